@@ -1,0 +1,1 @@
+"""LightGCN Explorer: see how graph recommenders work, and train them fast."""

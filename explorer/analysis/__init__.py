@@ -1,0 +1,1 @@
+"""Hops, explanations, smoothing, maps, comparisons and the feedback loop."""

@@ -1,0 +1,1 @@
+"""Ids, the interaction graph, splits, readers and generators."""

@@ -1,0 +1,1 @@
+"""The tuned tensor code: propagation, pair scores, sampling and top-N."""

@@ -1,0 +1,1 @@
+"""One file per model, with the losses and the contract that they share."""

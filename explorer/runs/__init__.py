@@ -1,0 +1,1 @@
+"""Trained runs: making, saving, opening, serving and exporting them."""

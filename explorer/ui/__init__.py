@@ -1,0 +1,1 @@
+"""The Streamlit pages, their browser components and background jobs."""
