@@ -1,6 +1,7 @@
 """The command line. Commands import the engine inside their bodies, so that --help is quick."""
 
 import sys
+from importlib import import_module
 
 import typer
 
@@ -8,12 +9,27 @@ from explorer.errors import InputError
 
 BAD_INPUT = 2
 
+# Each is the function of that name in the module of that name.
+COMMANDS = [
+    "inspect",
+]
+
 program = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+for _name in COMMANDS:
+    program.command(_name)(getattr(import_module(f"{__name__}.{_name}"), _name))
 
 
-def main() -> None:
+@program.callback()
+def _describe() -> None:
+    """See how graph recommenders work, and train them. With no command, the app opens."""
+
+
+def main(words: list[str] | None = None) -> None:
+    words = sys.argv[1:] if words is None else words
+    if not words or (words[0].startswith("-") and words[0] != "--help"):
+        words = ["app", *words]
     try:
-        program(prog_name="lightgcn-explorer")
+        program(words, prog_name="lightgcn-explorer")
     except InputError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(BAD_INPUT)

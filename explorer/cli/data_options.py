@@ -1,0 +1,82 @@
+"""DATA and its options, declared once for every command that reads data."""
+
+import functools
+import inspect
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from explorer.graph.options import DataOptions
+
+if TYPE_CHECKING:
+    from explorer.graph.graph import Graph
+    from explorer.graph.load import Loaded
+
+_SOURCE = Annotated[
+    str, typer.Argument(metavar="DATA", help="A file, an example's name or a catalogue name.")
+]
+_ITEMS = Annotated[
+    str | None, typer.Option(metavar="FILE", help="A table of items: titles, categories, features.")
+]
+
+
+@dataclass(frozen=True)
+class DataRequest:
+    """What the user typed about their data. Nothing is read until `load`."""
+
+    source: str
+    items: str | None
+    options: DataOptions
+
+    def load(self) -> "Loaded":
+        """Read DATA, and say on standard error what was assumed and what was dropped."""
+        from explorer.graph.load import load
+
+        loaded = load(self.source, self.items, self.options)
+        for note in loaded.notes:
+            print(f"Note: {note}", file=sys.stderr)
+        return loaded
+
+    def load_test(self, file: object | None, loaded: "Loaded") -> "Graph | None":
+        """The `--test` file, read like DATA; without one, a catalogue set's published test."""
+        from explorer.graph.load import load_test
+
+        return loaded.test if file is None else load_test(str(file), loaded)
+
+    def words(self) -> list[str]:
+        """DATA and its options, as they would be typed."""
+        items = ["--items", self.items] if self.items else []
+        return [self.source, *items, *self.options.words()]
+
+
+def takes_data(command: Callable[..., None]) -> Callable[..., None]:
+    """Turn a command's first parameter, `data: DataRequest`, into DATA and all of its options."""
+    keyword = functools.partial(inspect.Parameter, kind=inspect.Parameter.KEYWORD_ONLY)
+    _, *own = inspect.signature(command, eval_str=True).parameters.values()
+    parameters = [
+        keyword("source", annotation=_SOURCE),
+        *(parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in own),
+        keyword("items", annotation=_ITEMS, default=None),
+        *(
+            keyword(
+                option.name,
+                annotation=Annotated[option.type, typer.Option(help=option.metadata["help"])],
+                default=option.default,
+            )
+            for option in fields(DataOptions)
+        ),
+    ]
+
+    @functools.wraps(command)
+    def with_data(source: str, items: str | None, **given: Any) -> None:
+        options = DataOptions(
+            **{found.name: given.pop(found.name) for found in fields(DataOptions)}
+        )
+        command(DataRequest(source, items, options), **given)
+
+    with_data.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    with_data.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return with_data

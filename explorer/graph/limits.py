@@ -1,0 +1,57 @@
+"""How much input is accepted, and the check that work will fit in memory."""
+
+import sys
+from pathlib import Path
+
+import psutil
+
+from explorer.errors import InputError
+
+GIGABYTE = 2**30
+MOST_UPLOAD_BYTES = 1 * GIGABYTE
+MOST_UNPACKED_BYTES = 4 * GIGABYTE
+MOST_ROWS = 50_000_000
+
+_CONTAINER = Path("/sys/fs/cgroup")
+
+
+def check_rows(rows: int, name: str) -> None:
+    if rows > MOST_ROWS:
+        raise InputError(
+            f"{name} has more than {MOST_ROWS:,} rows, which is the limit. "
+            "Keep a sample of the users, or a shorter period."
+        )
+
+
+def check_unpacked_size(size: int, name: str) -> None:
+    if size > MOST_UNPACKED_BYTES:
+        raise InputError(
+            f"{name} holds more than {MOST_UNPACKED_BYTES / GIGABYTE:g} GB, which is the limit. "
+            "Keep only the columns that are needed, or a sample of the users."
+        )
+
+
+def require_memory(needed: float, work: str, advice: str) -> None:
+    """Refuse `work`, such as "Reading a.csv", unless `needed` more bytes of memory are free."""
+    free = free_memory()
+    if needed > free:
+        raise InputError(
+            f"{work} needs about {needed / GIGABYTE:.1f} GB of memory, "
+            f"and {free / GIGABYTE:.1f} GB is free. {advice}"
+        )
+
+
+def free_memory() -> int:
+    """Bytes that this process may still take, given the machine, its container and its ulimit."""
+    free = [psutil.virtual_memory().available]
+    if sys.platform == "linux":
+        process = psutil.Process()
+        cap = process.rlimit(psutil.RLIMIT_AS)[0]
+        if cap != psutil.RLIM_INFINITY:
+            free.append(cap - process.memory_info().vms)
+        container_cap = _CONTAINER / "memory.max"
+        if container_cap.exists() and (most := container_cap.read_text().strip()).isdigit():
+            # Cached files count as used, but give way, so only anonymous memory is subtracted.
+            used = (_CONTAINER / "memory.stat").read_text().split()
+            free.append(int(most) - int(used[used.index("anon") + 1]))
+    return max(0, min(free))

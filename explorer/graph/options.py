@@ -1,0 +1,82 @@
+"""Every choice about reading data, declared once for the page, the commands and Python."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, get_args, get_origin
+
+from explorer.errors import InputError
+
+Format = Literal["auto", "table", "adjacency", "matrix", "xlsx", "parquet", "json", "graphml"]
+ROLES = ("user", "item", "rating", "quantity", "time", "title", "category")
+NO_COLUMN = "none"
+
+
+def _choice(default: Any, meaning: str) -> Any:
+    return field(default=default, metadata={"help": meaning})
+
+
+@dataclass(frozen=True)
+class DataOptions:
+    """What is left at None or "auto" is worked out from the file.
+
+    A column is given by its name or its position from 1, and "none" leaves it unused.
+    """
+
+    format: Format = _choice("auto", "The form of DATA.")
+    encoding: str | None = _choice(None, "The text's encoding, such as utf-8 or cp1252.")
+    separator: str | None = _choice(None, 'Between fields: a character, "::", "tab" or "space".')
+    header: Literal["auto", "yes", "no"] = _choice("auto", "Whether a row names the columns.")
+    sheet: str | None = _choice(None, "The workbook's sheet, or the file inside a zip.")
+    user_column: str | None = _choice(None, "The users' column: its name, or position from 1.")
+    item_column: str | None = _choice(None, "The items' column.")
+    rating_column: str | None = _choice(None, 'The ratings\' column, or "none".')
+    quantity_column: str | None = _choice(None, 'The quantities\' column, or "none".')
+    time_column: str | None = _choice(None, 'The times\' column, or "none".')
+    title_column: str | None = _choice(None, "The titles' column, in DATA or the item table.")
+    category_column: str | None = _choice(None, "The categories' column, likewise.")
+    items_id_column: str | None = _choice(None, "The ids' column in the item table.")
+    date_order: Literal["auto", "day-first", "month-first"] = _choice(
+        "auto", "How to read a date such as 01/02/2024."
+    )
+    decimal: Literal["auto", "point", "comma"] = _choice(
+        "auto", "The decimal mark in a number such as 1,234."
+    )
+    min_rating: float | None = _choice(None, "Drop rows rated below this.")
+    min_degree: int = _choice(0, "Keep only users and items with at least this many edges.")
+    split: Literal["auto", "time", "random", "date"] = _choice(
+        "auto", "Hold out each user's newest edges (time), any (random), or all after one date."
+    )
+
+    def __post_init__(self) -> None:
+        for option in fields(self):
+            value, allowed = getattr(self, option.name), get_args(option.type)
+            if get_origin(option.type) is Literal and value not in allowed:
+                raise InputError(
+                    f'Unknown {option.name.replace("_", " ")} "{value}". '
+                    f"Choose from {', '.join(allowed)}."
+                )
+        if self.min_degree < 0:
+            raise InputError(f"The minimum degree must be 0 or more, not {self.min_degree}.")
+
+    def changed(self) -> dict[str, Any]:
+        """The choices that are not at their defaults. `DataOptions(**changed)` restores them."""
+        values = ((option, getattr(self, option.name)) for option in fields(self))
+        return {option.name: value for option, value in values if value != option.default}
+
+    def words(self) -> list[str]:
+        """The same choices as command-line words."""
+        return [word for name, value in self.changed().items() for word in (flag(name), str(value))]
+
+
+def flag(option: str) -> str:
+    return "--" + option.replace("_", "-")
+
+
+class ChoiceNeeded(InputError):
+    """The file can be read in more than one way, and the option named here settles which."""
+
+    def __init__(self, question: str, option: str, answers: tuple[str, ...]) -> None:
+        super().__init__(question, option, answers)
+        self.question, self.option, self.answers = question, option, answers
+
+    def __str__(self) -> str:
+        return f"{self.question} Choose with {flag(self.option)}: {', '.join(self.answers)}."
