@@ -11,6 +11,7 @@ BAD_INPUT = 2
 
 # Each is the function of that name in the module of that name.
 COMMANDS = [
+    "app",
     "inspect",
 ]
 

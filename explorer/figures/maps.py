@@ -1,0 +1,136 @@
+"""The map of users and items."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from explorer.analysis.maps import Map, Points
+from explorer.figures import theme
+from explorer.graph.ids import Indices
+
+SMALL = 60  # up to this many nodes, marks are large and every node is named
+MOST_NAMES = 150
+_HIDDEN_AXIS = {"visible": False, "automargin": False}
+
+
+def map_figure(
+    flat: Map,
+    *,
+    user: int | None = None,
+    item: int | None = None,
+    history: Iterable[int] = (),
+    listed: Iterable[int] = (),
+    legend: bool = True,
+) -> dict[str, Any]:
+    """Users as circles and items as squares, coloured by category.
+
+    The selected `user` and `item` are ringed, the user's `history` is outlined, and `listed` items
+    (such as their top N) are outlined in the selection's colour and named first. A point's
+    `customdata` is `["user", index]` or `["item", index]`.
+    """
+    graph, small = flat.graph, len(flat.points) <= SMALL
+    # One scale for all frames, so that a zoomed view stays on its subject as the vectors grow.
+    scale = np.sqrt((flat.points**2).sum() / max(1, len(flat.points))) or 1.0
+    users = _Nodes("user", flat.users, flat.user_points / scale, graph.user_ids[flat.users])
+    items = _Nodes("item", flat.items, flat.item_points / scale, graph.titles[flat.items])
+    size = 11 if small else 6
+    listed = [int(index) for index in listed]
+    chosen_user, chosen_item = users.find([user]), items.find([item])
+
+    traces = [users.trace("Users", color=theme.USER, size=size, opacity=1 if small else 0.35)]
+    for name, colour, rows in _categories(flat):
+        traces.append(items.trace(name, rows, color=colour, size=size, opacity=0.85))
+    traces += [
+        items.outline("In history", items.find(history), theme.INK, size + 4, 1.2),
+        items.outline("Recommended", items.find(listed), theme.SELECTED, size + 5, 2),
+        users.trace(None, chosen_user, color=theme.USER, size=12),
+        users.outline(None, chosen_user, theme.SELECTED, 20, 3),
+        items.outline(None, chosen_item, theme.SELECTED, 20, 3),
+    ]
+
+    by_popularity = np.argsort(-graph.item_degrees[flat.items], kind="stable")[:MOST_NAMES]
+    labels = users.labels(chosen_user, strong=True) | items.labels(chosen_item, strong=True)
+    for more in (
+        items.labels(items.find(listed), strong=not small),
+        users.labels(users.rows if small else []),
+        items.labels(by_popularity),
+    ):
+        labels |= {key: label for key, label in more.items() if key not in labels}
+    layout = {
+        "xaxis": _HIDDEN_AXIS,
+        "yaxis": _HIDDEN_AXIS | {"scaleanchor": "x"},
+        "margin": {"l": 2, "r": 2, "t": 2, "b": 2},
+        "showlegend": legend and not small,
+        "legend": {"y": 0, "yanchor": "top", "itemsizing": "constant", "itemwidth": 30},
+        "uirevision": graph.digest,
+        "meta": {"labels": list(labels.values())},
+    }
+    return {"data": traces, "layout": layout}
+
+
+def map_caption(flat: Map) -> str:
+    """What the map leaves out."""
+    nodes, drawn = flat.graph.n_users + flat.graph.n_items, len(flat.points)
+    parts = [] if flat.variance is None else [f"shows {flat.variance:.0%} of the variance"]
+    if drawn < nodes:
+        parts.append(f"{drawn:,} of {nodes:,} nodes")
+    return " · ".join(parts)
+
+
+def _categories(flat: Map) -> list[tuple[str, str, Indices]]:
+    """The name, colour and rows of each group of items. Rare categories share one group."""
+    graph = flat.graph
+    if graph.categories is None:
+        return [("Items", theme.ITEM, np.arange(len(flat.items)))]
+    common = graph.categories.value_counts().index.drop("Other", errors="ignore")
+    common = common[: len(theme.CATEGORIES)]
+    groups = common.get_indexer(graph.categories[flat.items])
+    named = [*enumerate(zip(common, theme.CATEGORIES, strict=False)), (-1, ("Other", theme.MUTED))]
+    return [(name, colour, np.flatnonzero(groups == group)) for group, (name, colour) in named]
+
+
+class _Nodes:
+    """The drawn users, or the drawn items. A row is a position among them."""
+
+    def __init__(self, kind: str, indices: Indices, points: Points, names: Any) -> None:
+        self.kind, self.indices, self.names = kind, indices.tolist(), names.tolist()
+        self.points = points.round(3)
+        self.rows = np.arange(len(indices))
+        self.symbol = "circle" if kind == "user" else "square"
+
+    def find(self, indices: Iterable[int | None]) -> Indices:
+        rows = {index: row for row, index in enumerate(self.indices)}
+        return np.array([rows[index] for index in indices if index in rows], int)
+
+    def trace(self, name: str | None, rows: Indices | None = None, **marker: Any) -> dict[str, Any]:
+        rows = self.rows if rows is None else rows
+        return {
+            "type": "scatter",
+            "mode": "markers",
+            "name": theme.plain(theme.shorten(name or "", 20)),
+            "showlegend": name is not None,
+            "x": self.points[rows, 0].tolist(),
+            "y": self.points[rows, 1].tolist(),
+            "text": [theme.plain(theme.shorten(self.names[row], 80)) for row in rows],
+            "customdata": [[self.kind, self.indices[row]] for row in rows],
+            "hoverinfo": "text",
+            "marker": {"symbol": self.symbol} | marker,
+        }
+
+    def outline(
+        self, name: str | None, rows: Indices, colour: str, size: int, width: float
+    ) -> dict[str, Any]:
+        marker = {"symbol": f"{self.symbol}-open", "line": {"width": width}}
+        return self.trace(name, rows, color=colour, size=size, **marker)
+
+    def labels(self, rows: Iterable[int], strong: bool = False) -> dict[tuple, dict[str, Any]]:
+        return {
+            (self.kind, int(row)): {
+                "x": float(self.points[row, 0]),
+                "y": float(self.points[row, 1]),
+                "text": theme.shorten(self.names[row], 26),
+                "strong": strong,
+            }
+            for row in rows
+        }

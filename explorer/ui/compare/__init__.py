@@ -1,0 +1,1 @@
+"""The Compare page. Does depth help on this data, and which model is best?"""

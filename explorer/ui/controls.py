@@ -1,0 +1,127 @@
+"""The controls that pages share. Each shows the tab's state, and writes its changes there."""
+
+import random
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from explorer.graph.examples import EXAMPLES
+from explorer.ui.state import MOST_LAYERS, MOST_SEED, current
+from explorer.ui.text import safe
+
+MOST_LISTED_USERS = 5000  # a longer list would slow every click
+LISTED_OF_MANY = 200
+
+
+def bound(key: str, value: Any, on_change: Callable[[Any], None]) -> dict[str, Any]:
+    """Arguments that make a widget show `value`, and hand a new choice to `on_change`."""
+    if key not in st.session_state or st.session_state[key] != value:
+        st.session_state[key] = value
+    return {"key": key, "on_change": lambda: on_change(st.session_state[key])}
+
+
+def control_row() -> None:
+    """User, Model and K in a row. For more in that row, call the three in a `row()`."""
+    with row():
+        user_control()
+        model_control()
+        layers_control()
+
+
+def row(key: str | None = None) -> Any:
+    return st.container(horizontal=True, vertical_alignment="bottom", key=key)
+
+
+def graph_picker() -> None:
+    state = current()
+    own = dict(reversed(state.store.datasets.items()))
+    if state.dataset.source != "example":
+        own[state.dataset.name] = state.dataset
+    titles = {f"example:{name}": example.title for name, example in EXAMPLES.items()}
+    # Streamlit tells options apart by their labels.
+    mine = {f"own:{name}": f"{name} (yours)" if name in titles.values() else name for name in own}
+    titles = mine | titles
+
+    def pick(option: str) -> None:
+        kind, _, name = option.partition(":")
+        if kind == "example":
+            state.use_example(name)
+        elif name in own:
+            state.use(own[name])
+
+    shown = f"{'example' if state.dataset.source == 'example' else 'own'}:{state.dataset.name}"
+    st.selectbox(
+        "Graph",
+        titles,
+        format_func=lambda option: titles.get(option, option),
+        label_visibility="collapsed",
+        width=220,
+        **bound("graph", shown, pick),
+    )
+
+
+def user_control() -> None:
+    state = current()
+    graph, user = state.graph, state.user
+    many = graph.n_users > MOST_LISTED_USERS
+    shown = None if user is None else graph.user_ids[user]
+    listed = graph.user_ids[: LISTED_OF_MANY if many else None].tolist()
+
+    def pick(user_id: str | None) -> None:
+        if user_id and user_id.strip() in state.graph.user_ids:
+            state.select_user(state.graph.user_index(user_id))
+        elif user_id:
+            st.toast(f'There is no user "{safe(user_id)}" in this graph.')
+
+    with st.container(horizontal=True, vertical_alignment="bottom", gap=None, width="content"):
+        st.selectbox(
+            f"User (type any of {graph.n_users:,} ids)" if many else "User",
+            listed if shown is None or shown in listed else [shown, *listed],
+            accept_new_options=many,
+            filter_mode="contains",
+            disabled=user is None,
+            placeholder="No users yet",
+            width=190 if many else 160,
+            **bound("user", shown, pick),
+        )
+        if graph.n_users > 20:
+            st.button(
+                "Random",
+                key="random_user",
+                help="Pick a user at random",
+                type="tertiary",
+                on_click=lambda: state.select_user(random.randrange(graph.n_users)),
+            )
+
+
+def model_control() -> None:
+    state = current()
+    st.selectbox(
+        "Model",
+        ["lightgcn", "mf"],
+        width=160,
+        **bound("model", state.model, lambda name: setattr(state, "model", name)),
+    )
+
+
+def layers_control() -> None:
+    state = current()
+    st.segmented_control(
+        "Layers K",
+        range(MOST_LAYERS + 1),
+        required=True,
+        **bound("layers", state.layers, lambda layers: setattr(state, "layers", layers)),
+    )
+
+
+def seed_control() -> None:
+    state = current()
+    st.number_input(
+        "Seed",
+        min_value=0,
+        max_value=MOST_SEED,
+        required=True,
+        help="It fixes the split, the starting vectors and the samples.",
+        **bound("seed", state.seed, lambda seed: setattr(state, "seed", seed)),
+    )

@@ -1,0 +1,1 @@
+"""The Data page. What is in my graph?"""

@@ -1,0 +1,1 @@
+"""The Explore page. Where does this recommendation come from?"""

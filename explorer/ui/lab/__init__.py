@@ -1,0 +1,1 @@
+"""The Lab page. What goes wrong, and can I predict it?"""

@@ -1,0 +1,1 @@
+"""The Train page. What is the model learning, right now?"""

@@ -1,0 +1,61 @@
+// The top-N list. Each item keeps its row element, so a change of rank is a visible slide.
+
+const ROW_HEIGHT = 26;
+const PARTS = ["rank", "title", "hit", "move", "bar", "score"];
+const format = new Intl.NumberFormat("en", { minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
+
+const element = (tag, className) => Object.assign(document.createElement(tag), { className });
+
+function newRow() {
+  const row = element("button", "top-row");
+  row.append(...PARTS.map((part) => element("span", part)));
+  // Other components on the page may light up the item under the pointer.
+  const announce = (item) => dispatchEvent(new CustomEvent("explorer:hover", { detail: { item } }));
+  row.onpointerenter = row.onfocus = () => announce(Number(row.dataset.item));
+  row.onpointerleave = row.onblur = () => announce(null);
+  return row;
+}
+
+function fill(row, entry, rank, largest) {
+  const [place, title, hit, move, bar, score] = row.children;
+  place.textContent = rank + 1;
+  title.textContent = row.title = entry.title;
+  hit.textContent = entry.hit ? "✓" : entry.marked ? "•" : "";
+  hit.className = entry.hit ? "hit" : "mark";
+  hit.title = entry.hit ? "Held out from training, and found" : "";
+  const direction = entry.move === "new" ? "new" : entry.move > 0 ? "up" : entry.move < 0 ? "down" : "";
+  move.className = `move ${direction}`;
+  move.textContent = { new: "new", up: `▲${entry.move}`, down: `▼${-entry.move}` }[direction] ?? "";
+  bar.hidden = score.hidden = entry.score === null;
+  bar.className = entry.score < 0 ? "bar negative" : "bar";
+  bar.style.setProperty("--share", Math.abs(entry.score) / largest);
+  score.textContent = Math.abs(entry.score) < 1 ? entry.score?.toFixed(3) : format.format(entry.score);
+  row.style.top = `${rank * ROW_HEIGHT}px`;
+  row.setAttribute("aria-pressed", entry.selected);
+}
+
+export default function ({ parentElement, data, setTriggerValue }) {
+  const list =
+    parentElement.querySelector(".top-list") ?? parentElement.appendChild(element("div", "top-list"));
+  list.dataset.empty = data.empty;
+  list.classList.toggle("with-moves", data.moves);
+  list.style.height = `${Math.max(1, data.rows.length) * ROW_HEIGHT}px`;
+  const largest = Math.max(1e-12, ...data.rows.map((entry) => Math.abs(entry.score)));
+  const old = new Map([...list.children].map((row) => [Number(row.dataset.item), row]));
+  const rows = data.rows.map((entry) => old.get(entry.item) ?? newRow());
+
+  // Reading and tabbing follow the order of elements. Moving one drops its focus and its styles.
+  const focused = document.activeElement;
+  if (rows.length !== old.size || rows.some((row, rank) => row !== list.children[rank])) {
+    list.replaceChildren(...rows);
+    if (rows.includes(focused)) focused.focus();
+    list.getBoundingClientRect();
+  }
+  data.rows.forEach((entry, rank) => {
+    const row = rows[rank];
+    row.dataset.item = entry.item;
+    row.disabled = !data.clickable;
+    row.onclick = () => setTriggerValue("click", { on: entry.item });
+    fill(row, entry, rank, largest);
+  });
+}

@@ -1,0 +1,50 @@
+"""One server and one Chromium for all browser tests. Each test is a new visitor."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.browser.driver import App, Server, chromium, find_chromium
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if Path(__file__).parent in item.path.parents:
+            item.add_marker(pytest.mark.browser)
+
+
+@pytest.fixture(scope="session")
+def browser(missing):
+    if not find_chromium():
+        missing("Chromium is not on PATH, and EXPLORER_CHROMIUM does not name it")
+    with chromium() as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def server(browser):
+    with Server() as started:
+        yield started
+
+
+@pytest.fixture
+def visit(browser, server):
+    """Open further tabs. The test fails on any traceback, script error or outside request."""
+    tabs = []
+
+    def new_tab(on=server, **looks):
+        tabs.append(App(browser, on, **looks))
+        return tabs[-1]
+
+    yield new_tab
+    try:
+        for tab in tabs:
+            tab.check()
+    finally:
+        for tab in tabs:
+            tab.context.close()
+
+
+@pytest.fixture
+def app(visit):
+    return visit()
