@@ -1,0 +1,84 @@
+"""Each user's best N items, with known ones masked and ties broken in a fixed order."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+
+from explorer.kernels.propagation import Embeddings
+
+Scorer = Embeddings | Callable[[Tensor], Tensor]
+"""Vectors whose dot products are the scores, or a function from users to their rows of scores."""
+
+NO_ITEM = -1
+_RUN = 32  # items under one maximum
+_SCORES_AT_ONCE = {"cpu": 1 << 22, "cuda": 1 << 28}
+
+
+class Ranking(NamedTuple):
+    """A row per user. Where too few items are left, a row ends in NO_ITEM."""
+
+    items: np.ndarray
+    scores: np.ndarray
+
+
+def score_rows(scorer: Scorer, users: Tensor) -> Tensor:
+    return scorer.users[users] @ scorer.items.T if isinstance(scorer, Embeddings) else scorer(users)
+
+
+@torch.no_grad()
+def top_n(
+    scorer: Scorer,
+    users: np.ndarray,
+    known: sparse.csr_array,
+    n: int,
+    tie_order: np.ndarray,
+    device: torch.device,
+) -> Ranking:
+    """Rank all items for `users`, leaving out the items in each one's row of `known`."""
+    n_items = len(tie_order)
+    n = min(n, n_items)
+    if not n or not len(users):
+        return Ranking(np.empty((len(users), n), int), np.empty((len(users), n), np.float32))
+    # Columns stand in tie order, padded to whole runs, so that the earlier column wins a tie.
+    order = torch.as_tensor(np.pad(tie_order, (0, -n_items % _RUN)), device=device)
+    own = known[users]
+    own_rows = torch.as_tensor(np.repeat(np.arange(len(users)), np.diff(own.indptr)), device=device)
+    own_columns = torch.as_tensor(np.argsort(tie_order)[own.indices], device=device)
+    if isinstance(scorer, Embeddings):
+        scorer = Embeddings(scorer.users, scorer.items[order])
+    everyone = torch.as_tensor(np.array(users, np.int64), device=device)
+    height = max(64, _SCORES_AT_ONCE.get(device.type, 1 << 22) // len(order))
+    found = []
+    for first in range(0, len(users), height):
+        last = min(first + height, len(users))
+        scores = score_rows(scorer, everyone[first:last])
+        if not isinstance(scorer, Embeddings):
+            scores = scores.float().gather(1, order.expand(last - first, -1))
+        edges = slice(int(own.indptr[first]), int(own.indptr[last]))
+        scores[own_rows[edges] - first, own_columns[edges]] = -torch.inf
+        scores[:, n_items:] = -torch.inf
+        found.append(_best_columns(scores, n))
+    columns, best = (torch.cat(parts) for parts in zip(*found, strict=True))
+    items = order[columns].masked_fill_(best == -torch.inf, NO_ITEM)
+    return Ranking(items.cpu().numpy(), best.cpu().numpy())
+
+
+def _best_columns(scores: Tensor, n: int) -> tuple[Tensor, Tensor]:
+    """The best n lie in the n runs with the highest maxima, so only those runs are searched."""
+    runs = scores.unflatten(1, (-1, _RUN))
+    best_runs = _top_by_value_then_position(runs.amax(2), min(n, runs.shape[1])).sort().values
+    candidates = runs.gather(1, best_runs[:, :, None].expand(-1, -1, _RUN)).flatten(1)
+    chosen = _top_by_value_then_position(candidates, n)
+    return best_runs.gather(1, chosen // _RUN) * _RUN + chosen % _RUN, candidates.gather(1, chosen)
+
+
+def _top_by_value_then_position(values: Tensor, n: int) -> Tensor:
+    """`topk` orders equal values as it likes, so each value's bits are joined to its position."""
+    bits = (values + 0.0).view(torch.int32)  # adding zero turns -0.0 into 0.0
+    ordered = bits ^ ((bits >> 31) & 0x7FFFFFFF)  # as integers, negative floats run backwards
+    positions = torch.arange(values.shape[1], device=values.device)
+    return torch.add(-positions, ordered, alpha=1 << 32).topk(n).indices

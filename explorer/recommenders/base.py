@@ -1,0 +1,107 @@
+"""The contract that every model keeps."""
+
+from functools import cached_property
+from typing import ClassVar
+
+import torch
+from torch import Tensor, nn
+
+from explorer.graph.graph import Graph
+from explorer.graph.ids import Indices
+from explorer.kernels import devices
+from explorer.kernels.propagation import Embeddings
+from explorer.kernels.ranking import Ranking, Scorer, top_n
+from explorer.recommenders.batches import Batch, Batches
+from explorer.recommenders.settings import GradientSettings, Settings
+
+
+class Recommender(nn.Module):
+    """A model of one graph, whose edges are all that it may learn from.
+
+    The constructor only lays out parameters and buffers: all that is learned or computed by
+    `prepare` goes in those, since a saved run is reopened by constructing and loading them.
+    """
+
+    settings_class: ClassVar[type[Settings]] = Settings
+
+    def __init__(self, graph: Graph, settings: Settings, device: torch.device) -> None:
+        super().__init__()
+        self.graph, self.settings, self.device = graph, settings, device
+
+    @classmethod
+    def memory_needed(cls, graph: Graph, settings: Settings) -> float:
+        """Roughly how many bytes fitting takes, so that it can be refused before it starts."""
+        return 100 * graph.n_edges
+
+    def prepare(self) -> None:
+        """Work done once before any step. For a model in closed form, this is the whole fit."""
+
+    def embeddings(self) -> Embeddings | None:
+        """A new copy of the final vectors, without gradients; None if the model has none."""
+        return None
+
+    def scorer(self) -> Scorer:
+        """What ranks items, as the model stands now."""
+        embeddings = self.embeddings()
+        assert embeddings is not None, "a model without vectors brings its own scorer"
+        return embeddings
+
+    def score_history(self, items: Tensor) -> Tensor:
+        """Every item's score for a new user with these items: by default, by their mean vector."""
+        embeddings = self.embeddings()
+        assert embeddings is not None, "a model without vectors scores a history its own way"
+        return embeddings.items @ embeddings.items[items].mean(0)
+
+    def history_shares(self, user: int, item: int) -> Tensor | None:
+        """What each of the user's items adds to this score; None if there is no exact split."""
+        return None
+
+    def parameter_count(self) -> int:
+        return sum(parameter.numel() for parameter in self.parameters())
+
+    def rank(self, users: Indices, n: int, known: Graph | None = None) -> Ranking:
+        """The users' best n items, apart from those in `known`: by default, the model's graph."""
+        matrix = (known or self.graph).matrix
+        return top_n(self.scorer(), users, matrix, n, self.graph.item_tie_order, self.device)
+
+
+class GradientRecommender(Recommender):
+    """A model that the training loop fits, by lowering `loss`."""
+
+    settings_class: ClassVar[type[Settings]] = GradientSettings
+    settings: GradientSettings
+
+    def __init__(self, graph: Graph, settings: GradientSettings, device: torch.device) -> None:
+        super().__init__(graph, settings, device)
+        # Weights are drawn on the CPU, so that every device starts from the same ones.
+        self.start_generator = torch.Generator().manual_seed(settings.seed)
+
+    @classmethod
+    def memory_needed(cls, graph: Graph, settings: Settings) -> float:
+        assert isinstance(settings, GradientSettings)
+        table = 4 * (graph.n_users + graph.n_items) * settings.dimensions
+        pairs = (settings.batch_size or graph.n_users) * (settings.positives + settings.negatives)
+        if getattr(settings, "loss", None) == "softmax":
+            pairs = settings.negatives * 512
+        return super().memory_needed(graph, settings) + 12 * table + 24 * pairs
+
+    def loss(self, progress: float) -> Tensor:
+        """The loss on a fresh batch. `progress` runs from 0 to 1 over the training."""
+        raise NotImplementedError
+
+    def random_weights(self, *shape: int, scale: float) -> nn.Parameter:
+        drawn = torch.randn(shape, generator=self.start_generator) * scale
+        return nn.Parameter(drawn.to(self.device))
+
+    @cached_property
+    def generator(self) -> torch.Generator:
+        """For every random draw during training."""
+        return devices.seeded_generator(self.settings.seed + 2**32, self.device)
+
+    @cached_property
+    def batches(self) -> Batches:
+        return Batches(self.graph, self.settings, self.device, self.generator)
+
+    def draw_batch(self, progress: float) -> Batch:
+        self.batches.follow_curriculum(progress, self.rank)
+        return self.batches.draw()

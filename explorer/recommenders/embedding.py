@@ -1,0 +1,96 @@
+"""Models that learn a starting vector per node, and score by the dot product of final vectors."""
+
+from functools import cached_property
+
+import torch
+from torch import Tensor
+
+from explorer.graph.graph import Graph
+from explorer.kernels.propagation import Adjacency, Embeddings, Nodes, rows_of
+from explorer.recommenders.base import GradientRecommender
+from explorer.recommenders.batches import Batch
+from explorer.recommenders.graph_softmax import GraphSoftmax, unit_rows
+from explorer.recommenders.losses import bpr, pointwise, squared_norms
+from explorer.recommenders.settings import EmbeddingSettings
+
+_SMOOTHING_ROUNDS = 20
+
+
+class EmbeddingRecommender(GradientRecommender):
+    """A subclass says in `forward` how starting vectors become final ones."""
+
+    settings_class = EmbeddingSettings
+    settings: EmbeddingSettings
+
+    def __init__(self, graph: Graph, settings: EmbeddingSettings, device: torch.device) -> None:
+        super().__init__(graph, settings, device)
+        width, scale = settings.dimensions, settings.start_scale
+        self.user_vectors = self.random_weights(graph.n_users, width, scale=scale)
+        self.item_vectors = self.random_weights(graph.n_items, width, scale=scale)
+
+    @property
+    def start(self) -> Embeddings:
+        """E⁽⁰⁾."""
+        return Embeddings(self.user_vectors, self.item_vectors)
+
+    @cached_property
+    def adjacency(self) -> Adjacency:
+        """Ã."""
+        return Adjacency(self.graph.normalised, self.device)
+
+    def forward(self, at: Nodes | None = None) -> Embeddings:
+        """The final vectors, with gradients: of all nodes, or only of those in `at`."""
+        raise NotImplementedError
+
+    @torch.no_grad()
+    def embeddings(self) -> Embeddings:
+        return self().map(lambda half: half.detach().clone())
+
+    @torch.no_grad()
+    def prepare(self) -> None:
+        if self.settings.start == "smoothed":
+            for vectors, smoothed in zip(self.start, self._smoothed_start(), strict=True):
+                vectors.copy_(smoothed)
+
+    def loss(self, progress: float) -> Tensor:
+        if self.settings.loss == "softmax":
+            loss = self._softmax(self(), self.generator)
+            if not self.settings.penalty:
+                return loss
+            return loss + self.penalty(self.start, self.draw_batch(progress))
+        batch = self.draw_batch(progress)
+        if batch.every_user or self.device.type != "cpu":
+            return self.ranking_loss(self(), batch) + self.penalty(self.start, batch)
+        nodes, batch = batch.compact()
+        start = rows_of(self.start, nodes)
+        return self.ranking_loss(self(nodes), batch) + self.penalty(start, batch)
+
+    def ranking_loss(self, final: Embeddings, batch: Batch) -> Tensor:
+        compare = pointwise if self.settings.loss == "pointwise" else bpr
+        return compare(*batch.scores(final), batch.weights, batch.usable)
+
+    def penalty(self, start: Embeddings, batch: Batch) -> Tensor:
+        """λ/2 times the mean, over the batch's triples, of their squared layer-0 norms."""
+        shares = batch.shares(len(start.users), len(start.items))
+        users, items = (
+            squared_norms(rows, self.settings.penalty * share)
+            for rows, share in zip(start, shares, strict=True)
+        )
+        return users + items
+
+    @cached_property
+    def _softmax(self) -> GraphSoftmax:
+        return GraphSoftmax(self.graph, self.settings, self.batches, self.device)
+
+    def _smoothed_start(self) -> Embeddings:
+        """Subspace iteration on Ã + I, which turns random vectors towards its smoothest ones."""
+        vectors, width = self.start, self.settings.dimensions
+        if width >= min(self.graph.n_users, self.graph.n_items):
+            return vectors
+        for _ in range(_SMOOTHING_ROUNDS):
+            vectors = self.adjacency.polynomial(vectors, (1.0, 1.0))
+            # Orthonormal columns through the Gram matrix: QR's result, several times sooner.
+            gram = sum(half.T @ half for half in vectors) + 1e-6 * torch.eye(width).to(self.device)
+            inverse = torch.linalg.inv_ex(torch.linalg.cholesky_ex(gram, upper=True).L).inverse
+            vectors = Embeddings(vectors.users @ inverse, vectors.items @ inverse)
+        return vectors.map(lambda half: unit_rows(half) * self.settings.start_scale * width**0.5)

@@ -1,0 +1,56 @@
+"""A softmax loss over the whole graph, at the cost of one row of scores per user.
+
+With z the final vectors at unit length, and w_u ∝ degree^γ summing to 1:
+
+    loss = Σ_u w_u [ −mean_{i ∈ N(u)} z_u·z_i / τ  +  t · log Σ_{j ∈ S} exp(z_u·z_j / τ) ]
+
+S is a sample of items that a block of users shares. It is redrawn each step, and not masked.
+"""
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+
+from explorer.graph.graph import Graph
+from explorer.kernels.gradients import with_gradients
+from explorer.kernels.propagation import Adjacency, Embeddings
+from explorer.kernels.softmax import sampled_logsumexp
+from explorer.recommenders.batches import Batches
+from explorer.recommenders.settings import EmbeddingSettings
+
+# A CPU wants each block's scores to stay in its cache; a GPU wants few launches.
+_USERS_PER_BLOCK = {"cpu": 512, "cuda": 8192}
+
+
+class GraphSoftmax:
+    def __init__(
+        self, graph: Graph, settings: EmbeddingSettings, batches: Batches, device: torch.device
+    ) -> None:
+        self._settings, self._batches, self._device = settings, batches, device
+        edges = batches.positive_weights[graph.items]
+        edges *= (batches.user_weights / np.maximum(graph.matrix @ batches.positive_weights, 1))[
+            graph.users
+        ]
+        weights = sparse.csr_array((edges, graph.items, graph.matrix.indptr), graph.matrix.shape)
+        self._attraction = Adjacency(-weights / settings.temperature, device)
+        repulsion = settings.repulsion * batches.user_weights
+        self._repulsion = torch.as_tensor(repulsion, dtype=torch.float32, device=device)
+
+    def __call__(self, final: Embeddings, generator: torch.Generator) -> Tensor:
+        settings = self._settings
+        unit = final.map(unit_rows)
+        with torch.no_grad():
+            pull = self._attraction.step(unit)
+            value = pull.users.flatten() @ unit.users.flatten()
+        attraction = with_gradients(value, *zip(unit, pull, strict=True))
+        # Neighbouring ids often have like tastes, so blocks are dealt afresh.
+        users = torch.randperm(len(unit.users), device=self._device, generator=generator)
+        blocks = -(-len(users) // _USERS_PER_BLOCK.get(self._device.type, 512))
+        samples = self._batches.negative_items.draw((blocks, settings.negatives), generator)
+        queries = unit.users.index_select(0, users) / settings.temperature
+        return attraction + sampled_logsumexp(queries, unit.items, samples, self._repulsion[users])
+
+
+def unit_rows(rows: Tensor) -> Tensor:
+    return torch.nn.functional.normalize(rows, dim=1)

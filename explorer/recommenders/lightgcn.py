@@ -1,0 +1,78 @@
+"""LightGCN (He et al., SIGIR 2020).
+
+    E⁽ᵏ⁺¹⁾ = Ã E⁽ᵏ⁾        E = Σ_k α_k E⁽ᵏ⁾        ŷ_ui = e_u · e_i
+
+E⁽⁰⁾ is the only parameter, and α_k = 1/(K+1) unless set.
+"""
+
+from functools import cached_property
+from typing import Self
+
+import torch
+from pydantic import Field, model_validator
+from torch import Tensor
+
+from explorer.kernels.propagation import Adjacency, Embeddings, Nodes
+from explorer.recommenders.embedding import EmbeddingRecommender
+from explorer.recommenders.settings import EmbeddingSettings
+
+
+class LightGCNSettings(EmbeddingSettings):
+    layer_weights: tuple[float, ...] = Field(description="α_0 to α_K; empty for the average")
+    degree_exponent: float = Field(ge=0, le=1, description="An edge weighs (d_u·d_i)^−exponent")
+
+    @model_validator(mode="after")
+    def _one_weight_per_layer(self) -> Self:
+        if self.layer_weights and len(self.layer_weights) != self.layers + 1:
+            raise ValueError(f"K={self.layers} needs {self.layers + 1} layer_weights")
+        return self
+
+
+class LightGCN(EmbeddingRecommender):
+    """Also the base of every model that is linear in E⁽⁰⁾ when it ranks."""
+
+    settings_class = LightGCNSettings
+    settings: LightGCNSettings
+
+    @property
+    def layer_weights(self) -> tuple[float, ...]:
+        count = self.settings.layers + 1
+        return self.settings.layer_weights or (1 / count,) * count
+
+    @cached_property
+    def adjacency(self) -> Adjacency:
+        weights = self.graph.normalised.power(2 * self.settings.degree_exponent or 1)
+        return Adjacency(
+            weights if self.settings.degree_exponent else self.graph.matrix, self.device
+        )
+
+    def forward(self, at: Nodes | None = None) -> Embeddings:
+        return self.adjacency.polynomial(self.start, self.layer_weights, at)
+
+    @torch.no_grad()
+    def layers(self) -> list[Embeddings]:
+        """E⁽⁰⁾ to E⁽ᴷ⁾, for showing. Training never stores them."""
+        layers = [self.start.map(torch.clone)]
+        for _ in range(self.settings.layers):
+            layers.append(self.adjacency.step(layers[-1]))
+        return layers
+
+    @torch.no_grad()
+    def history_shares(self, user: int, item: int) -> Tensor:
+        """With α_0 · e_u⁽⁰⁾ · e_i, the user's own term, these sum to the score."""
+        row = slice(*self.graph.matrix.indptr[user : user + 2].tolist())
+        edges = self.adjacency.to_users
+        return edges.weights[row] * (self._sent()[edges.columns[row]] @ self().items[item])
+
+    @torch.no_grad()
+    def score_history(self, items: Tensor) -> Tensor:
+        """The new user has no vector of their own, and receives what these items send."""
+        if not any(self.layer_weights[1:]):
+            return super().score_history(items)
+        degrees = torch.as_tensor(self.graph.item_degrees, device=self.device)[items] + 1
+        weights = (degrees * len(items)) ** -self.settings.degree_exponent
+        return self().items @ (weights @ self._sent()[items])
+
+    def _sent(self) -> Tensor:
+        """Σ_k α_k e_i⁽ᵏ⁻¹⁾: all that an item adds to a user's final vector, per unit of weight."""
+        return self.adjacency.polynomial(self.start, self.layer_weights[1:] or (0.0,)).items

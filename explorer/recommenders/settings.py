@@ -1,0 +1,59 @@
+"""What can be set. The values come from the recipes in `models/`."""
+
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+MOST_LAYERS = 8
+
+
+class Settings(BaseModel):
+    """Shared by all models. A model with more to set has a subclass."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    model: str = Field(description="The model's name")
+    layers: int = Field(ge=0, le=MOST_LAYERS, description="K, the number of propagation layers")
+    seed: int = Field(ge=0, lt=2**32, description="Seeds the starting vectors and all sampling")
+
+
+class GradientSettings(Settings):
+    """For models that the training loop fits."""
+
+    dimensions: int = Field(ge=1, le=4096, description="The length of each vector")
+    start_scale: float = Field(gt=0, description="The spread of the starting vectors' entries")
+    steps: int = Field(ge=0, description="Optimiser steps")
+    learning_rate: float = Field(gt=0, description="Adam's step size")
+    schedule: Literal["constant", "cosine"] = Field(description="How the step size decays")
+    beta1: float = Field(ge=0, lt=1, description="Adam's decay of the mean gradient")
+    beta2: float = Field(ge=0, lt=1, description="Adam's decay of the mean squared gradient")
+    epsilon: float = Field(gt=0, description="Added to Adam's denominator")
+    penalty: float = Field(ge=0, description="λ, on the squared norms of the batch's layer-0 rows")
+    batch_size: int = Field(ge=0, description="Users drawn for a step; 0 takes every user once")
+    positives: int = Field(ge=1, description="Own items drawn for each of those users")
+    negatives: int = Field(ge=1, description="Other items drawn for each of those users")
+    sampler: Literal["uniform", "popularity", "curriculum"] = Field(
+        description="How negatives are drawn"
+    )
+    popularity_exponent: float = Field(
+        ge=0, le=4, description="β: negatives by popularity are drawn by degree^β"
+    )
+    user_exponent: float = Field(ge=0, le=4, description="γ: a user counts as degree^γ")
+    inverse_propensity: bool = Field(description="Give the positives of rare items more weight")
+
+
+class EmbeddingSettings(GradientSettings):
+    """For models that score by the dot product of a user's vector and an item's."""
+
+    loss: Literal["bpr", "pointwise", "softmax"] = Field(description="What training lowers")
+    temperature: float = Field(ge=0.02, description="τ, which divides the softmax loss's cosines")
+    repulsion: float = Field(gt=0, description="t, the weight of the softmax loss's negative term")
+    start: Literal["random", "smoothed"] = Field(
+        description="Random vectors, or random vectors smoothed over the graph"
+    )
+
+    @model_validator(mode="after")
+    def _softmax_has_its_own_sampler(self) -> Self:
+        if self.loss == "softmax" and self.sampler == "curriculum":
+            raise ValueError("the softmax loss shares its negatives, so it has no curriculum")
+        return self

@@ -1,0 +1,199 @@
+"""A run on disk: a folder of JSON and safetensors, with nothing that executes.
+
+    run.json                   the format's version, the settings, the record, and each file's sha256
+    nodes-ID.json              user ids, item ids and the item table
+    tensors-ID.safetensors     the edges, their split, and the model's weights
+
+A save is staged beside the folder, and takes effect with one rename.
+"""
+
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import pandas as pd
+import torch
+from pydantic import BaseModel, ConfigDict
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+
+from explorer.errors import InputError
+from explorer.graph.graph import Graph
+from explorer.graph.split import Split, SplitKind
+from explorer.kernels.devices import choose_device
+from explorer.recommenders.registry import model_class
+from explorer.runs.run import Record, Run
+from explorer.training.recipes import checked
+
+FORMAT = 1
+MANIFEST = "run.json"
+
+
+class Manifest(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    format: int
+    settings: dict[str, Any]
+    record: Record
+    sizes: dict[str, int]
+    split: tuple[SplitKind, int] | None
+    files: dict[str, str]
+
+    def file(self, folder: Path, kind: str) -> Path:
+        return next(folder / Path(name).name for name in self.files if name.startswith(kind))
+
+
+def save_run(run: Run, folder: str | Path) -> Path:
+    """Write a run to a new or empty folder, or over an earlier run. A failure changes nothing."""
+    folder = Path(folder).resolve()
+    earlier = check_destination(folder)
+    tag = uuid4().hex[:8]
+    stage = folder.with_name(f".{folder.name}.{tag}.partial")
+    try:
+        stage.mkdir(parents=True)
+        names = _write(run, stage, tag)
+        if folder.exists():
+            for name in (*names, MANIFEST):
+                (stage / name).replace(folder / name)
+        else:
+            stage.rename(folder)
+    except (OSError, SafetensorError) as error:
+        raise InputError(f"The run could not be saved to {folder}: {error}") from error
+    finally:
+        shutil.rmtree(stage, ignore_errors=True)
+    for name in earlier.files if earlier else ():
+        (folder / Path(name).name).unlink(missing_ok=True)
+    return folder
+
+
+def check_destination(folder: Path) -> Manifest | None:
+    """Refuse a place that holds anything but a readable run. Returns that run's manifest."""
+    if (folder / MANIFEST).is_file():
+        return read_manifest(folder)
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} exists and is not a run. Choose a new or an empty folder.")
+    return None
+
+
+def read_manifest(folder: Path) -> Manifest:
+    """A run's facts, without reading its weights."""
+    if not (folder / MANIFEST).is_file():
+        raise InputError(f"{folder} is not a saved run: it has no {MANIFEST}.")
+    with _reporting_damage(folder):
+        content = json.loads((folder / MANIFEST).read_bytes())
+        if content["format"] > FORMAT:
+            raise InputError(
+                f"The run in {folder} has format {content['format']}, from a newer version. "
+                "Upgrade LightGCN Explorer to open it."
+            )
+        return Manifest(**content)
+
+
+def write_manifest(manifest: Manifest, folder: Path) -> None:
+    staged = folder / f".{uuid4().hex[:8]}.partial"
+    try:
+        staged.write_text(manifest.model_dump_json(indent=1), "utf-8")
+        _flush(staged)
+        staged.replace(folder / MANIFEST)
+    finally:
+        staged.unlink(missing_ok=True)
+
+
+def open_run(folder: str | Path, device: str | torch.device = "auto") -> Run:
+    folder, device = Path(folder), choose_device(device)
+    manifest = read_manifest(folder)
+    with _reporting_damage(folder):
+        for name, digest in manifest.files.items():
+            if _sha256(folder / Path(name).name) != digest:
+                raise ValueError(f"{name} has changed since it was saved")
+        tensors = load_file(manifest.file(folder, "tensors"))
+        data = _graph(json.loads(manifest.file(folder, "nodes").read_bytes()), tensors)
+        split = Split(data, tensors["parts"].numpy(), *manifest.split) if manifest.split else None
+        fitted_on = split.train if split and not manifest.record.refitted else data
+        settings = checked(manifest.settings)
+        model = model_class(settings.model)(fitted_on, settings, device).eval()
+        model.load_state_dict(
+            {k.removeprefix("model."): v for k, v in tensors.items() if k.startswith("model.")}
+        )
+    return Run(model, data, split, manifest.record)
+
+
+def _write(run: Run, folder: Path, tag: str) -> list[str]:
+    data, split = run.data, run.split
+    arrays = {"users": data.users, "items": data.items, "times": data.times}
+    arrays["parts"] = split.parts if split else None
+    tensors = {name: torch.tensor(array) for name, array in arrays.items() if array is not None}
+    tensors |= {f"model.{k}": v.cpu().contiguous() for k, v in run.model.state_dict().items()}
+    nodes, weights = folder / f"nodes-{tag}.json", folder / f"tensors-{tag}.safetensors"
+    nodes.write_text(json.dumps(_nodes(data)), "utf-8")
+    save_file(tensors, weights)
+    for path in (nodes, weights):
+        _flush(path)
+    manifest = Manifest(
+        format=FORMAT,
+        settings=run.settings.model_dump(),
+        record=run.record,
+        sizes={"users": data.n_users, "items": data.n_items, "edges": data.n_edges},
+        split=(split.kind, split.seed) if split else None,
+        files={path.name: _sha256(path) for path in (nodes, weights)},
+    )
+    write_manifest(manifest, folder)
+    return list(manifest.files)
+
+
+def _nodes(graph: Graph) -> dict[str, Any]:
+    columns = [] if graph.item_table is None else graph.item_table.items()
+    return {
+        "users": graph.user_ids.tolist(),
+        "items": graph.item_ids.tolist(),
+        "item_table": [
+            {"name": name, "type": str(column.dtype), "values": _plain_values(column)}
+            for name, column in columns
+        ],
+    }
+
+
+def _plain_values(column: pd.Series) -> list[Any]:
+    values = column if pd.api.types.is_numeric_dtype(column) else column.astype("str")
+    return values.astype(object).where(column.notna(), None).tolist()
+
+
+def _graph(nodes: dict[str, Any], tensors: dict[str, torch.Tensor]) -> Graph:
+    columns = {c["name"]: pd.Series(c["values"], dtype=c["type"]) for c in nodes["item_table"]}
+    return Graph(
+        pd.Index(nodes["users"], dtype="str"),
+        pd.Index(nodes["items"], dtype="str"),
+        tensors["users"].numpy(),
+        tensors["items"].numpy(),
+        tensors["times"].numpy() if "times" in tensors else None,
+        pd.DataFrame(columns) if columns else None,
+    )
+
+
+@contextmanager
+def _reporting_damage(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (OSError, ValueError, LookupError, TypeError, RuntimeError, StopIteration) as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(
+            f"The run in {folder} is damaged, and was left as it is: {cause}"
+        ) from error
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _flush(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())

@@ -1,0 +1,146 @@
+"""The one training loop."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from threading import Event
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from explorer.errors import InputError
+from explorer.graph.graph import Graph
+from explorer.graph.split import HeldOut
+from explorer.kernels.devices import choose_device, explaining_out_of_memory, require_memory
+from explorer.recommenders.base import GradientRecommender, Recommender
+from explorer.recommenders.registry import model_class
+from explorer.recommenders.settings import Settings
+from explorer.training.adam import Adam
+from explorer.training.metrics import VALIDATION_USERS, evaluate
+
+CHECKS = 10
+_STILL_IMPROVING = 1.01
+
+
+class Check(NamedTuple):
+    """Validation Recall@20 and NDCG@20 after a step, on a fixed sample of users."""
+
+    step: int
+    recall: float
+    ndcg: float
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Reported before the first step and after each one. Training waits while it is read."""
+
+    phase: str  # "train" or "refit"
+    step: int
+    total: int
+    model: Recommender
+    loss: Tensor | None  # left on the device: reading it makes a GPU wait
+    validation: HeldOut | None
+    check: Check | None
+
+
+Report = Callable[[Progress], None]
+
+
+@dataclass
+class Fit:
+    model: Recommender
+    steps: int = 0  # those behind the weights that were kept
+    checks: list[Check] = field(default_factory=list)
+    stopped: bool = False
+    seconds: float = 0.0
+
+    @property
+    def best(self) -> Check | None:
+        """The latest of the checks with the highest recall."""
+        return max(reversed(self.checks), key=lambda check: check.recall, default=None)
+
+    @property
+    def still_improving(self) -> bool:
+        """Whether the last third of the training added over 1% to the best validation recall."""
+        earlier = self.checks[: len(self.checks) * 2 // 3 + 1]
+        best = self.best
+        return best is not None and best.recall > _STILL_IMPROVING * max(c.recall for c in earlier)
+
+
+def fit(
+    graph: Graph,
+    settings: Settings,
+    *,
+    validation: HeldOut | None = None,
+    halt_at: int | None = None,
+    device: str | torch.device = "auto",
+    stop: Event | None = None,
+    report: Report | None = None,
+    phase: str = "train",
+) -> Fit:
+    """Fit a model to all edges of `graph`.
+
+    With `validation`, the weights of the best check are kept. `halt_at` ends the training early
+    without changing its schedule, which repeats such a choice on another graph.
+    """
+    began = time.perf_counter()
+    if not graph.n_edges:
+        raise InputError("The graph has no edges, so there is nothing to learn from.")
+    device, kind = choose_device(device), model_class(settings.model)
+    require_memory(kind.memory_needed(graph, settings), device)
+    with explaining_out_of_memory():
+        result = Fit(kind(graph, settings, device).eval())
+        result.model.prepare()
+        _descend(result, validation, halt_at, stop or Event(), report, phase)
+    if not all(weights.isfinite().all() for weights in result.model.parameters()):
+        raise InputError("Training diverged. Lower the learning rate.")
+    result.seconds = time.perf_counter() - began
+    return result
+
+
+def stepper(model: GradientRecommender) -> Callable[[int], Tensor]:
+    """A function that takes the step with the given number, from 0, and returns its loss."""
+    optimiser = Adam(model.parameters(), model.settings)
+
+    def take_step(step: int) -> Tensor:
+        progress = step / model.settings.steps
+        loss = model.train().loss(progress)
+        loss.backward()
+        optimiser.step(progress)
+        model.eval()
+        return loss.detach()
+
+    return take_step
+
+
+def _descend(
+    result: Fit,
+    validation: HeldOut | None,
+    halt_at: int | None,
+    stop: Event,
+    report: Report | None,
+    phase: str,
+) -> None:
+    model, total, loss, kept = result.model, 0, None, None
+    if isinstance(model, GradientRecommender):
+        total = model.settings.steps if halt_at is None else halt_at
+        take_step = stepper(model)
+    check_steps = {-(-total * number // CHECKS) for number in range(1, CHECKS + 1)}
+    for step in range(total + 1):
+        if step:
+            loss = take_step(step - 1)
+        result.steps, result.stopped, check = step, stop.is_set() and step < total, None
+        if validation and (step in check_steps or result.stopped):
+            scores = evaluate(model, validation, most_users=VALIDATION_USERS)
+            check = Check(step, scores.recall, scores.ndcg)
+            result.checks.append(check)
+            if result.best is check and step < total:
+                kept = {name: value.clone() for name, value in model.state_dict().items()}
+        if report:
+            report(Progress(phase, step, total, model, loss, validation, check))
+        if result.stopped:
+            break
+    if kept and result.best and result.best.step < result.steps:
+        model.load_state_dict(kept)
+        result.steps = result.best.step

@@ -1,0 +1,152 @@
+"""How good ranked lists are. Recall and NDCG follow the LightGCN paper."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from explorer.graph.graph import Graph
+from explorer.graph.ids import Indices
+from explorer.graph.split import HeldOut
+from explorer.kernels.ranking import NO_ITEM, score_rows, top_n
+from explorer.recommenders.base import Recommender
+
+TOP = 20
+VALIDATION_USERS = 2000
+_HEAD_SHARE = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """Lists for some users with held-out items, and their scores. Arrays have a row per user."""
+
+    held_out: HeldOut
+    users: Indices
+    lists: Indices
+    n: int = TOP
+
+    @cached_property
+    def hits(self) -> NDArray[np.bool_]:
+        rows = np.broadcast_to(self.users[:, None], self.lists.shape)
+        offered = self.lists != NO_ITEM
+        hits = np.zeros(self.lists.shape, bool)
+        if offered.any():
+            hits[offered] = self.held_out.targets.matrix[rows[offered], self.lists[offered]] > 0
+        return hits
+
+    @cached_property
+    def recalls(self) -> NDArray[np.floating]:
+        return self.hits.sum(1) / self.held_out.totals[self.users]
+
+    @cached_property
+    def ndcgs(self) -> NDArray[np.floating]:
+        discounts = 1 / np.log2(np.arange(self.n) + 2)
+        ideal = discounts.cumsum()[np.minimum(self.held_out.totals[self.users], self.n) - 1]
+        return self.hits @ discounts[: self.hits.shape[1]] / ideal
+
+    @property
+    def recall(self) -> float:
+        return self.mean(self.recalls)
+
+    @property
+    def ndcg(self) -> float:
+        return self.mean(self.ndcgs)
+
+    def mean(self, per_user: NDArray[np.generic]) -> float:
+        """The mean over all users with held-out items; those not in the graph count as 0."""
+        known = len(self.held_out.users)
+        return (
+            float(per_user.mean() * known / (known + self.held_out.unknown_users)) if known else 0
+        )
+
+    def summary(self) -> dict[str, float]:
+        held_out, n = self.held_out, self.n
+        exposure = np.bincount(self.lists[self.lists != NO_ITEM], minlength=held_out.known.n_items)
+        return {
+            f"recall@{n}": self.recall,
+            f"ndcg@{n}": self.ndcg,
+            f"precision@{n}": self.mean(self.hits.sum(1) / n),
+            f"hit_rate@{n}": self.mean(self.hits.any(1)),
+            f"tail_recall@{n}": self.recall_on(tail_items(held_out.known)),
+            "coverage": coverage(exposure),
+            "gini": gini(exposure),
+            "users": len(held_out.users) + held_out.unknown_users,
+            "cold_users": held_out.cold_users,
+            "cold_items": held_out.cold_items,
+        }
+
+    def recall_on(self, items: NDArray[np.bool_]) -> float:
+        """Recall of the marked items, over the users who have one to find."""
+        wanted = (self.held_out.targets.matrix @ items.astype(np.float32))[self.users]
+        found = (self.hits & items[self.lists]).sum(1)
+        return float((found[wanted > 0] / wanted[wanted > 0]).mean()) if wanted.any() else 0.0
+
+
+def evaluate(
+    model: Recommender, held_out: HeldOut, n: int = TOP, most_users: int | None = None
+) -> Evaluation:
+    """Rank all items for every user with held-out items, or for a fixed sample of them."""
+    users = sample_users(held_out, most_users)
+    return Evaluation(held_out, users, model.rank(users, n, held_out.known).items, n)
+
+
+def evaluate_popularity(
+    train: Graph, held_out: HeldOut, most_users: int | None = None
+) -> Evaluation:
+    """The line to beat: everyone is offered the items with the most training edges."""
+    users = sample_users(held_out, most_users)
+    return Evaluation(held_out, users, most_popular(train, users, TOP, held_out.known)[0])
+
+
+def most_popular(
+    graph: Graph, users: Indices, n: int, known: Graph
+) -> tuple[np.ndarray, np.ndarray]:
+    degrees = torch.as_tensor(graph.item_degrees, dtype=torch.float32)
+    return top_n(
+        lambda rows: degrees.expand(len(rows), -1),
+        users,
+        known.matrix,
+        n,
+        graph.item_tie_order,
+        degrees.device,
+    )
+
+
+def sample_users(held_out: HeldOut, most: int | None) -> Indices:
+    users = held_out.users
+    if most is None or len(users) <= most:
+        return users
+    return np.sort(np.random.default_rng(0).choice(users, most, replace=False))
+
+
+@torch.no_grad()
+def auc(model: Recommender, held_out: HeldOut, most_users: int = 500) -> float:
+    """How often a held-out item outscores an unseen one, averaged by user. Ties count half."""
+    scorer, per_user = model.scorer(), []
+    for user in sample_users(held_out, most_users):
+        scores = score_rows(scorer, torch.tensor([user], device=model.device))[0].cpu().numpy()
+        targets = held_out.targets.history(user)
+        others = np.sort(np.delete(scores, np.r_[targets, held_out.known.history(user)]))
+        if len(targets) and len(others):
+            below = sum(others.searchsorted(scores[targets], side) for side in ("left", "right"))
+            per_user.append(np.mean(below) / 2 / len(others))
+    return float(np.mean(per_user)) if per_user else 0.5
+
+
+def tail_items(graph: Graph) -> NDArray[np.bool_]:
+    """All items but the most popular fifth."""
+    return graph.item_degrees <= np.quantile(graph.item_degrees, 1 - _HEAD_SHARE)
+
+
+def coverage(exposure: np.ndarray) -> float:
+    """The share of items that were offered at all."""
+    return float(np.mean(exposure > 0))
+
+
+def gini(exposure: np.ndarray) -> float:
+    """0 when all items are offered equally often, and near 1 when one takes everything."""
+    count, total = len(exposure), exposure.sum()
+    ranks = 2 * np.arange(1, count + 1) - count - 1
+    return float(ranks @ np.sort(exposure) / (count * total)) if total else 0.0

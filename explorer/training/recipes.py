@@ -1,0 +1,83 @@
+"""From a model's name, a recipe and a graph to checked settings.
+
+Later layers win: the card's defaults, the recipe, the card's `small` table (for the default recipe
+on a graph too small to split), and the caller. A card that `extends` another starts from that
+one's table of the same name. A value may follow the data: `{scale = 2, edges = 0.5, most = 900}`
+is 2·edges^0.5, up to 900.
+"""
+
+import math
+from typing import Any
+
+from pydantic import ValidationError
+
+from explorer.errors import InputError
+from explorer.graph.graph import Graph
+from explorer.graph.split import FEWEST_EDGES
+from explorer.recommenders.registry import DEFAULT_MODEL, card, model_class
+from explorer.recommenders.settings import Settings
+
+
+def default_recipe(model: str) -> str:
+    return next(iter(card(model).recipes))
+
+
+def settings_for(
+    graph: Graph, model: str = DEFAULT_MODEL, recipe: str | None = None, **chosen: Any
+) -> Settings:
+    """Values in `chosen` that are None are left to the recipe."""
+    recipe = recipe or default_recipe(model)
+    if recipe not in card(model).recipes:
+        known = ", ".join(card(model).recipes)
+        raise InputError(f'{model} has no recipe "{recipe}". Choose from {known}.')
+    fields = model_class(model).settings_class.model_fields
+    chosen = {name: value for name, value in chosen.items() if value is not None}
+    if unknown := sorted(chosen.keys() - fields.keys()):
+        raise InputError(f'{model} has no setting "{unknown[0]}". It has {", ".join(fields)}.')
+    values = _table(model, "defaults") | _table(model, "recipes", recipe)
+    if recipe == default_recipe(model) and graph.n_edges < FEWEST_EDGES:
+        values |= _table(model, "small")
+    values = {name: value for name, value in values.items() if name in fields} | chosen
+    values["model"] = model
+    if card(model).no_layers:
+        values["layers"] = 0
+    layers = values["layers"]
+    sizes = _sizes(graph, layers if isinstance(layers, int) and layers >= 0 else 0)
+    for name, rule in values.items():
+        if isinstance(rule, dict) and name not in chosen:
+            value = _follow(rule, sizes)
+            values[name] = round(value) if fields[name].annotation is int else float(f"{value:.3g}")
+    return checked(values)
+
+
+def checked(values: dict[str, Any]) -> Settings:
+    """Settings from a complete set of plain values."""
+    try:
+        return model_class(values["model"]).settings_class(**values)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        message = fault["msg"].removeprefix("Value error, ")
+        if fault["loc"]:
+            message = f"{fault['loc'][0]} is {fault['input']!r}. {message}"
+        raise InputError(f"Bad setting: {message}.") from error
+
+
+def changed(settings: Settings, **changes: Any) -> Settings:
+    return checked(settings.model_dump() | changes)
+
+
+def _table(model: str | None, name: str, recipe: str | None = None) -> dict[str, Any]:
+    if model is None:
+        return {}
+    table = getattr(card(model), name)
+    return _table(card(model).extends, name, recipe) | (table.get(recipe, {}) if recipe else table)
+
+
+def _sizes(graph: Graph, layers: int) -> dict[str, int]:
+    sizes = {"users": graph.n_users, "items": graph.n_items, "edges": graph.n_edges}
+    return {name: max(size, 1) for name, size in sizes.items()} | {"depth": layers + 1}
+
+
+def _follow(rule: dict[str, float], sizes: dict[str, int]) -> float:
+    value = rule["scale"] * math.prod(size ** rule.get(name, 0) for name, size in sizes.items())
+    return min(max(value, rule.get("least", 0)), rule.get("most", math.inf))
