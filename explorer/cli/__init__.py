@@ -13,6 +13,8 @@ BAD_INPUT = 2
 COMMANDS = [
     "app",
     "inspect",
+    "train",
+    "recommend",
 ]
 
 program = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)

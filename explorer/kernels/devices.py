@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import psutil
 import torch
 
 from explorer.errors import InputError
 
-_WHAT_TO_LOWER = (
+WHAT_TO_LOWER = (
     "Lower the dimensions, the negatives or the batch size, or raise the minimum degree."
 )
 
@@ -35,33 +34,16 @@ def seeded_generator(seed: int, device: torch.device) -> torch.Generator:
     return torch.Generator(device).manual_seed(seed)
 
 
-def free_memory(device: torch.device) -> int:
-    if device.type != "cuda":
-        return int(psutil.virtual_memory().available)
-    cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
-    return torch.cuda.mem_get_info(device)[0] + cached
-
-
-def require_memory(needed: float, device: torch.device, advice: str = _WHAT_TO_LOWER) -> None:
-    """Refuse work before it starts: on a CPU, running out would end the whole process."""
-    free = free_memory(device)
-    if needed > free:
-        raise InputError(
-            f"This needs about {needed / 1e9:,.1f} GB of memory on the {device_name(device)}, "
-            f"and {free / 1e9:,.1f} GB is free. {advice}"
-        )
-
-
 @contextmanager
 def explaining_out_of_memory() -> Iterator[None]:
     try:
         yield
     except torch.OutOfMemoryError as error:
         raise InputError(
-            f"The GPU ran out of memory. {_WHAT_TO_LOWER} Or choose the device cpu."
+            f"The GPU ran out of memory. {WHAT_TO_LOWER} Or choose the device cpu."
         ) from error
     except (MemoryError, RuntimeError) as error:
         # The CPU allocator has no exception class of its own.
         if isinstance(error, RuntimeError) and "DefaultCPUAllocator" not in str(error):
             raise
-        raise InputError(f"The computer ran out of memory. {_WHAT_TO_LOWER}") from error
+        raise InputError(f"The computer ran out of memory. {WHAT_TO_LOWER}") from error

@@ -1,6 +1,6 @@
 """A run on disk: a folder of JSON and safetensors, with nothing that executes.
 
-    run.json                   the format's version, the settings, the record, and each file's sha256
+    run.json                   the format's version, settings, record, and each file's sha256
     nodes-ID.json              user ids, item ids and the item table
     tensors-ID.safetensors     the edges, their split, and the model's weights
 
@@ -9,7 +9,6 @@ A save is staged beside the folder, and takes effect with one rename.
 
 import hashlib
 import json
-import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,8 +19,7 @@ from uuid import uuid4
 import pandas as pd
 import torch
 from pydantic import BaseModel, ConfigDict
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 
 from explorer.errors import InputError
 from explorer.graph.graph import Graph
@@ -29,6 +27,7 @@ from explorer.graph.split import Split, SplitKind
 from explorer.kernels.devices import choose_device
 from explorer.recommenders.registry import model_class
 from explorer.runs.run import Record, Run
+from explorer.runs.tables import write_file
 from explorer.training.recipes import checked
 
 FORMAT = 1
@@ -63,7 +62,7 @@ def save_run(run: Run, folder: str | Path) -> Path:
                 (stage / name).replace(folder / name)
         else:
             stage.rename(folder)
-    except (OSError, SafetensorError) as error:
+    except OSError as error:
         raise InputError(f"The run could not be saved to {folder}: {error}") from error
     finally:
         shutil.rmtree(stage, ignore_errors=True)
@@ -96,13 +95,7 @@ def read_manifest(folder: Path) -> Manifest:
 
 
 def write_manifest(manifest: Manifest, folder: Path) -> None:
-    staged = folder / f".{uuid4().hex[:8]}.partial"
-    try:
-        staged.write_text(manifest.model_dump_json(indent=1), "utf-8")
-        _flush(staged)
-        staged.replace(folder / MANIFEST)
-    finally:
-        staged.unlink(missing_ok=True)
+    write_file(manifest.model_dump_json(indent=1).encode(), folder / MANIFEST)
 
 
 def open_run(folder: str | Path, device: str | torch.device = "auto") -> Run:
@@ -131,10 +124,8 @@ def _write(run: Run, folder: Path, tag: str) -> list[str]:
     tensors = {name: torch.tensor(array) for name, array in arrays.items() if array is not None}
     tensors |= {f"model.{k}": v.cpu().contiguous() for k, v in run.model.state_dict().items()}
     nodes, weights = folder / f"nodes-{tag}.json", folder / f"tensors-{tag}.safetensors"
-    nodes.write_text(json.dumps(_nodes(data)), "utf-8")
-    save_file(tensors, weights)
-    for path in (nodes, weights):
-        _flush(path)
+    write_file(json.dumps(_nodes(data)).encode(), nodes)
+    write_file(save(tensors), weights)
     manifest = Manifest(
         format=FORMAT,
         settings=run.settings.model_dump(),
@@ -192,8 +183,3 @@ def _reporting_damage(folder: Path) -> Iterator[None]:
 def _sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _flush(path: Path) -> None:
-    with path.open("rb+") as file:
-        os.fsync(file.fileno())

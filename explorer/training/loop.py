@@ -11,8 +11,9 @@ from torch import Tensor
 
 from explorer.errors import InputError
 from explorer.graph.graph import Graph
+from explorer.graph.limits import require_memory
 from explorer.graph.split import HeldOut
-from explorer.kernels.devices import choose_device, explaining_out_of_memory, require_memory
+from explorer.kernels.devices import WHAT_TO_LOWER, choose_device, explaining_out_of_memory
 from explorer.recommenders.base import GradientRecommender, Recommender
 from explorer.recommenders.registry import model_class
 from explorer.recommenders.settings import Settings
@@ -88,7 +89,8 @@ def fit(
     if not graph.n_edges:
         raise InputError("The graph has no edges, so there is nothing to learn from.")
     device, kind = choose_device(device), model_class(settings.model)
-    require_memory(kind.memory_needed(graph, settings), device)
+    if device.type == "cpu":  # A GPU reports that it is full; here the process would be killed.
+        require_memory(kind.memory_needed(graph, settings), "Training this model", WHAT_TO_LOWER)
     with explaining_out_of_memory():
         result = Fit(kind(graph, settings, device).eval())
         result.model.prepare()

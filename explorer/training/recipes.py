@@ -7,6 +7,7 @@ is 2·edges^0.5, up to 900.
 """
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
 from pydantic import ValidationError
@@ -22,18 +23,24 @@ def default_recipe(model: str) -> str:
     return next(iter(card(model).recipes))
 
 
+def check_names(model: str, recipe: str | None, settings: Iterable[str]) -> None:
+    """Refuse a misspelt name. It needs no data, so it can come before a slow read."""
+    if recipe and recipe not in card(model).recipes:
+        known = ", ".join(card(model).recipes)
+        raise InputError(f'{model} has no recipe "{recipe}". Choose from {known}.')
+    fields = [name for name in model_class(model).settings_class.model_fields if name != "model"]
+    if unknown := sorted(set(settings) - set(fields)):
+        raise InputError(f'{model} has no setting "{unknown[0]}". It has {", ".join(fields)}.')
+
+
 def settings_for(
     graph: Graph, model: str = DEFAULT_MODEL, recipe: str | None = None, **chosen: Any
 ) -> Settings:
     """Values in `chosen` that are None are left to the recipe."""
     recipe = recipe or default_recipe(model)
-    if recipe not in card(model).recipes:
-        known = ", ".join(card(model).recipes)
-        raise InputError(f'{model} has no recipe "{recipe}". Choose from {known}.')
-    fields = model_class(model).settings_class.model_fields
     chosen = {name: value for name, value in chosen.items() if value is not None}
-    if unknown := sorted(chosen.keys() - fields.keys()):
-        raise InputError(f'{model} has no setting "{unknown[0]}". It has {", ".join(fields)}.')
+    check_names(model, recipe, chosen)
+    fields = model_class(model).settings_class.model_fields
     values = _table(model, "defaults") | _table(model, "recipes", recipe)
     if recipe == default_recipe(model) and graph.n_edges < FEWEST_EDGES:
         values |= _table(model, "small")

@@ -1,0 +1,125 @@
+"""The `train` command."""
+
+import json
+import sys
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from explorer.cli.data_options import DataRequest, takes_data
+from explorer.cli.options import AsJson, Device, Model, Seed
+from explorer.cli.progress import Advance, progress_bar
+from explorer.errors import InputError
+
+if TYPE_CHECKING:
+    from explorer.runs.run import Run
+    from explorer.training.loop import Progress
+
+
+@takes_data
+def train(
+    data: DataRequest,
+    test: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Score on this file; fit on all of DATA.")
+    ] = None,
+    model: Model = "lightgcn",
+    layers: Annotated[int | None, typer.Option(metavar="K", help="Propagation layers.")] = None,
+    recipe: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Such as fast, paper or softmax.")
+    ] = None,
+    steps: Annotated[int | None, typer.Option(metavar="N", help="Optimiser steps.")] = None,
+    settings: Annotated[
+        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Any other setting.")
+    ] = None,
+    no_refit: Annotated[
+        bool, typer.Option("--no-refit", help="Keep the model that was scored.")
+    ] = False,
+    out: Annotated[
+        Path | None, typer.Option(metavar="RUN", help="Save here, not with the app's runs.")
+    ] = None,
+    seed: Seed = 0,
+    device: Device = "auto",
+    as_json: AsJson = False,
+) -> None:
+    """Train a model, score it on held-out edges, and save the run."""
+    from explorer.locations import runs_folder
+    from explorer.runs import make
+    from explorer.runs.storage import check_destination, save_run
+    from explorer.training.recipes import check_names
+
+    given = {"layers": layers, "steps": steps, "seed": seed}
+    chosen = {name: value for name, value in given.items() if value is not None}
+    chosen |= dict(map(_setting, settings or []))
+    check_names(model, recipe, chosen)
+    if out:
+        check_destination(out)
+    began = time.perf_counter()
+    loaded = data.load()
+    test_graph = data.load_test(test, loaded)
+    seconds_reading = time.perf_counter() - began
+    with progress_bar() as advance:
+        run = make.train(
+            loaded.graph,
+            model,
+            recipe=recipe,
+            test=test_graph,
+            split=loaded.options.split,
+            refit=not no_refit,
+            device=device,
+            report=lambda progress: _show(progress, advance),
+            **chosen,
+        )
+    run.record.source = data.words() + (["--test", str(test)] if test else [])
+    run.record.seconds["read"] = seconds_reading
+    folder = save_run(run, out or runs_folder() / run.record.id)
+    for note in run.record.notes:
+        print(f"Note: {note}", file=sys.stderr)
+    print(json.dumps(_facts(run, folder)) if as_json else _summary(run, folder))
+
+
+def _setting(text: str) -> tuple[str, Any]:
+    name, equals, value = (part.strip() for part in text.partition("="))
+    if not equals:
+        raise InputError(f'--set takes KEY=VALUE, such as dimensions=32, not "{text}".')
+    try:
+        return name, json.loads(value)
+    except ValueError:
+        return name, value.split(",") if "," in value else value
+
+
+def _show(progress: "Progress", advance: Advance) -> None:
+    doing = {"train": "Training", "refit": "Refitting on all edges"}.get(progress.phase, "Tuning")
+    advance(doing, progress.step, progress.total or None)
+
+
+def _facts(run: "Run", folder: Path) -> dict[str, Any]:
+    return {
+        "model": run.settings.model,
+        "layers": run.settings.layers,
+        **run.record.model_dump(include={"recipe", "device", "steps", "seconds", "test", "notes"}),
+        "settings": run.settings.model_dump(),
+        "run": str(folder),
+    }
+
+
+def _summary(run: "Run", folder: Path) -> str:
+    from explorer.kernels.devices import device_name
+    from explorer.recommenders.registry import card
+
+    record, about = run.record, card(run.settings.model)
+    depth = "" if about.no_layers else f" at K={run.settings.layers}"
+    steps = f"{record.steps:,} steps in " if record.steps else ""
+    lines = [
+        f"{about.title}{depth}, recipe {record.recipe}: {steps}{record.seconds['train']:.1f} s "
+        f"on the {device_name(run.model.device)}."
+    ]
+    if record.test:
+        lines.append(
+            f"Test Recall@20 {record.test['recall@20']:.4f}, NDCG@20 {record.test['ndcg@20']:.4f}, "
+            f"over {record.test['users']:,} users."
+        )
+    if record.refitted:
+        lines.append("Then refitted on all edges.")
+    return "\n".join([*lines, f"Saved to {folder}"])
