@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -72,26 +73,40 @@ class Adjacency:
                 result = rows_of(result, at)
         return result if leading == 1 else result.map(lambda half: half * leading)
 
-    def _times(self, embeddings: Embeddings) -> Embeddings:
-        return Embeddings(self.to_users @ embeddings.items, self.to_items @ embeddings.users)
+    def _horner(self, inner: Embeddings, terms: Sequence["_AddTerm"]) -> Embeddings:
+        """For each term in turn, multiply by the matrix and add the term. No layer is stored.
 
-    def _horner(self, start: Embeddings, lower: Sequence[float]) -> Embeddings:
-        """The polynomial with these lower coefficients and a leading 1. No layer is stored."""
-        result = start
-        for coefficient in reversed(lower):
-            result = _add_to(self._times(result), start, coefficient)
-        return result
+        The two halves swap sides at each layer and never meet, so each is followed to its end
+        while it is in the cache.
+        """
+        ends = list(inner)
+        for side, half in enumerate(inner):
+            for add_term in terms:
+                side = 1 - side
+                half = add_term((self.to_users, self.to_items)[side] @ half, side)
+            ends[side] = half
+        return Embeddings(*ends)
 
 
 def rows_of(embeddings: Embeddings, nodes: Nodes) -> Embeddings:
     return Embeddings(*(h.index_select(0, rows) for h, rows in zip(embeddings, nodes, strict=True)))
 
 
-def _add_to(total: Embeddings, term: Embeddings, coefficient: float) -> Embeddings:
-    if coefficient:
-        for half, addition in zip(total, term, strict=True):
-            half.add_(addition, alpha=coefficient)
-    return total
+_AddTerm = Callable[[Tensor, int], Tensor]
+
+
+def _terms(lower: Sequence[float], vectors: Embeddings, at: Nodes | None = None) -> list[_AddTerm]:
+    """For each coefficient, from the last, a function that adds that much of `vectors` in place."""
+
+    def add(coefficient: float, total: Tensor, side: int) -> Tensor:
+        if not coefficient:
+            return total
+        if at is None:
+            return total.add_(vectors[side], alpha=coefficient)
+        rows = total.index_select(0, at[side]).add_(vectors[side], alpha=coefficient)
+        return total.index_copy_(0, at[side], rows)
+
+    return [partial(add, coefficient) for coefficient in reversed(lower)]
 
 
 def _plain(users: Tensor, items: Tensor) -> Embeddings:
@@ -103,13 +118,15 @@ class _Polynomial(torch.autograd.Function):
     """A polynomial in a symmetric matrix is symmetric, so its backward pass is itself."""
 
     @staticmethod
-    def forward(ctx: Any, adjacency: Adjacency, lower: list[float], *start: Tensor) -> Any:
+    def forward(ctx: Any, adjacency: Adjacency, lower: list[float], *halves: Tensor) -> Any:
         ctx.adjacency, ctx.lower = adjacency, lower
-        return tuple(adjacency._horner(_plain(*start), lower))
+        start = _plain(*halves)
+        return tuple(adjacency._horner(start, _terms(lower, start)))
 
     @staticmethod
-    def backward(ctx: Any, *gradient: Tensor) -> Any:
-        return None, None, *ctx.adjacency._horner(_plain(*gradient), ctx.lower)
+    def backward(ctx: Any, *halves: Tensor) -> Any:
+        gradient = _plain(*halves)
+        return None, None, *ctx.adjacency._horner(gradient, _terms(ctx.lower, gradient))
 
 
 class _PolynomialAtRows(torch.autograd.Function):
@@ -126,28 +143,24 @@ class _PolynomialAtRows(torch.autograd.Function):
         ctx.adjacency, ctx.lower, ctx.at = adjacency, lower, at
         ctx.user_rows = _select(adjacency.to_users, at.users, len(start.items))
         ctx.item_rows = _select(adjacency.to_items, at.items, len(start.users))
-        inner = adjacency._horner(start, lower[1:])
+        inner = adjacency._horner(start, _terms(lower[1:], start))
         cpu = start.users.device
-        last = Embeddings(
-            SparseRows.of(ctx.user_rows, cpu) @ inner.items,
-            SparseRows.of(ctx.item_rows, cpu) @ inner.users,
+        (add_own,) = _terms(lower[:1], rows_of(start, at))
+        return (
+            add_own(SparseRows.of(ctx.user_rows, cpu) @ inner.items, 0),
+            add_own(SparseRows.of(ctx.item_rows, cpu) @ inner.users, 1),
         )
-        return tuple(_add_to(last, rows_of(start, at), lower[0]))
 
     @staticmethod
     def backward(ctx: Any, *halves: Tensor) -> Any:
         gradient = _plain(*halves)
         cpu = gradient.users.device
-        result = Embeddings(
-            SparseRows.of(ctx.item_rows.T.tocsr(), cpu) @ gradient.items,
-            SparseRows.of(ctx.user_rows.T.tocsr(), cpu) @ gradient.users,
+        add_first, *others = _terms(ctx.lower, gradient, ctx.at)
+        inner = Embeddings(
+            add_first(SparseRows.of(ctx.item_rows.T.tocsr(), cpu) @ gradient.items, 0),
+            add_first(SparseRows.of(ctx.user_rows.T.tocsr(), cpu) @ gradient.users, 1),
         )
-        for done, coefficient in enumerate(reversed(ctx.lower)):
-            if done:
-                result = ctx.adjacency._times(result)
-            for half, rows, addition in zip(result, ctx.at, gradient, strict=True):
-                half[rows] += coefficient * addition
-        return None, None, None, *result
+        return None, None, None, *ctx.adjacency._horner(inner, others)
 
 
 def _select(matrix: SparseRows, rows: Tensor, width: int) -> sparse.csr_array:

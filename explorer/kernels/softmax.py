@@ -1,31 +1,30 @@
-"""The log-sum-exp of each query's scores against a shared sample of rows, a block at a time."""
+"""The log-sum-exp of users' scores against shared samples of items, a block of users at a time."""
+
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor
 
-from explorer.kernels.gradients import with_gradients
+from explorer.kernels.propagation import Embeddings
 
 
-def sampled_logsumexp(queries: Tensor, table: Tensor, samples: Tensor, weights: Tensor) -> Tensor:
-    """Σ_q weights[q] · log Σ_j exp(queries[q] · table[j]), with j over the row of `samples` for q.
+def sampled_logsumexp(
+    unit: Embeddings, blocks: Sequence[Tensor], samples: Tensor, weights: Tensor, sharpness: float
+) -> tuple[Tensor, Embeddings]:
+    """The value and gradient of Σ_u weights[u] · log Σ_j exp(sharpness · unit_u · unit_j).
 
-    Queries are cut into as many consecutive blocks as `samples` has rows. Scores must be bounded,
-    as cosines over a temperature of 0.02 or more are, since no maximum is subtracted.
+    Each user is in one of `blocks`, and j runs over that block's row of `samples`. No maximum is
+    subtracted, so the sharpness must be at most 50.
     """
-    height = -(-len(queries) // len(samples))
-    with torch.no_grad():
-        to_queries, to_table = torch.empty_like(queries), torch.zeros_like(table)
-        sums = torch.empty_like(weights)
-        for first, sample in zip(range(0, len(queries), height), samples, strict=False):
-            block = slice(first, first + height)
-            keys = table.index_select(0, sample)
-            exponentials = (queries[block] @ keys.T).exp_()
-            torch.sum(exponentials, 1, out=sums[block])
-            # The softmax's division is applied to the narrow factors, not to the wide scores.
-            scale = (weights[block] / sums[block])[:, None]
-            torch.mul(exponentials @ keys, scale, out=to_queries[block])
-            to_table.index_add_(
-                0, sample, ((queries[block] * scale).T @ exponentials).T.contiguous()
-            )
-        value = weights @ sums.log()
-    return with_gradients(value, (queries, to_queries), (table, to_table))
+    gradient = Embeddings(torch.empty_like(unit.users), torch.zeros_like(unit.items))
+    sums = torch.empty_like(weights)
+    for users, items in zip(blocks, samples, strict=True):
+        queries = unit.users.index_select(0, users).mul_(sharpness)
+        keys = unit.items.index_select(0, items)
+        exponentials = (queries @ keys.T).exp_()
+        sums[users] = total = exponentials.sum(1)
+        # The softmax's division is applied to the narrow factors, not to the wide scores.
+        scale = (weights[users] / total)[:, None]
+        gradient.users.index_copy_(0, users, (exponentials @ keys).mul_(scale * sharpness))
+        gradient.items.index_add_(0, items, exponentials.T @ queries.mul_(scale))
+    return weights @ sums.log(), gradient

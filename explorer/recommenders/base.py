@@ -6,6 +6,7 @@ from typing import ClassVar
 import torch
 from torch import Tensor, nn
 
+from explorer.errors import InputError
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
 from explorer.kernels import devices
@@ -26,7 +27,14 @@ class Recommender(nn.Module):
 
     def __init__(self, graph: Graph, settings: Settings, device: torch.device) -> None:
         super().__init__()
+        if reason := self.why_unsuited(graph):
+            raise InputError(reason)
         self.graph, self.settings, self.device = graph, settings, device
+
+    @classmethod
+    def why_unsuited(cls, graph: Graph) -> str | None:
+        """Why this model cannot be fitted to the graph, if it has a limit that the graph passes."""
+        return None
 
     @classmethod
     def memory_needed(cls, graph: Graph, settings: Settings) -> float:

@@ -6,10 +6,11 @@ import torch
 from torch import Tensor
 
 from explorer.graph.graph import Graph
+from explorer.kernels.norms import unit_rows
 from explorer.kernels.propagation import Adjacency, Embeddings, Nodes, rows_of
 from explorer.recommenders.base import GradientRecommender
 from explorer.recommenders.batches import Batch
-from explorer.recommenders.graph_softmax import GraphSoftmax, unit_rows
+from explorer.recommenders.graph_softmax import GraphSoftmax
 from explorer.recommenders.losses import bpr, pointwise, squared_norms
 from explorer.recommenders.settings import EmbeddingSettings
 

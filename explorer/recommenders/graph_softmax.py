@@ -14,6 +14,7 @@ from torch import Tensor
 
 from explorer.graph.graph import Graph
 from explorer.kernels.gradients import with_gradients
+from explorer.kernels.norms import unit_rows
 from explorer.kernels.propagation import Adjacency, Embeddings
 from explorer.kernels.softmax import sampled_logsumexp
 from explorer.recommenders.batches import Batches
@@ -38,19 +39,21 @@ class GraphSoftmax:
         self._repulsion = torch.as_tensor(repulsion, dtype=torch.float32, device=device)
 
     def __call__(self, final: Embeddings, generator: torch.Generator) -> Tensor:
-        settings = self._settings
         unit = final.map(unit_rows)
-        with torch.no_grad():
-            pull = self._attraction.step(unit)
-            value = pull.users.flatten() @ unit.users.flatten()
-        attraction = with_gradients(value, *zip(unit, pull, strict=True))
-        # Neighbouring ids often have like tastes, so blocks are dealt afresh.
-        users = torch.randperm(len(unit.users), device=self._device, generator=generator)
-        blocks = -(-len(users) // _USERS_PER_BLOCK.get(self._device.type, 512))
+        value, gradient = self._value_and_gradient(unit, generator)
+        return with_gradients(value, *zip(unit, gradient, strict=True))
+
+    @torch.no_grad()
+    def _value_and_gradient(
+        self, unit: Embeddings, generator: torch.Generator
+    ) -> tuple[Tensor, Embeddings]:
+        settings, pull = self._settings, self._attraction.step(unit)
+        blocks = -(-len(unit.users) // _USERS_PER_BLOCK.get(self._device.type, 512))
         samples = self._batches.negative_items.draw((blocks, settings.negatives), generator)
-        queries = unit.users.index_select(0, users) / settings.temperature
-        return attraction + sampled_logsumexp(queries, unit.items, samples, self._repulsion[users])
-
-
-def unit_rows(rows: Tensor) -> Tensor:
-    return torch.nn.functional.normalize(rows, dim=1)
+        # Neighbouring ids often have like tastes, so blocks are dealt afresh.
+        order = torch.randperm(len(unit.users), device=self._device, generator=generator)
+        value, push = sampled_logsumexp(
+            unit, order.tensor_split(blocks), samples, self._repulsion, 1 / settings.temperature
+        )
+        value += pull.users.flatten() @ unit.users.flatten()
+        return value, Embeddings(push.users.add_(pull.users), push.items.add_(pull.items))

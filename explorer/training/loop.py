@@ -14,6 +14,7 @@ from explorer.graph.graph import Graph
 from explorer.graph.limits import require_memory
 from explorer.graph.split import HeldOut
 from explorer.kernels.devices import WHAT_TO_LOWER, choose_device, explaining_out_of_memory
+from explorer.kernels.memory import reusing_memory
 from explorer.recommenders.base import GradientRecommender, Recommender
 from explorer.recommenders.registry import model_class
 from explorer.recommenders.settings import Settings
@@ -91,7 +92,7 @@ def fit(
     device, kind = choose_device(device), model_class(settings.model)
     if device.type == "cpu":  # A GPU reports that it is full; here the process would be killed.
         require_memory(kind.memory_needed(graph, settings), "Training this model", WHAT_TO_LOWER)
-    with explaining_out_of_memory():
+    with explaining_out_of_memory(), reusing_memory():
         result = Fit(kind(graph, settings, device).eval())
         result.model.prepare()
         _descend(result, validation, halt_at, stop or Event(), report, phase)
