@@ -3,12 +3,22 @@
 from explorer.errors import InputError
 from explorer.recommenders.base import Recommender
 from explorer.recommenders.cards import Card, read_card
+from explorer.recommenders.ease import EASE
+from explorer.recommenders.itemknn import ItemKNN
 from explorer.recommenders.lightgcn import LightGCN
 from explorer.recommenders.mf import MF
+from explorer.recommenders.ngcf import NGCF
+from explorer.recommenders.popularity import Popularity
+from explorer.recommenders.userknn import UserKNN
 
 DEFAULT_MODEL = "lightgcn"
 MODELS: dict[str, type[Recommender]] = {
+    "popularity": Popularity,
+    "userknn": UserKNN,
+    "itemknn": ItemKNN,
+    "ease": EASE,
     "mf": MF,
+    "ngcf": NGCF,
     "lightgcn": LightGCN,
 }
 

@@ -1,0 +1,68 @@
+"""EASE (Steck, WWW 2019): the best linear map from a user's items to their other items.
+
+P = (RᵀR + λI)⁻¹        B_ji = −P_ji / P_ii,  B_ii = 0        ŷ_u = r_u B
+"""
+
+import torch
+from pydantic import Field
+from torch import Tensor
+
+from explorer.errors import InputError
+from explorer.graph.graph import Graph
+from explorer.kernels.ranking import Scorer
+from explorer.kernels.sparse import SparseRows
+from explorer.recommenders.base import Recommender
+from explorer.recommenders.settings import Settings
+
+MOST_ITEMS = 20_000
+_ROWS_AT_ONCE = 1024
+
+
+class EASESettings(Settings):
+    penalty: float = Field(gt=0, description="λ, on the squares of the item-to-item weights")
+
+
+class EASE(Recommender):
+    settings_class = EASESettings
+    settings: EASESettings
+
+    def __init__(self, graph: Graph, settings: EASESettings, device: torch.device) -> None:
+        super().__init__(graph, settings, device)
+        weights = torch.zeros(graph.n_items, graph.n_items, device=device)
+        self.weights = torch.nn.Parameter(weights, requires_grad=False)
+
+    @classmethod
+    def why_unsuited(cls, graph: Graph) -> str | None:
+        if graph.n_items <= MOST_ITEMS:
+            return None
+        return (
+            f"EASE inverts a dense item-by-item matrix, so it takes up to {MOST_ITEMS:,} items, "
+            f"and this graph has {graph.n_items:,}. Raise the minimum degree, or choose ItemKNN."
+        )
+
+    @classmethod
+    def memory_needed(cls, graph: Graph, settings: Settings) -> float:
+        return super().memory_needed(graph, settings) + 12 * min(graph.n_items, MOST_ITEMS) ** 2
+
+    def prepare(self) -> None:
+        matrix, gram = self.graph.matrix, self.weights
+        by_item = matrix.T.tocsr()
+        for first in range(0, len(gram), _ROWS_AT_ONCE):
+            rows = slice(first, first + _ROWS_AT_ONCE)
+            gram[rows] = torch.from_numpy((by_item[rows] @ matrix).toarray())
+        gram.diagonal().add_(self.settings.penalty)
+        try:
+            inverse = torch.cholesky_inverse(torch.linalg.cholesky(gram))
+        except torch.linalg.LinAlgError as error:
+            raise InputError("EASE cannot invert RᵀR + λI here. Raise the penalty.") from error
+        torch.div(inverse, -inverse.diagonal(), out=self.weights).diagonal().zero_()
+
+    def scorer(self) -> Scorer:
+        matrix = self.graph.matrix
+        return lambda users: SparseRows.of(matrix[users.cpu().numpy()], self.device) @ self.weights
+
+    def score_history(self, items: Tensor) -> Tensor:
+        return self.weights[items].sum(0)
+
+    def history_shares(self, user: int, item: int) -> Tensor:
+        return self.weights[self.graph.history(user).tolist(), item]

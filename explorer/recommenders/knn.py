@@ -1,0 +1,92 @@
+"""What UserKNN and ItemKNN share: each row's nearest rows, by cosine."""
+
+import numpy as np
+import torch
+from pydantic import Field
+from scipy import sparse
+from torch import Tensor
+
+from explorer.graph.graph import Graph
+from explorer.kernels.ranking import Scorer
+from explorer.recommenders.base import Recommender
+from explorer.recommenders.settings import Settings
+
+_PRODUCTS_AT_ONCE = 1 << 23
+
+
+class KNNSettings(Settings):
+    neighbours: int = Field(ge=1, le=5000, description="How many of the most similar are kept")
+
+
+class KNN(Recommender):
+    """The sparse products run on the CPU, whatever the device; ranking runs on the device."""
+
+    settings_class = KNNSettings
+    settings: KNNSettings
+
+    def __init__(self, graph: Graph, settings: KNNSettings, device: torch.device) -> None:
+        super().__init__(graph, settings, device)
+        count = self.rows(graph).shape[0]
+        shape = (count, min(settings.neighbours, count))
+        self.neighbours = torch.nn.Buffer(torch.zeros(shape, dtype=torch.int32, device=device))
+        self.similarities = torch.nn.Buffer(torch.zeros(shape, device=device))
+
+    @staticmethod
+    def rows(graph: Graph) -> sparse.csr_array:
+        """The histories that are compared: R, or Rᵀ."""
+        raise NotImplementedError
+
+    @classmethod
+    def memory_needed(cls, graph: Graph, settings: Settings) -> float:
+        assert isinstance(settings, KNNSettings)
+        count = cls.rows(graph).shape[0]
+        return super().memory_needed(graph, settings) + 32 * count * min(settings.neighbours, count)
+
+    def prepare(self) -> None:
+        neighbours, similarities = nearest_rows(self.rows(self.graph), self.neighbours.shape[1])
+        self.neighbours.copy_(torch.from_numpy(neighbours))
+        self.similarities.copy_(torch.from_numpy(similarities))
+
+    def similarity(self) -> sparse.csr_array:
+        """S: a row holds the cosines of that row's nearest neighbours."""
+        values = self.similarities.cpu().numpy()
+        kept = values > 0
+        starts = np.r_[0, kept.sum(1).cumsum()]
+        columns = self.neighbours.cpu().numpy()[kept]
+        return sparse.csr_array((values[kept], columns, starts), (len(values), len(values)))
+
+    def product_scorer(self, left: sparse.csr_array, right: sparse.csr_array) -> Scorer:
+        return lambda users: self.on_device((left[users.cpu().numpy()] @ right).toarray())
+
+    def on_device(self, values: np.ndarray) -> Tensor:
+        return torch.as_tensor(values, dtype=torch.float32, device=self.device)
+
+
+def nearest_rows(matrix: sparse.csr_array, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's most similar other rows, and their cosines, padded with cosines of 0."""
+    unit = unit_length(matrix)
+    columns = unit.T.tocsr()
+    neighbours = np.zeros((matrix.shape[0], count), np.int32)
+    cosines = np.zeros(neighbours.shape, np.float32)
+    # Blocks of equal work, since one row that meets a hub is as costly as thousands of others.
+    work = np.cumsum(matrix @ np.diff(columns.indptr).astype(float)) // _PRODUCTS_AT_ONCE
+    for rows in np.split(np.arange(len(work)), np.flatnonzero(np.diff(work)) + 1):
+        block = unit[rows] @ columns
+        for row, first, last in zip(rows, block.indptr, block.indptr[1:], strict=False):
+            others, values = block.indices[first:last], block.data[first:last]
+            values[others == row] = 0
+            best = highest(values, count)
+            neighbours[row, : len(best)], cosines[row, : len(best)] = others[best], values[best]
+    return neighbours, cosines
+
+
+def unit_length(matrix: sparse.csr_array) -> sparse.csr_array:
+    """The rows of a binary matrix, scaled so that their dot products are cosines."""
+    degrees = np.diff(matrix.indptr)
+    values = np.repeat(np.maximum(degrees, 1) ** -0.5, degrees).astype(np.float32)
+    return sparse.csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
+
+
+def highest(values: np.ndarray, count: int) -> np.ndarray:
+    """The positions of the highest values, in no order."""
+    return values.argpartition(-count)[-count:] if len(values) > count else np.arange(len(values))
