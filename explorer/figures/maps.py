@@ -11,6 +11,7 @@ from explorer.graph.ids import Indices
 
 SMALL = 60  # up to this many nodes, marks are large and every node is named
 MOST_NAMES = 150
+_LEGEND = {"orientation": "v", "x": 1, "y": 1, "yanchor": "top", "itemsizing": "constant"}
 _HIDDEN_AXIS = {"visible": False, "automargin": False}
 
 
@@ -50,11 +51,11 @@ def map_figure(
     ]
 
     by_popularity = np.argsort(-graph.item_degrees[flat.items], kind="stable")[:MOST_NAMES]
-    labels = users.labels(chosen_user, strong=True) | items.labels(chosen_item, strong=True)
+    labels = users.labels(chosen_user, True, 13) | items.labels(chosen_item, True, 13)
     for more in (
-        items.labels(items.find(listed), strong=not small),
-        users.labels(users.rows if small else []),
-        items.labels(by_popularity),
+        items.labels(items.find(listed), not small, size // 2 + 6),
+        users.labels(users.rows if small else [], gap=size),
+        items.labels(by_popularity, gap=size),
     ):
         labels |= {key: label for key, label in more.items() if key not in labels}
     layout = {
@@ -62,7 +63,7 @@ def map_figure(
         "yaxis": _HIDDEN_AXIS | {"scaleanchor": "x"},
         "margin": {"l": 2, "r": 2, "t": 2, "b": 2},
         "showlegend": legend and not small,
-        "legend": {"y": 0, "yanchor": "top", "itemsizing": "constant", "itemwidth": 30},
+        "legend": _LEGEND,
         "uirevision": graph.digest,
         "meta": {"labels": list(labels.values())},
     }
@@ -108,7 +109,7 @@ class _Nodes:
         return {
             "type": "scatter",
             "mode": "markers",
-            "name": theme.plain(theme.shorten(name or "", 20)),
+            "name": theme.plain(theme.shorten(name or "", 16)),
             "showlegend": name is not None,
             "x": self.points[rows, 0].tolist(),
             "y": self.points[rows, 1].tolist(),
@@ -124,13 +125,16 @@ class _Nodes:
         marker = {"symbol": f"{self.symbol}-open", "line": {"width": width}}
         return self.trace(name, rows, color=colour, size=size, **marker)
 
-    def labels(self, rows: Iterable[int], strong: bool = False) -> dict[tuple, dict[str, Any]]:
+    def labels(
+        self, rows: Iterable[int], strong: bool = False, gap: int = 6
+    ) -> dict[tuple, dict[str, Any]]:
         return {
             (self.kind, int(row)): {
                 "x": float(self.points[row, 0]),
                 "y": float(self.points[row, 1]),
                 "text": theme.shorten(self.names[row], 26),
                 "strong": strong,
+                "gap": gap,
             }
             for row in rows
         }

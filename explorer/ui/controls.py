@@ -7,7 +7,9 @@ from typing import Any
 import streamlit as st
 
 from explorer.graph.examples import EXAMPLES
-from explorer.ui.state import MOST_LAYERS, MOST_SEED, current
+from explorer.recommenders.registry import MODELS, card
+from explorer.recommenders.settings import MOST_LAYERS
+from explorer.ui.state import MOST_SEED, current
 from explorer.ui.text import safe
 
 MOST_LISTED_USERS = 5000  # a longer list would slow every click
@@ -74,7 +76,7 @@ def user_control() -> None:
         elif user_id:
             st.toast(f'There is no user "{safe(user_id)}" in this graph.')
 
-    with st.container(horizontal=True, vertical_alignment="bottom", gap=None, width="content"):
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="xxsmall", width="content"):
         st.selectbox(
             f"User (type any of {graph.n_users:,} ids)" if many else "User",
             listed if shown is None or shown in listed else [shown, *listed],
@@ -90,7 +92,6 @@ def user_control() -> None:
                 "Random",
                 key="random_user",
                 help="Pick a user at random",
-                type="tertiary",
                 on_click=lambda: state.select_user(random.randrange(graph.n_users)),
             )
 
@@ -99,7 +100,8 @@ def model_control() -> None:
     state = current()
     st.selectbox(
         "Model",
-        ["lightgcn", "mf"],
+        MODELS,
+        format_func=lambda name: card(name).title,
         width=160,
         **bound("model", state.model, lambda name: setattr(state, "model", name)),
     )
@@ -107,11 +109,15 @@ def model_control() -> None:
 
 def layers_control() -> None:
     state = current()
+    why_not = card(state.model).no_layers
+    shown = 0 if why_not else state.layers
     st.segmented_control(
-        "Layers K",
+        "Layers K" + (" does not apply" if why_not else ""),
         range(MOST_LAYERS + 1),
         required=True,
-        **bound("layers", state.layers, lambda layers: setattr(state, "layers", layers)),
+        disabled=bool(why_not),
+        help=why_not or "How many times vectors pass along the edges.",
+        **bound("layers", shown, lambda layers: setattr(state, "layers", layers)),
     )
 
 

@@ -16,6 +16,7 @@ def show() -> None:
     chosen = st.navigation(list(pages.values()), position="hidden")
     with st.container(key="unseen"):
         st.html(f"<style>{source(WEB / 'app.css')}</style>")
+        st.html(f"<script>{source(WEB / 'page.js')}</script>", unsafe_allow_javascript=True)
         tie_to_visitor(state.current().store)
 
     with st.container(key="top_bar", horizontal=True, vertical_alignment="center", gap="xsmall"):

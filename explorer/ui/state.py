@@ -7,10 +7,11 @@ import streamlit as st
 
 from explorer.graph.examples import EXAMPLES
 from explorer.graph.graph import Graph
+from explorer.recommenders.registry import DEFAULT_MODEL, MODELS
+from explorer.recommenders.settings import MOST_LAYERS
 from explorer.ui.store import Dataset, Store, example_dataset, open_store
 
 FIRST_EXAMPLE = "supper-club"
-MOST_LAYERS = 8
 MOST_SEED = 2**31 - 1
 
 
@@ -22,7 +23,7 @@ class State:
     dataset: Dataset
     user_id: str | None = None
     item_id: str | None = None
-    model: str = "lightgcn"
+    model: str = DEFAULT_MODEL
     layers: int = 3  # as chosen, whether or not the model has layers
     seed: int = 0
     link: dict[str, str] = field(default_factory=dict)  # pages' own URL keys, such as `layer`
@@ -51,6 +52,11 @@ class State:
     def select_item(self, item: int | None) -> None:
         known = item is not None and 0 <= item < self.graph.n_items
         self.item_id = self.graph.item_ids[item] if known else None
+
+    def select_node(self, point: tuple[str, int]) -> None:
+        """Select what was clicked on a map."""
+        kind, index = point
+        (self.select_user if kind == "user" else self.select_item)(index)
 
     def use(self, dataset: Dataset, *, keep_selection: bool = False) -> None:
         """Switch every page to this graph. It replaces one of the same name in the picker."""
@@ -90,7 +96,7 @@ def write_link() -> None:
 def _restore(store: Store, link: Mapping[str, str]) -> State:
     """The view that a URL describes. What cannot be used falls back to its default."""
     rest = dict(link)
-    name = rest.pop("graph", None)
+    name, model = rest.pop("graph", None), rest.pop("model", None)
     if name not in EXAMPLES:
         if before := store.kept.get("state"):
             return replace(before, link=dict(before.link))
@@ -100,7 +106,7 @@ def _restore(store: Store, link: Mapping[str, str]) -> State:
         example_dataset(name),
         user_id=rest.pop("user", None),
         item_id=rest.pop("item", None),
-        model=rest.pop("model", State.model),
+        model=model if model in MODELS else DEFAULT_MODEL,
         layers=whole_number(rest.pop("k", None), MOST_LAYERS, State.layers),
         seed=whole_number(rest.pop("seed", None), MOST_SEED, State.seed),
         link=rest,

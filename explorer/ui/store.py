@@ -17,6 +17,7 @@ from explorer.graph.graph import Graph
 from explorer.graph.split import SplitKind
 from explorer.ui import hosting
 from explorer.ui.jobs import Jobs
+from explorer.ui.run_list import RunList
 
 COOKIE = "lightgcn_explorer"
 MOST_BROWSERS = 8
@@ -54,7 +55,7 @@ def example_dataset(name: str) -> Dataset:
 class Store:
     token: str = field(default_factory=lambda: secrets.token_hex(16))
     datasets: dict[str, Dataset] = field(default_factory=dict)  # own ones by name, oldest first
-    runs: list[Any] = field(default_factory=list)  # see trained.py
+    runs: RunList = field(default_factory=RunList)
     jobs: Jobs = field(default_factory=Jobs)
     kept: dict[str, Any] = field(default_factory=dict)  # whatever else should survive a reload
 
