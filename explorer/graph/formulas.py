@@ -14,9 +14,12 @@ def defuse(text: pd.Series) -> pd.Series:
 
 
 def restore(text: pd.Series) -> pd.Series:
-    """Undo `defuse`."""
-    defused = text.str.startswith("'")
-    return text.mask(defused & _is_risky(text), text.str[1:]) if defused.any() else text
+    """Undo `defuse`. A column that still holds a bare formula never went through it."""
+    quoted = text.str.startswith("'")
+    if not quoted.any():
+        return text
+    risky = _is_risky(text)
+    return text if (risky & ~quoted).any() else text.mask(risky, text.str[1:])
 
 
 def _is_risky(text: pd.Series) -> pd.Series:

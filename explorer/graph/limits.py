@@ -41,6 +41,11 @@ def require_memory(needed: float, work: str, advice: str) -> None:
         )
 
 
+def require_memory_to_read(needed: float, name: str) -> None:
+    advice = "Keep only the columns that are needed, or a sample of the users."
+    require_memory(needed, f"Reading {name}", advice)
+
+
 def free_memory() -> int:
     """Bytes that this process may still take, given the machine, its container and its ulimit."""
     free = [psutil.virtual_memory().available]

@@ -1,45 +1,155 @@
 """The one way in for data, shared by the page, the commands and Python."""
 
-from dataclasses import dataclass, replace
-from pathlib import Path
+import os
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-import pandas as pd
-
 from explorer.errors import InputError
+from explorer.graph.catalogue import Entry, OnProgress, catalogue, find_entry
 from explorer.graph.examples import EXAMPLES, example
 from explorer.graph.graph import Graph
-from explorer.graph.options import DataOptions
+from explorer.graph.options import NO_COLUMN, ROLES, DataOptions
+from explorer.graph.reading.account import Account
+from explorer.graph.reading.columns import choose_columns, find_column
+from explorer.graph.reading.documents import from_frame
+from explorer.graph.reading.edges import build_graph
+from explorer.graph.reading.files import File
+from explorer.graph.reading.forms import read_item_table, read_table
+from explorer.graph.reading.items import LABELS, attach_items
+from explorer.graph.reading.table import Table
+from explorer.graph.writers import graph_table
+
+__all__ = ["File", "Loaded", "load", "load_entry", "load_test"]
 
 
 @dataclass(frozen=True, eq=False)
 class Loaded:
+    """A graph, and how it came from its source."""
+
     name: str
     graph: Graph
-    options: DataOptions
-    test: Graph | None = None
-    notes: tuple[str, ...] = ()
+    options: DataOptions  # as they were given
+    account: Account
+    choices: dict[str, str] = field(default_factory=dict)  # as they were settled, by option name
+    notes: tuple[str, ...] = ()  # what was assumed, or is worth a second look
+    test: Graph | None = None  # a catalogue set's published test edges
 
 
 def load(
-    source: Any, items: Any = None, options: DataOptions | None = None, **choices: Any
+    source: Any,
+    items: Any = None,
+    options: DataOptions | None = None,
+    *,
+    on_progress: OnProgress | None = None,
+    **choices: Any,
 ) -> Loaded:
+    """Read interactions, and optionally a table of items, as a graph.
+
+    `source` is a path, an example's or a catalogue name, a `File` or bytes, text with line breaks,
+    a DataFrame, a scipy sparse matrix, a networkx graph or a `Graph`. `choices` are fields of
+    `DataOptions`, such as `min_rating=4`. `on_progress` follows a catalogue download.
+    """
     options = replace(options or DataOptions(), **choices)
-    if source in EXAMPLES:
-        return Loaded(source, example(source), options)
-    path = Path(source)
-    if not path.is_file():
-        raise InputError(f'There is no file or example "{source}".')
-    if path.suffix == ".txt":
-        lines = [line.split() for line in path.read_text().splitlines() if line.strip()]
-        return Loaded(path.name, Graph.from_histories({u: rest for u, *rest in lines}), options)
-    rows = pd.read_csv(path, dtype="str", keep_default_na=False)
-    graph = Graph.from_pairs(rows.iloc[:, 0], rows.iloc[:, 1])
-    if items is not None:
-        table = pd.read_csv(items, dtype="str", index_col=0).rename(columns={"genre": "category"})
-        graph = graph.with_item_table(table)
-    return Loaded(path.name, graph, options)
+    if isinstance(source, str) and "\n" not in source and not os.path.isfile(source):  # noqa: PTH113
+        if source in EXAMPLES:
+            return _load_graph(source, example(source), items, options)
+        if entry := find_entry(source):
+            return load_entry(entry, items, options, on_progress)
+        if not os.path.exists(os.path.expanduser(source)):  # noqa: PTH110, PTH111
+            names = ", ".join([*EXAMPLES, *catalogue()])
+            raise InputError(f'There is no file "{source}". Data known by name: {names}.')
+    if isinstance(source, Graph):
+        return _load_graph("the graph", source, items, options)
+    try:
+        return _load_table(read_table(source, options), items, options)
+    except MemoryError as error:
+        raise InputError("Memory ran out while reading. Keep a sample of the users.") from error
+
+
+def load_entry(
+    entry: Entry,
+    items: Any = None,
+    options: DataOptions | None = None,
+    on_progress: OnProgress | None = None,
+    offline: bool = False,
+) -> Loaded:
+    """A catalogue set. With `offline` only a cached copy will do, and nothing is written."""
+    data, *test = entry.fetch(on_progress, offline)
+    loaded = load(data, items, options)
+    return replace(
+        loaded,
+        name=entry.name,
+        notes=(f"{entry.title}: {entry.credit}. {entry.terms}", *loaded.notes),
+        test=load_test(test[0], loaded) if test else None,
+    )
 
 
 def load_test(source: Any, like: Loaded) -> Graph:
-    return load(source, options=like.options).graph
+    """Read test edges by the options that read `like`.
+
+    No degree filter applies, and the file need not have the ratings, times or titles of the first.
+    """
+    options = replace(like.options, min_degree=0, title_column=None, category_column=None)
+    if like.choices.get("format") == "adjacency":
+        try:
+            table = read_table(source, options)
+        except InputError:  # lists of equal length look like a table
+            table = read_table(source, replace(options, format="adjacency"))
+    else:
+        table = read_table(source, options)
+    absent = {
+        option: None
+        for option in ("rating_column", "quantity_column")
+        if getattr(options, option) != NO_COLUMN and not find_column(table, getattr(options, option))
+    }
+    options = replace(options, time_column=NO_COLUMN, **absent)
+    if "rating" not in choose_columns(table, options, []):
+        options = replace(options, min_rating=None)
+    return _load_table(replace(table, items=None), None, options).graph
+
+
+def _load_graph(name: str, graph: Graph, items: Any, options: DataOptions) -> Loaded:
+    if items is None and options.changed().keys() <= {"split"}:
+        return Loaded(name, graph, options, Account(graph.n_edges))
+    return _load_table(from_frame(name, graph_table(graph)), items, options)
+
+
+def _load_table(table: Table, items: Any, options: DataOptions) -> Loaded:
+    if table.rows.empty:
+        raise InputError(f"{table.name} has no rows of data.")
+    item_table = table.items if items is None else read_item_table(items, options)
+    for_rows, for_items = _share_labels(table, item_table, options)
+    notes = list(table.notes)
+    roles = choose_columns(table, for_rows, notes)
+    graph, account = build_graph(table, roles, for_rows, notes)
+    choices = {
+        "format": table.format,
+        "encoding": table.encoding,
+        "separator": table.separator,
+        "header": "yes" if table.named else "no",
+        **{f"{role}_column": roles.get(role) for role in ROLES},
+    }
+    if item_table is not None:
+        notes += item_table.notes
+        graph, used = attach_items(graph, item_table, roles["item"], for_items, notes)
+        choices["items_id_column"] = used.pop("id")
+        choices |= {f"{role}_column": column for role, column in used.items()}
+    settled = {option: choice for option, choice in choices.items() if choice is not None}
+    return Loaded(table.name, graph, options, account, settled, tuple(notes))
+
+
+def _share_labels(
+    table: Table, item_table: Table | None, options: DataOptions
+) -> tuple[DataOptions, DataOptions]:
+    """A chosen title or category column is the item table's, unless only the data has it."""
+    for_rows = for_items = options
+    for option in (f"{role}_column" for role in LABELS):
+        wanted = getattr(options, option)
+        if item_table is None or wanted in (None, NO_COLUMN):
+            continue
+        unused: dict[str, Any] = {option: NO_COLUMN}
+        if find_column(item_table, wanted) or not find_column(table, wanted):
+            for_rows = replace(for_rows, **unused)
+        else:
+            for_items = replace(for_items, **unused)
+    return for_rows, for_items

@@ -1,11 +1,11 @@
 """Every choice about reading data, declared once for the page, the commands and Python."""
 
+import math
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal, get_args, get_origin
 
 from explorer.errors import InputError
 
-Format = Literal["auto", "table", "adjacency", "matrix", "xlsx", "parquet", "json", "graphml"]
 ROLES = ("user", "item", "rating", "quantity", "time", "title", "category")
 NO_COLUMN = "none"
 
@@ -21,7 +21,9 @@ class DataOptions:
     A column is given by its name or its position from 1, and "none" leaves it unused.
     """
 
-    format: Format = _choice("auto", "The form of DATA.")
+    format: Literal[
+        "auto", "table", "adjacency", "matrix", "xlsx", "parquet", "json", "graphml"
+    ] = _choice("auto", "The form of DATA.")
     encoding: str | None = _choice(None, "The text's encoding, such as utf-8 or cp1252.")
     separator: str | None = _choice(None, 'Between fields: a character, "::", "tab" or "space".')
     header: Literal["auto", "yes", "no"] = _choice("auto", "Whether a row names the columns.")
@@ -54,6 +56,12 @@ class DataOptions:
                     f'Unknown {option.name.replace("_", " ")} "{value}". '
                     f"Choose from {', '.join(allowed)}."
                 )
+        if self.separator is not None and (
+            not self.separator or set(self.separator) & set('\r\n"')
+        ):
+            raise InputError("The separator cannot be empty, a quote or a line break.")
+        if self.min_rating is not None and not math.isfinite(self.min_rating):
+            raise InputError(f"The minimum rating must be a number, not {self.min_rating}.")
         if self.min_degree < 0:
             raise InputError(f"The minimum degree must be 0 or more, not {self.min_degree}.")
 
@@ -79,4 +87,4 @@ class ChoiceNeeded(InputError):
         self.question, self.option, self.answers = question, option, answers
 
     def __str__(self) -> str:
-        return f"{self.question} Choose with {flag(self.option)}: {', '.join(self.answers)}."
+        return f"{self.question} Choose with {flag(self.option)}: {', '.join(self.answers[:30])}."

@@ -1,0 +1,191 @@
+"""From a table's rows to the graph's edges, with a reason for every row that is left out."""
+
+import re
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from explorer.errors import InputError
+from explorer.graph.graph import Graph
+from explorer.graph.ids import Indices
+from explorer.graph.options import DataOptions
+from explorer.graph.reading.account import REASON, ROW, Account
+from explorer.graph.reading.columns import Roles, candidates
+from explorer.graph.reading.items import facts_from_rows
+from explorer.graph.reading.matrix import TOTAL
+from explorer.graph.reading.table import Table, distinct_names
+from explorer.graph.reading.values import NO_TIME, as_text, read_labels, read_numbers, read_times
+from explorer.graph.writers import LONE_NODE
+
+Mask = NDArray[np.bool_]
+
+RETURN = "a return (quantity 0 or less)"
+NO_EDGE = "a node with no edge (the node is kept)"
+
+
+class _Sieve:
+    """Which rows are still kept. A row is dropped for the first reason that applies to it."""
+
+    def __init__(self, table: Table, empty: Mask) -> None:
+        self.table, self.kept = table, ~empty
+        self.reasons: list[str] = []
+        self.codes = np.full(len(empty), -1, np.int8)
+
+    def drop(self, rows: Mask | Indices, reason: str) -> None:
+        marked = np.zeros_like(self.kept)
+        marked[rows] = True
+        self.codes[marked & self.kept] = len(self.reasons)
+        self.reasons.append(reason)
+        self.kept &= ~marked
+
+    def account(self, edges: int) -> Account:
+        at = np.flatnonzero(self.codes >= 0)
+        rows = self.table.rows.iloc[at]
+        why = pd.Categorical.from_codes(self.codes[at], self.reasons)
+        front = pd.DataFrame({ROW: rows.index, REASON: why})
+        dropped = pd.concat([front, rows.reset_index(drop=True)], axis="columns")
+        dropped.columns = distinct_names(dropped.columns)
+        return Account(edges, int(self.kept.sum()) - edges, dropped)
+
+
+def build_graph(
+    table: Table, roles: Roles, options: DataOptions, notes: list[str]
+) -> tuple[Graph, Account]:
+    """A guessed time column that holds no times is taken out of `roles`."""
+    rows = table.rows
+    users, items = (read_labels(rows[roles[role]], table.is_delimited) for role in ("user", "item"))
+    no_user, no_item = users.codes < 0, items.codes < 0
+    empty = _empty_rows(rows, no_user & no_item)
+    sieve = _Sieve(table, empty)
+    sieve.drop(_totals_row(rows, empty), "a totals row")
+    for reason, positions in table.faults.items():
+        sieve.drop(positions, reason)
+    sieve.drop((users == roles["user"]) & (items == roles["item"]), "the header again")
+    lone = np.zeros(len(rows), bool)
+    if LONE_NODE in rows and options.min_degree == 0:
+        lone = (rows[LONE_NODE] == "yes").to_numpy(bool) & (no_user != no_item)
+    sieve.drop(lone, NO_EDGE)
+    sieve.drop(no_user, "no user")
+    sieve.drop(no_item, "no item")
+    _drop_by_numbers(sieve, roles, options, notes)
+    if options.min_degree > 1 and sieve.kept.any():
+        sparse_rows = _outside_core(users.codes, items.codes, sieve.kept, options.min_degree)
+        sieve.drop(sparse_rows, f"user or item has under {options.min_degree} edges")
+    kept = sieve.kept
+    if not kept.any():
+        raise _nothing_left(table, sieve.account(0))
+    graph = Graph.from_pairs(
+        users[kept],
+        items[kept],
+        _times(table, roles, kept, options, notes),
+        also_users=users[lone & no_item],
+        also_items=items[lone & no_user],
+    )
+    facts = facts_from_rows(table, roles, items, kept | (lone & no_user))
+    graph = graph if facts is None else graph.with_item_table(facts)
+    return graph, sieve.account(graph.n_edges)
+
+
+def _empty_rows(rows: pd.DataFrame, no_ids: Mask) -> Mask:
+    empty = no_ids.copy()
+    if no_ids.any():
+        empty[no_ids] = np.all([as_text(column).isna() for _, column in rows[no_ids].items()], 0)
+    return empty
+
+
+def _totals_row(rows: pd.DataFrame, empty: Mask) -> Indices:
+    """One of the last rows, that opens with a word such as "Total" found nowhere above it."""
+    last = np.flatnonzero(~empty)[-3:]
+    for position in last[::-1]:
+        cells = as_text(rows.iloc[position].astype(object)).dropna()
+        if len(cells) and re.fullmatch(TOTAL, cells.iloc[0]):
+            column = rows[cells.index[0]]
+            if (column == column.iloc[position]).sum() == 1:
+                return np.array([position])
+    return last[:0]
+
+
+def _drop_by_numbers(sieve: _Sieve, roles: Roles, options: DataOptions, notes: list[str]) -> None:
+    table = sieve.table
+    if "quantity" in roles:
+        column = table.rows[roles["quantity"]]
+        # Only the sign matters, and that is the same under either decimal mark.
+        quantities = np.fmax(read_numbers(column, "point"), read_numbers(column, "comma"))
+        sieve.drop(quantities <= 0, RETURN)
+        if count := np.count_nonzero(np.isnan(quantities) & sieve.kept):
+            notes.append(f'{count:,} row(s) have no number in "{column.name}", and were kept.')
+    if options.min_rating is not None:
+        if "rating" not in roles:
+            raise InputError(
+                f"A minimum rating needs a rating column, and none was found in {table.name}. "
+                "Name it with --rating-column."
+            )
+        ratings = read_numbers(table.rows[roles["rating"]], options.decimal)
+        sieve.drop(np.isnan(ratings), "no rating")
+        sieve.drop(ratings < options.min_rating, f"rated below {options.min_rating:g}")
+    elif "rating" in roles and (read_numbers(table.sample[roles["rating"]], "comma") <= 0).any():
+        notes.append(
+            f'Every row is an edge, even where "{roles["rating"]}" is 0 or less. '
+            "If those are dislikes, use --min-rating."
+        )
+
+
+def _outside_core(users: Indices, items: Indices, kept: Mask, fewest: int) -> Mask:
+    """Rows outside the k-core. Removing a node lowers its neighbours' degrees, so it cascades."""
+    first_item = int(users.max()) + 1
+    items = items.astype(np.int32) + first_item
+    size = int(items.max()) + 1
+    links = sparse.csr_array((np.ones(kept.sum(), bool), (users[kept], items[kept])), (size, size))
+    links = links + links.T
+    degrees = np.diff(links.indptr)
+    removed = degrees < fewest
+    wave = np.flatnonzero(removed)
+    while len(wave):
+        neighbours, losses = np.unique(links[wave].indices, return_counts=True)
+        degrees[neighbours] -= losses
+        wave = neighbours[(degrees[neighbours] < fewest) & ~removed[neighbours]]
+        removed[wave] = True
+    return removed[users] | removed[items]
+
+
+def _times(
+    table: Table, roles: Roles, kept: Mask, options: DataOptions, notes: list[str]
+) -> NDArray[np.int64] | None:
+    if "time" not in roles:
+        return None
+    column = _with_time_of_day(table, roles["time"])
+    column = column if kept.all() else column[kept]
+    times = read_times(column, options.date_order, notes)
+    unknown = times == NO_TIME
+    if not unknown.any():
+        return times
+    written = as_text(column[unknown]).dropna()
+    found = f'{unknown.sum():,} row(s) have no readable time in "{column.name}"'
+    found += f', such as "{written.iloc[0]}" on line {written.index[0]:,}.' if len(written) else "."
+    if unknown.mean() <= 0.5 or (options.time_column and not unknown.all()):
+        notes.append(f"{found} They count as the oldest.")
+        return np.where(unknown, times[~unknown].min() - 1, times)
+    if options.time_column:
+        raise InputError(found)
+    notes.append(f"{found} The column was not used.")
+    del roles["time"]
+    return None
+
+
+def _with_time_of_day(table: Table, name: str) -> pd.Series:
+    """Spreadsheets often keep the date and the clock in two columns."""
+    for _, other in candidates(table, "time"):
+        clock = table.sample[other].dropna().str.fullmatch(r"\d\d?:\d\d[\d:. APMapm]*")
+        if other != name and len(clock) and clock.all():
+            dates = as_text(table.rows[name]).str.removesuffix(" 00:00:00")
+            return (dates + " " + as_text(table.rows[other]).fillna("")).str.strip().rename(name)
+    return table.rows[name]
+
+
+def _nothing_left(table: Table, account: Account) -> InputError:
+    if account.rows_read == 0:
+        return InputError(f"{table.name} has no rows of data.")
+    reasons = "; ".join(f"{count:,}: {why}" for why, count in account.rows_dropped.items())
+    return InputError(f"No edge is left, as every row of {table.name} was dropped ({reasons}).")

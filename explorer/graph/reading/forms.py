@@ -1,0 +1,125 @@
+"""Telling the forms of input apart, by their contents, and bringing each to a table."""
+
+import codecs
+import re
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from scipy import sparse
+
+from explorer.errors import InputError
+from explorer.graph import limits
+from explorer.graph.options import DataOptions
+from explorer.graph.reading import documents, matrix
+from explorer.graph.reading.delimited import read_delimited
+from explorer.graph.reading.files import File, unpack
+from explorer.graph.reading.table import Table
+
+ENCODINGS = ("utf_8", "utf_16", "cp1252")
+_SIGNS = {
+    "xlsx": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
+    "parquet": rb"PAR1[\x00-\x1f]",
+    "graphml": rb"(\xef\xbb\xbf)?\s*<(\?xml|graphml)",
+}
+_JSON = rb'\s*(\{\s*["}]|\[\s*([\[{\]]|"|\d+\s*,))'
+_WEB_PAGE = rb"(?i)\s*<(!doctype html|html)"
+
+
+def read_table(source: Any, options: DataOptions) -> Table:
+    """The interactions in `source`, one to a row."""
+    table = _read(source, options, "user")
+    return matrix.from_matrix(table, options) if matrix.is_matrix(table, options) else table
+
+
+def read_item_table(source: Any, options: DataOptions) -> Table:
+    """The options that describe the interactions' layout do not apply to the items' own file."""
+    own = DataOptions(
+        format="table",
+        encoding=options.encoding,
+        item_column=options.items_id_column,
+        title_column=options.title_column,
+        category_column=options.category_column,
+    )
+    return _read(source, own, "title")
+
+
+def _read(source: Any, options: DataOptions, wanted: str) -> Table:
+    if isinstance(source, Table):
+        return source
+    if isinstance(source, pd.DataFrame):
+        return documents.from_frame("the DataFrame", source)
+    if sparse.issparse(source):
+        limits.check_rows(max(source.nnz, *source.shape), "the matrix")
+        users, items = (pd.Series(range(size)) for size in source.shape)
+        return Table("the matrix", matrix.matrix_rows(source.tocoo(), users, items), "matrix")
+    if "networkx" in sys.modules and isinstance(source, sys.modules["networkx"].Graph):
+        from explorer.graph.reading.networks import from_network
+
+        return from_network("the networkx graph", source)
+    file, items = unpack(_as_file(source), options.sheet)
+    table = _read_file(file, options, wanted)
+    return replace(table, items=read_item_table(items, options)) if items else table
+
+
+def _as_file(source: Any) -> File | Path:
+    if isinstance(source, File):
+        return source
+    if isinstance(source, bytes):
+        return File("the data", source)
+    if isinstance(source, str) and "\n" in source:
+        return File("the pasted text", source.encode("utf-8-sig", errors="replace"))
+    if isinstance(source, str | Path):
+        return Path(source).expanduser()
+    raise InputError(
+        f"A {type(source).__name__} cannot be read. Give a path, text, bytes, a DataFrame, "
+        "a scipy sparse matrix or a networkx graph."
+    )
+
+
+def _read_file(file: File, options: DataOptions, wanted: str) -> Table:
+    signed = (form for form, sign in _SIGNS.items() if re.match(sign, file.contents))
+    form = options.format if options.format in _SIGNS else next(signed, None)
+    if form == "xlsx":
+        return documents.read_workbook(file, options, wanted)
+    if form == "parquet":
+        return documents.read_parquet(file)
+    if form == "graphml":
+        from explorer.graph.reading.networks import read_graphml
+
+        return read_graphml(file)
+    text, encoding = _as_utf8(file, options.encoding)
+    if not re.search(rb"\S", text):
+        raise InputError(f"{file.name} is empty.")
+    if re.match(_WEB_PAGE, text):
+        raise InputError(f"{file.name} is a web page, not data. Download the raw file.")
+    if options.format == "json" or re.match(_JSON, text):
+        return replace(documents.read_json(file.name, text), encoding=encoding)
+    return replace(read_delimited(file.name, text, options), encoding=encoding)
+
+
+def _as_utf8(file: File, encoding: str | None) -> tuple[bytes, str]:
+    from charset_normalizer import from_bytes
+
+    limits.require_memory_to_read(3 * len(file.contents), file.name)
+    not_text = InputError(
+        f"{file.name} is not a workbook, Parquet, or text in {encoding or 'UTF-8, UTF-16 or cp1252'}."
+        " If it is text, give its --encoding."
+    )
+    try:
+        if encoding is None:
+            # Columns of ids look like noise to the library, so nothing is ruled out as too messy.
+            best = from_bytes(file.contents, cp_isolation=list(ENCODINGS), threshold=100).best()
+            if best is None:
+                raise not_text
+            encoding = best.encoding
+        text = file.contents.decode(encoding).encode().removeprefix(codecs.BOM_UTF8)
+    except UnicodeError as error:
+        raise not_text from error
+    except LookupError as error:
+        raise InputError(f'Unknown encoding "{encoding}". Try utf-8, utf-16 or cp1252.') from error
+    if b"\0" in text:
+        raise not_text
+    return text, codecs.lookup(encoding).name
