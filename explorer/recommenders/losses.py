@@ -7,6 +7,7 @@ from torch.nn.functional import softplus
 from explorer.kernels.gradients import with_gradients
 
 _PAIRS_FOR_THE_VALUE = 1 << 17
+_GROUPS_AT_ONCE = {"cpu": 2}  # so that their scores stay in the cache
 
 
 def bpr(positive: Tensor, negative: Tensor, weights: Tensor, usable: Tensor | float = 1) -> Tensor:
@@ -45,3 +46,52 @@ def squared_norms(rows: Tensor, shares: Tensor) -> Tensor:
         gradient = rows * shares[:, None]
         value = gradient.flatten() @ rows.flatten() / 2
     return with_gradients(value, (rows, gradient))
+
+
+def max_margin(
+    positive: Tensor, negative: Tensor, weights: Tensor, margin: float, usable: Tensor | float = 1
+) -> Tensor:
+    """Σ weights[u, i] · mean_j max(0, negative[u, j] − positive[u, i] + margin). Masked as BPR."""
+    with torch.no_grad():
+        weights = weights / usable / negative.shape[1]
+        to_positive, to_negative = [], torch.zeros_like(negative)
+        value, excess = negative.new_zeros(()), torch.empty_like(negative)
+        for column, weight in zip((positive - margin).unbind(1), weights.unbind(1), strict=True):
+            value += weight @ torch.sub(negative, column[:, None], out=excess).relu_().sum(1)
+            to_negative.addcmul_(excess.sign_(), weight[:, None])
+            to_positive.append(excess.sum(1))
+        gradient = -weights * torch.stack(to_positive, 1)
+    return with_gradients(value, (positive, gradient), (negative, to_negative))
+
+
+def info_nce(
+    first: Tensor, second: Tensor, groups: Tensor, counts: Tensor, temperature: float
+) -> Tensor:
+    """The mean over nodes n of −log( exp(s_nn) / Σ_m exp(s_nm) ), with s_nm = first_n·second_m / τ.
+
+    Rows have unit length. Each row of `groups` lists nodes, and `counts` says how much each one
+    counts. The other nodes of n's group stand for those of all the groups.
+    """
+    with torch.no_grad():
+        to_first, to_second = torch.zeros_like(first), torch.zeros_like(second)
+        value = first.new_zeros(())
+        at_once = _GROUPS_AT_ONCE.get(first.device.type, len(groups))
+        shares = (counts / counts.sum()).split(at_once)
+        for nodes, count, share in zip(
+            groups.split(at_once), (counts * len(groups)).split(at_once), shares, strict=True
+        ):
+            flat = nodes.flatten()
+            queries = first.index_select(0, flat).view(*nodes.shape, -1).div_(temperature)
+            keys = second.index_select(0, flat).view(*nodes.shape, -1)
+            terms = (queries @ keys.mT).exp_()
+            diagonal = terms.diagonal(dim1=1, dim2=2)
+            own = diagonal.clone()
+            terms.mul_(count[:, None])
+            diagonal.zero_()
+            others = terms.sum(2)
+            value += (share * torch.log1p(others / own)).sum()
+            diagonal.copy_(-others)
+            scale = (share / (own + others))[:, :, None]
+            to_first.index_add_(0, flat, (terms @ keys).mul_(scale / temperature).flatten(0, 1))
+            to_second.index_add_(0, flat, (terms.mT @ queries.mul_(scale)).flatten(0, 1))
+    return with_gradients(value, (first, to_first), (second, to_second))

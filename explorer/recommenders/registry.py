@@ -7,8 +7,12 @@ from explorer.recommenders.ease import EASE
 from explorer.recommenders.itemknn import ItemKNN
 from explorer.recommenders.lightgcn import LightGCN
 from explorer.recommenders.mf import MF
+from explorer.recommenders.ncf import NCF
 from explorer.recommenders.ngcf import NGCF
+from explorer.recommenders.pinsage import PinSage
 from explorer.recommenders.popularity import Popularity
+from explorer.recommenders.sgl import SGL
+from explorer.recommenders.simgcl import SimGCL
 from explorer.recommenders.userknn import UserKNN
 
 DEFAULT_MODEL = "lightgcn"
@@ -18,8 +22,12 @@ MODELS: dict[str, type[Recommender]] = {
     "itemknn": ItemKNN,
     "ease": EASE,
     "mf": MF,
+    "ncf": NCF,
     "ngcf": NGCF,
     "lightgcn": LightGCN,
+    "sgl": SGL,
+    "simgcl": SimGCL,
+    "pinsage": PinSage,
 }
 
 
