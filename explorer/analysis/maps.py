@@ -2,8 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
+import torch
 from numpy.typing import ArrayLike, NDArray
 
 from explorer.graph.graph import Graph
@@ -13,6 +16,14 @@ MOST_USERS = 300
 MOST_ITEMS = 600
 
 Points = NDArray[np.float64]
+
+
+class Plane(NamedTuple):
+    centre: Points
+    axes: Points
+
+    def project(self, vectors: NDArray[np.floating]) -> Points:
+        return (vectors - self.centre) @ self.axes
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +36,7 @@ class Map:
     user_points: Points
     item_points: Points
     variance: float | None  # the share of the vectors' variance that the plane holds
+    plane: Plane | None = None
 
     @property
     def points(self) -> Points:
@@ -59,41 +71,65 @@ def embedding_map(
     """
     user_table, item_table = np.asarray(user_vectors), np.asarray(item_vectors)
     users, items = sample_nodes(graph)
-    centre, axes, variance = _principal_plane(np.vstack([user_table[users], item_table[items]]))
-    users = np.union1d(users, np.fromiter(with_users, int))
-    items = np.union1d(items, np.fromiter(with_items, int))
-    points = (user_table[users] - centre) @ axes, (item_table[items] - centre) @ axes
-    flat = Map(graph, users, items, *points, variance)
-    return flat if previous is None else aligned(flat, previous)
+    plane, variance = _principal_plane(np.vstack([user_table[users], item_table[items]]))
+    points = plane.project(user_table[users]), plane.project(item_table[items])
+    flat = Map(graph, users, items, *points, variance, plane)
+    flat = flat if previous is None else aligned(flat, previous)
+    return with_nodes(flat, user_table, item_table, with_users, with_items)
+
+
+def with_nodes(
+    flat: Map,
+    user_vectors: ArrayLike,
+    item_vectors: ArrayLike,
+    users: Iterable[int],
+    items: Iterable[int],
+) -> Map:
+    """The map with these nodes too, projected on the same plane."""
+    assert flat.plane, "only a linear map can take in further nodes"
+    all_users = np.union1d(flat.users, np.fromiter(users, int))
+    all_items = np.union1d(flat.items, np.fromiter(items, int))
+    return replace(
+        flat,
+        users=all_users,
+        items=all_items,
+        user_points=flat.plane.project(np.asarray(user_vectors)[all_users]),
+        item_points=flat.plane.project(np.asarray(item_vectors)[all_items]),
+    )
 
 
 def aligned(flat: Map, target: Map) -> Map:
     """Turn or mirror a map to lie as near as it can to `target`, matching nodes by id."""
     agreement = np.zeros((2, 2))
-    for ids, points, target_ids, target_points in zip(
-        _ids(flat),
-        (flat.user_points, flat.item_points),
-        _ids(target),
-        (target.user_points, target.item_points),
-        strict=True,
+    for (ids, points), (target_ids, target_points) in zip(
+        _sides(flat), _sides(target), strict=True
     ):
         matches = target_ids.get_indexer(ids)
         agreement += points[matches >= 0].T @ target_points[matches[matches >= 0]]
     left, _, right = np.linalg.svd(agreement)  # the orthogonal Procrustes problem
     turn = left @ right
-    return replace(flat, user_points=flat.user_points @ turn, item_points=flat.item_points @ turn)
+    return replace(
+        flat,
+        user_points=flat.user_points @ turn,
+        item_points=flat.item_points @ turn,
+        plane=flat.plane and Plane(flat.plane.centre, flat.plane.axes @ turn),
+    )
 
 
-def _ids(flat: Map) -> tuple:
-    return flat.graph.user_ids[flat.users], flat.graph.item_ids[flat.items]
+def _sides(flat: Map) -> list[tuple[pd.Index, Points]]:
+    return [
+        (flat.graph.user_ids[flat.users], flat.user_points),
+        (flat.graph.item_ids[flat.items], flat.item_points),
+    ]
 
 
-def _principal_plane(vectors: NDArray[np.floating]) -> tuple[Points, Points, float]:
-    """The centre, two axes and their share of the variance. (scikit-learn is slow to import.)"""
+def _principal_plane(vectors: NDArray[np.floating]) -> tuple[Plane, float]:
+    """The plane of the first two principal components, and its share of the variance."""
+    # In torch: scikit-learn is slow to import, and numpy's threads would fight a training's.
     centre = vectors.sum(axis=0, dtype=np.float64) / max(1, len(vectors))
-    centred = vectors - centre
-    spreads, directions = np.linalg.eigh(centred.T @ centred)
+    centred = torch.from_numpy(vectors - centre)
+    spreads, directions = (part.numpy() for part in torch.linalg.eigh(centred.T @ centred))
     axes = np.zeros((vectors.shape[1], 2))
     axes[:, : len(spreads)] = directions[:, :-3:-1]
     total = spreads.sum()
-    return centre, axes, float(spreads[-2:].sum() / total) if total > 1e-18 else 1.0
+    return Plane(centre, axes), float(spreads[-2:].sum() / total) if total > 1e-18 else 1.0

@@ -1,14 +1,15 @@
 """A recording of a training: its curves, and frames from which any user's view can be rebuilt."""
 
-import math
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from explorer.analysis.maps import Map, embedding_map
+from explorer.analysis.maps import Map, embedding_map, with_nodes
+from explorer.errors import InputError
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
 from explorer.graph.split import HeldOut
@@ -23,6 +24,7 @@ FEWEST_FRAMES = 4
 MOST_BYTES = 160_000_000
 MOST_LOSSES = 400
 DEEPEST_RANK = 1000
+LARGEST_NORM = 1e18  # beyond it, scores overflow
 
 
 class Listing(NamedTuple):
@@ -41,6 +43,7 @@ class Frame:
     device: torch.device
     vectors: Embeddings | None  # on the CPU
     map: Map | None
+    size: int  # in bytes
 
     def listing(self, user: int, n: int, validation: HeldOut | None = None) -> Listing:
         """The user's best n items outside the training graph."""
@@ -55,11 +58,9 @@ class Frame:
 
     def map_with(self, users: list[int], items: list[int]) -> Map | None:
         """The frame's map, with these nodes even if they are outside its sample."""
-        if self.vectors is None:
+        if self.map is None or self.vectors is None:
             return None
-        return embedding_map(
-            self.graph, *self.vectors, previous=self.map, with_users=users, with_items=items
-        )
+        return with_nodes(self.map, *self.vectors, users, items)
 
 
 class Recording:
@@ -67,7 +68,7 @@ class Recording:
 
     def __init__(self) -> None:
         self.frames: list[Frame] = []
-        self.losses: list[tuple[int, float]] = []  # each is the mean since the one before
+        self.losses: list[tuple[int, float]] = []  # each is a mean over a few steps
         self.checks: list[Check] = []  # those that choose the weights to keep
         self.curve: list[Check] = []  # those, and any taken in spare time
         self.validation: HeldOut | None = None
@@ -105,17 +106,8 @@ class Recording:
         before = self.frame_before(step)
         frame = _frame(model, step, before.map if before else None)
         frames = sorted([*self.frames, frame], key=lambda each: each.step)
-        size = sum(weights.nbytes for weights in (*model.parameters(), *(frame.vectors or ())))
-        if frame.scorer is frame.vectors:
-            size = sum(half.nbytes for half in frame.vectors)
-        if len(frames) > np.clip(MOST_BYTES // max(1, size), FEWEST_FRAMES, MOST_FRAMES):
-            # Most happens early, so gaps are measured between square roots.
-            gaps = {
-                middle: math.sqrt(later.step) - math.sqrt(earlier.step)
-                for earlier, middle, later in zip(frames, frames[1:], frames[2:], strict=False)
-                if middle is not frame and later is not frame
-            }
-            frames.remove(min(gaps, key=gaps.__getitem__, default=frames[1]))
+        if len(frames) > np.clip(MOST_BYTES // max(1, frame.size), FEWEST_FRAMES, MOST_FRAMES):
+            del frames[_least_missed([each.step for each in frames], keep=step)]
         self.frames = frames
 
     def frame_before(self, step: int) -> Frame | None:
@@ -124,8 +116,17 @@ class Recording:
     def _read_losses(self) -> None:
         if self._unread:
             losses = [*self.losses, (self.step, torch.stack(self._unread).mean().item())]
-            self.losses = losses[::2] if len(losses) > 2 * MOST_LOSSES else losses
+            if len(losses) > MOST_LOSSES:
+                del losses[_least_missed([step for step, _ in losses])]
+            self.losses = losses
             self._unread = []
+
+
+def _least_missed(steps: list[int], keep: int = -1) -> int:
+    """Where a removal leaves the smallest gap. Most happens early, so early gaps count more."""
+    roots = np.sqrt(steps)
+    gaps = np.where(np.equal(steps[1:-1], keep), np.inf, roots[2:] - roots[:-2])
+    return 1 + int(gaps.argmin())
 
 
 @torch.no_grad()
@@ -133,11 +134,23 @@ def _frame(model: Recommender, step: int, previous: Map | None) -> Frame:
     scorer, device = model.scorer(), model.device
     vectors = scorer if isinstance(scorer, Embeddings) else model.embeddings()
     vectors = vectors and vectors.map(lambda half: half.float().cpu())
+    held = list(vectors or ())
+    if not all(half.norm() < LARGEST_NORM for half in held):
+        raise InputError("Training diverged. Lower the learning rate.")
     if vectors and isinstance(scorer, Embeddings):
-        scorer, device = vectors, torch.device("cpu")
+        scorer, device = partial(_dot_products, vectors), torch.device("cpu")
     elif isinstance(model, GradientRecommender):  # its scorer would follow the live weights
         twin = type(model)(model.graph, model.settings, device)
         twin.load_state_dict(model.state_dict())
         scorer = twin.eval().scorer()
+        held += twin.state_dict().values()
     flat = embedding_map(model.graph, *vectors, previous=previous) if vectors else None
-    return Frame(step, model.graph, scorer, device, vectors, flat)
+    return Frame(
+        step, model.graph, scorer, device, vectors, flat, sum(part.nbytes for part in held)
+    )
+
+
+def _dot_products(vectors: Embeddings, users: Tensor) -> Tensor:
+    """In one thread, since a second pool of them would stall the training that is being shown."""
+    chosen = vectors.users[users].numpy()
+    return torch.from_numpy(np.einsum("ud,id->ui", chosen, vectors.items.numpy()))

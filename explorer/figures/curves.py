@@ -24,10 +24,14 @@ def curves_figure(recording: Recording, cursor: int | None = None) -> dict[str, 
             ]
 
     total = max(1, recording.total)
-    steps = {"range": [-0.01 * total, 1.02 * total]} if total <= LONG_TRAINING else {}
+    steps = (
+        {"range": [-0.01 * total, 1.02 * total]}
+        if total <= LONG_TRAINING
+        else {"rangemode": "tozero"}
+    )
     layout: dict[str, Any] = {
         "xaxis": steps | {"title": {"text": "Step"}, "showgrid": False, "zeroline": False},
-        "margin": {"l": 36, "r": 6, "t": 22, "b": 36},
+        "margin": {"l": 36, "r": 6, "t": 24, "b": 36},
         "showlegend": False,
         "annotations": [],
         "shapes": [] if cursor is None else [_rule("x", cursor)],
@@ -43,11 +47,13 @@ def curves_figure(recording: Recording, cursor: int | None = None) -> dict[str, 
             "automargin": False,
             "fixedrange": True,
         }
+        if not lines[0]["x"]:
+            layout[f"yaxis{suffix}"]["range"] = [0, 1]
         traces += [line | {"yaxis": axis} for line in lines]
         shown = zip(lines[0]["x"], lines[0]["y"], strict=True)
         values = [value for step, value in shown if cursor is None or step <= cursor]
         text = f"{title}  <b>{values[-1]:.3f}</b>" if values else title
-        layout["annotations"].append(_note(text, x=0, xanchor="left", y=top, xshift=-36))
+        layout["annotations"].append(_note(text, x=0, xanchor="left", y=top, xshift=-36, yshift=3))
         if place and popularity:
             level = popularity[place]
             traces.append({"x": [0], "y": [1.3 * level], "yaxis": axis, "mode": "none"})

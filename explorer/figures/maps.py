@@ -10,7 +10,8 @@ from explorer.figures import theme
 from explorer.graph.ids import Indices
 
 SMALL = 60  # up to this many nodes, marks are large and every node is named
-MOST_NAMES = 150
+MOST_NAMES = 120
+MOST_STRONG = 5  # listed items that are named even where that hides other points
 _LEGEND = {"orientation": "v", "x": 1, "y": 1, "yanchor": "top", "itemsizing": "constant"}
 _HIDDEN_AXIS = {"visible": False, "automargin": False}
 
@@ -28,7 +29,8 @@ def map_figure(
 
     The selected `user` and `item` are ringed, the user's `history` is outlined, and `listed` items
     (such as their top N) are outlined in the selection's colour and named first. A point's
-    `customdata` is `["user", index]` or `["item", index]`.
+    `customdata` is `["user", index]` or `["item", index]`. `layout.meta["labels"]` lists names
+    for the app to write beside their points, where they fit, most important first.
     """
     graph, small = flat.graph, len(flat.points) <= SMALL
     # One scale for all frames, so that a zoomed view stays on its subject as the vectors grow.
@@ -43,7 +45,7 @@ def map_figure(
     for name, colour, rows in _categories(flat):
         traces.append(items.trace(name, rows, color=colour, size=size, opacity=0.85))
     traces += [
-        items.outline("In history", items.find(history), theme.INK, size + 4, 1.2),
+        items.outline("In history", items.find(history), theme.INK, size + 3, 0.8),
         items.outline("Recommended", items.find(listed), theme.SELECTED, size + 5, 2),
         users.trace(None, chosen_user, color=theme.USER, size=12),
         users.outline(None, chosen_user, theme.SELECTED, 20, 3),
@@ -53,7 +55,8 @@ def map_figure(
     by_popularity = np.argsort(-graph.item_degrees[flat.items], kind="stable")[:MOST_NAMES]
     labels = users.labels(chosen_user, True, 13) | items.labels(chosen_item, True, 13)
     for more in (
-        items.labels(items.find(listed), not small, size // 2 + 6),
+        items.labels(items.find(listed[:MOST_STRONG]), not small, size // 2 + 5),
+        items.labels(items.find(listed), gap=size // 2 + 5),
         users.labels(users.rows if small else [], gap=size),
         items.labels(by_popularity, gap=size),
     ):
@@ -130,8 +133,7 @@ class _Nodes:
     ) -> dict[tuple, dict[str, Any]]:
         return {
             (self.kind, int(row)): {
-                "x": float(self.points[row, 0]),
-                "y": float(self.points[row, 1]),
+                "of": [self.kind, self.indices[row]],
                 "text": theme.shorten(self.names[row], 26),
                 "strong": strong,
                 "gap": gap,

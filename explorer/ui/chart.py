@@ -1,4 +1,4 @@
-"""The live chart: a plotly figure that updates in place, and so keeps its zoom."""
+"""The live chart: a figure that updates in place, and so keeps its zoom."""
 
 from collections.abc import Callable
 from typing import Any
@@ -13,10 +13,6 @@ _THEME_VARIABLES = {
 }
 
 
-def plotly_url() -> str:
-    return library_url("plotly", "package_data/plotly.min.js")
-
-
 def chart(
     figure: theme.Figure,
     *,
@@ -24,18 +20,24 @@ def chart(
     height: int = 300,
     on_click: Callable[[Any], None] | None = None,
     description: str = "Chart",
+    hurried: bool = False,
 ) -> None:
     """Draw a figure in the current theme. Zoom lasts until its `layout.uirevision` changes.
 
     `on_click` receives a clicked point's `customdata`, or `[x, y]` if it has none, before the
-    rerun. `description` is for screen readers. `layout.meta["labels"]` may list names to write
-    beside points, as `{x, y, text, strong}`, most important first: those that fit are drawn.
+    rerun. `description` is for screen readers. A `hurried` chart saves the processor: it skips
+    animation, and frames that it cannot afford. A `map_figure` is drawn on a canvas, with names.
     """
     data = {
         "figure": theme.to_json(figure),
-        "library": plotly_url(),
         "variables": _THEME_VARIABLES,
         "height": height,
         "description": description,
+        "hurried": hurried,
     }
-    mount("chart", ["labels.js", "chart.js"], data, key=key, on_click=on_click, height=height)
+    if isinstance(figure, dict) and "labels" in figure.get("layout", {}).get("meta", ()):
+        name, scripts = "map", ["plot.js", "labels.js", "map.js"]
+    else:
+        name, scripts = "chart", ["plot.js", "chart.js"]
+        data["library"] = library_url("plotly", "package_data/plotly.min.js")
+    mount(name, scripts, data, key=key, on_click=on_click, height=height)

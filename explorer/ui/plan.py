@@ -5,6 +5,7 @@ from threading import Event
 from typing import Any
 
 from explorer.recommenders.registry import card
+from explorer.runs.library import model_title
 from explorer.runs.make import train
 from explorer.runs.run import Run
 from explorer.training.loop import Report
@@ -62,7 +63,3 @@ def standard_plan(layers: int | None = None, model: str | None = None) -> Plan:
     model = model or state.model
     layers = 0 if card(model).no_layers else state.layers if layers is None else layers
     return Plan(state.dataset, model, layers, state.seed)
-
-
-def model_title(model: str, layers: int) -> str:
-    return card(model).title if card(model).no_layers else f"{card(model).title} at K={layers}"

@@ -7,9 +7,10 @@ import streamlit as st
 
 from explorer.recommenders.base import GradientRecommender
 from explorer.recommenders.registry import model_class
+from explorer.runs.library import model_title
 from explorer.runs.run import Run
 from explorer.ui.jobs import Job
-from explorer.ui.plan import Plan, model_title, standard_plan
+from explorer.ui.plan import Plan, standard_plan
 from explorer.ui.state import current
 from explorer.ui.text import safe, showing_errors
 

@@ -140,6 +140,21 @@ class App:
         chart = self.part(key).locator(".live-chart[data-frames]")
         return chart.evaluate("plot => plot.data")
 
+    def map_point(self, key, kind, index):
+        """Where the user or item at this index is on the page, for `page.mouse`."""
+        return (
+            self.part(key)
+            .locator(".map[data-frames]")
+            .evaluate(
+                """(plot, id) => {
+              const { x, y } = plot.map.marks.find((mark) => mark.id === id);
+              const box = plot.map.canvas.getBoundingClientRect();
+              return [box.x + x, box.y + y];
+            }""",
+                f"{kind},{index}",
+            )
+        )
+
     def screenshot(self, path):
         self.page.screenshot(path=path)
 

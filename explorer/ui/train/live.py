@@ -15,10 +15,26 @@ from explorer.ui.store import Store
 
 PACES = {"Slow": 60.0, "Steady": 15.0, "Full speed": 0.0}  # the least seconds for a whole run
 REPLAY_FRAMES = 24  # kept even when nobody is watching
-FRAME_SHARE = 0.1  # of the time, at most, goes to frames that are not cheap
-CHEAP_FRAME = 0.02  # seconds
 
 Phase = Literal["playing", "stepping", "paused", "stopping", "ended"]
+
+
+class _Allowance:
+    """Times some extra work, to keep it within a share of the training's time."""
+
+    FREE = 0.004  # seconds: on a tiny graph, any share would leave nothing to replay
+
+    def __init__(self, share: float) -> None:
+        self._share, self._next = share, 0.0
+
+    def is_due(self) -> bool:
+        return time.monotonic() >= self._next
+
+    def __enter__(self) -> None:
+        self._began = time.monotonic()
+
+    def __exit__(self, *_: object) -> None:
+        self._next = self._began + (time.monotonic() - self._began - self.FREE) / self._share
 
 
 class LiveTraining:
@@ -28,13 +44,15 @@ class LiveTraining:
         self.plan, self.pace = plan, pace
         self.recording = Recording()
         self.seconds = 0.0  # of training and frames, without pauses and pacing
+        self.flat_out = False  # whether the last step left no time to spare
         self._runs = store.runs
         self._until = steps  # the step at which to pause
         self._resting_at = -1
         self._watched = True
         self._discarded = False
         self._changed = threading.Event()
-        self._step_began = self._next_frame = time.monotonic()
+        self._step_began = time.monotonic()
+        self._frames, self._checks = _Allowance(share=0.15), _Allowance(share=0.03)
         self.job = store.jobs.start(f"train {plan.dataset.key}", self._work)
 
     @property
@@ -88,15 +106,17 @@ class LiveTraining:
         before, now = _share(step - 1, total), _share(step, total)
         due = self._step_began + PACES[self.pace] * (now - before)
         last, idle = step == total or job.stop.is_set(), began < due or step >= self._until
+        self.flat_out = not idle
         on_schedule = int(REPLAY_FRAMES * now) > int(REPLAY_FRAMES * before)
-        affordable = idle or began >= self._next_frame
-        if step == 0 or last or ((self._watched or on_schedule) and affordable):
-            self._watched = False
-            self.recording.capture(progress.model, step)
-            cost = time.monotonic() - began
-            self._next_frame = began + (cost / FRAME_SHARE if cost > CHEAP_FRAME else 0)
-        if step == 0 or (idle and on_schedule):
-            self.recording.validate(progress.model)
+        wanted, self._watched = self._watched, False
+        if step == 0 or last or ((wanted or on_schedule) and (idle or self._frames.is_due())):
+            with self._frames:
+                self.recording.capture(progress.model, step)
+        else:
+            self._watched |= wanted
+        if step == 0 or (on_schedule if idle else wanted and self._checks.is_due()):
+            with self._checks:
+                self.recording.validate(progress.model)
         self.seconds += time.monotonic() - self._step_began
         if not last:
             self._rest(job, progress, due)

@@ -18,7 +18,7 @@ from explorer.ui.train.live import LiveTraining, Phase, preview
 from explorer.ui.train.settings import chosen_plan, settings_popover
 from explorer.ui.train.views import show_frame
 
-FRAME_SECONDS = 0.22
+FRAME_SECONDS = 0.23
 MOST_PREVIEW_EDGES = 300_000
 
 
@@ -111,7 +111,8 @@ def _stage(
     elif training:
         status.progress(recording.step / max(1, recording.total), _progress_text(training))
     if frame:
-        show_frame(plan, recording, frame, replaying)
+        hurried = bool(training and phase == "playing" and training.flat_out)
+        show_frame(plan, recording, frame, replaying, hurried)
     state.write_link()
 
 

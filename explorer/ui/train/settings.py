@@ -28,8 +28,11 @@ def chosen_plan() -> Plan:
 
 
 def settings_popover(plan: Plan) -> None:
-    label = f"Settings ({len(_choices())} changed)" if _choices() else "Settings"
-    popover = st.popover(label, icon=":material/tune:", key="train_settings", on_change="rerun")
+    popover = st.popover(
+        "Settings", icon=":material/tune:", key="train_settings", on_change="rerun"
+    )
+    if _choices():
+        st.caption(f"{len(_choices())} changed", width="content")
     if not popover.open:
         return
     with popover, st.container(width=520):

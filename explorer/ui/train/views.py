@@ -19,8 +19,8 @@ HEIGHT = 470
 MOST_NAMED = 3
 MAP_MEANING = (
     "Each user (a circle) and item (a square) has a vector, its embedding. The map shows the two "
-    "directions in which they differ most. Click a point to select it, drag to zoom, and "
-    "double-click to zoom out."
+    "directions in which they differ most. Click a point to select it, drag to move, and "
+    "scroll with Ctrl held to zoom."
 )
 CURVES_MEANING = (
     "The loss is what training lowers. Some edges are hidden from training, for validation: "
@@ -29,17 +29,19 @@ CURVES_MEANING = (
 )
 
 
-def show_frame(plan: Plan, recording: Recording, frame: Frame, replaying: bool = False) -> None:
+def show_frame(
+    plan: Plan, recording: Recording, frame: Frame, replaying: bool, hurried: bool
+) -> None:
     user = current().user
     assert user is not None, "a graph that trains has users"
     listing = frame.listing(user, TOP_N, recording.validation)
     left, middle, right = st.columns([2.2, 1.15, 0.95], gap="small")
     with left:
-        _map(plan, frame, user, listing)
+        _map(plan, frame, user, listing, hurried)
     with middle:
-        _list(recording, frame, user, listing)
+        _list(recording, frame, user, listing, hurried)
     with right:
-        _curves(plan, recording, frame.step if replaying else None)
+        _curves(plan, recording, frame.step if replaying else None, hurried)
 
 
 def _heading(title: str, note: str = "", meaning: str | None = None) -> None:
@@ -47,7 +49,7 @@ def _heading(title: str, note: str = "", meaning: str | None = None) -> None:
     st.markdown(f"**{title}**{small}", help=meaning, width="content")
 
 
-def _map(plan: Plan, frame: Frame, user: int, listing: Listing) -> None:
+def _map(plan: Plan, frame: Frame, user: int, listing: Listing, hurried: bool) -> None:
     state, history = current(), frame.graph.history(user)[:200]
     selected = [] if state.item is None else [state.item]
     flat = frame.map_with([user], [*listing.items, *history, *selected])
@@ -61,11 +63,12 @@ def _map(plan: Plan, frame: Frame, user: int, listing: Listing) -> None:
         key="train_map",
         height=HEIGHT,
         on_click=state.select_node,
+        hurried=hurried,
         description="Map of users and items. The list and the User box offer the same choices.",
     )
 
 
-def _list(recording: Recording, frame: Frame, user: int, listing: Listing) -> None:
+def _list(recording: Recording, frame: Frame, user: int, listing: Listing, hurried: bool) -> None:
     state, graph, earlier = current(), frame.graph, recording.frame_before(frame.step)
     name = safe(shorten(graph.user_ids[user], 20))
     _heading(f"Top {TOP_N} for {name}", f"moves since step {earlier.step:,}" if earlier else "")
@@ -78,6 +81,7 @@ def _list(recording: Recording, frame: Frame, user: int, listing: Listing) -> No
         hits=listing.held_out,
         selected=state.item,
         on_click=state.select_item,
+        hurried=hurried,
     )
     history = [safe(shorten(graph.titles[item], 30)) for item in graph.history(user)[:MOST_NAMED]]
     others = graph.user_degrees[user] - len(history)
@@ -96,12 +100,18 @@ def _list(recording: Recording, frame: Frame, user: int, listing: Listing) -> No
     st.caption("\n\n".join(lines))
 
 
-def _curves(plan: Plan, recording: Recording, cursor: int | None) -> None:
+def _curves(plan: Plan, recording: Recording, cursor: int | None, hurried: bool) -> None:
     if recording.total:
         _heading("Progress", meaning=CURVES_MEANING)
         height = HEIGHT if recording.validation else HEIGHT // 2
         figure = curves_figure(recording, cursor)
-        chart(figure, key="train_curves", height=height, description="Loss and accuracy by step")
+        chart(
+            figure,
+            key="train_curves",
+            height=height,
+            description="Loss and accuracy by step",
+            hurried=hurried,
+        )
     elif recording.checks and (line := recording.popularity):
         _heading("Validation", "solved at once, so there is no curve")
         check = recording.checks[-1]

@@ -1,16 +1,15 @@
-// Names beside points, placed in pixels so that none overlap. Zooming in makes room for more.
+// Names beside marks, placed in pixels so that none overlap. Zooming in makes room for more.
 
 const LINE = 14;
-const PIXELS_PER_LABEL = 9000; // a crowded map gets no more than one name in this area
 const FEW_LABELS = 40; // up to this many, all that fit are drawn
+const PIXELS_PER_LABEL = 9000; // a crowded map gets no more than one name in this area
 const MOST_COVERED = 0.7; // the weight of marks that an ordinary name may hide: two small ones
-const ruler = document.createElement("canvas").getContext("2d");
+const CELL = 4;
 
 const overlap = (a, b) => a.x < b.x + b.w && b.x < a.x + a.w && a.y < b.y + b.h && b.y < a.y + a.h;
 
-function placesAround({ x, y, gap = 7 }, w) {
-  const middle = y - LINE / 2;
-  const [above, below] = [y - LINE - gap + 2, y + gap - 2];
+function placesAround({ x, y, gap }, w) {
+  const [middle, above, below] = [y - LINE / 2, y - LINE - gap + 2, y + gap - 2];
   return [
     [x + gap, middle],
     [x - gap - w, middle],
@@ -20,62 +19,45 @@ function placesAround({ x, y, gap = 7 }, w) {
     [x + 3, below],
     [x - 3 - w, above],
     [x - 3 - w, below],
-  ].map(([left, top]) => ({ x: left, y: top, w, h: LINE }));
+  ].map(([left, top], side) => ({ x: left, y: top, w, h: LINE, side }));
 }
 
-function placeLabels(points, marks, area, family) {
-  const few = points.length <= FEW_LABELS;
-  const most = few ? FEW_LABELS : (area.w * area.h) / PIXELS_PER_LABEL;
-  const covered = (box) => marks.reduce((sum, mark) => sum + (overlap(box, mark) && mark.weight), 0);
-  const inside = (box) =>
-    box.x >= area.x &&
-    box.y >= area.y &&
-    box.x + box.w <= area.x + area.w &&
-    box.y + box.h <= area.y + area.h;
+// A function from a box to the weight of the marks under it. Large marks weigh far more.
+function coverage(marks, { w, h }) {
+  const columns = Math.ceil(w / CELL) + 1;
+  const cells = new Float32Array(columns * (Math.ceil(h / CELL) + 1));
+  for (const { x, y, size } of marks) {
+    if (x < 0 || x > w || y < 0 || y > h) continue;
+    cells[Math.round(y / CELL) * columns + Math.round(x / CELL)] += (size / 8) ** 4;
+  }
+  return (box) => {
+    let sum = 0;
+    for (let row = Math.floor(box.y / CELL); row <= Math.ceil((box.y + box.h) / CELL); row++) {
+      for (let column = Math.floor(box.x / CELL); column * CELL <= box.x + box.w; column++) {
+        sum += cells[row * columns + column];
+      }
+    }
+    return sum;
+  };
+}
+
+// `labels` come most important first. Each keeps its `side` of the last frame if it can.
+function placeLabels(labels, marks, area, widthOf) {
+  const most = labels.length <= FEW_LABELS ? FEW_LABELS : (area.w * area.h) / PIXELS_PER_LABEL;
+  const covered = coverage(marks, area);
+  const inside = ({ x, y, w, h }) => x >= 0 && y >= 0 && x + w <= area.w && y + h <= area.h;
   const placed = [];
-  for (const point of points) {
+  for (const label of labels) {
     if (placed.length >= most) break;
-    ruler.font = `${point.strong ? 600 : 400} 12.5px ${family}`;
-    const free = placesAround(point, ruler.measureText(point.text).width + 2).filter(
-      (box) => inside(box) && !placed.some((other) => overlap(box, other)),
+    if (!inside({ ...label, w: 0, h: 0 })) continue;
+    const free = placesAround(label, widthOf(label)).filter(
+      (box) => inside(box) && !placed.some((other) => overlap(box, other.box)),
     );
-    const costs = free.map(covered);
+    const costs = free.map((box) => covered(box) - (box.side === label.side ? 0.4 : 0));
     const least = Math.min(...costs);
-    if (free.length && (point.strong || least <= MOST_COVERED)) {
-      placed.push({ ...point, ...free[costs.indexOf(least)] });
+    if (free.length && (label.strong || least <= MOST_COVERED)) {
+      placed.push({ ...label, box: free[costs.indexOf(least)] });
     }
   }
   return placed;
-}
-
-function drawLabels(plot) {
-  const labels = plot.layout.meta?.labels;
-  let layer = plot.querySelector(".chart-labels");
-  if (!labels) return layer?.remove();
-  if (!layer) {
-    layer = Object.assign(document.createElement("div"), { className: "chart-labels" });
-    plot.querySelector(".main-svg").after(layer); // over the points, under the tooltips
-  }
-  const { xaxis, yaxis } = plot._fullLayout;
-  const area = { x: xaxis._offset, y: yaxis._offset, w: xaxis._length, h: yaxis._length };
-  const pixel = (x, y) => ({ x: area.x + xaxis.l2p(x), y: area.y + yaxis.l2p(y) });
-  // Larger marks matter more, so a name hides them last.
-  const marks = plot._fullData.flatMap((trace) => {
-    const size = trace.marker?.size;
-    if (trace.visible !== true || typeof size !== "number") return [];
-    return Array.from(trace.x, (_, row) => {
-      const { x, y } = pixel(trace.x[row], trace.y[row]);
-      return { x: x - size / 2, y: y - size / 2, w: size, h: size, weight: (size / 8) ** 4 };
-    });
-  });
-  const points = labels
-    .map((label) => ({ ...label, ...pixel(label.x, label.y) }))
-    .filter((point) => overlap({ ...point, w: 0, h: 0 }, area));
-  const spans = placeLabels(points, marks, area, getComputedStyle(plot).fontFamily).map((label) => {
-    const span = Object.assign(document.createElement("span"), { textContent: label.text });
-    span.className = label.strong ? "strong" : "";
-    Object.assign(span.style, { left: `${label.x}px`, top: `${label.y}px` });
-    return span;
-  });
-  layer.replaceChildren(...spans);
 }

@@ -30,7 +30,7 @@ function fill(row, entry, rank, largest) {
   bar.className = entry.score < 0 ? "bar negative" : "bar";
   bar.style.setProperty("--share", Math.abs(entry.score) / largest);
   score.textContent = Math.abs(entry.score) < 1 ? entry.score?.toFixed(3) : format.format(entry.score);
-  row.style.top = `${rank * ROW_HEIGHT}px`;
+  row.style.translate = `0 ${rank * ROW_HEIGHT}px`;
   row.setAttribute("aria-pressed", entry.selected);
 }
 
@@ -39,6 +39,7 @@ export default function ({ parentElement, data, setTriggerValue }) {
     parentElement.querySelector(".top-list") ?? parentElement.appendChild(element("div", "top-list"));
   list.dataset.empty = data.empty;
   list.classList.toggle("with-moves", data.moves);
+  list.classList.toggle("hurried", data.hurried);
   list.style.height = `${Math.max(1, data.rows.length) * ROW_HEIGHT}px`;
   const largest = Math.max(1e-12, ...data.rows.map((entry) => Math.abs(entry.score)));
   const old = new Map([...list.children].map((row) => [Number(row.dataset.item), row]));
@@ -49,7 +50,7 @@ export default function ({ parentElement, data, setTriggerValue }) {
   if (rows.length !== old.size || rows.some((row, rank) => row !== list.children[rank])) {
     list.replaceChildren(...rows);
     if (rows.includes(focused)) focused.focus();
-    list.getBoundingClientRect();
+    if (!data.hurried) list.getBoundingClientRect(); // so that the slide has a start
   }
   data.rows.forEach((entry, rank) => {
     const row = rows[rank];
