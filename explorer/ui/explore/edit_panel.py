@@ -1,0 +1,171 @@
+"""The panel for building a graph: the ripple of the last edit, typed lines, new graphs, files."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from explorer.analysis import edits
+from explorer.analysis.layers import Probe
+from explorer.analysis.nodes import node_name
+from explorer.analysis.ripple import Ripple
+from explorer.figures.theme import shorten
+from explorer.graph.generator import generate
+from explorer.graph.graph import Graph
+from explorer.graph.ids import Indices
+from explorer.graph.load import load
+from explorer.graph.reading.files import File
+from explorer.graph.writers import graph_table, graphml_bytes
+from explorer.runs.tables import table_bytes
+from explorer.ui import controls
+from explorer.ui.explore import choices, editing, inputs
+from explorer.ui.explore.scene import TOP, Scene
+from explorer.ui.text import safe
+from explorer.ui.top_list import top_list
+
+TOOLS = {"ripple": "Ripple", "lines": "Type lines", "new": "New graph", "files": "Files"}
+NAMES_LISTED = 4
+
+
+def show_editor(scene: Scene) -> None:
+    past, too_large = editing.history(), edits.why_not_editable(scene.known)
+    with st.container(horizontal=True, gap="xsmall"):
+        tool = choices.switch("Tool", "tool", TOOLS, label_visibility="collapsed")
+        st.space("stretch")
+        st.button("Undo", key="undo", disabled=not past.past, on_click=editing.undo)
+        st.button("Redo", key="redo", disabled=not past.future, on_click=editing.redo)
+    with st.container(key="refusal"):
+        if refusal := st.session_state.get("edit_refusal"):
+            st.error(safe(refusal))
+            del st.session_state.edit_refusal
+    if tool == "new":
+        _show_new_graphs()
+    elif tool == "files":
+        _show_files(scene.known)
+    elif too_large:
+        st.info(f"{too_large} Start a new graph, or pick a small example in the top bar.")
+    elif tool == "lines":
+        _show_lines(scene.known)
+    else:
+        _show_ripple(scene)
+
+
+def _show_lines(graph: Graph) -> None:
+    key = f"lines_{graph.digest}"
+    with st.form("lines", border=False):
+        label = "One user a line, then their items, as in Ana: Dal, Laksa"
+        st.text_area(label, edits.to_lines(graph), height=290, key=key)
+        st.form_submit_button(
+            "Use these lines",
+            type="primary",
+            on_click=lambda: editing.attempt(
+                lambda: edits.from_lines(st.session_state[key], graph)
+            ),
+        )
+
+
+def _show_new_graphs() -> None:
+    def start(make: Callable[[], Graph], name: str) -> None:
+        if editing.attempt(make, name):
+            choices.choose("view", "graph")
+
+    def generated() -> Graph:
+        names = ("users", "items", "density", "tastes", "skew", "seed")
+        return generate(**{name: st.session_state[f"generate_{name}"] for name in names}).graph
+
+    st.button("Start empty", on_click=start, args=(lambda: edits.from_lines(""), "My graph"))
+    st.caption("Or pick an example in the top bar, or draw a graph from planted tastes:")
+    with st.form("generator", border=False):
+        kept = {"persist_state": "session", "required": True}
+        with controls.row():
+            st.number_input("Users", 1, 20_000, 12, key="generate_users", **kept)
+            st.number_input("Items", 2, 5_000, 14, key="generate_items", **kept)
+            density = "The share of all user-item pairs that are edges."
+            st.number_input(
+                "Density", 0.001, 1.0, 0.22, 0.01, "%.3f", "generate_density", density, **kept
+            )
+        with controls.row():
+            tastes = "Groups of users who like the same items."
+            st.number_input("Tastes", 1, 50, 3, key="generate_tastes", help=tastes, **kept)
+            skew = "At 0 all items are equally visible. At 1 a few get most of the attention."
+            st.number_input(
+                "Popularity skew", 0.0, 5.0, 0.7, 0.1, key="generate_skew", help=skew, **kept
+            )
+            st.number_input("Seed", 0, 2**31 - 1, 0, key="generate_seed", **kept)
+        st.form_submit_button("Generate", on_click=start, args=(generated, "Generated"))
+
+
+def _show_files(graph: Graph) -> None:
+    def open_upload() -> None:
+        if file := st.session_state.graph_file:
+            editing.attempt(lambda: load(File(file.name, file.getvalue())).graph, file.name)
+
+    with controls.row():
+        for label, name, contents in (
+            ("Download CSV", "graph.csv", lambda: table_bytes(graph_table(graph))),
+            ("Download GraphML", "graph.graphml", lambda: graphml_bytes(graph)),
+        ):
+            st.download_button(label, contents, name, on_click="ignore")
+    st.file_uploader(
+        "Load either back. For other files, the Data page lets you check the columns.",
+        type=["csv", "graphml"],
+        max_upload_size=20,
+        key="graph_file",
+        on_change=open_upload,
+    )
+
+
+def _show_ripple(scene: Scene) -> None:
+    change, ripple = editing.last_change(), editing.last_ripple()
+    if not change:
+        st.markdown(
+            "Change the graph, and this panel shows how far the change travels.\n\n"
+            "- In **Graph**, click a user and then an item. Click an empty spot for a new node.\n"
+            "- In **Matrix**, click a cell.\n"
+            "- Or **type lines**, or start a **new graph**."
+        )
+        return
+    if ripple:
+        st.markdown("**Which embeddings moved**, with the same starting vectors")
+        lines = [f"- K={depth}: {_who_moved(ripple, depth)}" for depth in range(len(ripple.moves))]
+        with st.container(key="moved"):
+            st.markdown("\n".join(lines))
+    else:
+        st.caption("This model has no starting vectors to hold still, so it is only retrained.")
+    if scene.user is not None:
+        _show_lists(scene, scene.user, change.before, ripple)
+
+
+def _who_moved(ripple: Ripple, depth: int) -> str:
+    def names(nodes: Indices) -> str:
+        first = [shorten(node_name(ripple.after.graph, node), 18) for node in nodes[:NAMES_LISTED]]
+        more = len(nodes) - len(first)
+        return safe(", ".join(first)) + (f" and {more} more" if more else "")
+
+    moved, unmoved = ripple.moved(depth), ripple.unmoved(depth)
+    if not len(moved):
+        return "none"
+    if not len(unmoved):
+        return f"all {len(moved)}"
+    return f"all but {names(unmoved)}" if len(unmoved) < len(moved) else names(moved)
+
+
+def _show_lists(scene: Scene, user: int, before: Probe, ripple: Ripple | None) -> None:
+    graph, old = scene.known, before.graph
+    name = graph.user_ids[user]
+    earlier = before.top(old.user_index(name), TOP)[0] if name in old.user_ids else []
+    moved_from = graph.item_ids.get_indexer(old.item_ids[earlier])
+    retrained = inputs.trained_probe(scene.run) if scene.run else None
+    st.markdown(f"**The list for {safe(shorten(name))}**")
+    first, *others = st.columns(3)
+    with first:
+        st.caption("Before")
+        top_list(old, earlier, None, key="ripple_before")
+    stages = {"Same starting vectors": ripple.after if ripple else None, "Retrained": retrained}
+    for column, (title, probe) in zip(others, stages.items(), strict=True):
+        with column:
+            st.caption(title)
+            if probe:
+                key = f"ripple_{title.split()[0].lower()}"
+                top_list(graph, probe.top(user, TOP)[0], None, key=key, before=moved_from)
+            else:
+                st.caption("Not available.")

@@ -1,0 +1,191 @@
+"""What stands beside a view: the list and the map, the reasons for a score, or the arithmetic."""
+
+import numpy as np
+import streamlit as st
+
+from explorer.analysis.explanation import Explanation, explain_score, path_in_words
+from explorer.analysis.maps import embedding_map
+from explorer.analysis.nodes import find_node
+from explorer.figures.explanation import dimensions_figure, layer_pairs_figure, parts_figure
+from explorer.figures.maps import map_caption, map_figure
+from explorer.figures.theme import shorten
+from explorer.recommenders.registry import card
+from explorer.ui import controls
+from explorer.ui.chart import chart
+from explorer.ui.explore import choices, inputs
+from explorer.ui.explore.scene import HEIGHT, Scene
+from explorer.ui.stage.mount import describe, stage
+from explorer.ui.state import current
+from explorer.ui.text import safe
+from explorer.ui.top_list import top_list
+
+HISTORY_PARTS = 8
+SENDERS = 6
+INPUT_ROWS = {1: 76, 2: 178}  # pixels
+
+
+def show_list(scene: Scene) -> None:
+    state, graph = current(), scene.graph
+    if scene.user is None:
+        st.caption("There is no user to recommend to yet.")
+        return
+    items, scores = scene.top
+    name = safe(shorten(graph.user_ids[scene.user], 24))
+    if scene.user_is_cold:
+        title, measure = f"Most popular, as {name} has no edge", "users"
+    elif scene.probe:
+        title, measure = f"Top {len(items) or ''} for {name}", "score"
+    else:
+        title, measure = f"Heaviest at 3 hops from {name}", "path weight"
+    with st.container(
+        horizontal=True, horizontal_alignment="distribute", vertical_alignment="bottom"
+    ):
+        st.markdown(f"**{title}**", width="content")
+        st.caption(measure, width="content")
+
+    def ask(item: int) -> None:
+        state.select_item(item)
+        choices.choose("centre", None)
+
+    top_list(graph, items, scores, key="top", selected=scene.item, on_click=ask)
+    _show_map(scene, height=HEIGHT - 90 - 26 * max(1, len(items)))
+
+
+def _show_map(scene: Scene, height: int) -> None:
+    assert scene.user is not None and scene.centre is not None
+    graph, vectors = scene.graph, scene.probe.vectors if scene.probe else None
+    if vectors is None:
+        st.caption(card(scene.model).no_map or "The map appears once there are trained vectors.")
+        return
+    item = scene.item if scene.centre == scene.user else scene.centre - graph.n_users
+    history, listed = graph.history(scene.user)[:50], scene.top[0]
+    flat = embedding_map(
+        graph,
+        *np.split(vectors, [graph.n_users]),
+        previous=st.session_state.get("explore_map"),
+        with_users=[scene.user],
+        with_items=[*history, *listed, *([] if item is None else [item])],
+    )
+    st.session_state.explore_map = flat
+
+    def select(point: list) -> None:
+        kind, index = point
+        choices.choose("centre", None)
+        (current().select_user if kind == "user" else current().select_item)(index)
+
+    figure = map_figure(
+        flat, user=scene.user, item=item, history=history, listed=listed, legend=False
+    )
+    chart(figure, key="map", height=height, on_click=select, description="Map of the embeddings")
+    st.caption(f"Map of the embeddings: {map_caption(flat)}")
+
+
+def show_why(scene: Scene) -> None:
+    probe, user, item, graph = scene.probe, scene.user, scene.item, scene.graph
+    if not probe or user is None or item is None:
+        st.info("There is no score to explain until a model is trained and has an item to offer.")
+        return
+    walks = scene.walks if scene.centre == user else None
+    why = choices.remembered(
+        "why", (probe, user, item), lambda: explain_score(probe, user, item, walks)
+    )
+    ranks = {each: f"#{rank} " for rank, each in enumerate(scene.top[0].tolist(), start=1)}
+    splits = {
+        "history": ("History", why.by_history),
+        "layers": ("Layer pairs", why.by_layers),
+        "dimensions": ("Dimensions", why.by_dimension),
+        "tastes": ("Tastes", why.by_taste),
+        "paths": ("Paths", why.paths),
+    }
+    offered = {name: label for name, (label, parts) in splits.items() if parts is not None}
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.selectbox(
+            "Item",
+            list(dict.fromkeys([*ranks, item])),
+            format_func=lambda each: ranks.get(each, "") + graph.titles[each],
+            label_visibility="collapsed",
+            **controls.bound("why_item", item, current().select_item),
+        )
+        st.markdown(f"scores **{why.score:.4f}**", width="content")
+    split = choices.switch("Split by", "split", offered, label_visibility="collapsed")
+    if why.notes:
+        st.caption(safe(" ".join(why.notes)))
+    if split == "paths":
+        _show_paths(why)
+    else:
+        _show_split(why, split, HEIGHT - (200 if why.notes else 160))
+
+
+def _show_split(why: Explanation, split: str, height: int) -> None:
+    user, item = why.graph.user_ids[why.user], why.graph.titles[why.item]
+    if split == "history":
+        figure = parts_figure(why.history_parts(HISTORY_PARTS))
+        text = f"What each of {shorten(user)}'s items adds to the score, or takes from it."
+    elif split == "tastes" and why.by_taste:
+        figure = parts_figure(why.by_taste)
+        text = (
+            "The vectors, turned so that each axis faces one taste in the item table. "
+            "r says how closely items line up along it by that taste."
+        )
+    elif split == "layers" and why.by_layers is not None:
+        figure = layer_pairs_figure(why.by_layers, user, item)
+        text = "Each cell is one layer of the user's times one of the item's, with their weights α."
+    else:
+        assert why.by_dimension is not None
+        figure = dimensions_figure(why.by_dimension, why.dimension_tastes)
+        text = "The user's number times the item's, in each dimension."
+    chart(figure, key="split", height=height, description=f"The score split by {split}")
+    st.caption(safe(f"{text} The parts sum to the score exactly."))
+
+
+def _show_paths(why: Explanation) -> None:
+    st.markdown(why.paths_heading)
+    with st.container(key="paths"):
+        st.markdown(
+            "\n".join(
+                f"1. {safe(path_in_words(why.graph, path))} :gray[· weight {path.weight:.3g}]"
+                for path in why.paths
+            )
+        )
+    st.caption(
+        "A path's weight is the product of its edges' weights. It comes from the graph alone, "
+        "and is no part of the score, which is learned."
+    )
+
+
+def show_arithmetic(scene: Scene) -> None:
+    if not inputs.is_linear(current().model):
+        st.info(
+            f"{card(current().model).title} does not make its scores from plain weighted sums of "
+            "vectors, so there is no such arithmetic to open. Choose LightGCN to see it."
+        )
+        return
+    rows = inputs.input_controls(scene.run, scene.layers)
+    probe, graph = scene.probe, scene.graph
+    if not (probe and probe.linear) or probe.vectors is None or scene.centre is None:
+        st.info(
+            "There are no vectors to work with yet. Train the model, or choose Random or Typed."
+        )
+        return
+    node = find_node(graph, current().link.get("open"))
+    node = scene.centre if node is None else node
+    update = probe.update(node, SENDERS)
+    senders = zip(
+        update.senders.tolist(), update.weights.tolist(), update.sent.tolist(), strict=True
+    )
+    view = {
+        "view": "arithmetic",
+        "node": describe(graph, node),
+        "vectors": update.vectors.tolist(),
+        "senders": [
+            describe(graph, sender) | {"weight": weight, "vectors": sent}
+            for sender, weight, sent in senders
+        ],
+        "others": update.others,
+        "rest": update.rest.tolist(),
+        "alphas": probe.linear.layer_weights,
+        "final": probe.vectors[node].tolist(),
+        "largest": float(np.abs(update.vectors).max()) or 1,
+        "usualWeights": probe.linear.settings.degree_exponent == 0.5,
+    }
+    stage(view, key="arithmetic", height=HEIGHT - INPUT_ROWS[rows])

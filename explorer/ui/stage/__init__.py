@@ -1,0 +1,1 @@
+"""The browser component that draws hops, networks, matrices, depths and arithmetic."""

@@ -1,0 +1,55 @@
+// Small helpers. Text only ever enters the page as text nodes, so no name can become markup.
+
+export function fill(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element[name] = value;
+    else if (value !== undefined && value !== null && value !== false) {
+      element.setAttribute(name, value);
+    }
+  }
+  element.append(...children.flat(Infinity).filter((child) => child || child === 0));
+  return element;
+}
+
+export function html(tag, attributes = {}, ...children) {
+  return fill(document.createElement(tag), attributes, children);
+}
+
+export function svg(tag, attributes = {}, ...children) {
+  return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+export const range = (length) => Array.from({ length }, (_, index) => index);
+const mark = (kind) => html("span", { class: `mark ${kind}`, "aria-hidden": "true" });
+export const named = (node) => [mark(node.kind), html("span", { class: "name" }, node.name)];
+
+export function decimal(value, places = 4) {
+  const tiny = value !== 0 && Math.abs(value) < 10 ** (1 - places);
+  return (tiny && places >= 4 ? value.toExponential(1) : value.toFixed(places)).replaceAll("-", "−");
+}
+
+export function counted(count, noun) {
+  const number = count < 1e12 ? count.toLocaleString("en") : count.toExponential(1);
+  return `${number} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export const weightFormula = (a, b, weight) => `1/√(${a.degree}·${b.degree}) = ${decimal(weight)}`;
+export const edgeTip = (a, b, weight) => [`${a.name} – ${b.name}`, `weight ${weightFormula(a, b, weight)}`];
+
+export function overlaps(a, b) {
+  return a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
+}
+
+// Calls `frame` with 0…1 over the given time. Resolves to false if `cancelled` says so first.
+export function tween(milliseconds, frame, cancelled) {
+  const start = performance.now();
+  return new Promise((resolve) => {
+    const tick = () => {
+      if (cancelled()) return resolve(false);
+      const progress = Math.min(1, (performance.now() - start) / milliseconds);
+      frame(progress);
+      return progress < 1 ? requestAnimationFrame(tick) : resolve(true);
+    };
+    tick();
+  });
+}

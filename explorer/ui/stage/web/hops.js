@@ -1,0 +1,163 @@
+// A column for each hop from the selected node, joined by the edges that messages travel along.
+
+import { counted, decimal, edgeTip, fill, html, named, overlaps, svg, tween } from "./dom.js";
+import { makePopularity } from "./popularity.js";
+import { openNodeMenu, whenPointed } from "./popups.js";
+
+const LEG_MILLISECONDS = 520;
+const FEW_EDGES = 8; // up to this many, every weight is written out
+
+export function hopsView(stage) {
+  const wires = svg("svg", { class: "wires" });
+  const columns = html("div", { class: "columns" });
+  const diagram = html("div", { class: "diagram" }, wires, columns);
+  const popularity = makePopularity(stage, (key) => light(key));
+  const element = html("div", { class: "hops" }, diagram, popularity.element);
+  let nodes = new Map();
+  let edges = [];
+  let layer = 0;
+  let pointed = null;
+
+  function chip(node) {
+    const { centre, target } = stage.data;
+    const figures = node.hop > 0 && `${decimal(node.weight)} · ${counted(node.paths, "path")}`;
+    const tip = [node.name, counted(node.degree, node.kind === "user" ? "item" : "user")];
+    if (figures) {
+      tip.push(`first reaches ${centre.name} at layer ${node.hop}`);
+      tip.push(`along ${counted(node.paths, "path")}, of total weight ${decimal(node.weight)}`);
+    }
+    return html("button", {
+      class: `chip ${node.kind} ${node.key === target ? "target" : ""} ${node.hop ? "" : "centre"}`,
+      "data-node": node.key,
+      onclick: (event) => openNodeMenu(stage, event.currentTarget, node),
+      ...whenPointed(
+        (anchor) => { light(node.key); stage.showTip(anchor, tip); },
+        () => { light(null); stage.hideTip(); },
+      ),
+    },
+    html("span", { class: "line" }, named(node), node.rank && html("span", { class: "rank" }, `#${node.rank}`)),
+    figures && html("small", {}, figures));
+  }
+
+  function column({ nodes: members, count, kind }, hop) {
+    const shown = members.length < count ? `${members.length} of ` : "";
+    return html("div", { class: "column", "data-hop": hop },
+      html("header", {}, html("b", {}, hop ? `Hop ${hop}` : "Start"),
+        html("span", {}, hop ? shown + counted(count, kind) : `this ${kind}`)),
+      html("div", { class: "chips" }, members.map((node) => nodes.get(node.key).chip)));
+  }
+
+  function draw(data) {
+    const focused = element.getRootNode().activeElement?.dataset?.node;
+    nodes = new Map(data.columns.flatMap((each) => each.nodes)
+      .map((node) => [node.key, { ...node, chip: chip(node) }]));
+    edges = data.edges.map(([near, far, weight]) => ({ near: nodes.get(near), far: nodes.get(far), weight }));
+    columns.replaceChildren(...data.columns.map(column));
+    columns.style.setProperty("--columns", data.columns.length);
+    columns.classList.toggle("many", data.columns.length > 5);
+    if (!edges.length) columns.append(html("p", { class: "empty" }, `${data.centre.name} has no edge, so no message arrives.`));
+    popularity.draw(data.popularity);
+    nodes.get(focused)?.chip.focus({ preventScroll: true });
+    pointed = null;
+    drawWires();
+  }
+
+  function drawWires() {
+    const frame = diagram.getBoundingClientRect();
+    for (const node of nodes.values()) {
+      const box = node.chip.getBoundingClientRect();
+      node.box = { x: box.x - frame.x, y: box.y - frame.y, width: box.width, height: box.height };
+    }
+    const heaviest = Math.max(...edges.map((edge) => edge.weight));
+    wires.replaceChildren(...edges.map((edge) => {
+      const [from, to] = [edge.near.box, edge.far.box];
+      const [x0, y0, x1, y1] = [from.x + from.width, from.y + from.height / 2, to.x, to.y + to.height / 2];
+      const d = `M${x0},${y0} C${(x0 + x1) / 2},${y0} ${(x0 + x1) / 2},${y1} ${x1},${y1}`;
+      edge.width = Math.max(0.75, ((edges.length > 30 ? 4 : 6) * edge.weight) / heaviest);
+      edge.line = svg("path", { d, class: "line", "stroke-width": edge.width });
+      edge.group = svg("g", {
+        class: "wire",
+        "data-edge": `${edge.near.key}|${edge.far.key}`,
+        onpointermove: ({ x, y }) => stage.showTip({ x, y }, edgeTip(edge.near, edge.far, edge.weight)),
+        onpointerleave: stage.hideTip,
+      }, edge.line, svg("path", { d, class: "grip" }));
+      return edge.group;
+    }));
+    showLayer(layer);
+  }
+
+  function writeWeights(chosen) {
+    wires.querySelectorAll("text").forEach((text) => text.remove());
+    const taken = [...nodes.values()].map((node) => node.box);
+    for (const edge of chosen) {
+      const spot = [0.5, 0.3, 0.7, 0.2, 0.8]
+        .map((share) => pointOn(edge, share))
+        .map(({ x, y }) => ({ x: x - 22, y: y - 8, width: 44, height: 16 }))
+        .find((box) => !taken.some((other) => overlaps(box, other)));
+      if (!spot) continue;
+      taken.push(spot);
+      wires.append(svg("text", { x: spot.x + 22, y: spot.y + 12 }, decimal(edge.weight)));
+    }
+  }
+
+  const pointOn = (edge, share) => edge.line.getPointAtLength(edge.line.getTotalLength() * share);
+
+  // Lights every drawn path from the start to the pointed node, or else to the item in question.
+  function light(key) {
+    pointed = nodes.has(key) ? key : null;
+    const end = nodes.get(pointed ?? stage.data.target);
+    const onPath = new Set(end && (pointed || end.hop <= layer) ? [end] : []);
+    for (const edge of edges.toReversed()) if (onPath.has(edge.far)) onPath.add(edge.near);
+    for (const edge of edges) edge.group.classList.toggle("lit", onPath.has(edge.far));
+    for (const node of nodes.values()) node.chip.classList.toggle("lit", onPath.has(node));
+    const lit = edges.filter((edge) => onPath.has(edge.far));
+    wires.append(...lit.map((edge) => edge.group)); // on top of the others
+    if (edges.length <= FEW_EDGES) writeWeights(edges);
+    else writeWeights(lit.length <= 1.5 * FEW_EDGES ? lit : []);
+    popularity.light(key ?? stage.data.target);
+  }
+
+  function showLayer(to) {
+    layer = to;
+    columns.querySelectorAll(".column").forEach((each, hop) => {
+      each.classList.toggle("beyond", hop > layer);
+      each.classList.toggle("current", hop === layer);
+    });
+    for (const edge of edges) edge.group.classList.toggle("beyond", edge.far.hop > layer);
+    popularity.showLayer(layer);
+    light(pointed);
+  }
+
+  // What arrives at layer k set out k hops away, and has crossed one edge in each layer.
+  async function animate(to, cancelled) {
+    for (let hop = Math.min(to, stage.data.columns.length - 1); hop > 0; hop--) {
+      const moving = edges.filter((edge) => edge.far.hop === hop).map((edge) =>
+        [edge, svg("circle", { class: "message", r: 3 + edge.width * 0.7 })]);
+      wires.append(...moving.map(([, dot]) => dot));
+      const arrived = await tween(LEG_MILLISECONDS, (progress) => {
+        for (const [edge, dot] of moving) {
+          const { x, y } = pointOn(edge, 1 - progress);
+          fill(dot, { cx: x, cy: y }, []);
+        }
+      }, cancelled);
+      moving.forEach(([, dot]) => dot.remove());
+      if (!arrived) return;
+    }
+    nodes.get(stage.data.centre.key).chip.animate({ scale: [1, 1.15, 1] }, LEG_MILLISECONDS);
+  }
+
+  function caption(at) {
+    const { columns: all, centre } = stage.data;
+    if (at === 0) return `${centre.name} starts with its own vector alone.`;
+    if (!all[at]) return "No new node is reached: messages now only echo back and forth.";
+    const { count, kind, pathsDrawn, paths } = all[at];
+    const news = `${counted(count, `new ${kind}`)} ${count === 1 ? "reaches" : "reach"} ${centre.name}`;
+    if (pathsDrawn === paths) return `${news}, along ${counted(paths, "path")}.`;
+    return `${news}. Drawn: ${pathsDrawn.toLocaleString("en")} of ${counted(paths, "path")}, the strongest to these nodes.`;
+  }
+
+  const resizes = new ResizeObserver(() => stage.data && drawWires());
+  resizes.observe(diagram);
+  resizes.observe(columns);
+  return { element, draw, showLayer, animate, caption, light, destroy: () => resizes.disconnect() };
+}

@@ -1,0 +1,79 @@
+// Over the network's canvas: each node's name, placed clear of the others, and a handle that the
+// keyboard can reach. Unlike names on the canvas, these keep their size at any zoom.
+
+import { fill, html, overlaps } from "./dom.js";
+
+const NUDGES = { ArrowLeft: [-20, 0], ArrowRight: [20, 0], ArrowUp: [0, -20], ArrowDown: [0, 20] };
+
+export function makeLabels(stage, network, { choose, tip, move }) {
+  const element = html("div", { class: "labels" });
+  const parts = new Map();
+
+  function create(key) {
+    const current = () => parts.get(key).node;
+    const handle = html("button", {
+      class: "handle",
+      "data-node": key,
+      onclick: () => choose(current()),
+      onfocus: () => stage.showTip(handle, tip(current())),
+      onblur: stage.hideTip,
+      onkeydown: (event) => {
+        if (!NUDGES[event.key]) return;
+        event.preventDefault();
+        move(key, ...NUDGES[event.key]);
+      },
+    });
+    const label = html("div", { class: "label", "data-label": key });
+    element.append(handle, label);
+    parts.set(key, { handle, label });
+  }
+
+  function draw(nodes) {
+    for (const [key, { handle, label }] of parts) {
+      if (!nodes.has(key)) { handle.remove(); label.remove(); parts.delete(key); }
+    }
+    for (const [key, node] of nodes) {
+      if (!parts.has(key)) create(key);
+      const part = Object.assign(parts.get(key), { node, size: null });
+      part.handle.setAttribute("aria-label", `${node.kind} ${node.name}`);
+      part.handle.classList.toggle("moved", node.rippled);
+      fill(part.label, { class: `label ${node.alpha < 0.5 ? "faint" : ""} ${node.ring ? "strong" : ""}` }, []);
+      part.label.replaceChildren(html("span", { class: "name" }, node.name), html("small", {}, node.remark ?? ""));
+    }
+    arrange();
+  }
+
+  function arrange() {
+    const all = [...parts.values()];
+    const [frameWidth, frameHeight] = [element.clientWidth, element.clientHeight];
+    for (const part of all) {
+      if (!part.size?.width) part.size = { width: part.label.offsetWidth, height: part.label.offsetHeight };
+    }
+    const taken = all.map((part) => {
+      const { x, y } = network.canvasToDOM(network.getPosition(part.node.key));
+      const r = part.node.radius * network.getScale() + 2;
+      part.handle.style.cssText = `left:${x - r}px; top:${y - r}px; width:${2 * r}px; height:${2 * r}px`;
+      return (part.box = { x: x - r, y: y - r, width: 2 * r, height: 2 * r });
+    });
+    const priority = ({ node }) => (node.ring ? 100 : 0) + node.radius * node.alpha;
+    for (const { label, size, box } of all.sort((a, b) => priority(b) - priority(a))) {
+      const [x, y] = [box.x + (box.width - size.width) / 2, box.y + (box.height - size.height) / 2];
+      const spot = [
+        { x, y: box.y + box.height + 0.5 }, { x, y: box.y - size.height - 0.5 },
+        { x: box.x + box.width + 2, y }, { x: box.x - size.width - 2, y },
+      ].map((corner) => ({ ...corner, ...size })).find((each) =>
+        each.x >= 0 && each.y >= 0 && each.x + each.width <= frameWidth
+        && each.y + each.height <= frameHeight && !taken.some((other) => overlaps(each, other)));
+      label.style.cssText = spot ? `left:${spot.x}px; top:${spot.y}px` : "visibility:hidden";
+      if (spot) taken.push(spot);
+    }
+  }
+
+  network.on("afterDrawing", () => [...parts.keys()].every((key) => network.body.nodes[key]) && arrange());
+  return {
+    element,
+    draw,
+    handle: (key) => parts.get(key).handle,
+    light: (lit) => parts.forEach(({ handle }, key) => handle.classList.toggle("lit", key === lit)),
+  };
+}

@@ -1,0 +1,77 @@
+// Steps through the layers. All of it runs here; the server only hears where it came to rest.
+
+import { html, range, tween } from "./dom.js";
+
+const REST_MILLISECONDS = 350;
+
+// For other views on the page, since the player can be ahead of the server.
+export let shownLayer = 0;
+
+export function makePlayer(stage) {
+  const button = (label, text, onclick) => html("button", { "aria-label": label, title: label, onclick }, text);
+  const back = button("Previous layer", "‹", () => jump(layer - 1));
+  const forward = button("Next layer", "›", () => jump(layer + 1));
+  const play = html("button", { class: "play", onclick: () => (playing ? pause() : run()) });
+  const numbers = html("span", { class: "numbers" });
+  const caption = html("span", { class: "caption", "aria-live": "polite" });
+  const element = html("div", { class: "player" }, play, "Layer", back, numbers, forward, caption);
+  let layer = 0;
+  let playing = false;
+  let turn = 0; // each new motion ends the one before
+
+  function show() {
+    const deepest = stage.data.layers;
+    if (numbers.children.length !== deepest + 1) {
+      numbers.replaceChildren(...range(deepest + 1).map((k) => button(`Layer ${k}`, `${k}`, () => jump(k))));
+    }
+    [...numbers.children].forEach((number, k) => number.setAttribute("aria-pressed", k === layer));
+    back.disabled = layer === 0;
+    forward.disabled = layer === deepest;
+    play.disabled = deepest === 0;
+    play.textContent = playing ? "Pause" : "Play";
+    play.classList.toggle("playing", playing);
+    caption.textContent = deepest ? stage.view.caption(layer) : stage.data.still;
+    stage.view.showLayer(layer);
+    shownLayer = layer;
+    window.dispatchEvent(new Event("explorer:layer"));
+  }
+
+  async function sendMessages() {
+    const mine = ++turn;
+    const cancelled = () => mine !== turn || !element.isConnected;
+    if (layer > 0 && stage.view.animate) await stage.view.animate(layer, cancelled);
+    else await tween(layer ? 3 * REST_MILLISECONDS : 1, () => {}, cancelled);
+    return playing && tween(REST_MILLISECONDS, () => {}, cancelled);
+  }
+
+  function pause() {
+    playing = false;
+    turn++;
+    show();
+    stage.send({ type: "layer", layer });
+  }
+
+  function jump(to) {
+    layer = to;
+    pause();
+    sendMessages();
+  }
+
+  async function run() {
+    playing = true;
+    if (layer === stage.data.layers) layer = 0;
+    else layer++;
+    for (show(); await sendMessages(); layer++, show()) {
+      if (layer >= stage.data.layers) return pause();
+    }
+  }
+
+  // While the server has yet to hear of a step, its layer is the stale one.
+  function follow(serverIsCurrent) {
+    if (serverIsCurrent && !playing) layer = stage.data.layer;
+    layer = Math.min(layer, stage.data.layers);
+    show();
+  }
+
+  return { element, follow };
+}
