@@ -15,6 +15,9 @@ COMMANDS = [
     "inspect",
     "train",
     "recommend",
+    "compare",
+    "explain",
+    "simulate",
 ]
 
 program = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
