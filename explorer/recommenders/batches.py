@@ -137,6 +137,11 @@ class Batches:
             top = rank(np.arange(self._graph.n_users), count).items
             self._stage, self._hard = stage, torch.as_tensor(top, device=self._device).int()
 
+    @property
+    def hard_items(self) -> Tensor | None:
+        """Each user's top unseen items at the curriculum's last stage, once there has been one."""
+        return self._hard
+
     def _negatives(self, users: Tensor) -> Tensor:
         generator = self._generator
         uniform = self.edges.other_items(users, self._settings.negatives, generator)

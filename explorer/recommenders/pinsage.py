@@ -6,7 +6,6 @@
 items that share a user. A user's vector is the mean of their recent items' vectors.
 """
 
-from dataclasses import replace
 from functools import cached_property
 from typing import Literal
 
@@ -22,18 +21,14 @@ from explorer.kernels.pairs import pair_scores
 from explorer.kernels.propagation import Embeddings
 from explorer.kernels.sparse import SparseRows
 from explorer.recommenders.base import GradientRecommender
-from explorer.recommenders.batches import Batch, Batches
+from explorer.recommenders.batches import Batches
 from explorer.recommenders.dense import DenseSettings
 from explorer.recommenders.item_features import ItemFeatures
 from explorer.recommenders.losses import max_margin, squared_norms
 from explorer.recommenders.pinsage_layers import Convolution, Head
+from explorer.recommenders.pinsage_negatives import SharedNegatives
 from explorer.recommenders.settings import Settings
 from explorer.recommenders.walks import Walks
-
-_HARD_CANDIDATES = 32
-_HARD_AT_END = 6
-# The paper's hard negatives rank 2,000 to 5,000. A smaller catalogue takes ranks 2% to 5% down.
-_HARD_FROM, _HARD_UNTIL_RANK, _HARD_UNTIL_SHARE = 0.4, 5000, 0.05
 
 
 class PinSageSettings(DenseSettings):
@@ -120,60 +115,42 @@ class PinSage(GradientRecommender):
     def loss(self, progress: float) -> Tensor:
         """Each row of the batch asks, of one of a user's items, for some of their others."""
         settings, generator = self.settings, self.generator
-        batch = self.draw_batch(progress)
+        self.batches.follow_curriculum(progress, self.rank)
+        batch = self.batches.draw(tiles=False)
         queries = self.batches.edges.own_items(batch.users, 1, generator)
         known = torch.rand(self.graph.n_items, 1, device=self.device, generator=generator)
         known = known >= (settings.as_new if len(self.features) else 0)
         visits = self.visits_without(queries, batch.positives) * known
         items = self(self.inputs(known), self.neighbours, visits)
         asking = items.index_select(0, queries[:, 0])
-        positive, negative = replace(batch, every_user=True).scores(Embeddings(asking, items))
-        if count := int(progress * (_HARD_AT_END + 1)) * (settings.sampler == "pagerank"):
-            hard, usable = self.hard_negatives(batch, queries, count)
-            scores = pair_scores(asking, items, hard).masked_fill(~usable, -torch.inf)
-            negative = torch.cat([negative, scores], 1)
+        positive = pair_scores(asking, items, batch.positives)
+        negative = self.negatives.scores(asking, items, batch.users, queries, progress)
         weights = batch.weights * (batch.positives != queries)
-        loss = max_margin(positive, negative, weights, settings.margin, batch.usable)
-        if self.id_vectors is not None:
-            shares = batch.shares(self.graph.n_users, self.graph.n_items)[1]
-            loss = loss + squared_norms(self.id_vectors, settings.penalty * shares)
-        return loss
+        loss = max_margin(positive, negative, weights, settings.margin)
+        if self.id_vectors is None:
+            return loss
+        shares = batch.shares(self.graph.n_users, self.graph.n_items)[1]
+        return loss + squared_norms(self.id_vectors, settings.penalty * shares)
 
     def visits_without(self, queries: Tensor, positives: Tensor) -> Tensor:
         """The visit counts with these pairs removed, so that no item is told its answer."""
-        hidden = torch.zeros_like(self.visits)
-        for column in positives.unbind(1):
-            for ones, others in ((queries[:, 0], column), (column, queries[:, 0])):
-                met = self.neighbours.index_select(0, ones) == others[:, None]
-                hidden.index_add_(0, ones.long(), met.float())
-        return self.visits * (hidden == 0)
-
-    def hard_negatives(self, batch: Batch, queries: Tensor, count: int) -> tuple[Tensor, Tensor]:
-        """Items of middling PageRank from each query, and which of them the user lacks."""
-        shape = (len(queries), count)
-        picks = torch.randint(_HARD_CANDIDATES, shape, device=self.device, generator=self.generator)
-        hard = self._middling[queries, picks]
-        return hard, ~self.batches.edges.contains(batch.users[:, None], hard)
+        pairs = queries.expand(positives.shape).flatten(), positives.flatten()
+        removed = torch.zeros_like(self.visits, dtype=torch.bool)
+        for ones, others in (pairs, pairs[::-1]):
+            met = self.neighbours.index_select(0, ones) == others[:, None]
+            removed.scatter_add_(0, ones.long()[:, None].expand(met.shape), met)
+        return self.visits.masked_fill(removed, 0)
 
     @cached_property
     def batches(self) -> Batches:
-        settings = self.settings
-        if settings.sampler == "pagerank":
-            settings = settings.model_copy(update={"sampler": "uniform"})
+        # A row's own negative serves only the penalty: the loss's negatives are shared.
+        sampler = "curriculum" if self.settings.sampler == "curriculum" else "uniform"
+        settings = self.settings.model_copy(update={"sampler": sampler, "negatives": 1})
         return Batches(self.graph, settings, self.device, self.generator)
 
     @cached_property
-    def _middling(self) -> Tensor:
-        until = min(_HARD_UNTIL_RANK, _HARD_UNTIL_SHARE * self.graph.n_items)
-        until = max(until, self.settings.neighbours / _HARD_FROM)
-        spread = np.linspace(_HARD_FROM, 1, _HARD_CANDIDATES, endpoint=False)
-        blocks = [
-            np.take_along_axis(
-                items, ((visits > 0).sum(1)[:, None].clip(0, until) * spread).astype(int), 1
-            )
-            for _, items, visits in self.walks.ranked()
-        ]
-        return torch.as_tensor(np.vstack(blocks), device=self.device)
+    def negatives(self) -> SharedNegatives:
+        return SharedNegatives(self, self.walks)
 
     @property
     def _item_table(self) -> pd.DataFrame:
