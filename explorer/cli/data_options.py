@@ -5,10 +5,13 @@ import inspect
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, fields
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from explorer.cli.progress import progress_bar
+from explorer.errors import InputError
 from explorer.graph.options import DataOptions
 
 if TYPE_CHECKING:
@@ -35,9 +38,20 @@ class DataRequest:
         """Read DATA, and say on standard error what was assumed and what was dropped."""
         from explorer.graph.load import load
 
-        loaded = load(self.source, self.items, self.options)
+        with progress_bar() as advance:
+
+            def downloading(done: int, total: int) -> None:
+                if done == total:
+                    advance("Reading", 0, None)
+                else:
+                    advance("Downloading", done, total or None)
+
+            advance("Reading", 0, None)
+            loaded = load(self.source, self.items, self.options, on_progress=downloading)
         for note in loaded.notes:
             print(f"Note: {note}", file=sys.stderr)
+        for reason, count in loaded.account.rows_dropped.items():
+            print(f"Note: {count:,} row(s) dropped: {reason}.", file=sys.stderr)
         return loaded
 
     def load_test(self, file: object | None, loaded: "Loaded") -> "Graph | None":
@@ -45,6 +59,13 @@ class DataRequest:
         from explorer.graph.load import load_test
 
         return loaded.test if file is None else load_test(str(file), loaded)
+
+    def protect(self, *outputs: Path | None) -> None:
+        """Refuse to write a result over a file that is being read."""
+        inputs = [Path(name) for name in (self.source, self.items) if name]
+        for output in outputs:
+            if output and output.is_file() and output.resolve() in map(Path.resolve, inputs):
+                raise InputError(f"{output} is the data itself. Write to another file.")
 
     def words(self) -> list[str]:
         """DATA and its options, as they would be typed."""

@@ -1,9 +1,86 @@
 """The `inspect` command."""
 
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
 from explorer.cli.data_options import DataRequest, takes_data
+from explorer.cli.options import AsJson, Seed
+from explorer.graph.options import flag
+
+if TYPE_CHECKING:
+    from explorer.graph.load import Loaded
+    from explorer.graph.portrait import Portrait
 
 
 @takes_data
-def inspect(data: DataRequest) -> None:
+def inspect(
+    data: DataRequest,
+    edges: Annotated[
+        Path | None, typer.Option(metavar="OUT.csv", help="Write the cleaned user,item pairs.")
+    ] = None,
+    dropped: Annotated[
+        Path | None, typer.Option(metavar="OUT.csv", help="Write the dropped rows, with reasons.")
+    ] = None,
+    seed: Seed = 0,
+    as_json: AsJson = False,
+) -> None:
     """Read DATA, account for every row, and describe the graph."""
-    print(data.load().graph)
+    from explorer.graph.portrait import portray
+    from explorer.runs.tables import write_table
+
+    data.protect(edges, dropped)
+    loaded = data.load()
+    graph, account = loaded.graph, loaded.account
+    portrait = portray(graph, data.options.split, seed, loaded.test)
+    if edges:
+        write_table(graph.pairs(), edges)
+    if dropped:
+        write_table(account.dropped, dropped)
+    if not as_json:
+        print(*_describe(loaded, portrait), sep="\n")
+        return
+    result = {
+        "users": graph.n_users,
+        "items": graph.n_items,
+        "edges": graph.n_edges,
+        "rows_read": account.rows_read,
+        "rows_merged": account.rows_merged,
+        "rows_dropped": account.rows_dropped,
+        "titled_items": loaded.titled_items,
+        **asdict(portrait),
+        "choices": loaded.choices,
+        "notes": loaded.notes,
+    }
+    print(json.dumps(result))
+
+
+def _describe(loaded: "Loaded", portrait: "Portrait") -> list[str]:
+    from explorer.graph.portrait import HEAD_SHARE
+    from explorer.graph.reading.account import REASON, ROW
+
+    graph, account = loaded.graph, loaded.account
+    lines = [
+        f"{loaded.name}: {graph.n_users:,} users, {graph.n_items:,} items "
+        f"({loaded.titled_items:,} with titles), {graph.n_edges:,} edges",
+        str(account),
+    ]
+    examples = account.examples()
+    for reason, count in account.rows_dropped.items():
+        rows = ", ".join(map(str, examples.loc[examples[REASON] == reason, ROW]))
+        lines.append(f"  {count:>9,}  {reason} (such as row {rows})")
+    lines += [
+        f"Density {100 * portrait.density:.3g}%. Median edges: {portrait.median_user_degree:g} "
+        f"per user, {portrait.median_item_degree:g} per item.",
+        f"Components: {portrait.components:,}; the largest has "
+        f"{portrait.largest_component_share:.1%} of the nodes.",
+        f"The most popular {HEAD_SHARE:.0%} of items hold {portrait.head_share:.0%} of the edges.",
+        str(portrait.split or portrait.why_no_split),
+    ]
+    if loaded.choices:
+        lines.append("Read as:")
+        lines += [f"  {flag(option):<18} {choice}" for option, choice in loaded.choices.items()]
+    return lines

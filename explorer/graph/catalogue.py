@@ -1,16 +1,13 @@
 """Public data sets, fetched from their publishers when asked for by name, and then kept."""
 
-import os
 import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-import platformdirs
-
 from explorer.errors import InputError
-from explorer.locations import bundled
+from explorer.locations import bundled, home
 
 OnProgress = Callable[[int, int], None]  # bytes so far, and in all (0 if unknown)
 
@@ -42,7 +39,7 @@ class Entry:
         return all(self.path(download).is_file() for download in self.downloads)
 
     def path(self, download: Download) -> Path:
-        return cache_folder() / self.name / download.url.rsplit("/", 1)[-1]
+        return home() / "downloads" / self.name / download.url.rsplit("/", 1)[-1]
 
     def fetch(self, on_progress: OnProgress | None = None, offline: bool = False) -> list[Path]:
         """The data file, then any test file. A cached copy is used if its checksum is right."""
@@ -64,12 +61,6 @@ def find_entry(name: str) -> Entry | None:
         return "".join(filter(str.isalnum, text.lower())).replace("movielens", "ml")
 
     return next((entry for entry in catalogue().values() if plain(entry.name) == plain(name)), None)
-
-
-def cache_folder() -> Path:
-    return Path(
-        os.environ.get("EXPLORER_CACHE") or platformdirs.user_cache_dir("lightgcn-explorer")
-    )
 
 
 class _Meter:

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from explorer.errors import InputError
@@ -19,7 +20,7 @@ from explorer.graph.reading.items import LABELS, attach_items
 from explorer.graph.reading.table import Table
 from explorer.graph.writers import graph_table
 
-__all__ = ["File", "Loaded", "load", "load_entry", "load_test"]
+__all__ = ["File", "Loaded", "as_published", "load", "load_test"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +34,11 @@ class Loaded:
     choices: dict[str, str] = field(default_factory=dict)  # as they were settled, by option name
     notes: tuple[str, ...] = ()  # what was assumed, or is worth a second look
     test: Graph | None = None  # a catalogue set's published test edges
+
+    @property
+    def titled_items(self) -> int:
+        table = self.graph.item_table
+        return int(table["title"].count()) if table is not None and "title" in table else 0
 
 
 def load(
@@ -54,7 +60,8 @@ def load(
         if source in EXAMPLES:
             return _load_graph(source, example(source), items, options)
         if entry := find_entry(source):
-            return load_entry(entry, items, options, on_progress)
+            files = entry.fetch(on_progress)
+            return as_published(load(files[0], items, options), entry, files)
         if not os.path.exists(os.path.expanduser(source)):  # noqa: PTH110, PTH111
             names = ", ".join([*EXAMPLES, *catalogue()])
             raise InputError(f'There is no file "{source}". Data known by name: {names}.')
@@ -66,21 +73,13 @@ def load(
         raise InputError("Memory ran out while reading. Keep a sample of the users.") from error
 
 
-def load_entry(
-    entry: Entry,
-    items: Any = None,
-    options: DataOptions | None = None,
-    on_progress: OnProgress | None = None,
-    offline: bool = False,
-) -> Loaded:
-    """A catalogue set. With `offline` only a cached copy will do, and nothing is written."""
-    data, *test = entry.fetch(on_progress, offline)
-    loaded = load(data, items, options)
+def as_published(loaded: Loaded, entry: Entry, files: list[Path]) -> Loaded:
+    """Give what was read from a catalogue set's files its name, its credit and its test edges."""
     return replace(
         loaded,
         name=entry.name,
         notes=(f"{entry.title}: {entry.credit}. {entry.terms}", *loaded.notes),
-        test=load_test(test[0], loaded) if test else None,
+        test=load_test(files[1], loaded) if entry.test else None,
     )
 
 
@@ -100,7 +99,8 @@ def load_test(source: Any, like: Loaded) -> Graph:
     absent = {
         option: None
         for option in ("rating_column", "quantity_column")
-        if getattr(options, option) != NO_COLUMN and not find_column(table, getattr(options, option))
+        if getattr(options, option) != NO_COLUMN
+        and not find_column(table, getattr(options, option))
     }
     options = replace(options, time_column=NO_COLUMN, **absent)
     if "rating" not in choose_columns(table, options, []):

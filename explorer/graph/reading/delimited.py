@@ -46,8 +46,9 @@ def read_delimited(name: str, text: bytes, options: DataOptions) -> Table:
         table = adjacency.read_lists(name, text, separator, 0 if skipped is None else skipped + 1)
         return replace(table, separator=shown)
     if header.usual_extent(grid)[0] < 2:
+        first = "".join(lines).strip()[:60].splitlines()[0]
         raise InputError(
-            f'{name} has only one column: its first line is "{"".join(lines).strip()[:60].splitlines()[0]}". '
+            f'{name} has only one column: its first line is "{first}". '
             "Two are needed, such as a user and an item. If it has two, give --separator."
         )
     start = header.find_start(grid, options)
@@ -128,11 +129,11 @@ def _parse(name: str, text: bytes, separator: str, width: int, tidy: bool) -> Ta
     try:
         parsed = _tidied(text, separator) if tidy else text
         table = _cells(name, parsed, separator, width, quoted)
-        if not quoted or len(table.rows) >= lines and text.count(b'"') % 2 == 0:
+        if not quoted or (len(table.rows) >= lines and text.count(b'"') % 2 == 0):
             return table
     except (pa.ArrowInvalid, csv.Error):
         table = None
-    # Some field spans lines. Either it truly does, or a stray quote has swallowed the rows after it.
+    # Some field spans lines. Either it truly does, or a stray quote has swallowed later rows.
     line = _line_of_open_quote(text, separator)
     if line is None and table is not None:
         return table

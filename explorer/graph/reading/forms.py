@@ -105,8 +105,8 @@ def _as_utf8(file: File, encoding: str | None) -> tuple[bytes, str]:
 
     limits.require_memory_to_read(3 * len(file.contents), file.name)
     not_text = InputError(
-        f"{file.name} is not a workbook, Parquet, or text in {encoding or 'UTF-8, UTF-16 or cp1252'}."
-        " If it is text, give its --encoding."
+        f"{file.name} is not text in {encoding or 'UTF-8, UTF-16 or cp1252'}, nor a workbook or "
+        "Parquet. If it is text in another encoding, name that with --encoding."
     )
     try:
         if encoding is None:

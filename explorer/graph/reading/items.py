@@ -18,8 +18,11 @@ from explorer.graph.writers import FEATURE_PREFIX
 LABELS = ("title", "category")
 # The flags that end each line of MovieLens 100K's u.item, which has no header.
 _MOVIELENS_GENRES = pd.Index(
-    "Unknown Action Adventure Animation Children's Comedy Crime Documentary Drama Fantasy Film-Noir "
-    "Horror Musical Mystery Romance Sci-Fi Thriller War Western".split()
+    re.split(
+        " ",
+        "Unknown Action Adventure Animation Children's Comedy Crime Documentary Drama Fantasy "
+        "Film-Noir Horror Musical Mystery Romance Sci-Fi Thriller War Western",
+    )
 )
 
 

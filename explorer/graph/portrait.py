@@ -1,0 +1,122 @@
+"""What a graph is like: its degrees, its components, its long tail, and what a split leaves."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from explorer.graph.graph import Graph
+from explorer.graph.ids import Indices
+from explorer.graph.split import SplitKind, hold_out, split_graph, why_not_split
+
+HEAD_SHARE = 0.2
+SPLIT_NAMES = {
+    "time": "each user's newest edges",
+    "random": "random edges of each user",
+    "date": "everything after one date",
+    "published": "the published test set",
+}
+_MOST_BARS = 21
+
+
+@dataclass(frozen=True)
+class SplitSummary:
+    kind: str  # a key of SPLIT_NAMES
+    train: int
+    validation: int
+    test: int
+    test_users: int
+    cold_users: int  # tested, but without a training edge
+    cold_items: int
+
+    @property
+    def cold_share(self) -> float:
+        return self.cold_users / max(1, self.test_users)
+
+    def __str__(self) -> str:
+        validation = f"{self.validation:,} validation, " if self.validation else ""
+        return (
+            f"Held out: {SPLIT_NAMES[self.kind]} ({self.train:,} training, {validation}"
+            f"{self.test:,} test edges). Of {self.test_users:,} test users, {self.cold_users:,} "
+            f"({self.cold_share:.1%}) are cold: they have no training edge."
+        )
+
+
+@dataclass(frozen=True)
+class Portrait:
+    density: float
+    median_user_degree: float
+    median_item_degree: float
+    components: int  # a node without edges is one too
+    largest_component_share: float  # of the nodes
+    head_share: float  # of the edges, held by the most popular HEAD_SHARE of the items
+    split: SplitSummary | None
+    why_no_split: str | None
+
+
+def portray(
+    graph: Graph, split: SplitKind = "auto", seed: int = 0, test: Graph | None = None
+) -> Portrait:
+    """Describe a graph that has at least one edge."""
+    from scipy.sparse.csgraph import connected_components
+
+    nodes = graph.n_users + graph.n_items
+    ends = (graph.users, graph.items + graph.n_users)
+    links = sparse.csr_array((np.ones(graph.n_edges, bool), ends), shape=(nodes, nodes))
+    components, labels = connected_components(links, directed=False)
+    summary = _summarise_split(graph, split, seed, test)
+    return Portrait(
+        density=graph.n_edges / (graph.n_users * graph.n_items),
+        median_user_degree=float(np.median(graph.user_degrees)),
+        median_item_degree=float(np.median(graph.item_degrees)),
+        components=int(components),
+        largest_component_share=float(np.bincount(labels).max() / nodes),
+        head_share=float(long_tail(graph, np.array([HEAD_SHARE]))[0]),
+        split=summary,
+        why_no_split=None if summary else why_not_split(graph),
+    )
+
+
+def long_tail(graph: Graph, item_shares: NDArray[np.floating]) -> NDArray[np.floating]:
+    """The share of all edges that each given share of the items holds, most popular first."""
+    held = np.concatenate([[0], np.sort(graph.item_degrees)[::-1].cumsum()]) / graph.n_edges
+    return np.interp(item_shares, np.linspace(0, 1, len(held)), held)
+
+
+def degree_histogram(degrees: Indices) -> dict[str, int]:
+    """The number of nodes by degree. Ranges double in width, unless all degrees are small."""
+    most = int(degrees.max())
+    starts = (
+        np.arange(most + 2) if most <= 10 else np.append(0, 2 ** np.arange(most.bit_length() + 1))
+    )
+    counts = np.histogram(degrees, starts)[0]
+    return {
+        f"{low:,}" if high == low + 1 else f"{low:,}–{high - 1:,}": int(count)
+        for low, high, count in zip(starts, starts[1:], counts, strict=False)
+        if high > degrees.min()
+    }
+
+
+def rating_histogram(ratings: NDArray[np.floating]) -> dict[float, int]:
+    """The number of rows at each rating or, if there are many, from each one to the next."""
+    levels, counts = np.unique(ratings[np.isfinite(ratings)], return_counts=True)
+    if len(levels) > _MOST_BARS:
+        starts = levels[np.linspace(0, len(levels), _MOST_BARS, endpoint=False).astype(int)]
+        levels, counts = starts, np.add.reduceat(counts, np.searchsorted(levels, starts))
+    return dict(zip(levels.tolist(), counts.tolist(), strict=True))
+
+
+def _summarise_split(
+    graph: Graph, kind: SplitKind, seed: int, test: Graph | None
+) -> SplitSummary | None:
+    if test is not None:
+        name, held = "published", hold_out(graph, test)
+        train, validation, tested = graph.n_edges, 0, test.n_edges
+    elif split := split_graph(graph, kind, seed):
+        name, held = split.kind, split.test
+        train, validation, tested = np.bincount(split.parts, minlength=3).tolist()
+    else:
+        return None
+    users = len(held.users) + held.unknown_users
+    return SplitSummary(name, train, validation, tested, users, held.cold_users, held.cold_items)
