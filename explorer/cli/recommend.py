@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from explorer.cli.compare import Scheduler
 from explorer.cli.options import AsJson, Device
 from explorer.errors import InputError
 
@@ -27,6 +28,10 @@ def recommend(
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write a .csv, .xlsx or .parquet file.")
     ] = None,
+    scheduler: Scheduler = None,
+    partitions: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="With --scheduler: parts of the graph.")
+    ] = None,
     device: Device = "auto",
     as_json: AsJson = False,
 ) -> None:
@@ -34,6 +39,13 @@ def recommend(
     # An option takes one value, so the rest of `--history A B C` arrives as arguments.
     if more_items and not history:
         raise InputError(f'Unexpected "{more_items[0]}". Put --user or --history before ids.')
+    if partitions and scheduler is None:
+        raise InputError("--partitions goes with --scheduler.")
+    if scheduler is not None and user is None and not history:
+        _on_cluster(run, top, out, scheduler, partitions, device, as_json)
+        return
+    if scheduler is not None:
+        print("Note: one list needs no cluster, so it is made here.", file=sys.stderr)
     from explorer.cli.progress import progress_bar
     from explorer.runs import serving
     from explorer.runs.storage import open_run
@@ -42,14 +54,50 @@ def recommend(
     with progress_bar() as advance:
         advance("Ranking", 0, None)
         table = serving.recommend(open_run(run, device), user, top, history=items)
-    for basis in sorted(set(table["basis"].unique()) - {"model"}):
-        print(f'Note: lists marked "{basis}" are {serving.BASES[basis]}.', file=sys.stderr)
     _deliver(table, out, as_json, one_list=user is not None or items is not None)
 
 
+def _on_cluster(
+    folder: Path,
+    top: int,
+    out: Path | None,
+    scheduler: str,
+    partitions: int | None,
+    device: str,
+    as_json: bool,
+) -> None:
+    """Every user's list. Parquet is written as a folder of parts, each as it arrives."""
+    import pandas as pd
+
+    from explorer.cli.progress import progress_bar
+    from explorer.cluster import executor_for
+    from explorer.runs.partitioned import Partitioned, require_partitionable
+    from explorer.runs.parts import check_parts_destination, write_parts
+    from explorer.runs.storage import open_run
+
+    in_parts = out is not None and out.suffix.lower() not in (".csv", ".xlsx")
+    if out and in_parts:
+        check_parts_destination(out)
+    run = open_run(folder, "cpu")
+    require_partitionable(run)
+    with executor_for(scheduler) as executor, progress_bar() as advance:
+        parts = Partitioned(run, executor, partitions, device, advance).recommendations(top)
+        tables = dict(parts) if as_json or not in_parts else {}
+        if out and in_parts:
+            rows = write_parts(tables.items() or parts, out)
+    if in_parts:
+        print(f"Wrote {rows:,} recommendations to the folder {out}", file=sys.stderr)
+    if tables:
+        table = pd.concat([tables[number] for number in sorted(tables)], ignore_index=True)
+        _deliver(table, None if in_parts else out, as_json, one_list=False)
+
+
 def _deliver(table: "pd.DataFrame", out: Path | None, as_json: bool, one_list: bool) -> None:
+    from explorer.runs.serving import BASES
     from explorer.runs.tables import table_bytes, write_table
 
+    for basis in sorted(set(table["basis"].unique()) - {"model"}):
+        print(f'Note: lists marked "{basis}" are {BASES[basis]}.', file=sys.stderr)
     if out:
         write_table(table, out)
         print(f"Wrote {len(table):,} recommendations to {out}", file=sys.stderr)

@@ -1,1 +1,29 @@
-"""All that knows of Dask."""
+"""All that knows of Dask. Importing this package does not need it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+
+from explorer.errors import InputError
+from explorer.training.executor import Executor
+
+
+def require_dask() -> None:
+    if find_spec("distributed") is None:
+        raise InputError(
+            "--scheduler needs Dask, which is an optional extra. "
+            'Install it with: pip install "lightgcn-explorer[cluster]"'
+        )
+
+
+@contextmanager
+def executor_for(scheduler: str | None) -> Iterator[Executor]:
+    """This process, the cluster at an address, or with "local" one that lasts for the block."""
+    if scheduler is None:
+        yield Executor()
+        return
+    require_dask()
+    from explorer.cluster.connection import connect
+
+    with connect(scheduler) as executor:
+        yield executor

@@ -1,11 +1,36 @@
-"""The Compare page's script, which Streamlit executes on every rerun."""
+"""Compare: does depth help on this data, and which model is best?"""
 
 import streamlit as st
 
+from explorer.ui.compare import launcher, library, lists, maps, views
+from explorer.ui.compare.lineup import lineup
+from explorer.ui.controls import bound
+from explorer.ui.state import current
+from explorer.ui.text import safe
 
-def show() -> None:
-    st.title("Does depth help on this data, and which model is best?")
+VIEWS = {
+    "depth": ("Depth", views.depth),
+    "models": ("Models", views.models),
+    "gains": ("Who gains", views.gains),
+    "user": ("One user", lists.show),
+    "maps": ("Maps", maps.show),
+    "export": ("Keep and export", views.export),
+    "saved": ("Saved runs", library.show),
+}
 
+state = current()
+st.title(f"Does depth help on {safe(state.dataset.title)}?")
+comparison, verdict = launcher.show()
 
-if __name__ == "__main__":
-    show()
+view = state.link.get("compare", "")
+view = view if view in VIEWS else "depth"
+st.segmented_control(
+    "View",
+    VIEWS,
+    format_func=lambda name: VIEWS[name][0],
+    required=True,
+    label_visibility="collapsed",
+    **bound("compare_view", view, views.go_to),
+)
+with st.container(key=f"compare_{view}"):
+    VIEWS[view][1](lineup(comparison, verdict))

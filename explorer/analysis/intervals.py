@@ -1,0 +1,69 @@
+"""The difference between two models on the same users, with an interval."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import stdtrit
+
+CONFIDENCE = 0.95
+
+
+@dataclass(frozen=True)
+class Gain:
+    """The mean of one model less that of another, `base`, between `low` and `high`."""
+
+    base: float
+    difference: float
+    low: float
+    high: float
+
+    @property
+    def mean(self) -> float:
+        return self.base + self.difference
+
+    @property
+    def sign(self) -> int:
+        """1 for a clear gain, -1 for a clear loss, and 0 where the interval holds zero."""
+        return (self.low > 0) - (self.high < 0)
+
+    def __neg__(self) -> "Gain":
+        return Gain(self.base, -self.difference, -self.high, -self.low)
+
+    def text(self, signed: bool = True) -> str:
+        """Such as "+6% (+4% to +8%)". Against a base of 0 no share exists, so it is absolute."""
+        values = (self.difference, self.low, self.high)
+        if self.base:
+            values = (values[0] / self.base, values[1] / self.base, values[2] / self.base)
+        smallest = min(abs(value) or 1 for value in values)
+        digits = f".{(smallest < 0.02) + (smallest < 0.0005)}%" if self.base else ".3f"
+        middle, low, high = (format(value, "+" * signed + digits) for value in values)
+        return f"{middle} ({low} to {high})".replace("-", "−")
+
+
+def paired_gain(scores: NDArray[np.floating], base: NDArray[np.floating]) -> Gain:
+    """Compare two tables of seeds × users. One with a single row stands for every seed.
+
+    Users and seeds are crossed random effects: the mean's variance has a term for each, and
+    Satterthwaite's rule gives the degrees of freedom, which are few where the seeds disagree.
+    """
+    if len(scores) > 1 and len(base) > 1:
+        shared = min(len(scores), len(base))
+        scores, base = scores[:shared], base[:shared]
+    differences = scores - base
+    seeds, users = differences.shape
+    mean = float(differences.mean())
+    if users < 2:
+        return Gain(float(base.mean()), mean, -1.0, 1.0)
+    by_user, by_seed = differences.mean(0), differences.mean(1)
+    of_users, of_seeds = by_user.var(ddof=1) / users, 0.0
+    if seeds > 1:
+        residuals = differences - by_user - by_seed[:, None] + mean
+        # This much of the seeds' spread is noise in single users' scores, and is counted above.
+        counted = (residuals**2).sum() / ((seeds - 1) * (users - 1) * users)
+        of_seeds = max(0.0, by_seed.var(ddof=1) - counted) / seeds
+    variance, margin = of_users + of_seeds, 0.0
+    if variance > 1e-24:
+        freedom = variance**2 / (of_users**2 / (users - 1) + of_seeds**2 / max(1, seeds - 1))
+        margin = float(stdtrit(freedom, (1 + CONFIDENCE) / 2) * variance**0.5)
+    return Gain(float(base.mean()), mean, mean - margin, mean + margin)

@@ -1,0 +1,159 @@
+"""The `compare` command."""
+
+import json
+import re
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from threading import Event
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from explorer.cli.data_options import DataRequest, takes_data
+from explorer.cli.options import AsJson, Device, Seed
+from explorer.cli.progress import progress_bar
+from explorer.errors import InputError
+
+if TYPE_CHECKING:
+    from explorer.analysis.comparison import Comparison
+    from explorer.analysis.verdict import Verdict
+
+INTERRUPTED = 130
+
+Scheduler = Annotated[
+    str | None,
+    typer.Option(
+        metavar="ADDRESS", help='Spread the work over a Dask cluster, or "local" workers.'
+    ),
+]
+
+
+@takes_data
+def compare(
+    data: DataRequest,
+    model: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A further model to include. May be repeated."),
+    ] = None,
+    layers: Annotated[
+        str, typer.Option(metavar="K", help="The depths, such as 0-4 or 1,3. K=0 is always in.")
+    ] = "0-4",
+    seeds: Annotated[int, typer.Option(metavar="N", help="Trainings of each model.")] = 3,
+    trials: Annotated[int, typer.Option(metavar="N", help="Tuning trials for each model.")] = 4,
+    steps: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Optimiser steps in each training.")
+    ] = None,
+    train_last_layer: Annotated[
+        bool, typer.Option("--train-last-layer", help="Also train models on layer K alone.")
+    ] = False,
+    out: Annotated[
+        Path | None, typer.Option(metavar="REPORT.html", help="Write a self-contained report.")
+    ] = None,
+    scheduler: Scheduler = None,
+    seed: Seed = 0,
+    device: Device = "auto",
+    as_json: AsJson = False,
+) -> None:
+    """Say whether depth helps on DATA, and which model is best. Ctrl-C keeps what finished."""
+    from explorer.analysis import sweep
+    from explorer.analysis.comparison import Sweep
+    from explorer.analysis.verdict import verdict_of
+    from explorer.cluster import executor_for
+    from explorer.figures.report import report_html
+    from explorer.runs.tables import write_file
+
+    wanted = Sweep(
+        _depths(layers), tuple(model or ()), seeds, seed, trials, steps, train_last_layer, device
+    )
+    if out and (out.is_dir() or out.suffix.lower() not in (".html", ".htm")):
+        raise InputError(f"The report is an HTML file, so --out should end in .html, not {out}.")
+    if out:
+        data.protect(out)
+    with executor_for(scheduler) as executor:
+        loaded = data.load()
+        with progress_bar() as advance, _stopping_on_interrupt() as stop:
+            found = sweep.compare(
+                loaded.graph,
+                wanted,
+                split=loaded.options.split,
+                source=data.words(),
+                executor=executor,
+                stop=stop,
+                report=lambda so_far: advance(so_far.doing, so_far.done, so_far.total),
+            )
+    verdict = verdict_of(found)
+    if verdict is None:
+        print("Stopped before two depths had a result.", file=sys.stderr)
+        raise typer.Exit(INTERRUPTED)
+    for note in verdict.notes:
+        print(f"Note: {note}", file=sys.stderr)
+    print(json.dumps(_facts(found, verdict)) if as_json else _summary(found, verdict))
+    if out:
+        write_file(report_html(found, loaded.name).encode(), out)
+        print(f"Wrote the report to {out}", file=sys.stderr)
+    if not found.complete:
+        raise typer.Exit(INTERRUPTED)
+
+
+def _depths(text: str) -> tuple[int, ...]:
+    parts = [re.fullmatch(r"\s*([0-9]{1,2})(?:-([0-9]{1,2}))?\s*", p) for p in text.split(",")]
+    ranges = [range(int(part[1]), int(part[2] or part[1]) + 1) if part else None for part in parts]
+    if not all(ranges):
+        raise InputError(f'--layers takes depths such as 0-4 or 1,3, not "{text}".')
+    return tuple(depth for each in ranges for depth in each or ())
+
+
+@contextmanager
+def _stopping_on_interrupt() -> Iterator[Event]:
+    """The first Ctrl-C sets the event, and a second one interrupts as usual."""
+
+    def on_interrupt(*_: object) -> None:
+        stop.set()
+        signal.signal(signal.SIGINT, usual)
+
+    stop = Event()
+    usual = signal.signal(signal.SIGINT, on_interrupt)
+    try:
+        yield stop
+    finally:
+        signal.signal(signal.SIGINT, usual)
+
+
+def _facts(found: "Comparison", verdict: "Verdict") -> dict[str, Any]:
+    from dataclasses import asdict
+
+    from explorer.analysis.standings import facts
+
+    return {
+        "verdict": verdict.answer,
+        "best_layers": verdict.best_layers,
+        "sentence": verdict.sentence,
+        "gain": {"layers": verdict.layers, **asdict(verdict.gain)},
+        "results": [facts(result) for result in found.results.values()],
+        "notes": verdict.notes,
+        "complete": found.complete,
+        "seconds": found.seconds,
+    }
+
+
+def _summary(found: "Comparison", verdict: "Verdict") -> str:
+    from textwrap import fill
+
+    from explorer.analysis.standings import standings
+    from explorer.analysis.verdict import CAVEAT, method
+    from explorer.runs.exports import reproducing_command
+
+    table = standings(list(found.results.values()), found.depths[0]).set_index("Model")
+    best = (verdict.rival or verdict.best).run
+    return "\n\n".join(
+        [
+            table.rename_axis(None).to_string(),
+            fill(f"{method(found)} {CAVEAT}", 100),
+            f"To train the best again (leave out --no-refit to use all of DATA):\n"
+            f"{reproducing_command(best)}",
+            f"Verdict: {verdict.answer}. {verdict.sentence}",
+        ]
+    )

@@ -1,0 +1,86 @@
+"""The executor whose tasks run on a Dask cluster."""
+
+import pickle
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from threading import Event
+from typing import Any
+from uuid import uuid4
+
+from distributed import Client, Future, KilledWorker
+
+from explorer.cluster.worker import Shared, run_task
+from explorer.errors import InputError
+from explorer.training.executor import Executor, Task
+
+SECONDS_WITHOUT_WORKERS = 30
+_POLL_SECONDS = 0.25
+
+
+class DaskExecutor(Executor):
+    """The scheduler runs again any task whose worker dies, so that costs no result."""
+
+    def __init__(self, client: Client) -> None:
+        self.client = client
+
+    @property
+    def slots(self) -> int:
+        return sum(self.client.nthreads().values())
+
+    def run(self, shared: Any, next_task: Callable[[], Task | None], stop: Event) -> Iterator[Any]:
+        job = f"explorer-{uuid4().hex}"
+        running: set[Future] = set()
+        try:
+            self._share(shared, job)
+            yield from self._results(job, next_task, running, stop)
+        except KilledWorker as error:
+            raise InputError(
+                "One task brought down several workers in turn, most likely for want of memory. "
+                "Give the workers more, or use more partitions."
+            ) from error
+        except (CancelledError, OSError) as error:
+            raise InputError("The connection to the Dask scheduler was lost.") from error
+        finally:
+            for future in running:
+                future.release()
+            if self.client.status == "running":
+                with suppress(OSError):  # from a worker that is gone, and its copy with it
+                    self.client.unregister_worker_plugin(job)
+
+    def _share(self, shared: Any, job: str) -> None:
+        # The scheduler keeps it even if a worker dies meanwhile, and sends it to the successor.
+        with suppress(OSError):
+            self.client.register_plugin(Shared(shared), name=job)
+
+    def _results(
+        self, job: str, next_task: Callable[[], Task | None], running: set[Future], stop: Event
+    ) -> Iterator[Any]:
+        finished: SimpleQueue[Future] = SimpleQueue()
+        staffed = time.monotonic()
+        while not stop.is_set():
+            if self.client.status != "running":
+                raise ConnectionError
+            if slots := self.slots:
+                staffed = time.monotonic()
+            elif time.monotonic() - staffed > SECONDS_WITHOUT_WORKERS:
+                raise InputError("All of the cluster's workers have gone, and none came back.")
+            while len(running) < max(1, slots) and (task := next_task()):
+                future = self.client.submit(run_task, job, pickle.dumps(task), pure=False)
+                future.add_done_callback(finished.put)
+                running.add(future)
+            if not running:
+                return
+            try:
+                future = finished.get(timeout=_POLL_SECONDS)
+            except Empty:
+                continue
+            if future.status in ("lost", "pending"):  # it finished on a worker that then died
+                future.add_done_callback(finished.put)
+                continue
+            result = pickle.loads(future.result())
+            running.remove(future)
+            future.release()
+            yield result

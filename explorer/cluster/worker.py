@@ -1,0 +1,55 @@
+"""What a scheduler and its workers import. It is light: only a task brings in the engine."""
+
+import hashlib
+import pickle
+import sys
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from threading import Event, Lock
+from typing import Any
+
+from distributed import Worker, WorkerPlugin, get_worker
+
+_LIBRARIES = ("distributed", "torch", "numpy", "scipy", "pandas", "pydantic")
+_ENGINE = ("graph", "kernels", "recommenders", "training", "runs", "analysis", "cluster")
+
+
+class Shared(WorkerPlugin):
+    """What all tasks of a job read. The scheduler sends it once to each worker, late ones too."""
+
+    def __init__(self, value: Any) -> None:
+        self._pickled = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+
+    def setup(self, worker: Worker) -> None:
+        self.stop, self._opening = Event(), Lock()
+
+    def teardown(self, worker: Worker) -> None:
+        self.stop.set()
+
+    def value(self) -> Any:
+        # Opened by a task, since importing torch would stall the worker's event loop.
+        with self._opening:
+            if self._pickled:
+                self._value, self._pickled = pickle.loads(self._pickled), b""
+        return self._value
+
+
+def run_task(job: str, task: bytes) -> bytes:
+    """Tasks and results travel as bytes, which Dask passes on without looking inside."""
+    shared = get_worker().plugins.get(job)
+    if not isinstance(shared, Shared):  # the job was cancelled
+        return b""
+    return pickle.dumps(pickle.loads(task)(shared.value(), shared.stop), pickle.HIGHEST_PROTOCOL)
+
+
+@cache
+def versions() -> dict[str, str]:
+    """What must agree across a cluster. The engine is told by its text, so edits count too."""
+    found = {"Python": f"{sys.version_info.major}.{sys.version_info.minor}"}
+    found |= {name: ".".join(version(name).split(".")[:2]) for name in _LIBRARIES}
+    package, digest = Path(__file__).parents[1], hashlib.sha256()
+    for folder in _ENGINE:
+        for path in sorted((package / folder).rglob("*.py"), key=Path.as_posix):
+            digest.update(path.read_text("utf-8").encode())
+    return found | {"LightGCN Explorer": f"build {digest.hexdigest()[:8]}"}

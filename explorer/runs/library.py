@@ -1,0 +1,90 @@
+"""The runs that a user keeps: one folder each, in their data folder."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from explorer.errors import InputError
+from explorer.locations import runs_folder
+from explorer.recommenders.registry import MODELS, card
+from explorer.runs.run import Record, Run
+from explorer.runs.storage import MANIFEST, Manifest, read_manifest, save_run, write_manifest
+
+MOST_NAME_LENGTH = 100
+
+
+@dataclass(frozen=True)
+class Library:
+    runs: dict[Path, Manifest]  # newest first
+    problems: list[str]  # one for each run that is damaged, or from a newer version
+
+
+def read_library() -> Library:
+    """List the kept runs, without reading their weights."""
+    runs, problems = {}, []
+    # A name that starts with a dot is a save in progress, or what a crash left of one.
+    for folder in sorted(runs_folder().glob("[!.]*/")):
+        if not (folder / MANIFEST).exists() and not any(folder.glob("*.safetensors")):
+            continue
+        try:
+            runs[folder] = read_manifest(folder)
+        except InputError as error:
+            problems.append(str(error))
+    newest_first = sorted(runs.items(), key=lambda run: run[1].record.created, reverse=True)
+    return Library(dict(newest_first), problems)
+
+
+def kept_folder(run: Run) -> Path | None:
+    """Where this run is kept, if it is."""
+    folder = _folder_for(run)
+    return folder if (folder / MANIFEST).is_file() else None
+
+
+def keep_run(run: Run, name: str = "") -> Path:
+    record = run.record.model_copy(update={"name": _clean(name) or run.record.name})
+    folder = save_run(replace(run, record=record), _folder_for(run))
+    run.record.name = record.name
+    return folder
+
+
+def rename_run(folder: Path, name: str) -> None:
+    manifest = read_manifest(folder)
+    manifest.record.name = _clean(name)
+    write_manifest(manifest, folder)
+
+
+def delete_run(folder: Path) -> None:
+    """Delete a readable run's own files. Anything else that was put in its folder stays."""
+    manifest = read_manifest(folder)
+    try:
+        for name in (*manifest.files, MANIFEST):
+            (folder / Path(name).name).unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"The run in {folder} could not be deleted: {error.strerror}.") from error
+    with suppress(OSError):
+        folder.rmdir()
+
+
+def model_title(model: str, layers: int) -> str:
+    """Such as "LightGCN at K=2" or "EASE"."""
+    if model not in MODELS:
+        return model
+    return card(model).title + ("" if card(model).no_layers else f" at K={layers}")
+
+
+def data_label(record: Record) -> str:
+    return Path(record.source[0]).name if record.source else "a built graph"
+
+
+def run_name(record: Record, model: str, layers: int) -> str:
+    """The name that the user gave, or else one that says what the run is."""
+    return record.name or f"{model_title(model, layers)} on {data_label(record)}"
+
+
+def _folder_for(run: Run) -> Path:
+    # The id of an opened run comes from a file, so it may be anything.
+    return runs_folder() / ("".join(filter(str.isalnum, run.record.id)) or "run")
+
+
+def _clean(name: str) -> str:
+    return " ".join(name.split())[:MOST_NAME_LENGTH]

@@ -1,0 +1,185 @@
+"""Inference as MapReduce: layer by layer, over partitions of the graph, each node once a layer.
+
+A task gets one partition's rows of the graph. All tasks of a stage share one table of vectors.
+The arithmetic is the models' own, so the results are those of a single process.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from copy import copy, deepcopy
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from threading import Event
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from scipy import sparse
+from torch import Tensor, nn
+
+from explorer.errors import InputError
+from explorer.kernels.devices import choose_device, explaining_out_of_memory
+from explorer.kernels.propagation import Embeddings
+from explorer.kernels.ranking import Ranking, top_n
+from explorer.kernels.sparse import SparseRows
+from explorer.recommenders.lightgcn import LightGCN
+from explorer.recommenders.pinsage import PinSage
+from explorer.recommenders.registry import card
+from explorer.runs.run import Run
+from explorer.runs.serving import as_table
+from explorer.training.executor import Executor
+from explorer.training.metrics import most_popular
+
+EDGES_PER_PARTITION = 500_000
+Report = Callable[[str, int, int], None]  # the stage, its finished partitions, and all of them
+
+
+def require_partitionable(run: Run) -> None:
+    if not isinstance(run.model, LightGCN | PinSage):
+        raise InputError(
+            f"{card(run.settings.model).title} is served from one process. A cluster serves "
+            "PinSage, LightGCN, and the models that rank as LightGCN does: MF, SGL and SimGCL."
+        )
+
+
+class Partitioned:
+    """Serves a run that lies on the CPU. `device` is what each task computes on."""
+
+    def __init__(
+        self,
+        run: Run,
+        executor: Executor,
+        partitions: int | None = None,
+        device: str = "auto",
+        report: Report | None = None,
+    ) -> None:
+        require_partitionable(run)
+        self._run, self._executor, self._device = run, executor, device
+        usual = max(2 * executor.slots, -(-run.data.n_edges // EDGES_PER_PARTITION))
+        self.partitions = min(partitions or usual, run.data.n_users)
+        self._report = report or (lambda *_: None)
+
+    @torch.no_grad()
+    def embeddings(self) -> Embeddings:
+        model = self._run.model
+        if isinstance(model, PinSage):
+            return model.with_users(self._pinsage_items(model))
+        assert isinstance(model, LightGCN)
+        adjacency = copy(model.adjacency)
+        adjacency.to_users = self._spread(adjacency.to_users)
+        adjacency.to_items = self._spread(adjacency.to_items)
+        return adjacency.polynomial(model.start, model.layer_weights).map(Tensor.detach)
+
+    def recommendations(self, top: int = 10) -> Iterator[tuple[int, pd.DataFrame]]:
+        """Every user's top items, as numbered tables in the order in which they finish."""
+        if top < 1:
+            raise InputError(f"The number of recommendations must be at least 1, not {top}.")
+        graph, (users, items) = self._run.data, self.embeddings()
+        blocks = self._even_blocks(graph.n_users)
+        inputs = ((users[rows].clone(), graph.matrix[rows]) for rows in blocks)
+        shared = (items, graph.item_tie_order, top)
+        for number, ranking in self._stage("Ranking", _rank, shared, inputs, len(blocks)):
+            yield number, self._table(np.arange(graph.n_users)[blocks[number]], ranking, top)
+
+    def _table(self, users: np.ndarray, ranking: Ranking, top: int) -> pd.DataFrame:
+        graph, cold = self._run.data, self._run.model.graph.user_degrees[users] == 0
+        ranking.items[cold], ranking.scores[cold] = most_popular(graph, users[cold], top, graph)
+        return as_table(
+            graph, graph.user_ids[users], ranking, np.where(cold, "popularity", "model")
+        )
+
+    def _pinsage_items(self, model: PinSage) -> Tensor:
+        rows = model.inputs()
+        for depth, layer in enumerate(model.convolutions, 1):
+            sent = self._by_rows(f"Layer {depth}: project", _project, (layer,), rows)
+            tables = (rows, model.neighbours, model.visits)
+            rows = self._by_rows(f"Layer {depth}: pool", _pool, (layer, sent), *tables)
+        return self._by_rows("Head", _apply, (model.head,), rows)
+
+    def _spread(self, matrix: SparseRows) -> SparseRows:
+        """The same matrix, with its products computed over partitions of about equal edges."""
+        starts = matrix.starts.numpy()
+        cuts = starts.searchsorted(np.linspace(0, starts[-1], self.partitions + 1)[1:-1])
+        cuts = np.unique([0, *cuts, len(starts) - 1])
+
+        def block(first: int, last: int) -> tuple[Tensor, ...]:
+            edges = slice(starts[first], starts[last])
+            own_starts = matrix.starts[first : last + 1] - matrix.starts[first]
+            return own_starts, matrix.columns[edges].clone(), matrix.weights[edges].clone()
+
+        def product(vectors: Tensor) -> Tensor:
+            inputs = (block(*ends) for ends in pairwise(cuts))
+            return _joined(self._stage("Propagating", _product, (vectors,), inputs, len(cuts) - 1))
+
+        return _SpreadRows(matrix.starts, matrix.columns, matrix.weights, product)
+
+    def _by_rows(self, doing: str, work: Callable, shared: tuple, *tables: Tensor) -> Tensor:
+        blocks = self._even_blocks(len(tables[0]))
+        # A slice would be pickled with the whole of its table, so it is cloned.
+        inputs = (tuple(table[rows].clone() for table in tables) for rows in blocks)
+        return _joined(self._stage(doing, work, shared, inputs, len(blocks)))
+
+    def _even_blocks(self, rows: int) -> list[slice]:
+        cuts = np.unique(np.linspace(0, rows, self.partitions + 1).astype(int))
+        return [slice(*ends) for ends in pairwise(cuts.tolist())]
+
+    def _stage(
+        self, doing: str, work: Callable, shared: tuple, inputs: Iterable[tuple], count: int
+    ) -> Iterator[tuple[int, Any]]:
+        tasks = (partial(_task, work, self._device, *numbered) for numbered in enumerate(inputs))
+        self._report(doing, 0, count)
+        results = self._executor.run(shared, lambda: next(tasks, None), Event())
+        for done, result in enumerate(results, 1):
+            self._report(doing, done, count)
+            yield result
+
+
+@dataclass(frozen=True)
+class _SpreadRows(SparseRows):
+    product: Callable[[Tensor], Tensor]
+
+    def __matmul__(self, dense: Tensor) -> Tensor:
+        return self.product(dense)
+
+
+def _joined(blocks: Iterable[tuple[int, Tensor]]) -> Tensor:
+    return torch.cat([block for _, block in sorted(blocks, key=lambda numbered: numbered[0])])
+
+
+@torch.no_grad()
+def _task(
+    work: Callable, device: str, number: int, own: tuple, shared: tuple, stop: Event
+) -> tuple[int, Any]:
+    def moved(value: Any) -> Any:
+        if isinstance(value, nn.Module):  # `to` would move it under other tasks' feet
+            return deepcopy(value).to(place)
+        return value.to(place) if isinstance(value, Tensor) else value
+
+    place = choose_device(device)
+    with explaining_out_of_memory():
+        result = work(*map(moved, (*shared, *own)))
+    return number, result.cpu() if isinstance(result, Tensor) else result
+
+
+def _product(vectors: Tensor, starts: Tensor, columns: Tensor, weights: Tensor) -> Tensor:
+    return SparseRows(starts, columns, weights) @ vectors
+
+
+def _project(layer: Any, rows: Tensor) -> Tensor:
+    return layer.project(rows)
+
+
+def _pool(layer: Any, sent: Tensor, rows: Tensor, neighbours: Tensor, visits: Tensor) -> Tensor:
+    return layer.pool(rows, sent, neighbours, visits)
+
+
+def _apply(head: nn.Module, rows: Tensor) -> Tensor:
+    return head(rows)
+
+
+def _rank(
+    items: Tensor, tie_order: np.ndarray, top: int, users: Tensor, known: sparse.csr_array
+) -> Ranking:
+    everyone = np.arange(len(users))
+    return top_n(Embeddings(users, items), everyone, known, top, tie_order, items.device)

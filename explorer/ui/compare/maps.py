@@ -1,0 +1,111 @@
+"""The runs' maps side by side, with a search and nearest neighbours."""
+
+import numpy as np
+import streamlit as st
+
+from explorer.analysis.maps import Map, aligned, embedding_map
+from explorer.analysis.neighbour_maps import Vectors, nearest, tsne_map, with_nodes
+from explorer.figures.maps import map_caption, map_figure
+from explorer.graph.graph import Graph
+from explorer.recommenders.registry import card
+from explorer.runs.run import Run
+from explorer.ui import controls
+from explorer.ui.chart import chart
+from explorer.ui.compare.lineup import Lineup, choose_runs, nothing_yet, remembered
+from explorer.ui.state import current
+from explorer.ui.text import safe
+from explorer.ui.top_list import top_list
+
+NEIGHBOURS = 5
+LISTED_ITEMS = 3000  # the most popular; any other is found by typing
+
+
+def show(lineup: Lineup) -> None:
+    state = current()
+    graph, user, item = state.graph, state.user, state.item
+    runs = {title: run for title, run in lineup.runs.items() if not card(run.settings.model).no_map}
+    if not runs or user is None:
+        nothing_yet("Maps")
+        return
+    with controls.row():
+        _search(graph)
+        method = st.segmented_control(
+            "Map",
+            ["PCA", "t-SNE"],
+            default="PCA",
+            required=True,
+            help="PCA keeps the broad layout. t-SNE keeps near neighbours near, and little else.",
+            key="map_method",
+        )
+        usual = [title for title in lineup.highlights if title in runs]
+        titles = choose_runs("maps", runs, usual or list(runs)[:2])
+    vectors = remembered("vectors", (runs[title] for title in titles), _vectors)
+    if method == "t-SNE":
+        with st.spinner("Placing neighbours, which takes a few seconds for each map"):
+            tsne = remembered("tsne", vectors, lambda run: _tsne(graph, *vectors[run]))
+
+    first: Map | None = None
+    for number, column in enumerate(st.columns(max(2, len(titles)), gap="medium")[: len(titles)]):
+        run = runs[titles[number]]
+        users, items = vectors[run]
+        centre = users[user] if item is None else items[item]
+        near, cosines = nearest(items, centre, NEIGHBOURS, leave_out=item)
+        marked = [*near.tolist(), *([] if item is None else [item])]
+        if method == "t-SNE":
+            flat = with_nodes(tsne[run], users, items, [user], marked)
+        else:
+            flat = embedding_map(graph, users, items, with_users=[user], with_items=marked)
+        flat = aligned(flat, first) if first else flat
+        first = first or flat
+        chosen = {"user": user} if item is None else {"item": item}
+        with column.container(gap="xxsmall"):
+            caption = map_caption(flat)
+            st.markdown(f"**{safe(titles[number])}** :gray[:small[{caption}]]")
+            chart(
+                map_figure(flat, listed=near, legend=False, **chosen),
+                key=f"compare_map_{number}",
+                height=280,
+                on_click=state.select_node,
+                description=f"Map of {titles[number]}",
+            )
+            name = graph.user_ids[user] if item is None else graph.titles[item]
+            st.caption(f"Items nearest to {safe(name)}, by cosine in all dimensions")
+            top_list(graph, near, cosines, key=f"nearest_{number}", on_click=state.select_item)
+
+
+def _search(graph: Graph) -> None:
+    state = current()
+    popular = np.argsort(-graph.item_degrees, kind="stable")
+    listed = [*popular[:LISTED_ITEMS].tolist(), *([] if state.item is None else [state.item])]
+    titles, ids = graph.titles[listed], graph.item_ids[listed]
+    names = titles.where(titles == ids, titles + " · " + ids).tolist()
+    options = dict(zip(names, listed, strict=True))
+
+    def pick(text: str | None) -> None:
+        if text is None or text in options:
+            state.select_item(options.get(text))
+            return
+        found = graph.titles.str.contains(text, case=False, regex=False) | (graph.item_ids == text)
+        if found.any():
+            state.select_item(int(popular[found[popular]][0]))
+        else:
+            st.toast(f'No item has "{safe(text)}" in its title.')
+
+    st.selectbox(
+        "Find an item",
+        options,
+        index=None,
+        accept_new_options=graph.n_items > LISTED_ITEMS,
+        filter_mode="contains",
+        placeholder="Type a title, or click a map",
+        width=300,
+        **controls.bound("map_search", None if state.item is None else names[-1], pick),
+    )
+
+
+def _vectors(run: Run) -> tuple[Vectors, ...]:
+    return tuple(half.cpu().numpy() for half in run.model.embeddings() or ())
+
+
+def _tsne(graph: Graph, users: Vectors, items: Vectors) -> Map:
+    return tsne_map(embedding_map(graph, users, items), users, items)
