@@ -1,0 +1,1 @@
+"""The Lab: the feedback loop, the classic mistakes, and exercises."""

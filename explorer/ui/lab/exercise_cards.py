@@ -1,0 +1,210 @@
+"""The cards of the exercises: a question on the left, and the graph on the right."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import streamlit as st
+
+from explorer.analysis.lab import exercises
+from explorer.analysis.lab.bpr_step import LEARNING_RATE, Triple, step_questions, take_step
+from explorer.analysis.lab.marking import written
+from explorer.analysis.nodes import degree, node_count, node_key, node_name
+from explorer.errors import InputError
+from explorer.figures.lab.bpr_step import step_figure
+from explorer.graph.graph import Graph
+from explorer.ui.chart import chart
+from explorer.ui.controls import row
+from explorer.ui.lab.answering import answer_sheet, given_vectors
+from explorer.ui.lab.choices import pick
+from explorer.ui.lab.experiment import offer_example
+from explorer.ui.stage.network import EdgeStyle, NodeStyle, fits_whole, network
+from explorer.ui.state import current
+
+EXAMPLE = "chain"
+_HINT = "Two decimals are enough. 1/2 and 1/sqrt(2) work too."
+_MOST_NODES_IN_VIEW = 40
+_COLUMNS = (6, 5)
+# A note replaces the weight that an edge would otherwise give away on hover.
+_PLAIN = EdgeStyle(width=1.5, note=" ")
+_ASKED = replace(_PLAIN, colour="accent", width=3, opacity=1)
+_RINGED = NodeStyle(ring="accent")
+
+
+@dataclass(frozen=True)
+class Exercise:
+    title: str
+    story: str
+    show: Callable[[Graph], None]
+
+
+def show_exercise(exercise: Exercise) -> None:
+    graph = current().graph
+    try:
+        if not graph.n_edges:
+            raise InputError("This graph has no edges yet.")
+        if not fits_whole(graph):
+            raise InputError("This graph is too large to work through by hand.")
+        exercise.show(graph)
+    except InputError as error:
+        st.info(f"{error} Pick a small example, or type in a graph with Edit on the Explore page.")
+        offer_example(EXAMPLE)
+
+
+def _weights(graph: Graph) -> None:
+    left, right = st.columns(_COLUMNS, gap="medium")
+    with left:
+        st.latex(r"w_{ui} = \frac{1}{\sqrt{d_u\, d_i}}")
+        node = _pick_node(graph, "The edges of", "of", _with_edges(graph))
+        others = exercises.neighbours(graph, node)
+        questions = [exercises.weight_question(graph, node, other) for other in others]
+        known = answer_sheet(questions, ("weights", node), _HINT)
+    styles = {
+        end: NodeStyle(note=f"degree {degree(graph, end)}" * known) for end in (node, *others)
+    }
+    styles[node] = replace(styles[node], ring="accent")
+    with right:
+        _picture(graph, styles, {(node, other): _ASKED for other in others})
+
+
+def _layer(graph: Graph) -> None:
+    left, right = st.columns(_COLUMNS, gap="medium")
+    with left:
+        st.latex(r"e_u^{(1)} = \sum_{i \in N(u)} \frac{e_i^{(0)}}{\sqrt{d_u\, d_i}}")
+        with row():
+            node = _pick_node(graph, "Layer 1 of", "of", _with_edges(graph))
+            starts = {"varied": "Varied", "same": "All [1, 0]"}
+            kind = pick(st.segmented_control, "Starting vectors", "start", starts, required=True)
+        start = exercises.easy_start(graph, current().seed)
+        senders = exercises.neighbours(graph, node)
+        start = given_vectors(
+            exercises.same_start(graph) if kind == "same" else start, [node, *senders]
+        )
+        answer_sheet([exercises.layer_question(graph, node, start)], ("layer", node, kind), _HINT)
+    styles = {end: NodeStyle(note=written(start[end])) for end in (node, *senders)}
+    styles[node] = replace(styles[node], ring="accent")
+    with right:
+        _picture(graph, styles, {(sender, node): replace(_ASKED, arrow=True) for sender in senders})
+
+
+def _reach(graph: Graph) -> None:
+    left, right = st.columns(_COLUMNS, gap="medium")
+    nodes = range(node_count(graph))
+    with left:
+        with row():
+            source = _pick_node(graph, "The signal of", "from", nodes, nodes[-1])
+            target = _pick_node(graph, "reaches", "to", (n for n in nodes if n != source))
+        question = exercises.reach_question(graph, source, target)
+        known = answer_sheet([question], ("reach", source, target), 'A whole number, or "never".')
+    path = exercises.shortest_path(graph, source, target) if known else ()
+    styles = {source: replace(_RINGED, note="from"), target: replace(_RINGED, note="to")}
+    styles |= {node: replace(_RINGED, note=f"K={hop}") for hop, node in enumerate(path)}
+    steps = dict.fromkeys(pairwise(path), replace(_ASKED, arrow=True))
+    with right:
+        _picture(graph, styles, steps, whole=True)
+
+
+def _bpr_step(graph: Graph) -> None:
+    users = [user for user in range(graph.n_users) if 0 < degree(graph, user) < graph.n_items]
+    if not users:
+        raise InputError("A triple needs a user who has one item and lacks another.")
+    left, right = st.columns(_COLUMNS, gap="medium")
+    with left:
+        st.markdown(
+            r"$x = e_u \cdot e_i - e_u \cdot e_j \qquad \text{loss} = -\ln \sigma(x) \qquad "
+            r"\sigma(x) = 1/(1 + \exp(-x))$"
+            "\n\n"
+            rf"$e_u \leftarrow e_u + {LEARNING_RATE}\,\sigma(-x)\,(e_i - e_j)$"
+        )
+        with row():
+            user = _pick_node(graph, "User u", "of", users)
+            own = exercises.neighbours(graph, user)
+            unseen = (node for node in range(graph.n_users, node_count(graph)) if node not in own)
+            liked = _pick_node(graph, "Their item i", "liked", own)
+            triple = Triple(user, liked, _pick_node(graph, "Unseen item j", "unseen", unseen))
+        start = given_vectors(exercises.easy_start(graph, current().seed), triple)
+        step = take_step(graph, triple, start)
+        taken = answer_sheet(step_questions(graph, step), ("step", triple), _HINT)
+    styles = {node: NodeStyle(note=letter) for node, letter in zip(triple, "uij", strict=True)}
+    with right:
+        if taken:
+            depths = {str(depth): str(depth) for depth in range(4)}
+            label = "The same step with K layers"
+            layers = pick(st.segmented_control, label, "depth", depths, required=True)
+            step = take_step(graph, triple, start, int(layers))
+            styles |= {n: replace(styles.get(n, _RINGED), ring="accent") for n in step.moved}
+            st.markdown(
+                "The step moves **{} of {} starting vectors** (ringed). The margin goes from {} to "
+                "{}, and the loss from {} to {}.".format(
+                    len(step.moved), len(start), *map(written, step.margins + step.losses)
+                )
+            )
+        figure = step_figure(graph, step, taken=taken)
+        chart(figure, key="lab_plane", height=240, description="The triple's vectors")
+        edges = {
+            (user, liked): replace(_ASKED, colour="good"),
+            (user, triple.other): replace(_ASKED, colour="bad", dashed=True, note="Not an edge"),
+        }
+        _picture(graph, styles, edges, height=230 if taken else 300)
+
+
+def _with_edges(graph: Graph) -> list[int]:
+    return [node for node in range(node_count(graph)) if degree(graph, node)]
+
+
+def _pick_node(
+    graph: Graph, label: str, key: str, nodes: Iterable[int], default: int | None = None
+) -> int:
+    by_key = {node_key(graph, node): node for node in nodes}
+    names = [node_name(graph, node) for node in by_key.values()]
+    # Streamlit tells options apart by their labels, and user 7 is not item 7.
+    labels = {
+        key: name if names.count(name) == 1 else f"{name} ({key.replace(':', ' ', 1)})"
+        for key, name in zip(by_key, names, strict=True)
+    }
+    first = None if default is None else node_key(graph, default)
+    return by_key[pick(st.selectbox, label, key, labels, first, width=165)]
+
+
+def _picture(
+    graph: Graph,
+    styles: Mapping[int, NodeStyle],
+    edges: Mapping[tuple[int, int], EdgeStyle],
+    *,
+    whole: bool = False,
+    height: int = 420,
+) -> None:
+    """Of a crowded graph, only the styled nodes and their neighbours: enough to count degrees."""
+    nodes = list(range(node_count(graph)))
+    if len(nodes) > _MOST_NODES_IN_VIEW and not whole:
+        nodes = sorted({*styles, *exercises.neighbours(graph, *styles)})
+    looks = {"node_styles": styles, "edge_styles": edges, "other_edges": _PLAIN}
+    network(graph, nodes, key="lab_graph", height=height, **looks)  # type: ignore[arg-type]
+
+
+EXERCISES = {
+    "weights": Exercise(
+        "Edge weights",
+        "An edge's weight depends on the degree d of each of its ends: how many edges that node "
+        "has. Count them in the picture, and work out the weights.",
+        _weights,
+    ),
+    "layer": Exercise(
+        "A layer-1 embedding",
+        "A node's next layer is the weighted sum of its neighbours' vectors. Work it out from the "
+        "vectors below, or type your own into the table.",
+        _layer,
+    ),
+    "reach": Exercise(
+        "The first K that reaches",
+        "With how many layers K does one node's starting vector first become part of another "
+        "node's embedding?",
+        _reach,
+    ),
+    "step": Exercise(
+        "One BPR step",
+        "BPR learns from a triple: a user, an item of theirs, and an unseen item that should score "
+        "lower. Take one step by hand, with no layers (K=0) and no penalty.",
+        _bpr_step,
+    ),
+}

@@ -1,0 +1,130 @@
+"""The card of the feedback loop."""
+
+import html
+
+import streamlit as st
+
+from explorer.analysis.lab.feedback import Plan, Simulation, simulate
+from explorer.analysis.lab.findings import Direction, loop_finding
+from explorer.analysis.lab.policies import EXPLORING, POLICIES
+from explorer.figures.lab.causal import causal_figure
+from explorer.figures.lab.feedback import START, lorenz_figure, rounds_figure, strokes
+from explorer.graph.examples import planted
+from explorer.graph.generator import Planted
+from explorer.graph.split import why_not_split
+from explorer.recommenders.registry import card
+from explorer.ui.chart import chart
+from explorer.ui.controls import row, seed_control
+from explorer.ui.lab.choices import pick, pick_several
+from explorer.ui.lab.experiment import Experiment, offer_example, show_experiment, titled_chart
+from explorer.ui.state import current
+
+EXAMPLE = "recipes"
+STORY = (
+    "A simulation: the model recommends, simulated users click, the clicks become edges, and the "
+    "model is retrained on them."
+)
+_MODELS = ("popularity", "mf", "lightgcn")
+_ROUNDS = {str(count): str(count) for count in (3, 5, 10, 20, 50)}
+_SHARES = {str(tenths / 10): f"{tenths}0%" for tenths in range(1, 11)}
+_MEASURES = {
+    "gini": (
+        "Gini of popularity",
+        "How unevenly the edges fall on items: 0 if all have as many, near 1 if one has them all.",
+    ),
+    "coverage": ("Coverage", "The share of items that were on at least one list in the round."),
+    "tail_share": (
+        "Tail share",
+        "The share of list slots that went to the tail: all but the most popular fifth of items.",
+    ),
+    "satisfaction": (
+        "True satisfaction",
+        "How much users truly liked the items that they looked at, from 0 to 1.",
+    ),
+}
+_LORENZ = "The further a curve sags below the diagonal, the more a few items hold."
+_DIAGRAM = (
+    "Along + the two move together, and along − oppositely. Diversity is 1 minus the Gini of the "
+    "items' appearances on lists. Only adaptive exploration closes the balancing loop."
+)
+
+
+def show_loop() -> None:
+    state = current()
+    graph, dataset = state.graph, state.dataset
+    truth = planted(dataset.name) if dataset.source == "example" else dataset.details
+    truth = truth if isinstance(truth, Planted) else None
+    with row():
+        models = pick_several(
+            "Models", "models", {m: card(m).title for m in _MODELS}, ["popularity", "lightgcn"]
+        )
+        policies = pick_several("Policies", "policies", POLICIES, ["none", "fixed"])
+        with st.popover("More"):
+            plan = _plan(models, policies)
+            before = Simulation.before(graph, plan, truth)
+    show_experiment(
+        Experiment(
+            card="loop",
+            choices=plan,
+            question=f"After {plan.rounds} rounds ({plan.arms[0].title}), attention will be…",
+            answers={
+                Direction.HIGHER: "More concentrated",
+                Direction.SAME: "Much the same",
+                Direction.LOWER: "More evenly spread",
+            },
+            before=before,
+            run=lambda stop, report: simulate(graph, plan, truth, stop=stop, report=report),
+            finding=loop_finding,
+            draw=_draw,
+        )
+    )
+    st.markdown("**What the simulation assumes**")
+    st.caption("\n".join(f"- {line}" for line in before.assumptions))
+
+
+def hint_if_small() -> None:
+    if why_not_split(current().graph):
+        st.caption("So small a graph soon fills up.", width="content")
+        offer_example(EXAMPLE)
+
+
+def _plan(models: list[str], policies: list[str]) -> Plan:
+    rounds = pick(st.segmented_control, "Rounds", "rounds", _ROUNDS, "10", required=True)
+    shares = {}
+    for name, label, takers in (
+        ("explore", "Exploration budget", EXPLORING),
+        ("quota", "Tail quota", ("quota",)),
+    ):
+        unused = not set(takers) & set(policies)
+        label += " (no chosen policy uses it)" * unused
+        default = str(getattr(Plan, name))
+        shares[name] = float(pick(st.select_slider, label, name, _SHARES, default, disabled=unused))
+    seed_control()
+    explore, quota = shares.values()
+    return Plan(tuple(models), tuple(policies), int(rounds), explore, quota, seed=current().seed)
+
+
+def _draw(simulation: Simulation) -> None:
+    keys = "".join(
+        f'<span><i class="{dash}" style="color: {colour}"></i>{html.escape(name)}</span>'
+        for name, colour, dash in (*strokes(simulation.plan).values(), START)
+    )
+    st.html(f'<div class="lab-legend">{keys}</div>')
+    for column, (measure, words) in zip(st.columns(4), _MEASURES.items(), strict=True):
+        with column:
+            titled_chart(*words, rounds_figure(simulation, measure), measure, 135)
+    left, right = st.columns([1, 2], gap="medium")
+    with left:
+        titled_chart("Lorenz curve", _LORENZ, lorenz_figure(simulation), "lorenz", 190)
+    with right:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown("**Cause and effect**", help=_DIAGRAM, width="content")
+            arm = st.selectbox(
+                "The run whose values the diagram shows",
+                simulation.plan.arms,
+                format_func=lambda arm: arm.title,
+                label_visibility="collapsed",
+                key="lab_arm",
+                width=280,
+            )
+        chart(causal_figure(simulation, arm), key="lab_causal", height=175, description=_DIAGRAM)

@@ -1,0 +1,84 @@
+"""The card of one mistake: the sound run beside the broken one."""
+
+import streamlit as st
+
+from explorer.analysis.lab.findings import Direction
+from explorer.analysis.lab.mistakes import MISTAKES
+from explorer.analysis.lab.trials import Side, Trial, run_trial, trial_finding
+from explorer.figures.lab.trial import clue_figure, loss_figure, recall_figure
+from explorer.graph.split import why_not_split
+from explorer.ui.controls import row, seed_control
+from explorer.ui.lab.choices import pick
+from explorer.ui.lab.experiment import Experiment, show_experiment, titled_chart
+from explorer.ui.state import current
+
+_RECALL = "The share of a user's held-out items that are among their top 20, averaged over users."
+_CHANCE = "The Recall@20 that lists drawn at random would get."
+_LOSS = "What training lowers. A falling loss alone does not show that the lists are good."
+
+
+def show_mistake(name: str) -> None:
+    state, mistake = current(), MISTAKES[name]
+    dataset, seed, way = state.dataset, state.seed, next(iter(mistake.broken))
+    too_small = why_not_split(dataset.graph)
+    with row():
+        if len(mistake.broken) > 1:
+            ways = {key: training.title for key, training in mistake.broken.items()}
+            way = pick(st.segmented_control, "The changed run", "way", ways, required=True)
+        with st.container(width=130):
+            seed_control()
+        if too_small:
+            st.caption(too_small)
+    if mistake.against_chance:
+        question = "On random edges, Recall@20 on the test edges will be…"
+        answers = ("Above chance", "At chance", "Below chance")
+    else:
+        question = "Next to the sound run's, Recall@20 on the test edges will be…"
+        answers = ("Higher", "Much the same", "Lower")
+    show_experiment(
+        Experiment(
+            card=name,
+            choices=way,
+            question=question,
+            answers=dict(zip(sorted(Direction, reverse=True), answers, strict=True)),
+            before=Trial(mistake, (Side(mistake.sound), Side(mistake.broken[way]))),
+            run=lambda stop, report: run_trial(
+                dataset.graph,
+                mistake,
+                way,
+                split=dataset.split,
+                seed=seed,
+                stop=stop,
+                report=report,
+            ),
+            finding=trial_finding,
+            draw=_draw,
+            example=mistake.example if too_small else None,
+        )
+    )
+
+
+def _draw(trial: Trial) -> None:
+    clue = trial.mistake.clue
+    for column, side, role in zip(st.columns(2), trial.sides, ("sound", "changed"), strict=True):
+        with column, st.container(border=True, key=f"lab_{role}"):
+            colour = "green" if role == "sound" else "red"
+            invalid = " :red-badge[Invalid: never saved or compared]" * side.training.leaks
+            st.markdown(f":{colour}[**{role.title()}:**] {side.training.title}{invalid}")
+            result = side.result
+            with st.container(horizontal=True):
+                recall = "Test Recall@20" + " (invalid)" * side.training.leaks
+                st.metric(recall, result and f"{result.recall:.3f}", help=_RECALL, width="content")
+                st.metric(
+                    "Chance", result and f"{result.chance:.3f}", help=_CHANCE, width="content"
+                )
+                value = result and clue.written.format(result.clue)
+                st.metric(clue.title, value, help=clue.help, width="content")
+    charts = {
+        "loss": ("Training loss", _LOSS, loss_figure(trial)),
+        "recall": ("Validation Recall@20", _RECALL, recall_figure(trial)),
+        "clue": (clue.title, clue.help, clue_figure(trial)),
+    }
+    for column, (key, content) in zip(st.columns(3), charts.items(), strict=True):
+        with column:
+            titled_chart(*content, key, 210)
