@@ -23,14 +23,15 @@ def map_figure(
     item: int | None = None,
     history: Iterable[int] = (),
     listed: Iterable[int] = (),
-    legend: bool = True,
+    legend: bool | None = None,
 ) -> dict[str, Any]:
     """Users as circles and items as squares, coloured by category.
 
     The selected `user` and `item` are ringed, the user's `history` is outlined, and `listed` items
     (such as their top N) are outlined in the selection's colour and named first. A point's
     `customdata` is `["user", index]` or `["item", index]`. `layout.meta["labels"]` lists names
-    for the app to write beside their points, where they fit, most important first.
+    for the app to write beside their points, where they fit, most important first. By default,
+    only a large map has a legend.
     """
     graph, small = flat.graph, len(flat.points) <= SMALL
     # One scale for all frames, so that a zoomed view stays on its subject as the vectors grow.
@@ -65,7 +66,7 @@ def map_figure(
         "xaxis": _HIDDEN_AXIS,
         "yaxis": _HIDDEN_AXIS | {"scaleanchor": "x"},
         "margin": {"l": 2, "r": 2, "t": 2, "b": 2},
-        "showlegend": legend and not small,
+        "showlegend": not small if legend is None else legend,
         "legend": _LEGEND,
         "uirevision": graph.digest,
         "meta": {"labels": list(labels.values())},

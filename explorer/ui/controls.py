@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from explorer.graph.examples import EXAMPLES
 from explorer.recommenders.registry import MODELS, card
@@ -31,7 +32,7 @@ def control_row() -> None:
         layers_control()
 
 
-def row(key: str | None = None) -> Any:
+def row(key: str | None = None) -> DeltaGenerator:
     return st.container(horizontal=True, vertical_alignment="bottom", key=key)
 
 
@@ -127,7 +128,6 @@ def seed_control() -> None:
         "Seed",
         min_value=0,
         max_value=MOST_SEED,
-        required=True,
         help="It fixes the split, the starting vectors and the samples.",
-        **bound("seed", state.seed, lambda seed: setattr(state, "seed", seed)),
+        **bound("seed", state.seed, lambda seed: setattr(state, "seed", seed or 0)),
     )

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from explorer.recommenders.base import GradientRecommender
 from explorer.recommenders.registry import model_class
@@ -84,7 +85,7 @@ def _describe(run: Run, plan: Plan) -> str:
     return f"{model_title(used.model, used.layers)}{seed}, the nearest that is trained"
 
 
-def _note_row(key: str) -> "st.delta_generator.DeltaGenerator":
+def _note_row(key: str) -> DeltaGenerator:
     return st.container(key=key, horizontal=True, vertical_alignment="center")
 
 

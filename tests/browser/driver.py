@@ -43,7 +43,7 @@ class Server:
 
     @property
     def log(self):
-        return self._log.read_text()
+        return self._log.read_text() if self._log.exists() else self._last_log
 
     def __enter__(self):
         deadline = time.monotonic() + PATIENCE
@@ -62,6 +62,7 @@ class Server:
     def __exit__(self, *_):
         self.process.kill()
         self.process.wait()
+        self._last_log = self.log
         shutil.rmtree(self._scratch)
 
 
@@ -128,11 +129,16 @@ class App:
         self.part(key).get_by_role("combobox").fill(option)
         self.page.get_by_role("option", name=option, exact=True).click()
 
+    def press(self, key):
+        """Click the button with this key."""
+        self.part(key).get_by_role("button").first.click()
+
     def set_layers(self, layers):
         self.part("layers").get_by_text(str(layers), exact=True).click()
 
     def titles(self, key):
         """The titles in the top-N list with this key, best first."""
+        self.part(key).locator(".top-list").wait_for()
         return self.part(key).locator(".top-row .title").all_text_contents()
 
     def traces(self, key):

@@ -1,15 +1,18 @@
 """The Train page's script, which Streamlit executes on every rerun."""
 
 import time
+from typing import NamedTuple, Self
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from explorer.analysis.replay import Recording
 from explorer.kernels.devices import choose_device, device_name
 from explorer.recommenders.base import GradientRecommender
-from explorer.recommenders.registry import model_class
+from explorer.recommenders.registry import card, model_class
 from explorer.runs.run import Run
-from explorer.ui import controls, state
+from explorer.ui import controls, state, trained
+from explorer.ui.keeping import keep_and_export
 from explorer.ui.navigation import page
 from explorer.ui.plan import Plan
 from explorer.ui.text import safe
@@ -22,29 +25,44 @@ FRAME_SECONDS = 0.23
 MOST_PREVIEW_EDGES = 300_000
 
 
+class _Drawn(NamedTuple):
+    """What the controls around the stage depend on. When it changes, they are drawn again."""
+
+    training: LiveTraining | None
+    phase: Phase | None
+    user: int | None
+
+    @classmethod
+    def now(cls) -> Self:
+        training = transport.this_graphs()
+        return cls(training, training.phase if training else None, state.current().user)
+
+
 def show() -> None:
     _arrive()
-    plan, training = chosen_plan(), transport.this_graphs()
-    phase = training.phase if training else None
+    plan, drawn = chosen_plan(), _Drawn.now()
+    training, phase, _ = drawn
     run = training.job.result if training and phase == "ended" else None
-    with st.container(key="headline", horizontal=True, vertical_alignment="center", gap="medium"):
+    with st.container(key="headline", horizontal=True, vertical_alignment="center"):
         st.title("What is the model learning, right now?", width="content")
-        if run:
+        st.space("stretch")
+        if run and training and training.plan.same_as(plan):
             _outcome(run)
+        _notices(plan, training)
     with controls.row():
         controls.user_control()
         controls.model_control()
         controls.layers_control()
         settings_popover(plan)
-        _notices(plan, training)
+        if run:
+            _next_steps(run)
     with st.container(key="transport", horizontal=True, vertical_alignment="center", gap="xsmall"):
         transport.buttons(plan, training)
         status = st.container(key="status")
         status.empty()
     moving = phase in ("playing", "stepping", "stopping")
-    st.fragment(_stage, run_every=FRAME_SECONDS if moving else None)(plan, training, phase, status)
-    if run:
-        _keep(run)
+    stage = st.fragment(_stage, run_every=FRAME_SECONDS if moving else None)
+    stage(plan, status, drawn)
 
 
 def _arrive() -> None:
@@ -55,8 +73,11 @@ def _arrive() -> None:
         same = training and training.plan.same_as(chosen_plan())
         transport.play() if same else transport.start()
     elif not (choices.chosen or choices.user_id):
-        choices.use_example("recipes")  # the first screen's graph is too small to measure
+        choices.use_example("recipes")
+        st.session_state.switched_graph = True
         st.rerun()
+    elif st.session_state.pop("switched_graph", False):
+        st.toast("Train starts on Recipes, a synthetic graph large enough to measure accuracy.")
 
 
 def _notices(plan: Plan, training: LiveTraining | None) -> None:
@@ -79,14 +100,10 @@ def _notices(plan: Plan, training: LiveTraining | None) -> None:
             )
 
 
-def _stage(
-    plan: Plan,
-    training: LiveTraining | None,
-    phase: Phase | None,
-    status: "st.delta_generator.DeltaGenerator",
-) -> None:
+def _stage(plan: Plan, status: DeltaGenerator, drawn: _Drawn) -> None:
     """All that moves. It alone reruns for a new frame, a click on a point, or the slider."""
-    if training is not transport.this_graphs() or (training and training.phase != phase):
+    training, phase, _ = drawn
+    if drawn != _Drawn.now():
         st.rerun()
     if training is None:
         recording = _before_training(plan, status)
@@ -116,7 +133,7 @@ def _stage(
     state.write_link()
 
 
-def _before_training(plan: Plan, status: "st.delta_generator.DeltaGenerator") -> Recording:
+def _before_training(plan: Plan, status: DeltaGenerator) -> Recording:
     graph, device = plan.dataset.graph, device_name(choose_device(plan.device))
     if not graph.n_edges:
         st.info("This graph has no edges, so there is nothing to learn from.")
@@ -161,12 +178,22 @@ def _outcome(run: Run) -> None:
         notes += [f"The test edges of {test['users']:,} users were scored once.", *record.notes]
     if record.still_improving:
         text += " (still improving: try more steps)"
-    with st.container(key="outcome", horizontal=True, horizontal_alignment="right"):
+    with st.container(key="outcome", width="content"):
         st.markdown(text, help=safe(" ".join(notes)), width="content")
 
 
-def _keep(run: Run) -> None:
-    st.page_link(page("explore"), label="Explore this run", icon=":material/arrow_forward:")
+def _next_steps(run: Run) -> None:
+    st.space("stretch")
+    popover = st.popover("Keep or export", key="train_export", on_change="rerun")
+    if popover.open:
+        with popover, st.container(width=560):
+            keep_and_export(run)
+    if st.button("Explore this run", key="explore_run"):
+        trained.add(run)
+        choices, used = state.current(), run.settings
+        choices.model, choices.seed = used.model, used.seed
+        choices.layers = choices.layers if card(used.model).no_layers else used.layers
+        st.switch_page(page("explore"))
 
 
 if __name__ == "__main__":

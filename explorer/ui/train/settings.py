@@ -38,7 +38,7 @@ def settings_popover(plan: Plan) -> None:
     with popover, st.container(width=520):
         usual = settings_for(plan.dataset.graph, plan.model, plan.recipe, layers=plan.layers)
         fields = {n: f for n, f in type(usual).model_fields.items() if n not in ELSEWHERE}
-        with st.grid(3):
+        with st.grid(2):
             _select("recipe", list(card(plan.model).recipes), default_recipe(plan.model))
             controls.seed_control()
             if choose_device().type != "cpu":
@@ -53,7 +53,7 @@ def settings_popover(plan: Plan) -> None:
                 **controls.bound("setting_published_test", plan.published_test, choose),
             )
         if fields:
-            with st.expander("More"), st.grid(3):
+            with st.expander("More"), st.grid(2):
                 for name, field in fields.items():
                     _field(name, field, getattr(usual, name))
         st.button("Back to the defaults", disabled=not _choices(), on_click=_choices().clear)

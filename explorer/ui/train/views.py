@@ -59,7 +59,9 @@ def _map(plan: Plan, frame: Frame, user: int, listing: Listing, hurried: bool) -
         return
     _heading("Map of the embeddings", map_caption(flat), MAP_MEANING)
     chart(
-        map_figure(flat, user=user, item=state.item, history=history, listed=listing.items),
+        map_figure(
+            flat, user=user, item=state.item, history=history, listed=listing.items, legend=True
+        ),
         key="train_map",
         height=HEIGHT,
         on_click=state.select_node,
@@ -71,7 +73,10 @@ def _map(plan: Plan, frame: Frame, user: int, listing: Listing, hurried: bool) -
 def _list(recording: Recording, frame: Frame, user: int, listing: Listing, hurried: bool) -> None:
     state, graph, earlier = current(), frame.graph, recording.frame_before(frame.step)
     name = safe(shorten(graph.user_ids[user], 20))
-    _heading(f"Top {TOP_N} for {name}", f"moves since step {earlier.step:,}" if earlier else "")
+    _heading(
+        f"Top {len(listing.items) or TOP_N} for {name}",
+        f"moves since step {earlier.step:,}" if earlier else "",
+    )
     top_list(
         graph,
         listing.items,

@@ -8,7 +8,7 @@ const CELL = 4;
 
 const overlap = (a, b) => a.x < b.x + b.w && b.x < a.x + a.w && a.y < b.y + b.h && b.y < a.y + a.h;
 
-function placesAround({ x, y, gap }, w) {
+function placesAround({ x, y, gap }, w, alsoFar) {
   const [middle, above, below] = [y - LINE / 2, y - LINE - gap + 2, y + gap - 2];
   return [
     [x + gap, middle],
@@ -19,7 +19,8 @@ function placesAround({ x, y, gap }, w) {
     [x + 3, below],
     [x - 3 - w, above],
     [x - 3 - w, below],
-  ].map(([left, top], side) => ({ x: left, y: top, w, h: LINE, side }));
+    ...(alsoFar ? [above - 8, below + 8, above - LINE].map((top) => [x - w / 2, top, true]) : []),
+  ].map(([left, top, far], side) => ({ x: left, y: top, w, h: LINE, side, far }));
 }
 
 // A function from a box to the weight of the marks under it. Large marks weigh far more.
@@ -43,17 +44,19 @@ function coverage(marks, { w, h }) {
 
 // `labels` come most important first. Each keeps its `side` of the last frame if it can.
 function placeLabels(labels, marks, area, widthOf) {
-  const most = labels.length <= FEW_LABELS ? FEW_LABELS : (area.w * area.h) / PIXELS_PER_LABEL;
+  const few = labels.length <= FEW_LABELS;
+  const most = few ? FEW_LABELS : (area.w * area.h) / PIXELS_PER_LABEL;
   const covered = coverage(marks, area);
   const inside = ({ x, y, w, h }) => x >= 0 && y >= 0 && x + w <= area.w && y + h <= area.h;
   const placed = [];
   for (const label of labels) {
     if (placed.length >= most) break;
     if (!inside({ ...label, w: 0, h: 0 })) continue;
-    const free = placesAround(label, widthOf(label)).filter(
+    const free = placesAround(label, widthOf(label), few).filter(
       (box) => inside(box) && !placed.some((other) => overlap(box, other.box)),
     );
-    const costs = free.map((box) => covered(box) - (box.side === label.side ? 0.4 : 0));
+    const cost = (box) => covered(box) + (box.far ? 0.5 : 0) - (box.side === label.side ? 0.4 : 0);
+    const costs = free.map(cost);
     const least = Math.min(...costs);
     if (free.length && (label.strong || least <= MOST_COVERED)) {
       placed.push({ ...label, box: free[costs.indexOf(least)] });

@@ -27,7 +27,8 @@ class MapView {
     plot.append(this.stage, this.legend);
     this.listen();
     this.resizing = new ResizeObserver(([{ contentRect }]) => {
-      this.area = { w: contentRect.width, h: contentRect.height };
+      this.area = { w: Math.floor(contentRect.width), h: Math.floor(contentRect.height) };
+      this.canvas.style.width = `${this.area.w}px`; // whole pixels keep the names sharp
       this.canvas.width = this.area.w * devicePixelRatio;
       this.canvas.height = this.area.h * devicePixelRatio;
       this.arrange();
@@ -162,7 +163,7 @@ class MapView {
     Object.assign(pen, { strokeStyle: this.look.paper, fillStyle: this.look.ink, lineWidth: 3 });
     pen.lineJoin = "round";
     for (const { text, strong, box, mark } of this.labels) {
-      const place = [box.x + mark.now.x - mark.x + 1, box.y + mark.now.y - mark.y + 11];
+      const place = [box.x + mark.now.x - mark.x + 1, box.y + mark.now.y - mark.y + 11].map(Math.round);
       pen.font = this.fontOf({ strong });
       pen.globalAlpha = strong ? 1 : 0.8;
       pen.strokeText(text, ...place);

@@ -2,7 +2,13 @@
 
 const ROW_HEIGHT = 26;
 const PARTS = ["rank", "title", "hit", "move", "bar", "score"];
-const format = new Intl.NumberFormat("en", { minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
+const small = new Intl.NumberFormat("en", { minimumFractionDigits: 3, signDisplay: "negative" });
+const large = new Intl.NumberFormat("en", {
+  minimumSignificantDigits: 3,
+  maximumSignificantDigits: 3,
+  maximumFractionDigits: 0,
+  roundingPriority: "morePrecision",
+});
 
 const element = (tag, className) => Object.assign(document.createElement(tag), { className });
 
@@ -16,7 +22,7 @@ function newRow() {
   return row;
 }
 
-function fill(row, entry, rank, largest) {
+function fill(row, entry, rank, scale) {
   const [place, title, hit, move, bar, score] = row.children;
   place.textContent = rank + 1;
   title.textContent = row.title = entry.title;
@@ -28,8 +34,9 @@ function fill(row, entry, rank, largest) {
   move.textContent = { new: "new", up: `▲${entry.move}`, down: `▼${-entry.move}` }[direction] ?? "";
   bar.hidden = score.hidden = entry.score === null;
   bar.className = entry.score < 0 ? "bar negative" : "bar";
-  bar.style.setProperty("--share", Math.abs(entry.score) / largest);
-  score.textContent = Math.abs(entry.score) < 1 ? entry.score?.toFixed(3) : format.format(entry.score);
+  bar.style.setProperty("--from", `${scale(Math.min(0, entry.score))}%`);
+  bar.style.setProperty("--to", `${scale(Math.max(0, entry.score))}%`);
+  score.textContent = (Math.abs(entry.score) < 1 ? small : large).format(entry.score).replace("-", "−");
   row.style.translate = `0 ${rank * ROW_HEIGHT}px`;
   row.setAttribute("aria-pressed", entry.selected);
 }
@@ -41,7 +48,9 @@ export default function ({ parentElement, data, setTriggerValue }) {
   list.classList.toggle("with-moves", data.moves);
   list.classList.toggle("hurried", data.hurried);
   list.style.height = `${Math.max(1, data.rows.length) * ROW_HEIGHT}px`;
-  const largest = Math.max(1e-12, ...data.rows.map((entry) => Math.abs(entry.score)));
+  const scores = data.rows.map((entry) => entry.score);
+  const [least, most] = [Math.min(0, ...scores), Math.max(1e-12, ...scores)];
+  const scale = (score) => (100 * (score - least)) / (most - least);
   const old = new Map([...list.children].map((row) => [Number(row.dataset.item), row]));
   const rows = data.rows.map((entry) => old.get(entry.item) ?? newRow());
 
@@ -57,6 +66,6 @@ export default function ({ parentElement, data, setTriggerValue }) {
     row.dataset.item = entry.item;
     row.disabled = !data.clickable;
     row.onclick = () => setTriggerValue("click", { on: entry.item });
-    fill(row, entry, rank, largest);
+    fill(row, entry, rank, scale);
   });
 }

@@ -1,0 +1,68 @@
+"""Each way to install or start the app. The dependencies are those already installed."""
+
+import json
+import os
+import subprocess
+import sys
+
+import psutil
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.driver import ROOT, Server
+
+PIP = (sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check")
+ALONE = ("--no-deps", "--no-index", "--no-build-isolation")
+
+
+def wheel(folder, missing):
+    subprocess.run([*PIP, "wheel", *ALONE, "--wheel-dir", folder, ROOT], check=True)
+    return next(folder.glob("*.whl"))
+
+
+def git_url(folder, missing):
+    if not (ROOT / ".git").exists():
+        missing("This copy is not a git clone")
+    return f"git+{ROOT.as_uri()}"
+
+
+def shows_the_first_screen(tab):
+    tab.open()
+    expect(tab.page.locator(".top-row .title").first).to_have_text("Green curry")
+    expect(tab.page.locator(".map[data-frames]")).to_be_visible()
+    tab.check()
+
+
+@pytest.mark.parametrize("source", [wheel, git_url])
+def test_an_install_trains_and_serves_from_another_folder(source, tmp_path, visit, missing):
+    site, work = tmp_path / "site", tmp_path / "work"
+    package = source(tmp_path, missing)
+    subprocess.run([*PIP, "install", *ALONE, "--no-compile", "--target", site, package], check=True)
+    assert {path.name for path in site.iterdir() if not path.suffix} == {"bin", "explorer"}
+
+    work.mkdir()
+    for name in ("models.py", "data.py"):
+        (work / name).write_text("raise SystemExit('A file of the user was imported')")
+    program = site / "bin" / "lightgcn-explorer"
+    environment = {"PYTHONPATH": str(site), "EXPLORER_HOME": str(tmp_path / "home")}
+    words = [program, "train", "noise", "--steps", "3", "--json"]
+    printed = subprocess.check_output(words, cwd=work, env=os.environ | environment)
+    assert json.loads(printed)["model"] == "lightgcn"
+    command = (program, "--no-browser", "--port")
+    with Server(command=command, folder=work, environment=environment) as server:
+        shows_the_first_screen(visit(server))
+
+
+def test_streamlit_runs_app_py_on_loopback_alone(visit):
+    command = (sys.executable, "-m", "streamlit", "run", "app.py", "--server.headless=true")
+    with Server(command=(*command, "--server.port")) as server:
+        shows_the_first_screen(visit(server))
+        sockets = psutil.Process(server.process.pid).net_connections()
+        assert {each.laddr.ip for each in sockets} == {"127.0.0.1"}
+
+
+def test_a_port_in_use_is_named(server):
+    words = [sys.executable, "-m", "explorer", "--no-browser", "--port", str(server.port)]
+    ended = subprocess.run(words, cwd=ROOT, capture_output=True, text=True, timeout=60)
+    assert ended.returncode == 2
+    assert f"port {server.port}" in ended.stderr

@@ -1,0 +1,58 @@
+import re
+
+from playwright.sync_api import expect
+
+
+def test_pause_step_reload_stop_and_replay(app):
+    page, status = app.page, app.part("status")
+    app.open("train")
+    expect(app.part("graph").get_by_role("combobox")).to_have_value("Recipes")
+    expect(status).to_contain_text(re.compile("Step 0.*on the"))
+    untrained = app.titles("train_list"), app.traces("train_map")
+
+    app.part("step").get_by_role("button").focus()
+    page.keyboard.press("Enter")
+    expect(status).to_contain_text("Paused at step 1 of")
+    app.part("train_map").get_by_role("button", name="Zoom in").click()
+    view = "plot => plot.map.view"
+    zoomed = app.part("train_map").locator(".map").evaluate(view)
+    app.part("train_list").get_by_role("button").first.click()
+    expect(page).to_have_url(re.compile("item="))
+    selected = page.url
+
+    app.part("pace").get_by_text("Slow").click()
+    app.part("play").get_by_role("button").dblclick()
+    expect(status).to_contain_text(re.compile(r"Step ([2-9]|\d\d+) of"))
+    app.press("pause")
+    expect(status).to_contain_text("Paused at step")
+    paused = status.inner_text()
+    assert app.part("train_map").locator(".map").evaluate(view) == zoomed
+    assert page.url == selected
+
+    app.set_layers(1)
+    expect(app.part("restart")).to_contain_text("Showing LightGCN at K=3")
+    app.choose("graph", "Chain")
+    expect(app.part("train_list")).to_contain_text("i3")
+    page.get_by_role("button", name="Paused on Recipes").click()
+    expect(page).to_have_url(re.compile("graph=recipes"))
+    app.go("Data")
+    page.reload()
+    app.go("Train")
+    expect(status).to_have_text(paused)
+
+    app.press("stop")
+    expect(app.part("outcome")).to_contain_text("Test Recall@20")
+    assert app.titles("train_list") != untrained[0]
+    status.get_by_role("slider").press("Home")
+    expect(app.part("train_list").locator(".title")).to_have_text(untrained[0])
+    assert app.traces("train_map")[0]["x"] == untrained[1][0]["x"]
+
+
+def test_a_click_on_the_map_selects_for_every_page_and_back_leaves_the_page(app):
+    app.open("data?graph=supper-club").go("Train")
+    app.page.mouse.click(*app.map_point("train_map", "user", 4))
+    expect(app.part("user").get_by_role("combobox")).to_have_value("Eli")
+    app.set_layers(2)
+    expect(app.page).to_have_url(re.compile("user=Eli.*k=2"))
+    app.page.go_back()
+    expect(app.page).to_have_url(re.compile(r"/data\?.*user=Eli"))
