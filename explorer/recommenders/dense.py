@@ -1,5 +1,7 @@
 """The learned transforms of NCF, NGCF and PinSage."""
 
+from typing import Self
+
 import torch
 from pydantic import Field
 from torch import Tensor, nn
@@ -30,6 +32,15 @@ class Dense(nn.Module):
         scale = (2 / (inputs + outputs)) ** 0.5 / self._rate
         self.stored_weight = model.random_weights(inputs, outputs, scale=scale)
         self.stored_bias = model.random_weights(outputs, scale=0) if bias else None
+
+    @torch.no_grad()
+    def near_identity(self) -> Self:
+        """Start by passing the input on, or the sum of its blocks, as a deep stack needs to."""
+        inputs, outputs = self.stored_weight.shape
+        places = torch.arange(inputs, device=self.stored_weight.device) % outputs
+        identity = torch.nn.functional.one_hot(places, outputs)
+        self.stored_weight.mul_(0.1).add_(identity / self._rate)
+        return self
 
     @property
     def weight(self) -> Tensor:

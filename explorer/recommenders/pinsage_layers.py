@@ -14,8 +14,8 @@ class Convolution(nn.Module):
 
     def __init__(self, model: GradientRecommender, width: int) -> None:
         super().__init__()
-        self.message = Dense(model, width, width)
-        self.update = Dense(model, 2 * width, width)
+        self.message = Dense(model, width, width).near_identity()
+        self.update = Dense(model, 2 * width, width).near_identity()
 
     def project(self, rows: Tensor) -> Tensor:
         """The map: what each of these items sends."""
@@ -33,8 +33,8 @@ class Head(nn.Module):
 
     def __init__(self, model: GradientRecommender, width: int, outputs: int) -> None:
         super().__init__()
-        self.hidden = Dense(model, width, width)
-        self.output = Dense(model, width, outputs, bias=False)
+        self.hidden = Dense(model, width, width).near_identity()
+        self.output = Dense(model, width, outputs, bias=False).near_identity()
         self.unit = model.settings.unit
 
     def forward(self, rows: Tensor) -> Tensor:
