@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Generic, Self, TypeVar
 
 import pandas as pd
@@ -14,7 +14,10 @@ from explorer.graph.graph import Graph
 
 MOST_NODES = 200
 LONGEST_NAME = 80
+LONGEST_TEXT = 50_000
 UNDO_DEPTH = 100
+# Where another history starts on the same line, as in `a:x,y b:y`.
+_NEXT_USER = re.compile(r"(?<![,:\s])\s+(?=[^\s,:]+:)")
 State = TypeVar("State")
 
 
@@ -62,19 +65,10 @@ def toggle_edge(graph: Graph, key: str, other_key: str) -> Graph:
     """Join a user and an item, or part them if they are joined."""
     ends = dict([_parts(graph, key), _parts(graph, other_key)])
     if len(ends) == 1:
-        kind, other = ("users", "items") if "user" in ends else ("items", "users")
-        raise InputError(
-            f"{_name(graph, key)} and {_name(graph, other_key)} are both {kind}. An edge records "
-            f"that a user chose an item, so {kind} are linked only through the {other} they share."
-        )
-    draft = _Draft.of(graph)
-    same = (draft.pairs["user"] == ends["user"]) & (draft.pairs["item"] == ends["item"])
-    if same.any():
-        draft.pairs = draft.pairs[~same]
-    else:
-        newest = {"time": draft.pairs["time"].to_numpy().max(initial=0)} if draft.timed else {}
-        draft.pairs = pd.concat([draft.pairs, pd.DataFrame([ends | newest])])
-    return draft.build()
+        (kind,), both = ends, f"{_name(graph, key)} and {_name(graph, other_key)}"
+        raise InputError(f"{both} are both {kind}s. {_why_apart(kind)}")
+    either = pd.concat([graph.pairs(), pd.DataFrame([ends])])
+    return _Draft.of(graph).with_pairs(either.drop_duplicates(keep=False)).build()
 
 
 def to_lines(graph: Graph) -> str:
@@ -88,18 +82,31 @@ def to_lines(graph: Graph) -> str:
 
 
 def from_lines(text: str, like: Graph | None = None) -> Graph:
-    """Read what `to_lines` writes. Items that `like` also has keep their titles and features."""
-    pairs: list[tuple[str, str]] = []
-    names: dict[str, list[str]] = {"user": [], "item": []}
-    for number, line in enumerate(text.splitlines(), start=1):
-        if not line.strip():
-            continue
-        user, items = _read_line(line.strip(), number)
-        names["user"] += [user] if user else []
-        names["item"] += items
-        pairs += [(user, item) for item in items if user]
-    table = _Draft.of(like).table if like else None
-    return _Draft(names, pd.DataFrame(pairs, columns=["user", "item"]), table).build()
+    """Read what `to_lines` writes. What `like` also has keeps its titles, features and times."""
+    if len(text) > LONGEST_TEXT:
+        raise InputError(f"Type at most {LONGEST_TEXT:,} characters. The Data page reads files.")
+    histories = [
+        _read_history(part.strip(), number)
+        for number, line in enumerate(text.splitlines(), start=1)
+        for part in (_NEXT_USER.split(line) if line.count(":") > 1 and '"' not in line else [line])
+        if part.strip()
+    ]
+    names = {
+        "user": [user for user, _ in histories if user],
+        "item": [item for _, items in histories for item in items],
+    }
+    before = _Draft.of(like or Graph.from_histories({}))
+    # Numbers are often ids on both sides, but a user's name among the items is a slip.
+    shared = {*names["user"]} & {*names["item"]} - (
+        {*before.names["user"]} & {*before.names["item"]}
+    )
+    if slips := sorted(name for name in shared if not name.isdecimal()):
+        raise InputError(
+            f"{slips[0]} is a user, and so cannot be an item too. {_why_apart('user')}"
+        )
+    rows = [(user, item) for user, items in histories for item in items if user]
+    pairs = pd.DataFrame(rows, columns=["user", "item"], dtype="str")
+    return replace(before, names=names).with_pairs(pairs).build()
 
 
 @dataclass(frozen=True)
@@ -142,6 +149,14 @@ class _Draft:
     def timed(self) -> bool:
         return "time" in self.pairs
 
+    def with_pairs(self, pairs: pd.DataFrame) -> Self:
+        """Other edges. One that was there before keeps its time, and a new one is the newest."""
+        if self.timed:
+            newest = self.pairs["time"].max() if len(self.pairs) else 0
+            pairs = pairs.merge(self.pairs.astype({"time": "Int64"}), how="left")
+            pairs["time"] = pairs["time"].fillna(newest).astype("int64")
+        return replace(self, pairs=pairs)
+
     def build(self) -> Graph:
         graph = Graph.from_pairs(
             self.pairs["user"],
@@ -153,6 +168,14 @@ class _Draft:
         if reason := why_not_editable(graph):
             raise InputError(reason)
         return graph if self.table is None else graph.with_item_table(self.table)
+
+
+def _why_apart(kind: str) -> str:
+    other = "item" if kind == "user" else "user"
+    return (
+        f"An edge records that a user chose an item, so {kind}s are linked only through the "
+        f"{other}s that they share."
+    )
 
 
 def _parts(graph: Graph, key: str) -> tuple[str, str]:
@@ -181,7 +204,7 @@ def _joined(names: Iterable[str]) -> str:
     )
 
 
-def _read_line(line: str, number: int) -> tuple[str, list[str]]:
+def _read_history(line: str, number: int) -> tuple[str, list[str]]:
     match = re.fullmatch(r'("(?:[^"]|"")*"\s*|[^:"]*):((?:"[^"]*"|[^:"])*)', line)
     if not match:
         raise InputError(

@@ -16,6 +16,7 @@ from explorer.graph.graph import Graph
 FEWEST_ITEMS = 30  # with fewer, some direction matches any taste by chance
 MOST_CATEGORIES = 8
 WEAKEST_MATCH = 0.3
+CHANCE_MARGIN = 1.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +44,9 @@ def learned_tastes(graph: Graph, item_vectors: Vectors) -> Tastes | None:
     left, _, right = np.linalg.svd(unit_length(truth @ item_vectors), full_matrices=False)
     directions = left @ right
     matches = (truth * _standardised(item_vectors @ directions.T)).sum(axis=1)
-    learned = matches >= WEAKEST_MATCH
+    # A direction that is fitted to n items in d dimensions matches about √(d/(d+n)) by chance.
+    chance = np.sqrt(item_vectors.shape[1] / (item_vectors.shape[1] + graph.n_items))
+    learned = matches >= max(WEAKEST_MATCH, CHANCE_MARGIN * chance)
     if not learned.any():
         return None
     raw = _standardised(item_vectors) @ truth.T

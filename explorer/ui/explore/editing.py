@@ -120,7 +120,7 @@ def _move_to(edited: History[Dataset], afresh: bool = False) -> None:
         keep_places_for(dataset.name)
     else:
         places().clear()
-    if last_change() and choices.chosen("tool", ("ripple", "lines")) != "lines":
+    if last_change():
         choices.choose("tool", "ripple")
 
 

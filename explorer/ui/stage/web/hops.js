@@ -49,6 +49,7 @@ export function hopsView(stage) {
 
   function draw(data) {
     const focused = element.getRootNode().activeElement?.dataset?.node;
+    columns.replaceChildren(); // first, as a chip that loses the focus still lights the old edges
     nodes = new Map(data.columns.flatMap((each) => each.nodes)
       .map((node) => [node.key, { ...node, chip: chip(node) }]));
     edges = data.edges.map(([near, far, weight]) => ({ near: nodes.get(near), far: nodes.get(far), weight }));
@@ -57,9 +58,9 @@ export function hopsView(stage) {
     columns.classList.toggle("many", data.columns.length > 5);
     if (!edges.length) columns.append(html("p", { class: "empty" }, `${data.centre.name} has no edge, so no message arrives.`));
     popularity.draw(data.popularity);
-    nodes.get(focused)?.chip.focus({ preventScroll: true });
     pointed = null;
     drawWires();
+    nodes.get(focused)?.chip.focus({ preventScroll: true });
   }
 
   function drawWires() {
