@@ -1,1 +1,21 @@
 """LightGCN Explorer: see how graph recommenders work, and train them fast."""
+
+from importlib import import_module
+from typing import Any
+
+# Imported on first use, so that the command line's --help does not wait for torch.
+_HOMES = {
+    "InputError": "explorer.errors",
+    "load": "explorer.graph.load",
+    "train": "explorer.runs.make",
+    "recommend": "explorer.runs.serving",
+    "save_run": "explorer.runs.storage",
+    "open_run": "explorer.runs.storage",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'explorer' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from explorer.cli import main
+
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("quick")
 
@@ -24,3 +26,17 @@ def real_data(missing):
     if not folder:
         missing("EXPLORER_TEST_DATA does not name the folder of real data sets")
     return Path(folder)
+
+
+@pytest.fixture
+def command(capsys, tmp_path, monkeypatch):
+    """Runs a command in an empty folder, and returns its exit status, output and errors."""
+    monkeypatch.setenv("EXPLORER_HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+
+    def run(*words):
+        with pytest.raises(SystemExit) as ending:
+            main([str(word) for word in words])
+        return ending.value.code, *capsys.readouterr()
+
+    return run

@@ -34,7 +34,7 @@ def train(
 
     Without `test`, edges are held out of `graph` for validation and for the test, and the model is
     then refitted on all of them. With `test`, it is fitted once, on all of `graph`. Setting `stop`
-    ends the training early, with the best weights so far.
+    ends the training early, with the weights as they are.
     """
     seed = settings_for(graph, model, recipe, **chosen).seed
     if test is not None:

@@ -33,8 +33,7 @@ def recommend(
 
     The columns are `user`, `rank`, `item`, `title`, `score` and `basis`, a key of BASES.
     """
-    if top < 1:
-        raise InputError(f"The number of recommendations must be at least 1, not {top}.")
+    check_top(top)
     graph = run.data
     if history is not None:
         if user is not None:
@@ -44,7 +43,17 @@ def recommend(
         users = np.arange(graph.n_users)
     else:
         users = np.array([graph.user_index(each) for each in _listed(user)], int)
-    ranking = run.model.rank(users, top, graph)
+    return table_for(run, users, run.model.rank(users, top, graph))
+
+
+def check_top(top: int) -> None:
+    if top < 1:
+        raise InputError(f"The number of recommendations must be at least 1, not {top}.")
+
+
+def table_for(run: Run, users: Indices, ranking: Ranking) -> pd.DataFrame:
+    """The model's ranking as a table, with the most popular items for users it never saw."""
+    graph, top = run.data, ranking.items.shape[1]
     cold = run.model.graph.user_degrees[users] == 0
     if cold.any():
         ranking.items[cold], ranking.scores[cold] = most_popular(graph, users[cold], top, graph)

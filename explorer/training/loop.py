@@ -83,7 +83,8 @@ def fit(
 ) -> Fit:
     """Fit a model to all edges of `graph`.
 
-    With `validation`, the weights of the best check are kept. `halt_at` ends the training early
+    With `validation`, the weights of the best check are kept; if stopped, the latest are.
+    `halt_at` ends the training early
     without changing its schedule, which repeats such a choice on another graph.
     """
     began = time.perf_counter()
@@ -133,8 +134,8 @@ def _descend(
     for step in range(total + 1):
         if step:
             loss = take_step(step - 1)
-        result.steps, result.stopped, check = step, stop.is_set() and step < total, None
-        if validation and (step in check_steps or result.stopped):
+        result.steps, check = step, None
+        if validation and step in check_steps:
             scores = evaluate(model, validation, most_users=VALIDATION_USERS)
             check = Check(step, scores.recall, scores.ndcg)
             result.checks.append(check)
@@ -142,8 +143,9 @@ def _descend(
                 kept = {name: value.clone() for name, value in model.state_dict().items()}
         if report:
             report(Progress(phase, step, total, model, loss, validation, check))
-        if result.stopped:
-            break
+        if stop.is_set() and step < total:
+            result.stopped = True
+            return
     if kept and result.best and result.best.step < result.steps:
         model.load_state_dict(kept)
         result.steps = result.best.step

@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+
+from explorer.kernels.propagation import Embeddings
+from explorer.kernels.ranking import NO_ITEM, top_n
+
+
+def brute_force(scores, known, n, tie_order):
+    lists = []
+    for row, own in zip(scores, known, strict=True):
+        ranked = [item for item in tie_order[np.argsort(-row[tie_order], kind="stable")]]
+        lists.append(
+            ([item for item in ranked if not own[item]] + [NO_ITEM] * n)[: min(n, len(row))]
+        )
+    return lists
+
+
+@pytest.mark.parametrize("as_function", [False, True])
+@given(
+    seed=st.integers(0, 99), items=st.sampled_from([1, 3, 32, 33, 700, 5000]), n=st.integers(1, 25)
+)
+def test_lists_equal_a_stable_sort_even_with_many_ties(as_function, seed, items, n):
+    random = np.random.default_rng(seed)
+    # Small whole numbers, so that products are exact and equal scores abound.
+    vectors = Embeddings(
+        *(torch.tensor(random.integers(-3, 4, (c, 3))).float() for c in (9, items))
+    )
+    scores = vectors.users @ vectors.items.T
+    known = random.random((9, items)) < random.random((9, 1))
+    users, tie_order = random.permutation(9)[:7], random.permutation(items)
+    scorer = (lambda rows: scores[rows]) if as_function else vectors
+
+    found = top_n(scorer, users, sparse.csr_array(known), n, tie_order, torch.device("cpu"))
+
+    assert found.items.tolist() == brute_force(scores.numpy()[users], known[users], n, tie_order)
+    offered = found.items != NO_ITEM
+    assert (found.scores == scores.numpy()[users[:, None], found.items])[offered].all()
+
+
+def test_many_blocks_of_users_with_long_and_short_item_vectors():
+    random = np.random.default_rng(0)
+    users = random.integers(-9, 10, (1300, 6))
+    items = random.integers(-9, 10, (9000, 6)) * random.integers(1, 30, (9000, 1))
+    known = sparse.random_array((1300, 9000), density=0.01, format="csr", rng=0)
+    vectors = Embeddings(torch.tensor(users).float(), torch.tensor(items).float())
+
+    found = top_n(vectors, np.arange(1300), known, 20, np.arange(9000), torch.device("cpu"))
+
+    scores = np.where(known.toarray() > 0, -np.inf, users @ items.T)
+    assert (found.items == np.argsort(-scores, kind="stable")[:, :20]).all()

@@ -1,0 +1,73 @@
+"""Pair scores, tiles, unit rows and the sampled softmax, against dense formulas and autograd."""
+
+import numpy as np
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+
+from explorer.kernels.norms import unit_rows
+from explorer.kernels.pairs import pair_scores
+from explorer.kernels.propagation import Embeddings
+from explorer.kernels.sampling import Edges
+from explorer.kernels.softmax import sampled_logsumexp
+from explorer.kernels.tiles import Tiles
+
+sizes = st.integers(1, 14)
+
+
+def vectors(*counts):
+    generator = torch.Generator().manual_seed(sum(counts))
+    return [torch.randn(count, 5, generator=generator).requires_grad_() for count in counts]
+
+
+def assert_same_with_gradients(found, expected, inputs):
+    torch.testing.assert_close(found, expected)
+    probe = torch.randn(found.shape, generator=torch.Generator().manual_seed(0)) * found.isfinite()
+    torch.testing.assert_close(*(torch.autograd.grad(y, inputs, probe) for y in (found, expected)))
+
+
+@given(sizes, sizes, sizes)
+def test_pair_scores_with_repeated_items(users, items, width):
+    queries, table = inputs = vectors(users, items)
+    chosen = torch.randint(items, (users, width), generator=torch.Generator().manual_seed(width))
+    expected = (queries @ table.T).gather(1, chosen)
+    assert_same_with_gradients(pair_scores(queries, table, chosen), expected, inputs)
+
+
+@given(sizes, sizes, sizes)
+def test_tiles_score_their_negatives_and_mask_own_items(users, items, width):
+    matrix = sparse.random_array((users, items), density=0.3, format="csr", rng=width)
+    tiles = Tiles(Edges(matrix, torch.device("cpu")), width, torch.Generator().manual_seed(width))
+    inputs = vectors(users, items)
+    scores = (inputs[0] @ inputs[1].T).masked_fill(torch.tensor(matrix.toarray() > 0), -torch.inf)
+    expected = scores.gather(1, tiles.negatives())
+    assert_same_with_gradients(tiles.scores(Embeddings(*inputs)), expected, inputs)
+
+
+def test_every_user_meets_every_item_equally_often():
+    edges = Edges(sparse.csr_array(np.eye(7, 11)), torch.device("cpu"))
+    generator, met = torch.Generator().manual_seed(0), torch.zeros(7, 11)
+    for _ in range(2000):
+        met.scatter_add_(1, Tiles(edges, 3, generator).negatives(), torch.ones(7, 3))
+    assert (met / 2000 - 3 / 11).abs().max() < 0.04
+
+
+def test_unit_rows():
+    (rows,) = inputs = vectors(6)
+    assert_same_with_gradients(unit_rows(rows), rows / rows.norm(dim=1, keepdim=True), inputs)
+    assert not unit_rows(torch.zeros(1, 3)).any()
+
+
+def test_sampled_logsumexp():
+    users, items = inputs = vectors(5, 8)
+    blocks = [torch.tensor([4, 0, 2]), torch.tensor([1, 3])]
+    samples, weights = torch.tensor([[0, 7, 7], [2, 0, 5]]), torch.arange(1.0, 6)
+    expected = sum(
+        weights[block] @ (1.5 * users[block] @ items[sample].T).logsumexp(1)
+        for block, sample in zip(blocks, samples, strict=True)
+    )
+    with torch.no_grad():
+        value, gradient = sampled_logsumexp(Embeddings(*inputs), blocks, samples, weights, 1.5)
+    torch.testing.assert_close(value, expected)
+    torch.testing.assert_close(tuple(gradient), torch.autograd.grad(expected, inputs))
