@@ -24,6 +24,7 @@ class Recommender(nn.Module):
     """
 
     settings_class: ClassVar[type[Settings]] = Settings
+    needs_only_history: ClassVar[bool] = False  # so a new user's list is exact, not approximate
 
     def __init__(self, graph: Graph, settings: Settings, device: torch.device) -> None:
         super().__init__()

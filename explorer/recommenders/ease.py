@@ -25,6 +25,7 @@ class EASESettings(Settings):
 class EASE(Recommender):
     settings_class = EASESettings
     settings: EASESettings
+    needs_only_history = True
 
     def __init__(self, graph: Graph, settings: EASESettings, device: torch.device) -> None:
         super().__init__(graph, settings, device)

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from explorer.errors import InputError
+
 _MOST_TOKENS = 20_000
 _MOST_DEVIATIONS = 3
 
@@ -40,7 +42,10 @@ class ItemFeatures:
 
 
 def _numbers(table: pd.DataFrame) -> pd.DataFrame:
-    numbers = table.astype(float)
+    try:
+        numbers = table.astype(float)
+    except ValueError as error:
+        raise InputError(f"The features {', '.join(table.columns)} are numbers: {error}") from error
     return numbers.where(np.isfinite(numbers))
 
 

@@ -50,6 +50,7 @@ class PinSageSettings(DenseSettings):
 class PinSage(GradientRecommender):
     settings_class = PinSageSettings
     settings: PinSageSettings
+    needs_only_history = True
 
     def __init__(self, graph: Graph, settings: PinSageSettings, device: torch.device) -> None:
         super().__init__(graph, settings, device)
@@ -107,9 +108,9 @@ class PinSage(GradientRecommender):
         return Embeddings(self._recent_items @ items, items)
 
     @torch.no_grad()
-    def embed_new(self, table: pd.DataFrame) -> Tensor:
-        """z for items with the features in `table`, and no edge."""
-        rows = SparseRows.of(self.features.of(table), self.device) @ self.feature_vectors
+    def embed_new(self, features: sparse.csr_array) -> Tensor:
+        """z for items with these rows of features, and no edge."""
+        rows = SparseRows.of(features, self.device) @ self.feature_vectors
         return self(rows, self.neighbours.new_zeros(len(rows), 1), rows.new_zeros(len(rows), 1))
 
     def loss(self, progress: float) -> Tensor:

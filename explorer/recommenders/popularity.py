@@ -11,6 +11,8 @@ from explorer.recommenders.base import Recommender
 
 
 class Popularity(Recommender):
+    needs_only_history = True
+
     def scorer(self) -> Scorer:
         degrees = self._degrees()
         return lambda users: degrees.expand(len(users), -1)

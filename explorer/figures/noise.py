@@ -1,0 +1,31 @@
+"""SimGCL's noisy passes, as dots around each node on the map."""
+
+from typing import Any
+
+import numpy as np
+
+from explorer.analysis.workings import Noise
+from explorer.figures import theme
+from explorer.figures.maps import map_figure
+
+_MOST_DOTS = 2000
+
+
+def noise_figure(noise: Noise, user: int, item: int) -> dict[str, Any]:
+    flat = noise.flat
+    figure = map_figure(flat, user=user, item=item, legend=False)
+    passes = max(2, _MOST_DOTS // len(flat.points))
+    spread = np.sqrt(np.square(flat.points).sum(1).mean()) or 1.0  # the unit of the map's axes
+    dots = (flat.points + noise.shifts[:passes]) / spread
+    names = [*flat.graph.user_ids[flat.users], *flat.graph.titles[flat.items]]
+    texts = [f"{theme.plain(theme.shorten(name))}, with noise" for name in names] * len(dots)
+    x, y = np.round(dots, 3).reshape(-1, 2).T.tolist()
+    trace = {
+        "name": "With noise",
+        "x": x,
+        "y": y,
+        "text": texts,
+        "customdata": [["noise", number] for number in range(len(x))],
+        "marker": {"symbol": "circle", "color": theme.SELECTED, "size": 3.5, "opacity": 0.6},
+    }
+    return figure | {"data": [trace, *figure["data"]]}

@@ -1,0 +1,75 @@
+"""Neighbours for items that nobody has yet, from their features alone."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from scipy import sparse
+
+from explorer.errors import InputError
+from explorer.graph.graph import Graph
+from explorer.graph.options import DataOptions
+from explorer.graph.reading.forms import read_item_table
+from explorer.graph.reading.items import attach_items
+from explorer.graph.reading.values import as_text
+from explorer.kernels.norms import unit_rows
+from explorer.kernels.propagation import Embeddings
+from explorer.kernels.ranking import top_n
+from explorer.recommenders.pinsage import PinSage
+from explorer.recommenders.registry import card
+from explorer.runs.run import Run
+from explorer.runs.serving import as_table, check_top
+
+
+def why_no_new_items(run: Run) -> str | None:
+    if not isinstance(run.model, PinSage):
+        return (
+            f"{card(run.settings.model).title} knows an item only by its edges, so it cannot place "
+            "a new one. PinSage can, from the item's features."
+        )
+    if not len(run.model.features):
+        return (
+            "These items have no features, so PinSage learned from their ids alone and cannot "
+            "serve new items. Train it with an item table."
+        )
+    return None
+
+
+def read_new_items(source: Any) -> pd.DataFrame:
+    """An item table by id, from a file or a DataFrame whose first column names the items."""
+    table = read_item_table(source, DataOptions())
+    first = table.columns[0]
+    nodes = Graph.from_pairs([], [], also_items=as_text(table.rows[first]).dropna())
+    graph, _ = attach_items(nodes, table, first, DataOptions(items_id_column=first), [])
+    assert graph.item_table is not None
+    return graph.item_table.set_axis(graph.item_ids)
+
+
+def neighbours_of_new_items(run: Run, items: pd.DataFrame, top: int = 10) -> pd.DataFrame:
+    """The catalogue's nearest items, by cosine, to each row of `items`.
+
+    `items` is indexed by name, and has some of the columns of the run's item table. The result has
+    the columns of `recommend`, with `new_item` in place of `user`.
+    """
+    check_top(top)
+    if reason := why_no_new_items(run):
+        raise InputError(reason)
+    model, graph = run.model, run.data
+    assert isinstance(model, PinSage)
+    if "category" in items and "tags" not in items:  # a reader adds tags only beside several
+        items = items.assign(tags=items["category"])
+    features = model.features.of(items)
+    if len(blank := items.index[np.diff(features.indptr) == 0]):
+        columns = ", ".join([*model.features.text_columns, *model.features.number_columns])
+        raise InputError(
+            f'The new item "{blank[0]}" has no feature that the catalogue\'s items have, so there '
+            f"is nothing to place it by. The model knows values of {columns}."
+        )
+    with torch.no_grad():
+        vectors = Embeddings(model.embed_new(features), model.embeddings().items).map(unit_rows)
+    nothing_known = sparse.csr_array((len(items), graph.n_items))
+    rows = np.arange(len(items))
+    ranking = top_n(vectors, rows, nothing_known, top, graph.item_tie_order, model.device)
+    table = as_table(graph, items.index.astype("str"), ranking, np.full(len(items), "model"))
+    return table.rename(columns={"user": "new_item"})
