@@ -147,6 +147,8 @@ def _notes(probe: Probe, user: int, item: int, by_history: bool) -> list[str]:
         notes.append(f"{title}'s score has no exact split by layer pair or by history item.")
     elif not probe.linear:
         notes.append(f"{title} has no layers, so its score splits by history item alone.")
+    elif len(probe.linear.layer_weights) == 1:
+        notes.append(f"With no layers, no item sends a message: all of it is {name}'s own vector.")
     if item in probe.known.history(user):
         notes.append(f"{name} already has {graph.titles[item]}, so it is scored but never offered.")
     if not graph.user_degrees[user]:

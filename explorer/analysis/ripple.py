@@ -30,6 +30,8 @@ class Ripple:
 
 def ripple(before: Probe, edited: Graph) -> Ripple:
     """Carry a linear model's starting vectors over by id. A new node starts from zeros."""
+    if before.graph.n_edges < before.known.n_edges:  # held-out edges are no part of the edit
+        before = ripple(Probe(before.model), before.known).after
     assert before.linear
     old = before.graph
     users, items = (

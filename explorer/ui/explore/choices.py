@@ -70,15 +70,18 @@ def open_panel(name: str | None) -> None:
 
 
 def drop_stale_choices() -> None:
-    """Another user becomes the start again, and another K shows its last layer."""
+    """Another user becomes the start again, another K shows its last layer, and so on."""
     state = current()
-    user, layers = st.session_state.get("explore_seen", (state.user, state.layers))
+    now = (state.user, state.layers, state.graph.digest)
+    user, layers, graph = st.session_state.get("explore_seen", now)
     if user != state.user:
         choose("centre", None)
         choose("open", None)
     if layers != state.layers:
         choose("layer", None)
-    st.session_state.explore_seen = (state.user, state.layers)
+    if graph != state.graph.digest:
+        st.session_state.pop("explore_results", None)
+    st.session_state.explore_seen = now
 
 
 def follow(event: Event) -> None:

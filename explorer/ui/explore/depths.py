@@ -10,6 +10,7 @@ from explorer.analysis.hops import reach
 from explorer.analysis.layers import Probe, average_weights, last_layer_weights
 from explorer.analysis.nodes import is_user, item_node
 from explorer.analysis.smoothing import smoothing, spectrum
+from explorer.errors import InputError
 from explorer.figures.smoothing import filter_figure, smoothing_figure
 from explorer.recommenders.registry import card
 from explorer.recommenders.settings import MOST_LAYERS
@@ -20,6 +21,7 @@ from explorer.ui.explore import choices, inputs
 from explorer.ui.explore.scene import HEIGHT, TOP, Scene
 from explorer.ui.stage.mount import describe, stage
 from explorer.ui.state import current
+from explorer.ui.text import safe
 
 DEPTHS = range(5)
 NOTE_HEIGHT = 52
@@ -33,7 +35,11 @@ def show_depths(scene: Scene) -> None:
         st.info("Add an edge first: without one, no layer passes anything on.")
         return
     with st.container():
-        probes, complete = _probes(scene)
+        try:
+            probes, complete = _probes(scene)
+        except InputError as error:
+            st.info(safe(f"There are no depths to compare. {error}"))
+            return
     if not probes:
         return
     graph, centre = scene.graph, scene.centre

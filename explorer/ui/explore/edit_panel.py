@@ -9,7 +9,7 @@ from explorer.analysis.layers import Probe
 from explorer.analysis.nodes import node_name
 from explorer.analysis.ripple import Ripple
 from explorer.figures.theme import shorten
-from explorer.graph.generator import generate
+from explorer.graph.generator import Planted, generate
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
 from explorer.graph.load import load
@@ -28,7 +28,7 @@ NAMES_LISTED = 4
 
 def show_editor(scene: Scene) -> None:
     past, too_large = editing.history(), edits.why_not_editable(scene.known)
-    with st.container(horizontal=True, gap="xsmall"):
+    with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
         tool = choices.switch("Tool", "tool", TOOLS, label_visibility="collapsed")
         st.space("stretch")
         st.button("Undo", key="undo", disabled=not past.past, on_click=editing.undo)
@@ -64,13 +64,13 @@ def _show_lines(graph: Graph) -> None:
 
 
 def _show_new_graphs() -> None:
-    def start(make: Callable[[], Graph], name: str) -> None:
+    def start(make: Callable[[], Graph | Planted], name: str) -> None:
         if editing.attempt(make, name):
             choices.choose("view", "graph")
 
-    def generated() -> Graph:
+    def generated() -> Planted:
         names = ("users", "items", "density", "tastes", "skew", "seed")
-        return generate(**{name: st.session_state[f"generate_{name}"] for name in names}).graph
+        return generate(**{name: st.session_state[f"generate_{name}"] for name in names})
 
     st.button("Start empty", on_click=start, args=(lambda: edits.from_lines(""), "My graph"))
     st.caption("Or pick an example in the top bar, or draw a graph from planted tastes:")

@@ -1,18 +1,20 @@
 """Applying edits to the tab's graph, with undo, and remembering how things stood before each."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 
 import streamlit as st
 
 from explorer.analysis import edits
 from explorer.analysis.edits import History
-from explorer.analysis.layers import Probe
+from explorer.analysis.layers import Probe, average_weights
 from explorer.analysis.ripple import Ripple, ripple
 from explorer.errors import InputError
+from explorer.graph.generator import Planted
 from explorer.graph.graph import Graph
 from explorer.ui.explore import choices
+from explorer.ui.plan import standard_plan
 from explorer.ui.stage.mount import Event
 from explorer.ui.stage.network import keep_places_for, places
 from explorer.ui.state import current
@@ -23,6 +25,7 @@ from explorer.ui.store import Dataset
 class Change:
     before: Probe  # what was on the page
     after: Graph
+    model: str
 
 
 def history() -> History[Dataset]:
@@ -37,8 +40,18 @@ def history() -> History[Dataset]:
 
 
 def last_change() -> Change | None:
-    change = st.session_state.get("edit_change")
-    return change if change and change.after is current().graph else None
+    """The last edit, seen at the present K, for as long as its graph and model are shown."""
+    state, change = current(), st.session_state.get("edit_change")
+    if not change or change.after is not state.graph or change.model != state.model:
+        return None
+    before, layers = change.before, standard_plan().layers
+    if not before.linear or before.linear.settings.layers == layers:
+        return change
+    return choices.remembered(
+        "change",
+        (change, layers),
+        lambda: replace(change, before=before.mixed(average_weights(layers))),
+    )
 
 
 def last_ripple() -> Ripple | None:
@@ -48,17 +61,24 @@ def last_ripple() -> Ripple | None:
     return choices.remembered("ripple", (change,), lambda: ripple(change.before, change.after))
 
 
-def attempt(make: Callable[[], Graph], new_name: str | None = None) -> bool:
+def is_open() -> bool:
+    """Whether clicks on the view edit the graph."""
+    wanted = choices.panel() == "edit" and choices.view() in choices.EDITABLE_VIEWS
+    return wanted and not edits.why_not_editable(current().graph)
+
+
+def attempt(make: Callable[[], Graph | Planted], new_name: str | None = None) -> bool:
     """Move on to the graph that `make` gives, or keep its refusal for the panel to show."""
     try:
-        graph = make()
+        made = make()
     except InputError as error:
         st.session_state.edit_refusal = str(error)
         return False
+    graph, tastes = (made.graph, made) if isinstance(made, Planted) else (made, None)
     past = history()
     if new_name or graph.digest != past.present.graph.digest:
         name = _name(past, new_name)
-        _move_to(past.then(Dataset(name, graph, "built")), afresh=bool(new_name))
+        _move_to(past.then(Dataset(name, graph, "built", details=tastes)), afresh=bool(new_name))
     return True
 
 
@@ -108,7 +128,9 @@ def _move_to(edited: History[Dataset], afresh: bool = False) -> None:
     related = not afresh and not edits.why_not_editable(graph) and edits.share_nodes(old, graph)
     before = st.session_state.get("explore_probe")
     st.session_state.edit_history = edited
-    st.session_state.edit_change = Change(before, graph) if before and related else None
+    st.session_state.edit_change = (
+        Change(before, graph, state.model) if before and related else None
+    )
     state.use(dataset, keep_selection=True)
     # Names from one graph must not ride along into the link of another.
     if state.user_id not in graph.user_ids:

@@ -6,8 +6,8 @@ from explorer.analysis.explanation import paths_summary
 from explorer.analysis.nodes import degree, node_count, node_name
 from explorer.figures.theme import shorten
 from explorer.ui import controls, navigation
-from explorer.ui.explore import choices, depths, edit_panel, inputs, panels, views
-from explorer.ui.explore.scene import Scene, current_scene
+from explorer.ui.explore import choices, depths, edit_panel, editing, inputs, panels, views, why
+from explorer.ui.explore.scene import Scene, bare_scene, trained_scene
 from explorer.ui.text import safe, showing_errors
 
 VIEWS = {
@@ -19,7 +19,7 @@ VIEWS = {
 }
 PANELS = {
     "list": (panels.show_list, 0.31),
-    "why": (panels.show_why, 0.43),
+    "why": (why.show_why, 0.43),
     "arithmetic": (panels.show_arithmetic, 0.48),
     "new-user": (panels.show_list, 0.43),
     "edit": (edit_panel.show_editor, 0.43),
@@ -31,25 +31,35 @@ def show() -> None:
     # Every part has a container of its own, so that a note that comes or goes remounts no view.
     heading = st.container()
     _show_controls()
-    with st.container(key="explore_notes"):
-        scene = current_scene()
-    st.session_state.explore_probe = scene.probe
-    heading.title(safe(_question(scene)), anchor=False)
-
+    notes = st.container(key="explore_notes")
     _show_switches()
     panel = choices.panel()
     show_panel, share = PANELS[panel] if panel else (None, 0)
     main, *side = st.columns([1 - share, share] if panel else 1, gap="medium")
-    with main, showing_errors():
-        if scene.centre is None and not (choices.view() == "graph" and panel == "edit"):
-            st.info("This graph is empty.")
-            st.button("Add users and items", on_click=_start_building)
-        else:
-            VIEWS[choices.view()](scene)
+
+    if editing.is_open():  # an edit shows at once, and retraining follows
+        with main:
+            _show_view(bare_scene())
+    with notes:
+        scene = trained_scene()
+    st.session_state.explore_probe = scene.probe
+    heading.title(safe(_question(scene)), anchor=False)
+    if not editing.is_open():
+        with main:
+            _show_view(scene)
     if show_panel:
         with side[0], st.container(key="explore_panel", gap="xsmall"), showing_errors():
             show_panel(scene)
     _show_footing(scene)
+
+
+def _show_view(scene: Scene) -> None:
+    if scene.centre is None and not (choices.view() == "graph" and editing.is_open()):
+        st.info("This graph is empty.")
+        st.button("Add users and items", on_click=_start_building)
+        return
+    with showing_errors():
+        VIEWS[choices.view()](scene)
 
 
 def _show_controls() -> None:
@@ -102,7 +112,7 @@ def _show_footing(scene: Scene) -> None:
     graph, notes = scene.graph, [inputs.departure(scene.run, scene.layers)]
     if choices.view() == "graph" and (drawn := len(views.graph_nodes(scene))) < node_count(graph):
         notes.append(f"Drawn: the strongest paths, {drawn} of {node_count(graph):,} nodes.")
-    if graph.n_edges < scene.known.n_edges:
+    if graph.n_edges < scene.known.n_edges and not editing.is_open():
         notes.append(f"Training edges only: {graph.n_edges:,} of {scene.known.n_edges:,}.")
     if choices.view() == "depths":
         answer = (
@@ -117,8 +127,13 @@ def _show_footing(scene: Scene) -> None:
         answer = f"{node_name(graph, scene.centre)} has {edges:,} edge{'' if edges == 1 else 's'}."
     if choices.view() == "hops" and not any(notes):
         notes.append("Under a name: the total weight of its paths. Click any name for more.")
-    with st.container(horizontal=True, vertical_alignment="center", key="explore_answer"):
-        st.markdown(f"**{safe(answer)}**")
+    with st.container(
+        horizontal=True,
+        horizontal_alignment="distribute",
+        vertical_alignment="center",
+        key="explore_answer",
+    ):
+        st.markdown(f"**{safe(answer)}**", width="content")
         if any(notes):
             st.caption(" ".join(filter(None, notes)), width="content")
 

@@ -1,6 +1,6 @@
 """The one selection that all of the page's views show."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -18,6 +18,7 @@ from explorer.runs.run import Run
 from explorer.training.metrics import most_popular
 from explorer.ui import trained
 from explorer.ui.explore import choices, inputs
+from explorer.ui.plan import standard_plan
 from explorer.ui.stage.mount import describe
 from explorer.ui.state import current, whole_number
 from explorer.ui.text import safe
@@ -113,21 +114,29 @@ class Scene:
         return choices.remembered(slot, given, lambda: reach_towards(*given))
 
 
-def current_scene() -> Scene:
-    """Also draws any note on the run, such as its training's progress."""
+def bare_scene() -> Scene:
+    """The selection on all of the graph's edges, with no model: it needs no training."""
     state = current()
+    graph, layers = state.graph, standard_plan().layers
+    centre = find_node(graph, state.link.get("centre"))
+    if centre is None and node_count(graph):
+        centre = state.user or 0
+    return Scene(graph, graph, None, None, state.model, layers, state.user, centre, state.item)
+
+
+def trained_scene() -> Scene:
+    """Also draws any note on the run, such as its training's progress."""
+    bare, state = bare_scene(), current()
     try:
         run = trained.shown()
     except InputError as error:
         st.caption(safe(f"Nothing can be trained. {error}"))
         run = None
-    model = run.settings.model if run and inputs.start_kind() == "trained" else state.model
-    layers = 0 if card(model).no_layers else state.layers
-    if run and not inputs.is_linear(model):
-        layers = run.settings.layers
-    graph = run.model.graph if run else state.graph
-    centre = find_node(graph, state.link.get("centre"))
-    if centre is None and node_count(graph):
-        centre = state.user or 0
+    model, layers = bare.model, bare.layers
+    if run and inputs.start_kind() == "trained":
+        model = run.settings.model
+        can_view_any_depth = inputs.is_linear(model) and not card(model).no_layers
+        layers = state.layers if can_view_any_depth else run.settings.layers
+    graph = run.model.graph if run else bare.graph
     probe = inputs.probe_for(graph, run, layers) if graph.n_users and graph.n_items else None
-    return Scene(graph, state.graph, run, probe, model, layers, state.user, centre, state.item)
+    return replace(bare, graph=graph, run=run, probe=probe, model=model, layers=layers)

@@ -1,22 +1,23 @@
 """The views that step through the layers: hops, the graph and the matrices."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from explorer.analysis.edits import why_not_editable
 from explorer.analysis.hops import UNREACHED, power_block
 from explorer.analysis.neighbourhood import neighbourhood
 from explorer.analysis.nodes import is_user, node_count, node_key
-from explorer.ui.explore import choices, editing
+from explorer.ui.explore import editing
 from explorer.ui.explore.scene import HEIGHT, Scene
 from explorer.ui.stage.mount import stage
-from explorer.ui.stage.network import PER_HOP, NodeStyle, fits_whole, network_view
+from explorer.ui.stage.network import EdgeStyle, NodeStyle, network_view, nodes_around
 
 PER_COLUMN = 9
 POPULARITY_BARS = 13
 MOST_MATRIX_SIDE = 24
-ON_PATH_NODES = 6
+MATRIX_NODES_PER_HOP = 7
+PATHS_LIT = 6
 
 
 def show_hops(scene: Scene) -> None:
@@ -43,37 +44,39 @@ def show_hops(scene: Scene) -> None:
     _play(scene, view | {"popularity": _popularity(scene, drawn.nodes)})
 
 
-def show_graph(scene: Scene, height: int = HEIGHT) -> None:
+def show_graph(scene: Scene) -> None:
     graph, nodes = scene.graph, graph_nodes(scene)
     extras = {node: {"candidate": scene.describe(node)["candidate"]} for node in nodes}
-    ripple = editing.last_ripple() if _editing(scene) else None
-    if _editing(scene):
-        graph = scene.known
-        for node in nodes if ripple else ():
-            extras[node]["moves"] = ripple.moves[:, node].tolist()  # type: ignore[union-attr]
-    else:
+    ripple = editing.last_ripple() if editing.is_open() else None
+    rings, paths = {}, {}
+    if ripple:
+        for node in nodes:
+            extras[node]["moves"] = ripple.moves[:, node].tolist()
+    elif not editing.is_open():
         for node in nodes:
             extras[node]["shares"] = scene.walks.weights[: scene.layers + 1, node].tolist()
-    ringed = {
-        node: NodeStyle(ring="accent") for node in (scene.centre, scene.target) if node is not None
-    }
-    view = network_view(graph, nodes, {} if _editing(scene) else ringed, {}, node_extras=extras)
-    _play(scene, view | {"rippled": ripple is not None}, height)
+        rings = {
+            node: NodeStyle(ring="accent") for node in nodes if node in (scene.centre, scene.target)
+        }
+        for path in scene.walks.strongest_paths(scene.target, PATHS_LIT) if scene.target else ():
+            paths |= dict.fromkeys(pairwise(path.nodes), EdgeStyle("accent", opacity=0.9))
+    view = network_view(graph, nodes, rings, paths, node_extras=extras)
+    _play(scene, view | {"rippled": ripple is not None})
 
 
 def graph_nodes(scene: Scene) -> list[int]:
-    if fits_whole(scene.graph) or _editing(scene):
+    if editing.is_open() or scene.centre is None:
         return list(range(node_count(scene.graph)))
-    return neighbourhood(scene.walks, scene.wanted, PER_HOP).nodes
+    return nodes_around(scene.graph, scene.centre, scene.wanted, scene.walks)
 
 
 def show_matrix(scene: Scene) -> None:
     assert scene.centre is not None
-    graph = scene.known if _editing(scene) else scene.graph
+    graph = scene.graph
     whole = max(graph.n_users, graph.n_items) <= MOST_MATRIX_SIDE
     nodes = np.arange(node_count(graph))
     if not whole:
-        nodes = np.sort(neighbourhood(scene.walks, scene.wanted, ON_PATH_NODES).nodes)
+        nodes = np.sort(neighbourhood(scene.walks, scene.wanted, MATRIX_NODES_PER_HOP).nodes)
     users, items = nodes[nodes < graph.n_users], nodes[nodes >= graph.n_users]
     powers = power_block(graph, nodes, nodes, max(1, scene.layers))
     user_rows, item_rows = slice(len(users)), slice(len(users), None)
@@ -95,13 +98,9 @@ def show_matrix(scene: Scene) -> None:
     _play(scene, view)
 
 
-def _editing(scene: Scene) -> bool:
-    return choices.panel() == "edit" and not why_not_editable(scene.known)
-
-
-def _play(scene: Scene, view: dict[str, Any], height: int = HEIGHT) -> None:
-    view = view | scene.shared_by_views() | {"player": True, "editing": _editing(scene)}
-    stage(view, key="stage", height=height, on_event=editing.follow)
+def _play(scene: Scene, view: dict[str, Any]) -> None:
+    view = view | scene.shared_by_views() | {"player": True, "editing": editing.is_open()}
+    stage(view, key="stage", height=HEIGHT, on_event=editing.follow)
 
 
 def _popularity(scene: Scene, drawn: list[int]) -> list[dict[str, Any]]:

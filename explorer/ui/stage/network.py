@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import streamlit as st
 
-from explorer.analysis.hops import FIRST_NEW_ITEMS, reach
+from explorer.analysis.hops import FIRST_NEW_ITEMS, Reach, reach
 from explorer.analysis.layout import Places, layout
 from explorer.analysis.neighbourhood import edges_between, neighbourhood
 from explorer.analysis.nodes import is_user, node_count, node_key
@@ -17,7 +17,7 @@ from explorer.ui.state import current
 
 MOST_DRAWN_NODES = 200
 MOST_DRAWN_EDGES = 600
-PER_HOP = 12
+PER_HOP = 10
 WIDEST_EDGE = 5
 
 Colour = Literal["user", "item", "accent", "good", "bad", "muted", "ink"]
@@ -63,15 +63,13 @@ def network(
     stage(view, key=key, height=height, on_event=remember_place)
 
 
-def fits_whole(graph: Graph) -> bool:
-    return node_count(graph) <= MOST_DRAWN_NODES and graph.n_edges <= MOST_DRAWN_EDGES
-
-
-def nodes_around(graph: Graph, centre: int, wanted: Sequence[int] = ()) -> list[int]:
+def nodes_around(
+    graph: Graph, centre: int, wanted: Sequence[int] = (), walks: Reach | None = None
+) -> list[int]:
     """All of a small graph, or else the strongest paths from `centre`, first to `wanted`."""
-    if fits_whole(graph):
+    if node_count(graph) <= MOST_DRAWN_NODES and graph.n_edges <= MOST_DRAWN_EDGES:
         return list(range(node_count(graph)))
-    return neighbourhood(reach(graph, centre, FIRST_NEW_ITEMS), wanted, PER_HOP).nodes
+    return neighbourhood(walks or reach(graph, centre, FIRST_NEW_ITEMS), wanted, PER_HOP).nodes
 
 
 def network_view(
@@ -86,7 +84,7 @@ def network_view(
 
     nodes = [int(node) for node in nodes]
     keys = {node: node_key(graph, node) for node in nodes}
-    scene, places = _places(graph, nodes)
+    scene, places = _places(graph, keys)
     drawing = Network(directed=True)  # undirected, it would search all edges for each new one
     for node, key in keys.items():
         about, style = describe(graph, node), node_styles.get(node, NodeStyle())
@@ -121,7 +119,7 @@ def places() -> Places:
 
 def keep_places_for(name: str) -> None:
     """Carry the places over to the data set of this name, such as an edited copy of an example."""
-    st.session_state.network_scene = (name, None)
+    st.session_state.network_scene = name
 
 
 def remember_place(event: Event) -> None:
@@ -129,14 +127,16 @@ def remember_place(event: Event) -> None:
         places()[event["node"]] = (float(event["x"]), float(event["y"]))
 
 
-def _places(graph: Graph, nodes: list[int]) -> tuple[int, Places]:
+def _places(graph: Graph, keys: dict[int, str]) -> tuple[int, Places]:
     """The nodes' places, and a number that changes whenever they were laid out afresh."""
-    part = None if len(nodes) == node_count(graph) else frozenset(nodes)
-    scene = (current().dataset.name, part)
-    if st.session_state.get("network_scene") != scene:
-        places().clear()
-    if not places():
-        st.session_state.network_layouts = st.session_state.get("network_layouts", 0) + 1
-    st.session_state.network_scene = scene
-    places().update(layout(graph, nodes, places()))
-    return st.session_state.network_layouts, places()
+    name, known = current().dataset.name, places()
+    newcomers = sum(key not in known for key in keys.values())
+    if st.session_state.get("network_scene") != name or newcomers > max(3, len(keys) / 2):
+        known.clear()
+    st.session_state.network_scene = name
+    st.session_state.network_layouts = st.session_state.get("network_layouts", 0) + (not known)
+    drawn = layout(graph, list(keys), known)
+    if len(keys) < node_count(graph):
+        known.clear()  # a node that has left the picture gives up its place
+    known.update(drawn)
+    return st.session_state.network_layouts, drawn

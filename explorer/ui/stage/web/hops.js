@@ -6,6 +6,7 @@ import { openNodeMenu, whenPointed } from "./popups.js";
 
 const LEG_MILLISECONDS = 520;
 const FEW_EDGES = 8; // up to this many, every weight is written out
+const MANY_EDGES = 30;
 
 export function hopsView(stage) {
   const wires = svg("svg", { class: "wires" });
@@ -69,12 +70,13 @@ export function hopsView(stage) {
       const box = node.chip.getBoundingClientRect();
       node.box = { x: box.x - frame.x, y: box.y - frame.y, width: box.width, height: box.height };
     }
+    wires.classList.toggle("crowded", edges.length > MANY_EDGES);
     const heaviest = Math.max(...edges.map((edge) => edge.weight));
     wires.replaceChildren(...edges.map((edge) => {
       const [from, to] = [edge.near.box, edge.far.box];
       const [x0, y0, x1, y1] = [from.x + from.width, from.y + from.height / 2, to.x, to.y + to.height / 2];
       const d = `M${x0},${y0} C${(x0 + x1) / 2},${y0} ${(x0 + x1) / 2},${y1} ${x1},${y1}`;
-      edge.width = Math.max(0.75, ((edges.length > 30 ? 4 : 6) * edge.weight) / heaviest);
+      edge.width = Math.max(0.75, ((edges.length > MANY_EDGES ? 3.5 : 6) * edge.weight) / heaviest);
       edge.line = svg("path", { d, class: "line", "stroke-width": edge.width });
       edge.group = svg("g", {
         class: "wire",
@@ -114,7 +116,7 @@ export function hopsView(stage) {
     const lit = edges.filter((edge) => onPath.has(edge.far));
     wires.append(...lit.map((edge) => edge.group)); // on top of the others
     if (edges.length <= FEW_EDGES) writeWeights(edges);
-    else writeWeights(lit.length <= 1.5 * FEW_EDGES ? lit : []);
+    else writeWeights(lit.length <= FEW_EDGES && (pointed || edges.length <= MANY_EDGES) ? lit : []);
     popularity.light(key ?? stage.data.target);
   }
 

@@ -1,0 +1,83 @@
+"""From a click on Explore to the frame that shows its result, in Chromium on the same machine.
+
+`python -m benchmarks.explore small` or `... gowalla` runs one half.
+"""
+
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import median
+
+from tests.browser.driver import App, Server, chromium
+
+CLICKS = 9
+SMALL_TARGET, LARGE_TARGET = 200, 500
+
+# The server's answer has been drawn once the view's content changes; one frame later it is seen.
+TIME_A_CLICK = """(element) => new Promise((resolve) => {
+  const root = [...document.querySelectorAll(".st-key-stage *")].find((each) => each.shadowRoot);
+  const view = root.shadowRoot.querySelector(".body");
+  const [before, began] = [view.innerHTML, performance.now()];
+  const watcher = new MutationObserver(() => {
+    if (view.innerHTML === before) return;
+    watcher.disconnect();
+    requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - began)));
+  });
+  watcher.observe(view, { subtree: true, childList: true, attributes: true });
+  element.click();
+})"""
+
+Row = tuple[str, list[float], int]
+
+
+def timed(app: App, *targets: str) -> list[float]:
+    """Click each selector in turn, over and over. The first round warms up and is not counted."""
+    delays = []
+    for click in range(len(targets) + CLICKS):
+        delays.append(app.page.locator(targets[click % len(targets)]).evaluate(TIME_A_CLICK))
+        app.settle()
+    return delays[len(targets) :]
+
+
+def small(app: App) -> Iterator[Row]:
+    def options(key: str, *labels: object) -> list[str]:
+        return [f'.st-key-{key} button:has(:text-is("{label}"))' for label in labels]
+
+    app.open().page.locator(".hops").wait_for()
+    rows = [f".st-key-top .top-row >> nth={row}" for row in (1, 0)]
+    layers = [f'[aria-label="Layer {layer}"]' for layer in (0, 1)]
+    yield "Supper club: another item", timed(app, *rows), SMALL_TARGET
+    yield (
+        "Supper club: another K, trained before",
+        timed(app, *options("layers", 2, 3)),
+        SMALL_TARGET,
+    )
+    yield "Supper club: another layer", timed(app, *layers), SMALL_TARGET
+    views = options("explore_view", "Graph", "Hops")
+    yield "Supper club: between Hops and Graph", timed(app, *views), SMALL_TARGET
+    app.open("?graph=supper-club&view=matrix&panel=edit")
+    cells = [f'[data-cell="edges|user:{user}|item:Scones"]' for user in ("Ana", "Ben", "Cleo")]
+    yield "Supper club: adding or deleting an edge", timed(app, *cells), SMALL_TARGET
+
+
+def gowalla(app: App) -> Iterator[Row]:
+    app.open("data").upload(Path(os.environ["EXPLORER_TEST_DATA"]) / "gowalla" / "train.txt")
+    app.go("Explore").press("run_train")
+    app.part("map").wait_for(timeout=600_000)
+    delays = timed(app.settle(), ".st-key-random_user button")
+    yield "Gowalla, LightGCN trained at K=3: another user", delays, LARGE_TARGET
+
+
+def main() -> None:
+    print(f"| Click to repaint | Median of {CLICKS} | Slowest | Target |\n|---|---|---|---|")
+    with Server() as server, chromium() as browser:
+        for part in (small, gowalla):
+            if sys.argv[1:] in ([], [part.__name__]):
+                for name, delays, target in part(App(browser, server)):
+                    figures = f"{median(delays):.0f} ms | {max(delays):.0f} ms | {target} ms"
+                    print(f"| {name} | {figures} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,108 @@
+"""Every view and panel of Explore, on awkward graphs and under every model, without a browser."""
+
+import json
+from pathlib import Path
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from explorer.analysis.edits import from_lines
+from explorer.recommenders.registry import MODELS, card
+from explorer.ui.explore.choices import PANELS, VIEWS
+from explorer.ui.store import Dataset
+
+APP = Path(__file__).parents[2] / "app.py"
+# Five screens show each view and each panel once.
+SCREENS = list(zip(VIEWS, ("list", "edit", "arithmetic", "why", "new-user"), strict=True))
+AWKWARD = {
+    "nothing": "",
+    "users only": "a:\nb:",
+    "items only": ": x, y",
+    "no edge": "a:\n: x",
+    "one edge": "a: x",
+    "isolated nodes": "a:\nb: x, y\nc: y\n: z",
+    "two components": "a: x, y\nb: y\nc: z, w\nd: w",
+}
+
+
+@pytest.fixture
+def app(monkeypatch, tmp_path):
+    monkeypatch.setenv("EXPLORER_HOME", str(tmp_path))
+    return AppTest.from_file(APP, default_timeout=120).run()
+
+
+def show(app, **link):
+    app.session_state["state"].link = link
+    app.run()
+    assert not app.exception, (link, app.exception[0].stack_trace)
+    return app
+
+
+def drawn(app, view):
+    """The data that the browser is given for this view."""
+    views = (json.loads(part.proto.json) for part in app.get("bidi_component"))
+    return next((data for data in views if data.get("view") == view), None)
+
+
+def text_of(app):
+    return " ".join(part.value for part in (*app.markdown, *app.caption, *app.info)).replace(
+        "\\", ""
+    )
+
+
+def use(app, lines):
+    app.session_state["state"].use(Dataset("built", from_lines(lines), "built"))
+    return app
+
+
+@pytest.mark.parametrize("lines", AWKWARD.values(), ids=AWKWARD)
+def test_awkward_graphs_show_every_screen(app, lines):
+    assert {panel for _, panel in SCREENS} == set(PANELS)
+    use(app, lines)
+    for view, panel in SCREENS:
+        assert not show(app, view=view, panel=panel).error
+    assert not show(app, view="hops", panel="arithmetic", start="typed", mix="last").error
+
+
+def test_an_isolated_user_gets_the_popular_items_labelled_so(app):
+    use(app, AWKWARD["isolated nodes"]).session_state["state"].select_user(0)
+    assert "Most popular, as a has no edge" in text_of(show(app))
+    assert [column["count"] for column in drawn(app, "hops")["columns"]] == [1]
+
+
+def test_another_component_is_said_to_be_out_of_reach(app):
+    assert "No path of up to 7 hops leads from a to" in text_of(
+        show(use(app, AWKWARD["two components"]))
+    )
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_every_model_explains_what_it_can_and_says_what_it_cannot(app, model):
+    app.session_state["state"].model = model
+    text = text_of(show(app, view="graph", panel="why"))
+    splits = app.button_group(key="explore_split").options
+    assert ("History" in splits) == ("no exact split" not in text)
+    assert drawn(app, "graph")["layers"] == (0 if card(model).no_layers else 3)
+    show(app, view="deep", panel="arithmetic")
+    assert (drawn(app, "arithmetic") is not None) == ("Layer pairs" in splits)
+    text = text_of(show(app, view="hops", panel="list"))
+    assert (card(model).no_map or "Map of the embeddings") in text
+
+
+def test_a_link_with_nonsense_falls_back_to_the_first_screen(app):
+    show(app, view="x", panel="y", layer="99", centre="item:gone", start="?", split="z", open=":")
+    assert drawn(app, "hops")["layer"] == 3
+    assert app.title[0].value.replace("\\", "") == "Why is Ana offered Green curry?"
+
+
+def test_editing_an_example_twice_keeps_both_results(app):
+    state = app.session_state["state"]
+    for lines in ("Ana: Dal\nBo: Rice", "Ana: Laksa\nBo: Rice"):
+        state.use_example("supper-club")
+        show(app, view="graph", panel="edit", tool="lines").text_area[0].set_value(lines)
+        next(button for button in app.button if button.label == "Use these lines").click().run()
+    assert list(state.store.datasets) == ["Supper club, edited", "Supper club, edited 2"]
+    state.select_user(1)
+    app.button(key="undo").click().run()
+    assert state.dataset.source == "example"
+    assert "Bo" not in str(app.query_params)
