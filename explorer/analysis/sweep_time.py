@@ -1,6 +1,8 @@
 """How long a sweep will take, from a few steps timed on this machine."""
 
 import time
+import timeit
+from collections.abc import Callable
 from threading import Event
 
 import numpy as np
@@ -13,10 +15,11 @@ from explorer.graph.split import Split
 from explorer.kernels.devices import choose_device
 from explorer.recommenders.registry import model_class
 from explorer.recommenders.settings import GradientSettings, Settings
-from explorer.training.loop import CHECKS, fit
+from explorer.training.loop import CHECKS, Progress, fit
 from explorer.training.metrics import VALIDATION_USERS, evaluate
 
-_TIMED_STEPS = 4
+_MOST_TIMED_STEPS = 30
+_TIMING_SECONDS = 0.3
 _TIMED_USERS = 500
 _SECONDS_PER_PATH = 4e-8  # in a sparse product
 _PROBE_SIZE = 768
@@ -24,6 +27,7 @@ _PROBE_SIZE = 768
 
 def estimate_seconds(split: Split, sweep: Sweep, stop: Event | None = None) -> float:
     """The time in one process. It is a guide, not a promise."""
+    stop = stop or Event()
     tracks = [Track(each, sweep, split) for each in sweep.candidates(split.train)]
     ends = [track for track in tracks if track.candidate in (sweep.depths[0], sweep.depths[-1])]
     layers = [track.candidate.layers for track in ends]
@@ -49,24 +53,34 @@ def about(seconds: float) -> str:
     return f"about {minutes:.0f} minutes" if minutes < 90 else f"about {minutes / 60:.1f} hours"
 
 
-def _one_fit(split: Split, settings: Settings, device: str, stop: Event | None) -> float:
+def _one_fit(split: Split, settings: Settings, device: str, stop: Event) -> float:
     if not isinstance(settings, GradientSettings):
         return _closed_form(split, settings, device)
-    times = [time.perf_counter()]
+    times, enough = [time.perf_counter()], Event()
+
+    def note_time(progress: Progress) -> None:
+        times.append(time.perf_counter())
+        if progress.step and (times[-1] - times[1] > _TIMING_SECONDS or stop.is_set()):
+            enough.set()
+
     model = fit(
         split.train,
         settings,
-        halt_at=_TIMED_STEPS,
+        halt_at=_MOST_TIMED_STEPS,
         device=device,
-        stop=stop,
-        report=lambda _: times.append(time.perf_counter()),
+        stop=enough,
+        report=note_time,
     ).model
-    began = time.perf_counter()
-    timed = len(evaluate(model, split.validation, most_users=_TIMED_USERS).users)
-    checked = min(VALIDATION_USERS, len(split.validation.users))
-    check = (time.perf_counter() - began) * checked / timed
+    check = _quickest(lambda: evaluate(model, split.validation, most_users=_TIMED_USERS))
+    users = len(split.validation.users)
+    check *= min(VALIDATION_USERS, users) / min(_TIMED_USERS, users)
     preparing, *steps = np.diff(times)
-    return preparing + settings.steps * np.median(steps or [0]) + (CHECKS + 1) * check
+    # The quickest step is taken, since others share the machine with the page that is loading.
+    return preparing + settings.steps * min(steps) + (CHECKS + 1) * check
+
+
+def _quickest(work: Callable[[], object]) -> float:
+    return min(timeit.repeat(work, number=1, repeat=2))
 
 
 def _closed_form(split: Split, settings: Settings, device: str) -> float:
@@ -78,7 +92,6 @@ def _closed_form(split: Split, settings: Settings, device: str) -> float:
     seconds = _SECONDS_PER_PATH * float((through.astype(float) ** 2).sum())
     if settings.model == "ease":
         square = torch.ones(_PROBE_SIZE, _PROBE_SIZE, device=choose_device(device))
-        began = time.perf_counter()
-        float((square @ square)[0, 0])
-        seconds += (time.perf_counter() - began) * (graph.n_items / _PROBE_SIZE) ** 3
+        product = _quickest(lambda: float((square @ square)[0, 0]))
+        seconds += product * (graph.n_items / _PROBE_SIZE) ** 3
     return seconds

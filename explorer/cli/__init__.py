@@ -16,6 +16,8 @@ COMMANDS = [
     "train",
     "recommend",
     "compare",
+    "runs",
+    "export",
     "explain",
     "simulate",
 ]

@@ -10,7 +10,7 @@ from explorer.recommenders.registry import DEFAULT_MODEL
 from explorer.training.metrics import TOP
 
 _LAST_LAYER = theme.CATEGORIES[1]
-_SIGN_COLOURS = {1: theme.GOOD, -1: theme.BAD, 0: theme.MUTED}
+_SIGN_COLOURS = {1: theme.GOOD, -1: theme.BAD, 0: theme.INK}
 _DASHES = ("dot", "dashdot", "longdash")
 
 
@@ -27,15 +27,21 @@ def depth_figure(comparison: Comparison) -> dict[str, Any]:
     if average:
         traces.append(_level("No layers (K=0)", average[0].base, span, theme.INK, "dash"))
     others = [of for each, of in comparison.results.items() if each.model != DEFAULT_MODEL]
-    lowest = min((gain.base + gain.low for gain in average.values()), default=0)
+    # The axis follows the main curve: a far baseline or one wide bar would flatten it.
+    shown = [gain.base + end for gain in average.values() for end in (gain.low, gain.high)]
+    shown += [gain.mean for gain in last.values()]
+    lowest = 0.8 * min(shown, default=0)
     for place, result in enumerate(by_recall(others)):
         level = _level(result.title, result.recall, span, theme.MUTED, _DASHES[place % 3])
-        # A line far below would flatten the curve, so only its figure shows until it is clicked.
-        traces.append(level | {"visible": result.recall > 0.8 * lowest or "legendonly"})
+        near = result.recall >= lowest
+        traces.append(level if near else level | {"name": level["name"] + ", far below"})
+        shown += [result.recall] * near
+    low, high = max(0, min(shown, default=0)), min(1, max(shown, default=1))
+    room = 0.08 * (high - low) or 0.01
     layout = {
         "xaxis": {"title": {"text": "Layers K"}, "tickvals": layers, "range": span}
         | {"showgrid": False, "zeroline": False},
-        "yaxis": {"title": {"text": f"Test Recall@{TOP}"}},
+        "yaxis": {"title": {"text": f"Test Recall@{TOP}"}, "range": [low - room, high + room]},
         "legend": {"orientation": "v", "x": 1.01, "y": 1, "yanchor": "top", "itemwidth": 36},
         "showlegend": True,
         "uirevision": comparison.split.digest,
@@ -107,7 +113,7 @@ def gains_figure(gains: dict[str, Gain], title: str, axis: str) -> dict[str, Any
     labels = [
         {"x": place, "y": max(gain.base, gain.mean), "yanchor": "bottom", "showarrow": False}
         | {"text": gain.text().replace(" (", "<br>(")}
-        | {"font": {"size": 12, "color": _SIGN_COLOURS[gain.sign]}}
+        | {"font": {"size": 12, "color": _SIGN_COLOURS[gain.sign]}, "bgcolor": theme.PAPER}
         for place, gain in enumerate(gains.values())
     ]
     highest = max(label["y"] for label in labels) or 1

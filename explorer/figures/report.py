@@ -15,7 +15,7 @@ _POLICY = (
     "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data: blob:"
 )
 _STYLE = f"""
-body {{ max-width: 1040px; margin: 2rem auto; padding: 0 1.5rem; background: {theme.PAPER};
+body {{ max-width: 1120px; margin: 2rem auto; padding: 0 1.5rem; background: {theme.PAPER};
   color: {theme.INK}; font: 16px/1.5 system-ui, sans-serif; }}
 h2 {{ margin: 2.2rem 0 0.5rem; font-size: 1.2rem; }}
 .verdict {{ padding: 0.8rem 1rem; border-left: 5px solid {theme.MUTED}; background: #f1f1ec;
@@ -23,9 +23,9 @@ h2 {{ margin: 2.2rem 0 0.5rem; font-size: 1.2rem; }}
 .helps {{ border-color: {theme.GOOD}; }}
 .hurts {{ border-color: {theme.BAD}; }}
 .small, dl {{ color: #5b6270; font-size: 0.875rem; }}
-.pair {{ display: grid; grid-template-columns: repeat(auto-fit, minmax(400px, 1fr)); gap: 1rem; }}
-table {{ width: 100%; border-collapse: collapse; font-size: 0.85rem; }}
-th, td {{ padding: 0.3rem 0.5rem; border-bottom: 1px solid {theme.GRID}; text-align: left; }}
+.wide {{ overflow-x: auto; }}
+table {{ width: 100%; border-collapse: collapse; font-size: 0.8rem; white-space: nowrap; }}
+th, td {{ padding: 0.3rem 0.4rem; border-bottom: 1px solid {theme.GRID}; text-align: left; }}
 dl {{ display: grid; grid-template-columns: max-content 1fr; gap: 0.2rem 1rem; }}
 dd {{ margin: 0; overflow-wrap: anywhere; }}
 """
@@ -65,10 +65,10 @@ LightGCN Explorer, {date.today()}.</p>
 <p class="small">{escape(depth_caption(comparison))}</p>
 <h2>Models</h2>
 {_chart(models_figure(results), 50 + 28 * len(results))}
-{standings(results, base).to_html(index=False, border=0)}
+<div class="wide">{standings(results, base).to_html(index=False, border=0)}</div>
 {_definitions({measure.title: measure.meaning for measure in MEASURES.values()})}
 <h2>Who gains from depth</h2>
-<div class="pair">{"".join(_chart(figure, 340) for figure in gains)}</div>
+{"".join(_chart(figure, 320) for figure in gains)}
 <h2>Method</h2>
 <p>{escape(method(comparison))} Each command below trains a model's first seed again.</p>
 {_definitions(commands, "code")}

@@ -9,6 +9,7 @@ from explorer.locations import runs_folder
 from explorer.recommenders.registry import MODELS, card
 from explorer.runs.run import Record, Run
 from explorer.runs.storage import MANIFEST, Manifest, read_manifest, save_run, write_manifest
+from explorer.training.metrics import TOP
 
 MOST_NAME_LENGTH = 100
 
@@ -79,6 +80,27 @@ def data_label(record: Record) -> str:
 def run_name(record: Record, model: str, layers: int) -> str:
     """The name that the user gave, or else one that says what the run is."""
     return record.name or f"{model_title(model, layers)} on {data_label(record)}"
+
+
+def saved_name(manifest: Manifest) -> str:
+    return run_name(manifest.record, *_model_of(manifest))
+
+
+def describe(manifest: Manifest) -> str:
+    """A saved run's model, data, score and date, in a line."""
+    record, recall = manifest.record, (manifest.record.test or {}).get(f"recall@{TOP}")
+    facts = [
+        model_title(*_model_of(manifest)),
+        f"{data_label(record)}, {manifest.sizes.get('edges', 0):,} edges",
+        "" if recall is None else f"test Recall@{TOP} {recall:.4f}",
+        "refitted" if record.refitted else "",
+        f"{record.created.astimezone():%d %b %Y, %H:%M}",
+    ]
+    return " · ".join(filter(None, facts))
+
+
+def _model_of(manifest: Manifest) -> tuple[str, int]:
+    return str(manifest.settings.get("model")), manifest.settings.get("layers", 0)
 
 
 def _folder_for(run: Run) -> Path:

@@ -27,9 +27,8 @@ from explorer.recommenders.lightgcn import LightGCN
 from explorer.recommenders.pinsage import PinSage
 from explorer.recommenders.registry import card
 from explorer.runs.run import Run
-from explorer.runs.serving import as_table
+from explorer.runs.serving import check_top, table_for
 from explorer.training.executor import Executor
-from explorer.training.metrics import most_popular
 
 EDGES_PER_PARTITION = 500_000
 Report = Callable[[str, int, int], None]  # the stage, its finished partitions, and all of them
@@ -73,21 +72,13 @@ class Partitioned:
 
     def recommendations(self, top: int = 10) -> Iterator[tuple[int, pd.DataFrame]]:
         """Every user's top items, as numbered tables in the order in which they finish."""
-        if top < 1:
-            raise InputError(f"The number of recommendations must be at least 1, not {top}.")
+        check_top(top)
         graph, (users, items) = self._run.data, self.embeddings()
         blocks = self._even_blocks(graph.n_users)
         inputs = ((users[rows].clone(), graph.matrix[rows]) for rows in blocks)
         shared = (items, graph.item_tie_order, top)
         for number, ranking in self._stage("Ranking", _rank, shared, inputs, len(blocks)):
-            yield number, self._table(np.arange(graph.n_users)[blocks[number]], ranking, top)
-
-    def _table(self, users: np.ndarray, ranking: Ranking, top: int) -> pd.DataFrame:
-        graph, cold = self._run.data, self._run.model.graph.user_degrees[users] == 0
-        ranking.items[cold], ranking.scores[cold] = most_popular(graph, users[cold], top, graph)
-        return as_table(
-            graph, graph.user_ids[users], ranking, np.where(cold, "popularity", "model")
-        )
+            yield number, table_for(self._run, np.arange(graph.n_users)[blocks[number]], ranking)
 
     def _pinsage_items(self, model: PinSage) -> Tensor:
         rows = model.inputs()

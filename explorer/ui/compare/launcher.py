@@ -1,8 +1,6 @@
 """Starting a sweep, following it, and stating its verdict."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import streamlit as st
 
@@ -16,7 +14,6 @@ from explorer.graph.split import why_not_split
 from explorer.recommenders.registry import DEFAULT_MODEL, MODELS, card
 from explorer.recommenders.settings import MOST_LAYERS
 from explorer.ui import hosting, navigation
-from explorer.ui.controls import bound
 from explorer.ui.jobs import Job
 from explorer.ui.state import current
 from explorer.ui.text import safe, showing_errors
@@ -110,43 +107,40 @@ def _start() -> None:
 
 
 def _options(running: bool) -> None:
-    sweep, kept = _sweep(), current().store.kept
-
-    def option(name: str, value: object, convert: Callable = lambda value: value) -> dict[str, Any]:
-        return bound(
-            f"compare_option_{name}",
-            value,
-            lambda new: kept.update(sweep=replace(_sweep(), **{name: convert(new)})),
-        )
-
+    sweep = _sweep()
     with st.popover("Options", disabled=running, key="compare_options"):
-        st.segmented_control(
+        deepest = st.segmented_control(
             "Deepest K",
             range(1, MOST_LAYERS + 1),
+            default=max(sweep.layers),
             required=True,
-            **option("layers", max(sweep.layers), lambda deepest: tuple(range(deepest + 1))),
+            key="compare_deepest",
         )
-        st.number_input(
+        seeds = st.slider(
             "Seeds",
             1,
             MOST_SEEDS,
-            required=True,
+            sweep.seeds,
             help="Trainings of each model, each from other random vectors.",
-            **option("seeds", sweep.seeds),
+            key="compare_seeds",
         )
-        st.pills(
+        models = st.pills(
             "More models",
             [name for name in MODELS if name not in (*BASELINES, DEFAULT_MODEL, "mf")],
+            default=sweep.models,
             format_func=lambda name: card(name).title,
             selection_mode="multi",
             help="Popularity, ItemKNN and EASE are always included, and MF is K=0.",
-            **option("models", list(sweep.models), tuple),
+            key="compare_more_models",
         )
-        st.toggle(
+        last_layer = st.toggle(
             "Train the last layer alone as a model of its own",
+            sweep.train_last_layer,
             help="Otherwise the vectors that were trained for the average are ranked by layer K.",
-            **option("train_last_layer", sweep.train_last_layer),
+            key="compare_last_layer",
         )
+    layers = tuple(range(deepest + 1))
+    current().store.kept["sweep"] = Sweep(layers, tuple(models), seeds, train_last_layer=last_layer)
 
 
 def _estimate() -> None:

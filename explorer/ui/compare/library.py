@@ -10,7 +10,6 @@ from explorer.locations import runs_folder
 from explorer.runs import library
 from explorer.runs.run import Run
 from explorer.runs.storage import Manifest, open_run
-from explorer.training.metrics import TOP
 from explorer.ui import controls, hosting
 from explorer.ui.compare.lineup import Lineup
 from explorer.ui.compare.views import adopt, go_to
@@ -38,7 +37,7 @@ def show(_: Lineup) -> None:
         _open(Path(path).expanduser())
     for problem in kept.problems:
         st.warning(safe(problem))
-    found = [run for run in kept.runs.items() if wanted in _name(run[1]).casefold()]
+    found = [run for run in kept.runs.items() if wanted in library.saved_name(run[1]).casefold()]
     for folder, manifest in found[:MOST_LISTED]:
         _row(folder, manifest)
     if not kept.runs:
@@ -48,20 +47,13 @@ def show(_: Lineup) -> None:
 
 
 def _row(folder: Path, manifest: Manifest) -> None:
-    record, key = manifest.record, folder.name
-    facts = [
-        library.model_title(*_model(manifest)),
-        f"{library.data_label(record)}, {manifest.sizes.get('edges', 0):,} edges",
-        f"test Recall@{TOP} {record.test.get(f'recall@{TOP}', 0):.4f}" if record.test else "",
-        "refitted" if record.refitted else "",
-        f"{record.created.astimezone():%d %b %Y, %H:%M}",
-    ]
+    key, name = folder.name, library.saved_name(manifest)
     with st.container(horizontal=True, vertical_alignment="center", border=True):
-        details = safe(" · ".join(filter(None, facts)))
-        st.markdown(f"**{safe(_name(manifest))}**  \n:gray[:small[{details}]]", width="stretch")
+        details = safe(library.describe(manifest))
+        st.markdown(f"**{safe(name)}**  \n:gray[:small[{details}]]", width="stretch")
         clicked = st.button("Open", key=f"open_{key}", type="primary")
         with st.popover("Rename"), st.form(f"rename_{key}", border=False):
-            name = st.text_input("Name", _name(manifest), max_chars=library.MOST_NAME_LENGTH)
+            name = st.text_input("Name", name, max_chars=library.MOST_NAME_LENGTH)
             if st.form_submit_button("Save the name"):
                 _change(library.rename_run, folder, name)
         with st.popover("Delete", key=f"deleting_{key}"):
@@ -101,11 +93,3 @@ def _dataset_of(run: Run) -> Dataset:
     name = f"{library.data_label(run.record)} (saved)"
     split = run.split.kind if run.split else "auto"
     return Dataset(name, run.data, "run", split=split, words=tuple(words))
-
-
-def _model(manifest: Manifest) -> tuple[str, int]:
-    return str(manifest.settings.get("model")), manifest.settings.get("layers", 0)
-
-
-def _name(manifest: Manifest) -> str:
-    return library.run_name(manifest.record, *_model(manifest))

@@ -94,6 +94,8 @@ def choose_runs(
         "Runs",
         offered,
         max_selections=most,
+        placeholder="Choose runs",
+        label_visibility="collapsed",
         **bound(f"compare_runs_{purpose}", chosen, lambda titles: choices.update({key: titles})),
     )
     return chosen

@@ -12,6 +12,7 @@ from explorer.ui.text import safe
 from explorer.ui.top_list import top_list
 
 SHOWN = 10
+NAMED = 5
 
 
 def show(lineup: Lineup) -> None:
@@ -46,7 +47,9 @@ def show(lineup: Lineup) -> None:
             top_list(graph, items, None, key=f"user_list_{number}", hits=wanted, marked=shared)
     legend = "A dot marks an item that is on another of these lists too."
     if held_out:
-        ticks = "A tick marks one of this user's held-out test items."
+        names = [safe(title) for title in graph.titles[sorted(wanted)[:NAMED]]]
+        names += [f"and {len(wanted) - NAMED:,} more"] * (len(wanted) > NAMED)
+        ticks = f"A tick marks one of this user's held-out test items: {', '.join(names)}."
         legend = f"Evaluation view. {ticks if wanted else 'This user has no test item.'} {legend}"
     st.caption(legend)
     lineup.note_left_out()

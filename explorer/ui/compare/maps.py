@@ -34,7 +34,7 @@ def show(lineup: Lineup) -> None:
             ["PCA", "t-SNE"],
             default="PCA",
             required=True,
-            help="PCA keeps the broad layout. t-SNE keeps near neighbours near, and little else.",
+            label_visibility="collapsed",
             key="map_method",
         )
         usual = [title for title in lineup.highlights if title in runs]
@@ -62,15 +62,19 @@ def show(lineup: Lineup) -> None:
             caption = map_caption(flat)
             st.markdown(f"**{safe(titles[number])}** :gray[:small[{caption}]]")
             chart(
-                map_figure(flat, listed=near, legend=False, **chosen),
+                map_figure(flat, listed=near, legend=number == len(titles) - 1, **chosen),
                 key=f"compare_map_{number}",
-                height=280,
+                height=260,
                 on_click=state.select_node,
                 description=f"Map of {titles[number]}",
             )
             name = graph.user_ids[user] if item is None else graph.titles[item]
             st.caption(f"Items nearest to {safe(name)}, by cosine in all dimensions")
             top_list(graph, near, cosines, key=f"nearest_{number}", on_click=state.select_item)
+    st.caption(
+        "The maps are turned to face the same way. PCA keeps the broad layout; t-SNE keeps near "
+        "neighbours near, and its long distances mean little."
+    )
 
 
 def _search(graph: Graph) -> None:
@@ -97,7 +101,8 @@ def _search(graph: Graph) -> None:
         index=None,
         accept_new_options=graph.n_items > LISTED_ITEMS,
         filter_mode="contains",
-        placeholder="Type a title, or click a map",
+        placeholder="Find an item, or click a map",
+        label_visibility="collapsed",
         width=300,
         **controls.bound("map_search", None if state.item is None else names[-1], pick),
     )

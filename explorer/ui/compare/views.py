@@ -57,8 +57,7 @@ def models(lineup: Lineup) -> None:
         nothing_yet("The models' scores")
         return
     with controls.row():
-        with st.popover(f"Choose among {len(lineup.runs)} runs", key="compare_choose"):
-            titles = choose_runs("models", lineup.runs, list(lineup.runs), most=None)
+        titles = choose_runs("models", lineup.runs, list(lineup.runs), most=None)
         form = st.segmented_control(
             "Form", ["Table", "Chart"], default="Table", required=True, label_visibility="collapsed"
         )

@@ -1,0 +1,31 @@
+"""The `export` command."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def export(
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="A saved run's folder.")],
+    embeddings: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write a .parquet, .csv or .xlsx file.")
+    ] = None,
+    projector: Annotated[
+        Path | None, typer.Option(metavar="FILE.zip", help="Write Embedding Projector's TSV pair.")
+    ] = None,
+) -> None:
+    """Write a run's embeddings, and print the command that trains it again."""
+    from explorer.runs import exports
+    from explorer.runs.storage import open_run
+    from explorer.runs.tables import write_file, write_table
+
+    opened = open_run(run)
+    if embeddings:
+        write_table(exports.embedding_table(opened), embeddings)
+    if projector:
+        write_file(exports.projector_zip(opened), projector)
+    for path in filter(None, (embeddings, projector)):
+        print(f"Wrote {path}", file=sys.stderr)
+    print(exports.reproducing_command(opened))

@@ -1,0 +1,174 @@
+"""On a real scheduler with two worker processes."""
+
+import json
+import os
+import signal
+import socket
+from dataclasses import replace
+from pathlib import Path
+from threading import Event, Timer
+
+import pandas as pd
+import psutil
+import pytest
+import torch
+
+from explorer import cluster
+from explorer.analysis.comparison import Sweep
+from explorer.analysis.sweep import compare
+from explorer.analysis.verdict import verdict_of
+from explorer.errors import InputError
+from explorer.graph.generator import generate
+from explorer.runs.make import train
+from explorer.runs.partitioned import Partitioned
+from explorer.runs.serving import recommend
+from explorer.runs.storage import save_run
+from explorer.training.executor import Executor
+
+SWEEP = Sweep(layers=(1, 2), seeds=2, trials=2, steps=6, device="cpu")
+
+
+@pytest.fixture(scope="module")
+def connection(missing):
+    try:
+        from explorer.cluster import connection
+    except ImportError:
+        missing("The cluster extra is not installed")
+    return connection
+
+
+@pytest.fixture(scope="module")
+def address(connection):
+    with connection.local_cluster(2) as started:
+        yield started.scheduler_address
+
+
+@pytest.fixture
+def executor(address):
+    with cluster.executor_for(address) as connected:
+        connected.client.wait_for_workers(2)
+        yield connected
+
+
+@pytest.fixture(scope="module")
+def graph():
+    """One user has no edge, and so is served by popularity."""
+    whole = generate(120, 80, 0.1).graph
+    return whole.keep_edges(whole.users != 5)
+
+
+def test_everything_listens_on_loopback(executor):
+    own = [psutil.Process(pid) for pid in (os.getpid(), *executor.client.run(os.getpid).values())]
+    sockets = [each for process in own for each in process.net_connections()]
+    assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
+
+
+@pytest.mark.parametrize("model", ["lightgcn", "simgcl", "pinsage"])
+def test_embeddings_and_lists_match_one_process(executor, graph, model):
+    run = train(graph, model, steps=3, layers=2, refit=False, device="cpu")
+    spread = Partitioned(run, executor, 3, "cpu")
+    torch.testing.assert_close(spread.embeddings(), run.model.embeddings())
+    parts = dict(spread.recommendations(5))
+    lists = pd.concat([parts[number] for number in range(3)], ignore_index=True)
+    pd.testing.assert_frame_equal(lists, recommend(run, top=5), atol=1e-5)
+
+
+def test_each_edge_travels_once_a_layer_and_no_task_has_them_all(graph):
+    sent = []
+
+    class Watching(Executor):
+        def run(self, shared, next_task, stop):
+            for task in iter(next_task, None):
+                _, columns, _ = task.args[-1]
+                sent.append(columns.untyped_storage().nbytes() // columns.element_size())
+                yield task(shared, stop)
+
+    run = train(graph, steps=1, layers=3, device="cpu")
+    Partitioned(run, Watching(), 4, "cpu").embeddings()
+    assert sum(sent) == 3 * 2 * graph.n_edges
+    assert max(sent) < graph.n_edges / 3
+
+
+def test_the_command_writes_partitioned_parquet(command, address, graph):
+    run = train(graph, steps=2, device="cpu")
+    words = ("recommend", save_run(run, "run"), "--scheduler", address, "--device", "cpu")
+    assert command(*words, "--partitions", 3, "--out", "lists.parquet")[0] == 0
+    assert len(list(Path("lists.parquet").glob("part-*.parquet"))) == 3
+    pd.testing.assert_frame_equal(pd.read_parquet("lists.parquet"), recommend(run), atol=1e-5)
+    listed = json.loads(command(*words, "--json")[1])["recommendations"]
+    assert [row["item"] for row in listed] == recommend(run)["item"].tolist()
+
+    status, _, errors = command("recommend", save_run(train(graph, "ease"), "run"), *words[2:])
+    assert (status, "EASE is served from one process" in errors) == (2, True)
+
+
+def test_a_worker_gets_the_shared_data_once_and_drops_it_afterwards(executor):
+    class Counted:
+        def __reduce__(self):
+            return os.urandom, (8,)  # a new value wherever it is unpickled
+
+    tasks = iter(["{}".format] * 12)  # each returns the shared value, as text
+    copies = set(executor.run(Counted(), lambda: next(tasks, None), Event()))
+    assert len(copies) <= 2
+    plugins = executor.client.run(lambda dask_worker: list(dask_worker.plugins))
+    assert not any(name.startswith("explorer") for names in plugins.values() for name in names)
+
+
+def test_another_version_on_a_worker_is_named(executor, address):
+    from explorer.cluster.worker import versions
+
+    worker = min(executor.client.nthreads())
+    executor.client.run(lambda: versions().update(torch="0.1"), workers=[worker])
+    try:
+        with (
+            pytest.raises(InputError, match=f"{worker} has torch 0.1"),
+            cluster.executor_for(address),
+        ):
+            pass
+    finally:
+        executor.client.run(lambda: versions.cache_clear())
+
+
+def test_a_sweep_matches_one_process_though_a_worker_is_killed(executor, graph):
+    doomed = list(executor.client.run(os.getpid).values())[:1]
+
+    def kill_one(so_far):
+        if so_far.done >= 4 and doomed:
+            os.kill(doomed.pop(), signal.SIGKILL)
+
+    spread, alone = compare(graph, SWEEP, executor=executor, report=kill_one), compare(graph, SWEEP)
+    assert not doomed
+    assert spread.complete
+    assert verdict_of(spread).sentence == verdict_of(alone).sentence
+    for candidate, result in alone.results.items():
+        assert spread.results[candidate].recalls.tolist() == result.recalls.tolist()
+        lists = recommend(spread.results[candidate].run)
+        pd.testing.assert_frame_equal(lists, recommend(result.run), atol=1e-4)
+
+
+def test_cancelling_stops_the_workers_too(executor, graph):
+    stop = Event()
+    endless = replace(SWEEP, steps=10**7)
+
+    def stop_soon_after_baselines(so_far):
+        if len(so_far.results) == 2:
+            Timer(0.3, stop.set).start()
+
+    part = compare(graph, endless, executor=executor, stop=stop, report=stop_soon_after_baselines)
+    assert [each.model for each in part.results] == ["popularity", "itemknn"]
+    # This would wait for ever behind the endless fits.
+    assert compare(graph, replace(SWEEP, trials=1, seeds=1), executor=executor).complete
+
+
+def test_an_unreachable_scheduler_is_named(command, connection, monkeypatch):
+    monkeypatch.setattr(connection, "CONNECT_SECONDS", 0.3)
+    with socket.create_server(("127.0.0.1", 0)) as closed:
+        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+    status, _, errors = command("compare", "noise", "--scheduler", address)
+    assert (status, f"No Dask scheduler answers at {address}" in errors) == (2, True)
+
+
+def test_a_missing_extra_says_what_to_install(command, monkeypatch):
+    monkeypatch.setattr(cluster, "find_spec", lambda name: None)
+    status, _, errors = command("compare", "noise", "--scheduler", "local")
+    assert (status, "lightgcn-explorer[cluster]" in errors) == (2, True)
