@@ -12,7 +12,7 @@ from explorer.kernels.ranking import NO_ITEM, top_n
 def brute_force(scores, known, n, tie_order):
     lists = []
     for row, own in zip(scores, known, strict=True):
-        ranked = [item for item in tie_order[np.argsort(-row[tie_order], kind="stable")]]
+        ranked = tie_order[np.argsort(-row[tie_order], kind="stable")]
         lists.append(
             ([item for item in ranked if not own[item]] + [NO_ITEM] * n)[: min(n, len(row))]
         )
