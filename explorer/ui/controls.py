@@ -1,7 +1,8 @@
 """The controls that pages share. Each shows the tab's state, and writes its changes there."""
 
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import streamlit as st
@@ -19,9 +20,20 @@ LISTED_OF_MANY = 200
 
 def bound(key: str, value: Any, on_change: Callable[[Any], None]) -> dict[str, Any]:
     """Arguments that make a widget show `value`, and hand a new choice to `on_change`."""
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
-    return {"key": key, "on_change": lambda: on_change(st.session_state[key])}
+    session = st.session_state
+    # Setting it on every run would wipe out what is being typed.
+    if session.get("resend_values") or key not in session or session[key] != value:
+        session[key] = value
+    return {"key": key, "on_change": lambda: on_change(session[key])}
+
+
+@contextmanager
+def whole_run() -> Iterator[None]:
+    """A run that is cut short may never reach the browser, so the next sends its values again."""
+    session = st.session_state
+    session.resend_values, session.run_unfinished = session.get("run_unfinished"), True
+    yield
+    session.resend_values = session.run_unfinished = False
 
 
 def control_row() -> None:

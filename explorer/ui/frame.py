@@ -9,6 +9,7 @@ from explorer.ui.store import tie_to_visitor
 from explorer.ui.text import showing_errors
 
 
+@controls.whole_run()
 def show() -> None:
     # An emoji, because Streamlit would fetch a Material icon from a font host.
     st.set_page_config(page_title="LightGCN Explorer", page_icon="🔶", layout="wide")

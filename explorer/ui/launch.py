@@ -12,6 +12,7 @@ from contextlib import asynccontextmanager
 from typing import Any
 
 import streamlit as st
+from starlette.formparsers import MultiPartParser
 from streamlit import net_util
 
 from explorer.errors import InputError
@@ -28,6 +29,8 @@ net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: igno
 
 def main() -> None:
     """One run of the app's script."""
+    if hosting.is_shared():
+        MultiPartParser.spool_max_size = 0  # or else a large upload would pass through the disk
     _import_engine()
     from explorer.ui import frame
 

@@ -117,7 +117,7 @@ def _obtain(plans: list[Plan], purpose: str, note: str | None = None) -> None:
     if note:
         st.caption(note, width="content")
     if job and job.running:
-        _progress(job)
+        progress(job)
         st.button("Stop", key=f"{purpose}_stop", on_click=job.stop.set)
         return
     if job and job.error:
@@ -132,13 +132,14 @@ def _starts_unasked(plan: Plan) -> bool:
 
 
 @st.fragment(run_every=0.3)
-def _progress(job: Job[None]) -> None:
+def progress(job: Job[None]) -> None:
+    """Follow a job that reports a training's steps, and rerun the page when it ends."""
     if not job.running:
         st.rerun()
-    if (progress := job.progress) and progress.total:
-        used = progress.model.settings
-        text = f"Training {model_title(used.model, used.layers)}: step {progress.step:,}"
-        st.progress(progress.step / progress.total, f"{text} of {progress.total:,}")
+    if (latest := job.progress) and latest.total:
+        used = latest.model.settings
+        text = f"Training {model_title(used.model, used.layers)}: step {latest.step:,}"
+        st.progress(latest.step / latest.total, f"{text} of {latest.total:,}")
     else:
         waited = time.monotonic() - job.started
         st.progress(0, f"{'Waiting for a turn' if job.waiting else 'Preparing'} ({waited:.0f} s)")

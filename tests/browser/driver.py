@@ -136,6 +136,15 @@ class App:
     def set_layers(self, layers):
         self.part("layers").get_by_text(str(layers), exact=True).click()
 
+    def upload(self, interactions, items=None):
+        """Load files on the Data page, and wait until their graph is in use."""
+        self.part("interactions").locator("input").set_input_files(interactions)
+        self.part("account").wait_for()
+        if items:
+            self.settle().part("items").locator("input").set_input_files(items)
+            self.part("items").get_by_test_id("stFileChipDeleteBtn").wait_for()
+        return self.settle()
+
     def titles(self, key):
         """The titles in the top-N list with this key, best first."""
         self.part(key).locator(".top-list").wait_for()

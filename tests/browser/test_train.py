@@ -42,7 +42,7 @@ def test_pause_step_reload_stop_and_replay(app):
 
     app.press("stop")
     expect(app.part("outcome")).to_contain_text("Test Recall@20")
-    assert app.titles("train_list") != untrained[0]
+    assert app.settle().titles("train_list") != untrained[0]
     status.get_by_role("slider").press("Home")
     expect(app.part("train_list").locator(".title")).to_have_text(untrained[0])
     assert app.traces("train_map")[0]["x"] == untrained[1][0]["x"]

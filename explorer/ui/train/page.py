@@ -170,7 +170,7 @@ def _outcome(run: Run) -> None:
     text = f"{'Stopped after' if record.stopped else 'Trained in'} {record.seconds['train']:.1f} s"
     text += f" on the {device}."
     notes = ["The time leaves out pauses and pacing."]
-    if record.checks and record.steps:
+    if record.checks and record.steps and not record.stopped:
         text += f" Kept step {record.steps:,}."
         notes.append("The step that is kept had the highest recall of the checks (the dots).")
     if test := record.test:
