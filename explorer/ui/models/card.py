@@ -60,7 +60,7 @@ def _switches(run: Run) -> None:
                 st.toggle(label, disabled=busy, **tied)
     if job and busy:
         with st.container(horizontal=True, vertical_alignment="center"):
-            trained._progress(job)
+            trained.progress(job)
             st.button("Stop", key="variant_stop", on_click=job.stop.set)
     elif job and job.error:
         st.error(safe(job.error))
