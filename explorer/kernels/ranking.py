@@ -15,7 +15,8 @@ Scorer = Embeddings | Callable[[Tensor], Tensor]
 
 NO_ITEM = -1
 _RUN = 32  # items under one maximum
-_SCORES_AT_ONCE = {"cpu": 1 << 22, "cuda": 1 << 28}
+_PANEL = 1024
+_SCORES_AT_ONCE = {"cpu": 7 << 20, "cuda": 1 << 28}
 
 
 class Ranking(NamedTuple):
@@ -43,37 +44,51 @@ def top_n(
     n = min(n, n_items)
     if not n or not len(users):
         return Ranking(np.empty((len(users), n), int), np.empty((len(users), n), np.float32))
-    # Columns stand in tie order, padded to whole runs, so that the earlier column wins a tie.
-    order = torch.as_tensor(np.pad(tie_order, (0, -n_items % _RUN)), device=device)
+    # Columns stand in tie order, so that the earlier one wins a tie, and are cut into panels.
+    # A batch of narrow products runs in the cache, at nearly twice the speed of one wide product.
+    panels = -(-n_items // _PANEL) if isinstance(scorer, Embeddings) else 1
+    width = -(-n_items // (panels * _RUN)) * _RUN
+    order = torch.as_tensor(np.pad(tie_order, (0, panels * width - n_items)), device=device)
+    padding = torch.arange(n_items, len(order), device=device)
     own = known[users]
     own_rows = torch.as_tensor(np.repeat(np.arange(len(users)), np.diff(own.indptr)), device=device)
     own_columns = torch.as_tensor(np.argsort(tie_order)[own.indices], device=device)
-    if isinstance(scorer, Embeddings):
-        scorer = Embeddings(scorer.users, scorer.items[order])
+    score = _in_panels(scorer, order, panels)
     everyone = torch.as_tensor(np.array(users, np.int64), device=device)
-    height = max(64, _SCORES_AT_ONCE.get(device.type, 1 << 22) // len(order))
+    height = max(64, _SCORES_AT_ONCE.get(device.type, _SCORES_AT_ONCE["cpu"]) // len(order))
     found = []
     for first in range(0, len(users), height):
         last = min(first + height, len(users))
-        scores = score_rows(scorer, everyone[first:last])
-        if not isinstance(scorer, Embeddings):
-            scores = scores.float().gather(1, order.expand(last - first, -1))
+        scores = score(everyone[first:last])
         edges = slice(int(own.indptr[first]), int(own.indptr[last]))
-        scores[own_rows[edges] - first, own_columns[edges]] = -torch.inf
-        scores[:, n_items:] = -torch.inf
+        columns = own_columns[edges]
+        scores[columns // width, own_rows[edges] - first, columns % width] = -torch.inf
+        scores[padding // width, :, padding % width] = -torch.inf
         found.append(_best_columns(scores, n))
     columns, best = (torch.cat(parts) for parts in zip(*found, strict=True))
     items = order[columns].masked_fill_(best == -torch.inf, NO_ITEM)
     return Ranking(items.cpu().numpy(), best.cpu().numpy())
 
 
+def _in_panels(scorer: Scorer, order: Tensor, panels: int) -> Callable[[Tensor], Tensor]:
+    """A function from users to their scores for the items in `order`, as panel × user × column."""
+    if not isinstance(scorer, Embeddings):
+        return lambda users: scorer(users).float().gather(1, order.expand(len(users), -1))[None]
+    items = scorer.items[order].unflatten(0, (panels, -1)).mT
+    return lambda users: torch.bmm(scorer.users[users].expand(panels, -1, -1), items)
+
+
 def _best_columns(scores: Tensor, n: int) -> tuple[Tensor, Tensor]:
     """The best n lie in the n runs with the highest maxima, so only those runs are searched."""
-    runs = scores.unflatten(1, (-1, _RUN))
-    best_runs = _top_by_value_then_position(runs.amax(2), min(n, runs.shape[1])).sort().values
-    candidates = runs.gather(1, best_runs[:, :, None].expand(-1, -1, _RUN)).flatten(1)
+    _, height, width = scores.shape
+    runs, per_panel = scores.view(-1, _RUN), width // _RUN
+    maxima = runs.amax(1).view(-1, height, per_panel).transpose(0, 1).flatten(1)
+    best = _top_by_value_then_position(maxima, min(n, maxima.shape[1])).sort().values
+    rows = torch.arange(height, device=scores.device)[:, None]
+    places = (best // per_panel * height + rows) * per_panel + best % per_panel
+    candidates = runs.index_select(0, places.flatten()).view(height, -1)
     chosen = _top_by_value_then_position(candidates, n)
-    return best_runs.gather(1, chosen // _RUN) * _RUN + chosen % _RUN, candidates.gather(1, chosen)
+    return best.gather(1, chosen // _RUN) * _RUN + chosen % _RUN, candidates.gather(1, chosen)
 
 
 def _top_by_value_then_position(values: Tensor, n: int) -> Tensor:
