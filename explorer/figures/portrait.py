@@ -70,7 +70,9 @@ def _bars(
         "hovertemplate": f"%{{x}}: %{{y:,}} {counted}<extra></extra>",
     }
     whole = {"dtick": 1} if max(counts) < 6 else {}
-    layout = _layout(axis, counted.capitalize(), {"type": "category"}, whole)
+    layout = _layout(
+        axis, counted.capitalize(), {"type": "category", "autotickangles": [0, -45]}, whole
+    )
     return {"data": [bars], "layout": layout}
 
 

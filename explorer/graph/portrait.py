@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
@@ -82,6 +83,15 @@ def long_tail(graph: Graph, item_shares: NDArray[np.floating]) -> NDArray[np.flo
     """The share of all edges that each given share of the items holds, most popular first."""
     held = np.concatenate([[0], np.sort(graph.item_degrees)[::-1].cumsum()]) / graph.n_edges
     return np.interp(item_shares, np.linspace(0, 1, len(held)), held)
+
+
+def most_popular(graph: Graph, count: int = 5) -> pd.DataFrame:
+    """The items with the most edges, with whatever labels they have."""
+    top = np.argsort(-graph.item_degrees, kind="stable")[:count]
+    table = pd.DataFrame({"item": graph.item_ids[top], "edges": graph.item_degrees[top]})
+    if not graph.titles.equals(graph.item_ids):
+        table.insert(1, "title", graph.titles[top])
+    return table if graph.categories is None else table.assign(category=graph.categories[top])
 
 
 def degree_histogram(degrees: Indices) -> dict[str, int]:

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -33,6 +34,10 @@ def has_colons(lines: list[str]) -> bool:
 def is_adjacency(name: str, grid: Grid, separator: str, options: DataOptions) -> bool:
     if options.format != "auto":
         return options.format == "adjacency"
+    named = header.recognised_header(grid, options)
+    if named is not None and header.extent(grid[named]) > 2:
+        return False
+    grid = grid[_lines_above_numbers(grid) :] if named is None and separator == " " else grid
     start = header.find_start(grid, options)
     rows = [row for row in grid[start.data_row :] if any(row)]
     if not rows or options.header == "yes" or options.user_column or options.item_column:
@@ -58,17 +63,42 @@ def is_adjacency(name: str, grid: Grid, separator: str, options: DataOptions) ->
     return False
 
 
-def read_lists(name: str, text: bytes, separator: str, skipped_lines: int = 0) -> Table:
-    lines = _lines(name, text, separator).iloc[skipped_lines:]
+def read_lists(name: str, text: bytes, separator: str, grid: Grid, options: DataOptions) -> Table:
+    named = header.recognised_header(grid, options)
+    skipped = _lines_above_numbers(grid) if named is None else named + 1
+    lines = _lines(name, text, separator).iloc[skipped:]
     if b'"' in text:
-        return _from_lists(name, lines.map(lambda line: _quoted_fields(line, separator)))
-    return _from_lists(name, lines, separator)
+        table = _from_lists(name, lines.map(lambda line: _quoted_fields(line, separator)))
+    else:
+        table = _from_lists(name, lines, separator)
+    if options.format != "auto" or all(map(_is_numbers, grid)):
+        return table
+    note = (
+        f"Each line of {name}, from line {skipped + 1}, was read as a user and all of their items. "
+        "If it is a table, use --format table."
+    )
+    return replace(table, notes=(note,))
 
 
 def read_colon_lists(name: str, text: bytes) -> Table:
     separator = "," if b"," in text or not re.search(rb": *\d+ +\d", text) else " "
     lines = _lines(name, text, separator).str.replace("^([^:]*):", rf"\1{separator}", regex=True)
     return _from_lists(name, lines, separator)
+
+
+def _is_numbers(row: list[str]) -> bool:
+    return not any(row) or "".join(row).isdecimal()
+
+
+def _lines_above_numbers(grid: Grid) -> int:
+    """How many lines of words stand above a file that is otherwise all numbers."""
+    words = [place for place, row in enumerate(grid) if not _is_numbers(row)]
+    above = words[-1] + 1 if words else 0
+    return (
+        above
+        if above < len(grid) / 2 and not any(any(row) and _is_numbers(row) for row in grid[:above])
+        else 0
+    )
 
 
 def _third_is_unlike_items(rows: Grid) -> bool:

@@ -13,8 +13,8 @@ from explorer.graph.writers import FEATURE_PREFIX, LONE_NODE
 
 Roles = dict[str, str]  # role -> column
 
-_UNIX_TIME = r"[1-9]\d{8,9}(\d{3}){0,3}([.,]\d+)?"
-_SMALL_NUMBER = r"-?(\d\d?|100)([.,]\d+)?"
+_UNIX_TIME = r"[1-9]\d{2,3}(\d{3}){2,5}([.,]\d+)?|[1-9]\d{0,2}(\W\d{3}){3,}|\d\.\d+[eE]\+?(0?9|12)"
+_SMALL_NUMBER = r"-?(\d\d?|100)([.,]\d+)?([eE][-+]?0?[01])?"
 
 
 def find_column(table: Table, wanted: object) -> str | None:
@@ -23,6 +23,8 @@ def find_column(table: Table, wanted: object) -> str | None:
     alike = [name for name in table.columns if _plain(name) == _plain(text)]
     if text in table.columns or alike:
         return text if text in table.columns else alike[0]
+    if f"column {text}" in table.columns:  # empty columns are left out, and would shift the count
+        return f"column {text}"
     in_range = text.isdecimal() and 1 <= int(text) <= len(table.columns)
     return table.columns[int(text) - 1] if in_range else None
 
@@ -131,10 +133,10 @@ def _by_values(table: Table, open_roles: list[str], taken: Roles) -> Roles:
         role = (
             "time" if _holds_times(values) else "rating" if _mostly(values, _SMALL_NUMBER) else None
         )
-        if missing and table.named and role is None:
-            raise _which(table, missing[0], ids)
         if role in open_roles and role not in taken and role not in guessed:
             guessed[str(role)] = name
+        elif missing and table.named and name in ids:
+            raise _which(table, missing[0], ids)
     return guessed
 
 

@@ -6,7 +6,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -42,9 +41,7 @@ def read_delimited(name: str, text: bytes, options: DataOptions) -> Table:
     shown = {mark: word for word, mark in SEPARATORS.items()}.get(separator, separator)
     grid = _grid(lines, separator)
     if adjacency.is_adjacency(name, grid, separator, options):
-        skipped = header.recognised_header(grid, options)
-        table = adjacency.read_lists(name, text, separator, 0 if skipped is None else skipped + 1)
-        return replace(table, separator=shown)
+        return replace(adjacency.read_lists(name, text, separator, grid, options), separator=shown)
     if header.usual_extent(grid)[0] < 2:
         first = "".join(lines).strip()[:60].splitlines()[0]
         raise InputError(
@@ -129,16 +126,19 @@ def _parse(name: str, text: bytes, separator: str, width: int, tidy: bool) -> Ta
     try:
         parsed = _tidied(text, separator) if tidy else text
         table = _cells(name, parsed, separator, width, quoted)
-        if not quoted or (len(table.rows) >= lines and text.count(b'"') % 2 == 0):
+        last_line = text[-_SAMPLE_BYTES:].splitlines()[-1].decode(errors="ignore").encode()
+        if not quoted or (
+            len(table.rows) >= lines and not _line_of_open_quote(last_line, separator)
+        ):
             return table
     except (pa.ArrowInvalid, csv.Error):
         table = None
     # Some field spans lines. Either it truly does, or a stray quote has swallowed later rows.
     line = _line_of_open_quote(text, separator)
-    if line is None and table is not None:
-        return table
     if line is None:
-        raise InputError(f"{name} has a row that is too long to be read.")
+        if table is None:
+            raise InputError(f"{name} has a row that is too long to be read.")
+        return table
     if separator in "\t|":  # such files are often written with no quoting at all
         return _cells(name, text, separator, width, quoted=False)
     raise InputError(f'A quote (") on line {line:,} of {name} is never closed. Close or remove it.')
@@ -171,26 +171,34 @@ def _cells(name: str, text: bytes, separator: str, width: int, quoted: bool) -> 
         return "skip"
 
     names = [str(position) for position in range(width)]
-    cells = arrow_csv.read_csv(
-        pa.BufferReader(text),
-        # Rows are numbered only when one thread reads them.
-        arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=_LONGEST_LINE),
-        arrow_csv.ParseOptions(
-            delimiter=separator,
-            quote_char='"' if quoted else False,
-            newlines_in_values=quoted,
-            ignore_empty_lines=False,
-            invalid_row_handler=set_aside,
-        ),
-        arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
-    ).to_pandas()
+
+    def read(in_one_thread: bool) -> pd.DataFrame:
+        return arrow_csv.read_csv(
+            pa.BufferReader(text),
+            arrow_csv.ReadOptions(
+                column_names=names, use_threads=not in_one_thread, block_size=_LONGEST_LINE
+            ),
+            arrow_csv.ParseOptions(
+                delimiter=separator,
+                quote_char='"' if quoted else False,
+                newlines_in_values=quoted,
+                ignore_empty_lines=False,
+                invalid_row_handler=set_aside if in_one_thread else None,
+            ),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+        ).to_pandas()
+
+    try:
+        cells = read(in_one_thread=len(text) < _LONGEST_LINE)
+    except pa.ArrowInvalid:  # an odd row: only a single thread knows its number
+        cells = read(in_one_thread=True)
     numbers = pd.RangeIndex(1, len(cells) + len(odd) + 1)
     if not odd:
         return Table(name, cells.set_axis(numbers))
     mended, too_long = [], []
     for number, line in odd.items():
         row = (
-            next(islice(_rows([line], separator), 1), [])
+            next(_rows([line], separator), [])
             if quoted or separator == " "
             else line.split(separator)
         )

@@ -1,15 +1,18 @@
 """From a table's rows to the graph's edges, with a reason for every row that is left out."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 from scipy import sparse
 
 from explorer.errors import InputError
 from explorer.graph.graph import Graph
-from explorer.graph.ids import Indices
+from explorer.graph.ids import Indices, number
 from explorer.graph.options import DataOptions
 from explorer.graph.reading.account import REASON, ROW, Account
 from explorer.graph.reading.columns import Roles, candidates
@@ -55,7 +58,9 @@ def build_graph(
 ) -> tuple[Graph, Account]:
     """A guessed time column that holds no times is taken out of `roles`."""
     rows = table.rows
-    users, items = (read_labels(rows[roles[role]], table.is_delimited) for role in ("user", "item"))
+    with ThreadPoolExecutor(2) as threads:  # hashing the ids is the slowest step, and frees the GIL
+        ids = (rows[roles["user"]], rows[roles["item"]])
+        users, items = threads.map(partial(read_labels, from_text=table.is_delimited), ids)
     no_user, no_item = users.codes < 0, items.codes < 0
     empty = _empty_rows(rows, no_user & no_item)
     sieve = _Sieve(table, empty)
@@ -76,16 +81,29 @@ def build_graph(
     kept = sieve.kept
     if not kept.any():
         raise _nothing_left(table, sieve.account(0))
-    graph = Graph.from_pairs(
-        users[kept],
-        items[kept],
-        _times(table, roles, kept, options, notes),
-        also_users=users[lone & no_item],
-        also_items=items[lone & no_user],
-    )
+    times = _times(table, roles, kept, options, notes)
+    pa.default_memory_pool().release_unused()  # numpy cannot reuse what Arrow has freed
+    with ThreadPoolExecutor(2) as threads:
+        (user_ids, user_indices), (item_ids, item_indices) = threads.map(
+            _numbered, (users, items), (kept, kept), (lone & no_item, lone & no_user)
+        )
+    nodes = Graph(user_ids, item_ids, user_indices[:0], item_indices[:0])
+    graph = nodes.with_edges(user_indices, item_indices, times)
     facts = facts_from_rows(table, roles, items, kept | (lone & no_user))
+    notes += filter(
+        None, (_suspect_ids(graph.user_ids, "users"), _suspect_ids(graph.item_ids, "items"))
+    )
     graph = graph if facts is None else graph.with_item_table(facts)
     return graph, sieve.account(graph.n_edges)
+
+
+def _numbered(ids: pd.Categorical, kept: Mask, lone: Mask) -> tuple[pd.Index, Indices]:
+    """The ids of kept and of lone rows in the graph's order, and the index of each kept row's."""
+    used = np.zeros(len(ids.categories), bool)
+    used[ids.codes[kept | lone]] = True
+    indices = np.zeros(len(used), np.int32)
+    ordered, indices[used] = number(ids.categories[used])
+    return ordered, indices[ids.codes[kept]]
 
 
 def _empty_rows(rows: pd.DataFrame, no_ids: Mask) -> Mask:
@@ -182,6 +200,22 @@ def _with_time_of_day(table: Table, name: str) -> pd.Series:
             dates = as_text(table.rows[name]).str.removesuffix(" 00:00:00")
             return (dates + " " + as_text(table.rows[other]).fillna("")).str.strip().rename(name)
     return table.rows[name]
+
+
+def _suspect_ids(ids: pd.Index, kind: str) -> str | None:
+    """Ids are kept as written, so say where that may not be what their author meant."""
+    if ids.str.isdecimal().all():
+        return None
+    if len(rounded := ids[ids.str.fullmatch(r"\d[.,]\d+[eE]\+\d\d")]):
+        return f'A spreadsheet may have rounded ids such as "{rounded[0]}", and merged {kind}.'
+    plain = ids.str.lower().str.removesuffix(".0")
+    if not plain.str.isascii().all():
+        plain = plain.str.normalize("NFKC").str.replace("’", "'")
+    twins = ids[plain.duplicated()]
+    if len(twins) == 0:
+        return None
+    first = ids[plain == plain[ids.get_loc(twins[0])]][0]
+    return f'"{first}" and "{twins[0]}" are written differently, so they are two {kind}.'
 
 
 def _nothing_left(table: Table, account: Account) -> InputError:

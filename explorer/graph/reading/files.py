@@ -10,13 +10,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import IO
 
 from explorer.errors import InputError
 from explorer.graph import limits
 from explorer.graph.options import ChoiceNeeded
 
+OpenStream = Callable[[], IO[bytes] | gzip.GzipFile]
+
 _CHUNK = 2**22
+_QUICK_TO_READ = 2**29
 _MOST_WRAPPINGS = 3
 _NOT_DATA = re.compile(r"(^|/)(\.|__MACOSX|readme|licen[cs]e|notice)[^/]*(/|$)|/$", re.I)
 _INTERACTIONS = re.compile(r"(ratings?|interactions?)\..*|u\.data|.*\.inter", re.I)
@@ -36,10 +39,10 @@ def unpack(source: File | Path, member: str | None = None) -> tuple[File, File |
     if isinstance(source, Path):
         with _explaining(str(source)):
             if source.is_file():
-                limits.check_unpacked_size(source.stat().st_size, source.name)
-                source = _read(source.name, partial(source.open, "rb"))
-            else:  # a pipe, which can be read only once
-                source = File(source.name, source.read_bytes())
+                limits.check_unpacked_size(size := source.stat().st_size, source.name)
+                if size > _QUICK_TO_READ:
+                    _measure(source.name, partial(source.open, "rb"))
+            source = File(source.name, source.read_bytes())
     items = None
     for _ in range(_MOST_WRAPPINGS):
         packed = source.contents
@@ -53,8 +56,14 @@ def unpack(source: File | Path, member: str | None = None) -> tuple[File, File |
     raise InputError(f"{source.name} is an archive inside other archives. Unpack it first.")
 
 
-def _read(name: str, open_stream: Callable[[], IO[bytes] | gzip.GzipFile]) -> File:
-    """Measure the stream in a first pass, so that one past the limits never fills memory."""
+def _read(name: str, open_stream: OpenStream) -> File:
+    size = _measure(name, open_stream)
+    with open_stream() as stream:
+        return File(name, stream.read(size))
+
+
+def _measure(name: str, open_stream: OpenStream) -> int:
+    """A first pass that holds nothing, so that a stream past the limits never fills memory."""
     size = lines = 0
     with open_stream() as stream:
         while chunk := stream.read(_CHUNK):
@@ -63,8 +72,7 @@ def _read(name: str, open_stream: Callable[[], IO[bytes] | gzip.GzipFile]) -> Fi
             limits.check_unpacked_size(size, name)
             limits.check_rows(lines - 1, name)
     limits.require_memory_to_read(2 * size, name)
-    with open_stream() as stream:
-        return File(name, stream.read(size))
+    return size
 
 
 def _open_gzip(packed: bytes) -> gzip.GzipFile:
@@ -109,7 +117,7 @@ def _only_match(names: list[str], pattern: re.Pattern[str]) -> str | None:
 
 
 @contextmanager
-def _explaining(name: str) -> Iterator[Any]:
+def _explaining(name: str) -> Iterator[None]:
     try:
         yield
     except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile) as error:

@@ -18,13 +18,14 @@ from explorer.graph.reading.delimited import read_delimited
 from explorer.graph.reading.files import File, unpack
 from explorer.graph.reading.table import Table
 
-ENCODINGS = ("utf_8", "utf_16", "cp1252")
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SIGNS = {
     "xlsx": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
     "parquet": rb"PAR1[\x00-\x1f]",
     "graphml": rb"(\xef\xbb\xbf)?\s*<(\?xml|graphml)",
 }
 _JSON = rb'\s*(\{\s*["}]|\[\s*([\[{\]]|"|\d+\s*,))'
+_COMMENTS = rb"(?:\s*+(?://|#)[^\r\n]*+)*+"
 _WEB_PAGE = rb"(?i)\s*<(!doctype html|html)"
 
 
@@ -91,19 +92,28 @@ def _read_file(file: File, options: DataOptions, wanted: str) -> Table:
 
         return read_graphml(file)
     text, encoding = _as_utf8(file, options.encoding)
+    text = _without_fence(text)
     if not re.search(rb"\S", text):
         raise InputError(f"{file.name} is empty.")
     if re.match(_WEB_PAGE, text):
         raise InputError(f"{file.name} is a web page, not data. Download the raw file.")
-    if options.format == "json" or re.match(_JSON, text):
-        return replace(documents.read_json(file.name, text), encoding=encoding)
+    if options.format == "json" or re.match(_COMMENTS + _JSON, text):
+        records = re.sub(b"^" + _COMMENTS, b"", text)
+        return replace(documents.read_json(file.name, records), encoding=encoding)
     return replace(read_delimited(file.name, text, options), encoding=encoding)
+
+
+def _without_fence(text: bytes) -> bytes:
+    """Text copied from a chat or a README comes between two lines of backticks."""
+    fence = re.match(rb"\s*```\w*(?=[\r\n])", text)
+    return text[fence.end() :].rstrip().removesuffix(b"```") if fence else text
 
 
 def _as_utf8(file: File, encoding: str | None) -> tuple[bytes, str]:
     from charset_normalizer import from_bytes
 
-    limits.require_memory_to_read(3 * len(file.contents), file.name)
+    text = file.contents
+    limits.require_memory_to_read(2 * len(text), file.name)
     not_text = InputError(
         f"{file.name} is not text in {encoding or 'UTF-8, UTF-16 or cp1252'}, nor a workbook or "
         "Parquet. If it is text in another encoding, name that with --encoding."
@@ -111,15 +121,19 @@ def _as_utf8(file: File, encoding: str | None) -> tuple[bytes, str]:
     try:
         if encoding is None:
             # Columns of ids look like noise to the library, so nothing is ruled out as too messy.
-            best = from_bytes(file.contents, cp_isolation=list(ENCODINGS), threshold=100).best()
+            best = from_bytes(
+                text, cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False
+            ).best()
             if best is None:
                 raise not_text
             encoding = best.encoding
-        text = file.contents.decode(encoding).encode().removeprefix(codecs.BOM_UTF8)
+            text = text if encoding == "utf_8" else str(best).encode()
+        else:
+            text = text.decode(encoding).encode()
     except UnicodeError as error:
         raise not_text from error
     except LookupError as error:
         raise InputError(f'Unknown encoding "{encoding}". Try utf-8, utf-16 or cp1252.') from error
     if b"\0" in text:
-        raise not_text
-    return text, codecs.lookup(encoding).name
+        raise InputError(f"{not_text} (It holds NUL bytes, which text does not.)")
+    return text.removeprefix(codecs.BOM_UTF8), codecs.lookup(encoding).name

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from explorer.errors import InputError
 from explorer.graph.graph import Graph
-from explorer.graph.options import NO_COLUMN, DataOptions
+from explorer.graph.options import NO_COLUMN, ChoiceNeeded, DataOptions
 from explorer.graph.reading.columns import Roles, candidates, find_column, require_column
 from explorer.graph.reading.names import role_of
 from explorer.graph.reading.table import Table
@@ -53,6 +53,8 @@ def attach_items(
     graph: Graph, table: Table, item_column: str, options: DataOptions, notes: list[str]
 ) -> tuple[Graph, Roles]:
     """Add an item table to the graph, and say which of its columns were used."""
+    if table.sample.empty:
+        raise InputError(f"{table.name} has no rows of data.")
     text = pd.DataFrame(
         {
             name: pd.Series(read_labels(column, table.is_delimited)).astype("str")
@@ -136,6 +138,8 @@ def _feature(text: pd.Series) -> pd.Series:
     """Numbers where every value is one; codes with leading zeros stay text."""
     if not _is_numeric(text) or text.str.match(r"0\d").any():
         return text
-    has_points = text.str.contains(".", regex=False).any()
-    numbers = pd.Series(read_numbers(text, "point" if has_points else "comma"), text.index)
+    try:
+        numbers = pd.Series(read_numbers(text), text.index)
+    except ChoiceNeeded:  # a feature is not worth a question
+        return text
     return numbers if numbers.count() == text.count() else text

@@ -24,33 +24,31 @@ def is_matrix(table: Table, options: DataOptions) -> bool:
         return options.format == "matrix"
     if len(table.columns) < 3 or table.format in ("adjacency", "graphml"):
         return False
-    corner, *others = table.columns
-    roles = [role_of(name) for name in others]
-    if sum(map(bool, roles)) >= len(others) / 3 or (
-        role_of(corner) and {"user", "item"} <= {role_of(corner), *roles}
-    ):
+    roles = [role_of(name) for name in table.columns]
+    corner, *others = _labels_first(table.columns)
+    known = sum(map(bool, map(role_of, others)))
+    if known >= len(others) / 3 or {"user", "item"} <= set(roles) or table.sample.empty:
         return False
-    if {"user", "item"} <= set(roles) or table.sample.empty:
-        return False
-    sample = _without_totals(table.sample).iloc[:200, :200]
+    sample = _without_totals(table.sample[[corner, *others[:200]]]).head(200)
     cells = _cells(sample.iloc[:, 1:])
     values = read_numbers(cells, "point" if options.decimal == "point" else "comma")
-    if (np.isnan(values) & cells.notna().to_numpy()).any():
+    if np.isfinite(values).sum() <= 0.9 * cells.count():
         return False
     if not table.named:
         return len(others) > 2 and bool(_cells(sample).isin(["0", "1"]).all())
     has_gaps = (np.nan_to_num(values) == 0).mean() > 0.1
-    is_corner = corner == "column 1" or role_of(corner) in ("user", "item")
+    is_corner = corner.startswith("column ") or role_of(corner) in ("user", "item")
     few_levels = len(np.unique(values)) <= _MOST_LEVELS
     return sample[corner].dropna().is_unique and (has_gaps or (is_corner and few_levels))
 
 
 def from_matrix(table: Table, options: DataOptions) -> Table:
-    if table.faults and any(len(rows) for rows in table.faults.values()):
-        line = table.rows.index[min(rows[0] for rows in table.faults.values() if len(rows))]
+    if faulty := [rows[0] for rows in table.faults.values() if len(rows)]:
+        line = table.rows.index[faulty[0]]
         raise InputError(f"Line {line:,} of {table.name} has more cells than the matrix has items.")
     limits.require_memory_to_read(60 * table.rows.size, table.name)
-    grid = _without_totals(table.rows)
+    names = _labels_first(table.columns)
+    grid = _without_totals(table.rows[names])
     if table.named:
         labels, grid = as_text(grid.iloc[:, 0]), grid.iloc[:, 1:]
         columns = grid.columns.to_series()
@@ -69,7 +67,7 @@ def from_matrix(table: Table, options: DataOptions) -> Table:
     matrix = sparse.coo_array(np.nan_to_num(values).reshape(grid.shape, order="F"))
     rows = matrix_rows(matrix, labels, columns)
     sides = "users", "items"
-    if role_of(table.columns[0]) == "item":
+    if role_of(names[0]) == "item":
         rows, sides = rows.rename(columns={"user": "item", "item": "user"}), ("items", "users")
     note = (
         f"{table.name} was read as a matrix with {sides[0]} down the side and {sides[1]} along "
@@ -92,6 +90,12 @@ def matrix_rows(matrix: sparse.coo_array, users: pd.Series, items: pd.Series) ->
     lone_items.index = np.zeros(len(lone_items), int)
     lone = pd.concat([lone_users.to_frame("user"), lone_items.to_frame("item")])
     return with_lone_nodes(edges, lone)
+
+
+def _labels_first(names: list[str]) -> list[str]:
+    """The rows' labels are usually in the first column, and now and then in the last."""
+    at_end = role_of(names[-1]) == "user" and not names[0].startswith("column ")
+    return [names[-1], *names[:-1]] if at_end and not role_of(names[0]) else names
 
 
 def _cells(grid: pd.DataFrame) -> pd.Series:

@@ -11,14 +11,14 @@ _WORDS = {
         "viewer reviewer player guest patron subscriber consumer cook kunde kunden nutzer benutzer "
         "utilisateur usuario cliente",
         "account profile household email",
-        "session source src",
+        "session source src users",
     ),
     "item": (
         "item iid",
         "product prod movie book sku stock article asin isbn song track film recipe dish game "
         "video anime business venue poi course listing news artikel produkt produit producto",
         "artist album page content post place location event restaurant",
-        "target dst",
+        "target dst items",
     ),
     "rating": (
         "rating ratings",

@@ -16,9 +16,13 @@ Floats = NDArray[np.float64]
 
 NO_TIME = np.iinfo(np.int64).min  # the integer behind NaT
 NUMBER = r"[-+−]?[\d.,]*\d([eE][-+]?\d+)?"
+_MONTH = (
+    "jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?"
+    "|nov(ember)?|dec(ember)?"
+)
 DATE = (
     r"(?i)(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.] ?\d\d?[-/.] ?\d{2,4})([ T,].*)?"
-    r"|.*\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\b[ .,-]+\d[\d ,:.+-]*[a-z]{0,3}"
+    rf"|(\w+,? )?(\d\d?\w*[ .-]+({_MONTH})|({_MONTH})[ .]+\d\d?\w*)[ .,-]+\d\d.*"
 )
 _DAY_AND_MONTH = r"^(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)\b,?"
 _WORDS = {"true": "1", "yes": "1", "y": "1", "x": "1", "✓": "1", "false": "0", "no": "0", "n": "0"}

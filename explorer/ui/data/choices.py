@@ -65,10 +65,6 @@ def show_choices(draft: Draft) -> None:
             _degree_and_split(draft)
 
 
-def _tied(draft: Draft, option: str, shown: Any) -> dict[str, Any]:
-    return bound(option, shown, lambda choice: change(draft, **{option: choice}))
-
-
 def _columns(draft: Draft, names: list[str]) -> None:
     now = draft.choices | draft.options.changed()
 
@@ -155,11 +151,10 @@ def _threshold(draft: Draft) -> None:
 
 def _degree_and_split(draft: Draft) -> None:
     st.number_input(
-        "Fewest edges per user and item",
+        "Fewest edges per node",
         min_value=0,
-        required=True,
-        help="Nodes with fewer are removed, again and again until none is left (the k-core).",
-        **_tied(draft, "min_degree", draft.options.min_degree),
+        help="Users and items with fewer are removed, until the rest all have enough (a k-core).",
+        **bound("min_degree", draft.options.min_degree, lambda n: change(draft, min_degree=n or 0)),
     )
     if draft.loaded and draft.loaded.test:
         kinds, why = ["published"], "This data set comes with its own test edges."
@@ -168,11 +163,12 @@ def _degree_and_split(draft: Draft) -> None:
     else:
         kinds = ["time", "random", "date"]
         why = "A per-user split lets the model see other users' futures; one date does not."
+    shown = draft.options.split if draft.options.split in kinds else kinds[0]
     st.selectbox(
         "Hold out for testing",
         kinds,
         format_func=lambda kind: SPLIT_NAMES[kind].capitalize(),
         disabled=len(kinds) == 1,
         help=why,
-        **_tied(draft, "split", draft.options.split if draft.options.split in kinds else kinds[0]),
+        **bound("split", shown, lambda kind: change(draft, split=kind)),
     )

@@ -26,7 +26,7 @@ def show() -> None:
             show_portrait()
             return
         if shown.loaded and not shown.error:
-            _heading()
+            _heading(shown.loaded.titled_items)
         else:
             st.subheader(safe(shown.name))
         with st.container(gap="xsmall"):
@@ -40,7 +40,7 @@ def show() -> None:
     show_portrait()
 
 
-def _heading() -> None:
+def _heading(titled: int = 0) -> None:
     dataset, graph = current().dataset, current().graph
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.container(gap=None, key="in_use"):
@@ -51,7 +51,7 @@ def _heading() -> None:
             else:
                 st.caption(
                     f"In use on every page: {graph.n_users:,} users, {graph.n_items:,} items, "
-                    f"{graph.n_edges:,} edges."
+                    f"{graph.n_edges:,} edges." + f" {titled:,} items have titles." * bool(titled)
                 )
         if st.button("Explore it", key="explore_it", type="primary"):
             st.switch_page(page("explore"))

@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from explorer.figures.portrait import degree_figure, long_tail_figure
-from explorer.graph.portrait import HEAD_SHARE, Portrait, portray
+from explorer.graph.portrait import HEAD_SHARE, Portrait, most_popular, portray
 from explorer.graph.reading.account import Account
 from explorer.runs.tables import table_bytes
 from explorer.ui.chart import chart
@@ -76,6 +76,9 @@ def show_portrait() -> None:
     if portrait.components > 1:
         st.write(f"The largest component has {portrait.largest_component_share:.1%} of the nodes.")
     st.write(safe(portrait.split or portrait.why_no_split))
+    popular = most_popular(graph).rename(columns=str.capitalize)
+    popular = popular.rename(columns={"Item": "Most popular items"})
+    st.dataframe(popular, hide_index=True, row_height=28, width="content", key="most_popular")
 
 
 def _portrait() -> Portrait:
