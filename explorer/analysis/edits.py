@@ -191,8 +191,8 @@ def _name(graph: Graph, key: str) -> str:
 
 def _free_name(graph: Graph, kind: str, name: str) -> str:
     name = name.strip()
-    if not 0 < len(name) <= LONGEST_NAME:
-        raise InputError(f"A name needs between 1 and {LONGEST_NAME} characters.")
+    if not (0 < len(name) <= LONGEST_NAME and name.isprintable()):
+        raise InputError(f"A name needs between 1 and {LONGEST_NAME} printable characters.")
     if find_node(graph, f"{kind}:{name}") is not None:
         raise InputError(f'The {kind} "{name}" is already in this graph.')
     return name

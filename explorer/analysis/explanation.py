@@ -140,6 +140,16 @@ def paths_summary(walks: Reach, target: int) -> str:
     return f"{lead} from {start} to {end} in {distance} hops, {chiefly}through {through}."
 
 
+def reach_note(walks: Reach, target: int, layers: int) -> str | None:
+    """An embedding reaches K hops. A score joins two embeddings, and so spans up to 2K−1."""
+    distance = walks.distances[target]
+    if distance <= layers:
+        return None
+    if distance < 2 * layers:
+        return f"At K={layers} neither embedding reaches the other, but they overlap in between."
+    return f"At K={layers} messages do not link them."
+
+
 def _notes(probe: Probe, user: int, item: int, by_history: bool) -> list[str]:
     title, graph = card(probe.model.settings.model).title, probe.graph
     name, notes = graph.user_ids[user], []

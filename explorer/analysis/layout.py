@@ -9,9 +9,10 @@ from explorer.analysis.nodes import adjacency, node_key
 from explorer.graph.graph import Graph
 
 Places = dict[str, tuple[float, float]]  # by node key
-FRAME = np.array([740.0, 330.0])
+FRAME = np.array([700.0, 350.0])
 ROOM = np.array([84.0, 60.0])  # that a node and its label need
-NODES_IN_FRAME = 24
+NODES_IN_FRAME = 30
+LOOSE_DEGREE = 2.6  # up to this mean degree, a graph has no dense core to open out
 SPREADING_ROUNDS = 40
 
 
@@ -45,6 +46,9 @@ def _afresh(links: NDArray[np.bool_]) -> NDArray[np.float64]:
     points -= points.mean(axis=0)
     points = points @ np.linalg.eigh(points.T @ points).eigenvectors[:, ::-1]
     points *= np.where(points[0] > 0, -1, 1)
+    if links.sum() > LOOSE_DEGREE * len(links):
+        ranks = points.argsort(axis=0).argsort(axis=0) / (len(points) - 1) - 0.5
+        points += 2 * ranks * np.ptp(points, axis=0)
     extent = np.ptp(points, axis=0)
     frame = FRAME * np.clip(np.sqrt(len(points) / NODES_IN_FRAME), min(1, len(points) / 6), None)
     return points / np.maximum(extent, max(0.3 * extent[0], 1e-9)) * frame

@@ -3,7 +3,13 @@ import json
 import numpy as np
 import pytest
 
-from explorer.analysis.explanation import explain, largest_parts, path_in_words, paths_summary
+from explorer.analysis.explanation import (
+    explain,
+    largest_parts,
+    path_in_words,
+    paths_summary,
+    reach_note,
+)
 from explorer.analysis.hops import reach
 from explorer.analysis.nodes import adjacency, find_node
 from explorer.analysis.tastes import learned_tastes
@@ -64,6 +70,14 @@ def test_paths_in_words(run):
     }
     for item, summary in summaries.items():
         assert paths_summary(reach(SUPPER, 0, 3), find_node(SUPPER, f"item:{item}")) == summary
+
+
+def test_a_score_spans_twice_the_layers_less_one():
+    laksa = find_node(SUPPER, "item:Laksa")
+    notes = [reach_note(reach(SUPPER, 0, 3), laksa, layers) for layers in (1, 2, 3)]
+    assert "do not link" in notes[0]
+    assert "overlap" in notes[1]
+    assert notes[2] is None
 
 
 def test_a_large_negative_share_is_not_hidden_in_the_remainder():

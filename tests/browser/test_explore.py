@@ -17,7 +17,7 @@ def view(app, label):
 
 
 def panel(app, label):
-    press(app, "explore_side", label)
+    press(app, "explore_panel", label)
 
 
 def button(app, name):
@@ -73,7 +73,7 @@ def test_the_first_screen_explains_a_recommendation(app):
     button(app, "Why this item?").first.click()
     expect(page.get_by_role("heading", name="Why is Ana offered Laksa?")).to_be_visible()
     score = float(page.get_by_text("scores").locator("strong").inner_text())
-    assert sum(app.traces("split")[0]["x"][:-1]) == pytest.approx(score, abs=1e-4)
+    assert sum(app.traces("split_history")[0]["x"][:-1]) == pytest.approx(score, abs=1e-4)
     press(app, "explore_split", "Paths")
     expect(app.part("paths")).to_contain_text("Ana chose Dal, as did Ben, who chose Laksa")
 
@@ -125,7 +125,7 @@ def test_depths_and_over_smoothing(app):
     last, average = (trace["y"][8] for trace in app.settle().traces("smoothing"))
     assert last > 0.99
     assert 0.7 < average < 0.95
-    expect(page.get_by_text("The last layer alone comes to")).to_contain_text(f"{last:.3f} at K=8")
+    expect(page.get_by_text("Last layer alone:")).to_contain_text(f"{last:.3f} at K=8")
     assert sum(app.traces("filter")[-1]["y"]) == 7
 
 
@@ -250,5 +250,5 @@ def test_a_large_graph_draws_its_strongest_paths_and_names_the_tastes(app):
     page = app.open("?graph=recipes&panel=why&split=tastes").page
     expect(page.locator(".player .caption")).to_contain_text(re.compile(r"\d+ of [\d,]+ paths"))
     expect(page.locator('[data-hop="3"] .chip')).to_have_count(9)
-    expect(app.part("split")).to_contain_text("spice (r 0.")
+    expect(app.part("split_tastes")).to_contain_text("spice (r 0.")
     expect(app.part("explore_answer")).to_contain_text("Training edges only")

@@ -1,6 +1,7 @@
 """Every view and panel of Explore, on awkward graphs and under every model, without a browser."""
 
 import json
+from itertools import cycle
 from pathlib import Path
 
 import pytest
@@ -9,11 +10,12 @@ from streamlit.testing.v1 import AppTest
 from explorer.analysis.edits import from_lines
 from explorer.recommenders.registry import MODELS, card
 from explorer.ui.explore.choices import PANELS, VIEWS
+from explorer.ui.models.pictures import has_picture
 from explorer.ui.store import Dataset
 
 APP = Path(__file__).parents[2] / "app.py"
-# Five screens show each view and each panel once.
-SCREENS = list(zip(VIEWS, ("list", "edit", "arithmetic", "why", "new-user"), strict=True))
+# Between them, these screens show each view and each panel.
+SCREENS = list(zip(cycle(VIEWS), ("list", "edit", "arithmetic", "why", "newcomers", "model")))
 AWKWARD = {
     "nothing": "",
     "users only": "a:\nb:",
@@ -82,10 +84,11 @@ def test_every_model_explains_what_it_can_and_says_what_it_cannot(app, model):
     text = text_of(show(app, view="graph", panel="why"))
     splits = app.button_group(key="explore_split").options
     assert ("History" in splits) == ("no exact split" not in text)
-    assert drawn(app, "graph")["layers"] == (0 if card(model).no_layers else 3)
+    assert has_picture(model) == any(group.key == "explore_picture" for group in app.button_group)
     show(app, view="deep", panel="arithmetic")
     assert (drawn(app, "arithmetic") is not None) == ("Layer pairs" in splits)
     text = text_of(show(app, view="hops", panel="list"))
+    assert drawn(app, "hops")["layers"] == (0 if card(model).no_layers or model == "pinsage" else 3)
     assert (card(model).no_map or "Map of the embeddings") in text
 
 

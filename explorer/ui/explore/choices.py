@@ -22,7 +22,8 @@ PANELS = {
     "list": "Top 5",
     "why": "Why this item?",
     "arithmetic": "Arithmetic",
-    "new-user": "New user",
+    "model": "Model",
+    "newcomers": "Newcomers",
     "edit": "Edit",
 }
 NARROW_VIEWS = ("hops", "graph")  # these leave room for the list unasked
@@ -61,24 +62,36 @@ def panel() -> str | None:
     return asked if asked in PANELS else "list" if view() in NARROW_VIEWS else None
 
 
+def open_view(name: str) -> None:
+    """A wide view takes the panel's room, unless the two work together."""
+    together = name == "matrix" and panel() in ("edit", "arithmetic")
+    if name not in NARROW_VIEWS and not together:
+        choose("panel", None)
+    choose("view", name)
+
+
 def open_panel(name: str | None) -> None:
     choose("panel", None if name == "list" and view() in NARROW_VIEWS else name)
     if name == "edit" and view() not in EDITABLE_VIEWS:
         choose("view", "graph")
-    if name == "arithmetic" and view() not in ("hops", *EDITABLE_VIEWS):
-        choose("view", "hops")  # the arithmetic follows the layer player
+    if name == "arithmetic":  # it follows the layer player, which not every view has
+        choose("picture", "plain")
+        if view() not in ("hops", *EDITABLE_VIEWS):
+            choose("view", "hops")
 
 
 def drop_stale_choices() -> None:
     """Another user becomes the start again, another K shows its last layer, and so on."""
     state = current()
-    now = (state.user, state.layers, state.graph.digest)
-    user, layers, graph = st.session_state.get("explore_seen", now)
+    now = (state.user, state.layers, state.graph.digest, state.model)
+    user, layers, graph, model = st.session_state.get("explore_seen", now)
     if user != state.user:
         choose("centre", None)
         choose("open", None)
     if layers != state.layers:
         choose("layer", None)
+    if model != state.model:
+        choose("picture", None)
     if graph != state.graph.digest:
         st.session_state.pop("explore_results", None)
     st.session_state.explore_seen = now

@@ -57,10 +57,11 @@ def show_depths(scene: Scene) -> None:
 
     def column(depth: int, points: np.ndarray) -> dict[str, Any]:
         same, other = int(counts[: depth + 1 : 2].sum()), int(counts[1 : depth + 1 : 2].sum())
+        reached = {"user": same, "item": other} if for_user else {"user": other, "item": same}
         return {
             "layers": depth,
             "basis": probes[depth][1],
-            "reach": {"user": same, "item": other} if for_user else {"user": other, "item": same},
+            "reach": reached if scene.follows_edges else None,
             "map": points.round(3).tolist(),
             "list": [
                 scene.describe(item_node(graph, item)) | {"score": float(score)}
@@ -136,7 +137,7 @@ def show_too_deep(scene: Scene) -> None:
             f"**{curve[-1]:.3f}** at K={curves.depths[-1]}"
             for curve in (curves.last_layer, curves.average)
         )
-        st.markdown(f"The last layer alone comes to {last}; the average, to {average}.")
+        st.markdown(f"Last layer alone: {last}.  \nAverage: {average}.")
         if own:
             st.toggle(
                 "Start from random vectors",

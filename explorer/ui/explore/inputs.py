@@ -85,28 +85,27 @@ def departure(run: Run | None, layers: int) -> str | None:
     return None
 
 
-def input_controls(run: Run | None, layers: int) -> int:
-    """Draw the controls, and return how many rows they take."""
+def input_controls(run: Run | None, layers: int) -> None:
     own = run.model.layer_weights if run and isinstance(run.model, LightGCN) else ()
     mixes = MIXES | ({"model": "As trained"} if len(set(own)) > 1 else {})
     with controls.row():
         start = switch("Starting vectors", "start", STARTS)
         switch("Layer weights α", "mix", mixes, disabled=bool(card(current().model).no_layers))
     if start == "trained" and mix_kind() != "hand":
-        return 1
+        return
     with st.container(horizontal=True):
         if start == "random":
             with st.container(width=150):
                 controls.seed_control()
         if start == "typed":
             st.text_area(
-                "One node a line, such as Ana: 0.5, 2. The name \\* is all others.",
-                height=68,
+                "Vectors (\\* is every other node)",
+                help="One node a line, such as Ana: 0.5, 2. Press Ctrl+Enter to apply.",
+                height="content",
                 **_typing("start", FIRST_TYPED_START),
             )
         if mix_kind() == "hand":
             st.text_input(f"α for layers 0 to {layers}", **_typing(*_typed_weights(layers)))
-    return 2
 
 
 def _weights(layers: int, own: tuple[float, ...]) -> tuple[float, ...]:

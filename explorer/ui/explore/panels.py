@@ -16,8 +16,7 @@ from explorer.ui.state import current
 from explorer.ui.text import safe
 from explorer.ui.top_list import top_list
 
-SENDERS = 6
-INPUT_ROWS = {1: 76, 2: 178}  # pixels
+SENDERS = 5
 
 
 def show_list(scene: Scene) -> None:
@@ -69,9 +68,7 @@ def _show_map(scene: Scene, height: int) -> None:
         choices.choose("centre", None)
         (current().select_user if kind == "user" else current().select_item)(index)
 
-    figure = map_figure(
-        flat, user=scene.user, item=item, history=history, listed=listed, legend=False
-    )
+    figure = map_figure(flat, user=scene.user, item=item, history=history, listed=listed)
     chart(figure, key="map", height=height, on_click=select, description="Map of the embeddings")
     st.caption(f"Map of the embeddings: {map_caption(flat)}")
 
@@ -83,7 +80,7 @@ def show_arithmetic(scene: Scene) -> None:
             "vectors, so there is no such arithmetic to open. Choose LightGCN to see it."
         )
         return
-    rows = inputs.input_controls(scene.run, scene.layers)
+    inputs.input_controls(scene.run, scene.layers)
     probe, graph = scene.probe, scene.graph
     if not (probe and probe.linear) or probe.vectors is None or scene.centre is None:
         st.info(
@@ -111,4 +108,4 @@ def show_arithmetic(scene: Scene) -> None:
         "largest": float(np.abs(update.vectors).max()) or 1,
         "usualWeights": probe.linear.settings.degree_exponent == 0.5,
     }
-    stage(view, key="arithmetic", height=HEIGHT - INPUT_ROWS[rows])
+    stage(view, key="arithmetic")

@@ -13,7 +13,8 @@ from explorer.analysis.nodes import find_node, is_user, item_node, node_count, n
 from explorer.errors import InputError
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
-from explorer.recommenders.registry import card
+from explorer.recommenders.embedding import EmbeddingRecommender
+from explorer.recommenders.registry import card, model_class
 from explorer.runs.run import Run
 from explorer.training.metrics import most_popular
 from explorer.ui import trained
@@ -40,8 +41,13 @@ class Scene:
     asked: int | None  # the item that the visitor asked about
 
     @property
-    def layer(self) -> int:
-        return whole_number(current().link.get("layer"), self.layers, self.layers)
+    def follows_edges(self) -> bool:
+        """Whether each of the model's layers is one step along the graph's edges."""
+        return issubclass(model_class(self.model), EmbeddingRecommender)
+
+    @property
+    def hops_passed(self) -> int:
+        return self.layers * self.follows_edges
 
     @property
     def user_is_cold(self) -> bool:
@@ -98,18 +104,21 @@ class Scene:
         return describe(self.graph, node) | {"candidate": candidate}
 
     def shared_by_views(self) -> dict[str, Any]:
-        graph = self.graph
+        graph, hops = self.graph, self.hops_passed
+        still = "At K=0 no message passes. Raise K to see some."
+        if not self.follows_edges:
+            still = f"{card(self.model).title}'s layers do not follow these edges one by one."
         return {
             "centre": None if self.centre is None else describe(graph, self.centre),
             "target": None if self.target is None else node_key(graph, self.target),
             "listed": {node - graph.n_users: node_key(graph, node) for node in self.listed},
-            "layers": self.layers,
-            "layer": self.layer,
-            "still": card(self.model).no_layers or "At K=0 no message passes. Raise K to see some.",
+            "layers": hops,
+            "layer": whole_number(current().link.get("layer"), hops, hops),
+            "still": card(self.model).no_layers or still,
         }
 
     def _walks(self, slot: str, source: int, target: int | None) -> Reach:
-        hops = max(self.layers, FIRST_NEW_ITEMS)
+        hops = max(self.hops_passed, FIRST_NEW_ITEMS)
         given = (self.graph, source, target, hops)
         return choices.remembered(slot, given, lambda: reach_towards(*given))
 

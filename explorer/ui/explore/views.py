@@ -44,7 +44,7 @@ def show_hops(scene: Scene) -> None:
     _play(scene, view | {"popularity": _popularity(scene, drawn.nodes)})
 
 
-def show_graph(scene: Scene) -> None:
+def show_graph(scene: Scene, height: int) -> None:
     graph, nodes = scene.graph, graph_nodes(scene)
     extras = {node: {"candidate": scene.describe(node)["candidate"]} for node in nodes}
     ripple = editing.last_ripple() if editing.is_open() else None
@@ -61,7 +61,7 @@ def show_graph(scene: Scene) -> None:
         for path in scene.walks.strongest_paths(scene.target, PATHS_LIT) if scene.target else ():
             paths |= dict.fromkeys(pairwise(path.nodes), EdgeStyle("accent", opacity=0.9))
     view = network_view(graph, nodes, rings, paths, node_extras=extras)
-    _play(scene, view | {"rippled": ripple is not None})
+    _play(scene, view | {"rippled": ripple is not None}, height)
 
 
 def graph_nodes(scene: Scene) -> list[int]:
@@ -98,9 +98,9 @@ def show_matrix(scene: Scene) -> None:
     _play(scene, view)
 
 
-def _play(scene: Scene, view: dict[str, Any]) -> None:
+def _play(scene: Scene, view: dict[str, Any], height: int = HEIGHT) -> None:
     view = view | scene.shared_by_views() | {"player": True, "editing": editing.is_open()}
-    stage(view, key="stage", height=HEIGHT, on_event=editing.follow)
+    stage(view, key="stage", height=height, on_event=editing.follow)
 
 
 def _popularity(scene: Scene, drawn: list[int]) -> list[dict[str, Any]]:

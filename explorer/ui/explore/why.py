@@ -90,7 +90,7 @@ def _show_split(why: Explanation, split: str, height: int) -> None:
         assert why.by_dimension is not None
         figure = dimensions_figure(why.by_dimension, why.dimension_tastes)
         text = "The user's number times the item's, in each dimension."
-    chart(figure, key="split", height=height, description=f"The score split by {split}")
+    chart(figure, key=f"split_{split}", height=height, description=f"The score split by {split}")
     st.caption(safe(f"{text} The parts sum to the score exactly."))
 
 

@@ -14,7 +14,11 @@ Event = dict[str, Any]
 
 
 def stage(
-    view: dict[str, Any], *, key: str, height: int, on_event: Callable[[Event], None] | None = None
+    view: dict[str, Any],
+    *,
+    key: str,
+    height: int | None = None,
+    on_event: Callable[[Event], None] | None = None,
 ) -> None:
     """Draw `view`, the data for one of the views in `web/`. `on_event` runs before the rerun.
 
@@ -35,7 +39,7 @@ def stage(
     component = st.components.v2.component(
         "stage", js=source(Path(__file__).parent / "web/mount.js")
     )
-    component(key=key, data=data, height=height, on_events_change=hear)
+    component(key=key, data=data, height=height or "content", on_events_change=hear)
 
 
 def describe(graph: Graph, node: int) -> dict[str, Any]:

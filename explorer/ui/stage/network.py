@@ -17,7 +17,7 @@ from explorer.ui.state import current
 
 MOST_DRAWN_NODES = 200
 MOST_DRAWN_EDGES = 600
-PER_HOP = 10
+PER_HOP = 8
 WIDEST_EDGE = 5
 
 Colour = Literal["user", "item", "accent", "good", "bad", "muted", "ink"]

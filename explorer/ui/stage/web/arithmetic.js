@@ -12,43 +12,81 @@ export function arithmeticView(stage) {
   let dimension = 0;
 
   function vector(values) {
-    const shade = (value) => `--tone: var(--${value < 0 ? "negative" : "positive"}); --strength: ${Math.min(1, Math.abs(value) / stage.data.largest)}`;
-    const first = Math.max(0, Math.min(dimension - NUMBERS_SHOWN + 1, values.length - NUMBERS_SHOWN));
+    const shade = (value) =>
+      `--tone: var(--${value < 0 ? "negative" : "positive"}); --strength: ${Math.min(1, Math.abs(value) / stage.data.largest)}`;
+    const first = Math.max(
+      0,
+      Math.min(dimension - NUMBERS_SHOWN + 1, values.length - NUMBERS_SHOWN),
+    );
     const cell = (value, n) => {
       const written = n >= first && n < first + NUMBERS_SHOWN;
-      return html("span", {
-        class: `${written ? "written" : ""} ${n === dimension ? "chosen" : ""}`,
-        style: shade(value),
-        title: `Dimension ${n + 1}: ${value.toFixed(4)}`,
-        onclick: () => { dimension = n; draw(); },
-      }, written && signed(value));
+      return html(
+        "span",
+        {
+          class: `${written ? "written" : ""} ${n === dimension ? "chosen" : ""}`,
+          style: shade(value),
+          title: `Dimension ${n + 1}: ${value.toFixed(4)}`,
+          onclick: () => {
+            dimension = n;
+            draw();
+          },
+        },
+        written && signed(value),
+      );
     };
     return html("span", { class: "vector" }, values.map(cell));
   }
 
-  const signed = (value) => value.toFixed(4).replace(/^-(?=0\.0000)/, "").replace("-", "−");
-  const row = (attributes, label, factor, values) => html("div", { ...attributes, class: `row ${attributes.class ?? ""}` },
-    html("span", { class: "line" }, label), html("span", { class: "factor" }, factor), vector(values));
+  const signed = (value) =>
+    value
+      .toFixed(4)
+      .replace(/^-(?=0\.0000)/, "")
+      .replace("-", "−");
+  const row = (attributes, label, factor, values) =>
+    html(
+      "div",
+      { ...attributes, class: `row ${attributes.class ?? ""}` },
+      html("span", { class: "line" }, label),
+      html("span", { class: "factor" }, factor),
+      vector(values),
+    );
 
   function worked(terms, result) {
     const product = ([factor, value]) => {
       const number = value < 0 ? `(${signed(value)})` : signed(value);
       return factor === null ? number : `${decimal(factor)} × ${number}`;
     };
-    return html("p", { class: "worked" }, `${terms.map(product).join(" + ") || "0"} = `, html("b", {}, signed(result)));
+    return html(
+      "p",
+      { class: "worked" },
+      `${terms.map(product).join(" + ") || "0"} = `,
+      html("b", {}, signed(result)),
+    );
   }
 
   function update() {
     const { node, senders, others, rest, vectors, usualWeights } = stage.data;
     const result = row({ class: "sum" }, named(node), `layer ${layer} =`, vectors[layer]);
-    if (layer === 0) return [html("h4", {}, "Layer 0 is the starting vector: no message has arrived yet"), result];
+    if (layer === 0)
+      return [html("h4", {}, "Layer 0 is the starting vector: no message has arrived yet"), result];
     const terms = senders.map((sender) => [sender.weight, sender.vectors[layer - 1][dimension]]);
     if (others) terms.push([null, rest[layer - 1][dimension]]);
     return [
-      html("h4", {}, senders.length
-        ? `Layer ${layer}: add up the neighbours' layer ${layer - 1}, each times its edge's weight`
-        : `Layer ${layer}: with no neighbour, the sum is empty`),
-      senders.map((sender) => row({}, named(sender), `${usualWeights ? weightFormula(node, sender, sender.weight) : decimal(sender.weight)} ×`, sender.vectors[layer - 1])),
+      html(
+        "h4",
+        {},
+        senders.length
+          ? `Layer ${layer}: add up the neighbours' layer ${layer - 1}, each times its edge's weight`
+          : `Layer ${layer}: with no neighbour, the sum is empty`,
+      ),
+      senders.map((sender) =>
+        row(
+          {},
+          named(sender),
+          `${usualWeights ? weightFormula(node, sender, sender.weight) : decimal(sender.weight)} ×`,
+          sender.vectors[layer - 1],
+        ),
+      ),
       others > 0 && row({}, counted(others, "other"), "weighted, together", rest[layer - 1]),
       result,
       worked(terms, vectors[layer][dimension]),
@@ -60,17 +98,45 @@ export function arithmeticView(stage) {
     layer = Math.min(shownLayer, vectors.length - 1);
     dimension = Math.min(dimension, final.length - 1);
     const picking = element.querySelector("select:focus");
-    const picker = html("select", { onchange: () => { dimension = picker.selectedIndex; draw(); } },
-      final.map((_, n) => html("option", { selected: n === dimension }, `${n + 1} of ${final.length}`)));
+    const picker = html(
+      "select",
+      {
+        onchange: () => {
+          dimension = picker.selectedIndex;
+          draw();
+        },
+      },
+      final.map((_, n) =>
+        html("option", { selected: n === dimension }, `${n + 1} of ${final.length}`),
+      ),
+    );
     element.replaceChildren(
-      html("header", {}, html("b", { class: "line" }, named(node)), html("label", {}, "Work out dimension ", picker)),
+      html(
+        "header",
+        {},
+        html("b", { class: "line" }, named(node)),
+        html("label", {}, "Work out dimension ", picker),
+      ),
       html("section", { "data-part": "update" }, update()),
-      html("section", { "data-part": "mix" },
+      html(
+        "section",
+        { "data-part": "mix" },
         html("h4", {}, "The embedding: add up the layers, each times its weight α"),
-        vectors.map((values, k) => row({ class: k === layer ? "current" : "", "data-layer": k },
-          `Layer ${k}`, `α${SUBSCRIPTS[k]} = ${decimal(alphas[k])} ×`, values)),
+        vectors.map((values, k) =>
+          row(
+            { class: k === layer ? "current" : "", "data-layer": k },
+            `Layer ${k}`,
+            `α${SUBSCRIPTS[k]} = ${decimal(alphas[k])} ×`,
+            values,
+          ),
+        ),
         row({ class: "sum" }, named(node), "embedding =", final),
-        worked(vectors.map((values, k) => [alphas[k], values[dimension]]), final[dimension])));
+        worked(
+          vectors.map((values, k) => [alphas[k], values[dimension]]),
+          final[dimension],
+        ),
+      ),
+    );
     if (picking) picker.focus();
   }
 

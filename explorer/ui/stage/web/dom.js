@@ -25,7 +25,10 @@ export const named = (node) => [mark(node.kind), html("span", { class: "name" },
 
 export function decimal(value, places = 4) {
   const tiny = value !== 0 && Math.abs(value) < 10 ** (1 - places);
-  return (tiny && places >= 4 ? value.toExponential(1) : value.toFixed(places)).replaceAll("-", "−");
+  return (tiny && places >= 4 ? value.toExponential(1) : value.toFixed(places)).replaceAll(
+    "-",
+    "−",
+  );
 }
 
 export function counted(count, noun) {
@@ -34,7 +37,10 @@ export function counted(count, noun) {
 }
 
 export const weightFormula = (a, b, weight) => `1/√(${a.degree}·${b.degree}) = ${decimal(weight)}`;
-export const edgeTip = (a, b, weight) => [`${a.name} – ${b.name}`, `weight ${weightFormula(a, b, weight)}`];
+export const edgeTip = (a, b, weight) => [
+  `${a.name} – ${b.name}`,
+  `weight ${weightFormula(a, b, weight)}`,
+];
 
 export function overlaps(a, b) {
   return a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;

@@ -2,7 +2,8 @@
 
 import { html, range } from "./dom.js";
 
-const EDITING_HINT = "Click a user, then an item, to join or part them. Click an empty spot to add a node.";
+const EDITING_HINT =
+  "Click a user, then an item, to join or part them. Click an empty spot to add a node.";
 
 export function makeEditor(stage, network, labels) {
   const hint = html("span", { class: "hint", "aria-live": "polite" });
@@ -14,15 +15,25 @@ export function makeEditor(stage, network, labels) {
   function hold(node) {
     held = node;
     labels.light(node?.key);
-    const button = (text, act) => html("button", { onclick: (event) => act(event.currentTarget) }, text);
+    const button = (text, act) =>
+      html("button", { onclick: (event) => act(event.currentTarget) }, text);
     const other = node?.kind === "user" ? "an item" : "a user";
-    hint.textContent = node ? `${node.name}: now click ${other} to join or part them.` : EDITING_HINT;
-    actions.replaceChildren(...(node ? [
-      button("Rename", (anchor) => stage.askName(anchor, "New name", node.name, (name) =>
-        finish({ type: "rename", node: node.key, name }))),
-      button("Delete", () => finish({ type: "delete", node: node.key })),
-      button("Cancel", () => hold(null)),
-    ] : ["user", "item"].map((kind) => button(`Add ${kind}`, (anchor) => add(kind, anchor, {})))));
+    hint.textContent = node
+      ? `${node.name}: now click ${other} to join or part them.`
+      : EDITING_HINT;
+    actions.replaceChildren(
+      ...(node
+        ? [
+            button("Rename", (anchor) =>
+              stage.askName(anchor, "New name", node.name, (name) =>
+                finish({ type: "rename", node: node.key, name }),
+              ),
+            ),
+            button("Delete", () => finish({ type: "delete", node: node.key })),
+            button("Cancel", () => hold(null)),
+          ]
+        : ["user", "item"].map((kind) => button(`Add ${kind}`, (anchor) => add(kind, anchor, {})))),
+    );
   }
 
   function finish(edit) {
@@ -31,8 +42,12 @@ export function makeEditor(stage, network, labels) {
   }
 
   function add(kind, anchor, spot) {
-    const free = range(nodes.size + 1).map((n) => `${kind[0]}${n + 1}`).find((name) => !nodes.has(`${kind}:${name}`));
-    stage.askName(anchor, `Name of the new ${kind}`, free, (name) => finish({ type: "add", kind, name, ...spot }));
+    const free = range(nodes.size + 1)
+      .map((n) => `${kind[0]}${n + 1}`)
+      .find((name) => !nodes.has(`${kind}:${name}`));
+    stage.askName(anchor, `Name of the new ${kind}`, free, (name) =>
+      finish({ type: "add", kind, name, ...spot }),
+    );
   }
 
   return {
@@ -48,12 +63,17 @@ export function makeEditor(stage, network, labels) {
       else finish({ type: "toggle", node: held.key, other: node.key });
     },
     chooseEdge({ from, to }, anchor) {
-      stage.openMenu(anchor, `${nodes.get(from).name} – ${nodes.get(to).name}`,
-        [["Delete this edge", () => finish({ type: "toggle", node: from, other: to })]]);
+      stage.openMenu(anchor, `${nodes.get(from).name} – ${nodes.get(to).name}`, [
+        ["Delete this edge", () => finish({ type: "toggle", node: from, other: to })],
+      ]);
     },
     chooseSpot(spot, anchor) {
       if (held) return hold(null);
-      stage.openMenu(anchor, "Add here", ["user", "item"].map((kind) => [`New ${kind}`, () => add(kind, anchor, spot)]));
+      stage.openMenu(
+        anchor,
+        "Add here",
+        ["user", "item"].map((kind) => [`New ${kind}`, () => add(kind, anchor, spot)]),
+      );
     },
   };
 }

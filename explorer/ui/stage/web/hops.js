@@ -27,37 +27,72 @@ export function hopsView(stage) {
       tip.push(`first reaches ${centre.name} at layer ${node.hop}`);
       tip.push(`along ${counted(node.paths, "path")}, of total weight ${decimal(node.weight)}`);
     }
-    return html("button", {
-      class: `chip ${node.kind} ${node.key === target ? "target" : ""} ${node.hop ? "" : "centre"}`,
-      "data-node": node.key,
-      onclick: (event) => openNodeMenu(stage, event.currentTarget, node),
-      ...whenPointed(
-        (anchor) => { light(node.key); stage.showTip(anchor, tip); },
-        () => { light(null); stage.hideTip(); },
+    return html(
+      "button",
+      {
+        class: `chip ${node.kind} ${node.key === target ? "target" : ""} ${node.hop ? "" : "centre"}`,
+        "data-node": node.key,
+        onclick: (event) => openNodeMenu(stage, event.currentTarget, node),
+        ...whenPointed(
+          (anchor) => {
+            light(node.key);
+            stage.showTip(anchor, tip);
+          },
+          () => {
+            light(null);
+            stage.hideTip();
+          },
+        ),
+      },
+      html(
+        "span",
+        { class: "line" },
+        named(node),
+        node.rank && html("span", { class: "rank" }, `#${node.rank}`),
       ),
-    },
-    html("span", { class: "line" }, named(node), node.rank && html("span", { class: "rank" }, `#${node.rank}`)),
-    figures && html("small", {}, figures));
+      figures && html("small", {}, figures),
+    );
   }
 
   function column({ nodes: members, count, kind }, hop) {
     const shown = members.length < count ? `${members.length} of ` : "";
-    return html("div", { class: "column", "data-hop": hop },
-      html("header", {}, html("b", {}, hop ? `Hop ${hop}` : "Start"),
-        html("span", {}, hop ? shown + counted(count, kind) : `this ${kind}`)),
-      html("div", { class: "chips" }, members.map((node) => nodes.get(node.key).chip)));
+    return html(
+      "div",
+      { class: "column", "data-hop": hop },
+      html(
+        "header",
+        {},
+        html("b", {}, hop ? `Hop ${hop}` : "Start"),
+        html("span", {}, hop ? shown + counted(count, kind) : `this ${kind}`),
+      ),
+      html(
+        "div",
+        { class: "chips" },
+        members.map((node) => nodes.get(node.key).chip),
+      ),
+    );
   }
 
   function draw(data) {
     const focused = element.getRootNode().activeElement?.dataset?.node;
     columns.replaceChildren(); // first, as a chip that loses the focus still lights the old edges
-    nodes = new Map(data.columns.flatMap((each) => each.nodes)
-      .map((node) => [node.key, { ...node, chip: chip(node) }]));
-    edges = data.edges.map(([near, far, weight]) => ({ near: nodes.get(near), far: nodes.get(far), weight }));
+    nodes = new Map(
+      data.columns
+        .flatMap((each) => each.nodes)
+        .map((node) => [node.key, { ...node, chip: chip(node) }]),
+    );
+    edges = data.edges.map(([near, far, weight]) => ({
+      near: nodes.get(near),
+      far: nodes.get(far),
+      weight,
+    }));
     columns.replaceChildren(...data.columns.map(column));
     columns.style.setProperty("--columns", data.columns.length);
     columns.classList.toggle("many", data.columns.length > 5);
-    if (!edges.length) columns.append(html("p", { class: "empty" }, `${data.centre.name} has no edge, so no message arrives.`));
+    if (!edges.length)
+      columns.append(
+        html("p", { class: "empty" }, `${data.centre.name} has no edge, so no message arrives.`),
+      );
     popularity.draw(data.popularity);
     pointed = null;
     drawWires();
@@ -72,20 +107,36 @@ export function hopsView(stage) {
     }
     wires.classList.toggle("crowded", edges.length > MANY_EDGES);
     const heaviest = Math.max(...edges.map((edge) => edge.weight));
-    wires.replaceChildren(...edges.map((edge) => {
-      const [from, to] = [edge.near.box, edge.far.box];
-      const [x0, y0, x1, y1] = [from.x + from.width, from.y + from.height / 2, to.x, to.y + to.height / 2];
-      const d = `M${x0},${y0} C${(x0 + x1) / 2},${y0} ${(x0 + x1) / 2},${y1} ${x1},${y1}`;
-      edge.width = Math.max(0.75, ((edges.length > MANY_EDGES ? 3.5 : 6) * edge.weight) / heaviest);
-      edge.line = svg("path", { d, class: "line", "stroke-width": edge.width });
-      edge.group = svg("g", {
-        class: "wire",
-        "data-edge": `${edge.near.key}|${edge.far.key}`,
-        onpointermove: ({ x, y }) => stage.showTip({ x, y }, edgeTip(edge.near, edge.far, edge.weight)),
-        onpointerleave: stage.hideTip,
-      }, edge.line, svg("path", { d, class: "grip" }));
-      return edge.group;
-    }));
+    wires.replaceChildren(
+      ...edges.map((edge) => {
+        const [from, to] = [edge.near.box, edge.far.box];
+        const [x0, y0, x1, y1] = [
+          from.x + from.width,
+          from.y + from.height / 2,
+          to.x,
+          to.y + to.height / 2,
+        ];
+        const d = `M${x0},${y0} C${(x0 + x1) / 2},${y0} ${(x0 + x1) / 2},${y1} ${x1},${y1}`;
+        edge.width = Math.max(
+          0.75,
+          ((edges.length > MANY_EDGES ? 3.5 : 6) * edge.weight) / heaviest,
+        );
+        edge.line = svg("path", { d, class: "line", "stroke-width": edge.width });
+        edge.group = svg(
+          "g",
+          {
+            class: "wire",
+            "data-edge": `${edge.near.key}|${edge.far.key}`,
+            onpointermove: ({ x, y }) =>
+              stage.showTip({ x, y }, edgeTip(edge.near, edge.far, edge.weight)),
+            onpointerleave: stage.hideTip,
+          },
+          edge.line,
+          svg("path", { d, class: "grip" }),
+        );
+        return edge.group;
+      }),
+    );
     showLayer(layer);
   }
 
@@ -116,7 +167,8 @@ export function hopsView(stage) {
     const lit = edges.filter((edge) => onPath.has(edge.far));
     wires.append(...lit.map((edge) => edge.group)); // on top of the others
     if (edges.length <= FEW_EDGES) writeWeights(edges);
-    else writeWeights(lit.length <= FEW_EDGES && (pointed || edges.length <= MANY_EDGES) ? lit : []);
+    else
+      writeWeights(lit.length <= FEW_EDGES && (pointed || edges.length <= MANY_EDGES) ? lit : []);
     popularity.light(key ?? stage.data.target);
   }
 
@@ -134,15 +186,20 @@ export function hopsView(stage) {
   // What arrives at layer k set out k hops away, and has crossed one edge in each layer.
   async function animate(to, cancelled) {
     for (let hop = Math.min(to, stage.data.columns.length - 1); hop > 0; hop--) {
-      const moving = edges.filter((edge) => edge.far.hop === hop).map((edge) =>
-        [edge, svg("circle", { class: "message", r: 3 + edge.width * 0.7 })]);
+      const moving = edges
+        .filter((edge) => edge.far.hop === hop)
+        .map((edge) => [edge, svg("circle", { class: "message", r: 3 + edge.width * 0.7 })]);
       wires.append(...moving.map(([, dot]) => dot));
-      const arrived = await tween(LEG_MILLISECONDS, (progress) => {
-        for (const [edge, dot] of moving) {
-          const { x, y } = pointOn(edge, 1 - progress);
-          fill(dot, { cx: x, cy: y }, []);
-        }
-      }, cancelled);
+      const arrived = await tween(
+        LEG_MILLISECONDS,
+        (progress) => {
+          for (const [edge, dot] of moving) {
+            const { x, y } = pointOn(edge, 1 - progress);
+            fill(dot, { cx: x, cy: y }, []);
+          }
+        },
+        cancelled,
+      );
       moving.forEach(([, dot]) => dot.remove());
       if (!arrived) return;
     }

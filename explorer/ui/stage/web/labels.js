@@ -3,7 +3,20 @@
 
 import { fill, html, overlaps } from "./dom.js";
 
+const NAME_HEIGHT = 14;
 const NUDGES = { ArrowLeft: [-20, 0], ArrowRight: [20, 0], ArrowUp: [0, -20], ArrowDown: [0, 20] };
+
+function spotsAround(box, size) {
+  const [x, y] = [box.x + (box.width - size.width) / 2, box.y + (box.height - size.height) / 2];
+  const [left, right] = [box.x - size.width - 2, box.x + box.width + 2];
+  const [above, below] = [box.y - size.height - 0.5, box.y + box.height + 0.5];
+  return [
+    { x, y: below },
+    { x, y: above },
+    { x: right, y },
+    { x: left, y },
+  ].map((corner) => ({ ...corner, ...size }));
+}
 
 export function makeLabels(stage, network, { choose, tip, move }) {
   const element = html("div", { class: "labels" });
@@ -30,15 +43,26 @@ export function makeLabels(stage, network, { choose, tip, move }) {
 
   function draw(nodes) {
     for (const [key, { handle, label }] of parts) {
-      if (!nodes.has(key)) { handle.remove(); label.remove(); parts.delete(key); }
+      if (!nodes.has(key)) {
+        handle.remove();
+        label.remove();
+        parts.delete(key);
+      }
     }
     for (const [key, node] of nodes) {
       if (!parts.has(key)) create(key);
       const part = Object.assign(parts.get(key), { node, size: null });
       part.handle.setAttribute("aria-label", `${node.kind} ${node.name}`);
       part.handle.classList.toggle("moved", node.rippled);
-      fill(part.label, { class: `label ${node.alpha < 0.5 ? "faint" : ""} ${node.ring ? "strong" : ""}` }, []);
-      part.label.replaceChildren(html("span", { class: "name" }, node.name), html("small", {}, node.remark ?? ""));
+      fill(
+        part.label,
+        { class: `label ${node.alpha < 0.5 ? "faint" : ""} ${node.ring ? "strong" : ""}` },
+        [],
+      );
+      part.label.replaceChildren(
+        html("span", { class: "name" }, node.name),
+        html("small", {}, node.remark ?? ""),
+      );
     }
     arrange();
   }
@@ -47,7 +71,8 @@ export function makeLabels(stage, network, { choose, tip, move }) {
     const all = [...parts.values()];
     const [frameWidth, frameHeight] = [element.clientWidth, element.clientHeight];
     for (const part of all) {
-      if (!part.size?.width) part.size = { width: part.label.offsetWidth, height: part.label.offsetHeight };
+      if (!part.size?.width)
+        part.size = { width: part.label.offsetWidth, height: part.label.offsetHeight };
     }
     const taken = all.map((part) => {
       const { x, y } = network.canvasToDOM(network.getPosition(part.node.key));
@@ -55,21 +80,29 @@ export function makeLabels(stage, network, { choose, tip, move }) {
       part.handle.style.cssText = `left:${x - r}px; top:${y - r}px; width:${2 * r}px; height:${2 * r}px`;
       return (part.box = { x: x - r, y: y - r, width: 2 * r, height: 2 * r });
     });
+    const isClear = (spot) =>
+      spot.x >= 0 &&
+      spot.y >= 0 &&
+      spot.x + spot.width <= frameWidth &&
+      spot.y + spot.height <= frameHeight &&
+      !taken.some((other) => overlaps(spot, other));
     const priority = ({ node }) => (node.ring ? 100 : 0) + node.radius * node.alpha;
-    for (const { label, size, box } of all.sort((a, b) => priority(b) - priority(a))) {
-      const [x, y] = [box.x + (box.width - size.width) / 2, box.y + (box.height - size.height) / 2];
-      const spot = [
-        { x, y: box.y + box.height + 0.5 }, { x, y: box.y - size.height - 0.5 },
-        { x: box.x + box.width + 2, y }, { x: box.x - size.width - 2, y },
-      ].map((corner) => ({ ...corner, ...size })).find((each) =>
-        each.x >= 0 && each.y >= 0 && each.x + each.width <= frameWidth
-        && each.y + each.height <= frameHeight && !taken.some((other) => overlaps(each, other)));
+    for (const { node, label, size, box } of all.sort((a, b) => priority(b) - priority(a))) {
+      // Where there is no room for both lines, the name stands alone.
+      const spots = [size, { ...size, height: NAME_HEIGHT }].flatMap((each) =>
+        spotsAround(box, each),
+      );
+      const spot = spots.find(isClear) ?? (node.ring && spots[0]);
       label.style.cssText = spot ? `left:${spot.x}px; top:${spot.y}px` : "visibility:hidden";
+      label.classList.toggle("short", spot?.height < size.height);
       if (spot) taken.push(spot);
     }
   }
 
-  network.on("afterDrawing", () => [...parts.keys()].every((key) => network.body.nodes[key]) && arrange());
+  network.on(
+    "afterDrawing",
+    () => [...parts.keys()].every((key) => network.body.nodes[key]) && arrange(),
+  );
   return {
     element,
     draw,

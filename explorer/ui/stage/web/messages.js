@@ -12,26 +12,35 @@ export function makeMessages(stage, network) {
   async function send(routes, cancelled) {
     const legs = Math.max(1, ...routes.map((route) => route.nodes.length - 1));
     const pen = element.getContext("2d");
-    [element.width, element.height] = [element.clientWidth, element.clientHeight].map((side) => side * devicePixelRatio);
+    [element.width, element.height] = [element.clientWidth, element.clientHeight].map(
+      (side) => side * devicePixelRatio,
+    );
     pen.scale(devicePixelRatio, devicePixelRatio);
     pen.fillStyle = stage.colour("accent");
     const clear = () => pen.clearRect(0, 0, element.clientWidth, element.clientHeight);
-    const arrived = await tween(CROSSING_MILLISECONDS * legs, (progress) => {
-      const positions = network.getPositions();
-      const leg = Math.floor(progress * legs);
-      const share = progress * legs - leg;
-      clear();
-      pen.beginPath();
-      for (const { nodes, width } of routes) {
-        const [from, to] = [positions[nodes[leg]], positions[nodes[leg + 1]]];
-        if (!from || !to) continue;
-        const { x, y } = network.canvasToDOM({ x: from.x + (to.x - from.x) * share, y: from.y + (to.y - from.y) * share });
-        const radius = 2 + 0.7 * width;
-        pen.moveTo(x + radius, y);
-        pen.arc(x, y, radius, 0, 2 * Math.PI);
-      }
-      pen.fill();
-    }, cancelled);
+    const arrived = await tween(
+      CROSSING_MILLISECONDS * legs,
+      (progress) => {
+        const positions = network.getPositions();
+        const leg = Math.floor(progress * legs);
+        const share = progress * legs - leg;
+        clear();
+        pen.beginPath();
+        for (const { nodes, width } of routes) {
+          const [from, to] = [positions[nodes[leg]], positions[nodes[leg + 1]]];
+          if (!from || !to) continue;
+          const { x, y } = network.canvasToDOM({
+            x: from.x + (to.x - from.x) * share,
+            y: from.y + (to.y - from.y) * share,
+          });
+          const radius = 2 + 0.7 * width;
+          pen.moveTo(x + radius, y);
+          pen.arc(x, y, radius, 0, 2 * Math.PI);
+        }
+        pen.fill();
+      },
+      cancelled,
+    );
     clear();
     return arrived;
   }

@@ -11,7 +11,12 @@ const NETWORK_OPTIONS = {
   physics: false,
   layout: { improvedLayout: false },
   // The wheel keeps scrolling the page; buttons zoom.
-  interaction: { hover: true, zoomView: false, selectConnectedEdges: false, hoverConnectedEdges: false },
+  interaction: {
+    hover: true,
+    zoomView: false,
+    selectConnectedEdges: false,
+    hoverConnectedEdges: false,
+  },
   nodes: { chosen: false },
   edges: { smooth: false, hoverWidth: 1.5, selectionWidth: 0, arrowStrikethrough: false },
 };
@@ -26,10 +31,20 @@ export function networkView(stage) {
   const messages = makeMessages(stage, network);
   const editor = makeEditor(stage, network, labels);
   const zoom = (factor) => network.moveTo({ scale: network.getScale() * factor });
-  const tool = (label, text, onclick) => html("button", { "aria-label": label, title: label, onclick }, text);
-  element.append(messages.element, labels.element, editor.element, html("div", { class: "zoom" },
-    tool("Zoom in", "+", () => zoom(ZOOM_STEP)), tool("Zoom out", "−", () => zoom(1 / ZOOM_STEP)),
-    tool("Fit the graph in view", "Fit", fit)));
+  const tool = (label, text, onclick) =>
+    html("button", { "aria-label": label, title: label, onclick }, text);
+  element.append(
+    messages.element,
+    labels.element,
+    editor.element,
+    html(
+      "div",
+      { class: "zoom" },
+      tool("Zoom in", "+", () => zoom(ZOOM_STEP)),
+      tool("Zoom out", "−", () => zoom(1 / ZOOM_STEP)),
+      tool("Fit the graph in view", "Fit", fit),
+    ),
+  );
   let nodes = new Map();
   let edges = new Map();
   let layer = 0;
@@ -42,8 +57,13 @@ export function networkView(stage) {
       const values = points.map((point) => point[axis]);
       return { low: Math.min(...values), high: Math.max(...values) };
     });
-    const scale = Math.min(1, (element.clientWidth - 110) / (x.high - x.low), (element.clientHeight - 80) / (y.high - y.low));
-    if (scale > 0) network.moveTo({ position: { x: (x.low + x.high) / 2, y: (y.low + y.high) / 2 + 6 }, scale });
+    const scale = Math.min(
+      1,
+      (element.clientWidth - 110) / (x.high - x.low),
+      (element.clientHeight - 80) / (y.high - y.low),
+    );
+    if (scale > 0)
+      network.moveTo({ position: { x: (x.low + x.high) / 2, y: (y.low + y.high) / 2 + 6 }, scale });
   }
 
   function draw(data) {
@@ -54,13 +74,23 @@ export function networkView(stage) {
     // A drag that the server has yet to hear of must not be undone.
     const placed = data.nodes.filter(({ id }) => stage.settled() || !nodeRows.get(id));
     nodeRows.update(placed.map(({ id, x, y, shape }) => ({ id, x, y, shape })));
-    edgeRows.update(data.edges.map((edge) => ({
-      id: edge.id, from: edge.from, to: edge.to, width: edge.width, dashes: edge.dashed,
-      arrows: { to: { enabled: edge.arrow, scaleFactor: 0.6 } },
-      selfReference: { size: 12 },
-      color: Object.fromEntries(["color", "hover", "highlight"].map((state) =>
-        [state, stage.colour(state === "hover" ? "accent" : edge.colour, edge.opacity)])),
-    })));
+    edgeRows.update(
+      data.edges.map((edge) => ({
+        id: edge.id,
+        from: edge.from,
+        to: edge.to,
+        width: edge.width,
+        dashes: edge.dashed,
+        arrows: { to: { enabled: edge.arrow, scaleFactor: 0.6 } },
+        selfReference: { size: 12 },
+        color: Object.fromEntries(
+          ["color", "hover", "highlight"].map((state) => [
+            state,
+            stage.colour(state === "hover" ? "accent" : edge.colour, edge.opacity),
+          ]),
+        ),
+      })),
+    );
     editor.draw(nodes);
     showLayer(layer);
     if (scene !== data.scene) fit();
@@ -75,24 +105,32 @@ export function networkView(stage) {
     const crowding = nodes.size > 40 ? 0.7 : 1;
     for (const node of nodes.values()) {
       const share = node.shares?.[layer];
-      node.radius = crowding * (share === undefined ? 10 * node.scale : 7 + 12 * Math.sqrt(share / most));
+      node.radius =
+        crowding * (share === undefined ? 10 * node.scale : 7 + 12 * Math.sqrt(share / most));
       node.alpha = share === 0 && !node.ring ? 0.35 : node.opacity;
       node.rippled = node.moves?.[layer] > 0;
-      node.remark = share ? decimal(share) : node.rippled ? `moved ${decimal(node.moves[layer])}` : node.note;
+      node.remark = share
+        ? decimal(share)
+        : node.rippled
+          ? `moved ${decimal(node.moves[layer])}`
+          : node.note;
     }
-    nodeRows.update([...nodes.values()].map((node) => {
-      const background = stage.colour(node.colour, node.alpha);
-      const border = node.ring ? stage.colour(node.ring) : background;
-      const size = node.radius * (node.kind === "item" ? 0.9 : 1);
-      return { id: node.id, size, borderWidth: node.ring ? 3 : 0, color: { background, border } };
-    }));
+    nodeRows.update(
+      [...nodes.values()].map((node) => {
+        const background = stage.colour(node.colour, node.alpha);
+        const border = node.ring ? stage.colour(node.ring) : background;
+        const size = node.radius * (node.kind === "item" ? 0.9 : 1);
+        return { id: node.id, size, borderWidth: node.ring ? 3 : 0, color: { background, border } };
+      }),
+    );
     labels.draw(nodes);
   }
 
   function nodeTip(node) {
     const lines = [node.name, counted(node.degree, node.kind === "user" ? "item" : "user")];
     const share = node.shares?.[layer];
-    if (share !== undefined) lines.push(`weight ${decimal(share)} in layer ${layer} of ${stage.data.centre.name}`);
+    if (share !== undefined)
+      lines.push(`weight ${decimal(share)} in layer ${layer} of ${stage.data.centre.name}`);
     return node.note ? [...lines, node.note] : lines;
   }
 
@@ -110,7 +148,10 @@ export function networkView(stage) {
   function caption(at) {
     const { centre, editing, rippled } = stage.data;
     if (rippled) return `Green: the embeddings that the edit moved, at K = ${at}.`;
-    if (editing || !at) return at ? "Every node sends its vector along each edge." : "Each node starts with its own vector.";
+    if (editing || !at)
+      return at
+        ? "Every node sends its vector along each edge."
+        : "Each node starts with its own vector.";
     return `Every node sends its vector along each edge. Size and number: weight in layer ${at} of ${centre.name}.`;
   }
 
@@ -121,12 +162,15 @@ export function networkView(stage) {
   network.on("click", ({ nodes: [key], edges: [id], pointer }) => {
     network.unselectAll();
     if (key !== undefined) choose(nodes.get(key));
-    else if (stage.data.editing && id !== undefined) editor.chooseEdge(edges.get(id), inWindow(pointer.DOM));
+    else if (stage.data.editing && id !== undefined)
+      editor.chooseEdge(edges.get(id), inWindow(pointer.DOM));
     else if (stage.data.editing) editor.chooseSpot(pointer.canvas, inWindow(pointer.DOM));
   });
   network.on("dragStart", stage.hideTip);
   network.on("dragEnd", ({ nodes: [key] }) => key !== undefined && move(key));
-  network.on("hoverNode", ({ node }) => stage.showTip(labels.handle(node), nodeTip(nodes.get(node))));
+  network.on("hoverNode", ({ node }) =>
+    stage.showTip(labels.handle(node), nodeTip(nodes.get(node))),
+  );
   network.on("hoverEdge", ({ edge: id, pointer }) => {
     const { from, to, weight, note } = edges.get(id);
     const [title, formula] = edgeTip(nodes.get(from), nodes.get(to), weight ?? 0);
@@ -134,7 +178,11 @@ export function networkView(stage) {
   });
   network.on("blurNode", stage.hideTip);
   network.on("blurEdge", stage.hideTip);
-  const resizes = new ResizeObserver(() => { network.setSize("100%", "100%"); network.redraw(); fit(); });
+  const resizes = new ResizeObserver(() => {
+    network.setSize("100%", "100%");
+    network.redraw();
+    fit();
+  });
   resizes.observe(element);
 
   return {
@@ -142,9 +190,18 @@ export function networkView(stage) {
     draw,
     showLayer,
     light: labels.light,
-    animate: (_, cancelled) => messages.send([...edges.values()].flatMap(({ from, to, width }) =>
-      [{ nodes: [from, to], width }, { nodes: [to, from], width }]), cancelled),
+    animate: (_, cancelled) =>
+      messages.send(
+        [...edges.values()].flatMap(({ from, to, width }) => [
+          { nodes: [from, to], width },
+          { nodes: [to, from], width },
+        ]),
+        cancelled,
+      ),
     caption,
-    destroy: () => { resizes.disconnect(); network.destroy(); },
+    destroy: () => {
+      resizes.disconnect();
+      network.destroy();
+    },
   };
 }

@@ -8,7 +8,8 @@ const REST_MILLISECONDS = 350;
 export let shownLayer = 0;
 
 export function makePlayer(stage) {
-  const button = (label, text, onclick) => html("button", { "aria-label": label, title: label, onclick }, text);
+  const button = (label, text, onclick) =>
+    html("button", { "aria-label": label, title: label, onclick }, text);
   const back = button("Previous layer", "‹", () => jump(layer - 1));
   const forward = button("Next layer", "›", () => jump(layer + 1));
   const play = html("button", { class: "play", onclick: () => (playing ? pause() : run()) });
@@ -22,7 +23,9 @@ export function makePlayer(stage) {
   function show() {
     const deepest = stage.data.layers;
     if (numbers.children.length !== deepest + 1) {
-      numbers.replaceChildren(...range(deepest + 1).map((k) => button(`Layer ${k}`, `${k}`, () => jump(k))));
+      numbers.replaceChildren(
+        ...range(deepest + 1).map((k) => button(`Layer ${k}`, `${k}`, () => jump(k))),
+      );
     }
     [...numbers.children].forEach((number, k) => number.setAttribute("aria-pressed", k === layer));
     back.disabled = layer === 0;

@@ -28,7 +28,17 @@ export function makePopups(root) {
   // `entries` are [label, action] pairs.
   function openMenu(anchor, title, entries, ...more) {
     const buttons = entries.map(([label, act]) =>
-      html("button", { onclick: () => { closeMenu(); act(); } }, label));
+      html(
+        "button",
+        {
+          onclick: () => {
+            closeMenu();
+            act();
+          },
+        },
+        label,
+      ),
+    );
     menu.replaceChildren(html("b", {}, title), ...more, ...buttons);
     menu.hidden = false;
     tip.hidden = true;
@@ -39,7 +49,11 @@ export function makePopups(root) {
 
   function askName(anchor, title, initial, act) {
     const input = html("input", { value: initial, "aria-label": title, required: true });
-    const onsubmit = (event) => { event.preventDefault(); closeMenu(); act(input.value); };
+    const onsubmit = (event) => {
+      event.preventDefault();
+      closeMenu();
+      act(input.value);
+    };
     openMenu(anchor, title, [], html("form", { onsubmit }, input, html("button", {}, "OK")));
     input.select();
   }
@@ -51,9 +65,14 @@ export function makePopups(root) {
     place(tip, root, anchor);
   }
 
-  const hideTip = () => { tip.hidden = true; };
+  const hideTip = () => {
+    tip.hidden = true;
+  };
   root.addEventListener("keydown", (event) => {
-    if (event.key === "Escape") { closeMenu(); hideTip(); }
+    if (event.key === "Escape") {
+      closeMenu();
+      hideTip();
+    }
     // Streamlit would take a typed "r" or "c" for one of its shortcuts.
     if (event.target.matches("input")) event.stopPropagation();
   });
@@ -70,9 +89,13 @@ export function whenPointed(enter, leave) {
 
 export function openNodeMenu(stage, anchor, node) {
   const ask = (type) => () => stage.send({ type, node: node.key });
-  stage.openMenu(anchor, node.name, [
-    node.candidate && ["Why this item?", ask("why")],
-    ["Open its arithmetic", ask("open")],
-    node.key !== stage.data.centre.key && ["Start from here", ask("centre")],
-  ].filter(Boolean));
+  stage.openMenu(
+    anchor,
+    node.name,
+    [
+      node.candidate && ["Why this item?", ask("why")],
+      ["Open its arithmetic", ask("open")],
+      node.key !== stage.data.centre.key && ["Start from here", ask("centre")],
+    ].filter(Boolean),
+  );
 }

@@ -9,7 +9,13 @@ import { networkView } from "./network.js";
 import { makePlayer } from "./player.js";
 import { makePopups } from "./popups.js";
 
-const VIEWS = { hops: hopsView, graph: networkView, matrix: matrixView, depths: depthsView, arithmetic: arithmeticView };
+const VIEWS = {
+  hops: hopsView,
+  graph: networkView,
+  matrix: matrixView,
+  depths: depthsView,
+  arithmetic: arithmeticView,
+};
 const COLOURS = {
   user: "--st-blue-color",
   item: "--st-orange-color",
@@ -25,7 +31,8 @@ function makeStage(parent) {
   const root = html("div", { class: "stage" });
   const body = html("div", { class: "body" });
   const sheets = ["stage", "hops", "network", "tables"].map((name) =>
-    html("link", { rel: "stylesheet", href: new URL(`${name}.css`, import.meta.url) }));
+    html("link", { rel: "stylesheet", href: new URL(`${name}.css`, import.meta.url) }),
+  );
   root.append(body);
   parent.append(...sheets, root);
   let unheard = [];
@@ -33,7 +40,14 @@ function makeStage(parent) {
   const stage = {
     root,
     body,
-    styled: Promise.all(sheets.map((sheet) => new Promise((loaded) => { sheet.onload = loaded; }))),
+    styled: Promise.all(
+      sheets.map(
+        (sheet) =>
+          new Promise((loaded) => {
+            sheet.onload = loaded;
+          }),
+      ),
+    ),
     ...makePopups(root),
     // Streamlit merges quick changes, so each one carries every event not yet acknowledged.
     send(event) {
@@ -63,16 +77,22 @@ export async function draw(component) {
   if (!stages.has(parentElement)) stages.set(parentElement, makeStage(parentElement));
   const stage = stages.get(parentElement);
   stage.component = component;
-  await Promise.all([stage.styled, component.data.library && import(new URL(component.data.library, document.baseURI))]);
+  await Promise.all([
+    stage.styled,
+    component.data.library && import(new URL(component.data.library, document.baseURI)),
+  ]);
   if (stage.component !== component) return; // newer data came meanwhile
 
   const { heard, layer, ...picture } = (stage.data = component.data);
   const drawing = JSON.stringify([picture, stage.colour("ink")]);
-  stage.root.style.setProperty("--height", `${picture.height}px`);
+  stage.root.style.setProperty("--height", picture.height ? `${picture.height}px` : "auto");
   if (picture.view !== stage.viewName) {
     stage.view?.destroy?.();
     stage.view = VIEWS[(stage.viewName = picture.view)](stage);
-    stage.body.replaceChildren(stage.view.element, ...(picture.player ? [stage.player.element] : []));
+    stage.body.replaceChildren(
+      stage.view.element,
+      ...(picture.player ? [stage.player.element] : []),
+    );
     stage.root.dataset.view = picture.view;
     stage.closeMenu();
   }
