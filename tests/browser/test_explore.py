@@ -242,8 +242,9 @@ def test_starting_empty_and_from_the_generator(app):
     click_on_canvas(app, "user:u1", "item:i1")
     expect(app.part("explore_answer")).to_contain_text("u1 has 1 edge")
     press(app, "explore_tool", "New graph")
+    page.get_by_role("spinbutton", name="Users").fill("10")
     button(app, "Generate").click()
-    expect(page.locator(".handle")).to_have_count(26)
+    expect(page.locator(".handle")).to_have_count(24)
 
 
 def test_a_large_graph_draws_its_strongest_paths_and_names_the_tastes(app):

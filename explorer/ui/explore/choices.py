@@ -1,6 +1,7 @@
 """What the visitor has chosen on this page. For examples, it travels in the link."""
 
 from collections.abc import Callable, Collection, Mapping
+from functools import partial
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -45,11 +46,19 @@ def choose(name: str, value: object | None) -> None:
         current().link[name] = str(value)
 
 
-def switch(label: str, name: str, options: Mapping[str, str], **looks: Any) -> str:
+def switch(
+    label: str,
+    name: str,
+    options: Mapping[str, str],
+    on_change: Callable[[str], None] | None = None,
+    **looks: Any,
+) -> str:
     """A row of buttons for one choice."""
     value = chosen(name, options)
-    tied = bound(f"explore_{name}", value, lambda new: choose(name, new))
-    st.segmented_control(label, options, format_func=options.get, required=True, **tied, **looks)
+    tied = bound(f"explore_{name}", value, on_change or partial(choose, name))
+    st.segmented_control(
+        label, options, format_func=options.__getitem__, required=True, **tied, **looks
+    )
     return value
 
 

@@ -1,6 +1,8 @@
 """The panel for building a graph: the ripple of the last edit, typed lines, new graphs, files."""
 
 from collections.abc import Callable
+from itertools import cycle
+from typing import Any
 
 import streamlit as st
 
@@ -19,11 +21,30 @@ from explorer.runs.tables import table_bytes
 from explorer.ui import controls
 from explorer.ui.explore import choices, editing, inputs
 from explorer.ui.explore.scene import TOP, Scene
+from explorer.ui.state import MOST_SEED
 from explorer.ui.text import safe
 from explorer.ui.top_list import top_list
 
 TOOLS = {"ripple": "Ripple", "lines": "Type lines", "new": "New graph", "files": "Files"}
 NAMES_LISTED = 4
+
+
+def _field(label: str, least: float, most: float, value: float, **more: Any) -> dict[str, Any]:
+    return {"label": label, "min_value": least, "max_value": most, "value": value} | more
+
+
+GENERATOR = {
+    "users": _field("Users", 1, 2000, 12),
+    "items": _field("Items", 2, 2000, 14),
+    "density": _field(
+        "Density", 0.001, 1.0, 0.22, format="%.3f", help="The share of pairs that are edges."
+    ),
+    "tastes": _field("Tastes", 1, 50, 3, help="Groups of users who like the same items."),
+    "skew": _field(
+        "Popularity skew", 0.0, 5.0, 0.7, step=0.1, help="At 0, all items are equally visible."
+    ),
+    "seed": _field("Seed", 0, MOST_SEED, 0),
+}
 
 
 def show_editor(scene: Scene) -> None:
@@ -50,17 +71,14 @@ def show_editor(scene: Scene) -> None:
 
 
 def _show_lines(graph: Graph) -> None:
+    def use_lines() -> None:
+        editing.attempt(lambda: edits.from_lines(st.session_state[key], graph))
+
     key = f"lines_{graph.digest}"
     with st.form("lines", border=False):
         label = "One user a line, then their items, as in Ana: Dal, Laksa"
         st.text_area(label, edits.to_lines(graph), height=290, key=key)
-        st.form_submit_button(
-            "Use these lines",
-            type="primary",
-            on_click=lambda: editing.attempt(
-                lambda: edits.from_lines(st.session_state[key], graph)
-            ),
-        )
+        st.form_submit_button("Use these lines", type="primary", on_click=use_lines)
 
 
 def _show_new_graphs() -> None:
@@ -69,28 +87,15 @@ def _show_new_graphs() -> None:
             choices.choose("view", "graph")
 
     def generated() -> Planted:
-        names = ("users", "items", "density", "tastes", "skew", "seed")
-        return generate(**{name: st.session_state[f"generate_{name}"] for name in names})
+        return generate(**{name: st.session_state[f"generate_{name}"] for name in GENERATOR})
 
     st.button("Start empty", on_click=start, args=(lambda: edits.from_lines(""), "My graph"))
     st.caption("Or pick an example in the top bar, or draw a graph from planted tastes:")
     with st.form("generator", border=False):
-        kept = {"persist_state": "session", "required": True}
-        with controls.row():
-            st.number_input("Users", 1, 20_000, 12, key="generate_users", **kept)
-            st.number_input("Items", 2, 5_000, 14, key="generate_items", **kept)
-            density = "The share of all user-item pairs that are edges."
-            st.number_input(
-                "Density", 0.001, 1.0, 0.22, 0.01, "%.3f", "generate_density", density, **kept
+        for (name, field), column in zip(GENERATOR.items(), cycle(st.columns(3))):
+            column.number_input(
+                **field, key=f"generate_{name}", persist_state="session", required=True
             )
-        with controls.row():
-            tastes = "Groups of users who like the same items."
-            st.number_input("Tastes", 1, 50, 3, key="generate_tastes", help=tastes, **kept)
-            skew = "At 0 all items are equally visible. At 1 a few get most of the attention."
-            st.number_input(
-                "Popularity skew", 0.0, 5.0, 0.7, 0.1, key="generate_skew", help=skew, **kept
-            )
-            st.number_input("Seed", 0, 2**31 - 1, 0, key="generate_seed", **kept)
         st.form_submit_button("Generate", on_click=start, args=(generated, "Generated"))
 
 
@@ -152,7 +157,7 @@ def _who_moved(ripple: Ripple, depth: int) -> str:
 def _show_lists(scene: Scene, user: int, before: Probe, ripple: Ripple | None) -> None:
     graph, old = scene.known, before.graph
     name = graph.user_ids[user]
-    earlier = before.top(old.user_index(name), TOP)[0] if name in old.user_ids else []
+    earlier = before.top(old.user_index(name), TOP)[0] if name in old.user_ids else old.items[:0]
     moved_from = graph.item_ids.get_indexer(old.item_ids[earlier])
     retrained = inputs.trained_probe(scene.run) if scene.run else None
     st.markdown(f"**The list for {safe(shorten(name))}**")

@@ -83,18 +83,16 @@ def _show_controls() -> None:
 
 def _show_switches() -> None:
     with st.container(horizontal=True, horizontal_alignment="distribute", key="explore_switches"):
-        for label, options, shown, pick in (
-            ("View", choices.VIEWS, choices.view(), choices.open_view),
-            ("Panel", choices.PANELS, choices.panel(), choices.open_panel),
-        ):
-            st.segmented_control(
-                label,
-                options,
-                format_func=options.get,
-                required=label == "View",
-                label_visibility="collapsed",
-                **controls.bound(f"explore_{label.lower()}", shown, pick),
-            )
+        choices.switch(
+            "View", "view", choices.VIEWS, choices.open_view, label_visibility="collapsed"
+        )
+        st.segmented_control(
+            "Panel",
+            choices.PANELS,
+            format_func=choices.PANELS.__getitem__,
+            label_visibility="collapsed",
+            **controls.bound("explore_panel", choices.panel(), choices.open_panel),
+        )
 
 
 def _start_building() -> None:

@@ -48,7 +48,8 @@ def show_graph(scene: Scene, height: int) -> None:
     graph, nodes = scene.graph, graph_nodes(scene)
     extras = {node: {"candidate": scene.describe(node)["candidate"]} for node in nodes}
     ripple = editing.last_ripple() if editing.is_open() else None
-    rings, paths = {}, {}
+    rings: dict[int, NodeStyle] = {}
+    paths: dict[tuple[int, int], EdgeStyle] = {}
     if ripple:
         for node in nodes:
             extras[node]["moves"] = ripple.moves[:, node].tolist()
