@@ -63,21 +63,21 @@ def step_questions(graph: Graph, step: Step) -> list[Question]:
     push, gap = expit(-margin), liked - other
     wrong_moves = {
         "That climbs the loss. Move towards the user's item.": -LEARNING_RATE * push * gap,
-        "The factor is σ(−x), not σ(x).": LEARNING_RATE * (1 - push) * gap,
-        "The factor σ(−x) is missing.": LEARNING_RATE * gap,
+        "The factor is σ(−m), not σ(m).": LEARNING_RATE * (1 - push) * gap,
+        "The factor σ(−m) is missing.": LEARNING_RATE * gap,
         f"The learning rate, {LEARNING_RATE}, is missing.": push * gap,
         "The unseen item pushes too: use the difference of both.": LEARNING_RATE * push * liked,
         "That is only the change. Add it to the old vector.": moved - 2 * user,
     }
     return [
         Question(
-            "The margin x",
+            "The margin m",
             [margin],
             {
                 "The sign is reversed: the user's item comes first.": [-margin],
                 "That is one score. Subtract the unseen item's.": [user @ liked],
             },
-            f"x = {written(user)} · {written(liked)} − {written(user)} · {written(other)} = "
+            f"m = {written(user)} · {written(liked)} − {written(user)} · {written(other)} = "
             f"{written(margin)}",
         ),
         Question(
@@ -85,8 +85,8 @@ def step_questions(graph: Graph, step: Step) -> list[Question]:
             [loss],
             {
                 "The minus sign is missing: a loss is positive.": [-loss],
-                "That is σ(x). Now take minus its logarithm.": [1 - push],
-                "That is the loss for −x. Check the sign inside σ.": [loss + margin],
+                "That is σ(m). Now take minus its logarithm.": [1 - push],
+                "That is the loss for −m. Check the sign inside σ.": [loss + margin],
                 "Use the natural logarithm, not base 10.": [loss / np.log(10)],
             },
             f"loss = −ln σ({written(margin)}) = −ln {written(1 - push)} = {written(loss)}",
@@ -95,7 +95,7 @@ def step_questions(graph: Graph, step: Step) -> list[Question]:
             f"New vector of {node_name(graph, step.triple.user)}",
             moved.tolist(),
             {message: (user + move).tolist() for message, move in wrong_moves.items()},
-            f"σ(−x) = {written(push)}, so the new vector is {written(user)} + {LEARNING_RATE} × "
+            f"σ(−m) = {written(push)}, so the new vector is {written(user)} + {LEARNING_RATE} × "
             f"{written(push)} × {written(gap)} = {written(moved)}",
         ),
     ]

@@ -50,7 +50,7 @@ def _listed_popularity(model: Recommender, scored: Evaluation) -> Floats:
 
 
 TEST_RANK = Clue(
-    "Test item's rank",
+    "Test item's percentile",
     "the share of unseen items that a typical test item outscores",
     "share of unseen items that it outscores",
     "The share of a user's unseen items that a test item outscores (the median). Chance is 50%.",

@@ -95,6 +95,7 @@ class Simulation:
     start_lorenz: Floats
     assumptions: list[str]
     rounds: dict[Arm, tuple[Round, ...]]
+    ran_out: bool = False  # it ended early, as every user had every item
 
     @classmethod
     def before(cls, graph: Graph, plan: Plan, truth: Planted | None) -> Self:
@@ -148,7 +149,8 @@ def simulate(
         so_far = replace(so_far, rounds=so_far.rounds | {arm: (*so_far.rounds[arm], latest)})
         fits_done += 1
     done = so_far.rounds_done
-    return replace(so_far, rounds={arm: each[:done] for arm, each in so_far.rounds.items()})
+    level = {arm: each[:done] for arm, each in so_far.rounds.items()}
+    return replace(so_far, rounds=level, ran_out=done < plan.rounds and not stop.is_set())
 
 
 def _loop(
@@ -238,4 +240,9 @@ def assumptions(graph: Graph, plan: Plan, tastes: str) -> list[str]:
         tastes,
         "Tastes never change, nobody tires of an item, and items are found only on the lists.",
         *(f"{POLICIES[name]}: {policies[name]}" for name in plan.policies if name in policies),
+        *(
+            f"{card(model).title} has no training loss, so it is not run with inverse propensity."
+            for model in plan.models
+            if "propensity" in plan.policies and not Arm(model, "propensity").is_possible
+        ),
     ]

@@ -4,6 +4,8 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from explorer.analysis.lab.feedback import Simulation
+from explorer.analysis.lab.policies import POLICIES
+from explorer.recommenders.registry import card
 
 SMALLEST_GINI_CHANGE = 0.01
 
@@ -20,7 +22,7 @@ class Finding(NamedTuple):
 
 
 def loop_finding(simulation: Simulation) -> Finding | None:
-    """How the first arm's Gini moved, and which other arm ended lowest. None before any round."""
+    """How the first arm's Gini moved, beside its model's other policies, or else other models."""
     done, start = simulation.rounds_done, simulation.start_gini
     if not done:
         return None
@@ -32,15 +34,19 @@ def loop_finding(simulation: Simulation) -> Finding | None:
         Direction.SAME: "barely moved",
         Direction.LOWER: "spread out",
     }[direction]
-    sentence = (
-        f"After {done} round{'s' * (done > 1)} ({arm.title}), attention {moved}: "
-        f"the Gini went from {start:.2f} to {end.gini:.2f}"
-    )
-    if others:
-        other, its = min(others, key=lambda pair: pair[1].gini)
-        which = "the lowest of the others" if len(others) > 1 else "the other run"
+    after = f"After {done} round{'s' * (done > 1)}"
+    if simulation.ran_out:
+        after += ", when nothing was left to offer"
+    sentence = f"{after} ({arm.title}), attention {moved}: "
+    sentence += f"the Gini went from {start:.2f} to {end.gini:.2f}"
+    if rivals := [pair for pair in others if pair[0].model == arm.model] or others:
+        rival, its = min(rivals, key=lambda pair: pair[1].gini)
+        name = card(rival.model).title if rival.policy == arm.policy else rival.title
+        if rival.model == arm.model:
+            name = POLICIES[rival.policy].lower()
+        name += ", the lowest of the others," * (len(rivals) > 1)
         sentence += (
-            f", while {which} ({other.title}) ended at {its.gini:.2f}, with satisfaction "
+            f"; with {name} it ended at {its.gini:.2f}, and satisfaction was "
             f"{its.satisfaction:.2f} against {end.satisfaction:.2f}"
         )
     return Finding(direction, sentence + ".")

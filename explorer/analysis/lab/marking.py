@@ -17,7 +17,7 @@ Numbers = Sequence[float]
 NEVER = math.inf
 MOST_CHARACTERS = 100
 _ROUNDING = 0.0051  # two decimals
-_ROUNDING_ON_THE_WAY = 0.01  # as a share of the answer
+_ROUNDING_ON_THE_WAY = 0.011
 _NEAR = 0.05
 _SIGNS = str.maketrans("−–×·÷,", "--**/.")
 _OPERATORS = {
@@ -46,20 +46,20 @@ class Question:
             given = [read_number(text) for text in texts]
         except InputError as error:
             return Mark(False, str(error))
-        known = [(Mark(True, "Right."), self.answer)]
-        known += [(Mark(False, message), slip) for message, slip in self.slips.items()]
-        if matches := [pair for pair in known if self._within(given, pair[1], _ROUNDING)]:
-            # Rounded, so that a slip that happens to give the right answer cannot outrank it.
-            return min(matches, key=lambda pair: round(math.dist(given, pair[1]), 5))[0]
+        right = Mark(True, "Right.")
+        if self._within(given, self.answer, _ROUNDING):
+            return right
+        for message, slip in self.slips.items():
+            if self._within(given, slip, _ROUNDING):
+                return Mark(False, message)
+        if self._within(given, self.answer, _ROUNDING_ON_THE_WAY):
+            return right
         if self._within(given, self.answer, _NEAR):
             return Mark(False, "Close. Keep more decimals on the way, and give at least two.")
         return Mark(False, "Not yet. Try again, or open the working.")
 
     def _within(self, given: Numbers, wanted: Numbers, gap: float) -> bool:
-        if self.whole:
-            return list(given) == list(wanted)
-        gaps = np.maximum(gap, _ROUNDING_ON_THE_WAY * np.abs(wanted))
-        return bool((np.abs(np.subtract(given, wanted)) <= gaps).all())
+        return np.allclose(given, wanted, rtol=0, atol=0 if self.whole else gap)
 
 
 def read_number(text: str) -> float:

@@ -18,24 +18,30 @@ def step_figure(graph: Graph, step: Step, *, taken: bool) -> Spec:
     for node, (letter, fill, symbol, colour) in zip(step.triple, _ROLES, strict=True):
         before, after = step.before[node].tolist(), step.after[node].tolist()
         name = theme.plain(theme.shorten(node_name(graph, node), 18))
-        falls = taken and after[1] < before[1]
         traces.append(
             {
-                "x": [0, before[0]],
-                "y": [0, before[1]],
-                "mode": "lines+markers+text",
-                "line": {"color": theme.MUTED, "width": 1, "dash": "dot"},
-                "marker": {"color": fill, "symbol": symbol, "size": [0, 13], "opacity": 1},
-                "text": ["", f"<b>{letter}</b>: {name}"],
-                "textposition": "top center" if falls else "bottom center",
-                "cliponaxis": False,
-                "hovertemplate": "[%{x}, %{y}]<extra></extra>",
+                "x": [before[0]],
+                "y": [before[1]],
+                "name": f"{letter}: {name}",
+                "mode": "markers+text",
+                "marker": {"color": fill, "symbol": symbol, "size": 20},
+                "text": [f"<b>{letter}</b>"],
+                "textfont": {"color": "white"},
+                "hovertemplate": "%{fullData.name} [%{x}, %{y}]<extra></extra>",
             }
         )
         if taken and before != after:
-            arrows.append(arrow(before, after, colour))
+            arrows.append(arrow(before, after, colour) | {"startstandoff": 9})
     nodes = list(step.triple)
-    extent = 1.25 * float(max(1, abs(step.before[nodes]).max(), abs(step.after[nodes]).max()))
+    extent = 1.15 * float(max(1, abs(step.before[nodes]).max(), abs(step.after[nodes]).max()))
     axis = {"range": [-extent, extent], "fixedrange": True, "zerolinecolor": theme.MUTED}
-    layout = {"xaxis": axis, "yaxis": axis | {"scaleanchor": "x"}, "annotations": arrows}
-    return {"data": traces, "layout": layout | {"showlegend": False}}
+    axis |= {"constrain": "domain"}
+    return {
+        "data": traces,
+        "layout": {
+            "xaxis": axis,
+            "yaxis": axis | {"scaleanchor": "x"},
+            "annotations": arrows,
+            "showlegend": False,
+        },
+    }

@@ -17,7 +17,7 @@ _Point = tuple[float, float]
 
 
 def causal_figure(simulation: Simulation, arm: Arm) -> Spec:
-    """A link that the arm's policy does not close is drawn faintly."""
+    """A link that the arm's policy does not close is grey."""
     rounds = simulation.rounds[arm]
     values = {"Popularity": f"Gini {simulation.start_gini:.2f}"}
     if rounds:
@@ -30,14 +30,14 @@ def causal_figure(simulation: Simulation, arm: Arm) -> Spec:
             "Exploration": f"{now.exploration:.0%} of slots",
         }
     adapts, explores = arm.policy == "adaptive", arm.policy in EXPLORING
-    balancing = "Balancing" if adapts else "Balancing (open)"
+    balancing = "Balancing" if adapts else "Balancing (off)"
     notes = [
         *_link((42, 63), (26, 86), "+", theme.BAD),
         *_link((8, 73), (8, 27), "+", theme.BAD),
         *_link((26, 14), (42, 37), "+", theme.BAD),
         *_link((58, 63), (74, 86), "−", theme.GOOD),
-        *_link((92, 73), (92, 27), "−", theme.GOOD if adapts else theme.GRID),
-        *_link((74, 14), (58, 37), "−", theme.GOOD if explores else theme.GRID),
+        *_link((92, 73), (92, 27), "−", theme.GOOD if adapts else theme.MUTED),
+        *_link((74, 14), (58, 37), "−", theme.GOOD if explores else theme.MUTED),
         _text((24, 50), "<b>Reinforcing</b>", theme.BAD),
         _text((76, 50), f"<b>{balancing}</b>", theme.GOOD if adapts else theme.MUTED),
         *(_text(at, f"<b>{name}</b><br>{values.get(name, '…')}") for name, at in _PLACES.items()),

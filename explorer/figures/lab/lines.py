@@ -34,7 +34,7 @@ def small_chart(traces: Sequence[Spec], x_title: str, x: Spec, y: Spec) -> Spec:
         "data": list(traces),
         "layout": {
             "showlegend": False,
-            "margin": {"l": 34, "r": 12, "t": 6, "b": 34},
+            "margin": {"l": 34, "r": 18, "t": 6, "b": 34},
             "xaxis": fixed | {"title": {"text": x_title}, "showgrid": False, "showline": True} | x,
             "yaxis": fixed | {"nticks": 5} | y,
         },

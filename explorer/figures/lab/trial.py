@@ -12,7 +12,7 @@ _EMPTY = {"range": [0, 1], "showticklabels": False}
 
 def strokes(trial: Trial) -> tuple[Stroke, Stroke]:
     sound, broken = trial.sides
-    return Stroke(sound.label, theme.GOOD), Stroke(broken.label, theme.BAD, "dash")
+    return Stroke(sound.label, theme.GOOD), Stroke(broken.label, theme.BAD, "dot")
 
 
 def loss_figure(trial: Trial) -> Spec:

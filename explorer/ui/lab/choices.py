@@ -50,7 +50,7 @@ def pick_several(label: str, key: str, options: Mapping[str, str], default: list
     values = [option for option in options if option in wanted] or default
     _linked(key, ",".join(values))
     tie = bound(f"lab_{key}", values, lambda new: choose(key, ",".join(new or values)))
-    st.pills(label, list(options), format_func=options.get, selection_mode="multi", **tie)
+    st.pills(label, list(options), format_func=options.__getitem__, selection_mode="multi", **tie)
     return values
 
 

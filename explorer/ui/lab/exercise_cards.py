@@ -7,7 +7,7 @@ from itertools import pairwise
 import streamlit as st
 
 from explorer.analysis.lab import exercises
-from explorer.analysis.lab.bpr_step import LEARNING_RATE, Triple, step_questions, take_step
+from explorer.analysis.lab.bpr_step import LEARNING_RATE, Step, Triple, step_questions, take_step
 from explorer.analysis.lab.marking import written
 from explorer.analysis.nodes import degree, node_count, node_key, node_name
 from explorer.errors import InputError
@@ -18,16 +18,16 @@ from explorer.ui.controls import row
 from explorer.ui.lab.answering import answer_sheet, given_vectors
 from explorer.ui.lab.choices import pick
 from explorer.ui.lab.experiment import offer_example
-from explorer.ui.stage.network import EdgeStyle, NodeStyle, fits_whole, network
+from explorer.ui.stage.network import EdgeStyle, NodeStyle, network
+from  import fits_whole
 from explorer.ui.state import current
 
 EXAMPLE = "chain"
 _HINT = "Two decimals are enough. 1/2 and 1/sqrt(2) work too."
 _MOST_NODES_IN_VIEW = 40
-_COLUMNS = (6, 5)
 # A note replaces the weight that an edge would otherwise give away on hover.
-_PLAIN = EdgeStyle(width=1.5, note=" ")
-_ASKED = replace(_PLAIN, colour="accent", width=3, opacity=1)
+_PLAIN = EdgeStyle("ink", width=2, opacity=0.5, note=" ")
+_ASKED = replace(_PLAIN, colour="accent", width=4, opacity=1)
 _RINGED = NodeStyle(ring="accent")
 
 
@@ -52,10 +52,11 @@ def show_exercise(exercise: Exercise) -> None:
 
 
 def _weights(graph: Graph) -> None:
-    left, right = st.columns(_COLUMNS, gap="medium")
+    left, right = st.columns(2, gap="medium")
     with left:
-        st.latex(r"w_{ui} = \frac{1}{\sqrt{d_u\, d_i}}")
-        node = _pick_node(graph, "The edges of", "of", _with_edges(graph))
+        with row():
+            node = _pick_node(graph, "The edges of", "of", _with_edges(graph))
+            st.latex(r"\quad w_{ui} = 1 \big/ \sqrt{d_u\, d_i}", width="content")
         others = exercises.neighbours(graph, node)
         questions = [exercises.weight_question(graph, node, other) for other in others]
         known = answer_sheet(questions, ("weights", node), _HINT)
@@ -68,13 +69,13 @@ def _weights(graph: Graph) -> None:
 
 
 def _layer(graph: Graph) -> None:
-    left, right = st.columns(_COLUMNS, gap="medium")
+    left, right = st.columns(2, gap="medium")
     with left:
-        st.latex(r"e_u^{(1)} = \sum_{i \in N(u)} \frac{e_i^{(0)}}{\sqrt{d_u\, d_i}}")
         with row():
             node = _pick_node(graph, "Layer 1 of", "of", _with_edges(graph))
             starts = {"varied": "Varied", "same": "All [1, 0]"}
             kind = pick(st.segmented_control, "Starting vectors", "start", starts, required=True)
+            st.latex(r"e_u^{(1)} = \sum_{i} \frac{e_i^{(0)}}{\sqrt{d_u\, d_i}}", width="content")
         start = exercises.easy_start(graph, current().seed)
         senders = exercises.neighbours(graph, node)
         start = given_vectors(
@@ -88,7 +89,7 @@ def _layer(graph: Graph) -> None:
 
 
 def _reach(graph: Graph) -> None:
-    left, right = st.columns(_COLUMNS, gap="medium")
+    left, right = st.columns(2, gap="medium")
     nodes = range(node_count(graph))
     with left:
         with row():
@@ -108,13 +109,13 @@ def _bpr_step(graph: Graph) -> None:
     users = [user for user in range(graph.n_users) if 0 < degree(graph, user) < graph.n_items]
     if not users:
         raise InputError("A triple needs a user who has one item and lacks another.")
-    left, right = st.columns(_COLUMNS, gap="medium")
+    left, right = st.columns(2, gap="medium")
     with left:
         st.markdown(
-            r"$x = e_u \cdot e_i - e_u \cdot e_j \qquad \text{loss} = -\ln \sigma(x) \qquad "
-            r"\sigma(x) = 1/(1 + \exp(-x))$"
+            r"$m = e_u \cdot e_i - e_u \cdot e_j \qquad \text{loss} = -\ln \sigma(m)$"
             "\n\n"
-            rf"$e_u \leftarrow e_u + {LEARNING_RATE}\,\sigma(-x)\,(e_i - e_j)$"
+            rf"$e_u \leftarrow e_u + {LEARNING_RATE}\,\sigma(-m)\,(e_i - e_j) \qquad "
+            r"\sigma(m) = 1/(1 + \exp(-m))$"
         )
         with row():
             user = _pick_node(graph, "User u", "of", users)
@@ -127,25 +128,32 @@ def _bpr_step(graph: Graph) -> None:
         taken = answer_sheet(step_questions(graph, step), ("step", triple), _HINT)
     styles = {node: NodeStyle(note=letter) for node, letter in zip(triple, "uij", strict=True)}
     with right:
-        if taken:
-            depths = {str(depth): str(depth) for depth in range(4)}
-            label = "The same step with K layers"
-            layers = pick(st.segmented_control, label, "depth", depths, required=True)
-            step = take_step(graph, triple, start, int(layers))
-            styles |= {n: replace(styles.get(n, _RINGED), ring="accent") for n in step.moved}
-            st.markdown(
-                "The step moves **{} of {} starting vectors** (ringed). The margin goes from {} to "
-                "{}, and the loss from {} to {}.".format(
-                    len(step.moved), len(start), *map(written, step.margins + step.losses)
-                )
-            )
-        figure = step_figure(graph, step, taken=taken)
-        chart(figure, key="lab_plane", height=240, description="The triple's vectors")
+        plane, words = st.columns(2)
+        with words:
+            if taken:
+                step = _step_at_depth(graph, step)
+                styles |= {n: replace(styles.get(n, _RINGED), ring="accent") for n in step.moved}
+            else:
+                st.caption("The three vectors. Once you have the answers, arrows show the step.")
+        with plane:
+            figure = step_figure(graph, step, taken=taken)
+            chart(figure, key="lab_plane", height=270, description="The triple's vectors")
         edges = {
             (user, liked): replace(_ASKED, colour="good"),
             (user, triple.other): replace(_ASKED, colour="bad", dashed=True, note="Not an edge"),
         }
-        _picture(graph, styles, edges, height=230 if taken else 300)
+        _picture(graph, styles, edges, height=290)
+
+
+def _step_at_depth(graph: Graph, step: Step) -> Step:
+    depths = {str(depth): str(depth) for depth in range(4)}
+    layers = pick(st.segmented_control, "The same step at K", "depth", depths, required=True)
+    step = take_step(graph, step.triple, step.before, int(layers))
+    st.markdown(f"It moves **{len(step.moved)} of {len(step.before)} starting vectors** (ringed).")
+    for name, (before, after) in (("Margin", step.margins), ("Loss", step.losses)):
+        st.markdown(f"{name}: {written(before)} → {written(after)}")
+    st.caption("With layers, the gradient flows back along the edges to the triple's neighbours.")
+    return step
 
 
 def _with_edges(graph: Graph) -> list[int]:
@@ -163,7 +171,7 @@ def _pick_node(
         for key, name in zip(by_key, names, strict=True)
     }
     first = None if default is None else node_key(graph, default)
-    return by_key[pick(st.selectbox, label, key, labels, first, width=165)]
+    return by_key[pick(st.selectbox, label, key, labels, first, width=160)]
 
 
 def _picture(
@@ -191,8 +199,8 @@ EXERCISES = {
     ),
     "layer": Exercise(
         "A layer-1 embedding",
-        "A node's next layer is the weighted sum of its neighbours' vectors. Work it out from the "
-        "vectors below, or type your own into the table.",
+        "A node's next layer is the sum of its neighbours' vectors, each weighted by the two "
+        "degrees d. Use the vectors below, or type your own into the table.",
         _layer,
     ),
     "reach": Exercise(

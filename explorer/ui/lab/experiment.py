@@ -10,13 +10,15 @@ import streamlit as st
 from explorer.analysis.lab.findings import Direction, Finding
 from explorer.graph.examples import EXAMPLES
 from explorer.ui.chart import chart
-from explorer.ui.controls import row
+from explorer.ui.controls import row, seed_control
 from explorer.ui.jobs import Job
 from explorer.ui.state import current
 from explorer.ui.text import safe, showing_errors
 
 Outcome = TypeVar("Outcome")
 _TICK = 0.4
+_MOST_ATTEMPTS = 30
+_ADVICE = "Choose what you expect, then run it. Every number comes from that run."
 
 
 @dataclass(frozen=True)
@@ -30,20 +32,21 @@ class Experiment(Generic[Outcome]):
     finding: Callable[[Outcome], Finding | None]
     draw: Callable[[Outcome], None]
     example: str | None = None  # the graph to run on instead, if this one is too small
+    advice: str | None = None
+    settings: Callable[[], None] | None = None  # draws more controls, beside the seed
 
 
 @dataclass(frozen=True)
 class _Attempt:
-    identity: Hashable
     prediction: Direction | None
     job: Job[Any]
 
 
 def show_experiment(experiment: Experiment[Outcome]) -> None:
-    attempt = _attempts().get(experiment.card)
-    if attempt and attempt.identity != _identity(experiment):
-        attempt.job.stop.set()
-        attempt = None
+    attempt = _attempts().get(_identity(experiment))
+    card, started = st.session_state.get("lab_started", (None, None))
+    if card == experiment.card and started is not attempt and started.job.running:
+        started.job.stop.set()  # its graph or its choices have changed
     running = bool(attempt and attempt.job.running)
     _predict_and_run(experiment, attempt, running)
 
@@ -56,7 +59,7 @@ def show_experiment(experiment: Experiment[Outcome]) -> None:
             if attempt:
                 outcome = _status(experiment, attempt, running)
             else:
-                st.caption("Choose what you expect, then run it. Every number comes from that run.")
+                st.caption(experiment.advice or _ADVICE)
         experiment.draw(outcome)
 
     live()
@@ -82,18 +85,18 @@ def _predict_and_run(
     def start() -> None:
         if experiment.example:
             current().use_example(experiment.example)
-        st.session_state.lab_start = True
+        st.session_state.lab_starting = True
 
     def reset() -> None:
-        _attempts().pop(experiment.card, None)
+        _attempts().pop(_identity(experiment), None)
         st.session_state[key] = None
 
-    starting = st.session_state.pop("lab_start", False) and not attempt
+    starting = st.session_state.pop("lab_starting", False) and not attempt
     with row("lab_predict"):
         prediction = st.segmented_control(
             f"**Predict.** {experiment.question}",
             list(experiment.answers),
-            format_func=experiment.answers.get,
+            format_func=lambda direction: experiment.answers.get(direction, ""),
             key=key,
             disabled=attempt is not None,
         )
@@ -104,13 +107,27 @@ def _predict_and_run(
         else:
             where = f" on {EXAMPLES[experiment.example].title}" if experiment.example else ""
             st.button(f"Run{where}", key="lab_run", type="primary", on_click=start)
+        st.space("stretch")
+        if experiment.settings:
+            experiment.settings()
+        with st.container(width=130):
+            seed_control()
     if starting:
         with showing_errors():
-            job: Job[Outcome] = current().store.jobs.start(
-                "lab", lambda job: experiment.run(job.stop, lambda *progress: job.report(progress))
-            )
-            _attempts()[experiment.card] = _Attempt(_identity(experiment), prediction, job)
+            _start(experiment, prediction)
             st.rerun()
+
+
+def _start(experiment: Experiment[Outcome], prediction: Direction | None) -> None:
+    def work(job: Job[Outcome]) -> Outcome:
+        return experiment.run(job.stop, lambda *progress: job.report(progress))
+
+    state, attempts = current(), _attempts()
+    attempt = _Attempt(prediction, state.store.jobs.start(f"lab {id(state)}", work))
+    attempts[_identity(experiment)] = attempt
+    st.session_state.lab_started = (experiment.card, attempt)
+    for identity in list(attempts)[:-_MOST_ATTEMPTS]:
+        attempts.pop(identity).job.stop.set()
 
 
 def _status(experiment: Experiment[Outcome], attempt: _Attempt, running: bool) -> Outcome:
@@ -135,11 +152,11 @@ def _status(experiment: Experiment[Outcome], attempt: _Attempt, running: bool) -
     return outcome
 
 
-def _attempts() -> dict[str, _Attempt]:
-    """The latest on each card. They hold numbers, and no model."""
+def _attempts() -> dict[Hashable, _Attempt]:
+    """The latest ones, oldest first. They hold numbers, and no model."""
     return current().store.kept.setdefault("lab", {})
 
 
 def _identity(experiment: Experiment[Any]) -> Hashable:
     state = current()
-    return state.dataset.key, state.seed, experiment.choices
+    return experiment.card, state.dataset.key, state.seed, experiment.choices

@@ -14,22 +14,23 @@ from explorer.graph.generator import Planted
 from explorer.graph.split import why_not_split
 from explorer.recommenders.registry import card
 from explorer.ui.chart import chart
-from explorer.ui.controls import row, seed_control
-from explorer.ui.lab.choices import pick, pick_several
+from explorer.ui.controls import row
+from explorer.ui.lab.choices import chosen, pick, pick_several
 from explorer.ui.lab.experiment import Experiment, offer_example, show_experiment, titled_chart
 from explorer.ui.state import current
 
 EXAMPLE = "recipes"
 STORY = (
-    "A simulation: the model recommends, simulated users click, the clicks become edges, and the "
-    "model is retrained on them."
+    "A simulation: a model recommends, simulated users click, the clicks become edges, and the "
+    "model is retrained. The assumptions are below the charts."
 )
 _MODELS = ("popularity", "mf", "lightgcn")
 _ROUNDS = {str(count): str(count) for count in (3, 5, 10, 20, 50)}
 _SHARES = {str(tenths / 10): f"{tenths}0%" for tenths in range(1, 11)}
+_SETTINGS = {"rounds": _ROUNDS, "explore": _SHARES, "quota": _SHARES}
 _MEASURES = {
     "gini": (
-        "Gini of popularity",
+        "Concentration (Gini)",
         "How unevenly the edges fall on items: 0 if all have as many, near 1 if one has them all.",
     ),
     "coverage": ("Coverage", "The share of items that were on at least one list in the round."),
@@ -59,9 +60,13 @@ def show_loop() -> None:
             "Models", "models", {m: card(m).title for m in _MODELS}, ["popularity", "lightgcn"]
         )
         policies = pick_several("Policies", "policies", POLICIES, ["none", "fixed"])
-        with st.popover("More"):
-            plan = _plan(models, policies)
-            before = Simulation.before(graph, plan, truth)
+    rounds, explore, quota = (
+        chosen(name, options, str(getattr(Plan, name))) for name, options in _SETTINGS.items()
+    )
+    plan = Plan(
+        tuple(models), tuple(policies), int(rounds), float(explore), float(quota), seed=state.seed
+    )
+    before = Simulation.before(graph, plan, truth)
     show_experiment(
         Experiment(
             card="loop",
@@ -76,10 +81,12 @@ def show_loop() -> None:
             run=lambda stop, report: simulate(graph, plan, truth, stop=stop, report=report),
             finding=loop_finding,
             draw=_draw,
+            settings=lambda: _settings(plan),
+            example=None if graph.n_edges else EXAMPLE,
         )
     )
     st.markdown("**What the simulation assumes**")
-    st.caption("\n".join(f"- {line}" for line in before.assumptions))
+    st.markdown("\n".join(f"- {line}" for line in before.assumptions))
 
 
 def hint_if_small() -> None:
@@ -88,20 +95,14 @@ def hint_if_small() -> None:
         offer_example(EXAMPLE)
 
 
-def _plan(models: list[str], policies: list[str]) -> Plan:
-    rounds = pick(st.segmented_control, "Rounds", "rounds", _ROUNDS, "10", required=True)
-    shares = {}
-    for name, label, takers in (
-        ("explore", "Exploration budget", EXPLORING),
-        ("quota", "Tail quota", ("quota",)),
+def _settings(plan: Plan) -> None:
+    for name, label, takers, about in (
+        ("rounds", "Rounds", POLICIES, None),
+        ("explore", "Explore", EXPLORING, "Slots for random items. Needs an exploration policy."),
+        ("quota", "Quota", ("quota",), "Slots kept for the tail. Needs the tail quota policy."),
     ):
-        unused = not set(takers) & set(policies)
-        label += " (no chosen policy uses it)" * unused
-        default = str(getattr(Plan, name))
-        shares[name] = float(pick(st.select_slider, label, name, _SHARES, default, disabled=unused))
-    seed_control()
-    explore, quota = shares.values()
-    return Plan(tuple(models), tuple(policies), int(rounds), explore, quota, seed=current().seed)
+        looks = {"disabled": not set(takers) & set(plan.policies), "help": about, "width": 92}
+        pick(st.selectbox, label, name, _SETTINGS[name], str(getattr(plan, name)), **looks)
 
 
 def _draw(simulation: Simulation) -> None:

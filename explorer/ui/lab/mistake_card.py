@@ -2,17 +2,18 @@
 
 import streamlit as st
 
+from explorer.analysis.lab.clues import Clue
 from explorer.analysis.lab.findings import Direction
 from explorer.analysis.lab.mistakes import MISTAKES
 from explorer.analysis.lab.trials import Side, Trial, run_trial, trial_finding
 from explorer.figures.lab.trial import clue_figure, loss_figure, recall_figure
 from explorer.graph.split import why_not_split
-from explorer.ui.controls import row, seed_control
 from explorer.ui.lab.choices import pick
 from explorer.ui.lab.experiment import Experiment, show_experiment, titled_chart
 from explorer.ui.state import current
 
 _RECALL = "The share of a user's held-out items that are among their top 20, averaged over users."
+_VALIDATION = "On other held-out edges than the test's. The best step is the one that is tested."
 _CHANCE = "The Recall@20 that lists drawn at random would get."
 _LOSS = "What training lowers. A falling loss alone does not show that the lists are good."
 
@@ -21,14 +22,9 @@ def show_mistake(name: str) -> None:
     state, mistake = current(), MISTAKES[name]
     dataset, seed, way = state.dataset, state.seed, next(iter(mistake.broken))
     too_small = why_not_split(dataset.graph)
-    with row():
-        if len(mistake.broken) > 1:
-            ways = {key: training.title for key, training in mistake.broken.items()}
-            way = pick(st.segmented_control, "The changed run", "way", ways, required=True)
-        with st.container(width=130):
-            seed_control()
-        if too_small:
-            st.caption(too_small)
+    if len(mistake.broken) > 1:
+        ways = {key: training.title for key, training in mistake.broken.items()}
+        way = pick(st.segmented_control, "The changed run", "way", ways, required=True)
     if mistake.against_chance:
         question = "On random edges, Recall@20 on the test edges will be…"
         answers = ("Above chance", "At chance", "Below chance")
@@ -54,6 +50,7 @@ def show_mistake(name: str) -> None:
             finding=trial_finding,
             draw=_draw,
             example=mistake.example if too_small else None,
+            advice=too_small,
         )
     )
 
@@ -65,20 +62,26 @@ def _draw(trial: Trial) -> None:
             colour = "green" if role == "sound" else "red"
             invalid = " :red-badge[Invalid: never saved or compared]" * side.training.leaks
             st.markdown(f":{colour}[**{role.title()}:**] {side.training.title}{invalid}")
-            result = side.result
-            with st.container(horizontal=True):
-                recall = "Test Recall@20" + " (invalid)" * side.training.leaks
-                st.metric(recall, result and f"{result.recall:.3f}", help=_RECALL, width="content")
-                st.metric(
-                    "Chance", result and f"{result.chance:.3f}", help=_CHANCE, width="content"
-                )
-                value = result and clue.written.format(result.clue)
-                st.metric(clue.title, value, help=clue.help, width="content")
+            _scores(side, clue)
     charts = {
         "loss": ("Training loss", _LOSS, loss_figure(trial)),
-        "recall": ("Validation Recall@20", _RECALL, recall_figure(trial)),
+        "recall": ("Validation Recall@20", _VALIDATION, recall_figure(trial)),
         "clue": (clue.title, clue.help, clue_figure(trial)),
     }
     for column, (key, content) in zip(st.columns(3), charts.items(), strict=True):
         with column:
-            titled_chart(*content, key, 210)
+            titled_chart(*content, key, 225)
+
+
+def _scores(side: Side, clue: Clue) -> None:
+    labels = {
+        "Test Recall@20" + " (invalid)" * side.training.leaks: _RECALL,
+        "Chance": _CHANCE,
+        clue.title: clue.help,
+    }
+    values: list[str | None] = [None] * len(labels)
+    if result := side.result:
+        values = [f"{result.recall:.3f}", f"{result.chance:.3f}", clue.written.format(result.clue)]
+    with st.container(horizontal=True, gap="medium"):
+        for (label, explanation), value in zip(labels.items(), values, strict=True):
+            st.metric(label, value, help=explanation, width="content")

@@ -1,0 +1,113 @@
+"""Every card of the Lab, completed as a student would."""
+
+import math
+import re
+
+from playwright.sync_api import expect
+
+from explorer.analysis.lab.mistakes import MISTAKES
+from tests.browser.test_explore import type_lines
+
+VERDICT = re.compile("As you predicted|Not what you predicted")
+
+
+def open_card(app, name):
+    app.press(f"lab_open_{name}")
+    app.part(f"lab_body_{name}").wait_for()
+    app.settle()
+
+
+def predict_and_run(app, prediction):
+    app.part("lab_predict").get_by_text(prediction, exact=True).click()
+    app.settle().press("lab_run")
+    expect(app.part("lab_finding")).to_contain_text(VERDICT)
+    return app.settle().part("lab_finding").inner_text()
+
+
+def answer(app, *texts):
+    sheet = app.page.get_by_test_id("stForm")
+    for number, text in enumerate(texts):
+        sheet.get_by_role("textbox").nth(number).fill(text)
+    app.page.keyboard.press("Enter")
+    app.settle()
+    return sheet
+
+
+def expect_solved(app, working):
+    expect(app.part("lab_finding")).to_contain_text("All right.")
+    expect(app.part("lab_finding")).to_contain_text(working)
+
+
+def link_of(app):
+    app.press("lab_link")
+    return app.page.get_by_test_id("stCode").inner_text().strip().removeprefix(f"{app.server.url}/")
+
+
+def test_the_feedback_loop_and_its_link(app, visit):
+    app.open("lab").press("lab_example")
+    expect(app.part("lab_example")).to_have_count(0)
+    app.part("lab_models").get_by_text("LightGCN").click()
+    expect(app.page.locator(".lab-legend")).not_to_contain_text("LightGCN")
+    finding = predict_and_run(app, "More concentrated")
+    left_alone, exploring = (trace["y"] for trace in app.traces("lab_gini"))
+    assert len(left_alone) == 11 and left_alone[0] < exploring[-1] < left_alone[-1]
+    assert "As you predicted" in finding and f"to {left_alone[-1]:.2f}" in finding
+    expect(app.part("lab_causal")).to_contain_text(f"Gini {left_alone[-1]:.2f}")
+
+    student = visit().open(link_of(app))
+    assert predict_and_run(student, "Much the same") == finding.replace(
+        "As you predicted", "Not what you predicted"
+    )
+    student.choose("graph", "Noise")
+    expect(student.part("lab_finding")).to_have_count(0)
+
+
+def test_every_mistake(app):
+    app.open("lab?graph=chain&card=leak")
+    expect(app.part("lab_run")).to_contain_text("Run on Noise")
+    assert "As you predicted" in predict_and_run(app, "Higher")
+    expect(app.part("lab_changed")).to_contain_text("Invalid")
+    expect(app.part("lab_sound")).not_to_contain_text("nvalid")
+
+    for name in list(MISTAKES)[1:]:
+        open_card(app, name)
+        expect(app.part("lab_finding")).to_have_count(0)
+        finding = predict_and_run(app, "At chance" if name == "noise" else "Lower")
+        for side in ("lab_sound", "lab_changed"):
+            assert app.part(side).get_by_test_id("stMetricValue").first.inner_text() in finding
+        assert len(app.traces("lab_loss")) == 2
+    assert not list(app.server.home.rglob("*.safetensors"))
+
+
+def test_every_exercise_on_a_typed_chain(app):
+    app.open("?graph=supper-club&panel=edit")
+    type_lines(app, "u1: i1, i2\nu2: i2, i3\nu3: i3, i4")
+    app.go("Lab")
+
+    open_card(app, "weights")
+    expect(answer(app, "1/2", "1/2")).to_contain_text("That averages")
+    answer(app, "1/sqrt(2)", "0.5")
+    expect_solved(app, "0.7071")
+
+    open_card(app, "layer")
+    app.part("lab_start").get_by_text("All [1, 0]").click()
+    expect(answer(app.settle(), "1", "0")).to_contain_text("plain average")
+    answer(app, "1.21", "0")
+    expect_solved(app, "[1.2071, 0]")
+
+    open_card(app, "reach")
+    expect(answer(app, "6")).to_contain_text("counts the nodes")
+    answer(app, "5")
+    expect_solved(app, "i4 → u3 → i3 → u2 → i2 → u1")
+
+    open_card(app, "step")
+    (ux, uy), (ix, iy), (jx, jy) = ((t["x"][0], t["y"][0]) for t in app.traces("lab_plane"))
+    margin = ux * (ix - jx) + uy * (iy - jy)
+    push = 1 / (1 + math.exp(margin))
+    moved = (ux + 0.5 * push * (ix - jx), uy + 0.5 * push * (iy - jy))
+    answer(app, *(f"{value:.3f}" for value in (margin, -math.log(1 - push), *moved)))
+    expect_solved(app, "the new vector is")
+    expect(app.part("lab_card")).to_contain_text("3 of 7 starting vectors")
+    app.part("lab_depth").get_by_text("1", exact=True).click()
+    expect(app.part("lab_card")).to_contain_text("6 of 7 starting vectors")
+    assert link_of(app) == "lab?graph=chain&card=step"
