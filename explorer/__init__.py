@@ -9,6 +9,11 @@ _HOMES = {
     "load": "explorer.graph.load",
     "train": "explorer.runs.make",
     "recommend": "explorer.runs.serving",
+    "explain": "explorer.analysis.explanation",
+    "compare": "explorer.analysis.sweep",
+    "Sweep": "explorer.analysis.comparison",
+    "verdict_of": "explorer.analysis.verdict",
+    "neighbours_of_new_items": "explorer.runs.new_items",
     "save_run": "explorer.runs.storage",
     "open_run": "explorer.runs.storage",
 }

@@ -24,6 +24,10 @@ def recommend(
     history: Annotated[
         list[str] | None, typer.Option(metavar="ITEM...", help="The items of a new user.")
     ] = None,
+    new_items: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Items to place by their features (PinSage)."),
+    ] = None,
     top: Annotated[int, typer.Option(metavar="N", help="Items in each list.")] = 10,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write a .csv, .xlsx or .parquet file.")
@@ -39,9 +43,12 @@ def recommend(
     # An option takes one value, so the rest of `--history A B C` arrives as arguments.
     if more_items and not history:
         raise InputError(f'Unexpected "{more_items[0]}". Put --user or --history before ids.')
+    asked = [choice for choice in (user, history, new_items) if choice is not None]
+    if len(asked) > 1:
+        raise InputError("Give only one of --user, --history and --new-items.")
     if partitions and scheduler is None:
         raise InputError("--partitions goes with --scheduler.")
-    if scheduler is not None and user is None and not history:
+    if scheduler is not None and not asked:
         _on_cluster(run, top, out, scheduler, partitions, device, as_json)
         return
     if scheduler is not None:
@@ -53,7 +60,12 @@ def recommend(
     items = [*history, *(more_items or [])] if history else None
     with progress_bar() as advance:
         advance("Ranking", 0, None)
-        table = serving.recommend(open_run(run, device), user, top, history=items)
+        if new_items:
+            from explorer.runs.new_items import neighbours_of_new_items, read_new_items
+
+            table = neighbours_of_new_items(open_run(run, device), read_new_items(new_items), top)
+        else:
+            table = serving.recommend(open_run(run, device), user, top, history=items)
     _deliver(table, out, as_json, one_list=user is not None or items is not None)
 
 

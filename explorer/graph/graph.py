@@ -57,16 +57,19 @@ class Graph:
         self, users: Indices, items: Indices, times: NDArray[np.int64] | None = None
     ) -> Self:
         """The same nodes with other edges, given by index in any order. Repeats merge."""
-        keys = np.asarray(users, np.int64) * self.n_items + np.asarray(items, np.int64)
+        keys = np.asarray(users, np.int64) * self.n_items
+        keys += np.asarray(items, np.int32)
         if times is None:
             keys.sort()
         else:
-            order = np.argsort(keys)
-            keys, times = keys[order], np.asarray(times, np.int64)[order]
-        firsts = np.flatnonzero(np.diff(keys, prepend=-1))
+            times = np.asarray(times, np.int64)[_sort_in_place(keys)]
+        is_first = np.ones(len(keys), bool)
+        is_first[1:] = keys[1:] != keys[:-1]
         if times is not None:
-            times = np.minimum.reduceat(times, firsts)
-        users, items = (part.astype(np.int32) for part in np.divmod(keys[firsts], self.n_items))
+            times = np.minimum.reduceat(times, np.flatnonzero(is_first))
+        keys = keys[is_first]
+        users = (keys // max(1, self.n_items)).astype(np.int32)
+        items = (keys % max(1, self.n_items)).astype(np.int32)
         return replace(self, users=users, items=items, times=times)
 
     def keep_edges(self, keep: NDArray[np.bool_]) -> Self:
@@ -161,6 +164,21 @@ class Graph:
 
     def __repr__(self) -> str:
         return f"Graph({self.n_users:,} users, {self.n_items:,} items, {self.n_edges:,} edges)"
+
+
+def _sort_in_place(keys: NDArray[np.int64]) -> Indices:
+    """Return the order. Keys that carry their row in spare bits sort faster than argsort does."""
+    bits = len(keys).bit_length()
+    if int(keys.max(initial=0)).bit_length() + bits > 63:
+        order = np.argsort(keys)
+        keys[:] = keys[order]
+        return order
+    keys <<= bits
+    keys += np.arange(len(keys), dtype=np.int32)
+    keys.sort()
+    order = keys & (2**bits - 1)
+    keys >>= bits
+    return order
 
 
 def _index(ids: pd.Index, wanted: object, kind: str) -> int:

@@ -84,8 +84,10 @@ def _for_history(run: Run, items: Indices, top: int) -> pd.DataFrame:
         scores = torch.as_tensor(graph.item_degrees, dtype=torch.float32, device=device)
     known = sparse.csr_array(np.isin(np.arange(graph.n_items), items)[None])
     ranking = top_n(lambda _: scores[None], np.array([0]), known, top, graph.item_tie_order, device)
-    basis = "history" if len(items) else "popularity"
-    return as_table(graph, pd.Index([NEW_USER]), ranking, np.array([basis]))
+    basis = "model" if run.model.needs_only_history else "history"
+    return as_table(
+        graph, pd.Index([NEW_USER]), ranking, np.array([basis if len(items) else "popularity"])
+    )
 
 
 def _listed(ids: object) -> list[object]:

@@ -64,8 +64,8 @@ class Fit:
 
     @property
     def still_improving(self) -> bool:
-        """Whether the last third of the training added over 1% to the best validation recall."""
-        earlier = self.checks[: len(self.checks) * 2 // 3 + 1]
+        """Whether the last two checks added over 1% to the best validation recall."""
+        earlier = self.checks[:-2] or self.checks
         best = self.best
         return best is not None and best.recall > _STILL_IMPROVING * max(c.recall for c in earlier)
 
