@@ -67,7 +67,7 @@ class NCF(GradientRecommender):
         """The score of each user for each item in their row of `items`."""
         products, first = self._sides(self.user_vectors.index_select(0, users))
         hidden = first.items.index_select(0, items.flatten()).view(*items.shape, -1)
-        return pair_scores(*products, items) + self._tower(hidden.add_(first.users[:, None]))
+        return pair_scores(*products, items) + self._tower(hidden + first.users[:, None])
 
     def loss(self, progress: float) -> Tensor:
         settings = self.settings
@@ -112,10 +112,10 @@ class NCF(GradientRecommender):
         return products, Embeddings(self.from_user(p_tower), self.from_item(q_tower))
 
     def _tower(self, first: Tensor) -> Tensor:
-        hidden = first.flatten(0, 1)
-        for layer in (*self.tower, self.of_tower):
-            hidden = layer(hidden.relu_())
-        return hidden.view(first.shape[:2])
+        hidden = first.relu_().flatten(0, 1)
+        for layer in self.tower:
+            hidden = layer(hidden).relu_()
+        return self.of_tower(hidden).view(first.shape[:2])
 
     @torch.no_grad()
     def _all_items(self, products: Embeddings, first: Embeddings, users: Tensor) -> Tensor:

@@ -36,7 +36,6 @@ class PinSageSettings(DenseSettings):
         description="How negatives are drawn; the last two add ever more hard ones"
     )
     hidden: int = Field(ge=1, le=4096, description="The width of the layers")
-    unit: bool
     ids: bool = Field(description="Learn a vector for each id, even where items have features")
     neighbours: int = Field(ge=1, le=200, description="T, the most visited items that are pooled")
     walks: int = Field(ge=1, le=2000, description="Random walks from each item")

@@ -35,8 +35,6 @@ class Head(nn.Module):
         super().__init__()
         self.hidden = Dense(model, width, width).near_identity()
         self.output = Dense(model, width, outputs, bias=False).near_identity()
-        self.unit = model.settings.unit
 
     def forward(self, rows: Tensor) -> Tensor:
-        z = self.output(self.hidden(rows).relu_())
-        return unit_rows(z) if self.unit else z
+        return self.output(self.hidden(rows).relu_())
