@@ -19,10 +19,10 @@ from explorer.ui.lab.answering import answer_sheet, given_vectors
 from explorer.ui.lab.choices import pick
 from explorer.ui.lab.experiment import offer_example
 from explorer.ui.stage.network import EdgeStyle, NodeStyle, network
-from  import fits_whole
 from explorer.ui.state import current
 
 EXAMPLE = "chain"
+MOST_NODES = 200
 _HINT = "Two decimals are enough. 1/2 and 1/sqrt(2) work too."
 _MOST_NODES_IN_VIEW = 40
 # A note replaces the weight that an edge would otherwise give away on hover.
@@ -43,8 +43,10 @@ def show_exercise(exercise: Exercise) -> None:
     try:
         if not graph.n_edges:
             raise InputError("This graph has no edges yet.")
-        if not fits_whole(graph):
-            raise InputError("This graph is too large to work through by hand.")
+        if node_count(graph) > MOST_NODES:
+            raise InputError(
+                f"With over {MOST_NODES} nodes, this graph is too large to work by hand."
+            )
         exercise.show(graph)
     except InputError as error:
         st.info(f"{error} Pick a small example, or type in a graph with Edit on the Explore page.")
