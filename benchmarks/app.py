@@ -8,6 +8,7 @@ from statistics import median
 
 from playwright.sync_api import Browser, expect
 
+from benchmarks.timing import print_table
 from explorer.graph.load import load
 from explorer.runs.make import train
 from tests.browser.driver import App, Server, chromium
@@ -33,7 +34,7 @@ TIME_A_CLICK = """() => new Promise((resolve) => {
 def first_screen(browser: Browser) -> float:
     """Seconds from the command to the hops, the list and the map, with an empty browser cache."""
     began = time.perf_counter()
-    with Server() as server:
+    with Server(environment={"PYTHONDONTWRITEBYTECODE": ""}) as server:
         app = App(browser, server)
         app.page.goto(server.url, wait_until="commit")
         app.page.wait_for_function(
@@ -91,13 +92,17 @@ def main() -> None:
             prepare(app, books)
             watched, frames = watched_training(app)
             delays = clicks(app)
-    print("| The app | Measured | Target |\n|---|---|---|")
-    print(f"| Launch to the first screen, median of {LAUNCHES} | {launch:.1f} s | 3 s |")
-    print(f"| Live frames a second on books, at full speed | {frames:.1f} | 4 |")
     cost = f"{1 - alone / watched:.0%} ({STEPS} steps: {watched:.1f} s, against {alone:.1f} s)"
-    print(f"| Training speed lost to the live view | {cost} | 25% |")
     click = f"{median(delays):.0f} ms (slowest {max(delays):.0f})"
-    print(f"| Choosing another user meanwhile, median of {CLICKS} | {click} | 300 ms |")
+    print_table(
+        ("The app", "Measured", "Target"),
+        [
+            (f"Launch to the first screen, median of {LAUNCHES}", f"{launch:.1f} s", "3 s"),
+            ("Live frames a second on books, at full speed", f"{frames:.1f}", "4"),
+            ("Training speed lost to the live view", cost, "25%"),
+            (f"Choosing another user meanwhile, median of {CLICKS}", click, "300 ms"),
+        ],
+    )
 
 
 if __name__ == "__main__":

@@ -101,11 +101,12 @@ def with_nodes(
 def aligned(flat: Map, target: Map) -> Map:
     """Turn or mirror a map to lie as near as it can to `target`, matching nodes by id."""
     agreement = np.zeros((2, 2))
-    for (ids, points), (target_ids, target_points) in zip(
+    for (ids, nodes, points), (their_ids, their_nodes, their_points) in zip(
         _sides(flat), _sides(target), strict=True
     ):
-        matches = target_ids.get_indexer(ids)
-        agreement += points[matches >= 0].T @ target_points[matches[matches >= 0]]
+        renumbered = nodes if ids is their_ids else their_ids.get_indexer(ids[nodes])
+        _, rows, their_rows = np.intersect1d(renumbered, their_nodes, return_indices=True)
+        agreement += points[rows].T @ their_points[their_rows]
     left, _, right = np.linalg.svd(agreement)  # the orthogonal Procrustes problem
     turn = left @ right
     return replace(
@@ -116,10 +117,10 @@ def aligned(flat: Map, target: Map) -> Map:
     )
 
 
-def _sides(flat: Map) -> list[tuple[pd.Index, Points]]:
+def _sides(flat: Map) -> list[tuple[pd.Index, Indices, Points]]:
     return [
-        (flat.graph.user_ids[flat.users], flat.user_points),
-        (flat.graph.item_ids[flat.items], flat.item_points),
+        (flat.graph.user_ids, flat.users, flat.user_points),
+        (flat.graph.item_ids, flat.items, flat.item_points),
     ]
 
 

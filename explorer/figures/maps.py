@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from explorer.analysis.maps import Map, Points
 from explorer.figures import theme
+from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
 
 SMALL = 60  # up to this many nodes, marks are large and every node is named
@@ -14,6 +16,9 @@ MOST_NAMES = 120
 MOST_STRONG = 5  # listed items that are named even where that hides other points
 _LEGEND = {"orientation": "v", "x": 1, "y": 1, "yanchor": "top", "itemsizing": "constant"}
 _HIDDEN_AXIS = {"visible": False, "automargin": False}
+
+_Groups = tuple[dict[int, tuple[str, str]], Indices]
+_groups: WeakKeyDictionary[Graph, _Groups] = WeakKeyDictionary()
 
 
 def map_figure(
@@ -84,15 +89,22 @@ def map_caption(flat: Map) -> str:
 
 
 def _categories(flat: Map) -> list[tuple[str, str, Indices]]:
-    """The name, colour and rows of each group of items. Rare categories share one group."""
-    graph = flat.graph
+    """The name, colour and rows of each group of items."""
+    if flat.graph not in _groups:
+        _groups[flat.graph] = _group_items(flat.graph)
+    looks, group_of = _groups[flat.graph]
+    drawn = group_of[flat.items]
+    return [(*look, np.flatnonzero(drawn == group)) for group, look in looks.items()]
+
+
+def _group_items(graph: Graph) -> _Groups:
+    """Each group's name and colour, and each item's group. Rare categories share the last."""
     if graph.categories is None:
-        return [("Items", theme.ITEM, np.arange(len(flat.items)))]
+        return {0: ("Items", theme.ITEM)}, np.zeros(graph.n_items, int)
     common = graph.categories.value_counts().index.drop("Other", errors="ignore")
     common = common[: len(theme.CATEGORIES)]
-    groups = common.get_indexer(graph.categories[flat.items])
-    named = [*enumerate(zip(common, theme.CATEGORIES, strict=False)), (-1, ("Other", theme.MUTED))]
-    return [(name, colour, np.flatnonzero(groups == group)) for group, (name, colour) in named]
+    looks = dict(enumerate(zip(common, theme.CATEGORIES, strict=False)))
+    return looks | {-1: ("Other", theme.MUTED)}, common.get_indexer(graph.categories)
 
 
 class _Nodes:
@@ -102,23 +114,23 @@ class _Nodes:
         self.kind, self.indices, self.names = kind, indices.tolist(), names.tolist()
         self.points = points.round(3)
         self.rows = np.arange(len(indices))
+        self.row_of = dict(zip(self.indices, range(len(indices)), strict=True))
         self.symbol = "circle" if kind == "user" else "square"
 
     def find(self, indices: Iterable[int | None]) -> Indices:
-        rows = {index: row for row, index in enumerate(self.indices)}
-        return np.array([rows[index] for index in indices if index in rows], int)
+        return np.array([self.row_of[index] for index in indices if index in self.row_of], int)
 
     def trace(self, name: str | None, rows: Indices | None = None, **marker: Any) -> dict[str, Any]:
-        rows = self.rows if rows is None else rows
+        chosen = (self.rows if rows is None else rows).tolist()
         return {
             "type": "scatter",
             "mode": "markers",
             "name": theme.plain(theme.shorten(name or "", 16)),
             "showlegend": name is not None,
-            "x": self.points[rows, 0].tolist(),
-            "y": self.points[rows, 1].tolist(),
-            "text": [theme.plain(theme.shorten(self.names[row], 80)) for row in rows],
-            "customdata": [[self.kind, self.indices[row]] for row in rows],
+            "x": self.points[chosen, 0].tolist(),
+            "y": self.points[chosen, 1].tolist(),
+            "text": [theme.plain(theme.shorten(self.names[row], 80)) for row in chosen],
+            "customdata": [[self.kind, self.indices[row]] for row in chosen],
             "hoverinfo": "text",
             "marker": {"symbol": self.symbol} | marker,
         }

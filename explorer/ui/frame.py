@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from explorer.ui import controls, state
+from explorer.ui import controls, starting, state
 from explorer.ui.components import WEB, source
 from explorer.ui.navigation import PAGES, page
 from explorer.ui.store import tie_to_visitor
@@ -11,8 +11,7 @@ from explorer.ui.text import showing_errors
 
 @controls.whole_run()
 def show() -> None:
-    # An emoji, because Streamlit would fetch a Material icon from a font host.
-    st.set_page_config(page_title="LightGCN Explorer", page_icon="🔶", layout="wide")
+    starting.configure_page()
     pages = {name: page(name) for name in PAGES}
     chosen = st.navigation(list(pages.values()), position="hidden")
     with st.container(key="unseen"):

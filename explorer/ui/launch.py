@@ -17,10 +17,10 @@ from streamlit import net_util
 
 from explorer.errors import InputError
 from explorer.locations import bundled
-from explorer.ui import hosting
+from explorer.ui import hosting, starting
 
 EVERY_INTERFACE = ("0.0.0.0", "::")
-_importing = threading.Lock()
+_importing, _imported = threading.Lock(), threading.Event()
 
 # Streamlit would ask outside hosts for this machine's addresses, to print them and to check
 # origins. It has no setting against that.
@@ -31,7 +31,10 @@ def main() -> None:
     """One run of the app's script."""
     if hosting.is_shared():
         MultiPartParser.spool_max_size = 0  # or else a large upload would pass through the disk
-    _import_engine()
+    if not _imported.is_set():
+        starting.show()
+        _import_engine()
+        st.rerun()
     from explorer.ui import frame
 
     frame.show()
@@ -75,10 +78,12 @@ def options(host: str, port: int | None) -> dict[str, Any]:
 def _import_engine() -> None:
     """Import in one thread at a time, as some libraries inspect others that are half imported."""
     with _importing:
-        if "explorer.ui.frame" not in sys.modules:
-            gc.disable()  # collecting while torch's million objects are made only costs time
+        if not _imported.is_set():
+            gc.disable()  # collecting while torch's many objects are made only costs time
             try:
                 importlib.import_module("explorer.ui.frame")
+                importlib.import_module("explorer.ui.explore.page")
+                _imported.set()
             finally:
                 gc.freeze()
                 gc.enable()
