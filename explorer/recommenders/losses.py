@@ -83,15 +83,13 @@ def info_nce(
             flat = nodes.flatten()
             queries = first.index_select(0, flat).view(*nodes.shape, -1).div_(temperature)
             keys = second.index_select(0, flat).view(*nodes.shape, -1)
-            terms = (queries @ keys.mT).exp_()
-            diagonal = terms.diagonal(dim1=1, dim2=2)
-            own = diagonal.clone()
-            terms.mul_(count[:, None])
-            diagonal.zero_()
-            others = terms.sum(2)
-            value += (share * torch.log1p(others / own)).sum()
-            diagonal.copy_(-others)
-            scale = (share / (own + others))[:, :, None]
-            to_first.index_add_(0, flat, (terms @ keys).mul_(scale / temperature).flatten(0, 1))
-            to_second.index_add_(0, flat, (terms.mT @ queries.mul_(scale)).flatten(0, 1))
+            logits = queries @ keys.mT
+            own = logits.diagonal(dim1=1, dim2=2).clone()
+            logits.add_(count.log()[:, None]).diagonal(dim1=1, dim2=2).copy_(own)
+            slopes, scale = logits.softmax(2), share[:, :, None]
+            chances = slopes.diagonal(dim1=1, dim2=2)
+            value -= (share * chances.clamp(min=1e-37).log()).sum()
+            chances -= 1
+            to_first.index_add_(0, flat, (slopes @ keys).mul_(scale / temperature).flatten(0, 1))
+            to_second.index_add_(0, flat, (slopes.mT @ queries.mul_(scale)).flatten(0, 1))
     return with_gradients(value, (first, to_first), (second, to_second))

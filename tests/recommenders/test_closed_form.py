@@ -1,0 +1,69 @@
+"""Popularity, the neighbour models and EASE, against their definitions."""
+
+import numpy as np
+import pytest
+import torch
+from torch.nn.functional import normalize
+
+from explorer.errors import InputError
+from explorer.graph.examples import example
+from explorer.graph.graph import Graph
+from explorer.graph.load import load
+from explorer.kernels.ranking import score_rows
+from explorer.recommenders import ease, knn
+from explorer.runs.make import train
+from tests.recommenders.formulas import CLUB, R, untrained
+
+
+def scores(model):
+    return score_rows(model.scorer(), torch.arange(model.graph.n_users))
+
+
+def cosines(rows):
+    return (normalize(rows) @ normalize(rows).T).fill_diagonal_(0)
+
+
+def test_with_every_neighbour_kept_each_is_one_product():
+    torch.testing.assert_close(scores(untrained("popularity")), R.sum(0).expand_as(R))
+    torch.testing.assert_close(scores(untrained("userknn")), cosines(R) @ R)
+    torch.testing.assert_close(scores(untrained("itemknn")), R @ cosines(R.T))
+
+
+@pytest.mark.parametrize("name", ["userknn", "itemknn"])
+def test_only_the_nearest_are_kept_however_the_work_is_cut(name, monkeypatch):
+    monkeypatch.setattr(knn, "_PRODUCTS_AT_ONCE", 500)
+    graph = example("noise")
+    edges = torch.tensor(graph.matrix.toarray())
+    expected = cosines(edges if name == "userknn" else edges.T)
+    kept = torch.tensor(untrained(name, graph, neighbours=4).similarity().toarray())
+    assert (kept > 0).sum(1).max() == 4
+    torch.testing.assert_close(kept.topk(4).values, expected.topk(4).values)
+    torch.testing.assert_close(kept[kept > 0], expected[kept > 0])
+
+
+def test_a_new_user_is_compared_with_every_user():
+    history = torch.tensor([0, 3, 4])
+    row = torch.zeros(CLUB.n_items).index_fill(0, history, 1)
+    expected = normalize(R) @ normalize(row, dim=0) @ R
+    torch.testing.assert_close(untrained("userknn").score_history(history), expected)
+
+
+def test_each_column_of_ease_is_a_ridge_regression_on_the_other_items():
+    weights = untrained("ease", penalty=2.0).weights
+    for item in range(CLUB.n_items):
+        others = R.clone().index_fill(1, torch.tensor(item), 0)
+        gram = others.T @ others + 2 * torch.eye(CLUB.n_items)
+        torch.testing.assert_close(weights[:, item], gram.inverse() @ others.T @ R[:, item])
+
+
+def test_ease_refuses_a_catalogue_past_its_limit():
+    items = np.arange(ease.MOST_ITEMS + 1)
+    with pytest.raises(InputError, match="up to 20,000 items, and this graph has 20,001"):
+        train(Graph.from_pairs(items % 50, items), "ease")
+    assert ease.EASE.why_unsuited(CLUB) is None
+
+
+def test_ease_on_books_matches_an_independent_figure(real_data):
+    graph, test = (load(real_data / "books" / name).graph for name in ("train.csv", "test.csv"))
+    found = train(graph, "ease", test=test, penalty=100.0).record.test
+    assert (found["recall@20"], found["ndcg@20"]) == pytest.approx((0.3084, 0.3153), abs=2e-4)
