@@ -12,6 +12,7 @@ from contextlib import closing
 from importlib import import_module
 from pathlib import Path
 
+from benchmarks.timing import print_table
 from explorer.cluster.connection import connect, local_cluster
 from explorer.graph.generator import generate
 from explorer.runs.make import run_of
@@ -27,14 +28,12 @@ def main() -> None:
     graph = generate(USERS, ITEMS, EDGES / USERS / ITEMS, 8).graph
     untrained = fit(graph, settings_for(graph, steps=0, start="random"), device="cpu")
     run = run_of(untrained, graph, None)
-    print(f"{graph}. Peak resident MB of the larger worker.\n")
-    print("| Partitions | Idle, with torch | After embeddings | After ranking | Embeddings, s |")
-    print("|---|---|---|---|---|")
-    for partitions in map(int, sys.argv[1:] or (4, 16, 64)):
-        print(_row(run, partitions), flush=True)
+    print(f"{graph}. Peak resident MB of the larger worker.")
+    header = ["Partitions", "Idle", "After embeddings", "After ranking", "Embeddings, s"]
+    print_table(header, (_row(run, int(count)) for count in sys.argv[1:] or (4, 16, 64)))
 
 
-def _row(run: Run, partitions: int) -> str:
+def _row(run: Run, partitions: int) -> list[object]:
     with local_cluster(2) as cluster, connect(cluster.scheduler_address) as executor:
         client, marks = executor.client, []
         client.wait_for_workers(2)
@@ -53,8 +52,7 @@ def _row(run: Run, partitions: int) -> str:
         ) as parts:
             next(parts)
             mark()
-    peaks = " | ".join(f"{peak:,}" for peak, _ in marks)
-    return f"| {partitions} | {peaks} | {marks[1][1] - marks[0][1]:.0f} |"
+    return [partitions, *(f"{peak:,}" for peak, _ in marks), f"{marks[1][1] - marks[0][1]:.0f}"]
 
 
 def _peak_megabytes() -> int:

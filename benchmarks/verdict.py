@@ -8,6 +8,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+from benchmarks.timing import print_table
 from explorer.analysis.comparison import Comparison, Sweep
 from explorer.analysis.standings import standings
 from explorer.analysis.sweep import compare, split_for
@@ -30,13 +31,12 @@ def noise_graph(seed: int) -> Graph:
 
 
 def main() -> None:
-    print("| Data | Verdict | Best K | Seconds | Estimate | First result | First LightGCN |")
-    print("|---|---|---|---|---|---|---|")
-    for name in sys.argv[1:] or ["recipes", "books"]:
-        print(_noise_row() if name == "noise" else _row(name), flush=True)
+    names = sys.argv[1:] or ["recipes", "books"]
+    header = ["Data", "Verdict", "Best K", "Seconds", "Estimate", "First result", "First LightGCN"]
+    print_table(header, (_noise_row() if name == "noise" else _row(name) for name in names))
 
 
-def _row(name: str) -> str:
+def _row(name: str) -> list[object]:
     folder = Path(os.environ.get("EXPLORER_TEST_DATA", ""))
     graph = load(folder / FILES[name]).graph if name in FILES else example(name)
     first = {}
@@ -51,17 +51,15 @@ def _row(name: str) -> str:
     assert verdict
     table = standings(list(found.results.values()), found.depths[0])
     print(table.to_string(index=False), *verdict.notes, sep="\n", file=sys.stderr)
-    return (
-        f"| {name} | {verdict.answer}: {verdict.sentence} | {verdict.best_layers} "
-        f"| {found.seconds:.1f} | {estimate:.0f} | {min(first.values()):.2f} s "
-        f"| {first['lightgcn']:.1f} s |"
-    )
+    times = (found.seconds, estimate, min(first.values()), first["lightgcn"])
+    said = f"{verdict.answer}: {verdict.sentence}"
+    return [name, said, verdict.best_layers, *(f"{seconds:.1f}" for seconds in times)]
 
 
-def _noise_row() -> str:
+def _noise_row() -> list[object]:
     verdicts = (verdict_of(compare(noise_graph(seed))) for seed in range(20))
     answers = Counter(verdict.answer for verdict in verdicts if verdict)
-    return f"| 20 noise graphs | {', '.join(f'{n} {answer}' for answer, n in answers.items())} |"
+    return ["20 noise graphs", ", ".join(f"{count} {answer}" for answer, count in answers.items())]
 
 
 if __name__ == "__main__":

@@ -131,7 +131,8 @@ class Result:
 
     @property
     def still_improving(self) -> bool:
-        return any(repeat.still_improving for repeat in self.repeats)
+        """With at least half of the seeds, since one check's luck can flag a single run."""
+        return 2 * sum(repeat.still_improving for repeat in self.repeats) >= len(self.repeats)
 
     @property
     def tuned_to_edge(self) -> bool:

@@ -19,9 +19,9 @@ def tuned_setting(settings: Settings) -> str | None:
 class Search:
     """A line search on a log scale, from the given value. Every search gets as many trials.
 
-    It walks up by FACTOR until the recall falls, since too little λ gives a plateau and too much a
-    cliff, and down if the start was the best. Once the best value has a worse one on each side,
-    it tries the top of the parabola through the three.
+    It walks by FACTOR towards the higher recall. Too little λ gives a plateau and too much a cliff,
+    so on level ground it walks up. Once the best value has a worse one on each side, it tries the
+    top of the parabola through the three.
     """
 
     def __init__(self, start: Settings, trials: int = TRIALS) -> None:
@@ -52,7 +52,8 @@ class Search:
 
     def _value(self, power: float) -> float:
         start = getattr(self._start, self.setting or "")
-        value = start * FACTOR**power
+        limits = type(self._start).model_fields[self.setting or ""].metadata
+        value = min([start * FACTOR**power, *(each.le for each in limits if hasattr(each, "le"))])
         return max(1, round(value)) if isinstance(start, int) else float(f"{value:.3g}")
 
     def _next_power(self) -> float:
@@ -60,7 +61,8 @@ class Search:
         if not powers:
             return 0
         best = max(self._recalls, key=self._recalls.__getitem__)
-        if self._recalls[powers[-1]] >= _LEVEL * self._recalls[best]:
+        level = self._recalls[powers[-1]] >= _LEVEL * self._recalls[best]
+        if best == powers[-1] or (level and self.setting == "penalty"):
             return powers[-1] + 1
         if best == powers[0]:
             return best - 1

@@ -20,12 +20,13 @@ MOST_ROWS = 20_000_000  # a download is built in memory
 _FORMAT_NAMES = {"csv": "CSV", "xlsx": "Excel", "parquet": "Parquet"}
 
 
-def keep_and_export(run: Run) -> None:
-    """Once the run has been refitted here, it is the refit that is kept and exported."""
+def keep_and_export(run: Run) -> Run:
+    """Returns the run that is kept and exported: its refit, once one has been made here."""
     run = _refit(run)
     _lists(run)
     _keep(run)
     _command(run)
+    return run
 
 
 def _refit(run: Run) -> Run:

@@ -23,6 +23,7 @@ from explorer.graph.split import TEST, Split
 from explorer.recommenders import ease
 from explorer.runs.make import refitted, train
 from explorer.training.executor import Executor
+from explorer.training.loop import Fit
 
 QUICK = Sweep(layers=(1, 2), seeds=2, trials=2, steps=6, device="cpu")
 
@@ -116,9 +117,10 @@ def test_stopping_keeps_what_finished(found, graph):
     assert "Stopped early: this rests on K = 0, 1 and 1 seed." in verdict_of(part).notes
 
 
-def test_runs_that_were_still_improving_are_flagged(graph):
-    notes = verdict_of(compare(graph, replace(QUICK, steps=2, seeds=1))).notes
-    assert any(note.startswith("Still improving when training ended") for note in notes)
+def test_runs_that_were_still_improving_are_flagged(graph, monkeypatch):
+    monkeypatch.setattr(Fit, "still_improving", property(lambda it: it.model.settings.layers == 2))
+    notes = verdict_of(compare(graph, replace(QUICK, seeds=1, trials=1))).notes
+    assert "Still improving when training ended: LightGCN at K=2." in notes
 
 
 def test_a_model_that_does_not_fit_is_left_out_with_its_reason(graph, monkeypatch):

@@ -126,7 +126,7 @@ def test_another_version_on_a_worker_is_named(executor, address):
         ):
             pass
     finally:
-        executor.client.run(lambda: versions.cache_clear())
+        executor.client.run(lambda right: versions().update(right), versions())
 
 
 def test_a_sweep_matches_one_process_though_a_worker_is_killed(executor, graph):

@@ -31,6 +31,7 @@ def test_a_plateau_is_crossed_upwards():
 def test_each_kind_of_model_tunes_its_own_setting():
     knn = searched(lambda count: 1 / count, "itemknn", neighbours=90)
     assert [value for value, _ in knn.tried] == [90, 270, 30, 10]
+    assert max(searched(lambda count: count, "itemknn", neighbours=900).tried)[0] == 5000
     assert searched(lambda _: 0.5, "ease").setting == "penalty"
     popularity = searched(lambda _: 0.5, "popularity")
     assert (popularity.trials, popularity.tried) == (1, [])

@@ -130,7 +130,8 @@ def export(lineup: Lineup) -> None:
             width=380,
             **controls.bound("export_run", run.record.id, lambda id: choices.update(export=id)),
         )
-        if st.button("Explain its lists in Explore", key="export_explore"):
-            adopt(run)
-            st.switch_page(navigation.page("explore"))
-    keep_and_export(run)
+        explain = st.button("Explain its lists in Explore", key="export_explore")
+    run = keep_and_export(run)
+    if explain:
+        adopt(run)
+        st.switch_page(navigation.page("explore"))
