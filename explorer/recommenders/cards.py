@@ -13,6 +13,7 @@ class Card:
     title: str
     paper: str
     equation: str  # LaTeX
+    symbols: str  # what the equation's symbols stand for, in Markdown
     change: str  # what it adds to, or removes from, the model before it
     recipes: dict[str, dict[str, Any]]  # the first is the default
     defaults: dict[str, Any] = field(default_factory=dict)  # under every recipe

@@ -108,7 +108,7 @@ def test_hard_negatives_start_at_none_grow_and_are_never_the_users_own(sampler):
         assert hard.shape == (graph.n_users, count)
     rows, places = torch.nonzero(hard != NO_ITEM).T
     items = hard[rows, places]
-    assert len(items) > hard.numel() / 2 and not graph.matrix[rows.numpy(), items.numpy()].any()
+    assert len(items) > hard.numel() / 2 and not graph.matrix.toarray()[rows, items].any()
     if sampler == "pagerank":  # reached by the walks, yet not among the pooled neighbours
         ((_, reached, visits),) = model.walks.ranked()
         assert visit_matrix(reached, visits)[queries[rows, 0], items].all()

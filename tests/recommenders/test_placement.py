@@ -43,7 +43,7 @@ def elsewhere(monkeypatch):
 
 def test_fake_tensors_catch_both_faults(elsewhere):
     there = torch.ones(2, device=elsewhere)
-    with pytest.raises(RuntimeError, match="(?i)device"):
+    with pytest.raises(RuntimeError, match=r"(?i)device"):
         there + torch.ones(2)
     with pytest.raises((DataDependentOutputException, RuntimeError)):
         there.sum().item()

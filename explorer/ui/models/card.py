@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import streamlit as st
 
-from explorer.recommenders.registry import card
+from explorer.recommenders.registry import MODELS, card
 from explorer.runs.run import Run
 from explorer.ui import trained
 from explorer.ui.controls import bound
@@ -18,11 +19,12 @@ from explorer.ui.text import safe, showing_errors
 NGCF_PARTS = {
     "transforms": "Transforms",
     "activation": "Activation",
-    "self_terms": "Self and product terms",
-    "joined": "Joined layers",
+    "self_terms": "Self terms",
+    "joined": "Joining",
     "dropout": "Dropout",
 }
 CORRUPTIONS = {"edges": "Drop edges", "nodes": "Drop nodes", "walk": "Drop edges in each layer"}
+ONE_LINE = 120  # characters of LaTeX that fit the card's width
 SWITCHES = {"ngcf": tuple(NGCF_PARTS), "sgl": ("corruption",)}
 
 
@@ -30,11 +32,28 @@ def model_card(run: Run) -> None:
     about, count = card(run.settings.model), run.model.parameter_count()
     size = f"{count:,} learned parameters" if count else "No learned parameters"
     with st.container(border=True, gap="xsmall", key="model_card"):
-        st.markdown(f"**{about.title}** · {size}. {safe(about.change)}")
-        st.latex(about.equation)
+        before = dict(pairwise(reversed(MODELS))).get(run.settings.model)
+        step = f"**From {card(before).title}:** " if before else ""
+        st.markdown(f"**{about.title}** · {size}  \n{step}{safe(about.change)}")
+        equation = _ngcf_equation(run) if run.settings.model == "ngcf" else about.equation
+        lines = equation.replace(r"\qquad", r"\\[0.5em]") if len(equation) > ONE_LINE else equation
+        st.latex(rf"\begin{{gathered}} {lines} \end{{gathered}}")
+        st.caption(about.symbols)
+        st.caption(safe(about.paper))
         if run.settings.model in SWITCHES:
             _switches(run)
-        st.caption(safe(about.paper))
+
+
+def _ngcf_equation(run: Run) -> str:
+    """With the parts that are switched off left out."""
+    on = _variant(run)
+    terms = ["(S + E)", r"(S \odot E)"] if on["self_terms"] else ["S"]
+    if on["transforms"]:
+        terms = [rf"{term}\,W_{number}" for number, term in enumerate(terms, 1)]
+    layer = " + ".join(terms)
+    if on["activation"]:
+        layer = rf"\text{{LeakyReLU}}\big({layer}\big)"
+    return rf"S = \tilde A E \qquad E' = {layer}"
 
 
 def _switches(run: Run) -> None:
@@ -71,7 +90,10 @@ def _measured(run: Run) -> None:
     variants = sorted(_variants(run), key=lambda other: other.record.created)
     if len(variants) == 1:
         if run.settings.model == "ngcf":
-            st.caption("Switch the parts off one by one: what is left at the end is LightGCN.")
+            st.caption(
+                "Switch the parts off one by one: what is left is LightGCN. The self terms are the "
+                "two with $E$. Joining sets the layers end to end, in place of averaging them."
+            )
         return
     rows = [
         {

@@ -20,7 +20,7 @@ from explorer.ui.text import safe
 MOST_SENDERS = 8
 SHOWN_WALKS = 4
 CAPTION_HEIGHT, CONTROL_HEIGHT = 56, 48
-FAINT = EdgeStyle(opacity=0.2, width=1)
+FAINT = EdgeStyle(opacity=0.35, width=1)
 CHOSEN = NodeStyle(ring="accent")
 
 Pair = tuple[int, int]
@@ -133,8 +133,8 @@ def _no_messages(subject: Subject) -> str:
     link = EdgeStyle("accent", 3, 1, dashed=True, note=how)
     subject.draw(styles | {target: CHOSEN}, {(user, target): link})
     return (
-        f"No message passes: the faint edges only shaped the loss. The vectors of "
-        f"{subject.name(user)} and {subject.name(target)} meet directly, in {how}. {_score(subject)}"
+        "No message passes: the edges only shaped the loss. The two vectors meet directly, "
+        f"in {how}. {_score(subject)}"
     )
 
 
@@ -186,7 +186,7 @@ def _sgl(subject: Subject) -> str:
             )
     return (
         f"Red: dropped. The two views of {subject.name(centre)} have a cosine of "
-        f"{drawn.with_itself:.2f}, against {drawn.with_others:.2f} with the others of its kind. "
+        f"{drawn.with_itself:.3f}, against {drawn.with_others:.3f} with the others of its kind. "
         "SGL's second task widens that gap."
     )
 
@@ -195,7 +195,7 @@ def _simgcl(subject: Subject) -> str:
     noise = workings.noise_on_map(subject.model, subject.user, subject.item)
     figure = noise_figure(noise, subject.user, subject.item)
     chart(figure, key="model_noise", height=subject.height, description="Noise on the map")
-    scale = f", drawn {noise.magnified} times as far" if noise.magnified > 1 else ""
+    scale = f", magnified ×{noise.magnified}" if noise.magnified > 1 else ""
     return (
         f"Violet dots: where each node lands in passes with noise of length ε = "
         f"{subject.model.settings.noise:g} in every layer{scale}. The graph is left whole; the "
