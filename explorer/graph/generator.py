@@ -13,7 +13,7 @@ from explorer.graph.limits import MOST_ROWS, require_memory
 
 Floats = NDArray[np.floating]
 
-LEVEL_TOLERANCE = 0.25  # the gap in a level, such as spice, at which liking falls to 61%
+LEVEL_TOLERANCE = 0.2  # the gap in a level, such as spice, at which liking falls to 61%
 _MOST_DENSE_CELLS = 4_000_000
 
 

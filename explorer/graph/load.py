@@ -9,7 +9,7 @@ from explorer.errors import InputError
 from explorer.graph.catalogue import Entry, OnProgress, catalogue, find_entry
 from explorer.graph.examples import EXAMPLES, example
 from explorer.graph.graph import Graph
-from explorer.graph.options import NO_COLUMN, ROLES, DataOptions
+from explorer.graph.options import NO_COLUMN, ROLES, ChoiceNeeded, DataOptions
 from explorer.graph.reading.account import Account
 from explorer.graph.reading.columns import choose_columns, find_column
 from explorer.graph.reading.documents import from_frame
@@ -89,13 +89,15 @@ def load_test(source: Any, like: Loaded) -> Graph:
     No degree filter applies, and the file need not have the ratings, times or titles of the first.
     """
     options = replace(like.options, min_degree=0, title_column=None, category_column=None)
-    if like.choices.get("format") == "adjacency":
-        try:
-            table = read_table(source, options)
-        except InputError:  # lists of equal length look like a table
-            table = read_table(source, replace(options, format="adjacency"))
-    else:
+    is_lists = like.choices.get("format") == "adjacency"
+    try:
         table = read_table(source, options)
+    except ChoiceNeeded:
+        if not is_lists:
+            raise
+        table = None
+    if table is None or (is_lists and not table.named):  # lists of equal length look like a table
+        table = read_table(source, replace(options, format="adjacency"))
     absent = {
         option: None
         for option in ("rating_column", "quantity_column")

@@ -36,7 +36,7 @@ class DataOptions:
     title_column: str | None = _choice(None, "The titles' column, in DATA or the item table.")
     category_column: str | None = _choice(None, "The categories' column, likewise.")
     items_id_column: str | None = _choice(None, "The ids' column in the item table.")
-    date_order: Literal["auto", "day-first", "month-first"] = _choice(
+    date_order: Literal["auto", "day-first", "month-first", "year-first"] = _choice(
         "auto", "How to read a date such as 01/02/2024."
     )
     decimal: Literal["auto", "point", "comma"] = _choice(

@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
+from explorer.errors import InputError
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
 from explorer.graph.split import SplitKind, hold_out, split_graph, why_not_split
@@ -59,9 +60,10 @@ class Portrait:
 def portray(
     graph: Graph, split: SplitKind = "auto", seed: int = 0, test: Graph | None = None
 ) -> Portrait:
-    """Describe a graph that has at least one edge."""
     from scipy.sparse.csgraph import connected_components
 
+    if graph.n_edges == 0:
+        raise InputError("This graph has no edges.")
     nodes = graph.n_users + graph.n_items
     ends = (graph.users, graph.items + graph.n_users)
     links = sparse.csr_array((np.ones(graph.n_edges, bool), ends), shape=(nodes, nodes))

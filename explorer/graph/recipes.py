@@ -11,9 +11,11 @@ from explorer.graph.generator import Planted, mostly_one_taste, with_drawn_edges
 from explorer.graph.graph import Graph
 from explorer.locations import bundled
 
-EDGES = 16_000
-FEWEST_DISHES_EACH = 4
-POPULARITY_SKEW = 0.5
+# Sparse and skewed enough that most dishes have few cooks to learn from, so that layers help.
+EDGES = 12_000
+FEWEST_DISHES_EACH = 3
+POPULARITY_SKEW = 0.8
+FAVOURITE_CUISINE_SHARE = 0.6
 
 
 def plant_recipes() -> Planted:
@@ -28,7 +30,7 @@ def plant_recipes() -> Planted:
 
     favourites = rng.integers(len(cuisines), size=nodes.n_users)
     user_tastes = [
-        mostly_one_taste(favourites, len(cuisines), 0.7, rng),
+        mostly_one_taste(favourites, len(cuisines), FAVOURITE_CUISINE_SHARE, rng),
         rng.beta(0.8, 1.1, nodes.n_users),
         rng.beta(0.6, 1.0, nodes.n_users),
     ]

@@ -51,7 +51,10 @@ def read_delimited(name: str, text: bytes, options: DataOptions) -> Table:
     start = header.find_start(grid, options)
     widths = Counter(len(row) for row in grid[start.row :] if any(row))
     width = len(grid[start.row]) if start.named else max(widths, key=lambda w: (widths[w], w))
-    table = _parse(name, text, separator, width, _needs_tidying(lines, separator))
+    numbered = start.named and _has_unnamed_row_numbers(grid[start.data_row :], width)
+    table = _parse(name, text, separator, width + numbered, _needs_tidying(lines, separator))
+    if numbered:
+        table.rows.iloc[start.row] = ["", *grid[start.row]]
     return replace(header.from_start(table, start), separator=shown)
 
 
@@ -107,6 +110,12 @@ def _no_marks(lines: list[str]) -> bool:
     return not re.search(r"[,;|\t]", lines[0]) and not re.search(
         r"[;|]|\D,|,\D", "".join(lines[1:20])
     )
+
+
+def _has_unnamed_row_numbers(rows: Grid, names: int) -> bool:
+    """R writes each row's number first, with no field for it in the header."""
+    counted = (len(row) == names + 1 and row[0] == str(n) for n, row in enumerate(rows, 1))
+    return all(counted) and any(row[-1] for row in rows)
 
 
 def _needs_tidying(lines: list[str], separator: str) -> bool:

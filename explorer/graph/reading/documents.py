@@ -66,7 +66,11 @@ def read_workbook(file: File, options: DataOptions, wanted: str) -> Table:
     try:
         _check_workbook_size(file)
         book = CalamineWorkbook.from_filelike(io.BytesIO(file.contents))
-        sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+        merges = b"opendocument" not in file.contents[:100]  # that format's are not reported
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=merges)
+            for name in book.sheet_names
+        }
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(f"{file.name} is not a workbook that can be read: {error}.") from error
 
@@ -86,7 +90,13 @@ def read_workbook(file: File, options: DataOptions, wanted: str) -> Table:
     if len(fitting) != 1:
         raise ChoiceNeeded(f"Which sheet of {file.name} holds the data?", "sheet", tuple(heads))
     [name] = fitting
-    cells = pd.DataFrame(grid(name), dtype="str")
+    whole = grid(name)
+    # One merged cell may hold a user beside all of their items.
+    for (top, left), (bottom, _) in sheets[name].merged_cell_ranges if merges else ():
+        if top >= starts[name].data_row and left < len(whole[0]):
+            for row in whole[top + 1 : bottom + 1]:
+                row[left] = whole[top][left]
+    cells = pd.DataFrame(whole, dtype="str")
     cells.index += 1
     table = header.from_start(Table(file.name, cells, "xlsx"), starts[name])
     notes = (f'The sheet "{name}" of {file.name} was read.',) if len(heads) > 1 else ()
@@ -122,6 +132,8 @@ def read_json(name: str, text: bytes) -> Table:
             content = [content["columns"], *content["data"]]
         elif len(lists) == 1:
             content = lists[0]
+        elif _holds(rows := list(content.values()), dict) and "user" in map(role_of, rows[0]):
+            content = rows
         elif len(set(map(role_of, content)) - {None}) < 2:
             return _from_histories(name, content)
         elif all(isinstance(value, list | dict) for value in content.values()):

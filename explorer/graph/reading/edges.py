@@ -79,7 +79,7 @@ def build_graph(
         sparse_rows = _outside_core(users.codes, items.codes, sieve.kept, options.min_degree)
         sieve.drop(sparse_rows, f"user or item has under {options.min_degree} edges")
     kept = sieve.kept
-    if not kept.any():
+    if not (kept.any() or (lone.any() and (lone | empty).all())):
         raise _nothing_left(table, sieve.account(0))
     times = _times(table, roles, kept, options, notes)
     pa.default_memory_pool().release_unused()  # numpy cannot reuse what Arrow has freed
@@ -114,11 +114,15 @@ def _empty_rows(rows: pd.DataFrame, no_ids: Mask) -> Mask:
 
 
 def _totals_row(rows: pd.DataFrame, empty: Mask) -> Indices:
-    """One of the last rows, that opens with a word such as "Total" found nowhere above it."""
+    """One of the last rows: a word such as "Total" that is found nowhere above, then figures."""
     last = np.flatnonzero(~empty)[-3:]
     for position in last[::-1]:
         cells = as_text(rows.iloc[position].astype(object)).dropna()
-        if len(cells) and re.fullmatch(TOTAL, cells.iloc[0]):
+        if (
+            len(cells)
+            and re.fullmatch(TOTAL, cells.iloc[0])
+            and cells[1:].str.contains(r"\d").all()
+        ):
             column = rows[cells.index[0]]
             if (column == column.iloc[position]).sum() == 1:
                 return np.array([position])
@@ -171,7 +175,7 @@ def _outside_core(users: Indices, items: Indices, kept: Mask, fewest: int) -> Ma
 def _times(
     table: Table, roles: Roles, kept: Mask, options: DataOptions, notes: list[str]
 ) -> NDArray[np.int64] | None:
-    if "time" not in roles:
+    if "time" not in roles or not kept.any():
         return None
     column = _with_time_of_day(table, roles["time"])
     column = column if kept.all() else column[kept]

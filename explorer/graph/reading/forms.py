@@ -99,8 +99,13 @@ def _read_file(file: File, options: DataOptions, wanted: str) -> Table:
         raise InputError(f"{file.name} is a web page, not data. Download the raw file.")
     if options.format == "json" or re.match(_COMMENTS + _JSON, text):
         records = re.sub(b"^" + _COMMENTS, b"", text)
-        return replace(documents.read_json(file.name, records), encoding=encoding)
-    return replace(read_delimited(file.name, text, options), encoding=encoding)
+        table = documents.read_json(file.name, records)
+    else:
+        table = read_delimited(file.name, text, options)
+    # Almost any bytes are valid cp1252, so it alone is a guess.
+    guess = f"{file.name} was read as cp1252. If its accents look wrong, use --encoding."
+    notes = (guess,) if encoding == "cp1252" and options.encoding is None else ()
+    return replace(table, encoding=encoding, notes=(*notes, *table.notes))
 
 
 def _without_fence(text: bytes) -> bytes:
@@ -120,12 +125,14 @@ def _as_utf8(file: File, encoding: str | None) -> tuple[bytes, str]:
     )
     try:
         if encoding is None:
-            # Columns of ids look like noise to the library, so nothing is ruled out as too messy.
-            best = from_bytes(
+            # The library's own ranking is made for prose: on columns of ids it takes UTF-8 for
+            # cp1252, or finds all too messy. So the first encoding that fits at all is used.
+            fits = from_bytes(
                 text, cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False
-            ).best()
-            if best is None:
+            )
+            if not fits:
                 raise not_text
+            best = min(fits, key=lambda fit: ENCODINGS.index(fit.encoding))
             encoding = best.encoding
             text = text if encoding == "utf_8" else str(best).encode()
         else:

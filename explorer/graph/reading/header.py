@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from explorer.graph.options import ROLES, DataOptions
-from explorer.graph.reading.names import role_of
+from explorer.graph.reading.names import meaning, role_of
 from explorer.graph.reading.table import Table, distinct_names
 from explorer.graph.reading.values import DATE, NUMBER
 
@@ -66,7 +66,7 @@ def find_start(grid: Grid, options: DataOptions) -> Start:
     body = [grid[row] for row in rows if row > full]
     first = ", ".join(grid[full][:4])
     if options.header == "yes" or (options.header == "auto" and _is_header(grid[full], body)):
-        sure = options.header == "yes" or any(map(role_of, grid[full])) or not grid[full][0]
+        sure = options.header == "yes" or any(map(_is_plain_name, grid[full])) or not grid[full][0]
         note = f'The row "{first}" was taken as the header. If it is data, use --header no.'
         return Start(full, True, None if sure else note)
     # Short rows above the first full one are data too, unless they are text above numbers.
@@ -80,10 +80,12 @@ def from_start(table: Table, start: Start) -> Table:
     """Cut a table of raw cells down to its data, under the header's names."""
     cells = table.rows
     header = cells.iloc[start.row].fillna("") if start.named else [""] * cells.shape[1]
-    rows = cells.iloc[start.data_row :].set_axis(distinct_names(header), axis="columns")
+    below = "".join(cells.iloc[start.data_row : start.data_row + 1].fillna("").values.flat)
+    first = start.data_row + bool(re.fullmatch(r"[ :]*-{3}[-: +]*", below))  # a ruled line
+    rows = cells.iloc[first:].set_axis(distinct_names(header), axis="columns")
     blank = [name for name, cell in zip(rows, header, strict=True) if not cell.strip()]
     rows = rows.drop(columns=[name for name in blank if _is_empty(rows[name])])
-    faults = {why: at[at >= start.data_row] - start.data_row for why, at in table.faults.items()}
+    faults = {why: at[at >= first] - first for why, at in table.faults.items()}
     notes = [start.note] if start.note else []
     above = [" ".join(filter(None, row)).strip() for row in cells.head(start.row).fillna("").values]
     if titles := [text for text in above if text]:
@@ -97,13 +99,20 @@ def is_comment(row: list[str]) -> bool:
     return bool(row and re.match(r"[#%]+( |$)", row[0]))
 
 
+def _is_plain_name(cell: str) -> bool:
+    """Such as "user" or "rating". "Book" could as well be somebody's item."""
+    known = meaning(cell)
+    return known is not None and known[1][0] == 0
+
+
 def _is_empty(column: pd.Series) -> bool:
     return all((part.str.strip() == "").all() for part in (column.head(100), column))
 
 
 def _is_header(row: list[str], body: Grid) -> bool:
-    corner, others = row[0], row[1 : extent(row)]
-    is_corner = role_of(corner) in ("user", "item") if corner else any(below[0] for below in body)
+    left = min(next(at for at, cell in enumerate(cells) if cell) for cells in (row, *body))
+    corner, others = row[left], row[left + 1 : extent(row)]
+    is_corner = not corner or role_of(corner) in ("user", "item")
     if is_corner and 1 < len(others) == len(set(others)):
         return True  # a matrix, whose columns may have numbers as names
     if any(map(_is_value, row)) or _recurs(row, body):

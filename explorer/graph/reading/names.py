@@ -15,7 +15,7 @@ _WORDS = {
     ),
     "item": (
         "item iid",
-        "product prod movie book sku stock article asin isbn song track film recipe dish game "
+        "product prod lineitem movie book sku stock article asin isbn song track film recipe dish game "
         "video anime business venue poi course listing news artikel produkt produit producto",
         "artist album page content post place location event restaurant",
         "target dst items",
@@ -75,6 +75,8 @@ def _compound(joined: str) -> Meaning | None:
         role, rank = _RANKS.get(joined[cut:], ("", 0))
         if owner == "user" and joined[cut:] in ("name", "email"):
             return "user", (owner_rank, 2)
+        if owner == "item" and joined[cut:] in ("sku", "asin", "isbn"):
+            return "item", (rank, 1)
         if owner == "item" and role in ("title", "category"):
             return role, (min(rank, 1), 0 if rank else 2)
         if owner in ("user", "item") and role in ("rating", "quantity"):

@@ -25,6 +25,8 @@ DATE = (
     rf"|(\w+,? )?(\d\d?\w*[ .-]+({_MONTH})|({_MONTH})[ .]+\d\d?\w*)[ .,-]+\d\d.*"
 )
 _DAY_AND_MONTH = r"^(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)\b,?"
+# The < marks a rewritten date, until its century is added.
+_AS_ISO = {"day-first": r"<\3-\2-\1", "month-first": r"<\3-\1-\2", "year-first": r"<\1-\2-\3"}
 _WORDS = {"true": "1", "yes": "1", "y": "1", "x": "1", "✓": "1", "false": "0", "no": "0", "n": "0"}
 
 
@@ -91,6 +93,7 @@ def _each_distinct(
 
 def _numbers(text: pd.Series, decimal: str) -> Floats:
     text = text.str.lower().replace(_WORDS).str.replace("[−–]", "-", regex=True)
+    text = text.str.replace(r"(\d) [a-z]+\.?$", r"\1", regex=True)  # "4 stars", "2 pcs"
     text = text.str.replace("[\\s\u00a0\u202f'’$€£¥%]", "", regex=True)
     text = text.str.replace(r"^\((.+)\)$|^(.+)-$", r"-\1\2", regex=True)  # accountants' minus signs
     if decimal == "auto":
@@ -133,6 +136,9 @@ def _date_order(two_ways: pd.Series, text: pd.Series, notes: list[str]) -> str:
     day_first = two_ways[two_ways.str.match(r"(1[3-9]|[23]\d)\D")]
     month_first = two_ways[two_ways.str.match(r"\d+\D+(1[3-9]|[23]\d)\D")]
     orders = ("day-first", "month-first")
+    if _may_be_year_first(two_ways):
+        question = f'In "{two_ways.iloc[0]}" ({text.name}), which number is the year?'
+        raise ChoiceNeeded(question, "date_order", ("year-first", *orders))
     if len(day_first) and len(month_first):
         mixed = f'{text.name} has both "{day_first.iloc[0]}" and "{month_first.iloc[0]}".'
         raise ChoiceNeeded(f"{mixed} Does the day or the month come first?", "date_order", orders)
@@ -149,9 +155,16 @@ def _date_order(two_ways: pd.Series, text: pd.Series, notes: list[str]) -> str:
     return orders[0]
 
 
+def _may_be_year_first(dates: pd.Series) -> bool:
+    """In 24/01/31, 24/02/01 and so on, the first number varies as little as a year would."""
+    if not dates.str.match(r"\d\d[-/](0\d|1[012])[-/]([0-2]\d|3[01])\b").all():
+        return False
+    first, last = (dates.str[at : at + 2].astype(int) for at in (0, 6))
+    return bool(np.ptp(first) + 3 < np.ptp(last))
+
+
 def _parse_dates(text: pd.Series, date_order: str) -> NDArray[np.int64]:
-    year_first = r"<\3-\2-\1" if date_order == "day-first" else r"<\3-\1-\2"
-    text = text.str.replace(_DAY_AND_MONTH, year_first, regex=True)
+    text = text.str.replace(_DAY_AND_MONTH, _AS_ISO[date_order], regex=True)
     for short_year, century in ((r"^<([0-6]\d-)", r"20\1"), (r"^<([7-9]\d-)", r"19\1")):
         text = text.str.replace(short_year, century, regex=True)
     text = text.str.removeprefix("<").where(text.str.contains(r"\d"))  # not "now" or "May"

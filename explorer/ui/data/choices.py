@@ -20,7 +20,16 @@ _OPTIONS = {option.name: option for option in fields(DataOptions)}
 _LABELS = {name: name.removesuffix("_column").replace("_", " ").capitalize() for name in _OPTIONS}
 _LABELS |= {"items_id_column": "Id in the item table", "min_rating": "Lowest rating kept"}
 _FLAGS = {flag(name): label for name, label in _LABELS.items()}
-_ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "mac-roman", "shift_jis", "gb18030")
+_ENCODINGS = (
+    "utf-8",
+    "utf-16",
+    "utf-16-le",
+    "cp1252",
+    "cp1250",
+    "cp1251",
+    "mac-roman",
+    "shift_jis",
+)
 _MOST_BUTTONS = 12
 _MOST_PREVIEW_COLUMNS = 40
 
