@@ -14,3 +14,10 @@ def script(name: str) -> Path:
 def page(name: str) -> st.Page:
     """For `st.page_link` and `st.switch_page`."""
     return st.Page(script(name), title=name.title(), url_path=name, default=name == PAGES[0])
+
+
+def requested_page() -> st.Page:
+    """Set up the browser's tab and the routes. Every run calls this first."""
+    # An emoji, because Streamlit would fetch a Material icon from a font host.
+    st.set_page_config(page_title="LightGCN Explorer", page_icon="🔶", layout="wide")
+    return st.navigation([page(name) for name in PAGES], position="hidden")

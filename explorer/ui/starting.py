@@ -2,20 +2,17 @@
 
 import streamlit as st
 
-
-def configure_page() -> None:
-    # An emoji, because Streamlit would fetch a Material icon from a font host.
-    st.set_page_config(page_title="LightGCN Explorer", page_icon="🔶", layout="wide")
+from explorer.ui import navigation
 
 
 def show() -> None:
-    configure_page()
+    navigation.requested_page()  # or the rerun that follows would forget which it was
     st.html("<style>.st-key-unseen { display: none }</style>")
     st.title("LightGCN Explorer", text_alignment="center", anchor=False)
     st.caption("Starting PyTorch…", text_alignment="center")
     # The browser fetches a control's code when it first meets one, so let it do that meanwhile.
     with st.container(key="unseen"):
-        st.page_link("http://localhost", label="Link")
+        st.page_link(navigation.page("data"))
         st.selectbox("Select", ["Option"], help="Help")
         st.segmented_control("Segments", ["Option"])
         st.button("Button")

@@ -44,6 +44,15 @@ class State:
     def item(self) -> int | None:
         return self.graph.item_index(self.item_id) if self.item_id in self.graph.item_ids else None
 
+    @property
+    def query(self) -> dict[str, str]:
+        """The view, for a URL. Users' own data stays out of URLs."""
+        if self.dataset.source != "example":
+            return {}
+        view = {"graph": self.dataset.name, "user": self.user_id, "item": self.item_id}
+        view |= {"model": self.model, "k": str(self.layers), "seed": str(self.seed), **self.link}
+        return {key: value for key, value in view.items() if value is not None}
+
     def select_user(self, user: int) -> None:
         """Select a user by index, and no item. A click on an earlier graph may be out of range."""
         if 0 <= user < self.graph.n_users:
@@ -81,16 +90,10 @@ def current() -> State:
 def write_link() -> None:
     """Put the view in the URL. The frame does so after each run; a fragment may call it too."""
     state = current()
-    link = {}
-    if state.dataset.source == "example":
-        link = {"graph": state.dataset.name, "user": state.user_id, "item": state.item_id}
-        link |= {"model": state.model, "k": str(state.layers), "seed": str(state.seed)}
-        link |= state.link
-    else:  # users' data stays out of URLs, so a reload finds it here
-        state.store.kept["state"] = state
-    written = {key: value for key, value in link.items() if value is not None}
-    if written != st.query_params.to_dict():
-        st.query_params.from_dict(written)
+    if state.dataset.source != "example":
+        state.store.kept["state"] = state  # where a reload finds it, as the URL is empty
+    if state.query != st.query_params.to_dict():
+        st.query_params.from_dict(state.query)
 
 
 def _restore(store: Store, link: Mapping[str, str]) -> State:

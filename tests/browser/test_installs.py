@@ -56,7 +56,8 @@ def test_an_install_trains_and_serves_from_another_folder(source, tmp_path, visi
 def test_streamlit_runs_app_py_on_loopback_alone(visit):
     command = (sys.executable, "-m", "streamlit", "run", "app.py", "--server.headless=true")
     with Server(command=(*command, "--server.port")) as server:
-        shows_the_first_screen(visit(server))
+        tab = visit(server).open("data")  # the first visit, which waits for the engine
+        expect(tab.part("interactions")).to_be_visible()
         sockets = psutil.Process(server.process.pid).net_connections()
         assert {each.laddr.ip for each in sockets} == {"127.0.0.1"}
 

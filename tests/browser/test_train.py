@@ -40,7 +40,9 @@ def test_pause_step_reload_stop_and_replay(app):
     app.go("Train")
     expect(status).to_have_text(paused)
 
-    app.press("stop")
+    expect(app.part("restart")).to_contain_text("Train LightGCN at K=1")
+    app.set_layers(3)
+    app.settle().press("stop")
     expect(app.part("outcome")).to_contain_text("Test Recall@20")
     assert app.settle().titles("train_list") != untrained[0]
     status.get_by_role("slider").press("Home")
