@@ -1,68 +1,69 @@
-"""The default recipe against the best of a random search. Only validation edges are scored.
+"""Every model with its defaults on books and on the recipes example, and PinSage's new items.
 
-python -m benchmarks.defaults [DATA ...]
+    python -m benchmarks.defaults [MODEL ...]
+
+Books need $EXPLORER_TEST_DATA.
 """
 
-import math
 import os
 import sys
+import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from benchmarks.timing import print_table
+from explorer.graph.examples import example
+from explorer.graph.graph import Graph
 from explorer.graph.load import load
-from explorer.graph.split import Split, split_graph
-from explorer.recommenders.settings import Settings
-from explorer.training.loop import fit
-from explorer.training.metrics import evaluate
-from explorer.training.recipes import changed, settings_for
+from explorer.recommenders.registry import MODELS, card
+from explorer.runs.make import train
+from explorer.runs.new_items import neighbours_of_new_items
 
-TRIALS = 60
-FILES = {
-    "books": "interactions.csv",
-    "movietweetings": "ratings.dat",
-    "ml-latest-small": "ratings.csv",
-    "online-retail": "online_retail.csv.gz",
-}
-# Each is drawn log-uniformly between these multiples of its default.
-FACTORS = {
-    "penalty": (1 / 5, 5),
-    "learning_rate": (1 / 4, 3),
-    "steps": (1 / 3, 2),
-    "positives": (1 / 3, 2),
-    "negatives": (1 / 3, 2),
-}
-CHOICES = {"user_exponent": (0.0, 0.25, 0.5), "beta1": (0.3, 0.6, 0.9), "beta2": (0.8, 0.9, 0.99)}
+HELD_OUT_SHARE = 0.1
 
 
-def recall(split: Split, settings: Settings) -> float:
-    model = fit(split.train, settings, validation=split.validation).model
-    return evaluate(model, split.validation).recall
+def measured(model: str, graph: Graph, test: Graph | None = None) -> list[str]:
+    began = time.process_time()
+    scores = train(graph, model, test=test, refit=False).record.test
+    assert scores is not None
+    return [f"{scores['recall@20']:.4f}", f"{time.process_time() - began:.1f}"]
 
 
-def drawn(default: Settings, random: np.random.Generator) -> Settings:
-    changes = {name: float(random.choice(values)) for name, values in CHOICES.items()}
-    for name, (least, most) in FACTORS.items():
-        value = getattr(default, name)
-        scaled = value * math.exp(random.uniform(math.log(least), math.log(most)))
-        changes[name] = max(1, round(scaled)) if isinstance(value, int) else float(f"{scaled:.2g}")
-    return changed(default, **changes)
-
-
-def row(name: str) -> list[str]:
-    split = split_graph(load(Path(os.environ["EXPLORER_TEST_DATA"], name, FILES[name])).graph)
-    default, random = settings_for(split.train), np.random.default_rng(0)
-    trials = [drawn(default, random) for _ in range(TRIALS)]
-    best, winner = max(((recall(split, each), each) for each in trials), key=lambda pair: pair[0])
-    ours = recall(split, default)
-    values = ", ".join(f"{key} {getattr(winner, key)}" for key in FACTORS | CHOICES)
-    return [name, f"{ours:.4f}", f"{best:.4f}", f"{ours / best:.1%}", values]
+def new_items(books: Graph) -> Iterator[list[str]]:
+    """Books are removed with all their edges, and then placed from their features."""
+    assert books.item_table is not None
+    table, pairs = books.item_table.set_axis(books.item_ids), books.pairs()
+    genres = pd.Series(books.categories, books.item_ids)
+    held = np.random.default_rng(0).random(books.n_items) < HELD_OUT_SHARE
+    pairs = pairs[~held[books.items]]
+    rest = Graph.from_pairs(pairs["user"], pairs["item"]).with_item_table(table)
+    run = train(rest, "pinsage", refit=False)
+    chance = genres[held].map(genres[~held].value_counts(normalize=True)).fillna(0).mean()
+    for given in (list(table), ["title", "author", "year"]):
+        near = neighbours_of_new_items(run, table.loc[held, given])
+        same = genres[near["new_item"]].to_numpy() == genres[near["item"]].to_numpy()
+        yield [", ".join(given), f"{held.sum()}", f"{same.mean():.1%}", f"{chance:.1%}"]
 
 
 def main() -> None:
-    header = ["Data", "Default", f"Best of {TRIALS}", "Share", "The best trial"]
-    print_table(header, map(row, sys.argv[1:] or FILES))
+    folder, models = Path(os.environ["EXPLORER_TEST_DATA"], "books"), sys.argv[1:] or list(MODELS)
+    books, test = load(folder / "train.csv").graph, load(folder / "test.csv").graph
+    print_table(
+        ("Model", "Books Recall@20", "CPU s", "Recipes Recall@20", "CPU s"),
+        (
+            [card(name).title, *measured(name, books, test), *measured(name, example("recipes"))]
+            for name in models
+        ),
+    )
+    if "pinsage" in models:
+        described = load(folder / "train.csv", folder / "items.csv").graph
+        rows = [["PinSage", *measured("pinsage", described, test)]]
+        print_table(("With the item table", "Books Recall@20", "CPU s"), rows)
+        header = ("Features given", "New books", "Top 10 of their genre", "Chance")
+        print_table(header, new_items(described))
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@
 items that share a user. A user's vector is the mean of their recent items' vectors.
 """
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Literal
 
@@ -42,7 +43,9 @@ class PinSageSettings(DenseSettings):
     walk_length: int = Field(ge=1, le=20, description="Item → user → item moves in a walk")
     restart: float = Field(ge=0, le=1, description="The chance of returning to the start")
     margin: float = Field(gt=0, description="By how much a positive must outscore a negative")
-    as_new: float = Field(ge=0, lt=1, description="The share of items that a step treats as new")
+    masking: float = Field(
+        ge=0, lt=1, description="To prepare for new items, a step hides this share of what is known"
+    )
     recent: int = Field(ge=1, description="A user's newest items that count, where there are times")
 
 
@@ -82,14 +85,18 @@ class PinSage(GradientRecommender):
             self.neighbours[rows] = torch.from_numpy(items[:, :count])
             self.visits[rows] = torch.from_numpy(visits[:, :count])
 
-    def inputs(self, known: Tensor | float = 1.0) -> Tensor:
-        """h⁽⁰⁾ of every item. One that is not `known` has only its features, like a new item."""
+    def inputs(self, known: Tensor | None = None) -> Tensor:
+        """h⁽⁰⁾ of every item. In training, those not `known` have features alone, like new ones."""
         learned = self._log_degrees * self.degree_vector
         if self.id_vectors is not None:
             learned = learned + self.id_vectors
         if not len(self.features):
             return learned
-        return self._feature_rows @ self.feature_vectors + learned * known
+        features = self._feature_rows
+        if known is not None:
+            features = replace(features, weights=features.weights * self._kept(features.weights))
+            learned = learned * known
+        return features @ self.feature_vectors + learned
 
     def forward(self, rows: Tensor, neighbours: Tensor, visits: Tensor) -> Tensor:
         """z from h⁽⁰⁾, a layer at a time, so that each item is computed once in each layer."""
@@ -118,8 +125,7 @@ class PinSage(GradientRecommender):
         self.batches.follow_curriculum(progress, self.rank)
         batch = self.batches.draw(tiles=False)
         queries = self.batches.edges.own_items(batch.users, 1, generator)
-        known = torch.rand(self.graph.n_items, 1, device=self.device, generator=generator)
-        known = known >= (settings.as_new if len(self.features) else 0)
+        known = self._kept(self._log_degrees)
         visits = self.visits_without(queries, batch.positives) * known
         items = self(self.inputs(known), self.neighbours, visits)
         asking = items.index_select(0, queries[:, 0])
@@ -151,6 +157,10 @@ class PinSage(GradientRecommender):
     @cached_property
     def negatives(self) -> SharedNegatives:
         return SharedNegatives(self, self.walks)
+
+    def _kept(self, like: Tensor) -> Tensor:
+        hidden = self.settings.masking if len(self.features) else 0
+        return torch.rand(like.shape, device=self.device, generator=self.generator) >= hidden
 
     @property
     def _item_table(self) -> pd.DataFrame:

@@ -33,7 +33,7 @@ def model_card(run: Run) -> None:
     size = f"{count:,} learned parameters" if count else "No learned parameters"
     with st.container(border=True, gap="xsmall", key="model_card"):
         before = dict(pairwise(reversed(MODELS))).get(run.settings.model)
-        step = f"**From {card(before).title}:** " if before else ""
+        step = f"**After {card(before).title}:** " if before else ""
         st.markdown(f"**{about.title}** · {size}  \n{step}{safe(about.change)}")
         equation = _ngcf_equation(run) if run.settings.model == "ngcf" else about.equation
         lines = equation.replace(r"\qquad", r"\\[0.5em]") if len(equation) > ONE_LINE else equation
@@ -99,8 +99,8 @@ def _measured(run: Run) -> None:
         {
             "Variant": ("▸ " if other is run else "") + _describe(other),
             "Parameters": f"{other.model.parameter_count():,}",
-            "Validation Recall@20": _recall(other),
         }
+        | _recall(other)
         for other in variants
     ]
     st.table(rows, hide_index=True, border="horizontal")
@@ -120,8 +120,9 @@ def _describe(run: Run) -> str:
     return f"Without {', '.join(off)}" if off else "NGCF"
 
 
-def _recall(run: Run) -> str:
-    return f"{max(check.recall for check in run.record.checks):.4f}" if run.record.checks else "–"
+def _recall(run: Run) -> dict[str, str]:
+    recalls = [check.recall for check in run.record.checks]
+    return {"Validation Recall@20": f"{max(recalls):.4f}"} if recalls else {}
 
 
 def _variant(run: Run) -> dict[str, Any]:

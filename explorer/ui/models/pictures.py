@@ -173,7 +173,7 @@ def _sgl(subject: Subject) -> str:
     for number, (column, dropped) in enumerate(zip(st.columns(2), drawn.dropped, strict=True), 1):
         gone = dropped[layer - 1]
         pairs = zip(graph.users[gone & shown].tolist(), graph.items[gone & shown], strict=True)
-        cut = EdgeStyle("bad", 2.5, 0.9, dashed=True, note="dropped")
+        cut = EdgeStyle("bad", 7, 1, note="dropped")
         with column, st.container(gap=None):
             st.caption(f"View {number} drops {gone.sum():,} of {graph.n_edges:,} edges")
             network(
