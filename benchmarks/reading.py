@@ -57,19 +57,27 @@ def in_new_process(work: Callable[..., Any], *arguments: object) -> Any:
         return process.submit(work, *arguments).result()
 
 
+def measure(path: Path, size: int, kind: str) -> list[str]:
+    in_new_process(write, path, size, kind)
+    rows, seconds, peak = in_new_process(read, path)
+    figures = (seconds, seconds / rows * 1e6, peak / 1e9)
+    return [
+        KINDS[kind],
+        f"{rows:,}",
+        f"{path.stat().st_size / 1e6:.0f}",
+        *(f"{figure:.2f}" for figure in figures),
+    ]
+
+
 def main() -> None:
     sizes = [int(float(millions) * 1e6) for millions in sys.argv[1:] or (1, 3, 10)]
-    print("| File | Rows | MB | Seconds | Per million rows | Peak GB |\n|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "ratings.csv"
-        for kind, label in KINDS.items():
-            for size in sizes:
-                in_new_process(write, path, size, kind)
-                rows, seconds, peak = in_new_process(read, path)
-                print(
-                    f"| {label} | {rows:,} | {path.stat().st_size / 1e6:.0f} | {seconds:.2f} "
-                    f"| {seconds / rows * 1e6:.2f} | {peak / 1e9:.2f} |"
-                )
+        rows = [measure(path, size, kind) for kind in KINDS for size in sizes]
+    # Imported last: it loads torch, and a new process inherits its parent's peak memory.
+    from benchmarks.timing import print_table
+
+    print_table(["File", "Rows", "MB", "Seconds", "Per million rows", "Peak GB"], rows)
 
 
 if __name__ == "__main__":

@@ -1,22 +1,15 @@
 import json
+from functools import partial
 
 import pytest
 
-from explorer.cli import main
 from explorer.graph.options import DataOptions
 
 
 @pytest.fixture
-def inspect(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def inspect(command, tmp_path):
     (tmp_path / "a.csv").write_text("who;what;stars\na;007;5\na;7;1\na;007;4\n;7;5\nb;7;4,5\n")
-
-    def run(*words):
-        with pytest.raises(SystemExit) as stop:
-            main(["inspect", *words])
-        return stop.value.code, *capsys.readouterr()
-
-    return run
+    return partial(command, "inspect")
 
 
 def test_json_and_the_written_rows(inspect, tmp_path):

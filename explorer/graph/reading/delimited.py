@@ -101,15 +101,7 @@ def _fit(lines: list[str], separator: str, options: DataOptions) -> tuple[bool, 
     # A title such as "User ratings" is no header, so below it the spaces must give even rows.
     if separator == " " and named is not None and len(grid[named]) != header.usual_extent(grid)[0]:
         named = None
-    known = named is not None and split >= 0.5 and (separator != " " or _no_marks(lines[named:]))
-    return known, separator != " " and split >= 0.5, split + even
-
-
-def _no_marks(lines: list[str]) -> bool:
-    """Whether the header lacks other separators, and no row is split by one but a decimal comma."""
-    return not re.search(r"[,;|\t]", lines[0]) and not re.search(
-        r"[;|]|\D,|,\D", "".join(lines[1:20])
-    )
+    return named is not None and split >= 0.5, separator != " " and split >= 0.5, split + even
 
 
 def _has_unnamed_row_numbers(rows: Grid, names: int) -> bool:

@@ -15,8 +15,9 @@ _WORDS = {
     ),
     "item": (
         "item iid",
-        "product prod lineitem movie book sku stock article asin isbn song track film recipe dish game "
-        "video anime business venue poi course listing news artikel produkt produit producto",
+        "product prod lineitem movie book sku stock article asin isbn song track film recipe "
+        "dish game video anime business venue poi course listing news artikel produkt produit "
+        "producto",
         "artist album page content post place location event restaurant",
         "target dst items",
     ),
