@@ -65,7 +65,7 @@ def gowalla(app: App) -> Iterator[Row]:
     app.open("data").upload(Path(os.environ["EXPLORER_TEST_DATA"]) / "gowalla" / "train.txt")
     app.go("Explore").press("run_train")
     app.part("map").wait_for(timeout=600_000)
-    delays = timed(app.settle(), ".st-key-random_user button")
+    delays = timed(app.settle(), ".st-key-random_user button >> nth=0")
     yield "Gowalla, LightGCN trained at K=3: another user", delays, LARGE_TARGET
 
 
