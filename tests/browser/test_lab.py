@@ -106,7 +106,7 @@ def test_every_exercise_on_a_typed_chain(app):
     push = 1 / (1 + math.exp(margin))
     moved = (ux + 0.5 * push * (ix - jx), uy + 0.5 * push * (iy - jy))
     answer(app, *(f"{value:.3f}" for value in (margin, -math.log(1 - push), *moved)))
-    expect_solved(app, "the new vector is")
+    expect_solved(app, "giving")
     expect(app.part("lab_card")).to_contain_text("3 of 7 starting vectors")
     app.part("lab_depth").get_by_text("1", exact=True).click()
     expect(app.part("lab_card")).to_contain_text("6 of 7 starting vectors")

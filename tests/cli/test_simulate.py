@@ -3,20 +3,12 @@ import json
 import pytest
 
 from explorer.analysis.lab.feedback import Plan, simulate
-from explorer.cli import main
 from explorer.graph.examples import example, planted
 
-POPULARITY = "recipes --model popularity --rounds 3"
 
-
-def run(capsys, words):
-    with pytest.raises(SystemExit) as exit:
-        main(["simulate", *words.split()])
-    return exit.value.code, *capsys.readouterr()
-
-
-def test_json_gives_what_the_library_does(capsys):
-    status, out, err = run(capsys, f"{POPULARITY} --explore 0.3 --seed 2 --json")
+def test_json_gives_what_the_library_does(command):
+    words = "simulate recipes --model popularity --rounds 3 --explore 0.3 --seed 2 --json"
+    status, out, err = command(*words.split())
     plan = Plan(["popularity"], ["fixed"], 3, explore=0.3, seed=2)
     (rounds,) = simulate(example("recipes"), plan, planted("recipes")).rounds.values()
     printed = [(each["gini"], each["coverage"]) for each in json.loads(out)["rounds"]]
@@ -24,10 +16,10 @@ def test_json_gives_what_the_library_does(capsys):
     assert "simulation" in err and "generated" in err
 
 
-def test_a_file_is_compared_across_policies_with_a_reference_models_tastes(capsys, tmp_path):
+def test_a_file_is_compared_across_policies_with_a_reference_models_tastes(command, tmp_path):
     example("southern-women").pairs().to_csv(tmp_path / "edges.csv", index=False)
-    words = f"{tmp_path / 'edges.csv'} --model mf --policy none --policy propensity --rounds 2"
-    status, out, err = run(capsys, words)
+    words = "simulate edges.csv --model mf --policy none --policy propensity --rounds 2"
+    status, out, err = command(*words.split())
     assert status == 0 and "reference LightGCN" in err
     assert "MF, no policy" in out and "MF, inverse propensity" in out and "After 2 rounds" in out
 
@@ -44,6 +36,6 @@ def test_a_file_is_compared_across_policies_with_a_reference_models_tastes(capsy
         ("--model ease --policy propensity", "EASE has none"),
     ],
 )
-def test_bad_input_names_its_cause(capsys, words, cause):
-    status, out, err = run(capsys, f"recipes {words}")
+def test_bad_input_names_its_cause(command, words, cause):
+    status, out, err = command("simulate", "recipes", *words.split())
     assert (status, out) == (2, "") and cause in err

@@ -95,7 +95,7 @@ def step_questions(graph: Graph, step: Step) -> list[Question]:
             f"New vector of {node_name(graph, step.triple.user)}",
             moved.tolist(),
             {message: (user + move).tolist() for message, move in wrong_moves.items()},
-            f"σ(−m) = {written(push)}, so the new vector is {written(user)} + {LEARNING_RATE} × "
+            f"σ(−m) = {written(push)}, giving {written(user)} + {LEARNING_RATE} × "
             f"{written(push)} × {written(gap)} = {written(moved)}",
         ),
     ]

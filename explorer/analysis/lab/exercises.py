@@ -45,8 +45,7 @@ def weight_question(graph: Graph, node: int, other: int) -> Question:
         f"{name} – {other_name}",
         [weight],
         {message: [value] for message, value in slips.items()},
-        f"{name} has degree {a} and {other_name} has degree {b}, so their edge weighs "
-        f"1/√({a} × {b}) = {written(weight)}.",
+        f"{other_name}: the degrees are {a} and {b}, so 1/√({a} × {b}) = {written(weight)}",
     )
 
 

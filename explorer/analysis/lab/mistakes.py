@@ -9,15 +9,29 @@ import numpy as np
 from explorer.analysis.lab import clues
 from explorer.analysis.layers import last_layer_weights
 from explorer.graph.graph import Graph
-from explorer.recommenders.settings import MOST_LAYERS
+from explorer.recommenders.registry import model_class
+from explorer.recommenders.settings import MOST_LAYERS, Settings
+from explorer.training.recipes import settings_for
+
+_NGCF_PARTS = ("transforms", "activation", "self_terms", "joined")
 
 
 @dataclass(frozen=True)
 class Training:
     title: str
-    settings: dict[str, Any] = field(default_factory=dict)  # over the default recipe
+    settings: dict[str, Any] = field(default_factory=dict)  # over LightGCN's default recipe
     leaks: bool = False  # held-out edges stay in the graph
     data: Callable[[Graph, int], Graph] | None = None  # what replaces the graph, given a seed
+    ngcf_parts: tuple[str, ...] = ()  # added to LightGCN
+
+    def settings_on(self, graph: Graph, seed: int) -> Settings:
+        settings = settings_for(graph, "lightgcn", seed=seed, **self.settings)
+        if not self.ngcf_parts:
+            return settings
+        # With every part off and no dropout, NGCF is exactly LightGCN.
+        parts = {part: part in self.ngcf_parts for part in _NGCF_PARTS}
+        shared = settings.model_dump(include=set(model_class("ngcf").settings_class.model_fields))
+        return settings_for(graph, **shared | parts | {"model": "ngcf", "dropout": 0})
 
 
 @dataclass(frozen=True)
@@ -40,10 +54,6 @@ def as_noise(graph: Graph, seed: int) -> Graph:
     rng = np.random.default_rng(seed)
     items = [rng.choice(graph.n_items, degree, replace=False) for degree in graph.user_degrees]
     return graph.with_edges(graph.users, np.concatenate(items), graph.times)
-
-
-def _ngcf(title: str, transforms: bool, activation: bool) -> Training:
-    return Training(title, {"model": "ngcf", "transforms": transforms, "activation": activation})
 
 
 MISTAKES = {
@@ -108,12 +118,12 @@ MISTAKES = {
     "ngcf": Mistake(
         "Put NGCF's parts back",
         "LightGCN came from stripping NGCF of its weight matrices (the transforms) and its "
-        "activation function. Here the stripped NGCF gets them back, and nothing else changes.",
-        _ngcf("NGCF without either", False, False),
+        "activation function. Here LightGCN gets them back, and nothing else changes.",
+        Training("LightGCN"),
         {
-            "both": _ngcf("With both", True, True),
-            "transforms": _ngcf("With transforms", True, False),
-            "activation": _ngcf("With activation", False, True),
+            "both": Training("With both", ngcf_parts=("transforms", "activation")),
+            "transforms": Training("With transforms", ngcf_parts=("transforms",)),
+            "activation": Training("With activation", ngcf_parts=("activation",)),
         },
         clues.TEST_RANK,
     ),

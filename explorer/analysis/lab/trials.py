@@ -19,7 +19,6 @@ from explorer.graph.graph import Graph
 from explorer.graph.split import HeldOut, Split, SplitKind, split_graph, why_not_split
 from explorer.training.loop import Check, Progress, fit
 from explorer.training.metrics import TOP, evaluate
-from explorer.training.recipes import settings_for
 
 _LOSS_POINTS = 100
 _CLUE_BINS = 20
@@ -99,7 +98,7 @@ def _train(
     stop: Event | None,
     report: Callable[[Progress], None],
 ) -> Result | None:
-    settings = settings_for(parts.train, seed=parts.seed, **training.settings)
+    settings = training.settings_on(parts.train, parts.seed)
     graph = parts.data if training.leaks else parts.train
     fitted = fit(graph, settings, validation=parts.validation, stop=stop, report=report)
     if fitted.stopped:

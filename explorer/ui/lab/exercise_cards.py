@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import streamlit as st
 
+from explorer.analysis.edits import MOST_NODES
 from explorer.analysis.lab import exercises
 from explorer.analysis.lab.bpr_step import LEARNING_RATE, Step, Triple, step_questions, take_step
 from explorer.analysis.lab.marking import written
@@ -22,9 +23,8 @@ from explorer.ui.stage.network import EdgeStyle, NodeStyle, network
 from explorer.ui.state import current
 
 EXAMPLE = "chain"
-MOST_NODES = 200
 _HINT = "Two decimals are enough. 1/2 and 1/sqrt(2) work too."
-_MOST_NODES_IN_VIEW = 40
+_MOST_EDGES_TO_COUNT = 40
 # A note replaces the weight that an edge would otherwise give away on hover.
 _PLAIN = EdgeStyle("ink", width=2, opacity=0.5, note=" ")
 _ASKED = replace(_PLAIN, colour="accent", width=4, opacity=1)
@@ -62,9 +62,7 @@ def _weights(graph: Graph) -> None:
         others = exercises.neighbours(graph, node)
         questions = [exercises.weight_question(graph, node, other) for other in others]
         known = answer_sheet(questions, ("weights", node), _HINT)
-    styles = {
-        end: NodeStyle(note=f"degree {degree(graph, end)}" * known) for end in (node, *others)
-    }
+    styles = {end: NodeStyle(note=_degree_note(graph, end) * known) for end in (node, *others)}
     styles[node] = replace(styles[node], ring="accent")
     with right:
         _picture(graph, styles, {(node, other): _ASKED for other in others})
@@ -144,7 +142,7 @@ def _bpr_step(graph: Graph) -> None:
             (user, liked): replace(_ASKED, colour="good"),
             (user, triple.other): replace(_ASKED, colour="bad", dashed=True, note="Not an edge"),
         }
-        _picture(graph, styles, edges, height=290)
+        _picture(graph, styles, edges, whole=True, height=290)
 
 
 def _step_at_depth(graph: Graph, step: Step) -> Step:
@@ -156,6 +154,10 @@ def _step_at_depth(graph: Graph, step: Step) -> Step:
         st.markdown(f"{name}: {written(before)} → {written(after)}")
     st.caption("With layers, the gradient flows back along the edges to the triple's neighbours.")
     return step
+
+
+def _degree_note(graph: Graph, node: int) -> str:
+    return f"degree {degree(graph, node)}"
 
 
 def _with_edges(graph: Graph) -> list[int]:
@@ -184,10 +186,11 @@ def _picture(
     whole: bool = False,
     height: int = 420,
 ) -> None:
-    """Of a crowded graph, only the styled nodes and their neighbours: enough to count degrees."""
+    """Where edges are too many to count, only the styled nodes are drawn, with their degrees."""
     nodes = list(range(node_count(graph)))
-    if len(nodes) > _MOST_NODES_IN_VIEW and not whole:
-        nodes = sorted({*styles, *exercises.neighbours(graph, *styles)})
+    if graph.n_edges > _MOST_EDGES_TO_COUNT and not whole:
+        nodes = sorted(styles)
+        styles = {node: replace(styles[node], note=_degree_note(graph, node)) for node in nodes}
     looks = {"node_styles": styles, "edge_styles": edges, "other_edges": _PLAIN}
     network(graph, nodes, key="lab_graph", height=height, **looks)  # type: ignore[arg-type]
 
@@ -196,7 +199,7 @@ EXERCISES = {
     "weights": Exercise(
         "Edge weights",
         "An edge's weight depends on the degree d of each of its ends: how many edges that node "
-        "has. Count them in the picture, and work out the weights.",
+        "has. Find them in the picture, and work out the weights.",
         _weights,
     ),
     "layer": Exercise(

@@ -91,7 +91,7 @@ def show_loop() -> None:
 
 def hint_if_small() -> None:
     if why_not_split(current().graph):
-        st.caption("So small a graph soon fills up.", width="content")
+        st.caption("A larger graph shows more.", width="content")
         offer_example(EXAMPLE)
 
 
@@ -113,10 +113,10 @@ def _draw(simulation: Simulation) -> None:
     st.html(f'<div class="lab-legend">{keys}</div>')
     for column, (measure, words) in zip(st.columns(4), _MEASURES.items(), strict=True):
         with column:
-            titled_chart(*words, rounds_figure(simulation, measure), measure, 135)
+            titled_chart(*words, rounds_figure(simulation, measure), measure, 130)
     left, right = st.columns([1, 2], gap="medium")
     with left:
-        titled_chart("Lorenz curve", _LORENZ, lorenz_figure(simulation), "lorenz", 190)
+        titled_chart("Lorenz curve", _LORENZ, lorenz_figure(simulation), "lorenz", 188)
     with right:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown("**Cause and effect**", help=_DIAGRAM, width="content")
@@ -128,4 +128,4 @@ def _draw(simulation: Simulation) -> None:
                 key="lab_arm",
                 width=280,
             )
-        chart(causal_figure(simulation, arm), key="lab_causal", height=175, description=_DIAGRAM)
+        chart(causal_figure(simulation, arm), key="lab_causal", height=170, description=_DIAGRAM)

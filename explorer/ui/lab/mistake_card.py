@@ -70,7 +70,11 @@ def _draw(trial: Trial) -> None:
     }
     for column, (key, content) in zip(st.columns(3), charts.items(), strict=True):
         with column:
-            titled_chart(*content, key, 225)
+            titled_chart(*content, key, 215)
+    st.caption(
+        "Both runs have the same seed and recipe, and nothing is retuned for the change. A "
+        "difference counts only beyond its 95% interval over users; try other seeds too."
+    )
 
 
 def _scores(side: Side, clue: Clue) -> None:

@@ -12,7 +12,8 @@ from explorer.graph.examples import example
 from explorer.graph.generator import generate
 from explorer.graph.graph import Graph
 from explorer.graph.split import hold_out
-from explorer.training.recipes import settings_for
+from explorer.training.loop import fit
+from explorer.training.recipes import changed as with_changes
 
 
 @pytest.fixture(scope="module")
@@ -74,14 +75,24 @@ def test_popular_negatives_lead_to_less_popular_lists(graph):
         ("pointwise", {"loss"}),
         ("unnormalised", {"degree_exponent"}),
         ("sampler", {"sampler"}),
-        ("ngcf", {"transforms", "activation"}),
     ],
 )
 def test_a_mistake_changes_only_what_it_names(graph, name, changed):
-    sound = settings_for(graph, **MISTAKES[name].sound.settings)
+    sound = MISTAKES[name].sound.settings_on(graph, 0)
     for training in MISTAKES[name].broken.values():
-        differing = {key for key, _ in set(settings_for(graph, **training.settings)) - set(sound)}
+        differing = {key for key, _ in set(training.settings_on(graph, 0)) - set(sound)}
         assert differing and differing <= changed
+
+
+def test_without_the_parts_that_are_put_back_the_model_is_the_sound_one(graph):
+    def vectors(settings, **changes):
+        model = fit(graph, with_changes(settings, steps=3, **changes), device="cpu").model
+        return model.embeddings().items.numpy()
+
+    sound = vectors(MISTAKES["ngcf"].sound.settings_on(graph, 0))
+    both = MISTAKES["ngcf"].broken["both"].settings_on(graph, 0)
+    np.testing.assert_allclose(vectors(both, transforms=False, activation=False), sound, atol=1e-2)
+    assert np.abs(vectors(both) - sound).max() > 0.1
 
 
 def test_chance_counts_the_items_left_and_the_cold_ones():
