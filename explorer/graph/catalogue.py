@@ -102,7 +102,7 @@ def _fetch(entry: Entry, download: Download, on_progress: OnProgress | None, off
     except requests.exceptions.SSLError:
         cause = "the server's certificate could not be verified"
     except requests.HTTPError as error:
-        cause = f"the server answered {error.response.status_code}"
+        cause = f"the server refused ({error})"
     except requests.exceptions.ChunkedEncodingError:
         cause = "the connection was cut"
     except requests.RequestException:

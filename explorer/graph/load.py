@@ -9,7 +9,7 @@ from explorer.errors import InputError
 from explorer.graph.catalogue import Entry, OnProgress, catalogue, find_entry
 from explorer.graph.examples import EXAMPLES, example
 from explorer.graph.graph import Graph
-from explorer.graph.options import NO_COLUMN, ROLES, ChoiceNeeded, DataOptions
+from explorer.graph.options import NO_COLUMN, ChoiceNeeded, DataOptions
 from explorer.graph.reading.account import Account
 from explorer.graph.reading.columns import choose_columns, find_column
 from explorer.graph.reading.documents import from_frame
@@ -98,7 +98,7 @@ def load_test(source: Any, like: Loaded) -> Graph:
         table = None
     if table is None or (is_lists and not table.named):  # lists of equal length look like a table
         table = read_table(source, replace(options, format="adjacency"))
-    absent = {
+    absent: dict[str, Any] = {
         option: None
         for option in ("rating_column", "quantity_column")
         if getattr(options, option) != NO_COLUMN
@@ -124,20 +124,13 @@ def _load_table(table: Table, items: Any, options: DataOptions) -> Loaded:
     notes = list(table.notes)
     roles = choose_columns(table, for_rows, notes)
     graph, account = build_graph(table, roles, for_rows, notes)
-    choices = {
-        "format": table.format,
-        "encoding": table.encoding,
-        "separator": table.separator,
-        "header": "yes" if table.named else "no",
-        **{f"{role}_column": roles.get(role) for role in ROLES},
-    }
+    choices = table.layout | {f"{role}_column": column for role, column in roles.items()}
     if item_table is not None:
         notes += item_table.notes
         graph, used = attach_items(graph, item_table, roles["item"], for_items, notes)
         choices["items_id_column"] = used.pop("id")
         choices |= {f"{role}_column": column for role, column in used.items()}
-    settled = {option: choice for option, choice in choices.items() if choice is not None}
-    return Loaded(table.name, graph, options, account, settled, tuple(notes))
+    return Loaded(table.name, graph, options, account, choices, tuple(notes))
 
 
 def _share_labels(

@@ -25,6 +25,9 @@ def test_a_shops_file_is_asked_about_accounted_for_and_outlasts_a_reload(app):
         app.part("dropped_rows").get_by_role("button").click()
     assert download.value.path().read_text().splitlines()[1] == "6,no user,,'=1+1,1,03/01/2024"
 
+    app.page.get_by_text("Read as").click()
+    expect(app.part("date_order").get_by_role("combobox")).to_have_value("day-first")
+
     app.page.get_by_text("Paste", exact=True).click()
     app.page.get_by_role("textbox", name="Cells from").fill("Ana: Dal, Pie, Tea\nBen: Dal")
     app.page.get_by_role("button", name="Read this text").click()

@@ -41,7 +41,7 @@ def unpack(source: File | Path, member: str | None = None) -> tuple[File, File |
             if source.is_file():
                 limits.check_unpacked_size(size := source.stat().st_size, source.name)
                 if size > _QUICK_TO_READ:
-                    _measure(source.name, partial(source.open, "rb"))
+                    _measure(source.name, partial(io.FileIO, source))
             source = File(source.name, source.read_bytes())
     items = None
     for _ in range(_MOST_WRAPPINGS):

@@ -33,6 +33,14 @@ class Table:
         return list(self.rows.columns)
 
     @property
+    def layout(self) -> dict[str, str]:
+        """How the file was read, by the names of the options that would change it."""
+        layout = {"format": self.format, "encoding": self.encoding, "separator": self.separator}
+        if self.format in ("table", "xlsx"):
+            layout["header"] = "yes" if self.named else "no"
+        return {option: choice for option, choice in layout.items() if choice}
+
+    @property
     def is_delimited(self) -> bool:
         return self.separator is not None
 

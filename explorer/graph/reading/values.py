@@ -146,8 +146,8 @@ def _date_order(two_ways: pd.Series, text: pd.Series, notes: list[str]) -> str:
         return orders[0] if len(day_first) else orders[1]
     if two_ways.str.match(r"\d+\.").all():  # no country writes month.day.year
         return orders[0]
-    ranks = [np.unique(_parse_dates(text, order), return_inverse=True)[1] for order in orders]
-    if not np.array_equal(*ranks):
+    one_way, other_way = (_ranks(_parse_dates(text, order)) for order in orders)
+    if not np.array_equal(one_way, other_way):
         unclear = two_ways[_parse_dates(two_ways, orders[0]) != _parse_dates(two_ways, orders[1])]
         question = f'In "{unclear.iloc[0]}" ({text.name}), does the day or the month come first?'
         raise ChoiceNeeded(question, "date_order", orders)
@@ -187,8 +187,11 @@ def _whole(numbers: Floats) -> NDArray[np.int64]:
     """Fractional or huge times become their ranks, since only the order is used."""
     known = np.isfinite(numbers)
     values = numbers[known]
-    if (values % 1).any() or (np.abs(values) > 2.0**62).any():
-        values = np.unique(values, return_inverse=True)[1]
+    fit = not (values % 1).any() and (np.abs(values) < 2.0**62).all()
     times = np.full(len(numbers), NO_TIME)
-    times[known] = values
+    times[known] = values if fit else _ranks(values)
     return times
+
+
+def _ranks(values: np.ndarray) -> NDArray[np.intp]:
+    return np.unique(values, return_inverse=True)[1]

@@ -60,7 +60,7 @@ def show_choices(draft: Draft) -> None:
         st.dataframe(preview, height=min(178, 28 * len(preview) + 38), row_height=28, key="preview")
         _columns(draft, list(draft.preview.columns))
     _layout(draft)
-    if draft.preview is not None:
+    if "user_column" in draft.choices:
         histogram, threshold, others = st.columns([3, 2, 2], gap="medium")
         with histogram:
             if draft.ratings:
@@ -94,7 +94,7 @@ def _columns(draft: Draft, names: list[str]) -> None:
                 now.get(option) if now.get(option) in offered else None if required else NO_COLUMN
             )
             st.selectbox(
-                _LABELS[option],
+                _LABELS[option] + " (item table)" * bool(of_items and role == "title"),
                 offered,
                 placeholder="Choose",
                 width=122,
@@ -119,7 +119,10 @@ def _layout(draft: Draft) -> None:
         change(draft, **{option: _OPTIONS[option].default if choice == "auto" else choice})
 
     is_stuck = draft.preview is None and not isinstance(draft.error, ChoiceNeeded)
-    with st.expander(title, expanded=is_stuck), st.container(horizontal=True, gap="xsmall"):
+    with (
+        st.expander(title, expanded=is_stuck, key="layout"),
+        st.container(horizontal=True, gap="xsmall"),
+    ):
         for option, offered in offers.items():
             shown = getattr(draft.options, option) or "auto"
             st.selectbox(

@@ -57,6 +57,10 @@ def shown() -> Draft | None:
     return state.dataset.details if isinstance(state.dataset.details, Draft) else None
 
 
+def is_reading() -> bool:
+    return current().store.jobs.get(_JOB) is not None
+
+
 def start(draft: Draft) -> None:
     """Read in the background; `finish` takes the result."""
     offline = hosting.is_shared()
@@ -130,12 +134,15 @@ def _read(draft: Draft, job: Job[Draft], offline: bool) -> Draft:
         files = source.fetch(downloading, offline) if isinstance(source, Entry) else []
         job.report((0.1, f"Reading {draft.name}"))
         table = draft.table or read_table(files[0] if files else source, options)
-        draft = replace(draft, table=table, preview=table.sample.head(PREVIEW_ROWS))
+        draft = replace(
+            draft, table=table, preview=table.sample.head(PREVIEW_ROWS), choices=table.layout
+        )
         items = read_item_table(draft.items, options) if draft.items else table.items
         draft = replace(draft, item_columns=tuple(items.columns) if items else ())
         # Known before the graph is, so that a filter that leaves nothing can still be undone.
         roles = choose_columns(table, replace(options, title_column=None, category_column=None), [])
-        draft = replace(draft, choices={f"{role}_column": name for role, name in roles.items()})
+        columns = {f"{role}_column": name for role, name in roles.items()}
+        draft = replace(draft, choices=table.layout | columns)
         if "rating" in roles:
             ratings = read_numbers(table.rows[roles["rating"]], options.decimal)
             draft = replace(draft, ratings=rating_histogram(ratings))

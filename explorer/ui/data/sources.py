@@ -56,7 +56,8 @@ def _interactions_changed() -> None:
 
 
 def _items_changed() -> None:
-    if shown := draft.shown():
+    # Both files may arrive at once, before the first has been read.
+    if (shown := draft.shown()) and not draft.is_reading():
         other_items = Draft(shown.source, _uploaded("items"), shown.options, shown.table)
         draft.change(other_items, title_column=None, category_column=None, items_id_column=None)
     else:
