@@ -6,6 +6,7 @@ import tempfile
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from typing import Any
 
 import dask
 from dask.system import CPU_COUNT
@@ -20,6 +21,8 @@ LOOPBACK = "127.0.0.1"
 CONNECT_SECONDS = 4
 FIRST_WORKER_SECONDS = 8
 MOST_LOCAL_WORKERS = 8
+# Ctrl-C reaches every process of a terminal. It is for the parent, which then closes the workers.
+_IGNORE_INTERRUPTS = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\n"
 
 
 @contextmanager
@@ -29,6 +32,8 @@ def connect(scheduler: str) -> Iterator[DaskExecutor]:
         stack.enter_context(
             dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"})
         )
+        # A lost scheduler is reported in a sentence; Dask would add a traceback.
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
         if scheduler == "local":
             scheduler = stack.enter_context(local_cluster()).scheduler_address
         client = stack.enter_context(_client(scheduler))
@@ -54,7 +59,7 @@ def local_cluster(workers: int | None = None) -> Iterator[SpecCluster]:
     private = {"host": LOOPBACK, "dashboard": False, "dashboard_address": f"{LOOPBACK}:0"}
     with tempfile.TemporaryDirectory() as scratch:
         options = private | {"nthreads": 1, "memory_limit": 0, "local_directory": scratch}
-        options["silence_logs"] = logging.CRITICAL
+        options |= {"silence_logs": logging.CRITICAL, "preload": [_IGNORE_INTERRUPTS]}
         nannies = {
             number: {
                 "cls": Nanny,
@@ -80,10 +85,21 @@ def _environment(number: int, workers: int, gpus: int) -> dict[str, str]:
     return environment
 
 
+class _TidyClient(Client):
+    def start(self, **options: Any) -> None:
+        try:
+            super().start(**options)
+        except BaseException:
+            # Left to the garbage collector, it could deadlock the next attempt to connect.
+            self.close()
+            self._loop_runner.stop()
+            raise
+
+
 def _client(address: str) -> Client:
     try:
         with warnings.catch_warnings(action="ignore", category=VersionMismatchWarning):
-            return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+            return _TidyClient(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(
             f"No Dask scheduler answers at {address}. Check that it is running, and give its "

@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import socket
+import threading
 from dataclasses import replace
 from pathlib import Path
 from threading import Event, Timer
@@ -164,7 +165,9 @@ def test_an_unreachable_scheduler_is_named(command, connection, monkeypatch):
     monkeypatch.setattr(connection, "CONNECT_SECONDS", 0.3)
     with socket.create_server(("127.0.0.1", 0)) as closed:
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+    threads = set(threading.enumerate())
     status, _, errors = command("compare", "noise", "--scheduler", address)
+    assert "IO loop" not in {thread.name for thread in set(threading.enumerate()) - threads}
     assert (status, f"No Dask scheduler answers at {address}" in errors) == (2, True)
 
 

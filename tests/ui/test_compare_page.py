@@ -1,0 +1,39 @@
+from pathlib import Path
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from explorer.graph.examples import example
+from explorer.runs.library import keep_run
+from explorer.runs.make import train
+from explorer.ui import hosting
+from explorer.ui.navigation import script
+
+APP = Path(__file__).parents[2] / "app.py"
+
+
+def visit(view, graph="chain"):
+    app = AppTest.from_file(str(APP), default_timeout=120)
+    app.query_params.update(graph=graph, compare=view)
+    return app.run().switch_page(str(script("compare"))).run()
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_saved_runs_are_offered_on_loopback_only(shared, tmp_path, monkeypatch):
+    monkeypatch.setenv("EXPLORER_HOME", str(tmp_path))
+    monkeypatch.setattr(hosting, "is_shared", lambda: shared)
+    keep_run(train(example("chain"), steps=1), "Private")
+    app = visit("saved")
+    assert any("Private" in text.value for text in app.markdown) != shared
+    assert any(box.key == "library_path" for box in app.text_input) != shared
+
+
+def test_the_visitors_runs_are_ranked_together_only_on_one_split():
+    app = visit("models", "noise")
+    tab = app.session_state["state"]
+    for model, seed in (("ease", 1), ("itemknn", 0), ("popularity", 0)):
+        tab.store.runs.add(tab.dataset.key, train(tab.graph, model, seed=seed, refit=False))
+    ranked = set(app.run().dataframe[0].value["Model"])
+    assert {"ItemKNN", "Popularity"} <= ranked
+    assert "EASE" not in ranked
+    assert any(caption.value.startswith("Left out: 1 of") for caption in app.caption)
