@@ -46,11 +46,9 @@ class Explanation:
         if not self.paths:
             return f"No path of up to {FARTHEST_SOUGHT} hops joins them."
         count, hops = len(self.paths), len(self.paths[0].nodes) - 1
-        listed = "all" if count == self.path_count else f"the strongest {count} of"
-        return (
-            f"Shortest paths (length {hops}): {listed} {self.path_count:,}, "
-            f"of total weight {self.path_weight:.4g}."
-        )
+        paths = f"{self.path_count:,} shortest path{'s' * (self.path_count > 1)}"
+        listed = "" if count == self.path_count else f" These are the strongest {count}."
+        return f"{paths}, of length {hops} and total weight {self.path_weight:.4g}.{listed}"
 
     def history_parts(self, most: int) -> list[Part]:
         """The split by history, under titles, with the user's own share where there is one."""

@@ -25,6 +25,8 @@ def layout(graph: Graph, nodes: Sequence[int], placed: Mapping[str, tuple[float,
     links = adjacency(graph)[np.array(nodes)][:, np.array(nodes)].toarray() > 0
     if free.all():
         points = _afresh(links)
+        if np.ptp(points[:, 1]) < ROOM[1]:  # in a straight row, a new edge would hide the others
+            points[:, 1] = np.where(np.array(nodes) < graph.n_users, -ROOM[1], ROOM[1])
     else:
         points = np.array([placed.get(key, (0.0, 0.0)) for key in keys], float)
         for node in np.flatnonzero(free):

@@ -93,9 +93,7 @@ def _show_new_graphs() -> None:
     st.caption("Or pick an example in the top bar, or draw a graph from planted tastes:")
     with st.form("generator", border=False):
         for (name, field), column in zip(GENERATOR.items(), cycle(st.columns(3))):
-            column.number_input(
-                **field, key=f"generate_{name}", persist_state="session", required=True
-            )
+            column.number_input(**field, key=f"generate_{name}", persist_state="session")
         st.form_submit_button("Generate", on_click=start, args=(generated, "Generated"))
 
 
