@@ -16,7 +16,7 @@ from explorer.ui.state import current
 from explorer.ui.text import safe, showing_errors
 
 Outcome = TypeVar("Outcome")
-_TICK = 0.4
+_TICK = 0.6
 _MOST_ATTEMPTS = 30
 _ADVICE = "Choose what you expect, then run it. Every number comes from that run."
 

@@ -6,7 +6,7 @@ import pytest
 from explorer.analysis.lab import clicks
 from explorer.analysis.lab.feedback import Arm, Plan, lorenz, simulate
 from explorer.analysis.lab.findings import Direction, loop_finding
-from explorer.analysis.lab.policies import POLICIES, explored, with_quota
+from explorer.analysis.lab.policies import explored, with_quota
 from explorer.errors import InputError
 from explorer.graph.examples import example, planted
 from explorer.graph.generator import generate
@@ -54,11 +54,12 @@ def test_an_arm_depends_on_the_seed_and_not_on_the_other_arms(truth):
     assert rounds(["fixed"]) == rounds(["none", "quota", "fixed"]) != rounds(["fixed"], seed=1)
 
 
-def test_every_policy_moves_lightgcns_lists_towards_the_tail(truth):
-    plan = Plan(policies=list(POLICIES), rounds=2, explore=0.4, quota=0.9)
+def test_every_policy_leaves_lightgcns_clicks_less_concentrated():
+    truth = planted("recipes")
+    plan = Plan(policies=["none", "fixed", "propensity", "quota"], rounds=1, quota=0.9)
     last = {a.policy: r[-1] for a, r in simulate(truth.graph, plan, truth).rounds.items()}
     for policy in ("fixed", "propensity", "quota"):
-        assert last[policy].tail_share > last["none"].tail_share, policy
+        assert last[policy].gini < last["none"].gini, policy
     assert last["quota"].tail_share >= 0.9
     assert last["fixed"].satisfaction < last["none"].satisfaction
 

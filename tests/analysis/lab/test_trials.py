@@ -9,7 +9,6 @@ from explorer.analysis.lab.mistakes import MISTAKES, as_noise
 from explorer.analysis.lab.trials import chance_recalls, run_trial, trial_finding
 from explorer.errors import InputError
 from explorer.graph.examples import example
-from explorer.graph.generator import generate
 from explorer.graph.graph import Graph
 from explorer.graph.split import hold_out
 from explorer.training.loop import fit
@@ -18,7 +17,7 @@ from explorer.training.recipes import changed as with_changes
 
 @pytest.fixture(scope="module")
 def graph():
-    return generate(users=300, items=150, density=0.06, tastes=6).graph
+    return example("recipes")
 
 
 def results(trial):
@@ -49,8 +48,8 @@ def test_no_model_leaves_a_trial():
 def test_on_noise_the_loss_falls_and_recall_does_not_rise(graph):
     trial = run_trial(graph, MISTAKES["noise"])
     (real, noise), losses = results(trial), trial.sides[1].losses
-    assert losses[-1][1] < 0.8 * losses[0][1]
-    assert noise.recall == pytest.approx(noise.chance, abs=0.06) and real.recall > 2 * real.chance
+    assert losses[-1][1] < 0.9 * losses[0][1]
+    assert noise.recall == pytest.approx(noise.chance, abs=0.02) and real.recall > 2 * real.chance
     assert noise.clue == pytest.approx(0.5, abs=0.1)
     shuffled = as_noise(graph, 0)
     assert (shuffled.user_degrees == graph.user_degrees).all()

@@ -1,0 +1,49 @@
+import pytest
+
+from explorer.graph.graph import Graph
+from explorer.ui.lab.exercise_cards import EXERCISES
+from explorer.ui.navigation import script
+from explorer.ui.store import Dataset
+from tests.ui.test_state import open_app
+
+AWKWARD = {
+    "no edges": {"a": []},
+    "one edge": {"a": ["x"]},
+    "users named as items": {"1": ["1", "2"], "2": ["1"], "3": []},
+    "markup": {"![](x)": ["**x**", "$y$"], "<b>": ["**x**", ":red[z]"]},
+}
+
+
+def open_lab(**link):
+    app, state = open_app(**link)
+    app.switch_page(str(script("lab"))).run()
+    assert not app.exception
+    return app, state
+
+
+@pytest.mark.parametrize("name", AWKWARD)
+def test_cards_cope_with_awkward_graphs(name):
+    app, state = open_lab()
+    state.use(Dataset(name, Graph.from_histories(AWKWARD[name]), "built"))
+    for card in ("loop", "deep", *EXERCISES):
+        app.button(f"lab_open_{card}").click().run()
+        for working in app.toggle:
+            working.set_value(True).run()
+        assert not app.exception, card
+        assert app.text_input or app.info or app.button("lab_run")
+        assert not any("![](x)" in text.value or "**x**" in text.value for text in app.markdown)
+
+
+def test_a_link_restores_a_cards_choices_and_ignores_what_is_wrong():
+    app, _ = open_lab(graph="chain", models="mf,nope", policies="quota", rounds="3", quota="7")
+    assert app.button_group("lab_models").value == ["mf"]
+    assert (app.selectbox("lab_rounds").value, app.selectbox("lab_quota").value) == ("3", "0.7")
+    app, _ = open_lab(graph="chain", card="reach", to="user:u3")
+    assert app.selectbox("lab_to").value == "user:u3"
+
+
+def test_a_large_graph_offers_a_small_one_for_exercises():
+    app, state = open_lab(graph="noise", card="layer")
+    assert "too large" in app.info[0].value
+    app.button("lab_example").click().run()
+    assert state.dataset.name == "chain" and app.title[0].value == "A layer-1 embedding"
