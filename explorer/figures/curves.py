@@ -58,7 +58,9 @@ def curves_figure(recording: Recording, cursor: int | None = None) -> dict[str, 
             level = popularity[place]
             traces.append({"x": [0], "y": [1.3 * level], "yaxis": axis, "mode": "none"})
             layout["shapes"].append(_rule(axis, level))
-            label = _note(f"popularity {level:.3f}", x=1, xanchor="right", y=level, yref=axis)
+            label = _note(
+                f"popularity {level:.3f}", x=1, xanchor="right", y=level, yref=axis, xshift=-8
+            )
             layout["annotations"].append(label | {"font": {"size": 11, "color": theme.MUTED}})
     return {"data": traces, "layout": layout}
 

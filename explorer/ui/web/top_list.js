@@ -12,9 +12,11 @@ const large = new Intl.NumberFormat("en", {
 
 const element = (tag, className) => Object.assign(document.createElement(tag), { className });
 
-function newRow() {
+// Handlers are made here, as closures of a render would keep every earlier render's rows alive.
+function newRow(list) {
   const row = element("button", "top-row");
   row.append(...PARTS.map((part) => element("span", part)));
+  row.onclick = () => list.report("click", { on: Number(row.dataset.item) });
   // Other components on the page may light up the item under the pointer.
   const announce = (item) => dispatchEvent(new CustomEvent("explorer:hover", { detail: { item } }));
   row.onpointerenter = row.onfocus = () => announce(Number(row.dataset.item));
@@ -44,6 +46,7 @@ function fill(row, entry, rank, scale) {
 export default function ({ parentElement, data, setTriggerValue }) {
   const list =
     parentElement.querySelector(".top-list") ?? parentElement.appendChild(element("div", "top-list"));
+  list.report = setTriggerValue;
   list.dataset.empty = data.empty;
   list.classList.toggle("with-moves", data.moves);
   list.classList.toggle("hurried", data.hurried);
@@ -52,7 +55,7 @@ export default function ({ parentElement, data, setTriggerValue }) {
   const [least, most] = [Math.min(0, ...scores), Math.max(1e-12, ...scores)];
   const scale = (score) => (100 * (score - least)) / (most - least);
   const old = new Map([...list.children].map((row) => [Number(row.dataset.item), row]));
-  const rows = data.rows.map((entry) => old.get(entry.item) ?? newRow());
+  const rows = data.rows.map((entry) => old.get(entry.item) ?? newRow(list));
 
   // Reading and tabbing follow the order of elements. Moving one drops its focus and its styles.
   const focused = document.activeElement;
@@ -65,7 +68,6 @@ export default function ({ parentElement, data, setTriggerValue }) {
     const row = rows[rank];
     row.dataset.item = entry.item;
     row.disabled = !data.clickable;
-    row.onclick = () => setTriggerValue("click", { on: entry.item });
     fill(row, entry, rank, scale);
   });
 }
