@@ -238,7 +238,8 @@ def assumptions(graph: Graph, plan: Plan, tastes: str) -> list[str]:
         "Slot r is looked at with chance 1/r, and then clicked with a chance that rises with the "
         f"user's true liking, from {clicks.TRUST:.0%} to 100%. Each click becomes an edge.",
         tastes,
-        "Tastes never change, nobody tires of an item, and items are found only on the lists.",
+        "Tastes never change, and items are found only on the lists. A clicked item is not offered "
+        "again, so satisfaction also falls as users use up their favourites.",
         *(f"{POLICIES[name]}: {policies[name]}" for name in plan.policies if name in policies),
         *(
             f"{card(model).title} has no training loss, so it is not run with inverse propensity."
