@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.analysis.maps import Map
+from explorer.analysis.maps import Map, Points
 from explorer.graph.ids import Indices
 
 Vectors = NDArray[np.floating]
@@ -56,8 +56,8 @@ def with_nodes(
     drawn = np.vstack([user_vectors[flat.users], item_vectors[flat.items]])
 
     def extended(
-        indices: Indices, points: Vectors, vectors: Vectors, wanted: list[int]
-    ) -> tuple[Indices, Vectors]:
+        indices: Indices, points: Points, vectors: Vectors, wanted: list[int]
+    ) -> tuple[Indices, Points]:
         added = np.setdiff1d(np.array(wanted, int), indices)
         places = [flat.points[nearest(drawn, vectors[node], _ANCHORS)[0]] for node in added]
         return np.r_[indices, added], np.vstack([points, *(np.median(at, 0) for at in places)])

@@ -147,7 +147,7 @@ class Track:
         unbroken = next(number for number in range(self.seeds + 1) if number not in self.repeats)
         if unbroken:
             result = self.result or self._first_result()
-            self.result = replace(result, repeats=tuple(map(self.repeats.get, range(unbroken))))
+            self.result = replace(result, repeats=tuple(self.repeats[n] for n in range(unbroken)))
 
     def _first_result(self) -> Result:
         best, split = self._best, self._split

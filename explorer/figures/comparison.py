@@ -116,7 +116,7 @@ def gains_figure(gains: dict[str, Gain], title: str, axis: str) -> dict[str, Any
         | {"font": {"size": 12, "color": _SIGN_COLOURS[gain.sign]}, "bgcolor": theme.PAPER}
         for place, gain in enumerate(gains.values())
     ]
-    highest = max(label["y"] for label in labels) or 1
+    highest = max(max(gain.base, gain.mean) for gain in gains.values()) or 1
     layout = {
         "xaxis": {"type": "category", "title": {"text": axis}},
         "yaxis": {"title": {"text": f"Test Recall@{TOP}"}, "range": [0, 1.2 * highest]},

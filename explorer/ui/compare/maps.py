@@ -57,12 +57,12 @@ def show(lineup: Lineup) -> None:
             flat = embedding_map(graph, users, items, with_users=[user], with_items=marked)
         flat = aligned(flat, first) if first else flat
         first = first or flat
-        chosen = {"user": user} if item is None else {"item": item}
+        ringed, legend = user if item is None else None, number == len(titles) - 1
         with column.container(gap="xxsmall"):
             caption = map_caption(flat)
             st.markdown(f"**{safe(titles[number])}** :gray[:small[{caption}]]")
             chart(
-                map_figure(flat, listed=near, legend=number == len(titles) - 1, **chosen),
+                map_figure(flat, user=ringed, item=item, listed=near, legend=legend),
                 key=f"compare_map_{number}",
                 height=260,
                 on_click=state.select_node,
