@@ -58,6 +58,9 @@ class EASE(Recommender):
             raise InputError("EASE cannot invert RᵀR + λI here. Raise the penalty.") from error
         torch.div(inverse, -inverse.diagonal(), out=self.weights).diagonal().zero_()
 
+    def parameter_count(self) -> int:
+        return self.weights.numel() - len(self.weights)
+
     def scorer(self) -> Scorer:
         matrix = self.graph.matrix
         return lambda users: SparseRows.of(matrix[users.cpu().numpy()], self.device) @ self.weights
