@@ -131,7 +131,9 @@ def _label_columns(table: Table, text: pd.DataFrame, ids: str, options: DataOpti
 
 
 def _is_numeric(text: pd.Series) -> bool:
-    return bool(text.dropna().str.fullmatch(NUMBER).all())
+    return bool(
+        text.dropna().str.replace("[\u00a0\u202f]", "", regex=True).str.fullmatch(NUMBER).all()
+    )
 
 
 def _feature(text: pd.Series) -> pd.Series:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import fields
+from functools import partial
 from typing import Any, get_args
 
 import streamlit as st
@@ -43,7 +44,10 @@ def show_trouble(draft: Draft) -> None:
     error, kept = draft.error, f"Your graph is still {safe(current().dataset.title)}."
     if isinstance(error, ChoiceNeeded):
         st.warning(safe(error.question), icon=":material/help:")
-        answer = lambda choice: change(draft, **{error.option: choice})  # noqa: E731
+
+        def answer(choice: str) -> None:
+            change(draft, **{error.option: choice})
+
         if len(error.answers) > _MOST_BUTTONS:
             st.selectbox(_LABELS[error.option], error.answers, **bound("answer", None, answer))
             return
@@ -98,7 +102,7 @@ def _columns(draft: Draft, names: list[str]) -> None:
                 offered,
                 placeholder="Choose",
                 width=122,
-                **bound(option, shown, lambda name, option=option: pick(option, name)),  # type: ignore[misc]
+                **bound(option, shown, partial(pick, option)),
             )
 
 
@@ -131,7 +135,7 @@ def _layout(draft: Draft) -> None:
                 accept_new_options=option in ("encoding", "separator"),
                 help=_OPTIONS[option].metadata["help"].replace("DATA", "the file"),
                 width=160,
-                **bound(option, shown, lambda choice, option=option: pick(option, choice)),  # type: ignore[misc]
+                **bound(option, shown, partial(pick, option)),
             )
         st.text_input(
             "Sheet",
