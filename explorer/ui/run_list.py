@@ -39,7 +39,3 @@ class RunList:
             while older and (len(older) >= MOST_RUNS or sum(old.size for old in older) > room):
                 older.remove(min(older, key=lambda entry: not entry.standard))
             self._entries = [*older, added]
-
-    def remove(self, run: Run) -> None:
-        with self._lock:
-            self._entries = [entry for entry in self._entries if entry.run is not run]

@@ -125,8 +125,10 @@ class App:
 
     def choose(self, key, option):
         """Pick an option in the select box with this key: `graph`, `user`, `model` and so on."""
-        self.part(key).get_by_role("combobox").click()
-        self.part(key).get_by_role("combobox").fill(option)
+        box = self.part(key).get_by_role("combobox")
+        box.click()
+        box.fill("")  # or Streamlit would cut the old choice out of the new text
+        box.fill(option)
         self.page.get_by_role("option", name=option, exact=True).click()
 
     def press(self, key):

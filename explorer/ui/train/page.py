@@ -126,7 +126,8 @@ def _stage(plan: Plan, status: DeltaGenerator, drawn: _Drawn) -> None:
         )
         frame, replaying = frames[steps.index(step)], True
     elif training:
-        status.progress(recording.step / max(1, recording.total), _progress_text(training))
+        done = recording.step / recording.total if recording.total else float(bool(frames))
+        status.progress(done, _progress_text(training))
     if frame:
         hurried = bool(training and phase == "playing" and training.flat_out)
         show_frame(plan, recording, frame, replaying, hurried)

@@ -2,13 +2,20 @@
 
 const ROW_HEIGHT = 26;
 const PARTS = ["rank", "title", "hit", "move", "bar", "score"];
-const small = new Intl.NumberFormat("en", { minimumFractionDigits: 3, signDisplay: "negative" });
+const tiny = new Intl.NumberFormat("en", { maximumSignificantDigits: 2, signDisplay: "negative" });
+const small = new Intl.NumberFormat("en", { minimumFractionDigits: 3 });
 const large = new Intl.NumberFormat("en", {
   minimumSignificantDigits: 3,
   maximumSignificantDigits: 3,
   maximumFractionDigits: 0,
   roundingPriority: "morePrecision",
 });
+
+function written(score) {
+  const size = Math.abs(score);
+  if (size && size < 1e-5) return score.toExponential(1);
+  return (size < 0.01 ? tiny : size < 1 ? small : large).format(score);
+}
 
 const element = (tag, className) => Object.assign(document.createElement(tag), { className });
 
@@ -38,7 +45,7 @@ function fill(row, entry, rank, scale) {
   bar.className = entry.score < 0 ? "bar negative" : "bar";
   bar.style.setProperty("--from", `${scale(Math.min(0, entry.score))}%`);
   bar.style.setProperty("--to", `${scale(Math.max(0, entry.score))}%`);
-  score.textContent = (Math.abs(entry.score) < 1 ? small : large).format(entry.score).replace("-", "−");
+  score.textContent = written(entry.score).replace("-", "−");
   row.style.translate = `0 ${rank * ROW_HEIGHT}px`;
   row.setAttribute("aria-pressed", entry.selected);
 }
