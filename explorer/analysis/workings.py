@@ -1,12 +1,12 @@
 """The numbers behind each model's own picture. Nodes are numbered as in `analysis.nodes`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 import torch
 
-from explorer.analysis.maps import Map, Points, embedding_map
+from explorer.analysis.maps import Map, Points, embedding_map, with_nodes
 from explorer.analysis.nodes import adjacency, is_user, item_node
 from explorer.kernels import devices
 from explorer.kernels.norms import unit_rows
@@ -19,6 +19,7 @@ from explorer.recommenders.simgcl import SimGCL
 from explorer.recommenders.userknn import UserKNN
 
 _NOISY_PASSES = 10
+_MOST_ON_MAP = 40
 _FEW_NOISY_PASSES_FROM_EDGES = 200_000
 _MAGNIFICATIONS = np.array([1, 2, 5, 10, 20, 50])
 _VISIBLE_SHIFT = 0.15  # of the map's spread
@@ -37,7 +38,8 @@ def nearest_users(model: UserKNN, user: int, most: int) -> dict[int, float]:
 def votes(model: Recommender, user: int, item: int, most: int) -> dict[int, float]:
     """The user's items that add most to the score, or take most from it."""
     shares = model.history_shares(user, item)
-    assert shares is not None
+    if shares is None:
+        return {}
     return _largest(model.graph.history(user) + model.graph.n_users, shares.cpu(), most)
 
 
@@ -97,6 +99,10 @@ class Noise:
 def noise_on_map(model: SimGCL, user: int, item: int) -> Noise:
     graph, clean = model.graph, model.embeddings().map(torch.Tensor.cpu)
     flat = embedding_map(graph, *clean, with_users=[user], with_items=[item])
+    if len(flat.points) > _MOST_ON_MAP:  # in a crowd, nobody could tell whose noise is whose
+        popular = np.argsort(-graph.item_degrees, kind="stable")[:_MOST_ON_MAP]
+        empty = replace(flat, users=flat.users[:0], items=flat.items[:0])
+        flat = with_nodes(empty, *clean, [user], [item, *popular])
     assert flat.plane
     rows = np.r_[flat.users, flat.items + graph.n_users]
     generator = devices.seeded_generator(model.settings.seed, model.device)

@@ -8,15 +8,12 @@ from explorer.analysis.workings import Noise
 from explorer.figures import theme
 from explorer.figures.maps import map_figure
 
-_MOST_DOTS = 2000
-
 
 def noise_figure(noise: Noise, user: int, item: int) -> dict[str, Any]:
     flat = noise.flat
     figure = map_figure(flat, user=user, item=item, legend=False)
-    passes = max(2, _MOST_DOTS // len(flat.points))
     spread = np.sqrt(np.square(flat.points).sum(1).mean()) or 1.0  # the unit of the map's axes
-    dots = (flat.points + noise.shifts[:passes]) / spread
+    dots = (flat.points + noise.shifts) / spread
     names = [*flat.graph.user_ids[flat.users], *flat.graph.titles[flat.items]]
     texts = [f"{theme.plain(theme.shorten(name))}, with noise" for name in names] * len(dots)
     x, y = np.round(dots, 3).reshape(-1, 2).T.tolist()

@@ -1,27 +1,49 @@
-"""Item-based nearest neighbours (Deshpande and Karypis, TOIS 2004).
+"""Item-based nearest neighbours (Sarwar et al., WWW 2001).
 
-ŷ_ui = Σ_{j ∈ N(u)} cos(r_j, r_i) · [i ∈ nearest(j)]
+    ŷ_ui = Σ_{j ∈ nearest(i)} cos(r_i, r_j) · r_uj  /  Σ_{j ∈ nearest(i)} cos(r_i, r_j)
+
+That is the share of the item's neighbours, weighted by cosine, that the user has. When
+centred, each r_uj has its item's mean m_j subtracted, and m_i is added to the result.
 """
 
+from pydantic import Field
 from scipy import sparse
 from torch import Tensor
 
 from explorer.graph.graph import Graph
 from explorer.kernels.ranking import Scorer
-from explorer.recommenders.knn import KNN
+from explorer.recommenders.knn import KNN, KNNSettings
+
+
+class ItemKNNSettings(KNNSettings):
+    centred: bool = Field(description="Measure each item against its share of all users")
 
 
 class ItemKNN(KNN):
+    settings_class = ItemKNNSettings
+    settings: ItemKNNSettings
+
     @staticmethod
     def rows(graph: Graph) -> sparse.csr_array:
         return graph.matrix.T.tocsr()
 
     def scorer(self) -> Scorer:
-        return self.product_scorer(self.graph.matrix, self.similarity())
+        votes = self.product_scorer(self.graph.matrix, self._shares().T.tocsr())
+        offsets = self._offsets()
+        return lambda users: votes(users).add_(offsets)
 
     def score_history(self, items: Tensor) -> Tensor:
-        return self.on_device(self.similarity()[items.cpu().numpy()].sum(0))
+        return self.on_device(self._shares()[:, items.cpu().numpy()].sum(1)) + self._offsets()
 
-    def history_shares(self, user: int, item: int) -> Tensor:
-        history = self.graph.history(user).tolist()
-        return (self.similarities[history] * (self.neighbours[history] == item)).sum(1)
+    def history_shares(self, user: int, item: int) -> Tensor | None:
+        if self.settings.centred:
+            return None
+        return self.on_device(self._shares()[[item]].toarray()[0, self.graph.history(user)])
+
+    def _offsets(self) -> Tensor:
+        means = self.graph.item_degrees / self.graph.n_users * self.settings.centred
+        return self.on_device(means - self._shares() @ means)
+
+    def _shares(self) -> sparse.csr_array:
+        cosines = self.similarity()
+        return sparse.diags_array(1 / cosines.sum(1).clip(1e-12)) @ cosines

@@ -1,5 +1,7 @@
 """What UserKNN and ItemKNN share: each row's nearest rows, by cosine."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 from pydantic import Field
@@ -7,7 +9,6 @@ from scipy import sparse
 from torch import Tensor
 
 from explorer.graph.graph import Graph
-from explorer.kernels.ranking import Scorer
 from explorer.recommenders.base import Recommender
 from explorer.recommenders.settings import Settings
 
@@ -56,7 +57,9 @@ class KNN(Recommender):
         columns = self.neighbours.cpu().numpy()[kept]
         return sparse.csr_array((values[kept], columns, starts), (len(values), len(values)))
 
-    def product_scorer(self, left: sparse.csr_array, right: sparse.csr_array) -> Scorer:
+    def product_scorer(
+        self, left: sparse.csr_array, right: sparse.csr_array
+    ) -> Callable[[Tensor], Tensor]:
         return lambda users: self.on_device((left[users.cpu().numpy()] @ right).toarray())
 
     def on_device(self, values: np.ndarray) -> Tensor:

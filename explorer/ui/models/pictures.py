@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -99,15 +100,15 @@ def _popularity(subject: Subject) -> str:
 
 def _nearest_users(subject: Subject) -> str:
     user, target = subject.user, subject.target
-    cosines = workings.nearest_users(subject.model, user, MOST_SENDERS)
+    nearest = workings.nearest_users(subject.model, user, subject.model.settings.neighbours)
+    having = [other for other in nearest if subject.item in subject.graph.history(other)]
+    voters = {other: nearest[other] for other in having[:MOST_SENDERS]}
+    cosines = dict(islice(nearest.items(), MOST_SENDERS // 2)) | voters
     styles = {other: NodeStyle(note=f"cosine {cosine:.2f}") for other, cosine in cosines.items()}
     alike = {(other, user): EdgeStyle("user", 1.5, 0.7, dashed=True) for other in cosines}
-    voters = {
-        v: cosine for v, cosine in cosines.items() if subject.item in subject.graph.history(v)
-    }
     subject.draw(styles | {user: CHOSEN, target: CHOSEN}, alike | _arrows(voters, target))
     return (
-        f"Dashed: the users most like {subject.name(user)}. Arrows: each of them who has "
+        f"Dashed: users like {subject.name(user)}. Arrows: each of them who has "
         f"{subject.name(target)} adds their cosine to its score. {_score(subject)}"
     )
 
@@ -117,7 +118,7 @@ def _votes(subject: Subject) -> str:
     shares = workings.votes(subject.model, user, subject.item, MOST_SENDERS)
     styles = {node: NodeStyle(note=f"{share:+.3f}") for node, share in shares.items()}
     subject.draw(styles | {user: CHOSEN, target: CHOSEN}, _arrows(shares, target))
-    weight = "a learned weight" if subject.model.settings.model == "ease" else "its cosine"
+    weight = "a learned weight" if subject.model.settings.model == "ease" else "a scaled cosine"
     return (
         f"Arrows run from item to item: each of {subject.name(user)}'s items adds {weight} to the "
         f"score of {subject.name(target)}. {_score(subject)}"
