@@ -12,7 +12,7 @@ def require_dask() -> None:
     if find_spec("distributed") is None:
         raise InputError(
             "--scheduler needs Dask, which is an optional extra. "
-            'Install it with: pip install "lightgcn-explorer[cluster]"'
+            'In a clone of the project, install it with: pip install ".[cluster]"'
         )
 
 

@@ -28,6 +28,7 @@ def map_figure(
     item: int | None = None,
     history: Iterable[int] = (),
     listed: Iterable[int] = (),
+    listed_as: str = "Recommended",
     legend: bool | None = None,
 ) -> dict[str, Any]:
     """Users as circles and items as squares, coloured by category.
@@ -52,7 +53,7 @@ def map_figure(
         traces.append(items.trace(name, rows, color=colour, size=size, opacity=0.85))
     traces += [
         items.outline("In history", items.find(history), theme.INK, size + 3, 0.8),
-        items.outline("Recommended", items.find(listed), theme.SELECTED, size + 5, 2),
+        items.outline(listed_as, items.find(listed), theme.SELECTED, size + 5, 2),
         users.trace(None, chosen_user, color=theme.USER, size=12),
         users.outline(None, chosen_user, theme.SELECTED, 20, 3),
         items.outline(None, chosen_item, theme.SELECTED, 20, 3),

@@ -73,7 +73,7 @@ def _progress(job: Job[Run]) -> None:
 def _lists(run: Run) -> None:
     graph, no_vectors = run.data, card(run.settings.model).no_map
     with controls.row():
-        top = st.number_input("Top N", 1, 1000, 10, required=True, key="export_top", width=120)
+        top = st.number_input("Top N", 1, 1000, 10, key="export_top", width=120)
         format = st.segmented_control(
             "Format",
             TABLE_FORMATS,

@@ -174,4 +174,4 @@ def test_an_unreachable_scheduler_is_named(command, connection, monkeypatch):
 def test_a_missing_extra_says_what_to_install(command, monkeypatch):
     monkeypatch.setattr(cluster, "find_spec", lambda name: None)
     status, _, errors = command("compare", "noise", "--scheduler", "local")
-    assert (status, "lightgcn-explorer[cluster]" in errors) == (2, True)
+    assert (status, ".[cluster]" in errors) == (2, True)

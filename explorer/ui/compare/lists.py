@@ -36,7 +36,7 @@ def show(lineup: Lineup) -> None:
     first, *columns = st.columns(1 + max(2, len(titles)), gap="medium")
     with first:
         history = known.history(user)
-        st.markdown(f"**History** :gray[· {len(history):,} items]")
+        st.markdown(f"**History** :gray[({len(history):,})]")
         with st.container(height=26 * SHOWN + 8, border=False):
             top_list(graph, history[:200], None, key="user_history", empty="No items.")
     for number, (title, items) in enumerate(lists.items()):

@@ -62,7 +62,9 @@ def show(lineup: Lineup) -> None:
             caption = map_caption(flat)
             st.markdown(f"**{safe(titles[number])}** :gray[:small[{caption}]]")
             chart(
-                map_figure(flat, user=ringed, item=item, listed=near, legend=legend),
+                map_figure(
+                    flat, user=ringed, item=item, listed=near, listed_as="Nearest", legend=legend
+                ),
                 key=f"compare_map_{number}",
                 height=260,
                 on_click=state.select_node,
