@@ -108,9 +108,10 @@ class Batches:
         exponent = self._settings.popularity_exponent if by_popularity else 0
         return Weighted(self._graph.item_degrees.astype(float) ** exponent, self._device)
 
-    def draw(self, *, tiles: bool = True) -> Batch:
+    def draw(self, *, tiles: bool = True, negatives: int | None = None) -> Batch:
         """With `tiles=False` the negatives are always a tensor of items."""
         settings, generator = self._settings, self._generator
+        negatives = negatives or settings.negatives
         every_user = not settings.batch_size
         if every_user:
             users = torch.arange(self.edges.n_users, device=self._device)
@@ -124,9 +125,9 @@ class Batches:
             weights = weights * self._positive_weights[positives]
         weights = weights / weights.sum()
         if tiles and every_user and settings.sampler == "uniform":
-            dealt = Tiles(self.edges, settings.negatives, generator)
+            dealt = Tiles(self.edges, negatives, generator)
             return Batch(users, positives, dealt, weights, every_user, self._usable)
-        return Batch(users, positives, self._negatives(users), weights, every_user)
+        return Batch(users, positives, self._negatives(users, negatives), weights, every_user)
 
     def follow_curriculum(self, progress: float, rank: Callable[[Indices, int], Ranking]) -> None:
         """At each new stage, the model's top unseen items become the hard negatives."""
@@ -142,9 +143,9 @@ class Batches:
         """Each user's top unseen items at the curriculum's last stage, once there has been one."""
         return self._hard
 
-    def _negatives(self, users: Tensor) -> Tensor:
+    def _negatives(self, users: Tensor, count: int) -> Tensor:
         generator = self._generator
-        uniform = self.edges.other_items(users, self._settings.negatives, generator)
+        uniform = self.edges.other_items(users, count, generator)
         if self._settings.sampler == "popularity":
             popular = self.negative_items.draw(uniform.shape, generator).int()
             return torch.where(self.edges.contains(users[:, None], popular), uniform, popular)

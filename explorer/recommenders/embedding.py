@@ -58,7 +58,7 @@ class EmbeddingRecommender(GradientRecommender):
             loss = self._softmax(self(), self.generator)
             if not self.settings.penalty:
                 return loss
-            return loss + self.penalty(self.start, self.draw_batch(progress))
+            return loss + self.penalty(self.start, self.batches.draw(negatives=1))
         batch = self.draw_batch(progress)
         if batch.every_user or self.device.type != "cpu":
             return self.ranking_loss(self(), batch) + self.penalty(self.start, batch)

@@ -15,7 +15,6 @@ from explorer.ui.state import MOST_SEED, current
 from explorer.ui.text import safe
 
 MOST_LISTED_USERS = 5000  # a longer list would slow every click
-LISTED_OF_MANY = 200
 
 
 def bound(key: str, value: Any, on_change: Callable[[Any], None]) -> dict[str, Any]:
@@ -79,9 +78,7 @@ def graph_picker() -> None:
 def user_control() -> None:
     state = current()
     graph, user = state.graph, state.user
-    many = graph.n_users > MOST_LISTED_USERS
     shown = None if user is None else graph.user_ids[user]
-    listed = graph.user_ids[: LISTED_OF_MANY if many else None].tolist()
 
     def pick(user_id: str | None) -> None:
         if user_id and user_id.strip() in state.graph.user_ids:
@@ -90,16 +87,19 @@ def user_control() -> None:
             st.toast(f'There is no user "{safe(user_id)}" in this graph.')
 
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xxsmall", width="content"):
-        st.selectbox(
-            f"User (type any of {graph.n_users:,} ids)" if many else "User",
-            listed if shown is None or shown in listed else [shown, *listed],
-            accept_new_options=many,
-            filter_mode="contains",
-            disabled=user is None,
-            placeholder="No users yet",
-            width=190 if many else 160,
-            **bound("user", shown, pick),
-        )
+        if graph.n_users > MOST_LISTED_USERS:
+            label = f"User (type any of {graph.n_users:,} ids)"
+            st.text_input(label, width=190, **bound("typed_user", shown, pick))
+        else:
+            st.selectbox(
+                "User",
+                graph.user_ids.tolist(),
+                filter_mode="contains",
+                disabled=user is None,
+                placeholder="No users yet",
+                width=160,
+                **bound("user", shown, pick),
+            )
         if graph.n_users > 20:
             st.button(
                 "Random",

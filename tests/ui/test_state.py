@@ -43,14 +43,14 @@ def test_k_is_disabled_with_the_reason_and_comes_back():
     assert app.selectbox("model").select("lightgcn").run().button_group("layers").value == 5
 
 
-def test_a_graph_with_many_users_lists_a_few_and_the_selected_one():
+def test_a_graph_with_many_users_takes_a_typed_id():
     app, state = open_app(graph="chain")
     state.use(Dataset("many", Graph.from_pairs(range(30_000), [0, 1] * 15_000), "upload"))
     state.select_user(29_999)
-    users = app.switch_page(str(script("train"))).run().selectbox("user")
-    assert users.value == "29999"
-    assert len(users.options) < 1000
-    assert users.proto.accept_new_options
+    box = app.switch_page(str(script("train"))).run().text_input("typed_user")
+    assert box.value == "29999"
+    box.set_value(" 25000").run()
+    assert state.user == 25_000
 
 
 def shows_a_run():
