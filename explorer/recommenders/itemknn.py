@@ -6,6 +6,8 @@ That is the share of the item's neighbours, weighted by cosine, that the user ha
 centred, each r_uj has its item's mean m_j subtracted, and m_i is added to the result.
 """
 
+from typing import ClassVar
+
 from pydantic import Field
 from scipy import sparse
 from torch import Tensor
@@ -20,7 +22,7 @@ class ItemKNNSettings(KNNSettings):
 
 
 class ItemKNN(KNN):
-    settings_class = ItemKNNSettings
+    settings_class: ClassVar[type[ItemKNNSettings]] = ItemKNNSettings
     settings: ItemKNNSettings
 
     @staticmethod

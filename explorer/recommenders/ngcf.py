@@ -6,6 +6,8 @@ The final vector joins layer 0 and layers 1…K, each at unit length. Every part
 removed has a switch: with all of them off, this is LightGCN.
 """
 
+from typing import ClassVar
+
 import torch
 from pydantic import Field
 from torch import Tensor, nn
@@ -31,7 +33,7 @@ class NGCFSettings(EmbeddingSettings, DenseSettings):
 
 
 class NGCF(EmbeddingRecommender):
-    settings_class = NGCFSettings
+    settings_class: ClassVar[type[NGCFSettings]] = NGCFSettings
     settings: NGCFSettings
 
     def __init__(self, graph: Graph, settings: NGCFSettings, device: torch.device) -> None:

@@ -6,7 +6,7 @@
 """
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import ClassVar, Literal
 
 import torch
 from pydantic import Field
@@ -24,7 +24,7 @@ class SGLSettings(ContrastSettings):
 
 
 class SGL(Contrastive):
-    settings_class = SGLSettings
+    settings_class: ClassVar[type[SGLSettings]] = SGLSettings
     settings: SGLSettings
 
     _epoch = -1

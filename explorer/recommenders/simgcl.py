@@ -5,6 +5,8 @@
 BPR uses a pass without noise, and InfoNCE two passes with it.
 """
 
+from typing import ClassVar
+
 import torch
 from pydantic import Field
 from torch import Tensor
@@ -20,7 +22,7 @@ class SimGCLSettings(ContrastSettings):
 
 
 class SimGCL(Contrastive):
-    settings_class = SimGCLSettings
+    settings_class: ClassVar[type[SimGCLSettings]] = SimGCLSettings
     settings: SimGCLSettings
 
     @property

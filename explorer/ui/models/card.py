@@ -67,7 +67,7 @@ def _switches(run: Run) -> None:
             st.segmented_control(
                 "Corruption",
                 CORRUPTIONS,
-                format_func=CORRUPTIONS.get,
+                format_func=lambda name: CORRUPTIONS[name],
                 required=True,
                 disabled=busy,
                 label_visibility="collapsed",
