@@ -61,8 +61,8 @@ def test_depth_hurts_where_neighbours_say_nothing():
     graph = Graph.from_histories(
         {user: [f"{b}-{item}" for b in own for item in range(3)] for user, own in bundles.items()}
     )
-    verdict = verdict_of(compare(graph, Sweep(layers=(4,), seeds=2, steps=40)))
-    assert (verdict.answer, verdict.layers, verdict.best_layers) == ("hurts", 4, 0)
+    verdict = verdict_of(compare(graph, Sweep(layers=(6,), seeds=5, steps=40)))
+    assert (verdict.answer, verdict.layers, verdict.best_layers) == ("hurts", 6, 0)
     assert verdict.rival.run.settings.model in ("itemknn", "ease")
     assert f"; {verdict.rival.title} beats LightGCN" in verdict.sentence
 

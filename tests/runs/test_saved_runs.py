@@ -1,0 +1,53 @@
+"""Runs that an earlier version saved must go on opening, and giving the same scores.
+
+`python -m tests.runs.test_saved_runs` adds a run for any model that has none. Never remake one:
+if a change makes this test fail, it has broken users' saved runs too.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from explorer.graph.examples import example
+from explorer.graph.generator import generate
+from explorer.recommenders.registry import MODELS
+from explorer.runs.exports import reproducing_command
+from explorer.runs.make import train
+from explorer.runs.serving import recommend
+from explorer.runs.storage import open_run, save_run
+
+SAVED = Path(__file__).parent / "saved"
+
+
+def scores(run):
+    table = recommend(run, run.data.user_ids[:2], top=run.data.n_items)
+    return table.set_index(["user", "item"])["score"].sort_index()
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_saved_run_opens_and_scores_as_it_did(model):
+    run = open_run(SAVED / model, "cpu")
+    expected = pd.read_csv(SAVED / model / "scores.csv", index_col=["user", "item"])["score"]
+    assert scores(run).to_dict() == pytest.approx(expected.to_dict(), abs=1e-4)
+    assert f"--model {model} " in reproducing_command(run)
+
+
+def add_missing_runs():
+    club = example("supper-club")
+    features = {"category": ["Main", "Sweet"] * 5, "spice": np.linspace(0, 1, 10)}
+    table = pd.DataFrame(features, index=club.item_ids)
+    club = club.with_edges(club.users, club.items, np.arange(club.n_edges)).with_item_table(table)
+    for model, kind in MODELS.items():
+        if (SAVED / model).exists():
+            continue
+        graph = generate(40, 30, 0.45).graph if model == "lightgcn" else club  # one has a split
+        small = {"dimensions": 4, "hidden": 4, "steps": 20}
+        small = {k: v for k, v in small.items() if k in kind.settings_class.model_fields}
+        run = train(graph, model, refit=False, device="cpu", **small)
+        scores(run).to_csv(save_run(run, SAVED / model) / "scores.csv")
+
+
+if __name__ == "__main__":
+    add_missing_runs()
