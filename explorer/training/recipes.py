@@ -2,8 +2,8 @@
 
 Later layers win: the card's defaults, the recipe, the card's `small` table (for the default recipe
 on a graph too small to split), and the caller. A card that `extends` another starts from that
-one's table of the same name. A value may follow the data: `{scale = 2, edges = 0.5, most = 900}`
-is 2·edges^0.5, up to 900.
+one's table of the same name, and a recipe that is `like` another starts from that. A value may
+follow the data: `{scale = 2, edges = 0.5, most = 900}` is 2·edges^0.5, up to 900.
 """
 
 import math
@@ -44,6 +44,8 @@ def settings_for(
     values = _table(model, "defaults") | _table(model, "recipes", recipe)
     if recipe == default_recipe(model) and graph.n_edges < FEWEST_EDGES:
         values |= _table(model, "small")
+    if chosen.get("layers", values.get("layers")) != values.get("layers"):
+        values["layer_weights"] = ()  # the recipe's were for its own K
     values = {name: value for name, value in values.items() if name in fields} | chosen
     values["model"] = model
     if card(model).no_layers:
@@ -77,7 +79,13 @@ def _table(model: str | None, name: str, recipe: str | None = None) -> dict[str,
     if model is None:
         return {}
     table = getattr(card(model), name)
-    return _table(card(model).extends, name, recipe) | (table.get(recipe, {}) if recipe else table)
+    if recipe:
+        table = table.get(recipe, {})
+        if "like" in table:
+            return _table(model, name, table["like"]) | table
+        if "-" in recipe:  # named for a benchmark, and tuned for this model alone
+            return table
+    return _table(card(model).extends, name, recipe) | table
 
 
 def _sizes(graph: Graph, layers: int) -> dict[str, int]:

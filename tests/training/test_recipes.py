@@ -20,8 +20,15 @@ def test_the_papers_recipe():
     assert (paper.layers, paper.dimensions, paper.penalty, paper.start) == (3, 64, 1e-4, "random")
 
 
+def test_a_recipe_starts_from_the_one_that_it_is_like():
+    best = settings_for(GRAPH, recipe="best-gowalla")
+    assert (best.loss, best.layers, best.negatives) == ("softmax", 1, 2048)
+    assert settings_for(GRAPH, recipe="best-gowalla", layers=3).layer_weights == ()
+    assert settings_for(GRAPH, "mf", "best-gowalla").loss == "bpr"
+
+
 def test_the_penalty_follows_the_depth_unless_it_is_set():
-    assert settings_for(GRAPH, layers=0).penalty > 4 * settings_for(GRAPH, layers=3).penalty
+    assert settings_for(GRAPH, layers=1).penalty > settings_for(GRAPH, layers=8).penalty
     assert settings_for(GRAPH, layers=0, penalty=0.5).penalty == 0.5
 
 

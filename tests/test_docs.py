@@ -1,0 +1,77 @@
+"""The commands and the code that the docs show, run on small files of the names that they use."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pandas as pd
+import pytest
+import typer
+
+import explorer
+from explorer.cli import program
+from explorer.graph.examples import example
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", ROOT / "models/README.md", *sorted(ROOT.glob("docs/*.md"))]
+FENCE = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+BLOCKS = [(page.name, *block) for page in PAGES for block in FENCE.findall(page.read_text("utf-8"))]
+SHORTER = {
+    "compare": "--steps 2 --seeds 1 --trials 1",
+    "simulate": "--rounds 1",
+    "train": "--steps 2",
+}
+
+
+def commands_in(block):
+    lines = [line for line in block.splitlines() if line.startswith("lightgcn-explorer")]
+    return [shlex.split(line, comments=True)[1:] for line in lines]
+
+
+@pytest.fixture
+def files(command):
+    club = example("supper-club")
+    ratings = club.pairs().assign(rating=5)
+    dishes = pd.DataFrame(
+        {"item": club.item_ids, "category": (["Hot", "Cold"] * 9)[: club.n_items]}
+    )
+    for name in ("ratings.csv", "purchases.csv"):
+        ratings.to_csv(name, index=False)
+    ratings.to_excel("orders.xlsx", index=False)
+    dishes.to_csv("movies.csv", index=False)
+    Path("new.csv").write_text("item,category\nSoup,Hot\n")
+    graph = explorer.load("ratings.csv", "movies.csv").graph
+    explorer.save_run(explorer.train(graph, "pinsage", steps=1), "RUN")
+
+
+@pytest.mark.parametrize(
+    "code", [pytest.param(code, id=page) for page, kind, code in BLOCKS if kind == "python"]
+)
+def test_python_runs_and_prints(code, files, capsys):
+    exec(code, {})
+    assert capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    "block", [pytest.param(block, id=page) for page, _, block in BLOCKS if commands_in(block)]
+)
+def test_commands_succeed(block, files, command):
+    for words in commands_in(block):
+        if not words or words[0].startswith("-"):
+            words = ["app", *words]
+        if words[0] == "app" or "--scheduler" in words:
+            # These start servers, and have tests of their own. Here their options must parse.
+            typer.main.get_command(program).commands[words[0]].make_context(words[0], words[1:])
+            continue
+        status, _, errors = command(*words, *SHORTER.get(words[0], "").split())
+        assert status == 0, errors
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
