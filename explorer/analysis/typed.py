@@ -44,7 +44,7 @@ def typed_weights(text: str, layers: int) -> tuple[float, ...]:
 
 def _node(graph: Graph, name: str) -> int:
     found = {find_node(graph, key) for key in (name, f"user:{name}", f"item:{name}")}
-    found |= {item_node(graph, item) for item in np.flatnonzero(graph.titles == name)}
+    found |= {item_node(graph, int(item)) for item in np.flatnonzero(graph.titles == name)}
     nodes = [node for node in found if node is not None]
     if not nodes:
         raise InputError(f'There is no user or item "{name}" in this graph.')

@@ -49,7 +49,7 @@ def train(
     from explorer.runs.storage import check_destination, save_run
     from explorer.training.recipes import check_names
 
-    given = {"layers": layers, "steps": steps, "seed": seed}
+    given: dict[str, Any] = {"layers": layers, "steps": steps, "seed": seed}
     chosen = {name: value for name, value in given.items() if value is not None}
     chosen |= dict(map(_setting, settings or []))
     check_names(model, recipe, chosen)

@@ -1,6 +1,7 @@
 """Models that learn a starting vector per node, and score by the dot product of final vectors."""
 
 from functools import cached_property
+from typing import ClassVar
 
 import torch
 from torch import Tensor
@@ -12,7 +13,7 @@ from explorer.recommenders.base import GradientRecommender
 from explorer.recommenders.batches import Batch
 from explorer.recommenders.graph_softmax import GraphSoftmax
 from explorer.recommenders.losses import bpr, pointwise, squared_norms
-from explorer.recommenders.settings import EmbeddingSettings
+from explorer.recommenders.settings import EmbeddingSettings, Settings
 
 _SMOOTHING_ROUNDS = 20
 
@@ -20,7 +21,7 @@ _SMOOTHING_ROUNDS = 20
 class EmbeddingRecommender(GradientRecommender):
     """A subclass says in `forward` how starting vectors become final ones."""
 
-    settings_class = EmbeddingSettings
+    settings_class: ClassVar[type[Settings]] = EmbeddingSettings
     settings: EmbeddingSettings
 
     def __init__(self, graph: Graph, settings: EmbeddingSettings, device: torch.device) -> None:

@@ -6,7 +6,7 @@ E⁽⁰⁾ is the only parameter, and α_k = 1/(K+1) unless set.
 """
 
 from functools import cached_property
-from typing import Self
+from typing import ClassVar, Self
 
 import torch
 from pydantic import Field, model_validator
@@ -14,7 +14,7 @@ from torch import Tensor
 
 from explorer.kernels.propagation import Adjacency, Embeddings, Nodes
 from explorer.recommenders.embedding import EmbeddingRecommender
-from explorer.recommenders.settings import EmbeddingSettings
+from explorer.recommenders.settings import EmbeddingSettings, Settings
 
 
 class LightGCNSettings(EmbeddingSettings):
@@ -31,7 +31,7 @@ class LightGCNSettings(EmbeddingSettings):
 class LightGCN(EmbeddingRecommender):
     """Also the base of every model that is linear in E⁽⁰⁾ when it ranks."""
 
-    settings_class = LightGCNSettings
+    settings_class: ClassVar[type[Settings]] = LightGCNSettings
     settings: LightGCNSettings
 
     @property

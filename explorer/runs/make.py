@@ -37,6 +37,7 @@ def train(
     ends the training early, with the weights as they are.
     """
     seed = settings_for(graph, model, recipe, **chosen).seed
+    held_out: HeldOut | None
     if test is not None:
         parts, held_out = None, _held_out_from_file(graph, test)
     else:
@@ -92,7 +93,7 @@ def refitted(run: Run, *, stop: Event | None = None, report: Report | None = Non
     )
     if fitted.stopped:
         return run
-    record = Record(**run.record.model_dump(exclude={"id", "created"}) | {"refitted": True})
+    record = Record(**run.record.model_dump(exclude={"id", "created", "refitted"}), refitted=True)
     record.seconds["refit"] = fitted.seconds
     record.seconds["train"] += fitted.seconds
     return Run(fitted.model, run.data, run.split, record)

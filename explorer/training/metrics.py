@@ -68,7 +68,7 @@ class Evaluation:
             f"recall@{n}": self.recall,
             f"ndcg@{n}": self.ndcg,
             f"precision@{n}": self.mean(self.hits.sum(1) / n),
-            f"hit_rate@{n}": self.mean(self.hits.any(1)),
+            f"hit_rate@{n}": self.mean(self.hits.sum(1) > 0),
             f"tail_recall@{n}": self.recall_on(tail_items(held_out.known)),
             "coverage": coverage(exposure),
             "gini": gini(exposure),

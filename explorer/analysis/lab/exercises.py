@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 
 from explorer.analysis.hops import UNREACHED, reach
-from explorer.analysis.lab.marking import NEVER, Question, written
+from explorer.analysis.lab.marking import NEVER, Numbers, Question, written
 from explorer.analysis.layers import Vectors
 from explorer.analysis.nodes import adjacency, degree, node_count, node_name
 from explorer.graph.graph import Graph
@@ -88,7 +88,7 @@ def reach_question(graph: Graph, source: int, target: int) -> Question:
     if not path:
         return Question(label, [NEVER], {}, "No path joins them, so the answer is: never.", True)
     hops = len(path) - 1
-    slips = {
+    slips: dict[str, Numbers] = {
         "That counts the nodes on the path. Count its edges: one for each layer.": [hops + 1],
         "A layer crosses one edge, not two. Only a score, which joins two embeddings, looks "
         "further.": [(hops + 1) // 2],
@@ -98,4 +98,4 @@ def reach_question(graph: Graph, source: int, target: int) -> Question:
     }
     names = " → ".join(node_name(graph, node) for node in path)
     working = f"A shortest path is {names}. Each layer crosses one edge, so K = {hops}."
-    return Question(label, [hops], dict(slips), working, whole=True)
+    return Question(label, [hops], slips, working, whole=True)

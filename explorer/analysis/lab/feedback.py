@@ -101,7 +101,8 @@ class Simulation:
     def before(cls, graph: Graph, plan: Plan, truth: Planted | None) -> Self:
         """The simulation before its first round."""
         tastes = clicks.PLANTED if _describes(truth, graph) else clicks.REFERENCE
-        degrees, rounds = graph.item_degrees, dict.fromkeys(plan.arms, ())
+        degrees = graph.item_degrees
+        rounds: dict[Arm, tuple[Round, ...]] = dict.fromkeys(plan.arms, ())
         return cls(plan, gini(degrees), lorenz(degrees), assumptions(graph, plan, tastes), rounds)
 
     @property
@@ -166,9 +167,11 @@ def _loop(
     visiting, clicking, exploring = np.random.default_rng(plan.seed).spawn(3)
     length, first_diversity = list_length(graph), 1 - gini(graph.item_degrees)
     share = plan.explore if arm.policy == "fixed" else 0.0
-    weighted = {"inverse_propensity": True} if arm.policy == "propensity" else {}
+    weighted = True if arm.policy == "propensity" else None
     # Fixed once: a recipe follows the graph's size, and would change as clicks arrive.
-    settings = settings_for(graph, arm.model, layers=plan.layers, seed=plan.seed, **weighted)
+    settings = settings_for(
+        graph, arm.model, layers=plan.layers, seed=plan.seed, inverse_propensity=weighted
+    )
     while not stop.is_set() and _has_room(graph):
         fitted = fit(graph, settings, device=device, stop=stop, report=report)
         if fitted.stopped:

@@ -31,7 +31,8 @@ class Training:
         # With every part off and no dropout, NGCF is exactly LightGCN.
         parts = {part: part in self.ngcf_parts for part in _NGCF_PARTS}
         shared = settings.model_dump(include=set(model_class("ngcf").settings_class.model_fields))
-        return settings_for(graph, **shared | parts | {"model": "ngcf", "dropout": 0})
+        shared.update(parts, model="ngcf", dropout=0)
+        return settings_for(graph, **shared)
 
 
 @dataclass(frozen=True)
