@@ -1,9 +1,8 @@
 """Item-based nearest neighbours (Sarwar et al., WWW 2001).
 
-    ŷ_ui = Σ_{j ∈ nearest(i)} cos(r_i, r_j) · r_uj  /  Σ_{j ∈ nearest(i)} cos(r_i, r_j)
+    ŷ_ui = Σ_{j ∈ nearest(i)} cos(r_i, r_j) · r_uj
 
-That is the share of the item's neighbours, weighted by cosine, that the user has. When
-centred, each r_uj has its item's mean m_j subtracted, and m_i is added to the result.
+When centred, it is item i's mean plus the cosine-weighted average of r_uj less item j's mean.
 """
 
 from typing import ClassVar
@@ -18,7 +17,7 @@ from explorer.recommenders.knn import KNN, KNNSettings
 
 
 class ItemKNNSettings(KNNSettings):
-    centred: bool = Field(description="Measure each item against its share of all users")
+    centred: bool = Field(description="Average over neighbours, each less its item's mean")
 
 
 class ItemKNN(KNN):
@@ -30,22 +29,24 @@ class ItemKNN(KNN):
         return graph.matrix.T.tocsr()
 
     def scorer(self) -> Scorer:
-        votes = self.product_scorer(self.graph.matrix, self._shares().T.tocsr())
+        votes = self.product_scorer(self.graph.matrix, self._weights().T.tocsr())
         offsets = self._offsets()
         return lambda users: votes(users).add_(offsets)
 
     def score_history(self, items: Tensor) -> Tensor:
-        return self.on_device(self._shares()[:, items.cpu().numpy()].sum(1)) + self._offsets()
+        return self.on_device(self._weights()[:, items.cpu().numpy()].sum(1)) + self._offsets()
 
     def history_shares(self, user: int, item: int) -> Tensor | None:
         if self.settings.centred:
             return None
-        return self.on_device(self._shares()[[item]].toarray()[0, self.graph.history(user)])
+        return self.on_device(self._weights()[[item]].toarray()[0, self.graph.history(user)])
 
     def _offsets(self) -> Tensor:
         means = self.graph.item_degrees / self.graph.n_users * self.settings.centred
-        return self.on_device(means - self._shares() @ means)
+        return self.on_device(means - self._weights() @ means)
 
-    def _shares(self) -> sparse.csr_array:
+    def _weights(self) -> sparse.csr_array:
         cosines = self.similarity()
+        if not self.settings.centred:
+            return cosines
         return sparse.diags_array(1 / cosines.sum(1).clip(1e-12)) @ cosines

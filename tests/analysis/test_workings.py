@@ -19,9 +19,7 @@ def test_neighbours_and_votes_carry_their_cosines():
     nearest = workings.nearest_users(untrained("userknn"), ANA, 8)
     assert nearest == pytest.approx({BEN: 2 / 8**0.5, DEV: 1 / 6**0.5})
     model = untrained("itemknn")
-    # Green curry's cosines with Chana masala, Dal, Laksa, Kimchi stew and Pancakes.
-    cosines = np.array([2 / 3, 1 / 6**0.5, 2 / 6**0.5, 1 / 6**0.5, 1 / 15**0.5])
-    masala, dal = cosines[:2] / cosines.sum()
+    masala, dal = 2 / 3, 1 / 6**0.5
     assert workings.votes(model, ANA, CURRY, 8) == pytest.approx({MASALA: masala, DAL: dal}, 1e-5)
     assert workings.score(model, ANA, CURRY) == pytest.approx(masala + dal, 1e-5)
 

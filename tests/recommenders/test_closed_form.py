@@ -26,7 +26,7 @@ def cosines(rows):
 def test_with_every_neighbour_kept_each_is_one_product():
     torch.testing.assert_close(scores(untrained("popularity")), R.sum(0).expand_as(R))
     torch.testing.assert_close(scores(untrained("userknn")), cosines(R) @ R)
-    torch.testing.assert_close(scores(untrained("itemknn")), R @ normalize(cosines(R.T), p=1).T)
+    torch.testing.assert_close(scores(untrained("itemknn")), R @ cosines(R.T))
     centred = (R - R.mean(0)) @ normalize(cosines(R.T), p=1).T + R.mean(0)
     torch.testing.assert_close(scores(untrained("itemknn", centred=True)), centred)
 

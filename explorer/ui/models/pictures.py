@@ -118,7 +118,7 @@ def _votes(subject: Subject) -> str:
     shares = workings.votes(subject.model, user, subject.item, MOST_SENDERS)
     styles = {node: NodeStyle(note=f"{share:+.3f}") for node, share in shares.items()}
     subject.draw(styles | {user: CHOSEN, target: CHOSEN}, _arrows(shares, target))
-    weight = "a learned weight" if subject.model.settings.model == "ease" else "a scaled cosine"
+    weight = "a learned weight" if subject.model.settings.model == "ease" else "its cosine"
     return (
         f"Arrows run from item to item: each of {subject.name(user)}'s items adds {weight} to the "
         f"score of {subject.name(target)}. {_score(subject)}"
