@@ -41,8 +41,8 @@ class Adjacency:
         ).T.tocsr()
         self._edges_by_item = torch.as_tensor(by_item.data, device=device)
         by_item.data = weights.data[by_item.data]
-        self.to_users = SparseRows.of(weights, device)
-        self.to_items = SparseRows.of(by_item, device)
+        self.to_users = SparseRows.of(weights, device).balanced()
+        self.to_items = SparseRows.of(by_item, device).balanced()
 
     def reweighted(self, weights: Tensor) -> Self:
         """The same edges with other weights, given in the order of W's entries."""

@@ -75,7 +75,10 @@ def _in_panels(scorer: Scorer, order: Tensor, panels: int) -> Callable[[Tensor],
     if not isinstance(scorer, Embeddings):
         return lambda users: scorer(users).float().gather(1, order.expand(len(users), -1))[None]
     items = scorer.items[order].unflatten(0, (panels, -1)).mT
-    return lambda users: torch.bmm(scorer.users[users].expand(panels, -1, -1), items)
+    reused = items.new_empty(0)
+    return lambda users: torch.bmm(
+        scorer.users[users].expand(panels, -1, -1), items, out=reused.resize_(0)
+    )
 
 
 def _best_columns(scores: Tensor, n: int) -> tuple[Tensor, Tensor]:

@@ -66,7 +66,9 @@ def checked(values: dict[str, Any]) -> Settings:
     except ValidationError as error:
         fault = error.errors()[0]
         message = fault["msg"].removeprefix("Value error, ")
-        if fault["loc"]:
+        if fault["type"] == "missing":
+            message = f"{fault['loc'][0]} has no value"
+        elif fault["loc"]:
             message = f"{fault['loc'][0]} is {fault['input']!r}. {message}"
         raise InputError(f"Bad setting: {message}.") from error
 

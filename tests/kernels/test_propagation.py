@@ -67,3 +67,11 @@ def test_new_weights_reach_both_directions():
     adjacency = Adjacency(weights, CPU).reweighted(torch.tensor(other.data).float())
     found = adjacency.step(Embeddings(*torch.eye(12).split([5, 7])))
     torch.testing.assert_close(torch.cat(found), dense(other))
+
+
+def test_balancing_the_threads_changes_no_product(monkeypatch):
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 2)
+    weights = sparse.csr_array(np.tri(400, dtype=np.float32)[::-1])
+    rows = Adjacency(weights, CPU).to_users
+    assert rows.spare_rows
+    torch.testing.assert_close(rows @ torch.eye(400), torch.tensor(weights.toarray()))
