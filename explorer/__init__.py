@@ -1,7 +1,12 @@
 """LightGCN Explorer: see how graph recommenders work, and train them fast."""
 
+import os
 from importlib import import_module
 from typing import Any
+
+# Torch's threads spin while they wait for each other. With any other work on the same cores, a
+# long spin keeps the awaited thread off its core. This must be set before torch is imported.
+os.environ.setdefault("GOMP_SPINCOUNT", "2000")
 
 # Imported on first use, so that the command line's --help does not wait for torch.
 _HOMES = {

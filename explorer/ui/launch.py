@@ -2,7 +2,6 @@
 
 import gc
 import importlib
-import os
 import socket
 import sys
 import threading
@@ -22,10 +21,6 @@ from explorer.ui import hosting, starting
 
 EVERY_INTERFACE = ("0.0.0.0", "::")
 _importing, _imported = threading.Lock(), threading.Event()
-
-# Torch's threads spin while they wait for each other. With a browser on the same cores, a long
-# spin keeps the awaited thread off its core. This must be set before torch is imported.
-os.environ.setdefault("GOMP_SPINCOUNT", "2000")
 
 # Streamlit would ask outside hosts for this machine's addresses, to print them and to check
 # origins. It has no setting against that.
