@@ -35,8 +35,10 @@ def main() -> None:
         frames += film(app.settle(), 1, hold=2)
         app.open("train?graph=recipes").traces("train_curves")
         app.press("play")
-        frames += film(app, 7, hold=1.5)
-    first, *rest = (picture.quantize(128, dither=Image.Dither.NONE) for picture, _ in frames)
+        frames += film(app, 7)
+        app.press("pause")
+        frames += film(app, 1.5, hold=1.5)
+    first, *rest = (picture.quantize(method=Image.Quantize.FASTOCTREE) for picture, _ in frames)
     durations = [1000 * seconds for _, seconds in frames]
     first.save(OUT, save_all=True, append_images=rest, duration=durations, loop=0, optimize=True)
 
