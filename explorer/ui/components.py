@@ -1,6 +1,7 @@
 """Mounting browser components, which are plain JS and CSS files with no build step."""
 
 import importlib.util
+import time
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -44,7 +45,17 @@ def mount(
         if on_click and value:
             on_click(value["on"])
 
-    script = source(*(WEB / script for script in scripts))
-    component = st.components.v2.component(name, js=script, isolate_styles=False)
-    data = data | {"clickable": on_click is not None}
-    component(key=key, data=data, on_click_change=clicked, **layout)
+    files, data = [WEB / script for script in scripts], data | {"clickable": on_click is not None}
+    render(name, files, data, key=key, isolated=False, on_click_change=clicked, **layout)
+
+
+def render(
+    name: str, files: list[Path], data: dict[str, Any], *, key: str, isolated: bool, **options: Any
+) -> None:
+    """Call the files' `render` function in the browser, never with data older than it has seen."""
+    sent = st.session_state.setdefault("component_data", {})
+    if key not in sent or sent[key][0] != data:  # unchanged data costs the browser nothing
+        sent[key] = data, time.time()
+    script = source(*files, WEB / "newest.js")
+    component = st.components.v2.component(name, js=script, isolate_styles=isolated)
+    component(key=key, data=data | {"key": key, "changed": sent[key][1]}, **options)

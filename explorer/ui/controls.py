@@ -1,9 +1,10 @@
 """The controls that pages share. Each shows the tab's state, and writes its changes there."""
 
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
+from urllib.parse import urlencode
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -11,10 +12,11 @@ from streamlit.delta_generator import DeltaGenerator
 from explorer.graph.examples import EXAMPLES
 from explorer.recommenders.registry import MODELS, card
 from explorer.recommenders.settings import MOST_LAYERS
+from explorer.ui import hosting
 from explorer.ui.state import MOST_SEED, current
 from explorer.ui.text import safe
 
-MOST_LISTED_USERS = 5000  # a longer list would slow every click
+MOST_LISTED = 5000  # options in a select box: a longer list would slow every click
 
 
 def bound(key: str, value: Any, on_change: Callable[[Any], None]) -> dict[str, Any]:
@@ -87,7 +89,7 @@ def user_control() -> None:
             st.toast(f'There is no user "{safe(user_id)}" in this graph.')
 
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xxsmall", width="content"):
-        if graph.n_users > MOST_LISTED_USERS:
+        if graph.n_users > MOST_LISTED:
             label = f"User (type any of {graph.n_users:,} ids)"
             st.text_input(label, width=190, **bound("typed_user", shown, pick))
         else:
@@ -132,6 +134,16 @@ def layers_control() -> None:
         help=why_not or "How many times vectors pass along the edges.",
         **bound("layers", shown, lambda layers: setattr(state, "layers", layers)),
     )
+
+
+def show_link(query: Mapping[str, object]) -> None:
+    """This page's address with the given query, to be copied."""
+    st.code(f"{st.context.url or ''}?{urlencode(query, safe=',:')}", None, wrap_lines=True)
+    if not hosting.is_shared():
+        st.caption(
+            "It opens on any computer that runs this app at the same address. "
+            "To serve a class from yours, start it with `--host 0.0.0.0`."
+        )
 
 
 def seed_control() -> None:

@@ -7,6 +7,7 @@ import streamlit as st
 
 from explorer.graph.examples import EXAMPLES
 from explorer.graph.graph import Graph
+from explorer.graph.split import FEWEST_EDGES_PER_USER, why_not_split
 from explorer.recommenders.registry import DEFAULT_MODEL, MODELS
 from explorer.recommenders.settings import MOST_LAYERS
 from explorer.ui.store import Dataset, Store, example_dataset, open_store
@@ -38,7 +39,11 @@ class State:
         """The selected user's index. None only if the graph has no user."""
         if self.user_id in self.graph.user_ids:
             return self.graph.user_index(self.user_id)
-        return int(self.graph.user_degrees.astype(bool).argmax()) if self.graph.n_users else None
+        if not self.graph.n_users:
+            return None
+        # Where edges are held out, the first user who has some makes the better example.
+        fewest = 1 if why_not_split(self.graph) else FEWEST_EDGES_PER_USER
+        return int((self.graph.user_degrees >= fewest).argmax())
 
     @property
     def item(self) -> int | None:

@@ -253,3 +253,30 @@ def test_a_large_graph_draws_its_strongest_paths_and_names_the_tastes(app):
     expect(page.locator('[data-hop="3"] .chip')).to_have_count(9)
     expect(app.part("split_tastes")).to_contain_text("spice (r 0.")
     expect(app.part("explore_answer")).to_contain_text("Training edges only")
+
+
+def test_a_lecturer_hands_out_a_link_and_hides_a_curve_from_the_keyboard(app, visit):
+    app.open("?graph=taste-broker&k=2&view=deep").traces("smoothing")
+    entry = app.part("smoothing").get_by_role("button", name="Last layer alone")
+    entry.press("Enter")
+    expect(entry).to_have_attribute("aria-pressed", "false")
+    entry.press("Enter")
+    expect(entry).to_have_attribute("aria-pressed", "true")
+
+    app.press("explore_link")
+    link = app.page.get_by_test_id("stCode").inner_text()
+    assert link.startswith(app.server.url)
+    student = visit().open(link[link.index("?") :])
+    assert student.traces("smoothing")[0]["y"] == app.traces("smoothing")[0]["y"]
+    expect(student.part("layers").get_by_role("radio", name="2")).to_be_checked()
+
+
+@pytest.mark.parametrize("width", [420, 700])
+def test_a_narrow_window_cuts_no_name_and_scrolls_only_downwards(visit, width):
+    app = visit(size=(width, 860)).open()
+    cut = "names => names.filter((name) => name.scrollWidth > name.clientWidth).length"
+    expect(node(app, "item:Green curry")).to_be_attached()
+    assert not app.page.locator(".chip .name, .top-row .title").evaluate_all(cut)
+    for title in ("Train", "Compare", "Data", "Lab"):
+        main = app.go(title).page.get_by_test_id("stMain")
+        assert main.evaluate("main => main.scrollWidth") <= width

@@ -5,9 +5,10 @@ import random
 from playwright.sync_api import expect
 
 from explorer.graph.examples import EXAMPLES, example
+from explorer.ui.components import WEB, source
 
-TABS = 3
-MOVES = 15
+TABS = 5
+MOVES = 20
 GRAPHS = ("supper-club", "chain", "noise")
 BUTTONS = ("play", "play", "pause", "step", "stop", "reset")
 
@@ -36,3 +37,37 @@ def test_tabs_that_double_click_and_switch_during_training_stay_consistent(app, 
             }""",
             arg=example(name).titles.tolist(),
         )
+
+
+def test_a_reload_in_the_middle_of_an_upload_leaves_the_graph_in_use(app, real_data):
+    shop = real_data / "online-retail" / "online_retail.csv.gz"
+    graph_name = app.open("data?graph=chain").part("graph").get_by_role("combobox")
+    held = []
+    app.page.route("**/upload_file/**", lambda route: held.append(route))
+    with app.page.expect_request("**/upload_file/**"):
+        app.part("interactions").locator("input").set_input_files(shop)
+    app.page.reload()
+    app.page.unroute_all(behavior="ignoreErrors")
+    expect(graph_name).to_have_value("Chain")
+
+    # Once the file has arrived, its reading goes on.
+    app.settle().part("interactions").locator("input").set_input_files(shop)
+    app.page.locator(".st-key-cancel_load, .st-key-account").first.wait_for()
+    app.page.reload()
+    expect(graph_name).to_have_value(shop.name)
+    expect(app.page.get_by_text("541,909 rows read")).to_be_visible()
+
+
+def test_a_component_never_goes_back_to_older_data(app):
+    script = "const render = ({ data }) => data.shown;" + source(WEB / "newest.js")
+    calls = [("a", 2, "new"), ("a", 1, "old"), ("a", 3, "newer"), ("b", 1, "another key's")]
+    shown = app.page.evaluate(
+        """async ([script, calls]) => {
+          const module = await import(`data:text/javascript,${encodeURIComponent(script)}`);
+          const parentElement = {};
+          return calls.map(([key, changed, shown]) =>
+            module.default({ parentElement, data: { key, changed, shown } }));
+        }""",
+        [script, calls],
+    )
+    assert shown == ["new", "new", "newer", "another key's"]

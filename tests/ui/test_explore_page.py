@@ -8,7 +8,9 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from explorer.analysis.edits import from_lines
+from explorer.graph.graph import Graph
 from explorer.recommenders.registry import MODELS, card
+from explorer.ui.controls import MOST_LISTED
 from explorer.ui.explore.choices import PANELS, VIEWS
 from explorer.ui.models.pictures import has_picture
 from explorer.ui.store import Dataset
@@ -109,3 +111,20 @@ def test_editing_an_example_twice_keeps_both_results(app):
     app.button(key="undo").click().run()
     assert state.dataset.source == "example"
     assert "Bo" not in str(app.query_params)
+
+
+def test_any_item_of_a_long_catalogue_is_found_by_its_title(app):
+    names = [f"dish {number}" for number in range(MOST_LISTED)]
+    graph = Graph.from_histories({"a": names, "b": names[:2], "c": ["Rare SOUP", "dish 0"]})
+    state = app.session_state["state"]
+    state.use(Dataset("long", graph, "built"))
+    state.model, state.user_id = "popularity", "b"
+    show(app, panel="why")
+    for job in state.store.jobs._named.values():
+        job.wait()
+    app.run().text_input(key="why_item_search").set_value("re soup").run()
+    assert app.selectbox(key="why_item").options[0].endswith("Rare SOUP")
+    app.selectbox(key="why_item").set_value(graph.item_index("Rare SOUP")).run()
+    assert state.item_id == "Rare SOUP"
+    app.text_input(key="why_item_search").set_value("stew").run()
+    assert 'No title or id has "stew".' in text_of(app)

@@ -1,6 +1,5 @@
 """The runs' maps side by side, with a search and nearest neighbours."""
 
-import numpy as np
 import streamlit as st
 
 from explorer.analysis.maps import Map, aligned, embedding_map
@@ -12,12 +11,12 @@ from explorer.runs.run import Run
 from explorer.ui import controls
 from explorer.ui.chart import chart
 from explorer.ui.compare.lineup import Lineup, choose_runs, nothing_yet, remembered
+from explorer.ui.item_search import item_labels
 from explorer.ui.state import current
 from explorer.ui.text import safe
 from explorer.ui.top_list import top_list
 
 NEIGHBOURS = 5
-LISTED_ITEMS = 3000  # the most popular; any other is found by typing
 
 
 def show(lineup: Lineup) -> None:
@@ -81,32 +80,17 @@ def show(lineup: Lineup) -> None:
 
 def _search(graph: Graph) -> None:
     state = current()
-    popular = np.argsort(-graph.item_degrees, kind="stable")
-    listed = [*popular[:LISTED_ITEMS].tolist(), *([] if state.item is None else [state.item])]
-    titles, ids = graph.titles[listed], graph.item_ids[listed]
-    names = titles.where(titles == ids, titles + " · " + ids).tolist()
-    options = dict(zip(names, listed, strict=True))
-
-    def pick(text: str | None) -> None:
-        if text is None or text in options:
-            state.select_item(options.get(text))
-            return
-        found = graph.titles.str.contains(text, case=False, regex=False) | (graph.item_ids == text)
-        if found.any():
-            state.select_item(int(popular[found[popular]][0]))
-        else:
-            st.toast(f'No item has "{safe(text)}" in its title.')
-
+    labels = item_labels(graph, "map_search", [] if state.item is None else [state.item])
     st.selectbox(
         "Find an item",
-        options,
+        labels,
         index=None,
-        accept_new_options=graph.n_items > LISTED_ITEMS,
+        format_func=lambda item: labels.get(item, ""),
         filter_mode="contains",
-        placeholder="Find an item, or click a map",
+        placeholder="Pick an item, or click a map",
         label_visibility="collapsed",
         width=300,
-        **controls.bound("map_search", None if state.item is None else names[-1], pick),
+        **controls.bound("map_search", state.item, state.select_item),
     )
 
 

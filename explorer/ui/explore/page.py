@@ -15,6 +15,7 @@ from explorer.ui.explore import (
     wording,
 )
 from explorer.ui.explore.scene import Scene, bare_scene, trained_scene
+from explorer.ui.state import current
 from explorer.ui.text import safe, showing_errors
 
 VIEWS = {
@@ -43,7 +44,8 @@ def show() -> None:
     _show_switches()
     panel = choices.panel()
     show_panel, share = PANELS[panel] if panel else (None, 0)
-    main, *side = st.columns([1 - share, share] if panel else 1, gap="medium")
+    body = st.container(key="explore_body")
+    main, *side = body.columns([1 - share, share] if panel else 1, gap="medium")
 
     if editing.is_open():  # an edit shows at once, and retraining follows
         with main:
@@ -76,9 +78,24 @@ def _show_controls() -> None:
         controls.model_control()
         controls.layers_control()
         st.space("stretch")
+        _offer_link()
         if st.button("Watch it learn", type="primary", icon=":material/play_arrow:"):
             st.session_state.play_on_arrival = True
             st.switch_page(navigation.page("train"))
+
+
+def _offer_link() -> None:
+    popover = st.popover("Link", icon=":material/link:", key="explore_link", on_change="rerun")
+    if not popover.open:
+        return
+    if query := current().query:
+        with popover:
+            st.caption("This link opens the view as it is now.")
+            controls.show_link(query)
+    else:
+        popover.caption(
+            "Your own graph is never put in a link. To hand it out, download it under Edit, Files."
+        )
 
 
 def _show_switches() -> None:

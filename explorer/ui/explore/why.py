@@ -9,11 +9,11 @@ from explorer.ui import controls
 from explorer.ui.chart import chart
 from explorer.ui.explore import choices
 from explorer.ui.explore.scene import HEIGHT, Scene
+from explorer.ui.item_search import item_labels
 from explorer.ui.state import current
 from explorer.ui.text import safe
 
 HISTORY_PARTS = 8
-MOST_LISTED_ITEMS = 5000
 
 
 def show_why(scene: Scene) -> None:
@@ -46,29 +46,16 @@ def show_why(scene: Scene) -> None:
 
 
 def _item_picker(scene: Scene, item: int) -> None:
-    """The list first, then any other item: by title or, in a large catalogue, by its typed id."""
-    graph, listed = scene.graph, scene.top[0].tolist()
-    many = graph.n_items > MOST_LISTED_ITEMS
-    items = list(dict.fromkeys([*listed, item, *range(0 if many else graph.n_items)]))
-    titles, ids = graph.titles[items], graph.item_ids[items]
-    labels = titles.where(~titles.duplicated(keep=False), titles + " (" + ids + ")").tolist()
-    labels[: len(listed)] = [f"#{n + 1} {label}" for n, label in enumerate(labels[: len(listed)])]
-
-    def pick(label: str) -> None:
-        if label in labels:
-            current().select_item(items[labels.index(label)])
-        elif label and label.strip() in graph.item_ids:
-            current().select_item(graph.item_index(label))
-        elif label:
-            st.toast(safe(f'There is no item "{label}" in this graph.'))
-
+    listed = scene.top[0].tolist()
+    labels = item_labels(scene.graph, "why_item", [*listed, item])
+    labels |= {each: f"#{rank} {labels[each]}" for rank, each in enumerate(listed, 1)}
     st.selectbox(
         "Item",
         labels,
-        accept_new_options=many,
+        format_func=lambda each: labels.get(each, ""),
         filter_mode="contains",
         label_visibility="collapsed",
-        **controls.bound("why_item", labels[items.index(item)], pick),
+        **controls.bound("why_item", item, current().select_item),
     )
 
 

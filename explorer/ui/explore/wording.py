@@ -3,6 +3,7 @@
 from explorer.analysis.explanation import paths_summary, reach_note
 from explorer.analysis.nodes import degree, node_count, node_name
 from explorer.figures.theme import shorten
+from explorer.recommenders.registry import card
 from explorer.ui.explore import choices, editing, inputs, model_parts, views
 from explorer.ui.explore.scene import Scene
 
@@ -34,7 +35,10 @@ def answer(scene: Scene) -> str:
     if choices.view() in ANSWERS:
         return ANSWERS[choices.view()]
     if scene.target is not None:
-        return paths_summary(scene.walks, scene.target)
+        paths = paths_summary(scene.walks, scene.target)
+        # Without layers, the paths are a fact about the graph, and no answer to the question.
+        model = card(scene.model)
+        return f"{model.title} passes no messages. {paths}" if model.no_layers else paths
     edges = degree(scene.graph, scene.centre)
     return f"{node_name(scene.graph, scene.centre)} has {edges:,} edge{'s' * (edges != 1)}."
 

@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
-from urllib.parse import urlencode
 
 import streamlit as st
 
-from explorer.ui.controls import bound
+from explorer.ui.controls import bound, show_link
 from explorer.ui.state import current
 
 
@@ -63,7 +62,7 @@ def hand_out(example: str) -> None:
     else:
         query = {"graph": example, "card": linked["card"]}
         st.caption("Your own graph is never put in a link, so this opens the card on an example.")
-    st.code(f"{st.context.url or ''}?{urlencode(query, safe=',:')}", None, wrap_lines=True)
+    show_link(query)
 
 
 def _linked(key: str, value: str) -> str:

@@ -1,22 +1,20 @@
 """Cold start: a list for a new user, and neighbours for a new item, without retraining."""
 
-import numpy as np
 import pandas as pd
 import streamlit as st
 
-from explorer.figures.theme import shorten
 from explorer.graph.graph import Graph
 from explorer.recommenders.pinsage import PinSage
 from explorer.runs.new_items import neighbours_of_new_items, why_no_new_items
 from explorer.runs.run import Run
 from explorer.runs.serving import BASES, recommend
-from explorer.ui.controls import bound
+from explorer.ui.controls import MOST_LISTED, bound
+from explorer.ui.item_search import item_labels
 from explorer.ui.state import current
 from explorer.ui.text import safe, showing_errors
 from explorer.ui.top_list import top_list
 
 TOP = 8
-MOST_LISTED = 5000  # a longer list would slow every click
 MOST_FIELDS = 6
 
 
@@ -30,19 +28,17 @@ def new_user(run: Run) -> None:
 def _new_user(run: Run) -> None:
     graph, kept = run.data, _entries(run)
     picked = kept.get("history", [])
-    popular = np.argsort(-graph.item_degrees, kind="stable")[:MOST_LISTED]
-    many = graph.n_items > MOST_LISTED
-    labels = _labels(graph, [*popular, *graph.item_ids.get_indexer(picked)])
-    st.multiselect(
-        "Items that the new user likes" + (" (or type any item's id)" if many else ""),
-        labels,
-        format_func=lambda item: labels.get(item, item),
-        accept_new_options=many,
-        filter_mode="contains",
-        placeholder="Pick a few",
-        **bound("new_history", picked, lambda items: kept.update(history=items)),
-    )
-    table = recommend(run, top=TOP, history=picked)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        labels = item_labels(graph, "new_history", picked)
+        st.multiselect(
+            "Items that the new user likes",
+            labels,
+            format_func=lambda item: labels.get(item, ""),
+            filter_mode="contains",
+            placeholder="Pick a few",
+            **bound("new_history", picked, lambda items: kept.update(history=items)),
+        )
+    table = recommend(run, top=TOP, history=graph.item_ids[picked].tolist())
     if len(table):
         basis = table["basis"].iloc[0]
         st.caption(f"{'A fallback:' if basis == 'popularity' else 'This list is'} {BASES[basis]}.")
@@ -85,15 +81,6 @@ def _field(run: Run, column: pd.Series) -> str | float | None:
 
 def _show_list(graph: Graph, table: pd.DataFrame, key: str) -> None:
     top_list(graph, graph.item_ids.get_indexer(table["item"]), table["score"], key=key)
-
-
-def _labels(graph: Graph, items: list[int]) -> dict[str, str]:
-    """Titles by id. Streamlit tells options apart by their labels, so a shared one gets its id."""
-    rows = pd.unique(np.array([item for item in items if item >= 0], int))
-    ids, titles = graph.item_ids[rows], graph.titles[rows].map(lambda title: shorten(title, 60))
-    return dict(
-        zip(ids, titles.where(~titles.duplicated(False), titles + " · " + ids), strict=True)
-    )
 
 
 def _entries(run: Run) -> dict:

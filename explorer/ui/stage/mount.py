@@ -8,7 +8,7 @@ import streamlit as st
 
 from explorer.analysis.nodes import degree, is_user, node_key, node_name
 from explorer.graph.graph import Graph
-from explorer.ui.components import library_url, source
+from explorer.ui.components import library_url, render
 
 Event = dict[str, Any]
 
@@ -36,10 +36,8 @@ def stage(
 
     modules = library_url("explorer", "ui/stage/web/stage.js")
     data = view | {"modules": modules, "height": height, "heard": heard.get(key, 0)}
-    component = st.components.v2.component(
-        "stage", js=source(Path(__file__).parent / "web/mount.js")
-    )
-    component(key=key, data=data, height=height or "content", on_events_change=hear)
+    files, room = [Path(__file__).parent / "web/mount.js"], height or "content"
+    render("stage", files, data, key=key, isolated=True, height=room, on_events_change=hear)
 
 
 def describe(graph: Graph, node: int) -> dict[str, Any]:

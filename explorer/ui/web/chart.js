@@ -16,6 +16,8 @@ function loadPlotly(src) {
 }
 
 function listen(plot, Plotly) {
+  offerLegendToKeyboard(plot, Plotly);
+  plot.on("plotly_afterplot", () => offerLegendToKeyboard(plot, Plotly));
   plot.on("plotly_click", ({ points: [point] }) => {
     const { data, setTriggerValue } = plot.component;
     if (data.clickable) setTriggerValue("click", { on: point.customdata ?? [point.x, point.y] });
@@ -32,6 +34,19 @@ function listen(plot, Plotly) {
     }
   });
   plot.resizing.observe(plot);
+}
+
+// Plotly's legend answers only the mouse.
+function offerLegendToKeyboard(plot, Plotly) {
+  for (const entry of plot.querySelectorAll(".legend .traces")) {
+    const { index, visible } = entry.__data__[0].trace;
+    Object.assign(entry, { tabIndex: 0, role: "button", ariaPressed: visible === true });
+    entry.onkeydown = (event) => {
+      if (event.key !== "Enter" && event.key !== " ") return;
+      event.preventDefault();
+      Plotly.restyle(plot, { visible: visible === true ? "legendonly" : true }, index);
+    };
+  }
 }
 
 async function draw(plot) {
@@ -52,7 +67,7 @@ async function draw(plot) {
   countFrame(plot);
 }
 
-export default function (component) {
+function render(component) {
   const plot = Object.assign(findPlot(component), { component });
   draw(plot);
   return whenRemoved(plot, () => {

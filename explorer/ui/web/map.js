@@ -258,7 +258,7 @@ class MapView {
   }
 }
 
-export default function (component) {
+function render(component) {
   const plot = findPlot(component);
   plot.map ??= new MapView(plot);
   plot.map.update(component);

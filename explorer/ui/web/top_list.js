@@ -50,7 +50,7 @@ function fill(row, entry, rank, scale) {
   row.setAttribute("aria-pressed", entry.selected);
 }
 
-export default function ({ parentElement, data, setTriggerValue }) {
+function render({ parentElement, data, setTriggerValue }) {
   const list =
     parentElement.querySelector(".top-list") ?? parentElement.appendChild(element("div", "top-list"));
   list.report = setTriggerValue;

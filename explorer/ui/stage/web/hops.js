@@ -160,7 +160,9 @@ export function hopsView(stage) {
   function light(key) {
     pointed = nodes.has(key) ? key : null;
     const end = nodes.get(pointed ?? stage.data.target);
-    const onPath = new Set(end && (pointed || end.hop <= layer) ? [end] : []);
+    // After the last layer, the paths in question show even where the messages stop short.
+    const arrived = end && (end.hop <= layer || (layer > 0 && layer === stage.data.layers));
+    const onPath = new Set(end && (pointed || arrived) ? [end] : []);
     for (const edge of edges.toReversed()) if (onPath.has(edge.far)) onPath.add(edge.near);
     for (const edge of edges) edge.group.classList.toggle("lit", onPath.has(edge.far));
     for (const node of nodes.values()) node.chip.classList.toggle("lit", onPath.has(node));

@@ -83,7 +83,7 @@ export async function draw(component) {
   ]);
   if (stage.component !== component) return; // newer data came meanwhile
 
-  const { heard, layer, ...picture } = (stage.data = component.data);
+  const { heard, layer, changed, ...picture } = (stage.data = component.data);
   const drawing = JSON.stringify([picture, stage.colour("ink")]);
   stage.root.style.setProperty("--height", picture.height ? `${picture.height}px` : "auto");
   if (picture.view !== stage.viewName) {
