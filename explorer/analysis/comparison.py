@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from explorer.analysis.layers import last_layer_weights
 from explorer.errors import InputError
 from explorer.graph.graph import Graph
 from explorer.graph.split import HeldOut, Split
@@ -54,6 +55,10 @@ class Sweep:
             raise InputError(f"The number of seeds is from 1 to {MOST_SEEDS}, not {self.seeds}.")
         if self.trials < 1:
             raise InputError(f"The number of trials must be at least 1, not {self.trials}.")
+        if self.steps is not None and self.steps < 1:
+            raise InputError(f"The number of steps must be at least 1, not {self.steps}.")
+        if self.seed < 0:
+            raise InputError(f"The seed must be at least 0, not {self.seed}.")
         for model in self.models:
             card(model)
 
@@ -78,10 +83,6 @@ class Sweep:
         forced = {"start": "random", "steps": self.steps, "layer_weights": weights}
         fields = type(settings).model_fields
         return changed(settings, **{k: v for k, v in forced.items() if k in fields and v})
-
-
-def last_layer_weights(layers: int) -> tuple[float, ...]:
-    return (0.0,) * layers + (1.0,)
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,8 @@ from threading import Event
 import torch
 from torch import Tensor
 
-from explorer.analysis.comparison import Candidate, last_layer_weights
+from explorer.analysis.comparison import Candidate
+from explorer.analysis.layers import last_layer_weights
 from explorer.errors import InputError
 from explorer.graph.ids import Indices
 from explorer.graph.split import Split

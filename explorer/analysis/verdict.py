@@ -22,7 +22,7 @@ class Verdict:
     layers: int  # the best K of 1 or more, on validation
     best_layers: int  # the same with K=0 in the running
     gain: Gain  # in test Recall@20, of `layers` over K=0
-    best: Result  # LightGCN at `best_layers`
+    best: Result  # LightGCN at the depth that clearly won, or else at `best_layers`
     rival: Result | None  # the best other model, if its test recall is above that of `best`
     sentence: str
     notes: list[str]
@@ -35,8 +35,10 @@ def verdict_of(comparison: Comparison) -> Verdict | None:
         return None
     seeds = min(len(result.repeats) for result in depths.values())
     ranked = sorted(depths, key=lambda layers: -depths[layers].validation(seeds))
-    layers, best = next(filter(None, ranked)), depths[ranked[0]]
+    layers, best_layers = next(filter(None, ranked)), ranked[0]
     gain = paired_gain(depths[layers].recalls, depths[0].recalls)
+    winner = {1: layers, -1: 0, 0: best_layers}[gain.sign]
+    best = depths[winner]
     others = [
         result
         for candidate, result in comparison.results.items()
@@ -47,7 +49,12 @@ def verdict_of(comparison: Comparison) -> Verdict | None:
         rival = None
     sentence = _about_depth(layers, gain) + _about_rival(rival, best, gain) + "."
     notes = _notes(comparison, seeds)
-    return Verdict(_ANSWERS[gain.sign], layers, ranked[0], gain, best, rival, sentence, notes)
+    if winner != best_layers:
+        notes.append(
+            f"Validation edges favoured K={best_layers} and test edges K={winner}, so this "
+            "verdict may not hold on another split."
+        )
+    return Verdict(_ANSWERS[gain.sign], layers, best_layers, gain, best, rival, sentence, notes)
 
 
 def method(comparison: Comparison) -> str:
@@ -68,7 +75,8 @@ def _about_depth(layers: int, gain: Gain) -> str:
     if gain.sign > 0:
         return f"{depth} beat{ending} none by {gain.text(signed=False)}"
     if gain.sign < 0:
-        return f"{depth}, the best depth tried, trail{ending} none by {(-gain).text(signed=False)}"
+        loss = (-gain).text(signed=False)
+        return f"{depth}, chosen on validation edges, trail{ending} none by {loss}"
     return f"Depth makes no clear difference: {depth.lower()} against none is {gain.text()}"
 
 

@@ -20,6 +20,7 @@ from explorer.graph.examples import example
 from explorer.graph.generator import generate
 from explorer.graph.graph import Graph
 from explorer.graph.split import TEST, Split
+from explorer.kernels.ranking import NO_ITEM
 from explorer.recommenders import ease
 from explorer.runs.make import refitted, train
 from explorer.training.executor import Executor
@@ -65,6 +66,47 @@ def test_depth_hurts_where_neighbours_say_nothing():
     assert (verdict.answer, verdict.layers, verdict.best_layers) == ("hurts", 6, 0)
     assert verdict.rival.run.settings.model in ("itemknn", "ease")
     assert f"; {verdict.rival.title} beats LightGCN" in verdict.sentence
+
+
+def staged(found, figures):
+    """Results with a given validation recall, and a hit for a given share of the test users."""
+    targets, results = found.split.test.targets, {}
+    for candidate, (validation, share) in figures.items():
+        (repeat, *_), users = found.results[candidate].repeats, found.split.test.users
+        lists = np.full((len(users), 1), NO_ITEM)
+        for row in range(int(share * len(users))):
+            lists[row] = next(iter(targets.history(users[row])), NO_ITEM)
+        repeat = replace(repeat, test=replace(repeat.test, lists=lists), validation=validation)
+        results[candidate] = replace(found.results[candidate], repeats=(repeat,))
+    return replace(found, results=results)
+
+
+@pytest.mark.parametrize(
+    ("favoured", "winner", "answer", "opening"),
+    [
+        (2, 0, "hurts", "Two layers, chosen on validation edges, trail none by "),
+        (0, 2, "helps", "Two layers beat none by "),
+    ],
+)
+def test_where_validation_and_test_disagree_a_rival_must_beat_the_winner(
+    found, favoured, winner, answer, opening
+):
+    figures = {
+        Candidate("lightgcn", favoured): (0.3, 0.2),
+        Candidate("lightgcn", winner): (0.2, 0.8),
+        Candidate("ease"): (0.1, 0.5),
+    }
+    verdict = verdict_of(staged(found, figures))
+    assert (verdict.answer, verdict.best_layers) == (answer, favoured)
+    assert (verdict.best.run.settings.layers, verdict.rival) == (winner, None)
+    assert verdict.sentence.startswith(opening) and "EASE" not in verdict.sentence
+    assert f"favoured K={favoured} and test edges K={winner}" in verdict.notes[-1]
+
+
+@pytest.mark.parametrize("wrong", [{"seed": -1}, {"steps": 0}])
+def test_a_sweep_refuses_numbers_out_of_range(wrong):
+    with pytest.raises(InputError, match="must be at least"):
+        Sweep(**wrong)
 
 
 def test_every_depth_gets_the_same_effort_and_the_baselines_are_in(found):
