@@ -18,6 +18,8 @@ _HOMES = {
     "compare": "explorer.analysis.sweep",
     "Sweep": "explorer.analysis.comparison",
     "verdict_of": "explorer.analysis.verdict",
+    "simulate": "explorer.analysis.lab.feedback",
+    "Plan": "explorer.analysis.lab.feedback",
     "neighbours_of_new_items": "explorer.runs.new_items",
     "save_run": "explorer.runs.storage",
     "open_run": "explorer.runs.storage",

@@ -66,6 +66,8 @@ class Plan:
             )
         if not 1 <= self.rounds <= MOST_ROUNDS:
             raise InputError(f"Rounds must be from 1 to {MOST_ROUNDS}, not {self.rounds}.")
+        if self.seed < 0:
+            raise InputError(f"The seed must be at least 0, not {self.seed}.")
         for name, share in (("exploration budget", self.explore), ("tail quota", self.quota)):
             if not 0 <= share <= 1:
                 raise InputError(f"The {name} must be a share from 0 to 1, not {share}.")

@@ -143,3 +143,8 @@ def test_a_graph_that_fills_up_ends_the_loop_and_says_so():
     assert "nothing was left to offer" in loop_finding(simulation).sentence
     with pytest.raises(InputError, match="item left"):
         simulate(Graph.from_histories({"a": "x"}), Plan())
+
+
+def test_a_negative_seed_is_refused():
+    with pytest.raises(InputError, match="seed must be at least 0"):
+        Plan(seed=-1)
