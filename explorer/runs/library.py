@@ -9,6 +9,7 @@ from explorer.locations import runs_folder
 from explorer.recommenders.registry import MODELS, card
 from explorer.runs.run import Record, Run
 from explorer.runs.storage import MANIFEST, Manifest, read_manifest, save_run, write_manifest
+from explorer.runs.tables import reaching
 from explorer.training.metrics import TOP
 
 MOST_NAME_LENGTH = 100
@@ -25,10 +26,10 @@ def read_library() -> Library:
     runs, problems = {}, []
     # A name that starts with a dot is a save in progress, or what a crash left of one.
     for folder in sorted(runs_folder().glob("[!.]*/")):
-        if not (folder / MANIFEST).exists() and not any(folder.glob("*.safetensors")):
-            continue
         try:
-            runs[folder] = read_manifest(folder)
+            with reaching(folder):
+                if (folder / MANIFEST).exists() or any(folder.glob("*.safetensors")):
+                    runs[folder] = read_manifest(folder)
         except InputError as error:
             problems.append(str(error))
     newest_first = sorted(runs.items(), key=lambda run: run[1].record.created, reverse=True)

@@ -8,18 +8,19 @@ from uuid import uuid4
 import pandas as pd
 
 from explorer.errors import InputError
-from explorer.runs.tables import table_bytes, write_file
+from explorer.runs.tables import reaching, table_bytes, write_file
 
 COMPLETE = "_SUCCESS"  # as Spark and Hadoop mark a finished folder
 
 
 def check_parts_destination(folder: Path) -> None:
     """Refuse a place that holds anything but an earlier export."""
-    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
-        return
-    is_export = (folder / COMPLETE).is_file() and all(
-        path.name == COMPLETE or path.match("part-*.parquet") for path in folder.iterdir()
-    )
+    with reaching(folder):
+        if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+            return
+        is_export = (folder / COMPLETE).is_file() and all(
+            path.name == COMPLETE or path.match("part-*.parquet") for path in folder.iterdir()
+        )
     if not is_export:
         raise InputError(f"{folder} exists and is not an earlier export. Choose a new folder.")
 

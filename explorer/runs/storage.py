@@ -4,7 +4,7 @@
     nodes-ID.json              user ids, item ids and the item table
     tensors-ID.safetensors     the edges, their split, and the model's weights
 
-A save is staged beside the folder, and takes effect with one rename.
+A save is staged in a hidden folder, and takes effect with one rename.
 """
 
 import hashlib
@@ -27,11 +27,12 @@ from explorer.graph.split import Split, SplitKind
 from explorer.kernels.devices import choose_device
 from explorer.recommenders.registry import model_class
 from explorer.runs.run import Record, Run
-from explorer.runs.tables import write_file
+from explorer.runs.tables import reaching, write_file
 from explorer.training.recipes import checked
 
 FORMAT = 1
 MANIFEST = "run.json"
+_STAGE = ".{}.partial"
 
 
 class Manifest(BaseModel):
@@ -53,7 +54,8 @@ def save_run(run: Run, folder: str | Path) -> Path:
     folder = Path(folder).resolve()
     earlier = check_destination(folder)
     tag = uuid4().hex[:8]
-    stage = folder.with_name(f".{folder.name}.{tag}.partial")
+    # A folder that exists may be a mounted volume, or the only place that can be written to.
+    stage = (folder if folder.exists() else folder.parent) / _STAGE.format(tag)
     try:
         stage.mkdir(parents=True)
         names = _write(run, stage, tag)
@@ -73,17 +75,22 @@ def save_run(run: Run, folder: str | Path) -> Path:
 
 def check_destination(folder: Path) -> Manifest | None:
     """Refuse a place that holds anything but a readable run. Returns that run's manifest."""
-    if (folder / MANIFEST).is_file():
-        return read_manifest(folder)
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+    with reaching(folder):
+        if (folder / MANIFEST).is_file():
+            return read_manifest(folder)
+        is_free = not folder.exists() or (
+            folder.is_dir() and all(path.match(_STAGE.format("*")) for path in folder.iterdir())
+        )
+    if not is_free:
         raise InputError(f"{folder} exists and is not a run. Choose a new or an empty folder.")
     return None
 
 
 def read_manifest(folder: Path) -> Manifest:
     """A run's facts, without reading its weights."""
-    if not (folder / MANIFEST).is_file():
-        raise InputError(f"{folder} is not a saved run: it has no {MANIFEST}.")
+    with reaching(folder):
+        if not (folder / MANIFEST).is_file():
+            raise InputError(f"{folder} is not a saved run: it has no {MANIFEST}.")
     with _reporting_damage(folder):
         content = json.loads((folder / MANIFEST).read_bytes())
         if content["format"] > FORMAT:

@@ -3,6 +3,8 @@
 import io
 import os
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
@@ -47,6 +49,15 @@ def write_file(contents: bytes, path: str | Path) -> None:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+@contextmanager
+def reaching(path: Path) -> Iterator[None]:
+    """Even `exists` raises, where permission is lacking or a name is too long."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot reach {path}: {error.strerror}.") from error
 
 
 def _csv(table: pd.DataFrame) -> bytes:

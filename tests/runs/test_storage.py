@@ -1,6 +1,7 @@
 import errno
 import json
 import os
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import pytest
 from explorer.errors import InputError
 from explorer.graph.examples import example
 from explorer.runs.make import train
+from explorer.runs.parts import write_parts
 from explorer.runs.serving import recommend
 from explorer.runs.storage import open_run, save_run
 
@@ -43,6 +45,25 @@ def test_saving_over_a_run_replaces_it_and_keeps_other_files(run, tmp_path):
         ".safetensors",
         ".txt",
     ]
+
+
+def test_a_run_is_saved_into_a_mounted_folder_that_a_crash_has_littered(run, tmp_path, monkeypatch):
+    volume, replace = tmp_path / "volume", Path.replace
+    (volume / ".1234.partial").mkdir(parents=True)
+
+    def within_one_device(source, target):
+        if source.is_relative_to(volume) != target.is_relative_to(volume):
+            raise OSError(errno.EXDEV, "Invalid cross-device link")
+        return replace(source, target)
+
+    monkeypatch.setattr(Path, "replace", within_one_device)
+    assert open_run(save_run(run, volume)).record.id == run.record.id
+
+
+def test_a_path_that_the_system_refuses_is_bad_input(run, tmp_path):
+    for act in (open_run, lambda path: save_run(run, path), lambda path: write_parts([], path)):
+        with pytest.raises(InputError):
+            act(tmp_path / ("x" * 300))
 
 
 def test_a_folder_of_other_things_is_refused(run, tmp_path):
