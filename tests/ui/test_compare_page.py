@@ -37,3 +37,22 @@ def test_the_visitors_runs_are_ranked_together_only_on_one_split():
     assert {"ItemKNN", "Popularity"} <= ranked
     assert "EASE" not in ranked
     assert any(caption.value.startswith("Left out: 1 of") for caption in app.caption)
+
+
+def test_a_run_is_ranked_under_its_present_name():
+    app = visit("models", "noise")
+    tab = app.session_state["state"]
+    run = train(tab.graph, "popularity", refit=False)
+    tab.store.runs.add(tab.dataset.key, run)
+    assert "Popularity" in set(app.run().dataframe[0].value["Model"])
+    run.record.name = "Mine"
+    assert "Mine" in set(app.run().dataframe[0].value["Model"])
+
+
+@pytest.mark.parametrize("path", ["~no-such-account/run", "x" * 300], ids=["home", "long"])
+def test_a_folder_that_cannot_be_opened_gets_a_message(path, tmp_path, monkeypatch):
+    monkeypatch.setenv("EXPLORER_HOME", str(tmp_path))
+    app = visit("saved")
+    app.text_input("library_path").set_value(path)
+    app.button("library_open_path").click().run()
+    assert app.error and not app.exception

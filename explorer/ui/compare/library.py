@@ -1,6 +1,7 @@
 """The saved runs: reopen, rename and delete them."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import streamlit as st
@@ -34,7 +35,10 @@ def show(_: Lineup) -> None:
         ).strip()
         clicked = st.button("Open folder", key="library_open_path")
     if clicked and path:
-        _open(Path(path).expanduser())
+        folder = Path(path)
+        with suppress(RuntimeError):  # from an unknown ~name, which may still be a folder's
+            folder = folder.expanduser()
+        _open(folder)
     for problem in kept.problems:
         st.warning(safe(problem))
     found = [run for run in kept.runs.items() if wanted in library.saved_name(run[1]).casefold()]

@@ -1,7 +1,7 @@
 """The runs that may be set side by side: a sweep's, and the visitor's own on the same split."""
 
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -47,7 +47,9 @@ class Lineup:
         assert held_out
         own = {self.runs[title]: title for title in titles if title not in self.swept}
         scored = remembered("results", own, lambda run: Result.of(run, own[run], held_out))
-        return [self.swept.get(title) or scored[self.runs[title]] for title in titles]
+        # A run's title changes when it is named, or when a sweep joins it.
+        found = self.swept | {own[run]: replace(of, title=own[run]) for run, of in scored.items()}
+        return [found[title] for title in titles]
 
     @property
     def highlights(self) -> list[str]:
