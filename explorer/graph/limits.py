@@ -8,7 +8,6 @@ import psutil
 from explorer.errors import InputError
 
 GIGABYTE = 2**30
-MOST_UPLOAD_BYTES = 1 * GIGABYTE
 MOST_UNPACKED_BYTES = 4 * GIGABYTE
 MOST_ROWS = 50_000_000
 

@@ -1,6 +1,7 @@
 """Deciding which column is the user, the item, the rating and so on."""
 
 import re
+from itertools import takewhile
 
 import pandas as pd
 
@@ -14,6 +15,7 @@ from explorer.graph.writers import FEATURE_PREFIX, LONE_NODE
 Roles = dict[str, str]  # role -> column
 
 _UNIX_TIME = r"[1-9]\d{2,3}(\d{3}){2,5}([.,]\d+)?|[1-9]\d{0,2}(\W\d{3}){3,}|\d\.\d+[eE]\+?(0?9|12)"
+_INDEX_NAME = r"|column1|unnamed0\d?|index|level0"
 _SMALL_NUMBER = r"-?(\d\d?|100)([.,]\d+)?([eE][-+]?0?[01])?"
 
 
@@ -47,6 +49,15 @@ def candidates(table: Table, role: str) -> list[tuple[tuple[int, int], str]]:
     return sorted(found, key=lambda candidate: candidate[0])
 
 
+def index_columns(table: Table) -> list[str]:
+    """The row numbers that pandas and R put first, once more each time that they save a file."""
+
+    def is_index(name: str) -> bool:
+        return bool(re.fullmatch(_INDEX_NAME, _plain(name))) and _mostly(table.sample[name], NUMBER)
+
+    return list(takewhile(is_index, table.columns)) if table.named else []
+
+
 def choose_columns(table: Table, options: DataOptions, notes: list[str]) -> Roles:
     """Follow the options, then the names, then the values. Guesses are added to `notes`."""
     wanted = {role: getattr(options, f"{role}_column") for role in ROLES}
@@ -68,6 +79,11 @@ def choose_columns(table: Table, options: DataOptions, notes: list[str]) -> Role
         said = ", ".join(f'"{column}" as the {role}' for role, column in guessed.items())
         why = "has unfamiliar column names" if table.named else "has no header"
         notes.append(f"{table.name} {why}, so it was read with {said}.")
+    if not table.named and len(table.columns) > 2 and _counts_rows(table, guessed.get("user")):
+        notes.append(
+            f'"{guessed["user"]}" counts the rows, so each user has one edge. If it is an index, '
+            "use --user-column 2 --item-column 3."
+        )
     roles |= guessed
     return {role: roles[role] for role in ROLES if role in roles}
 
@@ -89,16 +105,12 @@ def _by_name(table: Table, role: str, taken: Roles, notes: list[str]) -> str | N
         return None
     best, column = found[0]
     if role in ("user", "item"):
-        if (
-            len(
-                tied := [
-                    name
-                    for rank, name in found
-                    if rank[0] == best[0] and (rank[1] == best[1] or not _same_stem(name, column))
-                ]
-            )
-            > 1
-        ):
+        tied = [
+            name
+            for rank, name in found
+            if rank[0] == best[0] and (rank[1] == best[1] or not _same_stem(name, column))
+        ]
+        if len(tied) > 1:
             raise _which(table, role, tied)
         if rivals := [
             name for rank, name in found[1:] if rank[0] < 2 and not _same_stem(name, column)
@@ -115,9 +127,10 @@ def _by_values(table: Table, open_roles: list[str], taken: Roles) -> Roles:
     if not missing and table.named:
         return {}
     free = [name for name in table.columns if name not in (*taken.values(), LONE_NODE)]
-    free = [
-        name for name in free if not _is_row_number(table, name, spare=len(free) - len(missing))
-    ]
+    indexes = [name for name in index_columns(table) if name in free]
+    if free and free[0] == table.columns[0] and _is_row_id(table, free[0]):
+        indexes.append(free[0])
+    free = [name for name in free if name not in indexes[: max(0, len(free) - len(missing))]]
     ids = [name for name in free if not _mostly(table.sample[name], DATE)]
     if len(ids) < len(missing):
         raise _which(
@@ -140,16 +153,17 @@ def _by_values(table: Table, open_roles: list[str], taken: Roles) -> Roles:
     return guessed
 
 
-def _is_row_number(table: Table, name: str, spare: int) -> bool:
-    """The unnamed first column that pandas and R write, or an id that only counts the rows."""
-    if not table.named or spare < 1 or name != table.columns[0]:
-        return False
+def _is_row_id(table: Table, name: str) -> bool:
+    """A database's own key for each row."""
     values = table.sample[name].dropna()
-    return (
-        _plain(name) in ("column1", "unnamed0", "index", "id", "")
-        and values.is_unique
-        and _mostly(values, NUMBER)
-    )
+    return _plain(name) == "id" and values.is_unique and _mostly(values, NUMBER)
+
+
+def _counts_rows(table: Table, name: str | None) -> bool:
+    if name != table.columns[0] or len(table.sample) < 3:
+        return False
+    values = table.sample[name].tolist()
+    return any(values == list(map(str, range(first, first + len(values)))) for first in (0, 1))
 
 
 def _which(table: Table, role: str, columns: list[str]) -> InputError:

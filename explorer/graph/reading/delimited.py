@@ -50,11 +50,14 @@ def read_delimited(name: str, text: bytes, options: DataOptions) -> Table:
         )
     start = header.find_start(grid, options)
     widths = Counter(len(row) for row in grid[start.row :] if any(row))
-    width = len(grid[start.row]) if start.named else max(widths, key=lambda w: (widths[w], w))
-    numbered = start.named and _has_unnamed_row_numbers(grid[start.data_row :], width)
-    table = _parse(name, text, separator, width + numbered, _needs_tidying(lines, separator))
-    if numbered:
-        table.rows.iloc[start.row] = ["", *grid[start.row]]
+    names = _aligned(grid[start.row], grid[start.data_row :]) if start.named else []
+    width = len(names) or max(widths, key=lambda w: (widths[w], w))
+    table = _parse(name, text, separator, width, _needs_tidying(lines, separator))
+    if names and names != grid[start.row]:
+        table.rows.iloc[start.row] = names
+        if not names[0]:
+            note = f"The header of {name} is one name short, so each row's first field was taken "
+            table = replace(table, notes=(note + "as its number, as R writes it.",))
     return replace(header.from_start(table, start), separator=shown)
 
 
@@ -104,10 +107,17 @@ def _fit(lines: list[str], separator: str, options: DataOptions) -> tuple[bool, 
     return named is not None and split >= 0.5, separator != " " and split >= 0.5, split + even
 
 
-def _has_unnamed_row_numbers(rows: Grid, names: int) -> bool:
-    """R writes each row's number first, with no field for it in the header."""
-    counted = (len(row) == names + 1 and row[0] == str(n) for n, row in enumerate(rows, 1))
-    return all(counted) and any(row[-1] for row in rows)
+def _aligned(names: list[str], rows: Grid) -> list[str]:
+    """The header, with one name above each field of the rows."""
+    rows = [row for row in rows if any(row)]
+    widths = set(map(len, rows))
+    if names[:1] in (["#"], ["%"]) and widths == {len(names) - 1}:  # numpy's header is a comment
+        return names[1:]
+    # R writes each row's number first, with no name for it. A filter leaves gaps in the numbers.
+    numbers = {row[0] for row in rows if row[0].isdecimal()}
+    if widths == {len(names) + 1} and len(numbers) == len(rows) and any(row[-1] for row in rows):
+        return ["", *names]
+    return names
 
 
 def _needs_tidying(lines: list[str], separator: str) -> bool:

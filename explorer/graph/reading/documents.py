@@ -5,6 +5,7 @@ import json
 import re
 import zipfile
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -121,11 +122,11 @@ def _check_workbook_size(file: File) -> None:
     limits.require_memory(2 * size + 150 * cells, f"Reading {file.name}", advice)
 
 
-def read_json(name: str, text: bytes) -> Table:
+def read_json(name: str, text: bytes, wanted: str) -> Table:
     """Records, lines of records, pandas' layouts, or a mapping from each user to their items."""
     limits.require_memory_to_read(15 * len(text), name)
     documents = _documents(name, text.decode())
-    content = documents[0] if len(documents) == 1 else documents
+    content = documents[0] if len(documents) == 1 else _joined_documents(documents)
     if isinstance(content, dict):
         lists = [value for value in content.values() if _holds(value, dict)]
         if {"columns", "data"} <= content.keys():
@@ -135,6 +136,9 @@ def read_json(name: str, text: bytes) -> Table:
         elif _holds(rows := list(content.values()), dict) and "user" in map(role_of, rows[0]):
             content = rows
         elif len(set(map(role_of, content)) - {None}) < 2:
+            if wanted == "title" and _holds(rows, dict):  # each item's facts, under its id
+                facts = pd.DataFrame.from_dict(content, orient="index").rename_axis("item")
+                return _exploded(from_frame(name, facts, "json"))
             return _from_histories(name, content)
         elif all(isinstance(value, list | dict) for value in content.values()):
             columns = {key: pd.Series(value, dtype=object) for key, value in content.items()}
@@ -155,7 +159,12 @@ def read_json(name: str, text: bytes) -> Table:
 
 def _documents(name: str, text: str) -> list[Any]:
     # Numbers stay text, so that an id such as 1e5, or one of 19 digits, is kept as written.
-    decoder = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
+    decoder = json.JSONDecoder(
+        parse_int=str,
+        parse_float=str,
+        parse_constant=lambda _: None,
+        object_pairs_hook=partial(_without_loss, name),
+    )
     documents, position, filled = [], 0, re.compile(r"[^\s,]")
     try:
         while start := filled.search(text, position):
@@ -163,6 +172,21 @@ def _documents(name: str, text: str) -> list[Any]:
             documents.append(document)
     except (json.JSONDecodeError, RecursionError) as error:
         raise InputError(f"{name} is not valid JSON: {error}.") from error
+    return documents
+
+
+def _without_loss(name: str, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Of a key that is written twice, JSON keeps the last value alone."""
+    found = dict(pairs)
+    if len(found) < len(pairs) and (lost := [key for key, value in pairs if found[key] != value]):
+        raise InputError(f'An object in {name} has the key "{lost[0]}" twice. Join or rename them.')
+    return found
+
+
+def _joined_documents(documents: list[Any]) -> list[Any]:
+    """Each document is a row, unless whole files of records were joined end to end."""
+    if all(document == [] or _holds(document, dict) for document in documents):
+        return [record for document in documents for record in document]
     return documents
 
 
@@ -188,11 +212,30 @@ def _exploded(table: Table) -> Table:
     rows = table.rows
     for name in table.columns:
         if rows[name].dtype == object and rows[name].head(50).map(pd.api.types.is_list_like).any():
-            if role_of(name.lower().removesuffix("s")) == "item":
-                rows = rows.explode(name).rename(columns={name: name.lower().removesuffix("s")})
+            if role_of(name.lower().removesuffix("s")) == "item" or _is_history(rows, name):
+                rows = _one_item_a_row(rows, name)
             else:  # such as genres
                 rows = rows.assign(**{name: rows[name].map(_joined)})
     return replace(table, rows=rows)
+
+
+def _is_history(rows: pd.DataFrame, name: str) -> bool:
+    """Whatever its name, the only column beside a user's id lists their items."""
+    return [role_of(other) for other in rows if other != name] == ["user"]
+
+
+def _one_item_a_row(rows: pd.DataFrame, name: str) -> pd.DataFrame:
+    rows = rows.explode(name)
+    if not _holds(rows[name].dropna().tolist(), dict):
+        return rows.rename(columns={name: name.lower().removesuffix("s")})
+    # An order's lines are records of their own, such as {"sku": "x", "qty": 1}.
+    lines = pd.DataFrame(
+        [line if isinstance(line, dict) else {} for line in rows[name]], rows.index, dtype=object
+    )
+    if "item" not in map(role_of, lines):
+        lines = lines.rename(columns={"id": "item"})
+    rows = pd.concat([rows.drop(columns=name), lines], axis="columns")
+    return rows.set_axis(distinct_names(rows.columns), axis="columns")
 
 
 def _joined(cell: Any) -> object:

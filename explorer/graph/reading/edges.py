@@ -16,8 +16,10 @@ from explorer.graph.ids import Indices, number
 from explorer.graph.options import DataOptions
 from explorer.graph.reading.account import REASON, ROW, Account
 from explorer.graph.reading.columns import Roles, candidates
+from explorer.graph.reading.doubts import doubts_about
 from explorer.graph.reading.items import facts_from_rows
 from explorer.graph.reading.matrix import TOTAL
+from explorer.graph.reading.names import role_of
 from explorer.graph.reading.table import Table, distinct_names
 from explorer.graph.reading.values import NO_TIME, as_text, read_labels, read_numbers, read_times
 from explorer.graph.writers import LONE_NODE
@@ -67,7 +69,7 @@ def build_graph(
     sieve.drop(_totals_row(rows, empty), "a totals row")
     for reason, positions in table.faults.items():
         sieve.drop(positions, reason)
-    sieve.drop((users == roles["user"]) & (items == roles["item"]), "the header again")
+    sieve.drop(_repeated_headers(table, roles, users, items), "the header again")
     lone = np.zeros(len(rows), bool)
     if LONE_NODE in rows and options.min_degree == 0:
         lone = (rows[LONE_NODE] == "yes").to_numpy(bool) & (no_user != no_item)
@@ -90,9 +92,7 @@ def build_graph(
     nodes = Graph(user_ids, item_ids, user_indices[:0], item_indices[:0])
     graph = nodes.with_edges(user_indices, item_indices, times)
     facts = facts_from_rows(table, roles, items, kept | (lone & no_user))
-    notes += filter(
-        None, (_suspect_ids(graph.user_ids, "users"), _suspect_ids(graph.item_ids, "items"))
-    )
+    notes += [*doubts_about(graph.user_ids, "user"), *doubts_about(graph.item_ids, "item")]
     graph = graph if facts is None else graph.with_item_table(facts)
     return graph, sieve.account(graph.n_edges)
 
@@ -111,6 +111,38 @@ def _empty_rows(rows: pd.DataFrame, no_ids: Mask) -> Mask:
     if no_ids.any():
         empty[no_ids] = np.all([as_text(column).isna() for _, column in rows[no_ids].items()], 0)
     return empty
+
+
+def _repeated_headers(
+    table: Table, roles: Roles, users: pd.Categorical, items: pd.Categorical
+) -> Indices:
+    """Joined files leave their headers among the rows. One in another order is refused."""
+    names = {name.lower() for name in table.columns}
+    names |= {role + ending for role in ("user", "item") for ending in ("", "id", "_id", " id")}
+    found = np.arange(0)
+    if len(as_names := items.categories[items.categories.str.lower().isin(names)]):
+        found = np.flatnonzero(items.isin(as_names))
+        found = found[pd.Series(users[found]).astype("str").str.lower().isin(names)]
+    rows = pd.DataFrame({name: as_text(column) for name, column in table.rows.iloc[found].items()})
+    in_place = pd.DataFrame(
+        {
+            role: rows[name].fillna(name).map(partial(_is_name_for, name, role))
+            for role, name in roles.items()
+        },
+        dtype=bool,
+    )
+    for line, cells in rows[~in_place.all(axis="columns")].drop_duplicates().iterrows():
+        written = cells.dropna()
+        if written.is_unique and written.str.lower().isin(names).all():
+            raise InputError(
+                f"Line {line:,} of {table.name} is a second header, with the columns in another "
+                f'order ("{", ".join(written)}"). Give every part of the file the same order.'
+            )
+    return found[(in_place["user"] & in_place["item"]).to_numpy()]
+
+
+def _is_name_for(column: str, role: str, cell: str) -> bool:
+    return cell.lower() == column.lower() or role_of(cell) == (role_of(column) or role)
 
 
 def _totals_row(rows: pd.DataFrame, empty: Mask) -> Indices:
@@ -204,22 +236,6 @@ def _with_time_of_day(table: Table, name: str) -> pd.Series:
             dates = as_text(table.rows[name]).str.removesuffix(" 00:00:00")
             return (dates + " " + as_text(table.rows[other]).fillna("")).str.strip().rename(name)
     return table.rows[name]
-
-
-def _suspect_ids(ids: pd.Index, kind: str) -> str | None:
-    """Ids are kept as written, so say where that may not be what their author meant."""
-    if ids.str.isdecimal().all():
-        return None
-    if len(rounded := ids[ids.str.fullmatch(r"\d[.,]\d+[eE]\+\d\d")]):
-        return f'A spreadsheet may have rounded ids such as "{rounded[0]}", and merged {kind}.'
-    plain = ids.str.lower().str.removesuffix(".0")
-    if not plain.str.isascii().all():
-        plain = plain.str.normalize("NFKC").str.replace("’", "'")
-    twins = ids[plain.duplicated()]
-    if len(twins) == 0:
-        return None
-    first = ids[plain == plain[ids.get_loc(twins[0])]][0]
-    return f'"{first}" and "{twins[0]}" are written differently, so they are two {kind}.'
 
 
 def _nothing_left(table: Table, account: Account) -> InputError:

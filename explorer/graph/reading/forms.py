@@ -1,6 +1,7 @@
 """Telling the forms of input apart, by their contents, and bringing each to a table."""
 
 import codecs
+import os
 import re
 import sys
 from dataclasses import replace
@@ -73,7 +74,7 @@ def _as_file(source: Any) -> File | Path:
     if isinstance(source, str) and "\n" in source:
         return File("the pasted text", source.encode("utf-8-sig", errors="replace"))
     if isinstance(source, str | Path):
-        return Path(source).expanduser()
+        return Path(os.path.expanduser(source))  # noqa: PTH111 (Path's raises on a name like ~a.csv)
     raise InputError(
         f"A {type(source).__name__} cannot be read. Give a path, text, bytes, a DataFrame, "
         "a scipy sparse matrix or a networkx graph."
@@ -99,7 +100,7 @@ def _read_file(file: File, options: DataOptions, wanted: str) -> Table:
         raise InputError(f"{file.name} is a web page, not data. Download the raw file.")
     if options.format == "json" or re.match(_COMMENTS + _JSON, text):
         records = re.sub(b"^" + _COMMENTS, b"", text)
-        table = documents.read_json(file.name, records)
+        table = documents.read_json(file.name, records, wanted)
     else:
         table = read_delimited(file.name, text, options)
     # Almost any bytes are valid cp1252, so it alone is a guess.
@@ -143,4 +144,5 @@ def _as_utf8(file: File, encoding: str | None) -> tuple[bytes, str]:
         raise InputError(f'Unknown encoding "{encoding}". Try utf-8, utf-16 or cp1252.') from error
     if b"\0" in text:
         raise InputError(f"{not_text} (It holds NUL bytes, which text does not.)")
-    return text.removeprefix(codecs.BOM_UTF8), codecs.lookup(encoding).name
+    # Files that were joined end to end have a byte-order mark each.
+    return text.replace(codecs.BOM_UTF8, b""), codecs.lookup(encoding).name

@@ -72,6 +72,8 @@ def find_start(grid: Grid, options: DataOptions) -> Start:
     # Short rows above the first full one are data too, unless they are text above numbers.
     start = next(row for row in rows if row == full or not _text_above_values(grid[row], body))
     sure = options.header == "no" or any(map(_is_value, grid[full])) or _recurs(grid[full], body)
+    if options.header == "auto" and grid[full] == list(map(str, range(len(grid[full])))):
+        sure = False  # 0, 1, 2 is how pandas heads columns that have no names
     note = f'The row "{first}" was taken as data. If it is the header, use --header yes.'
     return Start(start, False, None if sure else note)
 

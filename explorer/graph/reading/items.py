@@ -9,7 +9,13 @@ from numpy.typing import NDArray
 from explorer.errors import InputError
 from explorer.graph.graph import Graph
 from explorer.graph.options import NO_COLUMN, ChoiceNeeded, DataOptions
-from explorer.graph.reading.columns import Roles, candidates, find_column, require_column
+from explorer.graph.reading.columns import (
+    Roles,
+    candidates,
+    find_column,
+    index_columns,
+    require_column,
+)
 from explorer.graph.reading.names import role_of
 from explorer.graph.reading.table import Table
 from explorer.graph.reading.values import NUMBER, read_labels, read_numbers
@@ -67,6 +73,12 @@ def attach_items(
         text = text.iloc[:, :2].assign(**{"column 3": genres})
     roles = {"id": _id_column(graph, table, text, item_column, options)}
     roles |= _label_columns(table, text, roles["id"], options)
+    for reason, positions in table.faults.items():
+        if len(positions):
+            notes.append(
+                f"{len(positions):,} row(s) of {table.name}, such as line "
+                f"{table.rows.index[positions[0]]:,}, have {reason}. Their titles may be cut short."
+            )
     text = text.dropna(subset=roles["id"]).drop_duplicates()
     if repeats := text[roles["id"]].duplicated().sum():
         notes.append(f"{repeats:,} row(s) of {table.name} repeat an id; the first was used.")
@@ -75,7 +87,8 @@ def attach_items(
         notes.append(f"{lacking:,} of the {graph.n_items:,} items are not in {table.name}.")
 
     facts = pd.DataFrame({role: text[roles[role]] for role in LABELS if role in roles}, text.index)
-    features = [name for name in text if name not in roles.values() and name not in LABELS]
+    indexes = index_columns(table)
+    features = [name for name in text if name not in (*roles.values(), *LABELS, *indexes)]
     if "category" in roles:
         tags = facts["category"]
         tags = tags.str.replace(" ", "|") if roles["category"].endswith("_seq") else tags
@@ -106,7 +119,20 @@ def _id_column(
             f'No id in "{names[0]}" of {table.name} ({theirs}) is an item of the graph '
             f"({', '.join(graph.item_ids[:3])}). Name the ids' column with --items-id-column."
         )
-    return next(name for name in names if matched[name] >= max(matched.values()) / 2)
+    best = next(name for name in names if matched[name] >= max(matched.values()) / 2)
+    if options.items_id_column is None and best in (indexes := index_columns(table)):
+        # Row numbers match small ids by chance, and would give each item another's title.
+        rivals = [
+            name
+            for name in text
+            if name not in indexes
+            and text[name].dropna().is_unique
+            and graph.item_ids.isin(text[name].dropna()).mean() >= matched[best] / 2
+        ]
+        if rivals:
+            question = f"Which column of {table.name} holds the items' ids?"
+            raise ChoiceNeeded(question, "items_id_column", (*rivals, best))
+    return best
 
 
 def _label_columns(table: Table, text: pd.DataFrame, ids: str, options: DataOptions) -> Roles:

@@ -108,8 +108,10 @@ def _cells(grid: pd.DataFrame) -> pd.Series:
 
 
 def _without_totals(grid: pd.DataFrame) -> pd.DataFrame:
-    if re.fullmatch(TOTAL, grid.columns[-1]):
-        grid = grid.iloc[:, :-1]
     labels = as_text(grid.iloc[:, 0])
     last = labels.last_valid_index()
+    if last is not None and labels[last] == grid.columns[-1] == "All":  # pandas' margins
+        return grid.iloc[:, :-1].drop(index=last)
+    if re.fullmatch(TOTAL, grid.columns[-1]):
+        grid = grid.iloc[:, :-1]
     return grid.drop(index=last) if last is not None and re.fullmatch(TOTAL, labels[last]) else grid

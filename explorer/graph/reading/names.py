@@ -40,6 +40,9 @@ _RANKS = {
 }
 _ID_ENDING = r"(ids?|idx|index|key|code|number|num|no|nr|nummer|ref|uuid|hash)$"
 _TIME_ENDING = r"(date|time|timestamp|datetime|_at|_on|_ts|_dat|_dt)(_?(utc|ms|s))?$"
+_WRAPPING = r"(?i)^fk_|_fk$|\.\$\w+$"  # foreign keys, and MongoDB's "user.$oid"
+_BOUGHT = "(order|ordered|purchase|purchased|sales|sold|line)"
+_QUANTITY_BOUGHT = rf"{_BOUGHT}_?(quantity|qty)|(quantity|qty)_?{_BOUGHT}"
 _NOT_THE_EVENT = r"release|birth|publi|sign_?up|join|regist|deliver|ship|expir"
 LOOSE_TIME = 5  # the rank of a name such as "watch_time", whose values must look like dates too
 
@@ -50,6 +53,7 @@ Meaning = tuple[str, tuple[int, int]]
 def meaning(name: str) -> Meaning | None:
     """The role that a column's name suggests, and its rank there: the lower, the surer."""
     bare = re.sub(r":(token|float)(_seq)?$|\s*[(\[].*[)\]]$", "", name.strip())  # types and units
+    bare = re.sub(_WRAPPING, "", bare)
     words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", bare).lower())
     if not words or len(words) > 4:
         return None
@@ -64,6 +68,10 @@ def meaning(name: str) -> Meaning | None:
     if found := _compound(joined):
         return found
     spaced = "_".join(words)
+    if re.fullmatch(_QUANTITY_BOUGHT, spaced):
+        return "quantity", (0, 2)
+    if "." in bare and (own := meaning(bare.rpartition(".")[2])) and own[1][1] == 0:
+        return own[0], (own[1][0], 2)  # "orders.customer_id" yields to a plain "customer_id"
     if re.search(_TIME_ENDING, spaced) or words[0] in ("date", "timestamp"):
         return None if re.search(_NOT_THE_EVENT, spaced) else ("time", (LOOSE_TIME, 0))
     return None

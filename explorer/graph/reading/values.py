@@ -27,6 +27,11 @@ DATE = (
 _DAY_AND_MONTH = r"^(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)\b,?"
 # The < marks a rewritten date, until its century is added.
 _AS_ISO = {"day-first": r"<\3-\2-\1", "month-first": r"<\3-\1-\2", "year-first": r"<\1-\2-\3"}
+_SHORT_DATES = {
+    r"^([0-3]?\d)([0-3]\d)((?:19|20)\d\d)$": r"\1/\2/\3",  # 31012024
+    r"^(0?[1-9]|1[012])\.((?:19|20)\d\d)$": r"\2-\1-01",  # 12.2023
+    r"^([A-Za-z]{3}-\d\d)$": r"01-\1",  # Dec-23
+}
 _WORDS = {"true": "1", "yes": "1", "y": "1", "x": "1", "✓": "1", "false": "0", "no": "0", "n": "0"}
 
 
@@ -66,6 +71,7 @@ def read_times(column: pd.Series, date_order: str, notes: list[str]) -> NDArray[
     """Integers in the order of the times, and NO_TIME for whatever is not a time."""
     if pd.api.types.is_datetime64_any_dtype(column):
         return _microseconds(column)
+    column = _spelled_out(column)
     if pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_integer_dtype(column):
         return _whole(read_numbers(column))
     if column.dtype == "str" or pd.api.types.is_integer_dtype(column):
@@ -73,10 +79,31 @@ def read_times(column: pd.Series, date_order: str, notes: list[str]) -> NDArray[
             try:
                 pa.array(column.head(100)).cast(kind)  # a cast that fails is slow, so try a few
                 cast = pa.array(column.mask(column == "") if column.dtype == "str" else column)
-                return np.asarray(cast.cast(kind).cast(pa.int64()).fill_null(NO_TIME))
+                times = np.asarray(cast.cast(kind).cast(pa.int64()).fill_null(NO_TIME))
+                return _in_one_unit(times) if kind == pa.int64() else times
             except pa.ArrowException:
                 continue
     return _each_distinct(column, lambda text: _times(text, date_order, notes), NO_TIME)
+
+
+def _spelled_out(column: pd.Series) -> pd.Series:
+    """Write in full the short dates that would pass for numbers, or for days without a year."""
+    head = as_text(column.head(100)).dropna()
+    for short, full in _SHORT_DATES.items():
+        if len(head) and head.str.match(short).all():
+            text = as_text(column)
+            if text.dropna().str.match(short).mean() > 0.9:
+                return text.str.replace(short, full, regex=True)
+    return column
+
+
+def _in_one_unit(times: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Unix times from two sources may be in seconds and in milliseconds."""
+    if times.max(initial=0) < 5e11 or times.min() >= 3e9:
+        return times
+    seconds, milliseconds = ((times >= 5e8 * unit) & (times < 3e9 * unit) for unit in (1, 1000))
+    is_mix = (seconds | milliseconds | (times == NO_TIME)).all()  # all from 1985 to 2065
+    return np.where(seconds, times * 1000, times) if is_mix else times
 
 
 def _distinct(column: pd.Series) -> tuple[NDArray[np.intp], pd.Series]:
@@ -92,6 +119,8 @@ def _each_distinct(
 
 
 def _numbers(text: pd.Series, decimal: str) -> Floats:
+    if not text.dropna().str.isascii().all():
+        text = text.str.normalize("NFKC")  # such as full-width digits
     text = text.str.lower().replace(_WORDS).str.replace("[−–]", "-", regex=True)
     text = text.str.replace(r"(\d) [a-z]+\.?$", r"\1", regex=True)  # "4 stars", "2 pcs"
     text = text.str.replace("[\\s\u00a0\u202f'’$€£¥%]", "", regex=True)

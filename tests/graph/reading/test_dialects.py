@@ -103,6 +103,23 @@ def test_random_adjacency_lists_read_back(histories, trailing_space):
         "user_id:token\titem_id:token\trating:float\na\tx\t3\na\ty\t4\nb\tx\t5\n",
         'user,item\n="a",="x"\na,y\nb,x\n',
         "user,item\na,x\nuser,item\na,y\nb,x\n",
+        "user,item\na,x\nUser,ITEM\na,y\nuser_id,item_id\nb,x\n",
+        '\ufeff"user","item"\na,x\n\ufeff"user","item"\na,y\nb,x\n',
+        "\ufeffa,x\n\ufeffa,y\nb,x\n",
+        '"user" "item"\n"2" "a" "x"\n"5" "a" "y"\n"9" "b" "x"\n',
+        ",Unnamed: 0,who,item\n0,0,a,x\n1,1,a,y\n2,0,b,x\n",
+        "# item user\nx a\ny a\nx b\n",
+        "o.product_id,o.customer_id\nx,a\ny,a\nx,b\n",
+        "fk_product,fk_customer\nx,a\ny,a\nx,b\n",
+        "user,item,Quantity Ordered\na,x,1\na,y,2\nb,x,1\nb,y,-1\n",
+        "user,item,OrderQty\na,x,1\na,y,2\nb,x,1\nb,y,-１\n",
+        "user,x,y,All\na,1,1,2\nb,1,0,1\nAll,2,1,3\n",
+        '[{"user": "a", "item": "x"}]\n[{"user": "a", "item": "y"}, {"user": "b", "item": "x"}]\n',
+        '{"user": "a", "history": ["x", "y"]}\n{"user": "b", "history": ["x"]}\n',
+        '{"user": "a", "items": [{"sku": "x"}, {"sku": "y"}]}\n'
+        '{"user": "b", "items": [{"sku": "x", "qty": 1}, {"sku": "y", "qty": -1}]}\n',
+        '{"item": "x", "user": {"$oid": "a"}, "_id": {"$oid": "1"}}\n'
+        '{"item": "y", "user": {"$oid": "a"}}\n{"item": "x", "user": {"$oid": "b"}}\n',
         "| user | item |\n|---|---|\n| a | x |\n| a | y |\n| b | x |\n",
         "```csv\nuser,item\na,x\na,y\nb,x\n```\n",
         '```json\n// exported today\n{"a": ["x", "y"], "b": ["x"]}\n```\n',
@@ -170,6 +187,48 @@ def test_date_order_decides_which_edge_is_newer():
     assert load(text, date_order="month-first").graph.times.argmax() == 1
 
 
+@pytest.mark.parametrize(
+    "times",
+    [
+        ("31122023", "1012024", "15032024"),
+        ("12312023", "01012024", "03152024"),
+        ("20231231", "20240101", "20240315"),
+        ("Dec-23", "Jan-24", "Feb-24"),
+        ("12.2023", "01.2024", "2.2024"),
+        ("1700000000000", "1710000000", "1720000000000"),
+        ("1700000000", "20000000000", "1600000000000"),  # a plain counter
+    ],
+)
+def test_times_that_do_not_sort_as_written(times):
+    rows = "".join(f"a,{item},{time}\n" for item, time in enumerate(times))
+    assert (np.diff(load("user,item,date\n" + rows).graph.times) > 0).all()
+
+
+def test_ids_that_are_also_column_names_stay_edges():
+    text = "user,item,date\nuser,date,2024-01-01\nitem,x,2024-01-02\n"
+    assert pairs(load(text)) == {("user", "date"), ("item", "x")}
+
+
+def test_an_item_tables_row_numbers_are_neither_ids_nor_a_feature():
+    edges, items = "user,item\na,1\nb,2\n", ",code,title\n0,1,One\n1,2,Two\n2,3,Three\n"
+    with pytest.raises(ChoiceNeeded, match="--items-id-column: code"):
+        load(edges, items)
+    table = load(edges, items, items_id_column="code").graph.item_table
+    assert table.to_dict("list") == {"title": ["One", "Two"]}
+
+
+@pytest.mark.parametrize(
+    "items", [",title\n1,One\n2,Two\n", '{"1": {"title": "One"}, "2": {"title": "Two"}}\n']
+)
+def test_an_item_table_keyed_by_id(items):
+    assert list(load("user,item\na,1\nb,2\n", items).graph.titles) == ["One", "Two"]
+
+
+def test_a_title_cut_at_a_bare_comma_is_noted():
+    items = "id,title,genre\n1,One,Drama\n2,Two, The,Comedy\n3,Three,Drama\n"
+    assert "such as line 3" in " ".join(load("user,item\na,1\nb,2\n", items).notes)
+
+
 def test_a_comma_before_three_digits_is_asked_about():
     text = "user;item;rating\na;x;1,500\na;y;3\n"
     with pytest.raises(ChoiceNeeded, match="1,500"):
@@ -187,6 +246,12 @@ def test_a_comma_before_three_digits_is_asked_about():
         ("user_id,customer_id,item\na,b,x\n", '"customer_id" could be too'),
         ("user,item\nAna,x\nana,y\n", '"Ana" and "ana"'),
         ("user,item\na,9.78044E+12\n", "rounded ids"),
+        ("user,item\na,x\na\u200b,y\n", "two users"),
+        ("user,item\n1,x\nNULL,y\n", '"NULL" was read as one user'),
+        ('user,items\na,"[1, 2]"\n', "If it is a list"),
+        ("0,1\na,x\nb,x\n", "--header yes"),
+        ("0,a,x\n1,a,y\n2,b,x\n", "--user-column 2"),
+        ("user,item\n3,a,x\n7,a,y\n", "one name short"),
         ("user,item,clicked\na,x,1\na,y,0\n", "--min-rating"),
         ("user,item,time\na,x,5\na,y,soon\nb,x,7\n", '"soon" on line 3'),
         ("user,item,time\na,x,lunch\na,y,dinner\n", "was not used"),
@@ -212,6 +277,9 @@ def test_guesses_are_never_silent(text, said):
         (b"PAR1\x15 cut short", "not a Parquet"),
         (b'[{"user": "a",', "not valid JSON"),
         (b"[]", "no records"),
+        (b'{"a": ["x"], "b": ["y"], "a": ["z"]}', 'key "a" twice'),
+        (b"user,item\na,x\nitem,user\ny,b\n", "Line 3 .* another order"),
+        (b"user,item,rating\na,x,5\nuser,rating,item\nb,4,y\n", "Line 3 .* another order"),
         (b"<?xml version='1.0'?><graphml>", "not GraphML"),
         (b"user,item\na,\n,x\n", "1: no user; 1: no item"),
     ],
