@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from explorer.cli.data_options import DataRequest, takes_data
-from explorer.cli.options import AsJson, Device, Seed
+from explorer.cli.options import AsJson, Device, Scheduler, Seed
+from explorer.cli.paths import check_outputs, path_option
 from explorer.cli.progress import progress_bar
 from explorer.errors import InputError
 
@@ -22,13 +23,6 @@ if TYPE_CHECKING:
     from explorer.analysis.verdict import Verdict
 
 INTERRUPTED = 130
-
-Scheduler = Annotated[
-    str | None,
-    typer.Option(
-        metavar="ADDRESS", help='Spread the work over a Dask cluster, or "local" workers.'
-    ),
-]
 
 
 @takes_data
@@ -50,7 +44,7 @@ def compare(
         bool, typer.Option("--train-last-layer", help="Also train models on layer K alone.")
     ] = False,
     out: Annotated[
-        Path | None, typer.Option(metavar="REPORT.html", help="Write a self-contained report.")
+        Path | None, path_option("REPORT.html", "Write a self-contained report.")
     ] = None,
     scheduler: Scheduler = None,
     seed: Seed = 0,
@@ -70,8 +64,7 @@ def compare(
     )
     if out and (out.is_dir() or out.suffix.lower() not in (".html", ".htm")):
         raise InputError(f"The report is an HTML file, so --out should end in .html, not {out}.")
-    if out:
-        data.protect(out)
+    check_outputs(out, inputs=data.files)
     with executor_for(scheduler) as executor:
         loaded = data.load()
         with progress_bar() as advance, _stopping_on_interrupt() as stop:

@@ -5,13 +5,11 @@ import inspect
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, fields
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from explorer.cli.progress import progress_bar
-from explorer.errors import InputError
 from explorer.graph.options import DataOptions
 
 if TYPE_CHECKING:
@@ -60,12 +58,9 @@ class DataRequest:
 
         return loaded.test if file is None else load_test(str(file), loaded)
 
-    def protect(self, *outputs: Path | None) -> None:
-        """Refuse to write a result over a file that is being read."""
-        inputs = [Path(name) for name in (self.source, self.items) if name]
-        for output in outputs:
-            if output and output.is_file() and output.resolve() in map(Path.resolve, inputs):
-                raise InputError(f"{output} is the data itself. Write to another file.")
+    @property
+    def files(self) -> tuple[str, str | None]:
+        return self.source, self.items
 
     def words(self) -> list[str]:
         """DATA and its options, as they would be typed."""

@@ -2,12 +2,12 @@
 
 import json
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from explorer.cli.options import AsJson, Device
+from explorer.cli.paths import RunFolder
 
 if TYPE_CHECKING:
     from explorer.analysis.explanation import Explanation, Part
@@ -16,7 +16,7 @@ PARTS_PRINTED = 8
 
 
 def explain(
-    run: Annotated[Path, typer.Argument(metavar="RUN", help="A saved run's folder.")],
+    run: RunFolder,
     user: Annotated[str, typer.Option(metavar="ID", help="The user's id.")],
     item: Annotated[str, typer.Option(metavar="ID", help="The item's id.")],
     device: Device = "auto",

@@ -4,16 +4,16 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from explorer.cli.paths import RunFolder, check_outputs, files_of_run, path_option
 
 
 def export(
-    run: Annotated[Path, typer.Argument(metavar="RUN", help="A saved run's folder.")],
+    run: RunFolder,
     embeddings: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write a .parquet, .csv or .xlsx file.")
+        Path | None, path_option("FILE", "Write a .parquet, .csv or .xlsx file.")
     ] = None,
     projector: Annotated[
-        Path | None, typer.Option(metavar="FILE.zip", help="Write Embedding Projector's TSV pair.")
+        Path | None, path_option("FILE.zip", "Write Embedding Projector's TSV pair.")
     ] = None,
 ) -> None:
     """Write a run's embeddings, and print the command that trains it again."""
@@ -21,6 +21,7 @@ def export(
     from explorer.runs.storage import open_run
     from explorer.runs.tables import write_file, write_table
 
+    check_outputs(embeddings, projector, inputs=files_of_run(run))
     opened = open_run(run)
     if embeddings:
         write_table(exports.embedding_table(opened), embeddings)

@@ -5,10 +5,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from explorer.cli.data_options import DataRequest, takes_data
 from explorer.cli.options import AsJson, Seed
+from explorer.cli.paths import check_outputs, path_option
 from explorer.graph.options import flag
 
 if TYPE_CHECKING:
@@ -20,10 +19,10 @@ if TYPE_CHECKING:
 def inspect(
     data: DataRequest,
     edges: Annotated[
-        Path | None, typer.Option(metavar="OUT.csv", help="Write the cleaned user,item pairs.")
+        Path | None, path_option("OUT.csv", "Write the cleaned user,item pairs.")
     ] = None,
     dropped: Annotated[
-        Path | None, typer.Option(metavar="OUT.csv", help="Write the dropped rows, with reasons.")
+        Path | None, path_option("OUT.csv", "Write the dropped rows, with reasons.")
     ] = None,
     seed: Seed = 0,
     as_json: AsJson = False,
@@ -32,7 +31,7 @@ def inspect(
     from explorer.graph.portrait import portray
     from explorer.runs.tables import write_table
 
-    data.protect(edges, dropped)
+    check_outputs(edges, dropped, inputs=data.files)
     loaded = data.load()
     graph, account = loaded.graph, loaded.account
     portrait = portray(graph, data.options.split, seed, loaded.test)

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from explorer.cli.compare import Scheduler
-from explorer.cli.options import AsJson, Device
+from explorer.cli.options import AsJson, Device, Scheduler
+from explorer.cli.paths import RunFolder, check_outputs, files_of_run, path_option
+from explorer.cli.progress import progress_bar
 from explorer.errors import InputError
 
 if TYPE_CHECKING:
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def recommend(
-    run: Annotated[Path, typer.Argument(metavar="RUN", help="A saved run's folder.")],
+    run: RunFolder,
     more_items: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
     user: Annotated[
         str | None, typer.Option(metavar="ID", help="One user. Without it, every user.")
@@ -26,11 +27,11 @@ def recommend(
     ] = None,
     new_items: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Items to place by their features (PinSage)."),
+        path_option("FILE", "Items to place by their features (PinSage)."),
     ] = None,
     top: Annotated[int, typer.Option(metavar="N", help="Items in each list.")] = 10,
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write a .csv, .xlsx or .parquet file.")
+        Path | None, path_option("FILE", "Write a .csv, .xlsx or .parquet file.")
     ] = None,
     scheduler: Scheduler = None,
     partitions: Annotated[
@@ -48,12 +49,13 @@ def recommend(
         raise InputError("Give only one of --user, --history and --new-items.")
     if partitions and scheduler is None:
         raise InputError("--partitions goes with --scheduler.")
+    if out:
+        check_outputs(out, inputs=[new_items, *files_of_run(run)])
     if scheduler is not None and not asked:
         _on_cluster(run, top, out, scheduler, partitions, device, as_json)
         return
     if scheduler is not None:
         print("Note: one list needs no cluster, so it is made here.", file=sys.stderr)
-    from explorer.cli.progress import progress_bar
     from explorer.runs import serving
     from explorer.runs.storage import open_run
 
@@ -81,7 +83,6 @@ def _on_cluster(
     """Every user's list. Parquet is written as a folder of parts, each as it arrives."""
     import pandas as pd
 
-    from explorer.cli.progress import progress_bar
     from explorer.cluster import executor_for
     from explorer.runs.partitioned import Partitioned, require_partitionable
     from explorer.runs.parts import check_parts_destination, write_parts

@@ -10,6 +10,7 @@ import typer
 
 from explorer.cli.data_options import DataRequest, takes_data
 from explorer.cli.options import AsJson, Device, Model, Seed
+from explorer.cli.paths import check_outputs, path_option
 from explorer.cli.progress import Advance, progress_bar
 from explorer.errors import InputError
 
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 def train(
     data: DataRequest,
     test: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Score on this file; fit on all of DATA.")
+        Path | None, path_option("FILE", "Score on this file; fit on all of DATA.")
     ] = None,
     model: Model = "lightgcn",
     layers: Annotated[int | None, typer.Option(metavar="K", help="Propagation layers.")] = None,
@@ -36,9 +37,7 @@ def train(
     no_refit: Annotated[
         bool, typer.Option("--no-refit", help="Keep the model that was scored.")
     ] = False,
-    out: Annotated[
-        Path | None, typer.Option(metavar="RUN", help="Save here, not with the app's runs.")
-    ] = None,
+    out: Annotated[Path | None, path_option("RUN", "Save here, not with the app's runs.")] = None,
     seed: Seed = 0,
     device: Device = "auto",
     as_json: AsJson = False,
@@ -53,6 +52,7 @@ def train(
     chosen = {name: value for name, value in given.items() if value is not None}
     chosen |= dict(map(_setting, settings or []))
     check_names(model, recipe, chosen)
+    check_outputs(out or runs_folder())
     if out:
         check_destination(out)
     began = time.perf_counter()
