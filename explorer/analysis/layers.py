@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from explorer.analysis.neighbour_maps import nearest
 from explorer.analysis.nodes import node_count
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
@@ -119,11 +120,8 @@ class Probe:
     def nearest_items(self, item: int, n: int) -> tuple[Indices, NDArray[np.floating]]:
         """The n other items whose embeddings point most nearly the same way, and the cosines."""
         assert self.vectors is not None
-        directions = unit_length(self.vectors[self.graph.n_users :])
-        cosines = directions @ directions[item]
-        order = self.graph.item_tie_order[self.graph.item_tie_order != item]
-        best = order[np.argsort(-cosines[order], kind="stable")[:n]]
-        return best, cosines[best]
+        items = self.vectors[self.graph.n_users :]
+        return nearest(items, items[item], n, leave_out=item)
 
     def update(self, node: int, most_senders: int) -> Update:
         assert self.linear

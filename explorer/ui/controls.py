@@ -37,14 +37,6 @@ def whole_run() -> Iterator[None]:
     session.resend_values = session.run_unfinished = False
 
 
-def control_row() -> None:
-    """User, Model and K in a row. For more in that row, call the three in a `row()`."""
-    with row():
-        user_control()
-        model_control()
-        layers_control()
-
-
 def row(key: str | None = None) -> DeltaGenerator:
     return st.container(horizontal=True, vertical_alignment="bottom", key=key)
 

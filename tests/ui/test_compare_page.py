@@ -33,10 +33,11 @@ def test_the_visitors_runs_are_ranked_together_only_on_one_split():
     tab = app.session_state["state"]
     for model, seed in (("ease", 1), ("itemknn", 0), ("popularity", 0)):
         tab.store.runs.add(tab.dataset.key, train(tab.graph, model, seed=seed, refit=False))
+    tab.store.runs.add(tab.dataset.key, train(tab.graph, "userknn"))  # refitted, and the newest
     ranked = set(app.run().dataframe[0].value["Model"])
     assert {"ItemKNN", "Popularity"} <= ranked
     assert "EASE" not in ranked
-    assert any(caption.value.startswith("Left out: 1 of") for caption in app.caption)
+    assert any(caption.value.startswith("Left out: 2 of") for caption in app.caption)
 
 
 def test_a_run_is_ranked_under_its_present_name():

@@ -75,7 +75,8 @@ def lineup(comparison: Comparison | None, verdict: Verdict | None) -> Lineup:
     if why_not_split(current().graph):
         usual = [run for k in _DEPTHS_OF_TINY_GRAPHS if (run := trained.exact(k, DEFAULT_MODEL))]
         own = list(dict.fromkeys([*reversed(usual), *own]))
-    split = comparison.split.digest if comparison else unseen_split(own[0]) if own else None
+    newest_split = next(filter(None, map(unseen_split, own)), None)
+    split = comparison.split.digest if comparison else newest_split
     alike = [run for run in own if unseen_split(run) == split]
     for run in alike[:MOST_OWN_RUNS]:
         name = run.record.name or model_title(run.settings.model, run.settings.layers)
