@@ -10,6 +10,7 @@ from scipy import sparse
 from explorer.errors import InputError
 from explorer.graph.graph import Graph
 from explorer.graph.options import DataOptions
+from explorer.graph.reading.columns import index_columns
 from explorer.graph.reading.forms import read_item_table
 from explorer.graph.reading.items import attach_items
 from explorer.graph.reading.values import as_text
@@ -39,7 +40,7 @@ def why_no_new_items(run: Run) -> str | None:
 def read_new_items(source: Any) -> pd.DataFrame:
     """An item table by id, from a file or a DataFrame whose first column names the items."""
     table = read_item_table(source, DataOptions())
-    first = table.columns[0]
+    first = table.columns[min(len(index_columns(table)), len(table.columns) - 1)]
     nodes = Graph.from_pairs([], [], also_items=as_text(table.rows[first]).dropna())
     graph, _ = attach_items(nodes, table, first, DataOptions(items_id_column=first), [])
     assert graph.item_table is not None

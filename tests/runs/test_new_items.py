@@ -33,6 +33,8 @@ def test_a_file_is_read_like_the_item_table_and_a_saved_run_serves_it_alike(run,
     cuisine = RECIPES.categories[0]
     new = read_new_items(File("new.csv", f"id,name,genre,spice\n007,Soup,{cuisine},0.9\n".encode()))
     assert new.loc["007"].to_dict() == {"title": "Soup", "category": cuisine, "spice": 0.9}
+    from_pandas = new.rename_axis("id").reset_index().to_csv()  # with its row numbers in front
+    pd.testing.assert_frame_equal(read_new_items(File("new.csv", from_pandas.encode())), new)
     table = neighbours_of_new_items(run, new)
     assert table["new_item"].unique().tolist() == ["007"]
     opened = open_run(save_run(run, tmp_path / "run"))
