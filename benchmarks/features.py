@@ -2,7 +2,8 @@
 
     python -m benchmarks.features [models] [python] [commands] [pages]
 
-Trainings are cut to a few steps: what is timed here is all that surrounds them.
+Trainings are cut to a few steps, and scored on at most 1,000 users: what is timed here is all that
+surrounds them.
 """
 
 import os
@@ -41,6 +42,15 @@ def timed(work: Callable[[], object]) -> str:
     return f"{seconds(work):.2f}"
 
 
+def small_test(graph: Graph) -> Graph:
+    users = graph.user_ids[:LISTS]
+    return Graph.from_pairs(users, graph.item_ids[np.arange(len(users)) % graph.n_items])
+
+
+def briefly_trained(graph: Graph) -> explorer.Run:
+    return explorer.train(graph, test=small_test(graph), steps=STEPS)
+
+
 def models(graph: Graph, _: Path) -> Timings:
     """Setting up / a step / 1,000 lists."""
     users = np.arange(min(LISTS, graph.n_users))
@@ -59,7 +69,7 @@ def models(graph: Graph, _: Path) -> Timings:
 def python(graph: Graph, folder: Path) -> Timings:
     user, item, runs = graph.user_ids[0], graph.item_ids[-1], []
     yield "`load`", timed(lambda: explorer.load(folder / "edges.csv"))
-    yield "`train`", timed(lambda: runs.append(explorer.train(graph, steps=STEPS)))
+    yield "`train`", timed(lambda: runs.append(briefly_trained(graph)))
     yield "`recommend`, one user", timed(lambda: explorer.recommend(runs[0], user))
     yield "`recommend`, a new user", timed(lambda: explorer.recommend(runs[0], history=[item]))
     yield "`explain`", timed(lambda: explorer.explain(runs[0], user, item))
@@ -71,7 +81,7 @@ def commands(graph: Graph, folder: Path) -> Timings:
     user, item = graph.user_ids[0], graph.item_ids[-1]
     for name, words in {
         "`inspect`": ["inspect", "edges.csv"],
-        "`train`": ["train", "edges.csv", "--steps", str(STEPS), "--out", "run"],
+        "`train`": ["train", "edges.csv", "--test=test.csv", f"--steps={STEPS}", "--out=run"],
         "`recommend`, one user": ["recommend", "run", "--user", user],
         "`recommend`, everyone": ["recommend", "run", "--out", "lists.csv"],
         "`explain`": ["explain", "run", "--user", user, "--item", item],
@@ -84,7 +94,7 @@ def commands(graph: Graph, folder: Path) -> Timings:
 def pages(graph: Graph, folder: Path) -> Timings:
     """Until the server has answered, on a first visit."""
     if not (folder / "run").exists():
-        explorer.save_run(explorer.train(graph, steps=STEPS), folder / "run")
+        explorer.save_run(briefly_trained(graph), folder / "run")
     with Server() as server, chromium() as browser:
         shutil.copytree(folder / "run", server.home / "runs" / "run")
         app = App(browser, server).open("data")
@@ -122,6 +132,7 @@ def main() -> None:
         names.append(name)
         with tempfile.TemporaryDirectory() as folder:
             graph.pairs().to_csv(Path(folder, "edges.csv"), index=False)
+            small_test(graph).pairs().to_csv(Path(folder, "test.csv"), index=False)
             for part, table in tables.items():
                 for work, figure in part(graph, Path(folder)):
                     print(f"{name}, {work}: {figure}", file=sys.stderr)

@@ -21,7 +21,7 @@ from explorer.recommenders.settings import Settings
 from explorer.runs.make import run_of
 from explorer.runs.run import Record
 from explorer.training.loop import fit
-from explorer.training.metrics import evaluate
+from explorer.training.metrics import evaluate_unless_stopped
 from explorer.training.recipes import changed
 
 
@@ -70,16 +70,19 @@ def try_settings(
     return Trial(candidate, settings, run_of(fitted, split.data, split).record, weights)
 
 
-def score(trial: Trial, device: str, split: Split, stop: Event) -> Scored:
-    def lists(of: Trial) -> Indices:
+def score(trial: Trial, device: str, split: Split, stop: Event) -> Scored | Refused:
+    def lists(of: Trial) -> Indices | None:
         with explaining_out_of_memory():
-            return evaluate(of.model(split, device), split.test).lists.astype("int32")
+            scores = evaluate_unless_stopped(of.model(split, device), split.test, stop)
+        return scores.lists.astype("int32") if scores else None
 
-    candidate, last_layer = trial.candidate, None
+    candidate, own, last_layer = trial.candidate, lists(trial), None
+    if own is None:
+        return Refused(candidate, "It was cancelled.")
     if candidate.model == DEFAULT_MODEL and candidate.layers and not candidate.last_layer:
         alone = changed(trial.settings, layer_weights=last_layer_weights(candidate.layers))
         last_layer = lists(replace(trial, settings=alone))
-    return Scored(replace(trial, weights={}), lists(trial), last_layer)
+    return Scored(replace(trial, weights={}), own, last_layer)
 
 
 def fit_and_score(

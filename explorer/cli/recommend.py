@@ -67,7 +67,13 @@ def recommend(
 
             table = neighbours_of_new_items(open_run(run, device), read_new_items(new_items), top)
         else:
-            table = serving.recommend(open_run(run, device), user, top, history=items)
+            table = serving.recommend(
+                open_run(run, device),
+                user,
+                top,
+                history=items,
+                watch=lambda done: advance("Ranking", done, 1),
+            )
     _deliver(table, out, as_json, one_list=user is not None or items is not None)
 
 

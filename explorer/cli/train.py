@@ -69,6 +69,7 @@ def train(
             refit=not no_refit,
             device=device,
             report=lambda progress: _show(progress, advance),
+            scoring=lambda done: advance("Scoring the test edges", done, 1),
             **chosen,
         )
     run.record.source = data.words() + (["--test", str(test)] if test else [])

@@ -13,6 +13,9 @@ from explorer.kernels.propagation import Embeddings
 Scorer = Embeddings | Callable[[Tensor], Tensor]
 """Vectors whose dot products are the scores, or a function from users to their rows of scores."""
 
+Watch = Callable[[float], None]
+"""Told the share of the users that is done: on a large graph, ranking them all takes minutes."""
+
 NO_ITEM = -1
 _RUN = 32  # items under one maximum
 _PANEL = 1024
@@ -38,6 +41,7 @@ def top_n(
     n: int,
     tie_order: np.ndarray,
     device: torch.device,
+    watch: Watch | None = None,
 ) -> Ranking:
     """Rank all items for `users`, leaving out the items in each one's row of `known`."""
     n_items = len(tie_order)
@@ -58,6 +62,8 @@ def top_n(
     height = max(64, _SCORES_AT_ONCE.get(device.type, _SCORES_AT_ONCE["cpu"]) // len(order))
     found = []
     for first in range(0, len(users), height):
+        if watch:
+            watch(first / len(users))
         last = min(first + height, len(users))
         scores = score(everyone[first:last])
         edges = slice(int(own.indptr[first]), int(own.indptr[last]))

@@ -11,7 +11,7 @@ from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
 from explorer.kernels import devices
 from explorer.kernels.propagation import Embeddings
-from explorer.kernels.ranking import Ranking, Scorer, top_n
+from explorer.kernels.ranking import Ranking, Scorer, Watch, top_n
 from explorer.recommenders.batches import Batch, Batches
 from explorer.recommenders.settings import GradientSettings, Settings
 
@@ -68,10 +68,12 @@ class Recommender(nn.Module):
     def parameter_count(self) -> int:
         return sum(parameter.numel() for parameter in self.parameters())
 
-    def rank(self, users: Indices, n: int, known: Graph | None = None) -> Ranking:
+    def rank(
+        self, users: Indices, n: int, known: Graph | None = None, watch: Watch | None = None
+    ) -> Ranking:
         """The users' best n items, apart from those in `known`: by default, the model's graph."""
         matrix = (known or self.graph).matrix
-        return top_n(self.scorer(), users, matrix, n, self.graph.item_tie_order, self.device)
+        return top_n(self.scorer(), users, matrix, n, self.graph.item_tie_order, self.device, watch)
 
 
 class GradientRecommender(Recommender):

@@ -9,11 +9,11 @@ import torch
 from explorer.errors import InputError
 from explorer.graph.graph import Graph
 from explorer.graph.split import HeldOut, Split, SplitKind, hold_out, split_graph, why_not_split
-from explorer.kernels.devices import explaining_out_of_memory
+from explorer.kernels.ranking import Watch
 from explorer.recommenders.registry import DEFAULT_MODEL
 from explorer.runs.run import Record, Run
 from explorer.training.loop import Fit, Report, fit
-from explorer.training.metrics import evaluate
+from explorer.training.metrics import evaluate_unless_stopped
 from explorer.training.recipes import default_recipe, settings_for
 
 
@@ -28,13 +28,15 @@ def train(
     device: str | torch.device = "auto",
     stop: Event | None = None,
     report: Report | None = None,
+    scoring: Watch | None = None,
     **chosen: Any,
 ) -> Run:
     """Train a model, with any settings in `chosen` (such as `layers` and `seed`) over the recipe's.
 
     Without `test`, edges are held out of `graph` for validation and for the test, and the model is
     then refitted on all of them. With `test`, it is fitted once, on all of `graph`. Setting `stop`
-    ends the training early, with the weights as they are.
+    ends the training early, with the weights as they are. `report` follows the steps, and `scoring`
+    the test.
     """
     seed = settings_for(graph, model, recipe, **chosen).seed
     held_out: HeldOut | None
@@ -56,7 +58,7 @@ def train(
     if test is not None:
         run.record.split_digest = f"{graph.digest}-{test.digest}"
     if held_out:
-        _score(run, held_out)
+        _score(run, held_out, stop, scoring)
     else:
         run.record.notes.append(f"No metric is shown. {why_not_split(graph)}")
     return refitted(run, stop=stop, report=report) if refit and not fitted.stopped else run
@@ -106,10 +108,13 @@ def _held_out_from_file(graph: Graph, test: Graph) -> HeldOut:
     return held_out
 
 
-def _score(run: Run, held_out: HeldOut) -> None:
+def _score(run: Run, held_out: HeldOut, stop: Event | None, watch: Watch | None) -> None:
     began, record = time.perf_counter(), run.record
-    with explaining_out_of_memory():
-        record.test = evaluate(run.model, held_out).summary()
+    scores = evaluate_unless_stopped(run.model, held_out, stop, watch)
+    if scores is None:
+        record.notes.append("No metric is shown. It was stopped before the test edges were scored.")
+        return
+    record.test = scores.summary()
     record.seconds["evaluate"] = time.perf_counter() - began
     if held_out.cold_users or held_out.cold_items:
         record.notes.append(

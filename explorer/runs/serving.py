@@ -10,7 +10,7 @@ from scipy import sparse
 from explorer.errors import InputError
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
-from explorer.kernels.ranking import NO_ITEM, Ranking, top_n
+from explorer.kernels.ranking import NO_ITEM, Ranking, Watch, top_n
 from explorer.runs.run import Run
 from explorer.training.metrics import most_popular
 
@@ -28,6 +28,7 @@ def recommend(
     top: int = 10,
     *,
     history: Iterable[str] | None = None,
+    watch: Watch | None = None,
 ) -> pd.DataFrame:
     """The top items for one user, several, everyone, or a new user with the items in `history`.
 
@@ -43,7 +44,7 @@ def recommend(
         users = np.arange(graph.n_users)
     else:
         users = np.array([graph.user_index(each) for each in _listed(user)], int)
-    return table_for(run, users, run.model.rank(users, top, graph))
+    return table_for(run, users, run.model.rank(users, top, graph, watch))
 
 
 def check_top(top: int) -> None:

@@ -1,7 +1,10 @@
 """How good ranked lists are. Recall and NDCG follow the LightGCN paper."""
 
+import time
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from threading import Event
 
 import numpy as np
 import torch
@@ -10,11 +13,13 @@ from numpy.typing import NDArray
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
 from explorer.graph.split import HeldOut
-from explorer.kernels.ranking import NO_ITEM, score_rows, top_n
+from explorer.kernels.devices import explaining_out_of_memory
+from explorer.kernels.ranking import NO_ITEM, Watch, score_rows, top_n
 from explorer.recommenders.base import Recommender
 
 TOP = 20
 VALIDATION_USERS = 2000
+SECONDS_AFTER_STOP = 5
 _HEAD_SHARE = 0.2
 
 
@@ -85,11 +90,32 @@ class Evaluation:
 
 
 def evaluate(
-    model: Recommender, held_out: HeldOut, n: int = TOP, most_users: int | None = None
+    model: Recommender,
+    held_out: HeldOut,
+    n: int = TOP,
+    most_users: int | None = None,
+    watch: Watch | None = None,
 ) -> Evaluation:
     """Rank all items for every user with held-out items, or for a fixed sample of them."""
     users = sample_users(held_out, most_users)
-    return Evaluation(held_out, users, model.rank(users, n, held_out.known).items, n)
+    return Evaluation(held_out, users, model.rank(users, n, held_out.known, watch).items, n)
+
+
+def evaluate_unless_stopped(
+    model: Recommender, held_out: HeldOut, stop: Event | None, watch: Watch | None = None
+) -> Evaluation | None:
+    """After `stop`, ranking has a few seconds to finish. If it cannot, there is no result."""
+    began = time.monotonic()
+
+    def check(done: float) -> None:
+        if stop and stop.is_set() and time.monotonic() - began >= SECONDS_AFTER_STOP:
+            raise TimeoutError
+        if watch:
+            watch(done)
+
+    with suppress(TimeoutError), explaining_out_of_memory():
+        return evaluate(model, held_out, watch=check)
+    return None
 
 
 def evaluate_popularity(

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from threading import Event
 from typing import Any
 
+from explorer.kernels.ranking import Watch
 from explorer.recommenders.registry import card
 from explorer.runs.library import model_title
 from explorer.runs.make import train
@@ -37,7 +38,9 @@ class Plan:
         used = run.settings
         return (used.model, used.layers, used.seed) == (self.model, self.layers, self.seed)
 
-    def train(self, stop: Event | None = None, report: Report | None = None) -> Run:
+    def train(
+        self, stop: Event | None = None, report: Report | None = None, scoring: Watch | None = None
+    ) -> Run:
         """Held-out edges stay out of the fit, so that pages can show hits."""
         run = train(
             self.dataset.graph,
@@ -49,6 +52,7 @@ class Plan:
             device=self.device,
             stop=stop,
             report=report,
+            scoring=scoring,
             layers=self.layers,
             seed=self.seed,
             **self.settings,

@@ -97,7 +97,7 @@ def _obtain(plans: list[Plan], purpose: str, note: str | None = None) -> None:
 
     def work(job: Job[None]) -> None:
         for plan in plans:
-            run = plan.train(job.stop, job.report)
+            run = plan.train(job.stop, job.report, scoring=job.report)
             if run.record.stopped:
                 return
             store.runs.add(plan.dataset.key, run, standard=True)
@@ -136,7 +136,9 @@ def progress(job: Job[None]) -> None:
     """Follow a job that reports a training's steps, and rerun the page when it ends."""
     if not job.running:
         st.rerun()
-    if (latest := job.progress) and latest.total:
+    if isinstance(latest := job.progress, float):
+        st.progress(latest, "Scoring the test edges")
+    elif latest and latest.total:
         used = latest.model.settings
         text = f"Training {model_title(used.model, used.layers)}: step {latest.step:,}"
         st.progress(latest.step / latest.total, f"{text} of {latest.total:,}")

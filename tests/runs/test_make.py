@@ -1,3 +1,5 @@
+from threading import Event
+
 import numpy as np
 import pytest
 import torch
@@ -5,8 +7,10 @@ import torch
 from explorer.errors import InputError
 from explorer.graph.examples import example
 from explorer.graph.graph import Graph
+from explorer.kernels import ranking
 from explorer.runs.make import train
 from explorer.runs.serving import recommend
+from explorer.training import metrics
 from explorer.training.metrics import auc
 
 NOISE = example("noise")
@@ -69,3 +73,23 @@ def test_a_new_user_is_served_from_their_items():
     ]
     with pytest.raises(InputError, match='no item "Toast"'):
         recommend(run, history=["Toast"])
+
+
+def test_scoring_reports_the_share_of_users_that_is_done(monkeypatch):
+    monkeypatch.setitem(ranking._SCORES_AT_ONCE, "cpu", 1)  # 64 users at a time
+    shares = []
+    run = train(NOISE, steps=1, refit=False, device="cpu", scoring=shares.append)
+    users = run.record.test["users"]
+    assert len(shares) > 1
+    assert shares == [first / users for first in range(0, users, 64)]
+
+
+def test_a_stop_leaves_only_a_slow_scoring_unfinished(monkeypatch):
+    stop = Event()
+    stop.set()
+    assert train(NOISE, stop=stop).record.test is not None
+    monkeypatch.setattr(metrics, "SECONDS_AFTER_STOP", 0)
+    record = train(NOISE, stop=stop).record
+    assert record.test is None
+    assert "stopped before the test edges were scored" in record.notes[0]
+    assert train(NOISE, steps=1, stop=Event()).record.test is not None

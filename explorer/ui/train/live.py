@@ -93,7 +93,9 @@ class LiveTraining:
 
     def _work(self, job: Job[Run]) -> Run:
         self._step_began = time.monotonic()
-        run = self.plan.train(job.stop, lambda progress: self._after_step(job, progress))
+        run = self.plan.train(
+            job.stop, lambda progress: self._after_step(job, progress), job.report
+        )
         self.recording.capture(run.model, run.record.steps)
         run.record.seconds["train"] = self.seconds
         if not self._discarded:

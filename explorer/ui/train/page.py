@@ -127,7 +127,11 @@ def _stage(plan: Plan, status: DeltaGenerator, drawn: _Drawn) -> None:
         frame, replaying = frames[steps.index(step)], True
     elif training:
         done = recording.step / recording.total if recording.total else float(bool(frames))
-        status.progress(done, _progress_text(training))
+        scored = training.job.progress  # set only while the test edges are ranked
+        if scored is not None and phase != "ended":
+            status.progress(scored, "Scoring the test edges")
+        else:
+            status.progress(done, _progress_text(training))
     if frame:
         hurried = bool(training and phase == "playing" and training.flat_out)
         show_frame(plan, recording, frame, replaying, hurried)
@@ -160,8 +164,6 @@ def _progress_text(training: LiveTraining) -> str:
     words = {"paused": "Paused at step", "stopping": "Stopping at step", "ended": "Ended at step"}
     if not recording.total:
         return f"Solved on the {device}"
-    if training.phase == "playing" and recording.step == recording.total:
-        return "Scoring the test edges"
     text = f"{words.get(training.phase, 'Step')} {recording.step:,} of {recording.total:,}"
     return f"{text} · {training.plan.title} on the {device}"
 
@@ -176,7 +178,8 @@ def _outcome(run: Run) -> None:
         notes.append("The step that is kept had the highest recall of the checks (the dots).")
     if test := record.test:
         text += f" **Test Recall@20 {test['recall@20']:.3f}, NDCG@20 {test['ndcg@20']:.3f}**"
-        notes += [f"The test edges of {test['users']:,} users were scored once.", *record.notes]
+        notes.append(f"The test edges of {test['users']:,} users were scored once.")
+    notes += record.notes
     if record.still_improving:
         text += " (still improving: try more steps)"
     with st.container(key="outcome", width="content"):
