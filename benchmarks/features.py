@@ -27,6 +27,7 @@ from explorer.graph.examples import example
 from explorer.graph.graph import Graph
 from explorer.recommenders.base import GradientRecommender
 from explorer.recommenders.registry import MODELS, card, model_class
+from explorer.runs.run import Run
 from explorer.training.loop import fit, stepper
 from explorer.training.recipes import settings_for
 from explorer.ui.explore.choices import PANELS, VIEWS
@@ -47,7 +48,7 @@ def small_test(graph: Graph) -> Graph:
     return Graph.from_pairs(users, graph.item_ids[np.arange(len(users)) % graph.n_items])
 
 
-def briefly_trained(graph: Graph) -> explorer.Run:
+def briefly_trained(graph: Graph) -> Run:
     return explorer.train(graph, test=small_test(graph), steps=STEPS)
 
 
