@@ -76,6 +76,22 @@ def top_n(
     return Ranking(items.cpu().numpy(), best.cpu().numpy())
 
 
+def top_n_of_shared_scores(
+    scores: np.ndarray, users: np.ndarray, known: sparse.csr_array, n: int, tie_order: np.ndarray
+) -> Ranking:
+    """`top_n` where everyone has the same scores: one list, in which each skips their own items."""
+    n = min(n, len(scores))
+    order = tie_order[np.argsort(-scores[tie_order], kind="stable")]
+    own = known[users][:, order].sorted_indices().tocoo()
+    # A known item with f unknown ones ahead of it pushes entries f, f+1, … down by a place.
+    unknown_ahead = own.col - (np.arange(own.nnz) - own.row.searchsorted(own.row))
+    pushes = np.zeros((len(users), n + 1), int)
+    np.add.at(pushes, (own.row, np.minimum(unknown_ahead, n)), 1)
+    places = np.minimum(np.arange(n) + pushes[:, :n].cumsum(1), len(order))
+    ranked_scores = np.r_[scores[order], -np.inf].astype(np.float32)
+    return Ranking(np.r_[order, NO_ITEM][places], ranked_scores[places])
+
+
 def _in_panels(scorer: Scorer, order: Tensor, panels: int) -> Callable[[Tensor], Tensor]:
     """A function from users to their scores for the items in `order`, as panel × user × column."""
     if not isinstance(scorer, Embeddings):

@@ -6,8 +6,14 @@
 import torch
 from torch import Tensor
 
-from explorer.kernels.ranking import Scorer
+from explorer.graph.graph import Graph
+from explorer.graph.ids import Indices
+from explorer.kernels.ranking import Ranking, Scorer, Watch, top_n_of_shared_scores
 from explorer.recommenders.base import Recommender
+
+
+def most_popular(graph: Graph, users: Indices, n: int, known: Graph) -> Ranking:
+    return top_n_of_shared_scores(graph.item_degrees, users, known.matrix, n, graph.item_tie_order)
 
 
 class Popularity(Recommender):
@@ -16,6 +22,11 @@ class Popularity(Recommender):
     def scorer(self) -> Scorer:
         degrees = self._degrees()
         return lambda users: degrees.expand(len(users), -1)
+
+    def rank(
+        self, users: Indices, n: int, known: Graph | None = None, watch: Watch | None = None
+    ) -> Ranking:
+        return most_popular(self.graph, users, n, known or self.graph)
 
     def score_history(self, items: Tensor) -> Tensor:
         return self._degrees()

@@ -11,8 +11,8 @@ from explorer.errors import InputError
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
 from explorer.kernels.ranking import NO_ITEM, Ranking, Watch, top_n
+from explorer.recommenders.popularity import most_popular
 from explorer.runs.run import Run
-from explorer.training.metrics import most_popular
 
 NEW_USER = "new user"
 BASES = {

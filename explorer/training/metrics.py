@@ -14,8 +14,9 @@ from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
 from explorer.graph.split import HeldOut
 from explorer.kernels.devices import explaining_out_of_memory
-from explorer.kernels.ranking import NO_ITEM, Watch, score_rows, top_n
+from explorer.kernels.ranking import NO_ITEM, Watch, score_rows
 from explorer.recommenders.base import Recommender
+from explorer.recommenders.popularity import most_popular
 
 TOP = 20
 VALIDATION_USERS = 2000
@@ -124,20 +125,6 @@ def evaluate_popularity(
     """The line to beat: everyone is offered the items with the most training edges."""
     users = sample_users(held_out, most_users)
     return Evaluation(held_out, users, most_popular(train, users, TOP, held_out.known)[0])
-
-
-def most_popular(
-    graph: Graph, users: Indices, n: int, known: Graph
-) -> tuple[np.ndarray, np.ndarray]:
-    degrees = torch.as_tensor(graph.item_degrees, dtype=torch.float32)
-    return top_n(
-        lambda rows: degrees.expand(len(rows), -1),
-        users,
-        known.matrix,
-        n,
-        graph.item_tie_order,
-        degrees.device,
-    )
 
 
 def sample_users(held_out: HeldOut, most: int | None) -> Indices:

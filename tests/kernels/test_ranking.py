@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from explorer.kernels.propagation import Embeddings
-from explorer.kernels.ranking import NO_ITEM, top_n
+from explorer.kernels.ranking import NO_ITEM, top_n, top_n_of_shared_scores
 
 
 def brute_force(scores, known, n, tie_order):
@@ -39,6 +39,18 @@ def test_lists_equal_a_stable_sort_even_with_many_ties(as_function, seed, items,
     assert found.items.tolist() == brute_force(scores.numpy()[users], known[users], n, tie_order)
     offered = found.items != NO_ITEM
     assert (found.scores == scores.numpy()[users[:, None], found.items])[offered].all()
+
+
+@given(seed=st.integers(0, 99), items=st.sampled_from([1, 3, 30, 700]), n=st.integers(0, 35))
+def test_shared_scores_give_the_lists_of_a_stable_sort(seed, items, n):
+    random = np.random.default_rng(seed)
+    scores, known = random.integers(0, 5, items), random.random((9, items)) < random.random((9, 1))
+    users, tie_order = random.integers(0, 9, seed % 8), random.permutation(items)
+
+    found = top_n_of_shared_scores(scores, users, sparse.csr_array(known), n, tie_order)
+
+    assert found.items.tolist() == brute_force([scores] * len(users), known[users], n, tie_order)
+    assert (found.scores == np.where(found.items == NO_ITEM, -np.inf, scores[found.items])).all()
 
 
 def test_many_blocks_of_users_with_long_and_short_item_vectors():

@@ -14,9 +14,9 @@ from explorer.errors import InputError
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
 from explorer.recommenders.embedding import EmbeddingRecommender
+from explorer.recommenders.popularity import most_popular
 from explorer.recommenders.registry import card, model_class
 from explorer.runs.run import Run
-from explorer.training.metrics import most_popular
 from explorer.ui import trained
 from explorer.ui.explore import choices, inputs
 from explorer.ui.plan import standard_plan

@@ -179,6 +179,8 @@ def _outcome(run: Run) -> None:
     if test := record.test:
         text += f" **Test Recall@20 {test['recall@20']:.3f}, NDCG@20 {test['ndcg@20']:.3f}**"
         notes.append(f"The test edges of {test['users']:,} users were scored once.")
+    elif run.split:
+        text += " The test edges were not scored."
     notes += record.notes
     if record.still_improving:
         text += " (still improving: try more steps)"
