@@ -48,9 +48,11 @@ def train(
     from explorer.runs.storage import check_destination, save_run
     from explorer.training.recipes import check_names
 
-    given: dict[str, Any] = {"layers": layers, "steps": steps, "seed": seed}
+    given: dict[str, Any] = {"layers": layers, "steps": steps, "seed": seed or None}
     chosen = {name: value for name, value in given.items() if value is not None}
-    chosen |= dict(map(_setting, settings or []))
+    for name, value in map(_setting, settings or []):
+        if chosen.setdefault(name, value) != value:
+            raise InputError(f'"{name}" is given twice: as {chosen[name]} and as {value}.')
     check_names(model, recipe, chosen)
     check_outputs(out or runs_folder())
     if out:

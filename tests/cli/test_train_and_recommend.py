@@ -31,6 +31,7 @@ def test_a_run_recommends_without_its_file(command, tmp_path):
         ("train absent.csv", "absent.csv"),
         ("train chain --set steps", "KEY=VALUE"),
         ("train chain --set model=mf", 'no setting "model"'),
+        ("train chain --steps 5 --set steps=9", "twice: as 5 and as 9"),
         ("train chain --layers 9", "layers is 9"),
         ("train chain --device tpu", '"tpu"'),
         ("recommend nowhere", "not a saved run"),
