@@ -66,6 +66,7 @@ def test_on_loopback_a_browsers_tabs_share_its_graphs_and_text_stays_text(app, v
     user = MARKUP[1]
     rows = [(user, MARKUP[2]), *(("b", title) for title in MARKUP), ("c", MARKUP[0])]
     app.open("data").upload(table("**<b>mine.csv", rows)).go("Train").press("step")
+    expect(app.part("status")).to_contain_text("Paused at step 1")
     expect(app.page.get_by_text("Top 3 for")).to_contain_text(re.compile(r"!\[\]\(http"))
     assert set(app.titles("train_list")) == set(MARKUP) - {MARKUP[2]}
     assert MARKUP[2] in app.page.get_by_text("Learns from").locator("..").inner_text().replace(

@@ -50,6 +50,18 @@ def test_pause_step_reload_stop_and_replay(app):
     assert app.traces("train_map")[0]["x"] == untrained[1][0]["x"]
 
 
+def test_the_maps_tip_follows_marks_that_move_under_a_resting_pointer(app):
+    app.open("train?graph=supper-club")
+    tip = app.page.locator(".map-tip:visible", has_text="Eli")
+    tool = app.part("train_map").get_by_role("button", name="Zoom in")
+    app.page.mouse.move(*app.map_point("train_map", "user", 4))
+    expect(tip).to_have_count(1)
+    tool.press("ArrowLeft")
+    expect(tip).to_have_count(0)
+    tool.press("ArrowRight")
+    expect(tip).to_have_count(1)
+
+
 def test_a_click_on_the_map_selects_for_every_page_and_back_leaves_the_page(app):
     app.open("data?graph=supper-club").go("Train")
     app.page.mouse.click(*app.map_point("train_map", "user", 4))

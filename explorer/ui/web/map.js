@@ -10,6 +10,7 @@ const asText = (escaped) => Object.assign(unescaper, { innerHTML: escaped }).val
 
 class MapView {
   zoom = null; // the viewer's own {x, y, scale}; without one, the map fits its frame
+  pointer = null; // kept, since marks move under a pointer that rests
   hidden = new Set();
   marks = [];
   labels = [];
@@ -117,6 +118,7 @@ class MapView {
     const advance = () => {
       const share = glide ? Math.min(1, (performance.now() - began) / GLIDE) : 1;
       this.paint(share);
+      if (this.pointer) this.hover(this.pointer);
       if (share < 1) this.request = requestAnimationFrame(advance);
     };
     cancelAnimationFrame(this.request);
@@ -217,8 +219,9 @@ class MapView {
     return near.sort((a, b) => distance(a) - distance(b))[0];
   }
 
-  hover(event) {
-    const mark = this.nearest(event);
+  hover(pointer) {
+    this.pointer = pointer;
+    const mark = pointer && this.nearest(pointer);
     this.tip.hidden = !mark;
     this.canvas.style.cursor = mark && this.component.data.clickable ? "pointer" : "";
     if (!mark) return;
@@ -235,11 +238,11 @@ class MapView {
       canvas.setPointerCapture(event.pointerId);
     };
     canvas.onpointermove = (event) => {
-      if (!press) return this.hover(event);
+      if (!press) return this.hover({ offsetX: event.offsetX, offsetY: event.offsetY });
       const [right, down] = [event.offsetX - press.x, event.offsetY - press.y];
       if (!press.dragged && Math.hypot(right, down) < 4) return;
       press = { x: event.offsetX, y: event.offsetY, dragged: true };
-      this.tip.hidden = true;
+      this.hover(null);
       this.panBy(right, down);
     };
     canvas.onpointerup = () => {
@@ -248,7 +251,7 @@ class MapView {
       if (mark && data.clickable) setTriggerValue("click", { on: mark.trace.customdata[mark.row] });
     };
     canvas.onlostpointercapture = () => (press = null);
-    canvas.onpointerleave = () => (this.tip.hidden = true);
+    canvas.onpointerleave = () => this.hover(null);
     canvas.ondblclick = () => this.showAll();
     canvas.onwheel = (event) => {
       if (!event.ctrlKey && !event.metaKey) return; // a plain wheel scrolls the page
