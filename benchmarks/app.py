@@ -9,7 +9,7 @@ from statistics import median
 from playwright.sync_api import Browser, expect
 
 from benchmarks.timing import print_table
-from explorer.graph.load import load
+from explorer.datasets.load import load
 from explorer.runs.make import train
 from tests.browser.driver import App, Server, chromium
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from benchmarks.timing import print_table
 from explorer.cluster.connection import connect, local_cluster
-from explorer.graph.generator import generate
+from explorer.datasets.generator import generate
 from explorer.runs.make import run_of
 from explorer.runs.partitioned import Partitioned
 from explorer.runs.run import Run

@@ -4,8 +4,8 @@ import os
 from functools import cache
 from pathlib import Path
 
+from explorer.datasets.load import load, load_test
 from explorer.graph.graph import Graph
-from explorer.graph.load import load, load_test
 
 
 @cache

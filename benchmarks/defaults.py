@@ -15,9 +15,9 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.timing import print_table
-from explorer.graph.examples import example
+from explorer.datasets.examples import example
+from explorer.datasets.load import load
 from explorer.graph.graph import Graph
-from explorer.graph.load import load
 from explorer.recommenders.registry import MODELS, card
 from explorer.runs.make import train
 from explorer.runs.new_items import neighbours_of_new_items

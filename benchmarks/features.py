@@ -23,14 +23,14 @@ from benchmarks.data import train_and_test
 from benchmarks.scale import tenfold
 from benchmarks.steps import as_we_train
 from benchmarks.timing import print_table, seconds
-from explorer.graph.examples import example
+from explorer.datasets.examples import example
 from explorer.graph.graph import Graph
 from explorer.recommenders.base import GradientRecommender
 from explorer.recommenders.registry import MODELS, card, model_class
 from explorer.runs.run import Run
 from explorer.training.loop import fit, stepper
 from explorer.training.recipes import settings_for
-from explorer.ui.explore.choices import PANELS, VIEWS
+from explorer.ui.pages.explore.choices import PANELS, VIEWS
 from tests.browser.driver import App, Server, chromium
 
 STEPS = 3

@@ -7,10 +7,10 @@ import time
 from statistics import mean
 
 from benchmarks.timing import print_table
-from explorer.analysis.lab.feedback import Plan, Simulation, simulate
-from explorer.analysis.lab.mistakes import MISTAKES
-from explorer.analysis.lab.trials import run_trial
-from explorer.graph.examples import example, planted
+from explorer.datasets.examples import example, planted
+from explorer.lab.feedback import Plan, Simulation, simulate
+from explorer.lab.mistakes import MISTAKES
+from explorer.lab.trials import run_trial
 
 SEEDS = {"popularity": 5, "mf": 1, "lightgcn": 1}
 LEAK_SEEDS = 20

@@ -22,7 +22,7 @@ def write(path: Path, rows: int, kind: str) -> None:
     import pyarrow as pa
     from pyarrow import csv
 
-    from explorer.graph.generator import generate
+    from explorer.datasets.generator import generate
 
     users, items = rows // 30, rows // 40
     graph = generate(users, items, rows / users / items, tastes=8).graph
@@ -42,7 +42,7 @@ def write(path: Path, rows: int, kind: str) -> None:
 
 
 def read(path: Path) -> tuple[int, float, float]:
-    from explorer.graph.load import load
+    from explorer.datasets.load import load
 
     start = time.perf_counter()
     loaded = load(path)

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.timing import print_table
-from explorer.graph.load import load
+from explorer.datasets.load import load
 from explorer.graph.split import Split, split_graph
 from explorer.recommenders.settings import Settings
 from explorer.training.loop import fit

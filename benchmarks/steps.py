@@ -12,7 +12,7 @@ from benchmarks.timing import in_turn, print_table, typical
 from explorer.graph.graph import Graph
 from explorer.kernels.devices import choose_device
 from explorer.kernels.memory import reusing_memory
-from explorer.recommenders.lightgcn import LightGCN
+from explorer.recommenders.builtin.lightgcn import LightGCN
 from explorer.training.loop import stepper
 from explorer.training.recipes import settings_for
 

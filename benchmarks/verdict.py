@@ -9,15 +9,15 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks.timing import print_table
-from explorer.analysis.comparison import Comparison, Sweep
-from explorer.analysis.standings import standings
-from explorer.analysis.sweep import compare, split_for
-from explorer.analysis.sweep_time import estimate_seconds
-from explorer.analysis.verdict import verdict_of
-from explorer.graph.examples import example
-from explorer.graph.generator import generate
+from explorer.comparison.estimate import estimate_seconds
+from explorer.comparison.results import Comparison, Sweep
+from explorer.comparison.standings import standings
+from explorer.comparison.sweep import compare, split_for
+from explorer.comparison.verdict import verdict_of
+from explorer.datasets.examples import example
+from explorer.datasets.generator import generate
+from explorer.datasets.load import load
 from explorer.graph.graph import Graph
-from explorer.graph.load import load
 
 FILES = {
     "books": "books/interactions.csv",

@@ -10,7 +10,7 @@ import typer
 
 import explorer
 from explorer.cli import program
-from explorer.graph.examples import example
+from explorer.datasets.examples import example
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "models/README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -19,8 +19,8 @@ from explorer.cli.progress import progress_bar
 from explorer.errors import InputError
 
 if TYPE_CHECKING:
-    from explorer.analysis.comparison import Comparison
-    from explorer.analysis.verdict import Verdict
+    from explorer.comparison.results import Comparison
+    from explorer.comparison.verdict import Verdict
 
 INTERRUPTED = 130
 
@@ -52,12 +52,12 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Say whether depth helps on DATA, and which model is best. Ctrl-C keeps what finished."""
-    from explorer.analysis import sweep
-    from explorer.analysis.comparison import Sweep
-    from explorer.analysis.verdict import verdict_of
     from explorer.cluster import executor_for
-    from explorer.figures.report import report_html
-    from explorer.runs.tables import write_file
+    from explorer.comparison import sweep
+    from explorer.comparison.report import report_html
+    from explorer.comparison.results import Sweep
+    from explorer.comparison.verdict import verdict_of
+    from explorer.formats.exports import write_file
 
     wanted = Sweep(
         _depths(layers), tuple(model or ()), seeds, seed, trials, steps, train_last_layer, device
@@ -118,7 +118,7 @@ def _stopping_on_interrupt() -> Iterator[Event]:
 def _facts(found: "Comparison", verdict: "Verdict") -> dict[str, Any]:
     from dataclasses import asdict
 
-    from explorer.analysis.standings import facts
+    from explorer.comparison.standings import facts
 
     return {
         "verdict": verdict.answer,
@@ -135,8 +135,8 @@ def _facts(found: "Comparison", verdict: "Verdict") -> dict[str, Any]:
 def _summary(found: "Comparison", verdict: "Verdict") -> str:
     from textwrap import fill
 
-    from explorer.analysis.standings import standings
-    from explorer.analysis.verdict import CAVEAT, method
+    from explorer.comparison.standings import standings
+    from explorer.comparison.verdict import CAVEAT, method
     from explorer.runs.exports import reproducing_command
 
     table = standings(list(found.results.values()), found.depths[0]).set_index("Model")

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from explorer.cli.progress import progress_bar
-from explorer.graph.options import DataOptions
+from explorer.formats.options import DataOptions
 
 if TYPE_CHECKING:
+    from explorer.datasets.load import Loaded
     from explorer.graph.graph import Graph
-    from explorer.graph.load import Loaded
 
 _SOURCE = Annotated[
     str, typer.Argument(metavar="DATA", help="A file, an example's name or a catalogue name.")
@@ -34,7 +34,7 @@ class DataRequest:
 
     def load(self) -> "Loaded":
         """Read DATA, and say on standard error what was assumed and what was dropped."""
-        from explorer.graph.load import load
+        from explorer.datasets.load import load
 
         with progress_bar() as advance:
 
@@ -54,7 +54,7 @@ class DataRequest:
 
     def load_test(self, file: object | None, loaded: "Loaded") -> "Graph | None":
         """The `--test` file, read like DATA; without one, a catalogue set's published test."""
-        from explorer.graph.load import load_test
+        from explorer.datasets.load import load_test
 
         return loaded.test if file is None else load_test(str(file), loaded)
 

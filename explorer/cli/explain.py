@@ -10,7 +10,7 @@ from explorer.cli.options import AsJson, Device
 from explorer.cli.paths import RunFolder
 
 if TYPE_CHECKING:
-    from explorer.analysis.explanation import Explanation, Part
+    from explorer.explanation.scores import Explanation, Part
 
 PARTS_PRINTED = 8
 
@@ -23,17 +23,17 @@ def explain(
     as_json: AsJson = False,
 ) -> None:
     """Split one item's score for one user into parts that sum to it."""
-    from explorer.analysis import explanation
+    from explorer.explanation import scores
     from explorer.runs.storage import open_run
 
-    why = explanation.explain(open_run(run, device), user, item)
+    why = scores.explain(open_run(run, device), user, item)
     for note in why.notes:
         typer.echo(f"Note: {note}", err=True)
     print(json.dumps(_as_json(why)) if as_json else "\n".join(_as_lines(why)))
 
 
 def _as_json(why: "Explanation") -> dict[str, Any]:
-    from explorer.analysis.nodes import node_key
+    from explorer.graph.nodes import node_key
 
     return {
         "user": why.graph.user_ids[why.user],
@@ -55,7 +55,7 @@ def _as_json(why: "Explanation") -> dict[str, Any]:
 
 
 def _as_lines(why: "Explanation") -> Iterator[str]:
-    from explorer.analysis.explanation import largest_parts, path_in_words
+    from explorer.explanation.scores import largest_parts, path_in_words
 
     graph = why.graph
     yield f"Score of {graph.titles[why.item]} for {graph.user_ids[why.user]}: {why.score:.4f}"

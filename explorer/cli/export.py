@@ -17,9 +17,9 @@ def export(
     ] = None,
 ) -> None:
     """Write a run's embeddings, and print the command that trains it again."""
+    from explorer.formats.exports import write_file, write_table
     from explorer.runs import exports
     from explorer.runs.storage import open_run
-    from explorer.runs.tables import write_file, write_table
 
     check_outputs(embeddings, projector, inputs=files_of_run(run))
     opened = open_run(run)

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 from explorer.cli.data_options import DataRequest, takes_data
 from explorer.cli.options import AsJson, Seed
 from explorer.cli.paths import check_outputs, path_option
-from explorer.graph.options import flag
+from explorer.formats.options import flag
 
 if TYPE_CHECKING:
-    from explorer.graph.load import Loaded
-    from explorer.graph.portrait import Portrait
+    from explorer.datasets.load import Loaded
+    from explorer.datasets.portrait import Portrait
 
 
 @takes_data
@@ -28,8 +28,8 @@ def inspect(
     as_json: AsJson = False,
 ) -> None:
     """Read DATA, account for every row, and describe the graph."""
-    from explorer.graph.portrait import portray
-    from explorer.runs.tables import write_table
+    from explorer.datasets.portrait import portray
+    from explorer.formats.exports import write_table
 
     check_outputs(edges, dropped, inputs=data.files)
     loaded = data.load()
@@ -58,8 +58,8 @@ def inspect(
 
 
 def _describe(loaded: "Loaded", portrait: "Portrait") -> list[str]:
-    from explorer.graph.portrait import HEAD_SHARE
-    from explorer.graph.reading.account import REASON, ROW
+    from explorer.datasets.portrait import HEAD_SHARE
+    from explorer.formats.account import REASON, ROW
 
     graph, account = loaded.graph, loaded.account
     lines = [

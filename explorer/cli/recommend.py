@@ -90,8 +90,8 @@ def _on_cluster(
     import pandas as pd
 
     from explorer.cluster import executor_for
+    from explorer.formats.parquet_folder import check_parts_destination, write_parts
     from explorer.runs.partitioned import Partitioned, require_partitionable
-    from explorer.runs.parts import check_parts_destination, write_parts
     from explorer.runs.storage import open_run
 
     in_parts = out is not None and out.suffix.lower() not in (".csv", ".xlsx")
@@ -112,8 +112,8 @@ def _on_cluster(
 
 
 def _deliver(table: "pd.DataFrame", out: Path | None, as_json: bool, one_list: bool) -> None:
+    from explorer.formats.exports import table_bytes, write_table
     from explorer.runs.serving import BASES
-    from explorer.runs.tables import table_bytes, write_table
 
     for basis in sorted(set(table["basis"].unique()) - {"model"}):
         print(f'Note: lists marked "{basis}" are {BASES[basis]}.', file=sys.stderr)

@@ -13,7 +13,7 @@ from explorer.cli.progress import progress_bar
 from explorer.errors import InputError
 
 if TYPE_CHECKING:
-    from explorer.analysis.lab.feedback import Simulation
+    from explorer.lab.feedback import Simulation
 
 
 @takes_data
@@ -44,8 +44,8 @@ def simulate(
     as_json: AsJson = False,
 ) -> None:
     """Simulate the feedback loop: recommend, click, retrain, and repeat."""
-    from explorer.analysis.lab import feedback
-    from explorer.graph.examples import planted
+    from explorer.datasets.examples import planted
+    from explorer.lab import feedback
 
     shares = {"explore": explore, "quota": quota}
     plan = feedback.Plan(
@@ -70,7 +70,7 @@ def simulate(
 
 
 def _policies(named: list[str] | None, explore: float | None, quota: float | None) -> list[str]:
-    from explorer.analysis.lab.policies import EXPLORING
+    from explorer.lab.policies import EXPLORING
 
     implied = []
     for option, share, takers in (("explore", explore, EXPLORING), ("quota", quota, ("quota",))):
@@ -93,7 +93,7 @@ def _facts(simulation: "Simulation") -> dict[str, Any]:
 
 
 def _summary(simulation: "Simulation") -> str:
-    from explorer.analysis.lab.findings import loop_finding
+    from explorer.lab.findings import loop_finding
 
     lines = []
     for arm, rounds in simulation.rounds.items():

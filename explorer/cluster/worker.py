@@ -12,7 +12,7 @@ from typing import Any
 from distributed import Worker, WorkerPlugin, get_worker
 
 _LIBRARIES = ("distributed", "torch", "numpy", "scipy", "pandas", "pydantic")
-_ENGINE = ("graph", "kernels", "recommenders", "training", "runs", "analysis", "cluster")
+_NOT_ENGINE = ("ui", "cli")  # every other folder counts, so that a new one cannot be forgotten
 
 
 class Shared(WorkerPlugin):
@@ -49,7 +49,7 @@ def versions() -> dict[str, str]:
     found = {"Python": f"{sys.version_info.major}.{sys.version_info.minor}"}
     found |= {name: ".".join(version(name).split(".")[:2]) for name in _LIBRARIES}
     package, digest = Path(__file__).parents[1], hashlib.sha256()
-    for folder in _ENGINE:
-        for path in sorted((package / folder).rglob("*.py"), key=Path.as_posix):
+    for path in sorted(package.rglob("*.py"), key=Path.as_posix):
+        if path.relative_to(package).parts[0] not in _NOT_ENGINE:
             digest.update(path.read_text("utf-8").encode())
     return found | {"LightGCN Explorer": f"build {digest.hexdigest()[:8]}"}

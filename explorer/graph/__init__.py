@@ -1,1 +1,1 @@
-"""Ids, the interaction graph, splits, readers and generators."""
+"""Ids, the interaction graph and its splits."""

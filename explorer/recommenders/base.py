@@ -12,8 +12,8 @@ from explorer.graph.ids import Indices
 from explorer.kernels import devices
 from explorer.kernels.propagation import Embeddings
 from explorer.kernels.ranking import Ranking, Scorer, Watch, top_n
-from explorer.recommenders.batches import Batch, Batches
 from explorer.recommenders.settings import GradientSettings, Settings
+from explorer.recommenders.shared.batches import Batch, Batches
 
 
 class Recommender(nn.Module):

@@ -10,10 +10,10 @@ from explorer.graph.graph import Graph
 from explorer.kernels.norms import unit_rows
 from explorer.kernels.propagation import Adjacency, Embeddings, Nodes, rows_of
 from explorer.recommenders.base import GradientRecommender
-from explorer.recommenders.batches import Batch
-from explorer.recommenders.graph_softmax import GraphSoftmax
-from explorer.recommenders.losses import bpr, pointwise, squared_norms
 from explorer.recommenders.settings import EmbeddingSettings, Settings
+from explorer.recommenders.shared.batches import Batch
+from explorer.recommenders.shared.graph_softmax import GraphSoftmax
+from explorer.recommenders.shared.losses import bpr, pointwise, squared_norms
 
 _SMOOTHING_ROUNDS = 20
 

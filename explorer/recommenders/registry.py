@@ -2,18 +2,18 @@
 
 from explorer.errors import InputError
 from explorer.recommenders.base import Recommender
+from explorer.recommenders.builtin.ease import EASE
+from explorer.recommenders.builtin.itemknn import ItemKNN
+from explorer.recommenders.builtin.lightgcn import LightGCN
+from explorer.recommenders.builtin.mf import MF
+from explorer.recommenders.builtin.ncf import NCF
+from explorer.recommenders.builtin.ngcf import NGCF
+from explorer.recommenders.builtin.pinsage import PinSage
+from explorer.recommenders.builtin.popularity import Popularity
+from explorer.recommenders.builtin.sgl import SGL
+from explorer.recommenders.builtin.simgcl import SimGCL
+from explorer.recommenders.builtin.userknn import UserKNN
 from explorer.recommenders.cards import Card, read_card
-from explorer.recommenders.ease import EASE
-from explorer.recommenders.itemknn import ItemKNN
-from explorer.recommenders.lightgcn import LightGCN
-from explorer.recommenders.mf import MF
-from explorer.recommenders.ncf import NCF
-from explorer.recommenders.ngcf import NGCF
-from explorer.recommenders.pinsage import PinSage
-from explorer.recommenders.popularity import Popularity
-from explorer.recommenders.sgl import SGL
-from explorer.recommenders.simgcl import SimGCL
-from explorer.recommenders.userknn import UserKNN
 
 DEFAULT_MODEL = "lightgcn"
 MODELS: dict[str, type[Recommender]] = {

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from explorer.errors import InputError
-from explorer.graph.formulas import defuse
+from explorer.formats.formulas import defuse
 from explorer.recommenders.registry import card
 from explorer.runs.run import Run
 from explorer.training.recipes import default_recipe, settings_for

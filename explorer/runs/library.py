@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from explorer.errors import InputError
+from explorer.formats.exports import reaching
 from explorer.locations import runs_folder
 from explorer.recommenders.registry import MODELS, card
 from explorer.runs.run import Record, Run
 from explorer.runs.storage import MANIFEST, Manifest, read_manifest, save_run, write_manifest
-from explorer.runs.tables import reaching
 from explorer.training.metrics import TOP
 
 MOST_NAME_LENGTH = 100

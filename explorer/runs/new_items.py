@@ -8,16 +8,16 @@ import torch
 from scipy import sparse
 
 from explorer.errors import InputError
+from explorer.formats.detect.columns import index_columns
+from explorer.formats.detect.forms import read_item_table
+from explorer.formats.detect.values import as_text
+from explorer.formats.items import attach_items
+from explorer.formats.options import DataOptions
 from explorer.graph.graph import Graph
-from explorer.graph.options import DataOptions
-from explorer.graph.reading.columns import index_columns
-from explorer.graph.reading.forms import read_item_table
-from explorer.graph.reading.items import attach_items
-from explorer.graph.reading.values import as_text
 from explorer.kernels.norms import unit_rows
 from explorer.kernels.propagation import Embeddings
 from explorer.kernels.ranking import top_n
-from explorer.recommenders.pinsage import PinSage
+from explorer.recommenders.builtin.pinsage import PinSage
 from explorer.recommenders.registry import card
 from explorer.runs.run import Run
 from explorer.runs.serving import as_table, check_top

@@ -23,8 +23,8 @@ from explorer.kernels.devices import choose_device, explaining_out_of_memory
 from explorer.kernels.propagation import Embeddings
 from explorer.kernels.ranking import Ranking, top_n
 from explorer.kernels.sparse import SparseRows
-from explorer.recommenders.lightgcn import LightGCN
-from explorer.recommenders.pinsage import PinSage
+from explorer.recommenders.builtin.lightgcn import LightGCN
+from explorer.recommenders.builtin.pinsage import PinSage
 from explorer.recommenders.registry import card
 from explorer.runs.run import Run
 from explorer.runs.serving import check_top, table_for

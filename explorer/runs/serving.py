@@ -11,7 +11,7 @@ from explorer.errors import InputError
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
 from explorer.kernels.ranking import NO_ITEM, Ranking, Watch, top_n
-from explorer.recommenders.popularity import most_popular
+from explorer.recommenders.builtin.popularity import most_popular
 from explorer.runs.run import Run
 
 NEW_USER = "new user"

@@ -22,12 +22,12 @@ from pydantic import BaseModel, ConfigDict
 from safetensors.torch import load_file, save
 
 from explorer.errors import InputError
+from explorer.formats.exports import reaching, write_file
 from explorer.graph.graph import Graph
 from explorer.graph.split import Split, SplitKind
 from explorer.kernels.devices import choose_device
 from explorer.recommenders.registry import model_class
 from explorer.runs.run import Record, Run
-from explorer.runs.tables import reaching, write_file
 from explorer.training.recipes import checked
 
 FORMAT = 1

@@ -16,7 +16,7 @@ from explorer.graph.split import HeldOut
 from explorer.kernels.devices import explaining_out_of_memory
 from explorer.kernels.ranking import NO_ITEM, Watch, score_rows
 from explorer.recommenders.base import Recommender
-from explorer.recommenders.popularity import most_popular
+from explorer.recommenders.builtin.popularity import most_popular
 
 TOP = 20
 VALIDATION_USERS = 2000

@@ -1,1 +1,1 @@
-"""The Streamlit pages, their browser components and background jobs."""
+"""The Streamlit app: its pages, widgets and browser components."""

@@ -2,11 +2,12 @@
 
 import streamlit as st
 
-from explorer.ui import controls, state
-from explorer.ui.components import WEB, source
+from explorer.ui import state
 from explorer.ui.navigation import PAGES, page, requested_page
 from explorer.ui.store import tie_to_visitor
-from explorer.ui.text import showing_errors
+from explorer.ui.widgets import controls
+from explorer.ui.widgets.components import WEB, source
+from explorer.ui.widgets.text import showing_errors
 
 
 @controls.whole_run()

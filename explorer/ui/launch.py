@@ -82,7 +82,7 @@ def _import_engine() -> None:
             gc.disable()  # collecting while torch's many objects are made only costs time
             try:
                 importlib.import_module("explorer.ui.frame")
-                importlib.import_module("explorer.ui.explore.page")
+                importlib.import_module("explorer.ui.pages.explore.page")
                 _imported.set()
             finally:
                 gc.freeze()

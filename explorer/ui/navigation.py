@@ -8,7 +8,7 @@ PAGES = ("explore", "train", "compare", "data", "lab")
 
 
 def script(name: str) -> Path:
-    return Path(__file__).parent / name / "page.py"
+    return Path(__file__).parent / "pages" / name / "page.py"
 
 
 def page(name: str) -> st.Page:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import streamlit as st
 
-from explorer.graph.examples import EXAMPLES
+from explorer.datasets.examples import EXAMPLES
 from explorer.graph.graph import Graph
 from explorer.graph.split import FEWEST_EDGES_PER_USER, why_not_split
 from explorer.recommenders.registry import DEFAULT_MODEL, MODELS

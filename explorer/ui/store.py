@@ -12,12 +12,12 @@ from typing import Any, Literal
 
 import streamlit as st
 
-from explorer.graph.examples import EXAMPLES, example
+from explorer.datasets.examples import EXAMPLES, example
 from explorer.graph.graph import Graph
 from explorer.graph.split import SplitKind
 from explorer.ui import hosting
-from explorer.ui.jobs import Jobs
-from explorer.ui.run_list import RunList
+from explorer.workspace.jobs import Jobs
+from explorer.workspace.run_list import RunList
 
 COOKIE = "lightgcn_explorer"
 MOST_BROWSERS = 8

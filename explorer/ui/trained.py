@@ -10,10 +10,10 @@ from explorer.recommenders.base import GradientRecommender
 from explorer.recommenders.registry import model_class
 from explorer.runs.library import model_title
 from explorer.runs.run import Run
-from explorer.ui.jobs import Job
 from explorer.ui.plan import Plan, standard_plan
 from explorer.ui.state import current
-from explorer.ui.text import safe, showing_errors
+from explorer.ui.widgets.text import safe, showing_errors
+from explorer.workspace.jobs import Job
 
 TINY_EDGES = 2_000  # any model trains in about a second
 SMALL_EDGES = 40_000  # most models do, so training starts unasked

@@ -3,8 +3,8 @@ import re
 import pandas as pd
 from playwright.sync_api import expect
 
-from explorer.analysis.verdict import CAVEAT
-from explorer.graph.generator import generate
+from explorer.comparison.verdict import CAVEAT
+from explorer.datasets.generator import generate
 from explorer.runs.serving import recommend
 from explorer.runs.storage import open_run
 

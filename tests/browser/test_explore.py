@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from explorer.graph.load import load
+from explorer.datasets.load import load
 
 
 def press(app, key, label):

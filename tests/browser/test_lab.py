@@ -5,7 +5,7 @@ import re
 
 from playwright.sync_api import expect
 
-from explorer.analysis.lab.mistakes import MISTAKES
+from explorer.lab.mistakes import MISTAKES
 from tests.browser.test_explore import type_lines
 
 VERDICT = re.compile("As you predicted|Not what you predicted")

@@ -4,8 +4,8 @@ import random
 
 from playwright.sync_api import expect
 
-from explorer.graph.examples import EXAMPLES, example
-from explorer.ui.components import WEB, source
+from explorer.datasets.examples import EXAMPLES, example
+from explorer.ui.widgets.components import WEB, source
 
 TABS = 5
 MOVES = 20

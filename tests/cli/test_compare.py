@@ -5,8 +5,8 @@ from zipfile import ZipFile
 import pandas as pd
 import pytest
 
-from explorer.analysis.verdict import CAVEAT
-from explorer.graph.examples import example
+from explorer.comparison.verdict import CAVEAT
+from explorer.datasets.examples import example
 
 QUICK = ("--layers", "2", "--seeds", 2, "--trials", 1, "--steps", 3)
 

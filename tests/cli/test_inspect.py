@@ -3,7 +3,7 @@ from functools import partial
 
 import pytest
 
-from explorer.graph.options import DataOptions
+from explorer.formats.options import DataOptions
 
 
 @pytest.fixture

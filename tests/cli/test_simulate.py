@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from explorer.analysis.lab.feedback import Plan, simulate
-from explorer.graph.examples import example, planted
+from explorer.datasets.examples import example, planted
+from explorer.lab.feedback import Plan, simulate
 
 
 def test_json_gives_what_the_library_does(command):

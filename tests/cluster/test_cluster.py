@@ -15,11 +15,11 @@ import pytest
 import torch
 
 from explorer import cluster
-from explorer.analysis.comparison import Sweep
-from explorer.analysis.sweep import compare
-from explorer.analysis.verdict import verdict_of
+from explorer.comparison.results import Sweep
+from explorer.comparison.sweep import compare
+from explorer.comparison.verdict import verdict_of
+from explorer.datasets.generator import generate
 from explorer.errors import InputError
-from explorer.graph.generator import generate
 from explorer.runs.make import train
 from explorer.runs.partitioned import Partitioned
 from explorer.runs.serving import recommend

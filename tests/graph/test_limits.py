@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 import xlsxwriter
 
+from explorer.datasets.generator import generate
+from explorer.datasets.load import load
 from explorer.errors import InputError
 from explorer.graph import limits
-from explorer.graph.generator import generate
-from explorer.graph.load import load
 
 ROWS = pd.DataFrame({"user": range(100), "item": "x"})
 FORMS = {
@@ -22,7 +22,7 @@ FORMS = {
 }
 CAPPED = """
 import resource, sys, psutil
-from explorer.graph.load import load
+from explorer.datasets.load import load
 cap = psutil.Process().memory_info().vms + 2**29
 resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
 resource.setrlimit(resource.RLIMIT_CPU, (60, 60))

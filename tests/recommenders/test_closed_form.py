@@ -5,12 +5,13 @@ import pytest
 import torch
 from torch.nn.functional import normalize
 
+from explorer.datasets.examples import example
+from explorer.datasets.load import load
 from explorer.errors import InputError
-from explorer.graph.examples import example
 from explorer.graph.graph import Graph
-from explorer.graph.load import load
 from explorer.kernels.ranking import score_rows
-from explorer.recommenders import ease, knn
+from explorer.recommenders.builtin import ease
+from explorer.recommenders.shared import knn
 from explorer.runs.make import train
 from tests.recommenders.formulas import CLUB, R, untrained
 

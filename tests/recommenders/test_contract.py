@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 import torch
 
+from explorer.datasets.examples import example
 from explorer.errors import InputError
-from explorer.graph.examples import example
 from explorer.graph.graph import Graph
 from explorer.kernels.ranking import NO_ITEM, score_rows
 from explorer.recommenders.base import GradientRecommender
-from explorer.recommenders.lightgcn import LightGCN
+from explorer.recommenders.builtin.lightgcn import LightGCN
 from explorer.recommenders.registry import MODELS, card
 from explorer.runs.make import train
 from explorer.runs.serving import recommend

@@ -6,9 +6,9 @@ import pytest
 import torch
 from torch.nn.functional import cross_entropy, normalize
 
-from explorer.graph.examples import example
-from explorer.recommenders import contrast
-from explorer.recommenders.losses import info_nce
+from explorer.datasets.examples import example
+from explorer.recommenders.shared import contrast
+from explorer.recommenders.shared.losses import info_nce
 from tests.recommenders.formulas import (
     CLUB,
     USERS,

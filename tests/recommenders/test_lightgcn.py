@@ -5,10 +5,10 @@ import pytest
 import torch
 from torch.nn.functional import normalize, softplus
 
-from explorer.graph.examples import example
+from explorer.datasets.examples import example
 from explorer.kernels.tiles import Tiles
-from explorer.recommenders.lightgcn import LightGCN
-from explorer.recommenders.losses import bpr
+from explorer.recommenders.builtin.lightgcn import LightGCN
+from explorer.recommenders.shared.losses import bpr
 from explorer.training.recipes import settings_for
 
 CLUB = example("supper-club")

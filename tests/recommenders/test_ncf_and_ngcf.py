@@ -5,7 +5,7 @@ import torch
 from torch.nn.functional import binary_cross_entropy_with_logits, leaky_relu, normalize
 
 from explorer.kernels.noise import random_rows
-from explorer.recommenders import ncf
+from explorer.recommenders.builtin import ncf
 from explorer.runs.make import train
 from tests.recommenders.formulas import (
     CLUB,

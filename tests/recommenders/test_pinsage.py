@@ -8,12 +8,12 @@ import pytest
 import torch
 from torch.nn.functional import normalize
 
-from explorer.graph.examples import example
+from explorer.datasets.examples import example
 from explorer.graph.graph import Graph
 from explorer.kernels.ranking import NO_ITEM
-from explorer.recommenders.item_features import ItemFeatures
-from explorer.recommenders.losses import max_margin
-from explorer.recommenders.walks import Walks
+from explorer.recommenders.shared.item_features import ItemFeatures
+from explorer.recommenders.shared.losses import max_margin
+from explorer.recommenders.shared.walks import Walks
 from tests.recommenders.formulas import (
     CLUB,
     R,

@@ -9,7 +9,7 @@ import pytest
 import torch
 from torch._subclasses.fake_tensor import DataDependentOutputException, FakeTensorMode
 
-from explorer.graph.examples import example
+from explorer.datasets.examples import example
 from explorer.kernels import devices
 from explorer.kernels.ranking import score_rows
 from explorer.recommenders.base import GradientRecommender

@@ -8,14 +8,14 @@ import pandas as pd
 import pytest
 import torch
 
+from explorer.datasets.examples import example
 from explorer.errors import InputError
-from explorer.graph.examples import example
+from explorer.formats.exports import table_bytes
+from explorer.formats.parquet_folder import write_parts
 from explorer.graph.graph import Graph
 from explorer.runs.exports import embedding_table, projector_zip, reproducing_command
 from explorer.runs.make import train
-from explorer.runs.parts import write_parts
 from explorer.runs.storage import open_run
-from explorer.runs.tables import table_bytes
 
 
 @pytest.fixture(scope="module")

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from explorer.datasets.examples import example
 from explorer.errors import InputError
-from explorer.graph.examples import example
+from explorer.formats.parquet_folder import write_parts
 from explorer.runs.make import train
-from explorer.runs.parts import write_parts
 from explorer.runs.serving import recommend
 from explorer.runs.storage import open_run, save_run
 

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from explorer.graph.examples import example
+from explorer.datasets.examples import example
 from explorer.training.recipes import settings_for
 from explorer.training.tuning import Search
 

@@ -1,6 +1,6 @@
 import pytest
 
-from explorer.ui import jobs
+from explorer.workspace import jobs
 
 
 @pytest.fixture(autouse=True)

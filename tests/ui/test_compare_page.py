@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from explorer.graph.examples import example
+from explorer.datasets.examples import example
 from explorer.runs.library import keep_run
 from explorer.runs.make import train
 from explorer.ui import hosting

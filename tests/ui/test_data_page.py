@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from explorer.graph.catalogue import Entry
+from explorer.datasets.catalogue import Entry
 from explorer.ui import hosting
 from explorer.ui.navigation import script
 

@@ -7,13 +7,13 @@ from pathlib import Path
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from explorer.analysis.edits import from_lines
+from explorer.editor.edits import from_lines
 from explorer.graph.graph import Graph
 from explorer.recommenders.registry import MODELS, card
-from explorer.ui.controls import MOST_LISTED
-from explorer.ui.explore.choices import PANELS, VIEWS
-from explorer.ui.models.pictures import has_picture
+from explorer.ui.pages.explore.choices import PANELS, VIEWS
+from explorer.ui.pages.explore.pictures import has_picture
 from explorer.ui.store import Dataset
+from explorer.ui.widgets.controls import MOST_LISTED
 
 APP = Path(__file__).parents[2] / "app.py"
 # Between them, these screens show each view and each panel.

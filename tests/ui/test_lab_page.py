@@ -1,8 +1,8 @@
 import pytest
 
 from explorer.graph.graph import Graph
-from explorer.ui.lab.exercise_cards import EXERCISES
 from explorer.ui.navigation import script
+from explorer.ui.pages.lab.exercise_cards import EXERCISES
 from explorer.ui.store import Dataset
 from tests.ui.test_state import open_app
 

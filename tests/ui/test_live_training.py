@@ -3,10 +3,10 @@ import time
 import pytest
 
 from explorer.runs.make import train
-from explorer.ui import run_list
+from explorer.ui.pages.train.live import LiveTraining, preview
 from explorer.ui.plan import Plan
 from explorer.ui.store import Store, example_dataset
-from explorer.ui.train.live import LiveTraining, preview
+from explorer.workspace import run_list
 
 PLAN = Plan(example_dataset("noise"), "lightgcn", layers=2, seed=1, settings={"steps": 30})
 

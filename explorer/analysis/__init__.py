@@ -1,1 +1,0 @@
-"""Hops, explanations, smoothing, maps, comparisons and the feedback loop."""

@@ -1,0 +1,97 @@
+"""How long a sweep will take, from a few steps timed on this machine."""
+
+import time
+import timeit
+from collections.abc import Callable
+from threading import Event
+
+import numpy as np
+import torch
+
+from explorer.comparison.results import Sweep
+from explorer.comparison.sweep import Track
+from explorer.errors import InputError
+from explorer.graph.split import Split
+from explorer.kernels.devices import choose_device
+from explorer.recommenders.registry import model_class
+from explorer.recommenders.settings import GradientSettings, Settings
+from explorer.training.loop import CHECKS, Progress, fit
+from explorer.training.metrics import VALIDATION_USERS, evaluate
+
+_MOST_TIMED_STEPS = 30
+_TIMING_SECONDS = 0.3
+_TIMED_USERS = 500
+_SECONDS_PER_PATH = 4e-8  # in a sparse product
+_PROBE_SIZE = 768
+
+
+def estimate_seconds(split: Split, sweep: Sweep, stop: Event | None = None) -> float:
+    """The time in one process. It is a guide, not a promise."""
+    stop = stop or Event()
+    tracks = [Track(each, sweep, split) for each in sweep.candidates(split.train)]
+    ends = [track for track in tracks if track.candidate in (sweep.depths[0], sweep.depths[-1])]
+    layers = [track.candidate.layers for track in ends]
+    at_ends = [_one_fit(split, track.start, sweep.device, stop) for track in ends]
+    total = 0.0
+    for track in tracks:
+        if track.candidate.model == ends[0].candidate.model:
+            seconds = float(np.interp(track.candidate.layers, layers, at_ends))
+        else:
+            try:
+                seconds = _one_fit(split, track.start, sweep.device, stop)
+            except InputError:  # the sweep will leave this model out
+                continue
+        total += seconds * track.total
+    return total
+
+
+def about(seconds: float) -> str:
+    """A duration, with no more digits than an estimate deserves."""
+    if seconds < 90:
+        return f"about {max(5, 5 * round(seconds / 5))} s"
+    minutes = seconds / 60
+    return f"about {minutes:.0f} minutes" if minutes < 90 else f"about {minutes / 60:.1f} hours"
+
+
+def _one_fit(split: Split, settings: Settings, device: str, stop: Event) -> float:
+    if not isinstance(settings, GradientSettings):
+        return _closed_form(split, settings, device)
+    times, enough = [time.perf_counter()], Event()
+
+    def note_time(progress: Progress) -> None:
+        times.append(time.perf_counter())
+        if progress.step and (times[-1] - times[1] > _TIMING_SECONDS or stop.is_set()):
+            enough.set()
+
+    model = fit(
+        split.train,
+        settings,
+        halt_at=_MOST_TIMED_STEPS,
+        device=device,
+        stop=enough,
+        report=note_time,
+    ).model
+    check = _quickest(lambda: evaluate(model, split.validation, most_users=_TIMED_USERS))
+    users = len(split.validation.users)
+    check *= min(VALIDATION_USERS, users) / min(_TIMED_USERS, users)
+    preparing, *steps = np.diff(times)
+    # The quickest step is taken, since others share the machine with the page that is loading.
+    return preparing + settings.steps * min(steps) + (CHECKS + 1) * check
+
+
+def _quickest(work: Callable[[], object]) -> float:
+    return min(timeit.repeat(work, number=1, repeat=2))
+
+
+def _closed_form(split: Split, settings: Settings, device: str) -> float:
+    """These have no step to time, so their work is counted: two-hop paths, and EASE's inverse."""
+    graph = split.train
+    if settings.model == "popularity" or model_class(settings.model).why_unsuited(graph):
+        return 0.0
+    through = graph.item_degrees if settings.model == "userknn" else graph.user_degrees
+    seconds = _SECONDS_PER_PATH * float((through.astype(float) ** 2).sum())
+    if settings.model == "ease":
+        square = torch.ones(_PROBE_SIZE, _PROBE_SIZE, device=choose_device(device))
+        product = _quickest(lambda: float((square @ square)[0, 0]))
+        seconds += product * (graph.n_items / _PROBE_SIZE) ** 3
+    return seconds

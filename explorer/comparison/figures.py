@@ -1,0 +1,158 @@
+"""A comparison's charts, for the page and the report."""
+
+from typing import Any
+
+from explorer import theme
+from explorer.comparison.intervals import Gain
+from explorer.comparison.results import Comparison, Result
+from explorer.comparison.standings import MEASURES, by_recall, depth_gains, measures
+from explorer.recommenders.registry import DEFAULT_MODEL
+from explorer.training.metrics import TOP
+
+_LAST_LAYER = theme.CATEGORIES[1]
+_SIGN_COLOURS = {1: theme.GOOD, -1: theme.BAD, 0: theme.INK}
+_DASHES = ("dot", "dashdot", "longdash")
+
+
+def depth_figure(comparison: Comparison) -> dict[str, Any]:
+    """Test recall against K. A bar is the interval of the difference from K=0."""
+    layers = [each.layers for each in comparison.sweep.depths]
+    span = [-0.3, layers[-1] + 0.3]
+    average = depth_gains(comparison)
+    last = depth_gains(comparison, last_layer=True)
+    traces = [
+        _depth_trace("Layer average", average, theme.SELECTED, "circle", 0),
+        _depth_trace("Last layer alone", last, _LAST_LAYER, "diamond", 0.04),
+    ]
+    if average:
+        traces.append(_level("No layers (K=0)", average[0].base, span, theme.INK, "dash"))
+    others = [of for each, of in comparison.results.items() if each.model != DEFAULT_MODEL]
+    # The axis follows the main curve: a far baseline or one wide bar would flatten it.
+    shown = [gain.base + end for gain in average.values() for end in (gain.low, gain.high)]
+    shown += [gain.mean for gain in last.values()]
+    lowest = 0.8 * min(shown, default=0)
+    for place, result in enumerate(by_recall(others)):
+        level = _level(result.title, result.recall, span, theme.MUTED, _DASHES[place % 3])
+        near = result.recall >= lowest
+        traces.append(level if near else level | {"name": level["name"] + ", far below"})
+        shown += [result.recall] * near
+    low, high = max(0, min(shown, default=0)), min(1, max(shown, default=1))
+    room = 0.08 * (high - low) or 0.01
+    layout = {
+        "xaxis": {"title": {"text": "Layers K"}, "tickvals": layers, "range": span}
+        | {"showgrid": False, "zeroline": False},
+        "yaxis": {"title": {"text": f"Test Recall@{TOP}"}, "range": [low - room, high + room]},
+        "legend": {"orientation": "v", "x": 1.01, "y": 1, "yanchor": "top", "itemwidth": 36},
+        "showlegend": True,
+        "uirevision": comparison.split.digest,
+    }
+    return {"data": traces, "layout": layout}
+
+
+def depth_caption(comparison: Comparison) -> str:
+    last = (
+        "is trained and tuned on its own"
+        if comparison.sweep.train_last_layer
+        else "ranks the same trained vectors by layer K only"
+    )
+    return (
+        "A bar is the 95% interval of the difference from K=0: if it misses the K=0 line, the "
+        f'difference is clear. "Last layer alone" {last}.'
+    )
+
+
+def models_figure(results: list[Result]) -> dict[str, Any]:
+    """A panel of bars for each measure, with the best recall at the top."""
+    ordered = by_recall(results)[::-1]
+    values = [measures(result) for result in ordered]
+    names = [theme.plain(theme.shorten(result.title, 40)) for result in ordered]
+    rows = list(range(len(ordered)))
+    is_lightgcn = [result.run.settings.model == DEFAULT_MODEL for result in ordered]
+    layout: dict[str, Any] = {
+        "yaxis": {"tickvals": rows, "ticktext": names, "tickfont": {"size": 12, "color": theme.INK}}
+        | {"showgrid": False, "zeroline": False, "fixedrange": True, "ticklabelstandoff": 6},
+        "showlegend": False,
+        "margin": {"t": 26},
+        "annotations": [],
+    }
+    traces, width = [], 1 / len(MEASURES)
+    for place, (key, measure) in enumerate(MEASURES.items()):
+        suffix, lengths = place + 1 if place else "", [row[key] for row in values]
+        layout[f"xaxis{suffix}"] = {
+            "domain": [place * width, (place + 0.97) * width],
+            "range": [0, 1.75 * (max(lengths, default=0) or 1)],
+            "visible": False,
+            "fixedrange": True,
+        }
+        layout["annotations"].append(
+            {"text": measure.title, "x": place * width, "y": 1, "xref": "paper", "yref": "paper"}
+            | {"xanchor": "left", "yanchor": "bottom", "showarrow": False}
+            | {"hovertext": measure.meaning}
+        )
+        traces.append(
+            {"type": "bar", "orientation": "h", "x": lengths, "y": rows, "xaxis": f"x{suffix}"}
+            | {"text": [measure.format.format(length) for length in lengths], "hoverinfo": "skip"}
+            | {"textposition": "outside", "textfont": {"size": 11}, "cliponaxis": False}
+            | {"marker": {"color": [theme.SELECTED if it else theme.MUTED for it in is_lightgcn]}}
+        )
+    return {"data": traces, "layout": layout}
+
+
+def gains_figure(gains: dict[str, Gain], title: str, axis: str) -> dict[str, Any]:
+    """Recall with no layers beside that of the run called `title`, in each group."""
+    groups = list(gains)
+    bars = {
+        "No layers (K=0)": ([gain.base for gain in gains.values()], theme.MUTED),
+        theme.plain(title): ([gain.mean for gain in gains.values()], theme.SELECTED),
+    }
+    traces = [
+        {"type": "bar", "name": name, "x": groups, "y": heights, "marker": {"color": colour}}
+        | {"hovertemplate": "%{y:.4f}"}
+        for name, (heights, colour) in bars.items()
+    ]
+    labels = [
+        {"x": place, "y": max(gain.base, gain.mean), "yanchor": "bottom", "showarrow": False}
+        | {"text": gain.text().replace(" (", "<br>(")}
+        | {"font": {"size": 12, "color": _SIGN_COLOURS[gain.sign]}, "bgcolor": theme.PAPER}
+        for place, gain in enumerate(gains.values())
+    ]
+    highest = max(max(gain.base, gain.mean) for gain in gains.values()) or 1
+    layout = {
+        "xaxis": {"type": "category", "title": {"text": axis}},
+        "yaxis": {"title": {"text": f"Test Recall@{TOP}"}, "range": [0, 1.2 * highest]},
+        "annotations": labels,
+    }
+    return {"data": traces, "layout": layout}
+
+
+def _depth_trace(
+    name: str, gains: dict[int, Gain], colour: str, symbol: str, shift: float
+) -> dict[str, Any]:
+    return {
+        "type": "scatter",
+        "mode": "lines+markers",
+        "name": name,
+        "x": [layers + shift * bool(layers) for layers in gains],
+        "y": [gain.mean for gain in gains.values()],
+        "error_y": {"array": [gain.high - gain.difference for gain in gains.values()], "width": 5},
+        "text": [
+            f"K={layers}: {gain.mean:.4f}" + f"<br>{gain.text()} against K=0" * bool(layers)
+            for layers, gain in gains.items()
+        ],
+        "hoverinfo": "text",
+        "line": {"color": colour, "width": 1.5 if shift else 2.5},
+        "marker": {"symbol": symbol, "size": 9},
+        "zorder": 1 if shift else 2,
+    }
+
+
+def _level(name: str, recall: float, span: list[float], colour: str, dash: str) -> dict[str, Any]:
+    return {
+        "type": "scatter",
+        "mode": "lines",
+        "name": f"{name}: {recall:.4f}",
+        "x": span,
+        "y": [recall, recall],
+        "hoverinfo": "skip",
+        "line": {"color": colour, "dash": dash, "width": 1.3},
+    }

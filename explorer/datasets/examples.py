@@ -1,0 +1,74 @@
+"""The graphs that ship with the program."""
+
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from explorer.datasets.generator import Planted
+from explorer.datasets.recipes import plant_recipes
+from explorer.errors import InputError
+from explorer.graph.graph import Graph
+from explorer.locations import bundled
+
+
+@dataclass(frozen=True)
+class Example:
+    title: str
+    description: str
+    synthetic: bool = True
+
+
+EXAMPLES = {
+    "supper-club": Example(
+        "Supper club", "Eight friends and their dishes: small enough to follow every path."
+    ),
+    "chain": Example("Chain", "Three users in a row: a signal moves one link with each layer."),
+    "taste-broker": Example(
+        "Taste broker", "One user joins two tastes that would otherwise never meet."
+    ),
+    "southern-women": Example(
+        "Southern Women",
+        "Which of 18 women attended which of 14 events (Davis, Gardner and Gardner, 1941).",
+        synthetic=False,
+    ),
+    "noise": Example("Noise", "Edges drawn at random: no honest model can beat chance here."),
+    "recipes": Example(
+        "Recipes", "2,000 cooks and 600 dishes, drawn from tastes in cuisine, spice and sweetness."
+    ),
+}
+
+
+@cache
+def example(name: str) -> Graph:
+    if name not in EXAMPLES:
+        raise InputError(f'There is no example "{name}". Choose from {", ".join(EXAMPLES)}.')
+    if truth := planted(name):
+        return truth.graph
+    if name == "noise":
+        return _noise()
+    if name == "southern-women":
+        return _southern_women()
+    histories = tomllib.loads((bundled("data") / "examples.toml").read_text(encoding="utf-8"))
+    return Graph.from_histories(histories[name])
+
+
+@cache
+def planted(name: str) -> Planted | None:
+    """The tastes behind the example of this name, if it was drawn from any."""
+    return plant_recipes() if name == "recipes" else None
+
+
+def _noise(users: int = 120, items: int = 200, edges: int = 1200) -> Graph:
+    cells = np.random.default_rng(0).choice(users * items, edges, replace=False)
+    return Graph.from_pairs(
+        [f"u{cell // items + 1}" for cell in cells], [f"i{cell % items + 1}" for cell in cells]
+    )
+
+
+def _southern_women() -> Graph:
+    import networkx
+
+    network = networkx.davis_southern_women_graph()
+    return Graph.from_histories({woman: network[woman] for woman in network.graph["top"]})

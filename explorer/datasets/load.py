@@ -1,0 +1,150 @@
+"""The one way in for data, shared by the page, the commands and Python."""
+
+import os
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from explorer.datasets.catalogue import Entry, OnProgress, catalogue, find_entry
+from explorer.datasets.examples import EXAMPLES, example
+from explorer.errors import InputError
+from explorer.formats.account import Account
+from explorer.formats.detect.columns import choose_columns, find_column
+from explorer.formats.detect.forms import read_item_table, read_table
+from explorer.formats.documents import from_frame
+from explorer.formats.edges import build_graph
+from explorer.formats.files import File
+from explorer.formats.items import LABELS, attach_items
+from explorer.formats.options import NO_COLUMN, ChoiceNeeded, DataOptions
+from explorer.formats.table import Table
+from explorer.formats.writers import graph_table
+from explorer.graph.graph import Graph
+
+__all__ = ["File", "Loaded", "as_published", "load", "load_test"]
+
+
+@dataclass(frozen=True, eq=False)
+class Loaded:
+    """A graph, and how it came from its source."""
+
+    name: str
+    graph: Graph
+    options: DataOptions  # as they were given
+    account: Account
+    choices: dict[str, str] = field(default_factory=dict)  # as they were settled, by option name
+    notes: tuple[str, ...] = ()  # what was assumed, or is worth a second look
+    test: Graph | None = None  # a catalogue set's published test edges
+
+    @property
+    def titled_items(self) -> int:
+        table = self.graph.item_table
+        return int(table["title"].count()) if table is not None and "title" in table else 0
+
+
+def load(
+    source: Any,
+    items: Any = None,
+    options: DataOptions | None = None,
+    *,
+    on_progress: OnProgress | None = None,
+    **choices: Any,
+) -> Loaded:
+    """Read interactions, and optionally a table of items, as a graph.
+
+    `source` is a path, an example's or a catalogue name, a `File` or bytes, text with line breaks,
+    a DataFrame, a scipy sparse matrix, a networkx graph or a `Graph`. `choices` are fields of
+    `DataOptions`, such as `min_rating=4`. `on_progress` follows a catalogue download.
+    """
+    options = replace(options or DataOptions(), **choices)
+    if isinstance(source, str) and "\n" not in source and not os.path.isfile(source):  # noqa: PTH113
+        if source in EXAMPLES:
+            return _load_graph(source, example(source), items, options)
+        if entry := find_entry(source):
+            files = entry.fetch(on_progress)
+            return as_published(load(files[0], items, options), entry, files)
+        if not os.path.exists(os.path.expanduser(source)):  # noqa: PTH110, PTH111
+            names = ", ".join([*EXAMPLES, *catalogue()])
+            raise InputError(f'There is no file "{source}". Data known by name: {names}.')
+    if isinstance(source, Graph):
+        return _load_graph("the graph", source, items, options)
+    try:
+        return _load_table(read_table(source, options), items, options)
+    except MemoryError as error:
+        raise InputError("Memory ran out while reading. Keep a sample of the users.") from error
+
+
+def as_published(loaded: Loaded, entry: Entry, files: list[Path]) -> Loaded:
+    """Give what was read from a catalogue set's files its name, its credit and its test edges."""
+    return replace(
+        loaded,
+        name=entry.name,
+        notes=(f"{entry.title}: {entry.credit}. {entry.terms}", *loaded.notes),
+        test=load_test(files[1], loaded) if entry.test else None,
+    )
+
+
+def load_test(source: Any, like: Loaded) -> Graph:
+    """Read test edges by the options that read `like`.
+
+    No degree filter applies, and the file need not have the ratings, times or titles of the first.
+    """
+    options = replace(like.options, min_degree=0, title_column=None, category_column=None)
+    is_lists = like.choices.get("format") == "adjacency"
+    try:
+        table = read_table(source, options)
+    except ChoiceNeeded:
+        if not is_lists:
+            raise
+        table = None
+    if table is None or (is_lists and not table.named):  # lists of equal length look like a table
+        table = read_table(source, replace(options, format="adjacency"))
+    absent: dict[str, Any] = {
+        option: None
+        for option in ("rating_column", "quantity_column")
+        if getattr(options, option) != NO_COLUMN
+        and not find_column(table, getattr(options, option))
+    }
+    options = replace(options, time_column=NO_COLUMN, **absent)
+    if "rating" not in choose_columns(table, options, []):
+        options = replace(options, min_rating=None)
+    return _load_table(replace(table, items=None), None, options).graph
+
+
+def _load_graph(name: str, graph: Graph, items: Any, options: DataOptions) -> Loaded:
+    if items is None and options.changed().keys() <= {"split"}:
+        return Loaded(name, graph, options, Account(graph.n_edges))
+    return _load_table(from_frame(name, graph_table(graph)), items, options)
+
+
+def _load_table(table: Table, items: Any, options: DataOptions) -> Loaded:
+    if table.rows.empty:
+        raise InputError(f"{table.name} has no rows of data.")
+    item_table = table.items if items is None else read_item_table(items, options)
+    for_rows, for_items = _share_labels(table, item_table, options)
+    notes = list(table.notes)
+    roles = choose_columns(table, for_rows, notes)
+    graph, account = build_graph(table, roles, for_rows, notes)
+    choices = table.layout | {f"{role}_column": column for role, column in roles.items()}
+    if item_table is not None:
+        notes += item_table.notes
+        graph, used = attach_items(graph, item_table, roles["item"], for_items, notes)
+        choices["items_id_column"] = used.pop("id")
+        choices |= {f"{role}_column": column for role, column in used.items()}
+    return Loaded(table.name, graph, options, account, choices, tuple(notes))
+
+
+def _share_labels(
+    table: Table, item_table: Table | None, options: DataOptions
+) -> tuple[DataOptions, DataOptions]:
+    """A chosen title or category column is the item table's, unless only the data has it."""
+    for_rows = for_items = options
+    for option in (f"{role}_column" for role in LABELS):
+        wanted = getattr(options, option)
+        if item_table is None or wanted in (None, NO_COLUMN):
+            continue
+        unused: dict[str, Any] = {option: NO_COLUMN}
+        if find_column(item_table, wanted) or not find_column(table, wanted):
+            for_rows = replace(for_rows, **unused)
+        else:
+            for_items = replace(for_items, **unused)
+    return for_rows, for_items

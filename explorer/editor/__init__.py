@@ -1,0 +1,1 @@
+"""Building a graph by hand: edits, typed input, and what an edit changes."""

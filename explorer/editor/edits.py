@@ -1,0 +1,220 @@
+"""Building a graph by hand. Nodes are named by their keys, such as `user:Ana`."""
+
+import csv
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Generic, Self, TypeVar
+
+import pandas as pd
+
+from explorer.errors import InputError
+from explorer.graph.graph import Graph
+from explorer.graph.nodes import find_node, node_count, node_name
+
+MOST_NODES = 200
+LONGEST_NAME = 80
+LONGEST_TEXT = 50_000
+UNDO_DEPTH = 100
+# Where another history starts on the same line, as in `a:x,y b:y`.
+_NEXT_USER = re.compile(r"(?<![,:\s])\s+(?=[^\s,:]+:)")
+State = TypeVar("State")
+
+
+def why_not_editable(graph: Graph) -> str | None:
+    if node_count(graph) > MOST_NODES:
+        return (
+            f"Graphs of up to {MOST_NODES} nodes can be edited by hand, "
+            f"and this one has {node_count(graph):,}."
+        )
+    return None
+
+
+def share_nodes(graph: Graph, other: Graph) -> bool:
+    return graph.user_ids.isin(other.user_ids).any() or graph.item_ids.isin(other.item_ids).any()
+
+
+def add_node(graph: Graph, kind: str, name: str) -> Graph:
+    draft = _Draft.of(graph)
+    draft.names[kind].append(_free_name(graph, kind, name))
+    return draft.build()
+
+
+def rename_node(graph: Graph, key: str, name: str) -> Graph:
+    kind, old = _parts(graph, key)
+    if name.strip() == old:
+        return graph
+    new, draft = _free_name(graph, kind, name), _Draft.of(graph)
+    draft.names[kind] = [new if each == old else each for each in draft.names[kind]]
+    draft.pairs[kind] = draft.pairs[kind].replace(old, new)
+    if kind == "item" and draft.table is not None:
+        draft.table = draft.table.rename(index={old: new})
+        if "title" in draft.table:
+            draft.table.loc[new, "title"] = new
+    return draft.build()
+
+
+def delete_node(graph: Graph, key: str) -> Graph:
+    (kind, name), draft = _parts(graph, key), _Draft.of(graph)
+    draft.names[kind].remove(name)
+    draft.pairs = draft.pairs[draft.pairs[kind] != name]
+    return draft.build()
+
+
+def toggle_edge(graph: Graph, key: str, other_key: str) -> Graph:
+    """Join a user and an item, or part them if they are joined."""
+    ends = dict([_parts(graph, key), _parts(graph, other_key)])
+    if len(ends) == 1:
+        (kind,), both = ends, f"{_name(graph, key)} and {_name(graph, other_key)}"
+        raise InputError(f"{both} are both {kind}s. {_why_apart(kind)}")
+    either = pd.concat([graph.pairs(), pd.DataFrame([ends])])
+    return _Draft.of(graph).with_pairs(either.drop_duplicates(keep=False)).build()
+
+
+def to_lines(graph: Graph) -> str:
+    """One `user: item, item` line per user. A line with no user lists the items without one."""
+    lines = [
+        f"{_joined([name])}: {_joined(graph.item_ids[graph.history(user)])}".rstrip()
+        for user, name in enumerate(graph.user_ids)
+    ]
+    alone = graph.item_ids[graph.item_degrees == 0]
+    return "\n".join(lines + ([f": {_joined(alone)}"] if len(alone) else []))
+
+
+def from_lines(text: str, like: Graph | None = None) -> Graph:
+    """Read what `to_lines` writes. What `like` also has keeps its titles, features and times."""
+    if len(text) > LONGEST_TEXT:
+        raise InputError(f"Type at most {LONGEST_TEXT:,} characters. The Data page reads files.")
+    histories = [
+        _read_history(part.strip(), number)
+        for number, line in enumerate(text.splitlines(), start=1)
+        for part in (_NEXT_USER.split(line) if line.count(":") > 1 and '"' not in line else [line])
+        if part.strip()
+    ]
+    names = {
+        "user": [user for user, _ in histories if user],
+        "item": [item for _, items in histories for item in items],
+    }
+    before = _Draft.of(like or Graph.from_histories({}))
+    # Numbers are often ids on both sides, but a user's name among the items is a slip.
+    shared = {*names["user"]} & {*names["item"]} - (
+        {*before.names["user"]} & {*before.names["item"]}
+    )
+    if slips := sorted(name for name in shared if not name.isdecimal()):
+        raise InputError(
+            f"{slips[0]} is a user, and so cannot be an item too. {_why_apart('user')}"
+        )
+    rows = [(user, item) for user, items in histories for item in items if user]
+    pairs = pd.DataFrame(rows, columns=["user", "item"], dtype="str")
+    return replace(before, names=names).with_pairs(pairs).build()
+
+
+@dataclass(frozen=True)
+class History(Generic[State]):
+    """A present state, with those that undo and redo lead to."""
+
+    present: State
+    past: tuple[State, ...] = ()
+    future: tuple[State, ...] = ()
+
+    def then(self, state: State) -> Self:
+        return type(self)(state, (*self.past, self.present)[-UNDO_DEPTH:])
+
+    def undo(self) -> Self:
+        if not self.past:
+            return self
+        return type(self)(self.past[-1], self.past[:-1], (self.present, *self.future))
+
+    def redo(self) -> Self:
+        if not self.future:
+            return self
+        return type(self)(self.future[0], (*self.past, self.present), self.future[1:])
+
+
+@dataclass
+class _Draft:
+    """A graph by ids, in a form that is easy to change."""
+
+    names: dict[str, list[str]]
+    pairs: pd.DataFrame
+    table: pd.DataFrame | None
+
+    @classmethod
+    def of(cls, graph: Graph) -> Self:
+        pairs = graph.pairs() if graph.times is None else graph.pairs().assign(time=graph.times)
+        table = None if graph.item_table is None else graph.item_table.set_axis(graph.item_ids)
+        return cls({"user": list(graph.user_ids), "item": list(graph.item_ids)}, pairs, table)
+
+    @property
+    def timed(self) -> bool:
+        return "time" in self.pairs
+
+    def with_pairs(self, pairs: pd.DataFrame) -> Self:
+        """Other edges. One that was there before keeps its time, and a new one is the newest."""
+        if self.timed:
+            newest = self.pairs["time"].max() if len(self.pairs) else 0
+            pairs = pairs.merge(self.pairs.astype({"time": "Int64"}), how="left")
+            pairs["time"] = pairs["time"].fillna(newest).astype("int64")
+        return replace(self, pairs=pairs)
+
+    def build(self) -> Graph:
+        graph = Graph.from_pairs(
+            self.pairs["user"],
+            self.pairs["item"],
+            self.pairs["time"].to_numpy() if self.timed else None,
+            also_users=self.names["user"],
+            also_items=self.names["item"],
+        )
+        if reason := why_not_editable(graph):
+            raise InputError(reason)
+        return graph if self.table is None else graph.with_item_table(self.table)
+
+
+def _why_apart(kind: str) -> str:
+    other = "item" if kind == "user" else "user"
+    return (
+        f"An edge records that a user chose an item, so {kind}s are linked only through the "
+        f"{other}s that they share."
+    )
+
+
+def _parts(graph: Graph, key: str) -> tuple[str, str]:
+    kind, _, name = key.partition(":")
+    if find_node(graph, key) is None:
+        raise InputError(f'There is no {kind} "{name}" in this graph.')
+    return kind, name
+
+
+def _name(graph: Graph, key: str) -> str:
+    return node_name(graph, find_node(graph, key) or 0)
+
+
+def _free_name(graph: Graph, kind: str, name: str) -> str:
+    name = name.strip()
+    if not (0 < len(name) <= LONGEST_NAME and name.isprintable()):
+        raise InputError(f"A name needs between 1 and {LONGEST_NAME} printable characters.")
+    if find_node(graph, f"{kind}:{name}") is not None:
+        raise InputError(f'The {kind} "{name}" is already in this graph.')
+    return name
+
+
+def _joined(names: Iterable[str]) -> str:
+    return ", ".join(
+        '"' + name.replace('"', '""') + '"' if re.search('[,:"]', name) else name for name in names
+    )
+
+
+def _read_history(line: str, number: int) -> tuple[str, list[str]]:
+    match = re.fullmatch(r'("(?:[^"]|"")*"\s*|[^:"]*):((?:"[^"]*"|[^:"])*)', line)
+    if not match:
+        raise InputError(
+            f"Line {number} should name one user, then a colon, then that user's items, as in "
+            "Ana: Dal, Laksa. Put a name that holds a comma or a colon in double quotes."
+        )
+    users, items = (
+        [name.strip() for name in next(csv.reader([part], skipinitialspace=True)) if name.strip()]
+        for part in match.groups()
+    )
+    if len(users) > 1:
+        raise InputError(f"Line {number} names {len(users)} users. Give each a line of their own.")
+    return "".join(users), items

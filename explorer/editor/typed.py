@@ -1,0 +1,68 @@
+"""Starting vectors and layer weights as people type them."""
+
+import numpy as np
+
+from explorer.errors import InputError
+from explorer.explanation.layers import Vectors
+from explorer.graph.graph import Graph
+from explorer.graph.nodes import find_node, item_node, node_count
+
+EVERY_OTHER_NODE = "*"
+LARGEST = 1e6
+MOST_DIMENSIONS = 16
+
+
+def typed_start(graph: Graph, text: str) -> Vectors:
+    """Read lines such as `Ana: 1, 0`. The name `*` stands for all others, which are else zeros.
+
+    Where a user and an item share a name, `user:7` and `item:7` tell them apart.
+    """
+    rows: list[tuple[str, list[float]]] = []
+    for line in filter(str.strip, text.splitlines()):
+        name, colon, numbers = line.rpartition(":")
+        if not colon:
+            raise InputError(f'"{line.strip()}" needs a name, a colon and numbers, as in Ana: 1, 0')
+        rows.append((name.strip(), _numbers(numbers)))
+    lengths = {len(vector) for _, vector in rows}
+    if len(lengths) != 1 or not 0 < max(lengths) <= MOST_DIMENSIONS:
+        raise InputError(f"Give every vector the same length, from 1 to {MOST_DIMENSIONS} numbers.")
+    start = np.zeros((node_count(graph), *lengths))
+    for name, vector in sorted(rows, key=lambda row: row[0] != EVERY_OTHER_NODE):
+        start[slice(None) if name == EVERY_OTHER_NODE else _node(graph, name)] = vector
+    return start
+
+
+def typed_weights(text: str, layers: int) -> tuple[float, ...]:
+    weights = _numbers(text)
+    if len(weights) != layers + 1:
+        raise InputError(
+            f"K={layers} needs {layers + 1} layer weights, one for each layer from 0, "
+            f"and there are {len(weights)}."
+        )
+    return tuple(weights)
+
+
+def _node(graph: Graph, name: str) -> int:
+    found = {find_node(graph, key) for key in (name, f"user:{name}", f"item:{name}")}
+    found |= {item_node(graph, int(item)) for item in np.flatnonzero(graph.titles == name)}
+    nodes = [node for node in found if node is not None]
+    if not nodes:
+        raise InputError(f'There is no user or item "{name}" in this graph.')
+    if len(nodes) > 1:
+        raise InputError(f'Several nodes are called "{name}". Write user:ID or item:ID.')
+    return nodes[0]
+
+
+def _numbers(text: str) -> list[float]:
+    return [_number(word) for word in text.replace(",", " ").strip(" []()").split()]
+
+
+def _number(word: str) -> float:
+    above, bar, below = word.replace("−", "-").partition("/")
+    try:
+        number = float(above) / (float(below) if bar else 1)
+    except (ValueError, ZeroDivisionError):
+        raise InputError(f'"{word}" is not a number. Write 0.25 or 1/4.') from None
+    if not abs(number) <= LARGEST:
+        raise InputError(f'"{word}" is not a number between −{LARGEST:,.0f} and {LARGEST:,.0f}.')
+    return number

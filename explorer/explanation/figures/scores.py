@@ -1,0 +1,97 @@
+"""The splits of one score. Green adds to the score, and red takes away."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer import theme
+from explorer.explanation.scores import Part
+
+MOST_WRITTEN_LAYERS = 6
+MOST_NUMBERED_DIMENSIONS = 16
+_FIXED = {"fixedrange": True}
+
+
+def signed(value: float, places: int = 4) -> str:
+    return f"{value:+z.{places}f}".replace("-", "−")
+
+
+def parts_figure(parts: Sequence[Part]) -> dict[str, Any]:
+    """A waterfall: each bar starts where the one above ended, and the last is their sum."""
+    names, shares = [name for name, _ in parts] + ["Score"], [share for _, share in parts]
+    shares.append(sum(shares))
+    rows = list(range(len(names)))
+    waterfall = {
+        "type": "waterfall",
+        "orientation": "h",
+        "y": rows,
+        "x": shares,
+        "measure": ["relative"] * len(parts) + ["total"],
+        "hovertext": [theme.plain(name) for name in names],
+        "hoverinfo": "text",
+        "increasing": {"marker": {"color": theme.GOOD}},
+        "decreasing": {"marker": {"color": theme.BAD}},
+        "totals": {"marker": {"color": theme.SELECTED}},
+        "connector": {"line": {"color": theme.MUTED, "width": 1}},
+        "width": 0.6,
+    }
+    side = _FIXED | {"tickvals": rows, "range": [len(rows) - 0.5, -0.5], "showgrid": False}
+    side |= {"zeroline": False, "tickfont": {"size": 13, "color": theme.INK}}
+    layout = {
+        "xaxis": _FIXED,
+        "yaxis": side | {"ticktext": [theme.plain(theme.shorten(name, 26)) for name in names]},
+        "yaxis2": side
+        | {"overlaying": "y", "side": "right", "ticktext": [signed(share) for share in shares]},
+        "showlegend": False,
+    }
+    # Plotly draws an axis only if some trace uses it.
+    return {"data": [waterfall, {"type": "scatter", "yaxis": "y2", "y": []}], "layout": layout}
+
+
+def layer_pairs_figure(shares: NDArray[np.float64], user: str, item: str) -> dict[str, Any]:
+    largest = float(np.abs(shares).max()) or 1
+    heat = {
+        "type": "heatmap",
+        "z": shares.tolist(),
+        "text": [[signed(share) for share in row] for row in shares],
+        "texttemplate": "%{text}" if len(shares) <= MOST_WRITTEN_LAYERS else "",
+        "textfont": {"color": theme.INK, "size": 13 if len(shares) < 6 else 11},
+        "hovertemplate": "User's layer %{y} · item's layer %{x}: %{text}<extra></extra>",
+        "zmin": -1.3 * largest,
+        "zmax": 1.3 * largest,
+        "colorscale": [[0, theme.BAD], [0.5, theme.PAPER], [1, theme.GOOD]],
+        "showscale": False,
+        "xgap": 2,
+        "ygap": 2,
+    }
+
+    def axis(name: str) -> dict[str, Any]:
+        title = {"text": f"Layer of {theme.plain(theme.shorten(name, 26))}"}
+        return _FIXED | {"title": title, "dtick": 1, "showgrid": False, "zeroline": False}
+
+    layout = {"xaxis": axis(item), "yaxis": axis(user) | {"autorange": "reversed"}}
+    return {"data": [heat], "layout": layout}
+
+
+def dimensions_figure(shares: NDArray[np.float64], tastes: Sequence[str] = ()) -> dict[str, Any]:
+    """A bar per dimension, naming on hover the taste that the dimension follows."""
+    few = len(shares) <= MOST_NUMBERED_DIMENSIONS
+    notes = [f"<br>follows {theme.plain(taste)}" if taste else "" for taste in tastes]
+    bars = {
+        "type": "bar",
+        "x": list(range(1, len(shares) + 1)),
+        "y": shares.tolist(),
+        "marker": {"color": [theme.BAD if share < 0 else theme.GOOD for share in shares]},
+        "text": [signed(share) for share in shares] if few else None,
+        "textposition": "outside",
+        "cliponaxis": False,
+        "hovertext": [
+            f"Dimension {n + 1}: {signed(share)}{notes[n] if notes else ''}"
+            for n, share in enumerate(shares)
+        ],
+        "hoverinfo": "text",
+    }
+    across = _FIXED | {"title": {"text": "Dimension"}} | ({"dtick": 1} if few else {})
+    return {"data": [bars], "layout": {"xaxis": across, "yaxis": _FIXED, "margin": {"t": 20}}}

@@ -1,0 +1,116 @@
+"""What reaches a node at each hop, along how many walks, and along which ones most strongly.
+
+A walk may double back, as messages do. Walks that are as short as can be never do, and the app
+calls those paths. A walk's weight is the product of its edges' weights.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer.graph.graph import Graph
+from explorer.graph.ids import Indices
+from explorer.graph.nodes import adjacency, node_count
+
+UNREACHED = -1
+FIRST_NEW_ITEMS = 3  # the hop at which a user first meets items that they do not have
+FARTHEST_SOUGHT = 7
+
+
+@dataclass(frozen=True)
+class Walk:
+    nodes: tuple[int, ...]
+    weight: float
+
+
+@dataclass(frozen=True, eq=False)
+class Reach:
+    """The walks from one node, summed and never listed. Arrays are indexed [hop, node]."""
+
+    graph: Graph
+    source: int
+    weights: NDArray[np.float64]  # the source's row of Ãᵏ
+    walks: NDArray[np.float64]  # its row of Aᵏ; floats, since counts soon pass 2⁶³
+    best: NDArray[np.float64]  # the weight of the one strongest walk
+
+    @property
+    def hops(self) -> int:
+        return len(self.weights) - 1
+
+    @cached_property
+    def distances(self) -> Indices:
+        """The first hop at which each node is reached, or UNREACHED."""
+        reached = self.walks > 0
+        return np.where(reached.any(axis=0), reached.argmax(axis=0), UNREACHED)
+
+    @cached_property
+    def counts(self) -> Indices:
+        """How many nodes are first reached at each hop."""
+        return np.bincount(self.distances[self.distances != UNREACHED], minlength=self.hops + 1)
+
+    def first_reached(self, hop: int) -> Indices:
+        """The nodes at this distance, heaviest first."""
+        nodes = np.flatnonzero(self.distances == hop)
+        return nodes[np.argsort(-self.weights[hop, nodes], kind="stable")]
+
+    def strongest_paths(self, target: int, limit: int) -> list[Walk]:
+        """The heaviest of the shortest walks to `target`; none if it is out of reach."""
+        distance = int(self.distances[target])
+        return [] if distance == UNREACHED else self.strongest_walks(target, distance, limit)
+
+    def strongest_walks(self, target: int, hops: int, limit: int) -> list[Walk]:
+        """The `limit` heaviest walks of this length to `target`, heaviest first.
+
+        They grow backwards from the target. `best` tells exactly how heavy each can become, so
+        keeping `limit` of them at each step loses none.
+        """
+        if not self.walks[hops, target]:
+            return []
+        edges = adjacency(self.graph)
+        tails, weights = np.array([[target]]), np.ones(1)
+        for hop in reversed(range(hops)):
+            steps = edges[tails[:, 0]].tocoo()
+            longer = weights[steps.row] * steps.data
+            promise = longer * self.best[hop, steps.col]
+            kept = np.argsort(-promise, kind="stable")[: min(limit, np.count_nonzero(promise))]
+            tails = np.column_stack([steps.col[kept], tails[steps.row[kept]]])
+            weights = longer[kept]
+        return [Walk(tuple(n), w) for n, w in zip(tails.tolist(), weights.tolist(), strict=True)]
+
+
+def reach(graph: Graph, source: int, hops: int) -> Reach:
+    """Follow every walk of up to `hops` edges from the node `source`."""
+    edges, size = adjacency(graph), node_count(graph)
+    weights, walks, best = np.zeros((3, hops + 1, size))
+    weights[0, source] = walks[0, source] = best[0, source] = 1
+    for hop in range(hops):
+        frontier = np.flatnonzero(walks[hop])
+        steps = edges[frontier].tocoo()
+        senders, receivers = frontier[steps.row], steps.col
+        weights[hop + 1] = np.bincount(receivers, weights[hop][senders] * steps.data, size)
+        walks[hop + 1] = np.bincount(receivers, walks[hop][senders], size)
+        np.maximum.at(best[hop + 1], receivers, best[hop][senders] * steps.data)
+    return Reach(graph, source, weights, walks, best)
+
+
+def power_block(graph: Graph, rows: Indices, columns: Indices, hops: int) -> NDArray[np.float64]:
+    """The entries of Ã⁰ … Ã^hops between two sets of nodes, indexed [hop, row, column]."""
+    spread = np.zeros((node_count(graph), len(rows)))
+    spread[rows, np.arange(len(rows))] = 1
+    blocks = [spread[columns].T]
+    for _ in range(hops):
+        spread = adjacency(graph) @ spread
+        blocks.append(spread[columns].T)
+    return np.stack(blocks)
+
+
+def reach_towards(
+    graph: Graph, source: int, target: int | None, hops: int = FIRST_NEW_ITEMS
+) -> Reach:
+    """Follow at least `hops` hops, and more if that is what it takes to come to `target`."""
+    walks = reach(graph, source, hops)
+    if target is None or walks.distances[target] != UNREACHED or hops >= FARTHEST_SOUGHT:
+        return walks
+    return reach_towards(graph, source, target, hops + 2)

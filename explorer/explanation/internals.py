@@ -1,0 +1,140 @@
+"""The numbers behind each model's own picture. Nodes are numbered as in `graph.nodes`."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from explorer.graph.nodes import adjacency, is_user, item_node
+from explorer.kernels import devices
+from explorer.kernels.norms import unit_rows
+from explorer.kernels.ranking import score_rows
+from explorer.maps.projection import Map, Points, embedding_map, with_nodes
+from explorer.recommenders.base import Recommender
+from explorer.recommenders.builtin.ngcf import NGCF
+from explorer.recommenders.builtin.pinsage import PinSage
+from explorer.recommenders.builtin.sgl import SGL
+from explorer.recommenders.builtin.simgcl import SimGCL
+from explorer.recommenders.builtin.userknn import UserKNN
+
+_NOISY_PASSES = 10
+_MOST_ON_MAP = 40
+_FEW_NOISY_PASSES_FROM_EDGES = 200_000
+_MAGNIFICATIONS = np.array([1, 2, 5, 10, 20, 50])
+_VISIBLE_SHIFT = 0.15  # of the map's spread
+
+
+@torch.no_grad()
+def score(model: Recommender, user: int, item: int) -> float:
+    return float(score_rows(model.scorer(), torch.tensor([user], device=model.device))[0, item])
+
+
+def nearest_users(model: UserKNN, user: int, most: int) -> dict[int, float]:
+    """The most similar users, and their cosines."""
+    return _largest(model.neighbours[user].cpu(), model.similarities[user].cpu(), most)
+
+
+def votes(model: Recommender, user: int, item: int, most: int) -> dict[int, float]:
+    """The user's items that add most to the score, or take most from it."""
+    shares = model.history_shares(user, item)
+    if shares is None:
+        return {}
+    return _largest(model.graph.history(user) + model.graph.n_users, shares.cpu(), most)
+
+
+class Terms(NamedTuple):
+    """The lengths of what NGCF sums into one node in one layer, before the activation."""
+
+    own: float
+    messages: dict[int, float]
+    products: dict[int, float]
+
+
+@torch.no_grad()
+def ngcf_terms(model: NGCF, node: int, layer: int, most: int) -> Terms:
+    before, edges = torch.cat(model.layers()[layer - 1]), adjacency(model.graph)[[node]]
+    weights = torch.as_tensor(edges.data, dtype=torch.float32, device=model.device)
+    sent, own = weights[:, None] * before[edges.indices.tolist()], before[[node]]
+    messages = _largest(edges.indices, model.transformed(layer - 1, sent).norm(dim=1).cpu(), most)
+    if not model.settings.self_terms:
+        return Terms(0.0, messages, {})
+    lengths = model.transformed(layer - 1, torch.zeros_like(sent), sent * own).norm(dim=1)
+    products = dict(zip(edges.indices.tolist(), lengths.tolist(), strict=True))
+    own_length = float(model.transformed(layer - 1, own).norm())
+    return Terms(own_length, messages, {sender: products[sender] for sender in messages})
+
+
+@dataclass(frozen=True)
+class Corruption:
+    """Two corrupted graphs, as SGL draws them, and how alike they leave one node."""
+
+    dropped: list[np.ndarray]  # per view, a row of dropped edges' marks for each layer that differs
+    with_itself: float  # the cosine between the node's two views
+    with_others: float  # the mean cosine between its first view and others' second
+
+
+@torch.no_grad()
+def corruption(model: SGL, node: int, draw: int) -> Corruption:
+    generator = devices.seeded_generator(draw, model.device)
+    masks = [model.kept_edges(generator) for _ in range(2)]
+    side = 0 if is_user(model.graph, node) else 1
+    first, second = (
+        unit_rows(model.view([model.renormalised(kept) for kept in view])[side]) for view in masks
+    )
+    row = node - side * model.graph.n_users
+    cosines = second @ first[row]
+    others = (cosines.sum() - cosines[row]) / max(1, len(cosines) - 1)
+    dropped = [~torch.stack(view).cpu().numpy() for view in masks]
+    return Corruption(dropped, float(cosines[row]), float(others))
+
+
+@dataclass(frozen=True)
+class Noise:
+    flat: Map
+    shifts: Points  # noisy passes × the map's points × 2, magnified
+    magnified: int
+
+
+def noise_on_map(model: SimGCL, user: int, item: int) -> Noise:
+    graph, clean = model.graph, model.embeddings().map(torch.Tensor.cpu)
+    flat = embedding_map(graph, *clean, with_users=[user], with_items=[item])
+    if len(flat.points) > _MOST_ON_MAP:  # in a crowd, nobody could tell whose noise is whose
+        popular = np.argsort(-graph.item_degrees, kind="stable")[:_MOST_ON_MAP]
+        empty = replace(flat, users=flat.users[:0], items=flat.items[:0])
+        flat = with_nodes(empty, *clean, [user], [item, *popular])
+    assert flat.plane
+    rows = np.r_[flat.users, flat.items + graph.n_users]
+    generator = devices.seeded_generator(model.settings.seed, model.device)
+    pairs = 1 if graph.n_edges > _FEW_NOISY_PASSES_FROM_EDGES else _NOISY_PASSES // 2
+    views = (torch.cat(view)[rows].cpu() for _ in range(pairs) for view in model.views(generator))
+    shifts = np.array([flat.plane.project(view.numpy()) - flat.points for view in views])
+    room = _VISIBLE_SHIFT * np.linalg.norm(flat.points, axis=1).mean()
+    fitting = _MAGNIFICATIONS * np.linalg.norm(shifts, axis=2).mean() <= room
+    magnified = int(_MAGNIFICATIONS[fitting].max(initial=1))
+    return Noise(flat, shifts * magnified, magnified)
+
+
+class Visits(NamedTuple):
+    counts: dict[int, float]  # of the neighbours that are pooled
+    walks: list[list[int]]  # some of the real walks, each up to its first restart
+
+
+def visits(model: PinSage, item: int, walks: int) -> Visits:
+    graph = model.graph
+    counts = model.visits[item].cpu()
+    pooled = _largest(model.neighbours[item].cpu() + graph.n_users, counts, len(counts))
+    routes = []
+    for moves in model.walks.from_item(item)[: walks if graph.item_degrees[item] else 0].tolist():
+        route = [item_node(graph, item)]
+        for start, user, end in moves:
+            if item_node(graph, start) != route[-1]:
+                break
+            route += [user, item_node(graph, end)]
+        routes.append(route)
+    return Visits(pooled, routes)
+
+
+def _largest(nodes: np.ndarray | torch.Tensor, values: torch.Tensor, most: int) -> dict[int, float]:
+    order = values.abs().argsort(descending=True, stable=True)[:most].tolist()
+    return {int(nodes[place]): float(values[place]) for place in order if values[place]}

@@ -1,0 +1,151 @@
+"""Looking inside a model: its layers, one node's update, and the same model with other inputs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from explorer.graph.graph import Graph
+from explorer.graph.ids import Indices
+from explorer.graph.nodes import node_count
+from explorer.kernels.propagation import Embeddings
+from explorer.kernels.ranking import NO_ITEM, Scorer, score_rows, top_n
+from explorer.maps.neighbours import nearest
+from explorer.recommenders.base import Recommender
+from explorer.recommenders.builtin.lightgcn import LightGCN
+from explorer.training.recipes import settings_for
+
+Vectors = NDArray[np.floating]  # a row per node: users, then items
+RANDOM_DIMENSIONS = 8
+
+
+def average_weights(layers: int) -> tuple[float, ...]:
+    return (1 / (layers + 1),) * (layers + 1)
+
+
+def last_layer_weights(layers: int) -> tuple[float, ...]:
+    return (0.0,) * layers + (1.0,)
+
+
+def random_start(graph: Graph, seed: int) -> Vectors:
+    """Rounded, so that they can be copied into a calculator."""
+    return np.random.default_rng(seed).normal(size=(node_count(graph), RANDOM_DIMENSIONS)).round(2)
+
+
+def lightgcn_from(
+    graph: Graph, start: Vectors, weights: Sequence[float], like: LightGCN | None = None
+) -> LightGCN:
+    """LightGCN with these starting vectors and layer weights α, weighing edges as `like` does."""
+    settings = like.settings if like else settings_for(graph, "lightgcn")
+    changes = {"layers": len(weights) - 1, "layer_weights": tuple(weights)}
+    settings = settings.model_copy(update=changes | {"dimensions": start.shape[1]})
+    model = LightGCN(graph, settings, like.device if like else torch.device("cpu"))  # type: ignore[arg-type]
+    table = torch.as_tensor(start, dtype=torch.float32, device=model.device)
+    model.user_vectors.data, model.item_vectors.data = table.split([graph.n_users, graph.n_items])
+    if like and like.graph is graph:
+        model.adjacency = like.adjacency
+    return model
+
+
+def joined(embeddings: Embeddings) -> Vectors:
+    return torch.cat(tuple(embeddings)).detach().cpu().numpy()
+
+
+@dataclass(frozen=True)
+class Update:
+    """How a node's layers come about: layer k+1 is Σ weight × a sender's layer k, plus `rest`."""
+
+    vectors: Vectors  # the node's own, one row per layer
+    senders: Indices  # its neighbours, heaviest edge first
+    weights: NDArray[np.floating]
+    sent: Vectors  # indexed [sender, layer, dimension]
+    others: int  # neighbours that are not among the senders
+    rest: Vectors  # their weighted sum, one row per layer sent
+
+
+class Probe:
+    """A model that no longer changes, with what views keep asking of it computed once.
+
+    Lists leave out the items that a user has in `known`: by default, in the model's own graph.
+    """
+
+    def __init__(self, model: Recommender, known: Graph | None = None) -> None:
+        self.model, self.graph, self.known = model, model.graph, known or model.graph
+        self.linear = model if isinstance(model, LightGCN) else None
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        return self.model.scorer()
+
+    @cached_property
+    def vectors(self) -> Vectors | None:
+        """The final embeddings, if the model has any."""
+        final = self.scorer if isinstance(self.scorer, Embeddings) else self.model.embeddings()
+        return None if final is None else joined(final)
+
+    @cached_property
+    def start(self) -> Vectors:
+        assert self.linear, "only a linear model is made from starting vectors alone"
+        return joined(self.linear.start)
+
+    @cached_property
+    def layers(self) -> list[Vectors]:
+        assert self.linear, "only a linear model shows its layers"
+        return [joined(layer) for layer in self.linear.layers()]
+
+    def mixed(self, weights: Sequence[float]) -> "Probe":
+        """The same starting vectors under other layer weights, and so perhaps another K."""
+        return Probe(lightgcn_from(self.graph, self.start, weights, self.linear), self.known)
+
+    @torch.no_grad()
+    def score(self, user: int, item: int) -> float:
+        users = torch.tensor([user], device=self.model.device)
+        return float(score_rows(self.scorer, users)[0, item])
+
+    def top(self, user: int, n: int) -> tuple[Indices, NDArray[np.floating]]:
+        """The user's best n items, or as many as are left, and their scores."""
+        (items,), (scores,) = top_n(
+            self.scorer,
+            np.array([user]),
+            self.known.matrix,
+            n,
+            self.graph.item_tie_order,
+            self.model.device,
+        )
+        return items[items != NO_ITEM], scores[items != NO_ITEM]
+
+    def nearest_items(self, item: int, n: int) -> tuple[Indices, NDArray[np.floating]]:
+        """The n other items whose embeddings point most nearly the same way, and the cosines."""
+        assert self.vectors is not None
+        items = self.vectors[self.graph.n_users :]
+        return nearest(items, items[item], n, leave_out=item)
+
+    def update(self, node: int, most_senders: int) -> Update:
+        assert self.linear
+        first_item = self.graph.n_users
+        if node < first_item:
+            edges, row, offset = self.linear.adjacency.to_users, node, first_item
+        else:
+            edges, row, offset = self.linear.adjacency.to_items, node - first_item, 0
+        own = slice(*edges.starts[row : row + 2].tolist())
+        weights = edges.weights[own].cpu().numpy()
+        order = np.argsort(-weights, kind="stable")
+        senders, weights = edges.columns[own].cpu().numpy()[order] + offset, weights[order]
+        sent = np.stack([layer[senders] for layer in self.layers], axis=1)[:, :-1]
+        return Update(
+            vectors=np.stack([layer[node] for layer in self.layers]),
+            senders=senders[:most_senders],
+            weights=weights[:most_senders],
+            sent=sent[:most_senders],
+            others=len(senders[most_senders:]),
+            rest=np.tensordot(weights[most_senders:], sent[most_senders:], axes=1),
+        )
+
+
+def unit_length(vectors: Vectors) -> Vectors:
+    """Each row scaled to length 1. A row of zeros stays as it is."""
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    return vectors / np.where(lengths > 0, lengths, 1)

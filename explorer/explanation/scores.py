@@ -1,0 +1,164 @@
+"""Why an item has its score for a user: exact splits of that score, and the paths between them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer.explanation.hops import FARTHEST_SOUGHT, UNREACHED, Reach, Walk, reach_towards
+from explorer.explanation.layers import Probe
+from explorer.explanation.tastes import learned_tastes
+from explorer.graph.graph import Graph
+from explorer.graph.nodes import item_node, node_name
+from explorer.kernels.propagation import Embeddings
+from explorer.recommenders.registry import card
+from explorer.runs.run import Run
+
+PATHS_LISTED = 5
+Part = tuple[str, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    """Each split sums to `score`. A split that the model does not have exactly is None.
+
+    The paths belong to the graph, and their weights are no part of the score.
+    """
+
+    graph: Graph
+    user: int
+    item: int
+    score: float
+    by_layers: NDArray[np.float64] | None  # α_a α_b e_u⁽ᵃ⁾·e_i⁽ᵇ⁾, indexed [a, b]
+    by_history: dict[str, float] | None  # by item id; these and `own` sum to the score
+    own: float | None  # the share of the user's own layer 0
+    by_dimension: NDArray[np.float64] | None
+    dimension_tastes: list[str]  # what each dimension follows, where the item table tells
+    by_taste: list[Part] | None
+    paths: list[Walk]  # the strongest of the shortest
+    path_count: int
+    path_weight: float
+    notes: list[str]
+
+    @property
+    def paths_heading(self) -> str:
+        if not self.paths:
+            return f"No path of up to {FARTHEST_SOUGHT} hops joins them."
+        count, hops = len(self.paths), len(self.paths[0].nodes) - 1
+        paths = f"{self.path_count:,} shortest path{'s' * (self.path_count > 1)}"
+        listed = "" if count == self.path_count else f" These are the strongest {count}."
+        return f"{paths}, of length {hops} and total weight {self.path_weight:.4g}.{listed}"
+
+    def history_parts(self, most: int) -> list[Part]:
+        """The split by history, under titles, with the user's own share where there is one."""
+        shares = self.by_history or {}
+        titles = self.graph.titles[self.graph.item_ids.get_indexer(list(shares))]
+        parts = largest_parts(list(zip(titles, shares.values(), strict=True)), most)
+        if self.by_layers is None:
+            return parts
+        return [*parts, (f"{self.graph.user_ids[self.user]}'s own vector", self.own or 0.0)]
+
+
+def explain(run: Run, user: str, item: str) -> Explanation:
+    """Explain the score of one item for one user, both given by id."""
+    graph = run.data
+    return explain_score(Probe(run.model, graph), graph.user_index(user), graph.item_index(item))
+
+
+def explain_score(probe: Probe, user: int, item: int, walks: Reach | None = None) -> Explanation:
+    """The same by index. `walks` saves following the user's paths again."""
+    graph, node = probe.graph, item_node(probe.graph, item)
+    by_layers = by_dimension = by_history = own = tastes = by_taste = None
+    if probe.linear:
+        alphas = np.array(probe.linear.layer_weights)[:, None]
+        ends = (alphas * np.stack([layer[end] for layer in probe.layers]) for end in (user, node))
+        by_layers = np.inner(*ends)
+    if (shares := probe.model.history_shares(user, item)) is not None:
+        by_history = dict(zip(graph.item_ids[graph.history(user)], shares.tolist(), strict=True))
+        own = 0.0 if by_layers is None else float(by_layers[0].sum())
+    if isinstance(probe.scorer, Embeddings) and probe.vectors is not None:
+        by_dimension = probe.vectors[user].astype(np.float64) * probe.vectors[node]
+        if tastes := learned_tastes(graph, probe.vectors[graph.n_users :]):
+            by_taste = tastes.split(probe.vectors[user], probe.vectors[node])
+    walks = walks or reach_towards(graph, user, node)
+    distance = walks.distances[node]
+    reached = distance != UNREACHED
+    return Explanation(
+        graph=graph,
+        user=user,
+        item=item,
+        score=probe.score(user, item),
+        by_layers=by_layers,
+        by_history=by_history,
+        own=own,
+        by_dimension=by_dimension,
+        dimension_tastes=tastes.of_dimensions if tastes else [],
+        by_taste=by_taste,
+        paths=walks.strongest_paths(node, PATHS_LISTED),
+        path_count=int(walks.walks[distance, node]) if reached else 0,
+        path_weight=float(walks.weights[distance, node]) if reached else 0,
+        notes=_notes(probe, user, item, by_history is not None),
+    )
+
+
+def largest_parts(parts: Sequence[Part], most: int) -> list[Part]:
+    """The `most` largest in size, positive first, and one part that stands for all the others."""
+    by_size = sorted(parts, key=lambda part: -abs(part[1]))
+    kept, others = (by_size, []) if len(parts) <= most + 1 else (by_size[:most], by_size[most:])
+    remainder = [(f"All {len(others):,} others", sum(share for _, share in others))]
+    return sorted(kept, key=lambda part: -part[1]) + (remainder if others else [])
+
+
+def path_in_words(graph: Graph, path: Walk) -> str:
+    """Such as "Ana chose Dal, as did Ben, who chose Laksa"."""
+    user, item, *rest = (node_name(graph, node) for node in path.nodes)
+    links = zip(rest[::2], rest[1::2], strict=True)
+    return f"{user} chose {item}" + "".join(
+        f", as did {who}, who chose {what}" for who, what in links
+    )
+
+
+def paths_summary(walks: Reach, target: int) -> str:
+    """Such as "3 paths lead from Ana to Green curry, through Ben and Dev."."""
+    graph, distance = walks.graph, walks.distances[target]
+    start, end = node_name(graph, walks.source), node_name(graph, target)
+    if distance == UNREACHED:
+        return f"No path of up to {walks.hops} hops leads from {start} to {end}."
+    if distance == 1:
+        return f"An edge joins {start} and {end}."
+    count = walks.walks[distance, target]
+    paths = walks.strongest_paths(target, PATHS_LISTED)
+    names = list(dict.fromkeys(node_name(graph, path.nodes[-2]) for path in paths))
+    if count > len(paths) or len(names) > 3:
+        names = [*names[:2], "others"] if len(names) > 1 else names
+    through = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    lead = "1 path leads" if count == 1 else f"{count:,.0f} paths lead"
+    chiefly = "chiefly " if count > len(paths) and len(names) == 1 else ""
+    return f"{lead} from {start} to {end} in {distance} hops, {chiefly}through {through}."
+
+
+def reach_note(walks: Reach, target: int, layers: int) -> str | None:
+    """An embedding reaches K hops. A score joins two embeddings, and so spans up to 2K−1."""
+    distance = walks.distances[target]
+    if distance <= layers:
+        return None
+    if distance < 2 * layers:
+        return f"At K={layers} neither embedding reaches the other, but they overlap in between."
+    return f"At K={layers} messages do not link them."
+
+
+def _notes(probe: Probe, user: int, item: int, by_history: bool) -> list[str]:
+    title, graph = card(probe.model.settings.model).title, probe.graph
+    name, notes = graph.user_ids[user], []
+    if not by_history:
+        notes.append(f"{title}'s score has no exact split by layer pair or by history item.")
+    elif not probe.linear:
+        notes.append(f"{title} has no layers, so its score splits by history item alone.")
+    elif len(probe.linear.layer_weights) == 1:
+        notes.append(f"With no layers, no item sends a message: all of it is {name}'s own vector.")
+    if item in probe.known.history(user):
+        notes.append(f"{name} already has {graph.titles[item]}, so it is scored but never offered.")
+    if not graph.user_degrees[user]:
+        notes.append(f"{name} has no edge to learn from, and is offered the most popular items.")
+    return notes

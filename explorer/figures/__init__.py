@@ -1,1 +1,0 @@
-"""Plotly figures and the HTML report."""

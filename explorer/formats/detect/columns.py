@@ -1,0 +1,190 @@
+"""Deciding which column is the user, the item, the rating and so on."""
+
+import re
+from itertools import takewhile
+
+import pandas as pd
+
+from explorer.errors import InputError
+from explorer.formats.detect.names import LOOSE_TIME, meaning
+from explorer.formats.detect.values import DATE, NUMBER
+from explorer.formats.options import NO_COLUMN, ROLES, ChoiceNeeded, DataOptions
+from explorer.formats.table import Table
+from explorer.formats.writers import FEATURE_PREFIX, LONE_NODE
+
+Roles = dict[str, str]  # role -> column
+
+_UNIX_TIME = r"[1-9]\d{2,3}(\d{3}){2,5}([.,]\d+)?|[1-9]\d{0,2}(\W\d{3}){3,}|\d\.\d+[eE]\+?(0?9|12)"
+_INDEX_NAME = r"|column1|unnamed0\d?|index|level0"
+_SMALL_NUMBER = r"-?(\d\d?|100)([.,]\d+)?([eE][-+]?0?[01])?"
+
+
+def find_column(table: Table, wanted: object) -> str | None:
+    """The column with this name, in any letter case, or at this position from 1."""
+    text = str(wanted).strip()
+    alike = [name for name in table.columns if _plain(name) == _plain(text)]
+    if text in table.columns or alike:
+        return text if text in table.columns else alike[0]
+    if f"column {text}" in table.columns:  # empty columns are left out, and would shift the count
+        return f"column {text}"
+    in_range = text.isdecimal() and 1 <= int(text) <= len(table.columns)
+    return table.columns[int(text) - 1] if in_range else None
+
+
+def require_column(table: Table, wanted: object) -> str:
+    if (found := find_column(table, wanted)) is None:
+        names = ", ".join(table.columns[:30])
+        raise InputError(f'{table.name} has no column "{wanted}". Its columns are: {names}.')
+    return found
+
+
+def candidates(table: Table, role: str) -> list[tuple[tuple[int, int], str]]:
+    """The columns whose names suggest this role, surest first, each with its rank."""
+    meanings = (
+        (meaning(name), name)
+        for name in table.columns
+        if not name.startswith(FEATURE_PREFIX) or name.endswith(":token")
+    )
+    found = [(known[1], name) for known, name in meanings if known and known[0] == role]
+    return sorted(found, key=lambda candidate: candidate[0])
+
+
+def index_columns(table: Table) -> list[str]:
+    """The row numbers that pandas and R put first, once more each time that they save a file."""
+
+    def is_index(name: str) -> bool:
+        return bool(re.fullmatch(_INDEX_NAME, _plain(name))) and _mostly(table.sample[name], NUMBER)
+
+    return list(takewhile(is_index, table.columns)) if table.named else []
+
+
+def choose_columns(table: Table, options: DataOptions, notes: list[str]) -> Roles:
+    """Follow the options, then the names, then the values. Guesses are added to `notes`."""
+    wanted = {role: getattr(options, f"{role}_column") for role in ROLES}
+    roles = {
+        role: require_column(table, choice)
+        for role, choice in wanted.items()
+        if choice is not None and (choice != NO_COLUMN or role in ("user", "item"))
+    }
+    if "user" in roles and roles["user"] == roles.get("item"):
+        raise InputError(f'"{roles["user"]}" cannot be both the user and the item column.')
+    open_roles = [role for role, choice in wanted.items() if choice is None]
+    for role in open_roles:
+        if column := _by_name(table, role, roles, notes):
+            roles[role] = column
+    if "item" not in roles and "title" in roles and ("user" in roles or len(table.columns) > 2):
+        roles["item"] = roles.pop("title")
+    guessed = _by_values(table, open_roles, roles)
+    if guessed:
+        said = ", ".join(f'"{column}" as the {role}' for role, column in guessed.items())
+        why = "has unfamiliar column names" if table.named else "has no header"
+        notes.append(f"{table.name} {why}, so it was read with {said}.")
+    if not table.named and len(table.columns) > 2 and _counts_rows(table, guessed.get("user")):
+        notes.append(
+            f'"{guessed["user"]}" counts the rows, so each user has one edge. If it is an index, '
+            "use --user-column 2 --item-column 3."
+        )
+    roles |= guessed
+    return {role: roles[role] for role in ROLES if role in roles}
+
+
+def _by_name(table: Table, role: str, taken: Roles, notes: list[str]) -> str | None:
+    found = [
+        (rank, name)
+        for rank, name in candidates(table, role)
+        if name not in taken.values() and (rank[0] < LOOSE_TIME or _holds_times(table.sample[name]))
+    ]
+    if role == "title":  # a bare "name" beside a user's id may as well be the user's
+        found = [(rank, name) for rank, name in found if _plain(name) != "name"]
+        named_items = [
+            c for c in candidates(table, "item") if c[0][1] == 1 and c[1] not in taken.values()
+        ]
+        stem = _plain(taken.get("item", "?"))
+        found += [(rank, name) for rank, name in named_items if stem.startswith(_plain(name))]
+    if not found:
+        return None
+    best, column = found[0]
+    if role in ("user", "item"):
+        tied = [
+            name
+            for rank, name in found
+            if rank[0] == best[0] and (rank[1] == best[1] or not _same_stem(name, column))
+        ]
+        if len(tied) > 1:
+            raise _which(table, role, tied)
+        if rivals := [
+            name for rank, name in found[1:] if rank[0] < 2 and not _same_stem(name, column)
+        ]:
+            notes.append(f'"{column}" was taken as the {role}, though "{rivals[0]}" could be too.')
+    elif role == "time" and len(found) > 1 and found[1][0] == best:
+        notes.append(f'"{column}" was taken as the time, though "{found[1][1]}" could be too.')
+    return column
+
+
+def _by_values(table: Table, open_roles: list[str], taken: Roles) -> Roles:
+    """By convention the user comes first, then the item, then a rating and a time."""
+    missing = [role for role in ("user", "item") if role not in taken]
+    if not missing and table.named:
+        return {}
+    free = [name for name in table.columns if name not in (*taken.values(), LONE_NODE)]
+    indexes = [name for name in index_columns(table) if name in free]
+    if free and free[0] == table.columns[0] and _is_row_id(table, free[0]):
+        indexes.append(free[0])
+    free = [name for name in free if name not in indexes[: max(0, len(free) - len(missing))]]
+    ids = [name for name in free if not _mostly(table.sample[name], DATE)]
+    if len(ids) < len(missing):
+        raise _which(
+            table,
+            missing[-1],
+            [name for name in table.columns if name not in taken.values()] or table.columns,
+        )
+    guessed = dict(zip(missing, ids, strict=False))
+    for name in free:
+        if name in guessed.values():
+            continue
+        values = table.sample[name]
+        role = (
+            "time" if _holds_times(values) else "rating" if _mostly(values, _SMALL_NUMBER) else None
+        )
+        if role in open_roles and role not in taken and role not in guessed:
+            guessed[str(role)] = name
+        elif missing and table.named and name in ids:
+            raise _which(table, missing[0], ids)
+    return guessed
+
+
+def _is_row_id(table: Table, name: str) -> bool:
+    """A database's own key for each row."""
+    values = table.sample[name].dropna()
+    return _plain(name) == "id" and values.is_unique and _mostly(values, NUMBER)
+
+
+def _counts_rows(table: Table, name: str | None) -> bool:
+    if name != table.columns[0] or len(table.sample) < 3:
+        return False
+    values = table.sample[name].tolist()
+    return any(values == list(map(str, range(first, first + len(values)))) for first in (0, 1))
+
+
+def _which(table: Table, role: str, columns: list[str]) -> InputError:
+    if len(table.columns) < 2:
+        return InputError(f"{table.name} needs two columns: a user and an item.")
+    question = f"Which column of {table.name} is the {role}?"
+    return ChoiceNeeded(question, f"{role}_column", tuple(columns))
+
+
+def _holds_times(values: pd.Series) -> bool:
+    return _mostly(values, DATE) or _mostly(values, _UNIX_TIME)
+
+
+def _mostly(values: pd.Series, pattern: str) -> bool:
+    values = values.dropna()
+    return bool(values.str.fullmatch(pattern).sum() > 0.7 * len(values))
+
+
+def _same_stem(one: str, other: str) -> bool:
+    return _plain(one)[:4] == _plain(other)[:4]
+
+
+def _plain(name: str) -> str:
+    return re.sub(r":(token|float)(_seq)?$|[\W_]", "", name.lower())

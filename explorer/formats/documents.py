@@ -1,0 +1,242 @@
+"""Workbooks, Parquet and JSON."""
+
+import io
+import json
+import re
+import zipfile
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from explorer.errors import InputError
+from explorer.formats.detect import header
+from explorer.formats.detect.names import role_of
+from explorer.formats.detect.values import cell_text
+from explorer.formats.files import File
+from explorer.formats.options import ChoiceNeeded, DataOptions
+from explorer.formats.table import SAMPLE_ROWS, Table, distinct_names, with_lone_nodes
+from explorer.graph import limits
+
+
+def from_frame(name: str, frame: pd.DataFrame, format: str = "table") -> Table:
+    """A DataFrame's index counts as columns where it holds more than row numbers."""
+    limits.check_rows(len(frame), name)
+    has_pairs = {"user", "item"} <= {role_of(str(column)) for column in frame.columns}
+    if any(frame.index.names) or not (has_pairs or pd.api.types.is_integer_dtype(frame.index)):
+        labels = [level or "" for level in frame.index.names]
+        frame = frame.reset_index(names=labels, allow_duplicates=True)
+    if isinstance(frame.columns, pd.MultiIndex):  # as `pivot` leaves them
+        frame = frame.set_axis([c[-1] if c[-1] != "" else c[0] for c in frame], axis="columns")
+    named = list(frame.columns) != list(range(frame.shape[1]))
+    names = distinct_names(map(cell_text, frame.columns) if named else [""] * frame.shape[1])
+    rows = frame.set_axis(names, axis="columns").set_axis(pd.RangeIndex(1, len(frame) + 1))
+    return Table(name, rows, format, named)
+
+
+def read_parquet(file: File) -> Table:
+    from pyarrow import parquet
+
+    try:
+        source = parquet.ParquetFile(pa.BufferReader(file.contents))
+        facts = source.metadata
+        limits.check_rows(facts.num_rows, file.name)
+        size = sum(facts.row_group(group).total_byte_size for group in range(facts.num_row_groups))
+        limits.check_unpacked_size(size, file.name)
+        limits.require_memory_to_read(
+            2 * size + facts.num_rows * (70 + 16 * facts.num_columns), file.name
+        )
+        # Repeated text stays packed, and whole numbers beside gaps keep all of their digits.
+        packed = parquet.read_table(
+            pa.BufferReader(file.contents), read_dictionary=source.schema_arrow.names
+        )
+        frame = packed.to_pandas(
+            types_mapper={pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}.get
+        )
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError, OSError) as error:
+        raise InputError(f"{file.name} is not a Parquet file that can be read: {error}") from error
+    return _exploded(from_frame(file.name, frame, "parquet"))
+
+
+def read_workbook(file: File, options: DataOptions, wanted: str) -> Table:
+    """Of several sheets, take the one whose header names `wanted`: "user" or "title"."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        _check_workbook_size(file)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(file.contents))
+        merges = b"opendocument" not in file.contents[:100]  # that format's are not reported
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=merges)
+            for name in book.sheet_names
+        }
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise InputError(f"{file.name} is not a workbook that can be read: {error}.") from error
+
+    def grid(name: str, rows: int | None = None) -> header.Grid:
+        cells = sheets[name].to_python(skip_empty_area=False, nrows=rows)
+        return [[cell_text(cell).strip() for cell in row] for row in cells]
+
+    heads = {name: grid(name, SAMPLE_ROWS) for name, sheet in sheets.items() if sheet.width > 1}
+    if not heads:
+        raise InputError(f"No sheet of {file.name} has two columns.")
+    starts = {name: header.find_start(head, options) for name, head in heads.items()}
+    fitting = [name for name in heads if wanted in map(role_of, heads[name][starts[name].row])]
+    if options.sheet is not None and len(sheets) > 1:
+        fitting = [name for name in heads if name.lower() == options.sheet.lower()]
+    elif len(heads) == 1:
+        fitting = list(heads)
+    if len(fitting) != 1:
+        raise ChoiceNeeded(f"Which sheet of {file.name} holds the data?", "sheet", tuple(heads))
+    [name] = fitting
+    whole = grid(name)
+    # One merged cell may hold a user beside all of their items.
+    for (top, left), (bottom, _) in sheets[name].merged_cell_ranges if merges else ():
+        if top >= starts[name].data_row and left < len(whole[0]):
+            for row in whole[top + 1 : bottom + 1]:
+                row[left] = whole[top][left]
+    cells = pd.DataFrame(whole, dtype="str")
+    cells.index += 1
+    table = header.from_start(Table(file.name, cells, "xlsx"), starts[name])
+    notes = (f'The sheet "{name}" of {file.name} was read.',) if len(heads) > 1 else ()
+    return replace(table, notes=(*notes, *table.notes))
+
+
+def _check_workbook_size(file: File) -> None:
+    """A sheet is held as a full rectangle, so one stray cell in a far corner can cost gigabytes."""
+    if not file.contents.startswith(b"PK"):
+        return
+    archive = zipfile.ZipFile(io.BytesIO(file.contents))
+    size = sum(part.file_size for part in archive.infolist())
+    limits.check_unpacked_size(size, file.name)
+    cells = 0
+    for part in archive.infolist():
+        with archive.open(part) as stream:
+            corner = re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d+)"', stream.read(4096))
+        if corner:
+            width = sum(26**place * (letter - 64) for place, letter in enumerate(corner[1][::-1]))
+            cells += width * int(corner[2])
+    advice = "Clear any stray cells far from the table, or save the sheet as CSV."
+    limits.require_memory(2 * size + 150 * cells, f"Reading {file.name}", advice)
+
+
+def read_json(name: str, text: bytes, wanted: str) -> Table:
+    """Records, lines of records, pandas' layouts, or a mapping from each user to their items."""
+    limits.require_memory_to_read(15 * len(text), name)
+    documents = _documents(name, text.decode())
+    content = documents[0] if len(documents) == 1 else _joined_documents(documents)
+    if isinstance(content, dict):
+        lists = [value for value in content.values() if _holds(value, dict)]
+        if {"columns", "data"} <= content.keys():
+            content = [content["columns"], *content["data"]]
+        elif len(lists) == 1:
+            content = lists[0]
+        elif _holds(rows := list(content.values()), dict) and "user" in map(role_of, rows[0]):
+            content = rows
+        elif len(set(map(role_of, content)) - {None}) < 2:
+            if wanted == "title" and _holds(rows, dict):  # each item's facts, under its id
+                facts = pd.DataFrame.from_dict(content, orient="index").rename_axis("item")
+                return _exploded(from_frame(name, facts, "json"))
+            return _from_histories(name, content)
+        elif all(isinstance(value, list | dict) for value in content.values()):
+            columns = {key: pd.Series(value, dtype=object) for key, value in content.items()}
+            return from_frame(name, pd.DataFrame(columns).reset_index(drop=True), "json")
+        else:
+            content = [content]
+    if _holds(content, dict):
+        nested = any(isinstance(value, dict) for value in content[0].values())
+        frame = pd.json_normalize(content) if nested else pd.DataFrame(content)
+        return _exploded(from_frame(name, frame, "json"))
+    if _holds(content, list):
+        cells = pd.DataFrame(content).fillna("").astype("str")
+        cells.index += 1
+        start = header.find_start(cells.head(SAMPLE_ROWS).values.tolist(), DataOptions())
+        return header.from_start(Table(name, cells, "json"), start)
+    raise InputError(f'{name} holds no records such as {{"user": "Ana", "item": "Dal"}}.')
+
+
+def _documents(name: str, text: str) -> list[Any]:
+    # Numbers stay text, so that an id such as 1e5, or one of 19 digits, is kept as written.
+    decoder = json.JSONDecoder(
+        parse_int=str,
+        parse_float=str,
+        parse_constant=lambda _: None,
+        object_pairs_hook=partial(_without_loss, name),
+    )
+    documents, position, filled = [], 0, re.compile(r"[^\s,]")
+    try:
+        while start := filled.search(text, position):
+            document, position = decoder.raw_decode(text, start.start())
+            documents.append(document)
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise InputError(f"{name} is not valid JSON: {error}.") from error
+    return documents
+
+
+def _without_loss(name: str, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Of a key that is written twice, JSON keeps the last value alone."""
+    found = dict(pairs)
+    if len(found) < len(pairs) and (lost := [key for key, value in pairs if found[key] != value]):
+        raise InputError(f'An object in {name} has the key "{lost[0]}" twice. Join or rename them.')
+    return found
+
+
+def _joined_documents(documents: list[Any]) -> list[Any]:
+    """Each document is a row, unless whole files of records were joined end to end."""
+    if all(document == [] or _holds(document, dict) for document in documents):
+        return [record for document in documents for record in document]
+    return documents
+
+
+def _holds(value: object, kind: type) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(v, kind) for v in value)
+
+
+def _from_histories(name: str, histories: dict[str, Any]) -> Table:
+    """Each user has a list of items, of records, or a mapping from items to ratings."""
+    records = []
+    for user, history in histories.items():
+        if isinstance(history, dict):
+            history = [{"item": item, "rating": rating} for item, rating in history.items()]
+        for entry in history if isinstance(history, list) else [history]:
+            records.append({"user": user} | (entry if isinstance(entry, dict) else {"item": entry}))
+    edges = pd.DataFrame(records) if records else pd.DataFrame(columns=["user", "item"])
+    lone = pd.DataFrame({"user": [user for user, items in histories.items() if items in ([], {})]})
+    return from_frame(name, with_lone_nodes(edges, lone), "json")
+
+
+def _exploded(table: Table) -> Table:
+    """Give each item its own row, where a record lists all of a user's items."""
+    rows = table.rows
+    for name in table.columns:
+        if rows[name].dtype == object and rows[name].head(50).map(pd.api.types.is_list_like).any():
+            if role_of(name.lower().removesuffix("s")) == "item" or _is_history(rows, name):
+                rows = _one_item_a_row(rows, name)
+            else:  # such as genres
+                rows = rows.assign(**{name: rows[name].map(_joined)})
+    return replace(table, rows=rows)
+
+
+def _is_history(rows: pd.DataFrame, name: str) -> bool:
+    """Whatever its name, the only column beside a user's id lists their items."""
+    return [role_of(other) for other in rows if other != name] == ["user"]
+
+
+def _one_item_a_row(rows: pd.DataFrame, name: str) -> pd.DataFrame:
+    rows = rows.explode(name)
+    if not _holds(rows[name].dropna().tolist(), dict):
+        return rows.rename(columns={name: name.lower().removesuffix("s")})
+    # An order's lines are records of their own, such as {"sku": "x", "qty": 1}.
+    lines = pd.DataFrame(
+        [line if isinstance(line, dict) else {} for line in rows[name]], rows.index, dtype=object
+    )
+    if "item" not in map(role_of, lines):
+        lines = lines.rename(columns={"id": "item"})
+    rows = pd.concat([rows.drop(columns=name), lines], axis="columns")
+    return rows.set_axis(distinct_names(rows.columns), axis="columns")
+
+
+def _joined(cell: Any) -> object:
+    return "|".join(map(str, cell)) if pd.api.types.is_list_like(cell) else cell

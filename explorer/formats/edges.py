@@ -1,0 +1,245 @@
+"""From a table's rows to the graph's edges, with a reason for every row that is left out."""
+
+import re
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+from scipy import sparse
+
+from explorer.errors import InputError
+from explorer.formats.account import REASON, ROW, Account
+from explorer.formats.detect.columns import Roles, candidates
+from explorer.formats.detect.doubts import doubts_about
+from explorer.formats.detect.names import role_of
+from explorer.formats.detect.values import NO_TIME, as_text, read_labels, read_numbers, read_times
+from explorer.formats.items import facts_from_rows
+from explorer.formats.matrix import TOTAL
+from explorer.formats.options import DataOptions
+from explorer.formats.table import Table, distinct_names
+from explorer.formats.writers import LONE_NODE
+from explorer.graph.graph import Graph
+from explorer.graph.ids import Indices, number
+
+Mask = NDArray[np.bool_]
+
+RETURN = "a return (quantity 0 or less)"
+NO_EDGE = "a node with no edge (the node is kept)"
+
+
+class _Sieve:
+    """Which rows are still kept. A row is dropped for the first reason that applies to it."""
+
+    def __init__(self, table: Table, empty: Mask) -> None:
+        self.table, self.kept = table, ~empty
+        self.reasons: list[str] = []
+        self.codes = np.full(len(empty), -1, np.int8)
+
+    def drop(self, rows: Mask | Indices, reason: str) -> None:
+        marked = np.zeros_like(self.kept)
+        marked[rows] = True
+        self.codes[marked & self.kept] = len(self.reasons)
+        self.reasons.append(reason)
+        self.kept &= ~marked
+
+    def account(self, edges: int) -> Account:
+        at = np.flatnonzero(self.codes >= 0)
+        rows = self.table.rows.iloc[at]
+        why = pd.Categorical.from_codes(self.codes[at], self.reasons)
+        front = pd.DataFrame({ROW: rows.index, REASON: why})
+        dropped = pd.concat([front, rows.reset_index(drop=True)], axis="columns")
+        dropped.columns = distinct_names(dropped.columns)
+        return Account(edges, int(self.kept.sum()) - edges, dropped)
+
+
+def build_graph(
+    table: Table, roles: Roles, options: DataOptions, notes: list[str]
+) -> tuple[Graph, Account]:
+    """A guessed time column that holds no times is taken out of `roles`."""
+    rows = table.rows
+    with ThreadPoolExecutor(2) as threads:  # hashing the ids is the slowest step, and frees the GIL
+        ids = (rows[roles["user"]], rows[roles["item"]])
+        users, items = threads.map(partial(read_labels, from_text=table.is_delimited), ids)
+    no_user, no_item = users.codes < 0, items.codes < 0
+    empty = _empty_rows(rows, no_user & no_item)
+    sieve = _Sieve(table, empty)
+    sieve.drop(_totals_row(rows, empty), "a totals row")
+    for reason, positions in table.faults.items():
+        sieve.drop(positions, reason)
+    sieve.drop(_repeated_headers(table, roles, users, items), "the header again")
+    lone = np.zeros(len(rows), bool)
+    if LONE_NODE in rows and options.min_degree == 0:
+        lone = (rows[LONE_NODE] == "yes").to_numpy(bool) & (no_user != no_item)
+    sieve.drop(lone, NO_EDGE)
+    sieve.drop(no_user, "no user")
+    sieve.drop(no_item, "no item")
+    _drop_by_numbers(sieve, roles, options, notes)
+    if options.min_degree > 1 and sieve.kept.any():
+        sparse_rows = _outside_core(users.codes, items.codes, sieve.kept, options.min_degree)
+        sieve.drop(sparse_rows, f"user or item has under {options.min_degree} edges")
+    kept = sieve.kept
+    if not (kept.any() or (lone.any() and (lone | empty).all())):
+        raise _nothing_left(table, sieve.account(0))
+    times = _times(table, roles, kept, options, notes)
+    pa.default_memory_pool().release_unused()  # numpy cannot reuse what Arrow has freed
+    with ThreadPoolExecutor(2) as threads:
+        (user_ids, user_indices), (item_ids, item_indices) = threads.map(
+            _numbered, (users, items), (kept, kept), (lone & no_item, lone & no_user)
+        )
+    nodes = Graph(user_ids, item_ids, user_indices[:0], item_indices[:0])
+    graph = nodes.with_edges(user_indices, item_indices, times)
+    facts = facts_from_rows(table, roles, items, kept | (lone & no_user))
+    notes += [*doubts_about(graph.user_ids, "user"), *doubts_about(graph.item_ids, "item")]
+    graph = graph if facts is None else graph.with_item_table(facts)
+    return graph, sieve.account(graph.n_edges)
+
+
+def _numbered(ids: pd.Categorical, kept: Mask, lone: Mask) -> tuple[pd.Index, Indices]:
+    """The ids of kept and of lone rows in the graph's order, and the index of each kept row's."""
+    used = np.zeros(len(ids.categories), bool)
+    used[ids.codes[kept | lone]] = True
+    indices = np.zeros(len(used), np.int32)
+    ordered, indices[used] = number(ids.categories[used])
+    return ordered, indices[ids.codes[kept]]
+
+
+def _empty_rows(rows: pd.DataFrame, no_ids: Mask) -> Mask:
+    empty = no_ids.copy()
+    if no_ids.any():
+        empty[no_ids] = np.all([as_text(column).isna() for _, column in rows[no_ids].items()], 0)
+    return empty
+
+
+def _repeated_headers(
+    table: Table, roles: Roles, users: pd.Categorical, items: pd.Categorical
+) -> Indices:
+    """Joined files leave their headers among the rows. One in another order is refused."""
+    names = {name.lower() for name in table.columns}
+    names |= {role + ending for role in ("user", "item") for ending in ("", "id", "_id", " id")}
+    found = np.arange(0)
+    if len(as_names := items.categories[items.categories.str.lower().isin(names)]):
+        found = np.flatnonzero(items.isin(as_names))
+        found = found[pd.Series(users[found]).astype("str").str.lower().isin(names)]
+    rows = pd.DataFrame({name: as_text(column) for name, column in table.rows.iloc[found].items()})
+    in_place = pd.DataFrame(
+        {
+            role: rows[name].fillna(name).map(partial(_is_name_for, name, role))
+            for role, name in roles.items()
+        },
+        dtype=bool,
+    )
+    for line, cells in rows[~in_place.all(axis="columns")].drop_duplicates().iterrows():
+        written = cells.dropna()
+        if written.is_unique and written.str.lower().isin(names).all():
+            raise InputError(
+                f"Line {line:,} of {table.name} is a second header, with the columns in another "
+                f'order ("{", ".join(written)}"). Give every part of the file the same order.'
+            )
+    return found[(in_place["user"] & in_place["item"]).to_numpy()]
+
+
+def _is_name_for(column: str, role: str, cell: str) -> bool:
+    return cell.lower() == column.lower() or role_of(cell) == (role_of(column) or role)
+
+
+def _totals_row(rows: pd.DataFrame, empty: Mask) -> Indices:
+    """One of the last rows: a word such as "Total" that is found nowhere above, then figures."""
+    last = np.flatnonzero(~empty)[-3:]
+    for position in last[::-1]:
+        cells = as_text(rows.iloc[position].astype(object)).dropna()
+        if (
+            len(cells)
+            and re.fullmatch(TOTAL, cells.iloc[0])
+            and cells[1:].str.contains(r"\d").all()
+        ):
+            column = rows[cells.index[0]]
+            if (column == column.iloc[position]).sum() == 1:
+                return np.array([position])
+    return last[:0]
+
+
+def _drop_by_numbers(sieve: _Sieve, roles: Roles, options: DataOptions, notes: list[str]) -> None:
+    table = sieve.table
+    if "quantity" in roles:
+        column = table.rows[roles["quantity"]]
+        # Only the sign matters, and that is the same under either decimal mark.
+        quantities = np.fmax(read_numbers(column, "point"), read_numbers(column, "comma"))
+        sieve.drop(quantities <= 0, RETURN)
+        if count := np.count_nonzero(np.isnan(quantities) & sieve.kept):
+            notes.append(f'{count:,} row(s) have no number in "{column.name}", and were kept.')
+    if options.min_rating is not None:
+        if "rating" not in roles:
+            raise InputError(
+                f"A minimum rating needs a rating column, and none was found in {table.name}. "
+                "Name it with --rating-column."
+            )
+        ratings = read_numbers(table.rows[roles["rating"]], options.decimal)
+        sieve.drop(np.isnan(ratings), "no rating")
+        sieve.drop(ratings < options.min_rating, f"rated below {options.min_rating:g}")
+    elif "rating" in roles and (read_numbers(table.sample[roles["rating"]], "comma") <= 0).any():
+        notes.append(
+            f'Every row is an edge, even where "{roles["rating"]}" is 0 or less. '
+            "If those are dislikes, use --min-rating."
+        )
+
+
+def _outside_core(users: Indices, items: Indices, kept: Mask, fewest: int) -> Mask:
+    """Rows outside the k-core. Removing a node lowers its neighbours' degrees, so it cascades."""
+    first_item = int(users.max()) + 1
+    items = items.astype(np.int32) + first_item
+    size = int(items.max()) + 1
+    links = sparse.csr_array((np.ones(kept.sum(), bool), (users[kept], items[kept])), (size, size))
+    links = links + links.T
+    degrees = np.diff(links.indptr)
+    removed = degrees < fewest
+    wave = np.flatnonzero(removed)
+    while len(wave):
+        neighbours, losses = np.unique(links[wave].indices, return_counts=True)
+        degrees[neighbours] -= losses
+        wave = neighbours[(degrees[neighbours] < fewest) & ~removed[neighbours]]
+        removed[wave] = True
+    return removed[users] | removed[items]
+
+
+def _times(
+    table: Table, roles: Roles, kept: Mask, options: DataOptions, notes: list[str]
+) -> NDArray[np.int64] | None:
+    if "time" not in roles or not kept.any():
+        return None
+    column = _with_time_of_day(table, roles["time"])
+    column = column if kept.all() else column[kept]
+    times = read_times(column, options.date_order, notes)
+    unknown = times == NO_TIME
+    if not unknown.any():
+        return times
+    written = as_text(column[unknown]).dropna()
+    found = f'{unknown.sum():,} row(s) have no readable time in "{column.name}"'
+    found += f', such as "{written.iloc[0]}" on line {written.index[0]:,}.' if len(written) else "."
+    if unknown.mean() <= 0.5 or (options.time_column and not unknown.all()):
+        notes.append(f"{found} They count as the oldest.")
+        return np.where(unknown, times[~unknown].min() - 1, times)
+    if options.time_column:
+        raise InputError(found)
+    notes.append(f"{found} The column was not used.")
+    del roles["time"]
+    return None
+
+
+def _with_time_of_day(table: Table, name: str) -> pd.Series:
+    """Spreadsheets often keep the date and the clock in two columns."""
+    for _, other in candidates(table, "time"):
+        clock = table.sample[other].dropna().str.fullmatch(r"\d\d?:\d\d[\d:. APMapm]*")
+        if other != name and len(clock) and clock.all():
+            dates = as_text(table.rows[name]).str.removesuffix(" 00:00:00")
+            return (dates + " " + as_text(table.rows[other]).fillna("")).str.strip().rename(name)
+    return table.rows[name]
+
+
+def _nothing_left(table: Table, account: Account) -> InputError:
+    if account.rows_read == 0:
+        return InputError(f"{table.name} has no rows of data.")
+    reasons = "; ".join(f"{count:,}: {why}" for why, count in account.rows_dropped.items())
+    return InputError(f"No edge is left, as every row of {table.name} was dropped ({reasons}).")

@@ -1,0 +1,85 @@
+"""GraphML files and networkx graphs."""
+
+import io
+from typing import Any
+
+import networkx
+import numpy as np
+import pandas as pd
+
+from explorer.errors import InputError
+from explorer.formats.detect.names import role_of
+from explorer.formats.files import File
+from explorer.formats.table import Table, with_lone_nodes
+from explorer.formats.writers import FEATURE_PREFIX
+from explorer.graph import limits
+
+SAME_SIDE = "joins two users or two items"
+_SIDE_KEYS = ("bipartite", "type", "kind", "node_type", "side")
+_SIDES = {"0": "user", "0.0": "user", "false": "user", "1": "item", "1.0": "item", "true": "item"}
+
+
+def read_graphml(file: File) -> Table:
+    limits.require_memory_to_read(25 * len(file.contents), file.name)
+    try:
+        network = networkx.read_graphml(io.BytesIO(file.contents))
+    except (SyntaxError, ValueError, LookupError, networkx.NetworkXError) as error:
+        raise InputError(f"{file.name} is not GraphML that can be read: {error}.") from error
+    return from_network(file.name, network)
+
+
+def from_network(name: str, network: networkx.Graph) -> Table:
+    sides, notes = _sides(name, network)
+    cells = {node: _cells(node, side, network.nodes[node]) for node, side in sides.items()}
+    records, same_side = [], []
+    for position, (one, other, facts) in enumerate(network.edges(data=True)):
+        ends = cells[one] | cells[other]
+        if sides[one] == sides[other]:
+            same_side.append(position)
+            ends = {"user": cells[one][sides[one]], "item": cells[other][sides[other]]}
+        kept = {key: str(value) for key, value in facts.items() if _is_edge_fact(str(key))}
+        records.append(ends | kept)
+    edges = pd.DataFrame(records) if records else pd.DataFrame(columns=["user", "item"])
+    rows = with_lone_nodes(edges, pd.DataFrame([cells[n] for n in networkx.isolates(network)]))
+    rows.index = pd.RangeIndex(1, len(rows) + 1)
+    return Table(name, rows, "graphml", faults={SAME_SIDE: np.array(same_side, int)}, notes=notes)
+
+
+def _is_edge_fact(key: str) -> bool:
+    return role_of(key) in ("rating", "quantity", "time")
+
+
+def _cells(node: object, side: str, facts: dict[str, Any]) -> dict[str, Any]:
+    label = facts.get("label", facts.get("name"))
+    is_ours = node == f"{side}:{label}"
+    cells = {side: str(label if is_ours else node)}
+    if side == "item":
+        cells |= {"title": label} if label is not None and not is_ours else {}
+        for key, value in facts.items():
+            if key in ("title", "category") or str(key).startswith(FEATURE_PREFIX):
+                cells[key] = value
+    return cells
+
+
+def _sides(name: str, network: networkx.Graph) -> tuple[dict[Any, str], tuple[str, ...]]:
+    """Each node's side, "user" or "item", and a note where that was a guess."""
+    for key in _SIDE_KEYS:
+        marks = {node: str(mark).lower() for node, mark in network.nodes(data=key)}
+        sides = {node: _SIDES.get(mark) or role_of(mark) or "" for node, mark in marks.items()}
+        if set(sides.values()) <= {"user", "item"}:
+            return sides, ()
+    if not networkx.is_bipartite(network):
+        raise InputError(
+            f"The nodes of {name} do not fall into two sides. "
+            'Give each a "bipartite" attribute: 0 for users, 1 for items.'
+        )
+    sides, undirected = {}, network.to_undirected(as_view=True)
+    for first in [*(source for source, *_ in network.edges), *network]:
+        if first not in sides:
+            hops = networkx.single_source_shortest_path_length(undirected, first)
+            sides |= {node: ("user", "item")[count % 2] for node, count in hops.items()}
+    note = (
+        f'{name} does not say which nodes are users, so the side of "{next(iter(sides))}" was '
+        "taken. To swap the sides, use --user-column item --item-column user."
+    )
+    return sides, (note,)

@@ -1,0 +1,68 @@
+"""The shape that every form of input is brought to."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from explorer.formats.detect.values import as_text
+from explorer.formats.writers import LONE_NODE
+from explorer.graph.ids import Indices
+
+SAMPLE_ROWS = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Rows as the file has them, indexed by their number in it, and how they were read."""
+
+    name: str
+    rows: pd.DataFrame
+    format: str = "table"
+    named: bool = True  # the file has a header
+    encoding: str | None = None
+    separator: str | None = None
+    faults: dict[str, Indices] = field(default_factory=dict)  # why rows cannot be used: positions
+    notes: tuple[str, ...] = ()
+    items: "Table | None" = None  # an item table that came in the same archive
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.rows.columns)
+
+    @property
+    def layout(self) -> dict[str, str]:
+        """How the file was read, by the names of the options that would change it."""
+        layout = {"format": self.format, "encoding": self.encoding, "separator": self.separator}
+        if self.format in ("table", "xlsx"):
+            layout["header"] = "yes" if self.named else "no"
+        return {option: choice for option, choice in layout.items() if choice}
+
+    @property
+    def is_delimited(self) -> bool:
+        return self.separator is not None
+
+    @cached_property
+    def sample(self) -> pd.DataFrame:
+        """The first rows as trimmed text, with gaps for blanks and no empty row."""
+        head = self.rows.head(SAMPLE_ROWS)
+        return pd.DataFrame({name: as_text(head[name]) for name in head}).dropna(how="all")
+
+
+def distinct_names(names: Iterable[object]) -> list[str]:
+    """Column names as trimmed text. A blank or repeated one is told apart by its position."""
+    distinct: dict[str, None] = {}
+    for position, name in enumerate(names, 1):
+        text = str(name).strip() or f"column {position}"
+        distinct[f"{text} ({position})" if text in distinct else text] = None
+    return list(distinct)
+
+
+def with_lone_nodes(edges: pd.DataFrame, lone: pd.DataFrame) -> pd.DataFrame:
+    """Add rows that each name just a user or an item, marked so that they are kept as nodes."""
+    if len(lone) == 0:
+        return edges
+    marks = pd.Categorical.from_codes(np.repeat([0, 1], [len(edges), len(lone)]), ["", "yes"])
+    return pd.concat([edges, lone]).assign(**{LONE_NODE: marks})

@@ -1,1 +1,0 @@
-"""From bytes in any form to a table of rows, and from that table to a graph."""

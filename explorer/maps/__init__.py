@@ -1,0 +1,1 @@
+"""Flat maps of embeddings, and the frames that replay a training."""

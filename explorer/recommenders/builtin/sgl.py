@@ -1,0 +1,73 @@
+"""Self-supervised graph learning (Wu et al., SIGIR 2021).
+
+    loss = BPR(Ã) + λ · InfoNCE(LightGCN on Ã′, LightGCN on Ã″)
+
+Ã′ and Ã″ are corrupted graphs, each normalised by its own degrees and redrawn every epoch.
+"""
+
+from collections.abc import Sequence
+from typing import ClassVar, Literal
+
+import torch
+from pydantic import Field
+from torch import Tensor
+
+from explorer.kernels.propagation import Adjacency, Embeddings
+from explorer.recommenders.shared.contrast import Contrastive, ContrastSettings
+
+
+class SGLSettings(ContrastSettings):
+    corruption: Literal["edges", "nodes", "walk"] = Field(
+        description="Drop edges, drop nodes, or drop edges anew in each layer"
+    )
+    drop: float = Field(ge=0, lt=1, description="The share of edges, or nodes, that a view drops")
+
+
+class SGL(Contrastive):
+    settings_class: ClassVar[type[SGLSettings]] = SGLSettings
+    settings: SGLSettings
+
+    _epoch = -1
+    _corrupted: Sequence[list[Adjacency]] = ()
+
+    def passes(self, progress: float) -> tuple[Embeddings, Embeddings, Embeddings]:
+        settings = self.settings
+        positives_per_step = (settings.batch_size or self.graph.n_users) * settings.positives
+        epoch = int(progress * settings.steps * positives_per_step / self.graph.n_edges)
+        if epoch != self._epoch:
+            masks = (self.kept_edges(self.generator) for _ in range(2))
+            self._epoch, self._corrupted = epoch, [list(map(self.renormalised, m)) for m in masks]
+        first, second = map(self.view, self._corrupted)
+        return self(), first, second
+
+    def kept_edges(self, generator: torch.Generator) -> list[Tensor]:
+        """Which edges one view keeps: a mask for all layers, or one for each layer."""
+        graph, settings = self.graph, self.settings
+
+        def kept(count: int) -> Tensor:
+            return torch.rand(count, device=self.device, generator=generator) >= settings.drop
+
+        if settings.corruption == "nodes":
+            edges = self.batches.edges
+            return [kept(graph.n_users)[edges.users] & kept(graph.n_items)[edges.items]]
+        count = max(settings.layers, 1) if settings.corruption == "walk" else 1
+        return [kept(graph.n_edges) for _ in range(count)]
+
+    def renormalised(self, kept: Tensor) -> Adjacency:
+        edges, weights = self.batches.edges, kept.float()
+        for ends, count in ((edges.users, edges.n_users), (edges.items, edges.n_items)):
+            degrees = weights.new_zeros(count).index_add_(0, ends, kept.float())
+            weights *= (degrees.clamp_(min=1) ** -self.settings.degree_exponent).index_select(
+                0, ends
+            )
+        return self.adjacency.reweighted(weights)
+
+    def view(self, graphs: list[Adjacency]) -> Embeddings:
+        if len(graphs) == 1:
+            return graphs[0].polynomial(self.start, self.layer_weights)
+        layers = [self.start]
+        for adjacency in graphs:
+            layers.append(adjacency.step(layers[-1]))
+        weights = torch.tensor(self.layer_weights, device=self.device)
+        halves = (torch.stack(half) for half in zip(*layers, strict=True))
+        return Embeddings(*(torch.tensordot(weights, half, 1) for half in halves))

@@ -1,1 +1,0 @@
-"""What each model shows of itself: its card, its picture, and how it serves newcomers."""

@@ -1,0 +1,1 @@
+"""The five pages. They hold layout, and no arithmetic."""

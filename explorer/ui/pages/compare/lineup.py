@@ -1,0 +1,119 @@
+"""The runs that may be set side by side: a sweep's, and the visitor's own on the same split."""
+
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import streamlit as st
+
+from explorer.comparison.results import Comparison, Result, unseen_split
+from explorer.comparison.verdict import Verdict
+from explorer.graph.split import HeldOut, hold_out, why_not_split
+from explorer.recommenders.registry import DEFAULT_MODEL
+from explorer.runs.library import model_title
+from explorer.runs.run import Run
+from explorer.ui import trained
+from explorer.ui.state import current
+from explorer.ui.widgets.controls import bound
+
+MOST_OWN_RUNS = 12
+MOST_SIDE_BY_SIDE = 4
+_DEPTHS_OF_TINY_GRAPHS = (3, 1, 0)
+
+
+@dataclass(eq=False)
+class Lineup:
+    comparison: Comparison | None
+    verdict: Verdict | None
+    runs: dict[str, Run]  # by title
+    left_out: int  # the visitor's runs on other splits
+
+    @cached_property
+    def swept(self) -> dict[str, Result]:
+        results = self.comparison.results.values() if self.comparison else ()
+        return {result.title: result for result in results}
+
+    @cached_property
+    def held_out(self) -> HeldOut | None:
+        """The test edges that none of these runs has seen."""
+        run, test = next(iter(self.runs.values()), None), current().dataset.test
+        if run is None or unseen_split(run) is None:
+            return None
+        return run.split.test if run.split else hold_out(run.data, test) if test else None
+
+    def results(self, titles: list[str]) -> list[Result]:
+        held_out = self.held_out
+        assert held_out
+        own = {self.runs[title]: title for title in titles if title not in self.swept}
+        scored = remembered("results", own, lambda run: Result.of(run, own[run], held_out))
+        # A run's title changes when it is named, or when a sweep joins it.
+        found = self.swept | {own[run]: replace(of, title=own[run]) for run, of in scored.items()}
+        return [found[title] for title in titles]
+
+    @property
+    def highlights(self) -> list[str]:
+        """K=0, the best depth and the best other model; or else the first few runs."""
+        if not (self.comparison and self.verdict):
+            return list(self.runs)[-3:] if self.comparison else list(self.runs)[:3]
+        depths = self.comparison.depths
+        others = [of for each, of in self.comparison.results.items() if each.model != DEFAULT_MODEL]
+        best = sorted(others, key=lambda result: -result.recall)[:1]
+        return [result.title for result in (depths[0], depths[self.verdict.layers], *best)]
+
+    def note_left_out(self) -> None:
+        if self.left_out:
+            st.caption(
+                f"Left out: {self.left_out} of your runs, refitted or scored on another split. "
+                "Runs are ranked together only on the same test edges."
+            )
+
+
+def lineup(comparison: Comparison | None, verdict: Verdict | None) -> Lineup:
+    runs = {of.title: of.run for of in comparison.results.values()} if comparison else {}
+    own = [run for run in trained.runs() if run not in runs.values()]
+    if why_not_split(current().graph):
+        usual = [run for k in _DEPTHS_OF_TINY_GRAPHS if (run := trained.exact(k, DEFAULT_MODEL))]
+        own = list(dict.fromkeys([*reversed(usual), *own]))
+    newest_split = next(filter(None, map(unseen_split, own)), None)
+    split = comparison.split.digest if comparison else newest_split
+    alike = [run for run in own if unseen_split(run) == split]
+    for run in alike[:MOST_OWN_RUNS]:
+        name = run.record.name or model_title(run.settings.model, run.settings.layers)
+        name += " (untuned)" if comparison and not run.record.name else ""
+        titles = (name + f" #{copy}" * (copy > 1) for copy in range(1, len(runs) + 2))
+        runs[next(title for title in titles if title not in runs)] = run
+    return Lineup(comparison, verdict, runs, len(own) - len(alike))
+
+
+def choose_runs(
+    purpose: str, offered: Iterable[str], usual: list[str], most: int | None = MOST_SIDE_BY_SIDE
+) -> list[str]:
+    """Until the visitor picks, the choice follows `usual` as results arrive."""
+    offered, choices = list(offered), st.session_state.setdefault("compare_choices", {})
+    key = (purpose, current().dataset.key)
+    chosen = [title for title in choices.get(key, usual) if title in offered][:most]
+    st.multiselect(
+        "Runs",
+        offered,
+        max_selections=most,
+        placeholder="Choose runs",
+        label_visibility="collapsed",
+        **bound(f"compare_runs_{purpose}", chosen, lambda titles: choices.update({key: titles})),
+    )
+    return chosen
+
+
+def remembered(purpose: str, keys: Iterable[Hashable], make: Callable[[Any], Any]) -> dict:
+    """`make(key)` for each key. Only the last call's values are kept, so nothing piles up."""
+    before = st.session_state.get(f"compare_remembered_{purpose}", {})
+    values = {key: before[key] if key in before else make(key) for key in keys}
+    st.session_state[f"compare_remembered_{purpose}"] = values
+    return values
+
+
+def nothing_yet(what: str) -> None:
+    if why_not_split(current().graph):
+        st.info(f"{what} need a larger graph. One user and Maps work on this one too.")
+    else:
+        st.info(f"{what} appear here once you press Compare depths.")

@@ -1,0 +1,36 @@
+"""Compare: does depth help on this data, and which model is best?"""
+
+import streamlit as st
+
+from explorer.ui.pages.compare import launcher, library, lists, maps, views
+from explorer.ui.pages.compare.lineup import lineup
+from explorer.ui.state import current
+from explorer.ui.widgets.controls import bound
+from explorer.ui.widgets.text import safe
+
+VIEWS = {
+    "depth": ("Depth", views.depth),
+    "models": ("Models", views.models),
+    "gains": ("Who gains", views.gains),
+    "user": ("One user", lists.show),
+    "maps": ("Maps", maps.show),
+    "export": ("Keep and export", views.export),
+    "saved": ("Saved runs", library.show),
+}
+
+state = current()
+st.title(f"Does depth help on {safe(state.dataset.title)}?")
+comparison, verdict = launcher.show()
+
+view = state.link.get("compare", "")
+view = view if view in VIEWS else "depth"
+st.segmented_control(
+    "View",
+    VIEWS,
+    format_func=lambda name: VIEWS[name][0],
+    required=True,
+    label_visibility="collapsed",
+    **bound("compare_view", view, views.go_to),
+)
+with st.container(key=f"compare_{view}"):
+    VIEWS[view][1](lineup(comparison, verdict))

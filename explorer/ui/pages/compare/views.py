@@ -1,0 +1,138 @@
+"""The views of accuracy: by depth, by model and by who gains. And the way out for a run."""
+
+import streamlit as st
+
+from explorer.comparison.figures import depth_caption, depth_figure, gains_figure, models_figure
+from explorer.comparison.standings import BREAKDOWNS, MEASURES, standings
+from explorer.comparison.verdict import method
+from explorer.recommenders.registry import card
+from explorer.runs.library import run_name
+from explorer.runs.run import Run
+from explorer.ui import navigation, trained
+from explorer.ui.pages.compare.lineup import Lineup, choose_runs, nothing_yet
+from explorer.ui.state import current
+from explorer.ui.widgets import controls
+from explorer.ui.widgets.chart import chart
+from explorer.ui.widgets.run_actions import keep_and_export
+
+_WHAT_HAPPENS = """
+**Compare depths** answers in one sentence whether passing signals along the graph makes for better
+recommendations.
+
+1. A tenth of the edges is set aside for validation, and another tenth for the test.
+2. LightGCN is trained with no layers (K=0, which is matrix factorisation) and at each depth. Every
+   depth gets the same tuning, and several seeds.
+3. The depth that does best on validation meets K=0 on the test edges. So do three simple
+   baselines: popularity, ItemKNN and EASE.
+"""
+
+
+def go_to(view: str) -> None:
+    current().link["compare"] = view
+
+
+def adopt(run: Run) -> None:
+    """Make a run of the current graph the one that every page shows."""
+    state = current()
+    state.model, state.seed = run.settings.model, run.settings.seed
+    if not card(state.model).no_layers:
+        state.layers = run.settings.layers
+    trained.add(run)
+
+
+def depth(lineup: Lineup) -> None:
+    comparison = lineup.comparison
+    if not (comparison and comparison.results):
+        st.container(width=760).markdown(_WHAT_HAPPENS)
+        return
+    figure, notes = st.columns([3, 1], gap="medium")
+    with figure:
+        description = "Test recall against the number of layers"
+        chart(depth_figure(comparison), key="depth_chart", height=420, description=description)
+    notes.caption(depth_caption(comparison))
+    notes.caption(method(comparison))
+
+
+def models(lineup: Lineup) -> None:
+    if not lineup.held_out:
+        nothing_yet("The models' scores")
+        return
+    with controls.row():
+        titles = choose_runs("models", lineup.runs, list(lineup.runs), most=None)
+        form = st.segmented_control(
+            "Form", ["Table", "Chart"], default="Table", required=True, label_visibility="collapsed"
+        )
+    with st.spinner("Scoring"):
+        results = lineup.results(titles)
+    if results and form == "Chart":
+        height, description = 50 + 32 * len(results), "Each model's measures"
+        chart(models_figure(results), key="models_chart", height=height, description=description)
+    elif results:
+        base = lineup.comparison.depths.get(0) if lineup.comparison else None
+        columns = {
+            measure.title: st.column_config.Column(help=measure.meaning, alignment="right")
+            for measure in MEASURES.values()
+        }
+        st.dataframe(
+            standings(results, base),
+            hide_index=True,
+            column_config=columns,
+            height="content",
+            key="models_table",
+        )
+    st.caption(
+        "On test edges, best first. Tail recall counts only items outside the most popular fifth. "
+        "Coverage is the share of items offered at all. Gini is 0 when all are offered equally."
+    )
+    lineup.note_left_out()
+
+
+def gains(lineup: Lineup) -> None:
+    depths = lineup.comparison.depths if lineup.comparison else {}
+    deeper = [layers for layers in depths if layers]
+    if 0 not in depths or not deeper:
+        nothing_yet("The gains from depth")
+        return
+    usual = lineup.verdict.layers if lineup.verdict else deeper[0]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        layers = st.segmented_control(
+            "Depth",
+            deeper,
+            default=usual,
+            format_func="K={}".format,
+            required=True,
+            label_visibility="collapsed",
+        )
+        st.caption("Against no layers, with 95% intervals. Green and red mark clear differences.")
+    columns = st.columns(len(BREAKDOWNS), gap="large")
+    for number, (axis, gains_of) in enumerate(BREAKDOWNS.items()):
+        figure = gains_figure(gains_of(depths[layers], depths[0]), depths[layers].title, axis)
+        with columns[number]:
+            chart(figure, key=f"gains_chart_{number}", height=370, description=axis)
+
+
+def export(lineup: Lineup) -> None:
+    own = {run: title for title, run in lineup.runs.items()}
+    for run in trained.runs():
+        name = run_name(run.record, run.settings.model, run.settings.layers)
+        own.setdefault(run, f"{name} ({'refitted' if run.record.refitted else run.record.id[:4]})")
+    if not own:
+        nothing_yet("Runs to keep and export")
+        return
+    by_id = {run.record.id: run for run in own}
+    verdict, choices = lineup.verdict, st.session_state.setdefault("compare_choices", {})
+    usual = (verdict.rival or verdict.best).run if verdict else next(iter(own))
+    run = by_id.get(choices.get("export"), usual)
+    with controls.row():
+        st.selectbox(
+            "Run",
+            by_id,
+            format_func=lambda id: own[by_id[id]] if id in by_id else id,
+            width=380,
+            **controls.bound("export_run", run.record.id, lambda id: choices.update(export=id)),
+        )
+        explain = st.button("Explain its lists in Explore", key="export_explore")
+    run = keep_and_export(run)
+    if explain:
+        adopt(run)
+        st.switch_page(navigation.page("explore"))

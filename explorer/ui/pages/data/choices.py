@@ -1,0 +1,190 @@
+"""The preview, and the controls for how a file is read, filtered and split."""
+
+import re
+from dataclasses import fields
+from functools import partial
+from typing import Any, get_args
+
+import streamlit as st
+
+from explorer.datasets.figures import rating_figure
+from explorer.datasets.portrait import SPLIT_NAMES
+from explorer.formats.delimited import SEPARATORS
+from explorer.formats.options import NO_COLUMN, ROLES, ChoiceNeeded, DataOptions, flag
+from explorer.ui.pages.data.draft import Draft, change
+from explorer.ui.state import current
+from explorer.ui.widgets.chart import chart
+from explorer.ui.widgets.controls import bound
+from explorer.ui.widgets.text import safe
+
+_OPTIONS = {option.name: option for option in fields(DataOptions)}
+_LABELS = {name: name.removesuffix("_column").replace("_", " ").capitalize() for name in _OPTIONS}
+_LABELS |= {"items_id_column": "Id in the item table", "min_rating": "Lowest rating kept"}
+_FLAGS = {flag(name): label for name, label in _LABELS.items()}
+_ENCODINGS = (
+    "utf-8",
+    "utf-16",
+    "utf-16-le",
+    "cp1252",
+    "cp1250",
+    "cp1251",
+    "mac-roman",
+    "shift_jis",
+)
+_MOST_BUTTONS = 12
+_MOST_PREVIEW_COLUMNS = 40
+
+
+def on_page(message: object) -> str:
+    """A message as Markdown, with the names of controls in place of command-line options."""
+    return safe(re.sub("|".join(_FLAGS), lambda found: f"“{_FLAGS[found[0]]}”", str(message)))
+
+
+def show_trouble(draft: Draft) -> None:
+    error, kept = draft.error, f"Your graph is still {safe(current().dataset.title)}."
+    if isinstance(error, ChoiceNeeded):
+        st.warning(safe(error.question), icon=":material/help:")
+
+        def answer(choice: str) -> None:
+            change(draft, **{error.option: choice})
+
+        if len(error.answers) > _MOST_BUTTONS:
+            st.selectbox(_LABELS[error.option], error.answers, **bound("answer", None, answer))
+            return
+        with st.container(horizontal=True, key="answers"):
+            for place, choice in enumerate(error.answers):
+                st.button(safe(choice), key=f"answer_{place}", on_click=answer, args=(choice,))
+    elif error:
+        st.error(f"{on_page(error)} {kept}")
+
+
+def show_choices(draft: Draft) -> None:
+    if draft.preview is not None:
+        preview = draft.preview.iloc[:, :_MOST_PREVIEW_COLUMNS].fillna("")
+        st.dataframe(preview, height=min(178, 28 * len(preview) + 38), row_height=28, key="preview")
+        _columns(draft, list(draft.preview.columns))
+    _layout(draft)
+    if "user_column" in draft.choices:
+        histogram, threshold, others = st.columns([3, 2, 2], gap="medium")
+        with histogram:
+            if draft.ratings:
+                figure = rating_figure(draft.ratings, draft.options.min_rating)
+                chart(figure, key="ratings", height=140, description="Rows by rating")
+            else:
+                st.caption("There are no ratings, so every row counts alike.")
+        with threshold:
+            _threshold(draft)
+        with others:
+            _degree_and_split(draft)
+
+
+def _columns(draft: Draft, names: list[str]) -> None:
+    now = draft.choices | draft.options.changed()
+
+    def pick(option: str, name: str) -> None:
+        """A column has one role, so the role that had it gets the one that is given up."""
+        both = {"user_column": "item_column", "item_column": "user_column"}
+        swap = {both[option]: now.get(option)} if now.get(both.get(option, "")) == name else {}
+        no_ratings = {"min_rating": None} if option == "rating_column" else {}
+        no_times = {"split": "auto"} if option == "time_column" and name == NO_COLUMN else {}
+        change(draft, **{option: name}, **swap, **no_ratings, **no_times)
+
+    with st.container(horizontal=True, gap="xsmall"):
+        for role in ROLES:
+            option, required = f"{role}_column", role in ("user", "item")
+            of_items = list(draft.item_columns) if role in ("title", "category") else []
+            offered = list(dict.fromkeys([*([] if required else [NO_COLUMN]), *of_items, *names]))
+            shown = (
+                now.get(option) if now.get(option) in offered else None if required else NO_COLUMN
+            )
+            st.selectbox(
+                _LABELS[option] + " (item table)" * bool(of_items and role == "title"),
+                offered,
+                placeholder="Choose",
+                width=122,
+                **bound(option, shown, partial(pick, option)),
+            )
+
+
+def _layout(draft: Draft) -> None:
+    facts = [draft.choices.get("format"), draft.choices.get("encoding")]
+    if separator := draft.choices.get("separator"):
+        facts.append(f"separated by “{separator}”")
+    title = safe("Read as: " + ", ".join(filter(None, facts))) if any(facts) else "How it is read"
+    offers: dict[str, Any] = {
+        option: get_args(_OPTIONS[option].type)
+        for option in ("format", "header", "date_order", "decimal")
+    }
+    offers |= {"encoding": ("auto", *_ENCODINGS), "separator": ("auto", *SEPARATORS)}
+    if draft.item_columns:
+        offers["items_id_column"] = ("auto", *draft.item_columns)
+
+    def pick(option: str, choice: str) -> None:
+        change(draft, **{option: _OPTIONS[option].default if choice == "auto" else choice})
+
+    is_stuck = draft.preview is None and not isinstance(draft.error, ChoiceNeeded)
+    with (
+        st.expander(title, expanded=is_stuck, key="layout"),
+        st.container(horizontal=True, gap="xsmall"),
+    ):
+        for option, offered in offers.items():
+            shown = getattr(draft.options, option) or "auto"
+            st.selectbox(
+                _LABELS[option],
+                list(dict.fromkeys([*offered, shown])),
+                accept_new_options=option in ("encoding", "separator"),
+                help=_OPTIONS[option].metadata["help"].replace("DATA", "the file"),
+                width=160,
+                **bound(option, shown, partial(pick, option)),
+            )
+        st.text_input(
+            "Sheet",
+            placeholder="auto",
+            help=_OPTIONS["sheet"].metadata["help"],
+            width=160,
+            **bound("sheet", draft.options.sheet or "", lambda name: pick("sheet", name or "auto")),
+        )
+
+
+def _threshold(draft: Draft) -> None:
+    levels = list(draft.ratings)
+    if len(levels) < 2:
+        st.slider(_LABELS["min_rating"], 0, 5, disabled=True, help="It needs ratings that differ.")
+        return
+    shown = draft.options.min_rating if draft.options.min_rating in levels else levels[0]
+
+    def pick(level: float) -> None:
+        change(draft, min_rating=None if level == levels[0] else level)
+
+    st.select_slider(
+        _LABELS["min_rating"],
+        levels,
+        format_func=lambda level: str(level).removesuffix(".0"),
+        help="An edge means “liked”, so low ratings are often better left out.",
+        **bound("min_rating", shown, pick),
+    )
+
+
+def _degree_and_split(draft: Draft) -> None:
+    st.number_input(
+        "Fewest edges per node",
+        min_value=0,
+        help="Users and items with fewer are removed, until the rest all have enough (a k-core).",
+        **bound("min_degree", draft.options.min_degree, lambda n: change(draft, min_degree=n or 0)),
+    )
+    if draft.loaded and draft.loaded.test:
+        kinds, why = ["published"], "This data set comes with its own test edges."
+    elif "time_column" not in draft.choices:
+        kinds, why = ["random"], "Any other split needs a time column."
+    else:
+        kinds = ["time", "random", "date"]
+        why = "A per-user split lets the model see other users' futures; one date does not."
+    shown = draft.options.split if draft.options.split in kinds else kinds[0]
+    st.selectbox(
+        "Hold out for testing",
+        kinds,
+        format_func=lambda kind: SPLIT_NAMES[kind].capitalize(),
+        disabled=len(kinds) == 1,
+        help=why,
+        **bound("split", shown, lambda kind: change(draft, split=kind)),
+    )

@@ -1,0 +1,163 @@
+"""Several depths at once: K = 0 to 4 side by side, and what too many layers do."""
+
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from explorer.errors import InputError
+from explorer.explanation.depth_maps import side_by_side
+from explorer.explanation.figures.smoothing import filter_figure, smoothing_figure
+from explorer.explanation.hops import reach
+from explorer.explanation.layers import Probe, average_weights, last_layer_weights
+from explorer.explanation.smoothing import smoothing, spectrum
+from explorer.graph.nodes import is_user, item_node
+from explorer.recommenders.registry import card
+from explorer.recommenders.settings import MOST_LAYERS
+from explorer.ui import trained
+from explorer.ui.pages.explore import choices, inputs
+from explorer.ui.pages.explore.scene import HEIGHT, TOP, Scene
+from explorer.ui.state import current
+from explorer.ui.widgets.chart import chart
+from explorer.ui.widgets.controls import bound
+from explorer.ui.widgets.diagram import describe, diagram
+from explorer.ui.widgets.text import safe
+
+DEPTHS = range(5)
+NOTE_HEIGHT = 52
+
+
+def show_depths(scene: Scene) -> None:
+    if reason := card(current().model).no_layers:
+        st.info(f"There are no depths to compare. {reason}")
+        return
+    if not scene.graph.n_edges or scene.centre is None:
+        st.info("Add an edge first: without one, no layer passes anything on.")
+        return
+    with st.container():
+        try:
+            probes, complete = _probes(scene)
+        except InputError as error:
+            st.info(safe(f"There are no depths to compare. {error}"))
+            return
+    if not probes:
+        return
+    graph, centre = scene.graph, scene.centre
+    for_user = is_user(graph, centre)
+    lists = {
+        depth: probe.top(centre, TOP)
+        if for_user
+        else probe.nearest_items(centre - graph.n_users, TOP)
+        for depth, (probe, _) in probes.items()
+    }
+    listed = {item_node(graph, item) for items, _ in lists.values() for item in items}
+    vectors = [probe.vectors for probe, _ in probes.values() if probe.vectors is not None]
+    nodes, maps = side_by_side(graph, vectors, {centre, *listed})
+    counts = reach(graph, centre, DEPTHS[-1]).counts
+
+    def column(depth: int, points: np.ndarray) -> dict[str, Any]:
+        same, other = int(counts[: depth + 1 : 2].sum()), int(counts[1 : depth + 1 : 2].sum())
+        reached = {"user": same, "item": other} if for_user else {"user": other, "item": same}
+        return {
+            "layers": depth,
+            "basis": probes[depth][1],
+            "reach": reached if scene.follows_edges else None,
+            "map": points.round(3).tolist(),
+            "list": [
+                scene.describe(item_node(graph, item)) | {"score": float(score)}
+                for item, score in zip(*lists[depth], strict=True)
+            ],
+        }
+
+    view = scene.shared_by_views() | {
+        "view": "depths",
+        "depths": [column(depth, points) for depth, points in zip(probes, maps, strict=True)],
+        "points": [describe(graph, node) for node in nodes],
+        "totals": {"user": graph.n_users, "item": graph.n_items},
+        "measure": "score" if for_user else "cosine",
+        "current": scene.layers,
+    }
+    height = HEIGHT - (0 if complete else NOTE_HEIGHT)
+    diagram(view, key="depths", height=height, on_event=choices.follow)
+
+
+def _probes(scene: Scene) -> tuple[dict[int, tuple[Probe, str]], bool]:
+    """For each depth, its own run where there is one, else the shown vectors viewed at that K."""
+    learned = inputs.start_kind() == "trained"
+    runs = trained.depths(DEPTHS) if learned else {}
+    last_only = inputs.mix_kind() == "last"
+    probes = {}
+    for depth in DEPTHS:
+        if run := runs.get(depth):
+            probe, basis = inputs.trained_probe(run, f"trained {depth}"), "trained"
+        elif scene.probe and scene.probe.linear:
+            probe, basis = scene.probe, "untrained"
+            if learned and scene.run:
+                basis = f"trained at K={scene.run.settings.layers}"
+        else:
+            continue
+        if last_only or not run:
+            weights = (last_layer_weights if last_only else average_weights)(depth)
+            probe = _mixed(probe, weights)
+        probes[depth] = (probe, "last layer only" if last_only else basis)
+    return probes, not learned or len(runs) == len(DEPTHS)
+
+
+def _mixed(probe: Probe, weights: tuple[float, ...]) -> Probe:
+    slot = f"mixed {len(weights)}"
+    return choices.remembered(slot, (probe, weights), lambda: probe.mixed(weights))
+
+
+def _start_at_random(wanted: bool) -> None:
+    choices.choose("start", "random" if wanted else None)
+
+
+def show_too_deep(scene: Scene) -> None:
+    graph = scene.graph
+    if np.count_nonzero(graph.user_degrees) < 2:
+        st.info("Users can only grow alike once at least two of them have an edge.")
+        return
+    own = scene.probe.linear if scene.probe else None
+    model = own or inputs.random_probe(graph, current().layers).linear
+    assert model
+    with st.container(), st.spinner("Passing the vectors through many layers"):
+        curves = choices.remembered("smoothing", (model,), lambda: smoothing(model))
+    assert curves
+    left, right = st.columns(2, gap="medium")
+    with left:
+        st.subheader("Users grow alike")
+        chart(
+            smoothing_figure(curves, scene.layers),
+            key="smoothing",
+            height=HEIGHT - 135,
+            description="Users' mean similarity against K",
+        )
+        last, average = (
+            f"**{curve[MOST_LAYERS]:.3f}** at K={MOST_LAYERS} and "
+            f"**{curve[-1]:.3f}** at K={curves.depths[-1]}"
+            for curve in (curves.last_layer, curves.average)
+        )
+        st.markdown(f"Last layer alone: {last}.  \nAverage: {average}.")
+        if own:
+            st.toggle(
+                "Start from random vectors",
+                **bound("deep_random", inputs.start_kind() == "random", _start_at_random),
+            )
+        else:
+            st.caption("This is LightGCN's propagation, from random starting vectors.")
+    with right:
+        st.subheader("Because each layer is a filter")
+        with st.spinner("Finding the graph's eigenvalues"):
+            found = choices.remembered("spectrum", (graph,), lambda: spectrum(graph))
+        chart(
+            filter_figure(found, model.layer_weights),
+            key="filter",
+            height=HEIGHT - 135,
+            description="The filter over the graph's eigenvalues",
+        )
+        which = "all" if found.complete else "the outermost"
+        st.markdown(
+            "Any set of vectors is a mix of the graph's patterns, its eigenvectors. Each layer "
+            "multiplies a pattern by its eigenvalue λ, so only those near ±1 last. "
+            f"The grey bars count {which} {len(found.eigenvalues):,} eigenvalues."
+        )

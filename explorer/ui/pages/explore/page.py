@@ -1,0 +1,138 @@
+"""The Explore page's script, which Streamlit executes on every rerun."""
+
+import streamlit as st
+
+from explorer.ui import navigation
+from explorer.ui.pages.explore import (
+    choices,
+    depths,
+    edit_panel,
+    editing,
+    model_panels,
+    panels,
+    views,
+    why,
+    wording,
+)
+from explorer.ui.pages.explore.scene import Scene, bare_scene, trained_scene
+from explorer.ui.state import current
+from explorer.ui.widgets import controls
+from explorer.ui.widgets.text import safe, showing_errors
+
+VIEWS = {
+    "hops": views.show_hops,
+    "graph": model_panels.show_graph,
+    "matrix": views.show_matrix,
+    "depths": depths.show_depths,
+    "deep": depths.show_too_deep,
+}
+PANELS = {
+    "list": (panels.show_list, 0.31),
+    "why": (why.show_why, 0.43),
+    "arithmetic": (panels.show_arithmetic, 0.48),
+    "model": (model_panels.show_card, 0.43),
+    "newcomers": (model_panels.show_newcomers, 0.43),
+    "edit": (edit_panel.show_editor, 0.43),
+}
+
+
+def show() -> None:
+    choices.drop_stale_choices()
+    # Every part has a container of its own, so that a note that comes or goes remounts no view.
+    heading = st.container()
+    _show_controls()
+    notes = st.container(key="explore_notes")
+    _show_switches()
+    panel = choices.panel()
+    show_panel, share = PANELS[panel] if panel else (None, 0)
+    body = st.container(key="explore_body")
+    main, *side = body.columns([1 - share, share] if panel else 1, gap="medium")
+
+    if editing.is_open():  # an edit shows at once, and retraining follows
+        with main:
+            _show_view(bare_scene())
+    with notes:
+        scene = trained_scene()
+    st.session_state.explore_probe = scene.probe
+    heading.title(safe(wording.question(scene)), anchor=False)
+    if not editing.is_open():
+        with main:
+            _show_view(scene)
+    if show_panel:
+        with side[0], st.container(key="explore_side", gap="xsmall"), showing_errors():
+            show_panel(scene)
+    _show_footing(scene)
+
+
+def _show_view(scene: Scene) -> None:
+    if scene.centre is None and not (choices.view() == "graph" and editing.is_open()):
+        st.info("This graph is empty.")
+        st.button("Add users and items", on_click=_start_building)
+        return
+    with showing_errors():
+        VIEWS[choices.view()](scene)
+
+
+def _show_controls() -> None:
+    with controls.row():
+        controls.user_control()
+        controls.model_control()
+        controls.layers_control()
+        st.space("stretch")
+        _offer_link()
+        if st.button("Watch it learn", type="primary", icon=":material/play_arrow:"):
+            st.session_state.play_on_arrival = True
+            st.switch_page(navigation.page("train"))
+
+
+def _offer_link() -> None:
+    popover = st.popover("Link", icon=":material/link:", key="explore_link", on_change="rerun")
+    if not popover.open:
+        return
+    if query := current().query:
+        with popover:
+            st.caption("This link opens the view as it is now.")
+            controls.show_link(query)
+    else:
+        popover.caption(
+            "Your own graph is never put in a link. To hand it out, download it under Edit, Files."
+        )
+
+
+def _show_switches() -> None:
+    with st.container(horizontal=True, horizontal_alignment="distribute", key="explore_switches"):
+        choices.switch(
+            "View", "view", choices.VIEWS, choices.open_view, label_visibility="collapsed"
+        )
+        st.segmented_control(
+            "Panel",
+            choices.PANELS,
+            format_func=choices.PANELS.__getitem__,
+            label_visibility="collapsed",
+            **controls.bound("explore_panel", choices.panel(), choices.open_panel),
+        )
+
+
+def _start_building() -> None:
+    choices.choose("view", "graph")
+    choices.open_panel("edit")
+
+
+def _show_footing(scene: Scene) -> None:
+    if scene.centre is None:
+        return
+    with st.container(
+        horizontal=True,
+        horizontal_alignment="distribute",
+        vertical_alignment="center",
+        key="explore_answer",
+    ):
+        st.markdown(f"**{safe(wording.answer(scene))}**", width="content")
+        if notes := wording.notes(scene):
+            st.caption(" ".join(notes), width="content")
+        if choices.view() == "hops" and model_panels.has_picture(scene):
+            model_panels.offer_picture(scene)
+
+
+if __name__ == "__main__":
+    show()

@@ -1,0 +1,111 @@
+"""Two of the panels that stand beside a view: the list with its map, and the arithmetic."""
+
+import numpy as np
+import streamlit as st
+
+from explorer.graph.nodes import find_node
+from explorer.maps.figures import map_caption, map_figure
+from explorer.maps.projection import embedding_map
+from explorer.recommenders.registry import card
+from explorer.theme import shorten
+from explorer.ui.pages.explore import choices, inputs
+from explorer.ui.pages.explore.scene import HEIGHT, Scene
+from explorer.ui.state import current
+from explorer.ui.widgets.chart import chart
+from explorer.ui.widgets.diagram import describe, diagram
+from explorer.ui.widgets.text import safe
+from explorer.ui.widgets.top_list import top_list
+
+SENDERS = 5
+
+
+def show_list(scene: Scene) -> None:
+    state, graph = current(), scene.graph
+    if scene.user is None:
+        st.caption("There is no user to recommend to yet.")
+        return
+    items, scores = scene.top
+    name = safe(shorten(graph.user_ids[scene.user], 24))
+    if scene.user_is_cold:
+        title, measure = f"Most popular, as {name} has no edge", "users"
+    elif scene.probe:
+        title, measure = f"Top {len(items) or ''} for {name}", "score"
+    else:
+        title, measure = f"Heaviest at 3 hops from {name}", "path weight"
+    with st.container(
+        horizontal=True, horizontal_alignment="distribute", vertical_alignment="bottom"
+    ):
+        st.markdown(f"**{title}**", width="content")
+        st.caption(measure, width="content")
+
+    def ask(item: int) -> None:
+        state.select_item(item)
+        choices.choose("centre", None)
+
+    top_list(graph, items, scores, key="top", selected=scene.item, on_click=ask)
+    _show_map(scene, height=HEIGHT - 90 - 26 * max(1, len(items)))
+
+
+def _show_map(scene: Scene, height: int) -> None:
+    assert scene.user is not None and scene.centre is not None
+    graph, vectors = scene.graph, scene.probe.vectors if scene.probe else None
+    if vectors is None:
+        st.caption(card(scene.model).no_map or "The map appears once there are trained vectors.")
+        return
+    item = scene.item if scene.centre == scene.user else scene.centre - graph.n_users
+    history, listed = graph.history(scene.user)[:50], scene.top[0]
+    flat = embedding_map(
+        graph,
+        *np.split(vectors, [graph.n_users]),
+        previous=st.session_state.get("explore_map"),
+        with_users=[scene.user],
+        with_items=[*history, *listed, *([] if item is None else [item])],
+    )
+    st.session_state.explore_map = flat
+
+    def select(point: list) -> None:
+        kind, index = point
+        choices.choose("centre", None)
+        (current().select_user if kind == "user" else current().select_item)(index)
+
+    figure = map_figure(flat, user=scene.user, item=item, history=history, listed=listed)
+    chart(figure, key="map", height=height, on_click=select, description="Map of the embeddings")
+    st.caption(f"Map of the embeddings: {map_caption(flat)}")
+
+
+def show_arithmetic(scene: Scene) -> None:
+    if not inputs.is_linear(current().model):
+        st.info(
+            f"{card(current().model).title} does not make its scores from plain weighted sums of "
+            "vectors, so there is no such arithmetic to open. Choose LightGCN to see it."
+        )
+        return
+    inputs.input_controls(scene.run, scene.layers)
+    probe, graph = scene.probe, scene.graph
+    if not (probe and probe.linear) or probe.vectors is None or scene.centre is None:
+        st.info(
+            "There are no vectors to work with yet. Train the model, or choose Random or Typed."
+        )
+        return
+    node = find_node(graph, current().link.get("open"))
+    node = scene.centre if node is None else node
+    update = probe.update(node, SENDERS)
+    senders = zip(
+        update.senders.tolist(), update.weights.tolist(), update.sent.tolist(), strict=True
+    )
+    view = {
+        "view": "arithmetic",
+        "node": describe(graph, node),
+        "vectors": update.vectors.tolist(),
+        "senders": [
+            describe(graph, sender) | {"weight": weight, "vectors": sent}
+            for sender, weight, sent in senders
+        ],
+        "others": update.others,
+        "rest": update.rest.tolist(),
+        "alphas": probe.linear.layer_weights,
+        "final": probe.vectors[node].tolist(),
+        "largest": float(np.abs(update.vectors).max()) or 1,
+        "usualWeights": probe.linear.settings.degree_exponent == 0.5,
+    }
+    diagram(view, key="arithmetic")

@@ -1,0 +1,263 @@
+"""Each model's own picture: what it does with the graph around one user and one item."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from explorer.explanation import internals
+from explorer.explanation.figures.noise import noise_figure
+from explorer.graph.graph import Graph
+from explorer.graph.nodes import degree, is_user, item_node, node_count, node_name
+from explorer.runs.run import Run
+from explorer.theme import shorten
+from explorer.ui.widgets.chart import chart
+from explorer.ui.widgets.network import Colour, EdgeStyle, NodeStyle, network
+from explorer.ui.widgets.text import safe
+
+MOST_SENDERS = 8
+SHOWN_WALKS = 4
+CAPTION_HEIGHT, CONTROL_HEIGHT = 56, 48
+FAINT = EdgeStyle(opacity=0.35, width=1)
+CHOSEN = NodeStyle(ring="accent")
+
+Pair = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Subject:
+    model: Any  # each picture knows its own model's class
+    centre: int  # the user's node or the item's
+    user: int
+    item: int
+    nodes: Sequence[int]  # those that the page draws
+    height: int
+
+    @property
+    def graph(self) -> Graph:
+        return self.model.graph
+
+    @property
+    def target(self) -> int:
+        return item_node(self.graph, self.item)
+
+    def name(self, node: int) -> str:
+        return f"**{safe(shorten(node_name(self.graph, node)))}**"
+
+    def draw(
+        self,
+        node_styles: Mapping[int, NodeStyle],
+        edge_styles: Mapping[Pair, EdgeStyle],
+        *,
+        controls: bool = False,
+        walks: Sequence[Sequence[int]] = (),
+    ) -> None:
+        """All of a small graph; of a large one, only the nodes that the picture is about."""
+        whole = len(self.nodes) == node_count(self.graph)
+        about = {*node_styles, *(node for nodes in (*edge_styles, *walks) for node in nodes)}
+        network(
+            self.graph,
+            self.nodes if whole else sorted(about),
+            key="model_picture",
+            height=self.height - CONTROL_HEIGHT * controls,
+            node_styles=node_styles,
+            edge_styles=edge_styles,
+            other_edges=FAINT,
+            walks=walks,
+        )
+
+
+def has_picture(model: str) -> bool:
+    """LightGCN has none of its own: the plain graph view is its picture."""
+    return model in PICTURES
+
+
+def picture(
+    run: Run, centre: int, user: int, item: int, nodes: Sequence[int], height: int = 400
+) -> None:
+    """`user` and `item` are the pair in question, and `centre` is the node of either."""
+    subject = Subject(run.model, centre, user, item, nodes, height - CAPTION_HEIGHT)
+    with st.container(gap="xxsmall", key="model_picture_box"):
+        caption = PICTURES[run.settings.model](subject)
+        st.container(key="model_picture_caption").caption(caption)
+
+
+def _popularity(subject: Subject) -> str:
+    graph = subject.graph
+    edges = {node: degree(graph, node) for node in (*subject.nodes, subject.target)}
+    items = [node for node in edges if not is_user(graph, node)]
+    most = max(1, *(edges[node] for node in items))
+    styles = {node: NodeStyle(opacity=0.3) for node in edges} | {
+        node: NodeStyle(scale=0.5 + 1.5 * (edges[node] / most) ** 0.5, note=f"{edges[node]:,}")
+        for node in items
+    }
+    subject.draw(styles, {})
+    return "Size and number: how many users an item has. That is its score, whoever is asking."
+
+
+def _nearest_users(subject: Subject) -> str:
+    user, target = subject.user, subject.target
+    nearest = internals.nearest_users(subject.model, user, subject.model.settings.neighbours)
+    having = [other for other in nearest if subject.item in subject.graph.history(other)]
+    voters = {other: nearest[other] for other in having[:MOST_SENDERS]}
+    cosines = dict(islice(nearest.items(), MOST_SENDERS // 2)) | voters
+    styles = {other: NodeStyle(note=f"cosine {cosine:.2f}") for other, cosine in cosines.items()}
+    alike = {(other, user): EdgeStyle("user", 1.5, 0.7, dashed=True) for other in cosines}
+    subject.draw(styles | {user: CHOSEN, target: CHOSEN}, alike | _arrows(voters, target))
+    return (
+        f"Dashed: users like {subject.name(user)}. Arrows: each of them who has "
+        f"{subject.name(target)} adds their cosine to its score. {_score(subject)}"
+    )
+
+
+def _votes(subject: Subject) -> str:
+    user, target = subject.user, subject.target
+    shares = internals.votes(subject.model, user, subject.item, MOST_SENDERS)
+    styles = {node: NodeStyle(note=f"{share:+.3f}") for node, share in shares.items()}
+    subject.draw(styles | {user: CHOSEN, target: CHOSEN}, _arrows(shares, target))
+    weight = "a learned weight" if subject.model.settings.model == "ease" else "its cosine"
+    return (
+        f"Arrows run from item to item: each of {subject.name(user)}'s items adds {weight} to the "
+        f"score of {subject.name(target)}. {_score(subject)}"
+    )
+
+
+def _no_messages(subject: Subject) -> str:
+    user, target = subject.user, subject.target
+    styles = {node: NodeStyle(opacity=0.4) for node in subject.nodes} | {user: CHOSEN}
+    how = (
+        "a dot product and a network" if subject.model.settings.model == "ncf" else "a dot product"
+    )
+    link = EdgeStyle("accent", 3, 1, dashed=True, note=how)
+    subject.draw(styles | {target: CHOSEN}, {(user, target): link})
+    return (
+        "No message passes: the edges only shaped the loss. The two vectors meet directly, "
+        f"in {how}. {_score(subject)}"
+    )
+
+
+def _ngcf(subject: Subject) -> str:
+    centre, settings = subject.centre, subject.model.settings
+    if not settings.layers:
+        return _no_messages(subject)
+    layer = _layer_control(settings.layers)
+    terms = internals.ngcf_terms(subject.model, centre, layer, MOST_SENDERS)
+    styles = {centre: NodeStyle(ring="accent", note=f"self {terms.own:.3f}" if terms.own else "")}
+    for node, length in terms.messages.items():
+        product = f" · product {terms.products[node]:.3f}" if terms.products else ""
+        styles[node] = NodeStyle(note=f"{length:.3f}{product}")
+    loop = {(centre, centre): EdgeStyle("good", 3, 1, arrow=True)} if terms.own else {}
+    subject.draw(styles, _arrows(terms.messages, centre) | loop, controls=True)
+    lengths = f"Numbers: the length of each term in layer {layer} of {subject.name(centre)}."
+    if not settings.self_terms:
+        return f"{lengths} With the self and product terms off, only messages are left."
+    return (
+        f"{lengths} Beside each message, NGCF adds its product with the node's own vector, and "
+        "the node sends to itself (the green loop). LightGCN has neither."
+    )
+
+
+def _sgl(subject: Subject) -> str:
+    graph, centre, settings = subject.graph, subject.centre, subject.model.settings
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if st.button("Corrupt again", key="corrupt_again", icon=":material/casino:"):
+            st.session_state.corruption_draw = st.session_state.get("corruption_draw", 0) + 1
+        by_layer = settings.corruption == "walk" and settings.layers > 1
+        layer = _layer_control(settings.layers) if by_layer else 1
+    drawn = internals.corruption(subject.model, centre, st.session_state.get("corruption_draw", 0))
+    shown = np.isin(graph.users, subject.nodes) & np.isin(
+        graph.items + graph.n_users, subject.nodes
+    )
+    for number, (column, dropped) in enumerate(zip(st.columns(2), drawn.dropped, strict=True), 1):
+        gone = dropped[layer - 1]
+        pairs = zip(graph.users[gone & shown].tolist(), graph.items[gone & shown], strict=True)
+        cut = EdgeStyle("bad", 7, 1, note="dropped")
+        with column, st.container(gap=None):
+            st.caption(f"View {number} drops {gone.sum():,} of {graph.n_edges:,} edges")
+            network(
+                graph,
+                subject.nodes,
+                key=f"model_view_{number}",
+                height=subject.height - CONTROL_HEIGHT - 24,
+                node_styles={centre: CHOSEN},
+                edge_styles={(user, item_node(graph, item)): cut for user, item in pairs},
+            )
+    return (
+        f"Red: dropped. The two views of {subject.name(centre)} have a cosine of "
+        f"{drawn.with_itself:.3f}, against {drawn.with_others:.3f} with the others of its kind. "
+        "SGL's second task widens that gap."
+    )
+
+
+def _simgcl(subject: Subject) -> str:
+    noise = internals.noise_on_map(subject.model, subject.user, subject.item)
+    figure = noise_figure(noise, subject.user, subject.item)
+    chart(figure, key="model_noise", height=subject.height, description="Noise on the map")
+    scale = f", magnified ×{noise.magnified}" if noise.magnified > 1 else ""
+    return (
+        f"Violet dots: where each node lands in passes with noise of length ε = "
+        f"{subject.model.settings.noise:g} in every layer{scale}. The graph is left whole; the "
+        "second task is to tell a node's own noisy copy from all the others'."
+    )
+
+
+def _pinsage(subject: Subject) -> str:
+    item = subject.target if is_user(subject.graph, subject.centre) else subject.centre
+    found = internals.visits(subject.model, item - subject.graph.n_users, SHOWN_WALKS)
+    total, settings = sum(found.counts.values()), subject.model.settings
+    styles = {
+        node: NodeStyle(note=f"{count:.0f} visits · α {count / total:.2f}")
+        for node, count in found.counts.items()
+    }
+    subject.draw(styles | {item: CHOSEN}, _arrows(found.counts, item), walks=found.walks)
+    if not found.counts:
+        return f"No walk from {subject.name(item)} reaches another item, so it pools nothing."
+    return (
+        f"Moving dots: {len(found.walks)} of the {settings.walks} random walks from "
+        f"{subject.name(item)}. Arrows: it pools the {len(found.counts)} items that they visit "
+        "most, each by its share α of those visits."
+    )
+
+
+def _arrows(values: Mapping[int, float], end: int) -> dict[Pair, EdgeStyle]:
+    """An arrow from each node, as wide as its value. Red is negative."""
+    most = max(map(abs, values.values()), default=1)
+
+    def arrow(value: float) -> EdgeStyle:
+        colour: Colour = "accent" if value > 0 else "bad"
+        return EdgeStyle(colour, 1 + 3 * abs(value) / most, 0.8, arrow=True, note=f"{value:.3g}")
+
+    return {(node, end): arrow(value) for node, value in values.items()}
+
+
+def _score(subject: Subject) -> str:
+    return f"Score: {internals.score(subject.model, subject.user, subject.item):.3f}."
+
+
+def _layer_control(layers: int) -> int:
+    return st.segmented_control(
+        "Layer",
+        range(1, layers + 1),
+        default=1,
+        required=True,
+        format_func=lambda layer: f"Layer {layer}",
+        label_visibility="collapsed",
+        key=f"model_layer_{layers}",
+    )
+
+
+PICTURES: dict[str, Callable[[Subject], str]] = {
+    "popularity": _popularity,
+    "userknn": _nearest_users,
+    "itemknn": _votes,
+    "ease": _votes,
+    "mf": _no_messages,
+    "ncf": _no_messages,
+    "ngcf": _ngcf,
+    "sgl": _sgl,
+    "simgcl": _simgcl,
+    "pinsage": _pinsage,
+}

@@ -1,0 +1,118 @@
+"""The views that step through the layers: hops, the graph and the matrices."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from explorer.explanation.hops import UNREACHED, power_block
+from explorer.explanation.neighbourhood import neighbourhood
+from explorer.graph.nodes import is_user, node_count, node_key
+from explorer.ui.pages.explore import editing
+from explorer.ui.pages.explore.scene import HEIGHT, Scene
+from explorer.ui.widgets.diagram import diagram
+from explorer.ui.widgets.network import EdgeStyle, NodeStyle, network_view, nodes_around
+
+PER_COLUMN = 9
+POPULARITY_BARS = 13
+MOST_MATRIX_SIDE = 24
+MATRIX_NODES_PER_HOP = 7
+PATHS_LIT = 6
+
+
+def show_hops(scene: Scene) -> None:
+    graph, walks = scene.graph, scene.walks
+    drawn = neighbourhood(walks, scene.wanted, PER_COLUMN)
+    ranks = {node: rank for rank, node in enumerate(scene.listed, start=1) if scene.wanted}
+
+    def chip(node: int, hop: int) -> dict[str, Any]:
+        figures = {"weight": walks.weights[hop, node], "paths": walks.walks[hop, node]}
+        return scene.describe(node) | figures | {"hop": hop, "rank": ranks.get(node)}
+
+    columns = [
+        {
+            "nodes": [chip(node, hop) for node in column],
+            "kind": "user" if is_user(graph, column[0]) else "item",
+            "count": int(walks.counts[hop]),
+            "paths": drawn.paths_in_all[hop],
+            "pathsDrawn": drawn.paths_drawn[hop],
+        }
+        for hop, column in enumerate(drawn.columns)
+    ]
+    edges = [(node_key(graph, a), node_key(graph, b), weight) for a, b, weight in drawn.edges]
+    view = {"view": "hops", "columns": columns, "edges": edges}
+    _play(scene, view | {"popularity": _popularity(scene, drawn.nodes)})
+
+
+def show_graph(scene: Scene, height: int) -> None:
+    graph, nodes = scene.graph, graph_nodes(scene)
+    extras = {node: {"candidate": scene.describe(node)["candidate"]} for node in nodes}
+    ripple = editing.last_ripple() if editing.is_open() else None
+    rings: dict[int, NodeStyle] = {}
+    paths: dict[tuple[int, int], EdgeStyle] = {}
+    if ripple:
+        for node in nodes:
+            extras[node]["moves"] = ripple.moves[:, node].tolist()
+    elif not editing.is_open():
+        for node in nodes:
+            extras[node]["shares"] = scene.walks.weights[: scene.layers + 1, node].tolist()
+        rings = {
+            node: NodeStyle(ring="accent") for node in nodes if node in (scene.centre, scene.target)
+        }
+        for path in scene.walks.strongest_paths(scene.target, PATHS_LIT) if scene.target else ():
+            paths |= dict.fromkeys(pairwise(path.nodes), EdgeStyle("accent", opacity=0.9))
+    view = network_view(graph, nodes, rings, paths, node_extras=extras)
+    _play(scene, view | {"rippled": ripple is not None}, height)
+
+
+def graph_nodes(scene: Scene) -> list[int]:
+    if editing.is_open() or scene.centre is None:
+        return list(range(node_count(scene.graph)))
+    return nodes_around(scene.graph, scene.centre, scene.wanted, scene.walks)
+
+
+def show_matrix(scene: Scene) -> None:
+    assert scene.centre is not None
+    graph = scene.graph
+    whole = max(graph.n_users, graph.n_items) <= MOST_MATRIX_SIDE
+    nodes = np.arange(node_count(graph))
+    if not whole:
+        nodes = np.sort(neighbourhood(scene.walks, scene.wanted, MATRIX_NODES_PER_HOP).nodes)
+    users, items = nodes[nodes < graph.n_users], nodes[nodes >= graph.n_users]
+    powers = power_block(graph, nodes, nodes, max(1, scene.layers))
+    user_rows, item_rows = slice(len(users)), slice(len(users), None)
+    own = user_rows if is_user(graph, scene.centre) else item_rows
+    part = (
+        f"Drawn: {len(users)} of {graph.n_users:,} users, {len(items)} of {graph.n_items:,} items."
+    )
+    view = {
+        "view": "matrix",
+        "users": [scene.describe(node) for node in users.tolist()],
+        "items": [scene.describe(node) for node in items.tolist()],
+        "weights": powers[1, user_rows, item_rows].tolist(),
+        "powers": [
+            (power[user_rows, item_rows] if hop % 2 else power[own, own]).tolist()
+            for hop, power in enumerate(powers)
+        ],
+        "part": "Only one block is drawn: the rest mirrors it, or is zero." if whole else part,
+    }
+    _play(scene, view)
+
+
+def _play(scene: Scene, view: dict[str, Any], height: int = HEIGHT) -> None:
+    view = view | scene.shared_by_views() | {"player": True, "editing": editing.is_open()}
+    diagram(view, key="stage", height=height, on_event=editing.follow)
+
+
+def _popularity(scene: Scene, drawn: list[int]) -> list[dict[str, Any]]:
+    """The most popular items, beside the user's list and the other drawn ones, to compare."""
+    graph = scene.graph
+    popular = np.argsort(-graph.item_degrees, kind="stable")[:POPULARITY_BARS] + graph.n_users
+    near = [node for node in (*scene.wanted, *drawn) if not is_user(graph, node)]
+    nodes = list(dict.fromkeys([*popular[:3].tolist(), *near, *popular.tolist()]))[:POPULARITY_BARS]
+    hops = scene.walks.distances[nodes].tolist()
+    bars = [
+        scene.describe(node) | {"hop": None if hop == UNREACHED else hop}
+        for node, hop in zip(nodes, hops, strict=True)
+    ]
+    return sorted(bars, key=lambda bar: -bar["degree"])

@@ -1,0 +1,96 @@
+"""The panel that splits one score into its parts."""
+
+import streamlit as st
+
+from explorer.explanation.figures.scores import dimensions_figure, layer_pairs_figure, parts_figure
+from explorer.explanation.scores import Explanation, explain_score, path_in_words
+from explorer.theme import shorten
+from explorer.ui.pages.explore import choices
+from explorer.ui.pages.explore.scene import HEIGHT, Scene
+from explorer.ui.state import current
+from explorer.ui.widgets import controls
+from explorer.ui.widgets.chart import chart
+from explorer.ui.widgets.item_search import item_labels
+from explorer.ui.widgets.text import safe
+
+HISTORY_PARTS = 8
+
+
+def show_why(scene: Scene) -> None:
+    probe, user, item = scene.probe, scene.user, scene.item
+    if not probe or user is None or item is None:
+        st.info("There is no score to explain until a model is trained and has an item to offer.")
+        return
+    walks = scene.walks if scene.centre == user else None
+    why = choices.remembered(
+        "why", (probe, user, item), lambda: explain_score(probe, user, item, walks)
+    )
+    splits = {
+        "history": ("History", why.by_history),
+        "layers": ("Layer pairs", why.by_layers),
+        "dimensions": ("Dimensions", why.by_dimension),
+        "tastes": ("Tastes", why.by_taste),
+        "paths": ("Paths", why.paths),
+    }
+    offered = {name: label for name, (label, parts) in splits.items() if parts is not None}
+    with st.container(horizontal=True, vertical_alignment="center"):
+        _item_picker(scene, item)
+        st.markdown(f"scores **{why.score:.4f}**", width="content")
+    split = choices.switch("Split by", "split", offered, label_visibility="collapsed")
+    if why.notes:
+        st.caption(safe(" ".join(why.notes)))
+    if split == "paths":
+        _show_paths(why)
+    else:
+        _show_split(why, split, HEIGHT - (200 if why.notes else 160))
+
+
+def _item_picker(scene: Scene, item: int) -> None:
+    listed = scene.top[0].tolist()
+    labels = item_labels(scene.graph, "why_item", [*listed, item])
+    labels |= {each: f"#{rank} {labels[each]}" for rank, each in enumerate(listed, 1)}
+    st.selectbox(
+        "Item",
+        labels,
+        format_func=lambda each: labels.get(each, ""),
+        filter_mode="contains",
+        label_visibility="collapsed",
+        **controls.bound("why_item", item, current().select_item),
+    )
+
+
+def _show_split(why: Explanation, split: str, height: int) -> None:
+    user, item = why.graph.user_ids[why.user], why.graph.titles[why.item]
+    if split == "history":
+        figure = parts_figure(why.history_parts(HISTORY_PARTS))
+        text = f"What each of {shorten(user)}'s items adds to the score, or takes from it."
+    elif split == "tastes" and why.by_taste:
+        figure = parts_figure(why.by_taste)
+        text = (
+            "The vectors, turned so that each axis faces one taste in the item table. "
+            "r says how closely items line up along it by that taste."
+        )
+    elif split == "layers" and why.by_layers is not None:
+        figure = layer_pairs_figure(why.by_layers, user, item)
+        text = "Each cell is one layer of the user's times one of the item's, with their weights α."
+    else:
+        assert why.by_dimension is not None
+        figure = dimensions_figure(why.by_dimension, why.dimension_tastes)
+        text = "The user's number times the item's, in each dimension."
+    chart(figure, key=f"split_{split}", height=height, description=f"The score split by {split}")
+    st.caption(safe(f"{text} The parts sum to the score exactly."))
+
+
+def _show_paths(why: Explanation) -> None:
+    st.markdown(why.paths_heading)
+    with st.container(key="paths"):
+        st.markdown(
+            "\n".join(
+                f"1. {safe(path_in_words(why.graph, path))} :gray[· weight {path.weight:.3g}]"
+                for path in why.paths
+            )
+        )
+    st.caption(
+        "A path's weight is the product of its edges' weights. It comes from the graph alone, "
+        "and is no part of the score, which is learned."
+    )

@@ -1,0 +1,58 @@
+"""The question at the top of the page, and the answer and the small print at its foot."""
+
+from explorer.explanation.scores import paths_summary, reach_note
+from explorer.graph.nodes import degree, node_count, node_name
+from explorer.recommenders.registry import card
+from explorer.theme import shorten
+from explorer.ui.pages.explore import choices, editing, inputs, model_panels, views
+from explorer.ui.pages.explore.scene import Scene
+
+ANSWERS = {
+    "depths": "Each column has one K's reach, map and list. Lines follow an item's rank.",
+    "deep": "At a cosine of 1, all users rank the items alike. That is over-smoothing.",
+}
+HOPS_KEY = "Under a name: the total weight of its paths. Click any name for more."
+
+
+def question(scene: Scene) -> str:
+    if scene.centre is None:
+        return "Build a graph"
+    name = shorten(node_name(scene.graph, scene.centre), 40)
+    if choices.view() == "depths":
+        return f"What does depth change for {name}?"
+    if choices.view() == "deep":
+        return "What happens with too many layers?"
+    if scene.target is None or not scene.probe:
+        return f"What reaches {name}?"
+    title = shorten(node_name(scene.graph, scene.target), 60)
+    if scene.target in scene.listed:
+        return f"Why is {name} offered {title}?"
+    return f"How does {title} score for {name}?"
+
+
+def answer(scene: Scene) -> str:
+    assert scene.centre is not None
+    if choices.view() in ANSWERS:
+        return ANSWERS[choices.view()]
+    if scene.target is not None:
+        paths = paths_summary(scene.walks, scene.target)
+        # Without layers, the paths are a fact about the graph, and no answer to the question.
+        model = card(scene.model)
+        return f"{model.title} passes no messages. {paths}" if model.no_layers else paths
+    edges = degree(scene.graph, scene.centre)
+    return f"{node_name(scene.graph, scene.centre)} has {edges:,} edge{'s' * (edges != 1)}."
+
+
+def notes(scene: Scene) -> list[str]:
+    """What the view leaves out, and how it differs from the trained model."""
+    graph, view, found = scene.graph, choices.view(), [inputs.departure(scene.run, scene.layers)]
+    if view not in ANSWERS and scene.target is not None and scene.hops_passed:
+        found.insert(0, reach_note(scene.walks, scene.target, scene.hops_passed))
+    plain_graph = view == "graph" and not model_panels.shows_picture(scene)
+    if plain_graph and (drawn := len(views.graph_nodes(scene))) < node_count(graph):
+        found.append(f"Drawn: the strongest paths, {drawn} of {node_count(graph):,} nodes.")
+    if graph.n_edges < scene.known.n_edges and not editing.is_open():
+        found.append(f"Training edges only: {graph.n_edges:,} of {scene.known.n_edges:,}.")
+    if view == "hops" and not any(found) and not model_panels.has_picture(scene):
+        return [HOPS_KEY]
+    return [note for note in found if note]

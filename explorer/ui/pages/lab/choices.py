@@ -1,0 +1,70 @@
+"""A card's choices. They outlast a change of graph, and travel in the card's link."""
+
+from collections.abc import Callable, Collection, Mapping
+from typing import Any
+
+import streamlit as st
+
+from explorer.ui.state import current
+from explorer.ui.widgets.controls import bound, show_link
+
+
+def begin() -> None:
+    """Take the last card's choices out of the URL; those that are drawn now go back in."""
+    link = current().link
+    st.session_state.setdefault("lab_choices", dict(link))
+    for key in st.session_state.get("lab_linked", ()):
+        link.pop(key, None)
+    st.session_state.lab_linked = {}
+
+
+def choose(key: str, value: str) -> None:
+    st.session_state.lab_choices[key] = value
+
+
+def chosen(key: str, options: Collection[str], default: str | None = None) -> str:
+    """The option that was chosen, if it is still on offer; else the default, or the first."""
+    value = st.session_state.lab_choices.get(key)
+    return _linked(key, value if value in options else default or next(iter(options)))
+
+
+def pick(
+    widget: Callable[..., Any],
+    label: str,
+    key: str,
+    options: Mapping[str, str],
+    default: str | None = None,
+    **looks: Any,
+) -> str:
+    """A widget that picks one of `options`, which maps each value to its label."""
+    value = chosen(key, options, default)
+    tie = bound(f"lab_{key}", value, lambda new: choose(key, new))
+    widget(label, list(options), format_func=lambda one: options.get(one, one), **tie, **looks)
+    return value
+
+
+def pick_several(label: str, key: str, options: Mapping[str, str], default: list[str]) -> list[str]:
+    """Pills, of which at least one stays on. The result is in the order of `options`."""
+    wanted = st.session_state.lab_choices.get(key, "").split(",")
+    values = [option for option in options if option in wanted] or default
+    _linked(key, ",".join(values))
+    tie = bound(f"lab_{key}", values, lambda new: choose(key, ",".join(new or values)))
+    st.pills(label, list(options), format_func=options.__getitem__, selection_mode="multi", **tie)
+    return values
+
+
+def hand_out(example: str) -> None:
+    """The card's link. Users' own data stays out of URLs, so there it opens on `example`."""
+    state, linked = current(), st.session_state.lab_linked
+    if state.dataset.source == "example":
+        query = {"graph": state.dataset.name, **linked, "seed": state.seed}
+        st.caption("This link opens the card with these choices, on this graph.")
+    else:
+        query = {"graph": example, "card": linked["card"]}
+        st.caption("Your own graph is never put in a link, so this opens the card on an example.")
+    show_link(query)
+
+
+def _linked(key: str, value: str) -> str:
+    current().link[key] = st.session_state.lab_linked[key] = value
+    return value

@@ -1,0 +1,159 @@
+"""A training that can be watched, paused, stepped and paced."""
+
+import math
+import threading
+import time
+from contextlib import suppress
+from typing import Literal
+
+from explorer.maps.replay import Recording
+from explorer.runs.run import Run
+from explorer.training.loop import Progress
+from explorer.ui.plan import Plan
+from explorer.ui.store import Store
+from explorer.workspace.jobs import Job
+
+PACES = {"Slow": 60.0, "Steady": 15.0, "Full speed": 0.0}  # the least seconds for a whole run
+REPLAY_FRAMES = 24  # kept even when nobody is watching
+
+Phase = Literal["playing", "stepping", "paused", "stopping", "ended"]
+
+
+class _Allowance:
+    """Times some extra work, to keep it within a share of the training's time."""
+
+    FREE = 0.004  # seconds: on a tiny graph, any share would leave nothing to replay
+
+    def __init__(self, share: float) -> None:
+        self._share, self._next = share, 0.0
+
+    def is_due(self) -> bool:
+        return time.monotonic() >= self._next
+
+    def __enter__(self) -> None:
+        self._began = time.monotonic()
+
+    def __exit__(self, *_: object) -> None:
+        self._next = self._began + (time.monotonic() - self._began - self.FREE) / self._share
+
+
+class LiveTraining:
+    """The page calls the public methods. The private ones run in the job's thread."""
+
+    def __init__(self, plan: Plan, store: Store, pace: str, steps: float = math.inf) -> None:
+        self.plan, self.pace = plan, pace
+        self.recording = Recording()
+        self.seconds = 0.0  # of training and frames, without pauses and pacing
+        self.flat_out = False  # whether the last step left no time to spare
+        self._runs = store.runs
+        self._until = steps  # the step at which to pause
+        self._resting_at = -1
+        self._watched = True
+        self._discarded = False
+        self._changed = threading.Event()
+        self._step_began = time.monotonic()
+        self._frames, self._checks = _Allowance(share=0.15), _Allowance(share=0.03)
+        self.job = store.jobs.start(f"train {plan.dataset.key}", self._work)
+
+    @property
+    def phase(self) -> Phase:
+        if not self.job.running:
+            return "ended"
+        if self.job.stop.is_set():
+            return "stopping"
+        if self._until == math.inf:
+            return "playing"
+        return "paused" if self._resting_at >= self._until else "stepping"
+
+    def play(self) -> None:
+        self._go_until(math.inf)
+
+    def pause(self) -> None:
+        self._go_until(min(self._until, self.recording.step))
+
+    def step(self) -> None:
+        asked = 0 if self._until == math.inf else self._until
+        self._go_until(1 + max(asked, self.recording.step))
+
+    def stop(self) -> None:
+        self.job.stop.set()
+        self._changed.set()
+
+    def discard(self) -> None:
+        self._discarded = True
+        self.stop()
+
+    def watch(self) -> None:
+        """Ask for a new frame."""
+        self._watched = True
+
+    def _go_until(self, step: float) -> None:
+        self._until = step
+        self._changed.set()
+
+    def _work(self, job: Job[Run]) -> Run:
+        self._step_began = time.monotonic()
+        run = self.plan.train(
+            job.stop, lambda progress: self._after_step(job, progress), job.report
+        )
+        self.recording.capture(run.model, run.record.steps)
+        run.record.seconds["train"] = self.seconds
+        if not self._discarded:
+            self._runs.add(self.plan.dataset.key, run)
+        return run
+
+    def _after_step(self, job: Job[Run], progress: Progress) -> None:
+        step, total, began = progress.step, progress.total, time.monotonic()
+        self.recording.note(progress)
+        before, now = _share(step - 1, total), _share(step, total)
+        due = self._step_began + PACES[self.pace] * (now - before)
+        last, idle = step == total or job.stop.is_set(), began < due or step >= self._until
+        self.flat_out = not idle
+        on_schedule = int(REPLAY_FRAMES * now) > int(REPLAY_FRAMES * before)
+        wanted, self._watched = self._watched, False
+        if step == 0 or last or ((wanted or on_schedule) and (idle or self._frames.is_due())):
+            with self._frames:
+                self.recording.capture(progress.model, step)
+        else:
+            self._watched |= wanted
+        if step == 0 or (on_schedule if idle else wanted and self._checks.is_due()):
+            with self._checks:
+                self.recording.validate(progress.model)
+        self.seconds += time.monotonic() - self._step_began
+        if not last:
+            self._rest(job, progress, due)
+        self._step_began = time.monotonic()
+
+    def _rest(self, job: Job[Run], progress: Progress, due: float) -> None:
+        """Wait out the pace, and any pause."""
+        while not job.stop.is_set():
+            self._changed.clear()
+            if progress.step >= self._until:
+                self.recording.capture(progress.model, progress.step)
+                self.recording.validate(progress.model)
+                self._resting_at, wait = progress.step, 0.2
+            elif self._until < math.inf or (wait := due - time.monotonic()) <= 0:
+                break
+            with job.resting():
+                self._changed.wait(min(wait, 0.2))
+        self._resting_at = -1
+
+
+def _share(step: int, total: int) -> float:
+    """How much of the showing is over. Early steps change the most, so they get the most time."""
+    return math.sqrt(step / total) if step > 0 else 0.0
+
+
+def preview(plan: Plan) -> Recording:
+    """A recording of step 0 alone: the model before it has learned anything."""
+    recording = Recording()
+
+    def keep_first(progress: Progress) -> None:
+        recording.note(progress)
+        recording.capture(progress.model, 0)
+        recording.validate(progress.model)
+        raise StopIteration
+
+    with suppress(StopIteration):
+        plan.train(report=keep_first)
+    return recording

@@ -1,0 +1,207 @@
+"""The Train page's script, which Streamlit executes on every rerun."""
+
+import time
+from typing import NamedTuple, Self
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from explorer.kernels.devices import choose_device, device_name
+from explorer.maps.replay import Recording
+from explorer.recommenders.base import GradientRecommender
+from explorer.recommenders.registry import card, model_class
+from explorer.runs.run import Run
+from explorer.ui import state, trained
+from explorer.ui.navigation import page
+from explorer.ui.pages.train import transport
+from explorer.ui.pages.train.live import LiveTraining, Phase, preview
+from explorer.ui.pages.train.settings import chosen_plan, settings_popover
+from explorer.ui.pages.train.views import show_frame
+from explorer.ui.plan import Plan
+from explorer.ui.widgets import controls
+from explorer.ui.widgets.run_actions import keep_and_export
+from explorer.ui.widgets.text import safe
+
+FRAME_SECONDS = 0.23
+MOST_PREVIEW_EDGES = 300_000
+
+
+class _Drawn(NamedTuple):
+    """What the controls around the live view depend on. When it changes, they are drawn again."""
+
+    training: LiveTraining | None
+    phase: Phase | None
+    user: int | None
+
+    @classmethod
+    def now(cls) -> Self:
+        training = transport.this_graphs()
+        return cls(training, training.phase if training else None, state.current().user)
+
+
+def show() -> None:
+    _arrive()
+    plan, drawn = chosen_plan(), _Drawn.now()
+    training, phase, _ = drawn
+    run = training.job.result if training and phase == "ended" else None
+    with st.container(key="headline", horizontal=True, vertical_alignment="center"):
+        st.title("What is the model learning, right now?", width="content")
+        st.space("stretch")
+        if run and training and training.plan.same_as(plan):
+            _outcome(run)
+        _notices(plan, training)
+    with controls.row():
+        controls.user_control()
+        controls.model_control()
+        controls.layers_control()
+        settings_popover(plan)
+        if run:
+            _next_steps(run)
+    with st.container(key="transport", horizontal=True, vertical_alignment="center", gap="xsmall"):
+        transport.buttons(plan, training)
+        status = st.container(key="status")
+        status.empty()
+    moving = phase in ("playing", "stepping", "stopping")
+    live_view = st.fragment(_live_view, run_every=FRAME_SECONDS if moving else None)
+    live_view(plan, status, drawn)
+
+
+def _arrive() -> None:
+    choices = state.current()
+    if st.session_state.pop("play_on_arrival", False):
+        choices.chosen = True
+        training = transport.this_graphs()
+        same = training and training.plan.same_as(chosen_plan())
+        transport.play() if same else transport.start()
+    elif not (choices.chosen or choices.user_id):
+        choices.use_example("recipes")
+        st.session_state.switched_graph = True
+        st.rerun()
+    elif st.session_state.pop("switched_graph", False):
+        st.toast("Train starts on Recipes, a synthetic graph large enough to measure accuracy.")
+
+
+def _notices(plan: Plan, training: LiveTraining | None) -> None:
+    """Say when what is on screen, or in the background, is not what the controls say."""
+    if training and not training.plan.same_as(plan):
+        was = training.plan.title + ("" if training.plan.title != plan.title else ", as set before")
+        st.button(
+            f"Showing {was}. Train {plan.title} instead",
+            key="restart",
+            on_click=transport.start,
+        )
+    for place, other in enumerate(transport.trainings().values()):
+        if other is not training and other.phase in ("playing", "paused"):
+            st.button(
+                f"{other.phase.capitalize()} on {safe(other.plan.dataset.title)}: go back",
+                key=f"return_{place}",
+                type="tertiary",
+                on_click=state.current().use,
+                args=(other.plan.dataset,),
+            )
+
+
+def _live_view(plan: Plan, status: DeltaGenerator, drawn: _Drawn) -> None:
+    """All that moves. It alone reruns for a new frame, a click on a point, or the slider."""
+    training, phase, _ = drawn
+    if drawn != _Drawn.now():
+        st.rerun()
+    if training is None:
+        recording = _before_training(plan, status)
+    else:
+        training.watch()
+        plan, recording = training.plan, training.recording
+    frames = recording.frames
+    frame, replaying = frames[-1] if frames else None, False
+    if training and training.job.error:
+        status.error(safe(training.job.error))
+    elif training and phase == "ended" and len(frames) > 1:
+        steps, run = [each.step for each in frames], training.job.result
+        step = status.select_slider(
+            "Replay",
+            steps,
+            run.record.steps if run else steps[-1],
+            format_func=lambda step: f"Replay: step {step:,}",
+            label_visibility="collapsed",
+            key=f"replay_{training.job.started}",
+        )
+        frame, replaying = frames[steps.index(step)], True
+    elif training:
+        done = recording.step / recording.total if recording.total else float(bool(frames))
+        scored = training.job.progress  # set only while the test edges are ranked
+        if scored is not None and phase != "ended":
+            status.progress(scored, "Scoring the test edges")
+        else:
+            status.progress(done, _progress_text(training))
+    if frame:
+        hurried = bool(training and phase == "playing" and training.flat_out)
+        show_frame(plan, recording, frame, replaying, hurried)
+    state.write_link()
+
+
+def _before_training(plan: Plan, status: DeltaGenerator) -> Recording:
+    graph, device = plan.dataset.graph, device_name(choose_device(plan.device))
+    if not graph.n_edges:
+        st.info("This graph has no edges, so there is nothing to learn from.")
+        st.page_link(page("explore"), label="Add some on the Explore page")
+    elif not issubclass(model_class(plan.model), GradientRecommender):
+        st.info(f"{plan.title} takes no steps. Press Play to solve it at once, on the {device}.")
+    elif graph.n_edges > MOST_PREVIEW_EDGES:
+        st.info(f"Press Play to train {plan.title} on {graph.n_edges:,} edges, on the {device}.")
+    else:
+        status.caption(f"Step 0: nothing is learned yet. Press Play to train on the {device}.")
+        if st.session_state.get("preview", (None,))[0] != plan:
+            st.session_state.preview = plan, preview(plan)
+        return st.session_state.preview[1]
+    return Recording()
+
+
+def _progress_text(training: LiveTraining) -> str:
+    recording, job = training.recording, training.job
+    device = device_name(choose_device(training.plan.device))
+    if not recording.frames:
+        doing = "Waiting for a turn" if job.waiting else f"Preparing on the {device}"
+        return f"{doing} ({time.monotonic() - job.started:.0f} s)"
+    words = {"paused": "Paused at step", "stopping": "Stopping at step", "ended": "Ended at step"}
+    if not recording.total:
+        return f"Solved on the {device}"
+    text = f"{words.get(training.phase, 'Step')} {recording.step:,} of {recording.total:,}"
+    return f"{text} · {training.plan.title} on the {device}"
+
+
+def _outcome(run: Run) -> None:
+    record, device = run.record, device_name(run.model.device)
+    text = f"{'Stopped after' if record.stopped else 'Trained in'} {record.seconds['train']:.1f} s"
+    text += f" on the {device}."
+    notes = ["The time leaves out pauses and pacing."]
+    if record.checks and record.steps and not record.stopped:
+        text += f" Kept step {record.steps:,}."
+        notes.append("The step that is kept had the highest recall of the checks (the dots).")
+    if test := record.test:
+        text += f" **Test Recall@20 {test['recall@20']:.3f}, NDCG@20 {test['ndcg@20']:.3f}**"
+        notes.append(f"The test edges of {test['users']:,} users were scored once.")
+    elif run.split:
+        text += " The test edges were not scored."
+    notes += record.notes
+    if record.still_improving:
+        text += " (still improving: try more steps)"
+    with st.container(key="outcome", width="content"):
+        st.markdown(text, help=safe(" ".join(notes)), width="content")
+
+
+def _next_steps(run: Run) -> None:
+    st.space("stretch")
+    popover = st.popover("Keep or export", key="train_export", on_change="rerun")
+    if popover.open:
+        with popover, st.container(width=560):
+            keep_and_export(run)
+    if st.button("Explore this run", key="explore_run"):
+        trained.add(run)
+        choices, used = state.current(), run.settings
+        choices.model, choices.seed = used.model, used.seed
+        choices.layers = choices.layers if card(used.model).no_layers else used.layers
+        st.switch_page(page("explore"))
+
+
+if __name__ == "__main__":
+    show()

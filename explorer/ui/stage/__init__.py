@@ -1,1 +1,0 @@
-"""The browser component that draws hops, networks, matrices, depths and arithmetic."""

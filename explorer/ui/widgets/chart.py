@@ -1,0 +1,43 @@
+"""The live chart: a figure that updates in place, and so keeps its zoom."""
+
+from collections.abc import Callable
+from typing import Any
+
+from explorer import theme
+from explorer.ui.widgets.components import library_url, mount
+
+_THEME_VARIABLES = {
+    theme.INK: "--st-text-color",
+    theme.PAPER: "--st-background-color",
+    theme.GRID: "--st-border-color",
+}
+
+
+def chart(
+    figure: theme.Figure,
+    *,
+    key: str,
+    height: int = 300,
+    on_click: Callable[[Any], None] | None = None,
+    description: str = "Chart",
+    hurried: bool = False,
+) -> None:
+    """Draw a figure in the current theme. Zoom lasts until its `layout.uirevision` changes.
+
+    `on_click` receives a clicked point's `customdata`, or `[x, y]` if it has none, before the
+    rerun. `description` is for screen readers. A `hurried` chart saves the processor: it skips
+    animation, and frames that it cannot afford. A `map_figure` is drawn on a canvas, with names.
+    """
+    data = {
+        "figure": theme.to_json(figure),
+        "variables": _THEME_VARIABLES,
+        "height": height,
+        "description": description,
+        "hurried": hurried,
+    }
+    if isinstance(figure, dict) and "labels" in figure.get("layout", {}).get("meta", ()):
+        name, scripts = "map", ["plot.js", "labels.js", "map.js"]
+    else:
+        name, scripts = "chart", ["plot.js", "chart.js"]
+        data["library"] = library_url("plotly", "package_data/plotly.min.js")
+    mount(name, scripts, data, key=key, on_click=on_click, height=height)

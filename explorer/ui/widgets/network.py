@@ -1,0 +1,142 @@
+"""The draggable network. Nodes are numbered as in `graph.nodes`: users, then items."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+import streamlit as st
+
+from explorer.explanation.hops import FIRST_NEW_ITEMS, Reach, reach
+from explorer.explanation.neighbourhood import edges_between, neighbourhood
+from explorer.explanation.positions import Places, layout
+from explorer.graph.graph import Graph
+from explorer.graph.nodes import is_user, node_count, node_key
+from explorer.ui.state import current
+from explorer.ui.widgets.components import library_url
+from explorer.ui.widgets.diagram import Event, describe, diagram
+
+MOST_DRAWN_NODES = 200
+MOST_DRAWN_EDGES = 600
+PER_HOP = 8
+WIDEST_EDGE = 5
+
+Colour = Literal["user", "item", "accent", "good", "bad", "muted", "ink"]
+
+
+@dataclass(frozen=True)
+class NodeStyle:
+    colour: Colour | None = None  # by default, that of its kind
+    ring: Colour | None = None
+    scale: float = 1
+    opacity: float = 1
+    note: str = ""  # written under the name
+
+
+@dataclass(frozen=True)
+class EdgeStyle:
+    colour: Colour = "muted"
+    width: float | None = None  # in pixels; by default, it follows the edge's weight
+    opacity: float = 0.55
+    dashed: bool = False
+    arrow: bool = False
+    note: str = ""  # shown on hover, in place of the weight
+
+
+def network(
+    graph: Graph,
+    nodes: Sequence[int],
+    *,
+    key: str,
+    height: int = 300,
+    node_styles: Mapping[int, NodeStyle] | None = None,
+    edge_styles: Mapping[tuple[int, int], EdgeStyle] | None = None,
+    other_edges: EdgeStyle | None = None,
+    walks: Iterable[Sequence[int]] = (),
+) -> None:
+    """Draw `nodes` and the edges among them. All networks of one graph share their positions.
+
+    A pair in `edge_styles` that is not an edge, such as a node with itself, is drawn as well, and
+    an arrow points to the second of a pair. A dot keeps travelling along each of `walks`.
+    """
+    view = network_view(graph, nodes, node_styles or {}, edge_styles or {}, other_edges)
+    view["walks"] = [[node_key(graph, node) for node in walk] for walk in walks]
+    diagram(view, key=key, height=height, on_event=remember_place)
+
+
+def nodes_around(
+    graph: Graph, centre: int, wanted: Sequence[int] = (), walks: Reach | None = None
+) -> list[int]:
+    """All of a small graph, or else the strongest paths from `centre`, first to `wanted`."""
+    if node_count(graph) <= MOST_DRAWN_NODES and graph.n_edges <= MOST_DRAWN_EDGES:
+        return list(range(node_count(graph)))
+    return neighbourhood(walks or reach(graph, centre, FIRST_NEW_ITEMS), wanted, PER_HOP).nodes
+
+
+def network_view(
+    graph: Graph,
+    nodes: Sequence[int],
+    node_styles: Mapping[int, NodeStyle],
+    edge_styles: Mapping[tuple[int, int], EdgeStyle],
+    other_edges: EdgeStyle | None = None,
+    node_extras: Mapping[int, dict[str, Any]] | None = None,
+) -> dict[str, Any]:
+    from pyvis.network import Network
+
+    nodes = [int(node) for node in nodes]
+    keys = {node: node_key(graph, node) for node in nodes}
+    scene, places = _places(graph, keys)
+    drawing = Network(directed=True)  # undirected, it would search all edges for each new one
+    for node, key in keys.items():
+        about, style = describe(graph, node), node_styles.get(node, NodeStyle())
+        options = about | asdict(style) | {"colour": style.colour or about["kind"]}
+        options |= dict(zip("xy", places[key], strict=True)) | (node_extras or {}).get(node, {})
+        drawing.add_node(key, shape="dot" if is_user(graph, node) else "square", **options)
+
+    users = [node for node in nodes if is_user(graph, node)]
+    weights = {(user, item): weight for user, item, weight in edges_between(graph, users, nodes)}
+    heaviest = max(weights.values(), default=1)
+    widest = WIDEST_EDGE if len(weights) < 60 else WIDEST_EDGE / 2
+    plain = {pair: other_edges or EdgeStyle() for pair in weights if pair[::-1] not in edge_styles}
+    for (start, end), look in (plain | dict(edge_styles)).items():
+        if start in keys and end in keys:
+            weight = weights.get((min(start, end), max(start, end)), 0)
+            width = look.width or max(0.6, widest * weight / heaviest)
+            options = asdict(look) | {"weight": weight, "width": width}
+            drawing.add_edge(keys[start], keys[end], id=repr((keys[start], keys[end])), **options)
+    return {
+        "view": "graph",
+        "library": library_url("pyvis", "lib/vis-9.1.2/vis-network.min.js"),
+        "nodes": drawing.nodes,
+        "edges": drawing.edges,
+        "scene": scene,
+    }
+
+
+def places() -> Places:
+    """Where this tab has the nodes of the graph that it drew last. Edits may change it."""
+    return st.session_state.setdefault("network_places", {})
+
+
+def keep_places_for(name: str) -> None:
+    """Carry the places over to the data set of this name, such as an edited copy of an example."""
+    st.session_state.network_scene = name
+
+
+def remember_place(event: Event) -> None:
+    if event["type"] == "move":
+        places()[event["node"]] = (float(event["x"]), float(event["y"]))
+
+
+def _places(graph: Graph, keys: dict[int, str]) -> tuple[int, Places]:
+    """The nodes' places, and a number that changes whenever they were laid out afresh."""
+    name, known = current().dataset.name, places()
+    newcomers = sum(key not in known for key in keys.values())
+    if st.session_state.get("network_scene") != name or newcomers > max(3, len(keys) / 2):
+        known.clear()
+    st.session_state.network_scene = name
+    st.session_state.network_layouts = st.session_state.get("network_layouts", 0) + (not known)
+    drawn = layout(graph, list(keys), known)
+    if len(keys) < node_count(graph):
+        known.clear()  # a node that has left the picture gives up its place
+    known.update(drawn)
+    return st.session_state.network_layouts, drawn

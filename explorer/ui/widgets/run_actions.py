@@ -1,0 +1,160 @@
+"""Keeping a run, refitting it, and taking its results out of the app."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from explorer.formats.exports import MOST_SHEET_ROWS, TABLE_FORMATS, table_bytes
+from explorer.formats.writers import graph_table
+from explorer.recommenders.registry import card
+from explorer.runs import exports, library
+from explorer.runs.make import refitted
+from explorer.runs.run import Run
+from explorer.runs.serving import recommend
+from explorer.ui import hosting
+from explorer.ui.state import current
+from explorer.ui.widgets import controls
+from explorer.ui.widgets.text import safe, showing_errors
+from explorer.workspace.jobs import Job
+
+MOST_ROWS = 20_000_000  # a download is built in memory
+_FORMAT_NAMES = {"csv": "CSV", "xlsx": "Excel", "parquet": "Parquet"}
+
+
+def keep_and_export(run: Run) -> Run:
+    """Returns the run that is kept and exported: its refit, once one has been made here."""
+    run = _refit(run)
+    _lists(run)
+    _keep(run)
+    _command(run)
+    return run
+
+
+def _refit(run: Run) -> Run:
+    store = current().store
+    job = store.jobs.get("refit") if store.kept.get("refitting") == run.record.id else None
+    if job and job.result:
+        run = job.result
+    unseen = run.data.n_edges - run.model.graph.n_edges
+    if not unseen:
+        st.caption(f":material/check: Fitted on all {run.data.n_edges:,} edges.")
+        return run
+
+    def start() -> None:
+        with showing_errors():
+            store.jobs.start("refit", lambda job: refitted(run, stop=job.stop, report=job.report))
+            store.kept["refitting"] = run.record.id
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        running = bool(job and job.running)
+        st.button(
+            "Refit on all my data", key="refit", type="primary", on_click=start, disabled=running
+        )
+        if job and running:
+            _progress(job)
+            st.button("Stop", key="refit_stop", on_click=job.stop.set)
+        else:
+            st.caption(
+                f"{unseen:,} edges were held out to score this run. Refit before you export, so "
+                "that the lists learn from them too."
+            )
+    if job and job.error:
+        st.error(safe(job.error))
+    return run
+
+
+@st.fragment(run_every=0.3)
+def _progress(job: Job[Run]) -> None:
+    if not job.running:
+        st.rerun()
+    progress = job.progress
+    st.progress(progress.step / progress.total if progress and progress.total else 0, "Refitting")
+
+
+def _lists(run: Run) -> None:
+    graph, no_vectors = run.data, card(run.settings.model).no_map
+    with controls.row():
+        top = st.number_input("Top N", 1, 1000, 10, key="export_top", width=120)
+        format = st.segmented_control(
+            "Format",
+            TABLE_FORMATS,
+            default="csv",
+            format_func=_FORMAT_NAMES.__getitem__,
+            required=True,
+            key="export_format",
+        )
+        rows = graph.n_users * min(top, graph.n_items)
+        most = MOST_SHEET_ROWS if format == "xlsx" else MOST_ROWS
+        _download(
+            f"Lists of all {graph.n_users:,} users",
+            lambda: table_bytes(recommend(run, top=top), format),
+            f"recommendations.{format}",
+            "With your own ids and titles. Nobody is offered an item that they already have.",
+            disabled=rows > most,
+        )
+        _download(
+            "Embeddings",
+            lambda: table_bytes(exports.embedding_table(run), "parquet"),
+            "embeddings.parquet",
+            no_vectors or "Every user's and item's final vector, as Parquet.",
+            disabled=bool(no_vectors),
+        )
+        _download(
+            "For Embedding Projector",
+            lambda: exports.projector_zip(run),
+            "projector.zip",
+            no_vectors or "A zip of vectors.tsv and metadata.tsv.",
+            disabled=bool(no_vectors),
+        )
+    if rows > most:
+        other = "choose CSV or Parquet" if format == "xlsx" else "use the `recommend` command"
+        st.caption(f"{rows:,} rows are more than the {most:,} that fit. Lower N, or {other}.")
+
+
+def _keep(run: Run) -> None:
+    if hosting.is_shared():
+        st.caption("This app serves other machines, so it keeps no runs on disk.")
+        return
+    settings = run.settings
+    with controls.row():
+        name = st.text_input(
+            "Name",
+            library.run_name(run.record, settings.model, settings.layers),
+            max_chars=library.MOST_NAME_LENGTH,
+            key=f"keep_name_{run.record.id}",
+            width=380,
+        )
+        clicked = st.button("Keep this run", icon=":material/save:", key="keep_run")
+    if clicked:
+        with showing_errors(), st.spinner("Saving"):
+            library.keep_run(run, name)
+    if folder := library.kept_folder(run):
+        st.caption(f":material/check: Kept in {safe(folder)}. Find it under Compare, Saved runs.")
+
+
+def _command(run: Run) -> None:
+    stopped = ", and goes on past the step at which it was stopped" if run.record.stopped else ""
+    st.caption(f"This command trains the run again{stopped}:")
+    st.code(exports.reproducing_command(run), "bash", wrap_lines=True)
+    if not run.record.source:
+        _download(
+            exports.UNNAMED_DATA,
+            lambda: table_bytes(graph_table(run.data)),
+            exports.UNNAMED_DATA,
+            "The graph, for the command to read.",
+        )
+
+
+def _download(
+    label: str, contents: Callable[[], bytes], file: str, help: str, disabled: bool = False
+) -> None:
+    st.download_button(
+        label,
+        contents,
+        file,
+        help=help,
+        disabled=disabled,
+        icon=":material/download:",
+        on_click="ignore",
+        key=f"export_{file.partition('.')[0]}",
+    )

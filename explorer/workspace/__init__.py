@@ -1,0 +1,1 @@
+"""What a visitor owns, and the jobs that add to it."""

@@ -1,0 +1,204 @@
+from dataclasses import replace
+from threading import Event
+
+import numpy as np
+import pytest
+import torch
+
+from benchmarks.verdict import noise_graph
+from explorer.comparison.results import Candidate, Result, Sweep
+from explorer.comparison.standings import (
+    depth_gains,
+    gains_by_history,
+    gains_by_popularity,
+    standings,
+)
+from explorer.comparison.sweep import compare
+from explorer.comparison.verdict import verdict_of
+from explorer.datasets.examples import example
+from explorer.datasets.generator import generate
+from explorer.errors import InputError
+from explorer.graph.graph import Graph
+from explorer.graph.split import TEST, Split
+from explorer.kernels.ranking import NO_ITEM
+from explorer.recommenders.builtin import ease
+from explorer.runs.make import refitted, train
+from explorer.training.executor import Executor
+from explorer.training.loop import Fit
+
+QUICK = Sweep(layers=(1, 2), seeds=2, trials=2, steps=6, device="cpu")
+
+
+@pytest.fixture(scope="module")
+def graph():
+    return generate(120, 80, 0.1).graph
+
+
+@pytest.fixture(scope="module")
+def found(graph):
+    return compare(graph, QUICK)
+
+
+def recalls(comparison):
+    return {each: result.recalls.tolist() for each, result in comparison.results.items()}
+
+
+def test_noise_is_unclear():
+    sweep = replace(QUICK, steps=3)
+    answers = [verdict_of(compare(noise_graph(seed), sweep)).answer for seed in range(20)]
+    assert answers.count("unclear") >= 17
+
+
+def test_depth_helps_on_recipes():
+    verdict = verdict_of(compare(example("recipes"), Sweep(layers=(3,))))
+    assert (verdict.answer, verdict.best_layers) == ("helps", 3)
+    assert verdict.sentence.startswith("Three layers beat none by ")
+
+
+def test_depth_hurts_where_neighbours_say_nothing():
+    # Each user has 8 unrelated bundles of 3 items, so layers only mix bundles together.
+    random = np.random.default_rng(0)
+    bundles = {f"u{user}": random.choice(100, 8, replace=False) for user in range(200)}
+    graph = Graph.from_histories(
+        {user: [f"{b}-{item}" for b in own for item in range(3)] for user, own in bundles.items()}
+    )
+    verdict = verdict_of(compare(graph, Sweep(layers=(6,), seeds=5, steps=40)))
+    assert (verdict.answer, verdict.layers, verdict.best_layers) == ("hurts", 6, 0)
+    assert verdict.rival.run.settings.model in ("itemknn", "ease")
+    assert f"; {verdict.rival.title} beats LightGCN" in verdict.sentence
+
+
+def staged(found, figures):
+    """Results with a given validation recall, and a hit for a given share of the test users."""
+    targets, results = found.split.test.targets, {}
+    for candidate, (validation, share) in figures.items():
+        (repeat, *_), users = found.results[candidate].repeats, found.split.test.users
+        lists = np.full((len(users), 1), NO_ITEM)
+        for row in range(int(share * len(users))):
+            lists[row] = next(iter(targets.history(users[row])), NO_ITEM)
+        repeat = replace(repeat, test=replace(repeat.test, lists=lists), validation=validation)
+        results[candidate] = replace(found.results[candidate], repeats=(repeat,))
+    return replace(found, results=results)
+
+
+@pytest.mark.parametrize(
+    ("favoured", "winner", "answer", "opening"),
+    [
+        (2, 0, "hurts", "Two layers, chosen on validation edges, trail none by "),
+        (0, 2, "helps", "Two layers beat none by "),
+    ],
+)
+def test_where_validation_and_test_disagree_a_rival_must_beat_the_winner(
+    found, favoured, winner, answer, opening
+):
+    figures = {
+        Candidate("lightgcn", favoured): (0.3, 0.2),
+        Candidate("lightgcn", winner): (0.2, 0.8),
+        Candidate("ease"): (0.1, 0.5),
+    }
+    verdict = verdict_of(staged(found, figures))
+    assert (verdict.answer, verdict.best_layers) == (answer, favoured)
+    assert (verdict.best.run.settings.layers, verdict.rival) == (winner, None)
+    assert verdict.sentence.startswith(opening) and "EASE" not in verdict.sentence
+    assert f"favoured K={favoured} and test edges K={winner}" in verdict.notes[-1]
+
+
+@pytest.mark.parametrize("wrong", [{"seed": -1}, {"steps": 0}])
+def test_a_sweep_refuses_numbers_out_of_range(wrong):
+    with pytest.raises(InputError, match="must be at least"):
+        Sweep(**wrong)
+
+
+def test_every_depth_gets_the_same_effort_and_the_baselines_are_in(found):
+    assert found.complete
+    assert {each.model for each in found.results} == {"lightgcn", "popularity", "itemknn", "ease"}
+    assert list(found.depths) == [0, 1, 2]
+    for result in found.depths.values():
+        assert (len(result.tried), len(result.repeats)) == (2, 2)
+        assert result.run.settings.start == "random"
+        assert result.run.settings.penalty == max(result.tried, key=lambda trial: trial[1])[0]
+        assert result.recalls[0].tolist() != result.recalls[1].tolist()
+
+
+def test_a_result_is_what_train_gives_for_its_settings(found, graph):
+    result = found.depths[2]
+    settings = result.run.settings.model_dump()
+    alone = train(graph, refit=False, device="cpu", **settings)
+    assert alone.record.test == result.run.record.test
+    last = alone.model.layers()[2]
+    user = found.split.test.users[0]
+    scores = last.users[user] @ last.items.T
+    scores[found.split.test.known.history(user).tolist()] = -torch.inf
+    assert result.repeats[0].last_layer.lists[0, :5].tolist() == scores.topk(5).indices.tolist()
+
+
+def test_test_edges_steer_nothing(found, graph):
+    split = found.split
+    fewer = (split.parts != TEST) | (np.arange(graph.n_edges) % 2 == 0)
+    other = Split(graph.keep_edges(fewer), split.parts[fewer], split.kind, split.seed)
+    again = compare(other.data, QUICK, split=other)
+    assert [r.tried for r in again.results.values()] == [r.tried for r in found.results.values()]
+    assert verdict_of(again).best_layers == verdict_of(found).best_layers
+    assert recalls(again) != recalls(found)
+
+
+def test_the_order_in_which_tasks_finish_changes_nothing(found, graph):
+    class Backwards(Executor):
+        def run(self, shared, next_task, stop):
+            while tasks := list(iter(next_task, None)):
+                yield from (task(shared, stop) for task in reversed(tasks))
+
+    assert recalls(compare(graph, QUICK, executor=Backwards())) == recalls(found)
+
+
+def test_stopping_keeps_what_finished(found, graph):
+    stop = Event()
+    part = compare(graph, QUICK, stop=stop, report=lambda so_far: 1 in so_far.depths and stop.set())
+    assert not part.complete
+    assert part.depths[1].recalls.tolist() == found.depths[1].recalls[:1].tolist()
+    assert "Stopped early: this rests on K = 0, 1 and 1 seed." in verdict_of(part).notes
+
+
+def test_runs_that_were_still_improving_are_flagged(graph, monkeypatch):
+    monkeypatch.setattr(Fit, "still_improving", property(lambda it: it.model.settings.layers == 2))
+    notes = verdict_of(compare(graph, replace(QUICK, seeds=1, trials=1))).notes
+    assert "Still improving when training ended: LightGCN at K=2." in notes
+
+
+def test_a_model_that_does_not_fit_is_left_out_with_its_reason(graph, monkeypatch):
+    monkeypatch.setattr(ease, "MOST_ITEMS", 10)
+    found = compare(graph, replace(QUICK, layers=(1,), seeds=1, trials=1))
+    assert found.complete
+    assert list(found.skipped) == [Candidate("ease")]
+    assert any("EASE is left out" in note for note in verdict_of(found).notes)
+
+
+def test_the_last_layer_can_be_trained_as_its_own_model(graph):
+    found = compare(graph, replace(QUICK, layers=(2,), seeds=1, trials=1, train_last_layer=True))
+    alone = found.results[Candidate("lightgcn", 2, True)]
+    assert alone.run.settings.layer_weights == (0, 0, 1)
+    assert depth_gains(found, last_layer=True)[2].mean == pytest.approx(alone.recall)
+
+
+def test_the_groups_add_up_to_the_whole(found):
+    deep, base, test = found.depths[2], found.depths[0], found.split.test
+
+    def size(label, degrees):
+        low, _, high = label.partition("–")
+        return ((degrees >= int(low)) & (degrees <= int(high or low))).sum()
+
+    degrees = found.split.train.user_degrees[test.users]
+    total = sum(gain.mean * size(it, degrees) for it, gain in gains_by_history(deep, base).items())
+    assert total / len(degrees) == pytest.approx(deep.recall)
+    degrees = found.split.train.item_degrees[test.targets.items]
+    hits = sum(g.mean * size(it, degrees) for it, g in gains_by_popularity(deep, base).items())
+    assert hits == pytest.approx(np.mean([repeat.test.hits.sum() for repeat in deep.repeats]))
+
+
+def test_other_splits_and_refitted_runs_are_never_ranked_alongside(found, graph):
+    same, other = (train(graph, refit=False, steps=2, seed=seed) for seed in (0, 1))
+    table = standings([found.depths[0], Result.of(same, "mine", same.split.test)])
+    assert set(table["Model"]) == {"mine", "LightGCN at K=0"}
+    for run in (other, refitted(same)):
+        with pytest.raises(InputError, match="same test edges"):
+            standings([found.depths[0], Result.of(run, "mine", run.split.test)])

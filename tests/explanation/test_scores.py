@@ -1,0 +1,123 @@
+import json
+
+import numpy as np
+import pytest
+
+from explorer.cli import main
+from explorer.datasets.examples import example
+from explorer.explanation.hops import reach
+from explorer.explanation.scores import (
+    explain,
+    largest_parts,
+    path_in_words,
+    paths_summary,
+    reach_note,
+)
+from explorer.explanation.tastes import learned_tastes
+from explorer.graph.nodes import adjacency, find_node
+from explorer.recommenders.builtin.lightgcn import LightGCN
+from explorer.recommenders.registry import MODELS
+from explorer.runs.make import train
+from explorer.runs.serving import recommend
+from explorer.runs.storage import save_run
+
+SUPPER = example("supper-club")
+
+
+@pytest.fixture(scope="module")
+def run():
+    return train(SUPPER)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_every_split_sums_to_the_score_that_is_served(model):
+    steps = {"steps": 5} if "steps" in MODELS[model].settings_class.model_fields else {}
+    run = train(SUPPER, model, **steps)
+    best = recommend(run, "Ben", 1).iloc[0]
+    why, score = explain(run, "Ben", best["item"]), pytest.approx(best["score"], abs=1e-5)
+    assert why.score == score
+    assert (why.by_layers is not None) == isinstance(run.model, LightGCN)
+    if model in ("ncf", "ngcf", "pinsage"):
+        assert why.by_history is None
+        assert "no exact split" in why.notes[0]
+    if why.by_history is not None:
+        assert why.own + sum(why.by_history.values()) == score
+        assert sum(share for _, share in why.history_parts(2)) == score
+    for split in (why.by_layers, why.by_dimension):
+        assert split is None or split.sum() == score
+
+
+def test_each_part_follows_its_dense_formula(run):
+    why, item = explain(run, "Ana", "Laksa"), find_node(SUPPER, "item:Laksa")
+    edges, start = adjacency(SUPPER).toarray(), np.vstack([h.detach() for h in run.model.start])
+    layers = [np.linalg.matrix_power(edges, k) @ start / 4 for k in range(4)]
+    expected = [[a[0] @ b[item] for b in layers] for a in layers]
+    assert why.by_layers == pytest.approx(np.array(expected), abs=1e-5)
+    dal = find_node(SUPPER, "item:Dal")
+    sent = edges[0, dal] * sum(layer[dal] for layer in layers[:-1])
+    assert why.by_history["Dal"] == pytest.approx(sent @ sum(layers)[item], abs=1e-5)
+
+
+def test_paths_in_words(run):
+    why = explain(run, "Ana", "Green curry")
+    assert path_in_words(SUPPER, why.paths[0]) == "Ana chose Dal, as did Ben, who chose Green curry"
+    assert (why.path_count, round(why.path_weight, 4)) == (3, 0.1304)
+    summaries = {
+        "Green curry": "3 paths lead from Ana to Green curry in 3 hops, through Ben and Dev.",
+        "Pancakes": "1 path leads from Ana to Pancakes in 3 hops, through Dev.",
+        "Dal": "An edge joins Ana and Dal.",
+        "Scones": "No path of up to 3 hops leads from Ana to Scones.",
+    }
+    for item, summary in summaries.items():
+        assert paths_summary(reach(SUPPER, 0, 3), find_node(SUPPER, f"item:{item}")) == summary
+
+
+def test_a_score_spans_twice_the_layers_less_one():
+    laksa = find_node(SUPPER, "item:Laksa")
+    notes = [reach_note(reach(SUPPER, 0, 3), laksa, layers) for layers in (1, 2, 3)]
+    assert "do not link" in notes[0]
+    assert "overlap" in notes[1]
+    assert notes[2] is None
+
+
+def test_a_large_negative_share_is_not_hidden_in_the_remainder():
+    parts = [("a", 1.0), ("b", -5.0), ("c", 3.0), ("d", -0.5)]
+    assert largest_parts(parts, 2) == [("c", 3), ("b", -5), ("All 2 others", 0.5)]
+
+
+def test_a_direction_finds_the_taste_planted_along_it_and_noise_has_none():
+    recipes, random = example("recipes"), np.random.default_rng(0)
+    noise = random.normal(size=(recipes.n_items, 16))
+    assert learned_tastes(recipes, noise) is None
+    spice = recipes.item_table["spice"].to_numpy()
+    vectors = noise + 20 * np.outer(spice - spice.mean(), np.eye(16)[3])
+    tastes = learned_tastes(recipes, vectors)
+    assert tastes.names[tastes.matches.argmax()] == "spice"
+    assert tastes.of_dimensions[3].startswith("spice")
+    assert tastes.directions @ tastes.directions.T == pytest.approx(np.eye(len(tastes.names)))
+
+
+def test_many_dimensions_do_not_fit_a_taste_to_a_few_items_by_chance():
+    graph = example("recipes")
+    few = type(graph).from_pairs(["u"] * 40, graph.item_ids[::15])
+    few = few.with_item_table(graph.item_table.set_axis(graph.item_ids))
+    assert learned_tastes(few, np.random.default_rng(0).normal(size=(40, 64))) is None
+
+
+def test_the_command_gives_the_same(run, tmp_path, capsys):
+    words = ["explain", str(save_run(run, tmp_path / "run")), "--user", "Ana", "--item"]
+
+    def command(*more):
+        with pytest.raises(SystemExit) as ended:
+            main([*words, *more])
+        return ended.value.code, capsys.readouterr()
+
+    why, result = explain(run, "Ana", "Laksa"), json.loads(command("Laksa", "--json")[1].out)
+    assert result["score"] == pytest.approx(why.score)
+    assert result["by_history"] == pytest.approx(why.by_history)
+    assert result["own"] == pytest.approx(why.own)
+    assert np.array(result["by_layers"]) == pytest.approx(why.by_layers)
+    assert f"{why.by_history['Dal']:+.4f}  Dal" in command("Laksa")[1].out
+    assert "already has Dal" in command("Dal")[1].err
+    status, printed = command("Soup")
+    assert (status, printed.err) == (2, 'Error: There is no item "Soup" in this graph.\n')

@@ -1,0 +1,34 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from explorer.datasets.examples import example
+from explorer.datasets.load import load
+from explorer.formats.exports import table_bytes
+from explorer.formats.writers import graph_table, graphml_bytes
+from explorer.graph.graph import Graph
+
+WRITERS = {
+    "csv": lambda graph: table_bytes(graph_table(graph)),
+    "xlsx": lambda graph: table_bytes(graph_table(graph), "xlsx"),
+    "parquet": lambda graph: table_bytes(graph_table(graph), "parquet"),
+    "graphml": graphml_bytes,
+}
+AWKWARD = ["007", "7", "NA", "=1+1", "'=2", "-5", "@ana", 'a,"b"', "<b>é</b>", "Total", "user"]
+FACTS = pd.DataFrame(
+    {"title": ["=SUM(A1)", "Alone"], "category": ["Hot", None], "spice": [0.25, 1.0]}, ["7", "none"]
+)
+GRAPHS = {
+    "awkward": Graph.from_pairs(
+        AWKWARD, AWKWARD[::-1], np.arange(11), also_users=["lone"], also_items=["none"]
+    ).with_item_table(FACTS),
+    "same names": Graph.from_pairs(["7", "user", "Total"], ["7", "user", "x"]),
+    "no edges": Graph.from_pairs([], [], also_users=["a"], also_items=["x"]),
+    "supper club": example("supper-club"),
+}
+
+
+@pytest.mark.parametrize("form", WRITERS)
+@pytest.mark.parametrize("name", GRAPHS)
+def test_a_download_loads_back_unchanged(name, form):
+    assert load(WRITERS[form](GRAPHS[name])).graph.digest == GRAPHS[name].digest

@@ -1,0 +1,78 @@
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+from explorer.datasets.examples import example
+from explorer.errors import InputError
+from explorer.maps import replay
+from explorer.maps.replay import Recording
+from explorer.recommenders.base import GradientRecommender
+from explorer.recommenders.registry import MODELS
+from explorer.runs.make import train
+
+
+def record(graph, model="lightgcn", also=lambda progress: None, **settings):
+    recording = Recording()
+
+    def report(progress):
+        recording.note(progress)
+        recording.capture(progress.model, progress.step)
+        recording.validate(progress.model)
+        also(progress)
+
+    return recording, train(graph, model, refit=False, report=report, **settings)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_each_frame_keeps_the_list_that_the_model_gave_at_its_step(model):
+    steps = {"steps": 4} if issubclass(MODELS[model], GradientRecommender) else {}
+    live = []
+    recording, _ = record(
+        example("supper-club"), model, lambda at: live.append(at.model.rank([2], 4)), **steps
+    )
+    assert len(recording.frames) == len(live) == steps.get("steps", 0) + 1
+    for frame, ranking in zip(recording.frames, live, strict=True):
+        listing = frame.listing(2, 4)
+        assert listing.scores == pytest.approx(ranking.scores[0], abs=1e-5)
+        assert listing.items.tolist() == ranking.items[0].tolist()
+
+
+def test_recording_changes_no_weight():
+    _, watched = record(example("noise"), steps=12)
+    alone = train(example("noise"), refit=False, steps=12)
+    assert watched.model.user_vectors.equal(alone.model.user_vectors)
+
+
+def test_ranks_are_given_for_validation_items_and_never_for_test_items():
+    recording, run = record(example("noise"), steps=3)
+    frame, user = recording.frames[-1], int(run.split.validation.users[0])
+    scores = (frame.vectors.items @ frame.vectors.users[user]).numpy()
+    scores[run.split.train.history(user)] = -np.inf
+    hidden = run.split.validation.targets.history(user)
+    expected = {item: 1 + (scores > scores[item]).sum() for item in hidden}
+    assert frame.listing(user, 10, recording.validation).held_out == expected
+
+
+def test_a_long_training_is_thinned_but_keeps_both_ends(monkeypatch):
+    monkeypatch.setattr(replay, "MOST_FRAMES", 10)
+    monkeypatch.setattr(replay, "MOST_LOSSES", 8)
+    recording, _ = record(example("chain"), steps=100)
+    steps = [frame.step for frame in recording.frames]
+    assert (len(steps), steps[0], steps[-1]) == (10, 0, 100)
+    assert np.diff(steps).max() < 40
+    assert len(recording.losses) == 8
+    assert recording.losses[-1][0] == 100
+    assert np.diff([0] + [step for step, _ in recording.losses]).max() < 50
+
+
+def test_the_map_never_flips_between_frames():
+    frames = record(example("supper-club"), steps=40)[0].frames
+    for earlier, later in pairwise(frames[5:]):
+        for axis in range(2):
+            assert np.corrcoef(earlier.map.points[:, axis], later.map.points[:, axis])[0, 1] > 0.8
+
+
+def test_a_diverging_training_ends_with_advice():
+    with pytest.raises(InputError, match="learning rate"):
+        record(example("chain"), learning_rate=1e30)

@@ -1,0 +1,78 @@
+import threading
+
+import pytest
+
+from explorer.errors import InputError
+from explorer.workspace import jobs as module
+from explorer.workspace.jobs import MOST_PER_VISITOR, Jobs
+
+SOON = 30
+
+
+@pytest.fixture
+def jobs():
+    made = Jobs()
+    yield made
+    made.stop_all()
+
+
+def until_stopped(job):
+    job.stop.wait(SOON)
+
+
+def test_a_job_gives_its_progress_and_result(jobs):
+    job = jobs.start("sum", lambda job: job.report("half") or 42)
+    assert job.wait(SOON)
+    assert (job.running, job.progress, job.result, job.error) == (False, "half", 42, None)
+
+
+@pytest.mark.parametrize(
+    ("error", "message"),
+    [(InputError("No edges."), "No edges."), (KeyError("/home/secret"), "(KeyError)")],
+)
+def test_only_the_users_own_errors_are_shown_in_full(jobs, error, message):
+    def fail(job):
+        raise error
+
+    job = jobs.start("fail", fail)
+    assert job.wait(SOON)
+    assert message in job.error
+    assert "secret" not in job.error
+
+
+def test_a_new_job_stops_the_one_of_its_name_but_not_another_visitors(jobs):
+    other = Jobs()
+    theirs, first = other.start("train", until_stopped), jobs.start("train", until_stopped)
+    second = jobs.start("train", until_stopped)
+    assert first.wait(SOON)
+    assert second.running
+    assert theirs.running
+    other.stop_all()
+
+
+def test_a_visitor_has_a_limit(jobs):
+    for number in range(MOST_PER_VISITOR):
+        jobs.start(str(number), until_stopped)
+    with pytest.raises(InputError, match="Stop one"):
+        jobs.start("one more", until_stopped)
+
+
+def test_jobs_wait_for_a_place_which_a_resting_job_gives_up(jobs, monkeypatch):
+    monkeypatch.setattr(module, "_places", threading.BoundedSemaphore(1))
+    began, rest = threading.Event(), threading.Event()
+
+    def work_then_rest(job):
+        began.set()
+        rest.wait(SOON)
+        with job.resting():
+            job.stop.wait(SOON)
+
+    first = jobs.start("first", work_then_rest)
+    assert began.wait(SOON)
+    second = jobs.start("second", lambda job: "done")
+    assert not second.wait(0.2)
+    rest.set()
+    assert second.wait(SOON)
+    assert (second.result, first.running) == ("done", True)
+    first.stop.set()
+    assert first.wait(SOON)
