@@ -39,7 +39,7 @@ def first_screen(browser: Browser) -> float:
         app.page.goto(server.url, wait_until="commit")
         app.page.wait_for_function(
             "['[data-hop]', '.top-row', '.map[data-frames]'].every(window.drawn ??= (part) =>"
-            " [document, ...[...document.querySelectorAll('.st-key-stage *')].map((each) =>"
+            " [document, ...[...document.querySelectorAll('.st-key-diagram *')].map((each) =>"
             " each.shadowRoot)].some((root) => root?.querySelector(part)))",
             polling=50,
         )

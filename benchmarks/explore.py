@@ -16,7 +16,7 @@ SMALL_TARGET, LARGE_TARGET = 200, 500
 
 # The server's answer has been drawn once the view's content changes; one frame later it is seen.
 TIME_A_CLICK = """(element) => new Promise((resolve) => {
-  const root = [...document.querySelectorAll(".st-key-stage *")].find((each) => each.shadowRoot);
+  const root = [...document.querySelectorAll(".st-key-diagram *")].find((each) => each.shadowRoot);
   const view = root.shadowRoot.querySelector(".body");
   const [before, began] = [view.innerHTML, performance.now()];
   const watcher = new MutationObserver(() => {

@@ -25,7 +25,7 @@ def button(app, name):
 
 
 def node(app, key):
-    return app.part("stage").locator(f'[data-node="{key}"]')
+    return app.part("diagram").locator(f'[data-node="{key}"]')
 
 
 def middle(element):
@@ -47,7 +47,7 @@ def type_lines(app, text):
 
 
 def lit_edges(app):
-    return app.part("stage").locator(".wire.lit")
+    return app.part("diagram").locator(".wire.lit")
 
 
 def test_the_first_screen_explains_a_recommendation(app):

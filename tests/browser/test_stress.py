@@ -5,7 +5,6 @@ import random
 from playwright.sync_api import expect
 
 from explorer.datasets.examples import EXAMPLES, example
-from explorer.ui.widgets.components import WEB, source
 
 TABS = 5
 MOVES = 20
@@ -56,18 +55,3 @@ def test_a_reload_in_the_middle_of_an_upload_leaves_the_graph_in_use(app, real_d
     app.page.reload()
     expect(graph_name).to_have_value(shop.name)
     expect(app.page.get_by_text("541,909 rows read")).to_be_visible()
-
-
-def test_a_component_never_goes_back_to_older_data(app):
-    script = "const render = ({ data }) => data.shown;" + source(WEB / "newest.js")
-    calls = [("a", 2, "new"), ("a", 1, "old"), ("a", 3, "newer"), ("b", 1, "another key's")]
-    shown = app.page.evaluate(
-        """async ([script, calls]) => {
-          const module = await import(`data:text/javascript,${encodeURIComponent(script)}`);
-          const parentElement = {};
-          return calls.map(([key, changed, shown]) =>
-            module.default({ parentElement, data: { key, changed, shown } }));
-        }""",
-        [script, calls],
-    )
-    assert shown == ["new", "new", "newer", "another key's"]

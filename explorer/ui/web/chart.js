@@ -1,5 +1,8 @@
 // A plotly chart that is updated with Plotly.react, and never remounted.
 
+import { html } from "./dom.js";
+import { countFrame, framePlot, themed } from "./plot.js";
+
 const CONFIG = {
   displaylogo: false,
   showSendToCloud: false,
@@ -8,25 +11,27 @@ const CONFIG = {
 };
 const HURRIED_SHARE = 0.06; // of the browser's time, for a chart that must leave the CPU to others
 
+let loading = null;
+
 function loadPlotly(src) {
-  window.explorerPlotly ??= new Promise((resolve, onerror) =>
-    document.head.append(element("script", { src, onerror, onload: () => resolve(window.Plotly) })),
+  loading ??= new Promise((resolve, onerror) =>
+    document.head.append(html("script", { src, onerror, onload: () => resolve(window.Plotly) })),
   );
-  return window.explorerPlotly;
+  return loading;
 }
 
 function listen(plot, Plotly) {
   offerLegendToKeyboard(plot, Plotly);
   plot.on("plotly_afterplot", () => offerLegendToKeyboard(plot, Plotly));
-  plot.on("plotly_click", ({ points: [point] }) => {
-    const { data, setTriggerValue } = plot.component;
-    if (data.clickable) setTriggerValue("click", { on: point.customdata ?? [point.x, point.y] });
-  });
+  plot.on("plotly_click", ({ points: [point] }) =>
+    plot.host.send({ on: point.customdata ?? [point.x, point.y] }),
+  );
   // A redraw in the middle of a drag would cancel it, so frames wait for the release.
   plot.addEventListener("pointerdown", () => {
     plot.held = true;
-    const release = () => setTimeout(() => ((plot.held = false), draw(plot)), 50);
-    for (const end of ["pointerup", "pointercancel"]) addEventListener(end, release, { once: true });
+    const release = () => setTimeout(() => draw(Object.assign(plot, { held: false })), 50);
+    for (const end of ["pointerup", "pointercancel"])
+      addEventListener(end, release, { once: true });
   });
   plot.resizing = new ResizeObserver(() => {
     if (plot.clientWidth && Math.abs(plot.clientWidth - plot._fullLayout.width) > 1) {
@@ -50,8 +55,8 @@ function offerLegendToKeyboard(plot, Plotly) {
 }
 
 async function draw(plot) {
-  const Plotly = await loadPlotly(plot.component.data.library);
-  const { data } = plot.component; // the newest, if several arrived while waiting
+  const Plotly = await loadPlotly(plot.host.data.library);
+  const { data } = plot.host; // the newest, if several arrived while waiting
   const began = performance.now();
   if (!plot.isConnected || plot.held || (data.hurried && began < plot.restUntil)) return;
   const json = themed(data, plot);
@@ -67,11 +72,16 @@ async function draw(plot) {
   countFrame(plot);
 }
 
-function render(component) {
-  const plot = Object.assign(findPlot(component), { component });
-  draw(plot);
-  return whenRemoved(plot, () => {
-    plot.resizing?.disconnect();
-    window.Plotly?.purge(plot);
-  });
+export default function (host) {
+  const plot = Object.assign(host.root, { host });
+  return {
+    draw() {
+      framePlot(host);
+      return draw(plot);
+    },
+    destroy() {
+      plot.resizing?.disconnect();
+      window.Plotly?.purge(plot);
+    },
+  };
 }

@@ -43,7 +43,7 @@ function coverage(marks, { w, h }) {
 }
 
 // `labels` come most important first. Each keeps its `side` of the last frame if it can.
-function placeLabels(labels, marks, area, widthOf) {
+export function placeLabels(labels, marks, area, widthOf) {
   const few = labels.length <= FEW_LABELS;
   const most = few ? FEW_LABELS : (area.w * area.h) / PIXELS_PER_LABEL;
   const covered = coverage(marks, area);

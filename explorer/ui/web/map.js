@@ -1,6 +1,11 @@
 // Draws a map figure on a canvas. Plotly takes about 200 ms over a frame of 900 points, which
 // would come out of the training's processor time.
 
+import { placeLabels } from "./labels.js";
+import { countFrame, framePlot, themed } from "./plot.js";
+
+const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
+
 const GLIDE = 200; // milliseconds from one frame's positions to the next's
 const PADDING = 22;
 const REACH = 12; // pixels within which a mark answers the pointer
@@ -22,10 +27,10 @@ class MapView {
     this.pen = this.canvas.getContext("2d");
     this.legend = element("div", { className: "map-legend" });
     this.tip = element("div", { className: "map-tip", hidden: true });
-    this.stage = element("div", { className: "map-stage" });
-    this.stage.append(this.canvas, this.tools(), this.tip);
+    this.surface = element("div", { className: "map-surface" });
+    this.surface.append(this.canvas, this.tools(), this.tip);
     plot.classList.add("map");
-    plot.append(this.stage, this.legend);
+    plot.append(this.surface, this.legend);
     this.listen();
     this.resizing = new ResizeObserver(([{ contentRect }]) => {
       this.area = { w: Math.floor(contentRect.width), h: Math.floor(contentRect.height) };
@@ -34,13 +39,16 @@ class MapView {
       this.canvas.height = this.area.h * devicePixelRatio;
       this.arrange();
     });
-    this.resizing.observe(this.stage);
-    document.fonts.ready.then(() => (this.widths.clear(), this.arrange()));
+    this.resizing.observe(this.surface);
+    document.fonts.ready.then(() => {
+      this.widths.clear();
+      this.arrange();
+    });
   }
 
-  update(component) {
-    this.component = component;
-    const json = themed(component.data, this.plot);
+  update(host) {
+    this.host = host;
+    const json = themed(host.data, this.plot);
     if (json === this.json) return;
     this.json = json;
     const { data, layout } = JSON.parse(json);
@@ -49,7 +57,7 @@ class MapView {
     this.plot.data = data;
     this.layout = layout;
     this.showLegend();
-    const still = component.data.hurried || matchMedia("(prefers-reduced-motion: reduce)").matches;
+    const still = host.data.hurried || matchMedia("(prefers-reduced-motion: reduce)").matches;
     this.arrange(sameGraph && !still);
     countFrame(this.plot);
   }
@@ -89,7 +97,8 @@ class MapView {
   // Work out where every mark and name goes, and move them there.
   arrange(glide = false) {
     if (!this.layout || !this.area?.w) return;
-    const view = (this.view = this.zoom ?? this.fit());
+    const view = this.zoom ?? this.fit();
+    this.view = view;
     const pixel = (x, y) => ({
       x: this.area.w / 2 + (x - view.x) * view.scale,
       y: this.area.h / 2 - (y - view.y) * view.scale,
@@ -101,7 +110,16 @@ class MapView {
         trace.x.map((x, row) => {
           const [id, place] = [String(trace.customdata[row]), pixel(x, trace.y[row])];
           const from = (glide && before.get(id)) || place;
-          return { id, x: place.x, y: place.y, size: trace.marker.size, trace, row, from, now: from };
+          return {
+            id,
+            x: place.x,
+            y: place.y,
+            size: trace.marker.size,
+            trace,
+            row,
+            from,
+            now: from,
+          };
         }),
       );
     const style = getComputedStyle(this.plot);
@@ -165,7 +183,9 @@ class MapView {
     Object.assign(pen, { strokeStyle: this.look.paper, fillStyle: this.look.ink, lineWidth: 3 });
     pen.lineJoin = "round";
     for (const { text, strong, box, mark } of this.labels) {
-      const place = [box.x + mark.now.x - mark.x + 1, box.y + mark.now.y - mark.y + 11].map(Math.round);
+      const place = [box.x + mark.now.x - mark.x + 1, box.y + mark.now.y - mark.y + 11].map(
+        Math.round,
+      );
       pen.font = this.fontOf({ strong });
       pen.globalAlpha = strong ? 1 : 0.8;
       pen.strokeText(text, ...place);
@@ -223,7 +243,7 @@ class MapView {
     this.pointer = pointer;
     const mark = pointer && this.nearest(pointer);
     this.tip.hidden = !mark;
-    this.canvas.style.cursor = mark && this.component.data.clickable ? "pointer" : "";
+    this.canvas.style.cursor = mark && this.host.data.clickable ? "pointer" : "";
     if (!mark) return;
     this.tip.textContent = asText(mark.trace.text[mark.row]);
     const left = Math.max(0, Math.min(mark.now.x + 10, this.area.w - this.tip.offsetWidth));
@@ -246,11 +266,12 @@ class MapView {
       this.panBy(right, down);
     };
     canvas.onpointerup = () => {
-      const { data, setTriggerValue } = this.component;
       const mark = press?.mark;
-      if (mark && data.clickable) setTriggerValue("click", { on: mark.trace.customdata[mark.row] });
+      if (mark) this.host.send({ on: mark.trace.customdata[mark.row] });
     };
-    canvas.onlostpointercapture = () => (press = null);
+    canvas.onlostpointercapture = () => {
+      press = null;
+    };
     canvas.onpointerleave = () => this.hover(null);
     canvas.ondblclick = () => this.showAll();
     canvas.onwheel = (event) => {
@@ -261,9 +282,14 @@ class MapView {
   }
 }
 
-function render(component) {
-  const plot = findPlot(component);
-  plot.map ??= new MapView(plot);
-  plot.map.update(component);
-  return whenRemoved(plot, () => plot.map.resizing.disconnect());
+export default function (host) {
+  const map = new MapView(host.root);
+  host.root.map = map;
+  return {
+    draw() {
+      framePlot(host);
+      map.update(host);
+    },
+    destroy: () => map.resizing.disconnect(),
+  };
 }

@@ -1,5 +1,7 @@
 // The top-N list. Each item keeps its row element, so a change of rank is a visible slide.
 
+import { html } from "./dom.js";
+
 const ROW_HEIGHT = 26;
 const PARTS = ["rank", "title", "hit", "move", "bar", "score"];
 const tiny = new Intl.NumberFormat("en", { maximumSignificantDigits: 2, signDisplay: "negative" });
@@ -17,13 +19,11 @@ function written(score) {
   return (size < 0.01 ? tiny : size < 1 ? small : large).format(score);
 }
 
-const element = (tag, className) => Object.assign(document.createElement(tag), { className });
-
-// Handlers are made here, as closures of a render would keep every earlier render's rows alive.
-function newRow(list) {
-  const row = element("button", "top-row");
-  row.append(...PARTS.map((part) => element("span", part)));
-  row.onclick = () => list.report("click", { on: Number(row.dataset.item) });
+// Handlers are made here, as closures of a drawing would keep every earlier one's rows alive.
+function newRow(host) {
+  const row = html("button", { class: "top-row" });
+  row.append(...PARTS.map((part) => html("span", { class: part })));
+  row.onclick = () => host.send({ on: Number(row.dataset.item) });
   // Other components on the page may light up the item under the pointer.
   const announce = (item) => dispatchEvent(new CustomEvent("explorer:hover", { detail: { item } }));
   row.onpointerenter = row.onfocus = () => announce(Number(row.dataset.item));
@@ -38,7 +38,8 @@ function fill(row, entry, rank, scale) {
   hit.textContent = entry.hit ? "✓" : entry.marked ? "•" : "";
   hit.className = entry.hit ? "hit" : "mark";
   hit.title = entry.hit ? "Held out from training, and found" : "";
-  const direction = entry.move === "new" ? "new" : entry.move > 0 ? "up" : entry.move < 0 ? "down" : "";
+  const direction =
+    entry.move === "new" ? "new" : entry.move > 0 ? "up" : entry.move < 0 ? "down" : "";
   move.className = `move ${direction}`;
   move.textContent = { new: "new", up: `▲${entry.move}`, down: `▼${-entry.move}` }[direction] ?? "";
   bar.hidden = score.hidden = entry.score === null;
@@ -50,10 +51,9 @@ function fill(row, entry, rank, scale) {
   row.setAttribute("aria-pressed", entry.selected);
 }
 
-function render({ parentElement, data, setTriggerValue }) {
-  const list =
-    parentElement.querySelector(".top-list") ?? parentElement.appendChild(element("div", "top-list"));
-  list.report = setTriggerValue;
+function draw(host) {
+  const { root: list, data } = host;
+  list.classList.add("top-list");
   list.dataset.empty = data.empty;
   list.classList.toggle("with-moves", data.moves);
   list.classList.toggle("hurried", data.hurried);
@@ -62,7 +62,7 @@ function render({ parentElement, data, setTriggerValue }) {
   const [least, most] = [Math.min(0, ...scores), Math.max(1e-12, ...scores)];
   const scale = (score) => (100 * (score - least)) / (most - least);
   const old = new Map([...list.children].map((row) => [Number(row.dataset.item), row]));
-  const rows = data.rows.map((entry) => old.get(entry.item) ?? newRow(list));
+  const rows = data.rows.map((entry) => old.get(entry.item) ?? newRow(host));
 
   // Reading and tabbing follow the order of elements. Moving one drops its focus and its styles.
   const focused = document.activeElement;
@@ -78,3 +78,5 @@ function render({ parentElement, data, setTriggerValue }) {
     fill(row, entry, rank, scale);
   });
 }
+
+export default (host) => ({ draw: () => draw(host) });

@@ -34,10 +34,12 @@ def chart(
         "height": height,
         "description": description,
         "hurried": hurried,
+        "clickable": on_click is not None,
     }
     if isinstance(figure, dict) and "labels" in figure.get("layout", {}).get("meta", ()):
-        name, scripts = "map", ["plot.js", "labels.js", "map.js"]
+        module = "map.js"
     else:
-        name, scripts = "chart", ["plot.js", "chart.js"]
+        module = "chart.js"
         data["library"] = library_url("plotly", "package_data/plotly.min.js")
-    mount(name, scripts, data, key=key, on_click=on_click, height=height)
+    on_event = on_click and (lambda event: on_click(event["on"]))
+    mount(module, data, key=key, on_event=on_event, height=height)

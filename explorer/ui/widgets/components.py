@@ -1,21 +1,30 @@
-"""Mounting browser components, which are plain JS and CSS files with no build step."""
+"""Mounting browser components: the ES modules in `web/`, which need no build step.
+
+`web/host.js` says what a module exports, and what it is given.
+"""
 
 import importlib.util
+import json
 import time
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import streamlit as st
+from streamlit import runtime
 from streamlit.components.v1 import declare_component
 
 WEB = Path(__file__).parents[1] / "web"
+_ALIGNMENT = 8  # bytes: the widest element of a typed array
+
+Event = dict[str, Any]
 
 
 @cache
-def source(*files: Path) -> str:
-    return "\n".join(file.read_text("utf-8") for file in files)
+def source(file: Path) -> str:
+    return file.read_text("utf-8")
 
 
 def library_url(package: str, file: str) -> str:
@@ -26,36 +35,92 @@ def library_url(package: str, file: str) -> str:
     spec = importlib.util.find_spec(package)
     assert spec and spec.origin
     path = Path(spec.origin).parent / file
-    return f"component/{declare_component(package, path=path.parent).name}/{path.name}"
+    return f"{_serve(package, path.parent)}/{path.name}"
 
 
 def mount(
-    name: str,
-    scripts: list[str],
+    module: str,
     data: dict[str, Any],
     *,
     key: str,
-    on_click: Callable[[Any], None] | None = None,
-    **layout: Any,
+    on_event: Callable[[Event], None] | None = None,
+    fixed: bytes | None = None,
+    isolated: bool = False,
+    height: int | None = None,
 ) -> None:
-    """Mount a component from WEB. `on_click` receives the value of its `click` trigger."""
+    """Have a module in `web/` draw `data`, never older data than it has seen.
 
-    def clicked() -> None:
-        value = st.session_state[key].click
-        if on_click and value:
-            on_click(value["on"])
+    Args:
+        module: Its path, such as "chart.js".
+        data: Anything that JSON holds, and NumPy arrays, which arrive as flat typed arrays.
+        key: Names this one among the page's components.
+        on_event: Receives each event that the module sends, once and in order, before the rerun.
+        fixed: What `pack` made of data that seldom changes. The browser fetches it only when it
+            does, and the module finds it in `data.fixed`.
+        isolated: Whether to keep the page's styles out, with a shadow root.
+        height: In pixels. By default, that of the content.
+    """
+    heard = st.session_state.setdefault("component_events_heard", {})
 
-    files, data = [WEB / script for script in scripts], data | {"clickable": on_click is not None}
-    render(name, files, data, key=key, isolated=False, on_click_change=clicked, **layout)
+    def hear() -> None:
+        # The browser numbers its events, and repeats them until it learns that they were heard.
+        for event in st.session_state[key].get("events") or []:
+            if event["serial"] > heard.get(key, 0):
+                heard[key] = event["serial"]
+                if on_event:
+                    on_event(event)
+
+    text, arrays = _encode(data)
+    about = {
+        "web": _serve("explorer", WEB),
+        "module": module,
+        "key": key,
+        "listening": on_event is not None,
+        "heard": heard.get(key, 0),
+        "fixed": fixed and _fixed_url(fixed, key),
+    }
+    sent, content = st.session_state.setdefault("components_sent", {}), hash((text, arrays))
+    if key not in sent or sent[key][0] != (content, about):  # unchanged data is not drawn again
+        sent[key] = (content, about), time.time()
+    header = {"component": about | {"changed": sent[key][1]}}
+    component = st.components.v2.component(
+        "isolated" if isolated else "inline", js=source(WEB / "mount.js"), isolate_styles=isolated
+    )
+    component(
+        key=key,
+        data=data | header if arrays is None else pack(data | header),
+        height=height or "content",
+        on_events_change=hear,
+    )
 
 
-def render(
-    name: str, files: list[Path], data: dict[str, Any], *, key: str, isolated: bool, **options: Any
-) -> None:
-    """Call the files' `render` function in the browser, never with data older than it has seen."""
-    sent = st.session_state.setdefault("component_data", {})
-    if key not in sent or sent[key][0] != data:  # unchanged data costs the browser nothing
-        sent[key] = data, time.time()
-    script = source(*files, WEB / "newest.js")
-    component = st.components.v2.component(name, js=script, isolate_styles=isolated)
-    component(key=key, data=data | {"key": key, "changed": sent[key][1]}, **options)
+def pack(data: dict[str, Any]) -> bytes:
+    """The length of the data's JSON, the JSON, and then the bytes of its arrays."""
+    text, arrays = _encode(data)
+    return len(text).to_bytes(4, "little") + text + (arrays or b"")
+
+
+def _encode(data: dict[str, Any]) -> tuple[bytes, bytes | None]:
+    """The data as JSON, and the bytes of the arrays that it points to, if it has any."""
+    chunks: list[bytes] = []
+
+    def place(array: object) -> dict[str, Any]:
+        if not isinstance(array, np.ndarray):
+            raise TypeError(f"A component cannot be sent {type(array).__name__}")
+        # The browser's 64-bit integers do not mix with its other numbers.
+        values = array.astype(np.int32) if array.dtype == np.int64 else array
+        offset = sum(map(len, chunks))
+        chunks.append(values.tobytes() + bytes(-values.nbytes % _ALIGNMENT))
+        return {"$array": values.dtype.name, "offset": offset, "length": values.size}
+
+    return json.dumps(data, default=place).encode(), b"".join(chunks) if chunks else None
+
+
+def _serve(name: str, folder: Path) -> str:
+    return f"component/{declare_component(name, path=folder).name}"
+
+
+def _fixed_url(content: bytes, key: str) -> str:
+    """An address that depends on the content alone. It is served from memory while it is shown."""
+    files = runtime.get_instance().media_file_mgr
+    return files.add(content, "application/octet-stream", f"fixed.{key}").lstrip("/")

@@ -43,7 +43,8 @@ def top_list(
         for rank, (item, score) in enumerate(zip(ranked, values, strict=True))
     ]
     data = {"rows": rows, "moves": earlier is not None, "empty": empty, "hurried": hurried}
-    mount("top_list", ["top_list.js"], data, key=key, on_click=on_click)
+    data["clickable"] = on_click is not None
+    mount("top_list.js", data, key=key, on_event=on_click and (lambda event: on_click(event["on"])))
 
 
 def _finite(score: float) -> float | None:

@@ -101,7 +101,7 @@ def show_matrix(scene: Scene) -> None:
 
 def _play(scene: Scene, view: dict[str, Any], height: int = HEIGHT) -> None:
     view = view | scene.shared_by_views() | {"player": True, "editing": editing.is_open()}
-    diagram(view, key="stage", height=height, on_event=editing.follow)
+    diagram(view, key="diagram", height=height, on_event=editing.follow)
 
 
 def _popularity(scene: Scene, drawn: list[int]) -> list[dict[str, Any]]:

@@ -1,19 +1,19 @@
 // One node's update with the real numbers in it. It follows the layer that the player shows.
 
-import { counted, decimal, html, named, weightFormula } from "./dom.js";
+import { counted, decimal, html, named, weightFormula } from "../dom.js";
 import { shownLayer } from "./player.js";
 
 const SUBSCRIPTS = "₀₁₂₃₄₅₆₇₈";
 const NUMBERS_SHOWN = 4;
 
-export function arithmeticView(stage) {
+export function arithmeticView(diagram) {
   const element = html("div", { class: "arithmetic" });
   let layer = 0;
   let dimension = 0;
 
   function vector(values) {
     const shade = (value) =>
-      `--tone: var(--${value < 0 ? "negative" : "positive"}); --strength: ${Math.min(1, Math.abs(value) / stage.data.largest)}`;
+      `--tone: var(--${value < 0 ? "negative" : "positive"}); --strength: ${Math.min(1, Math.abs(value) / diagram.data.largest)}`;
     const first = Math.max(
       0,
       Math.min(dimension - NUMBERS_SHOWN + 1, values.length - NUMBERS_SHOWN),
@@ -65,7 +65,7 @@ export function arithmeticView(stage) {
   }
 
   function update() {
-    const { node, senders, others, rest, vectors, usualWeights } = stage.data;
+    const { node, senders, others, rest, vectors, usualWeights } = diagram.data;
     const result = row({ class: "sum" }, named(node), `layer ${layer} =`, vectors[layer]);
     if (layer === 0)
       return [html("h4", {}, "Layer 0 is the starting vector: no message has arrived yet"), result];
@@ -94,7 +94,7 @@ export function arithmeticView(stage) {
   }
 
   function draw() {
-    const { node, vectors, alphas, final } = stage.data;
+    const { node, vectors, alphas, final } = diagram.data;
     layer = Math.min(shownLayer, vectors.length - 1);
     dimension = Math.min(dimension, final.length - 1);
     const picking = element.querySelector("select:focus");
@@ -140,7 +140,7 @@ export function arithmeticView(stage) {
     if (picking) picker.focus();
   }
 
-  const follow = () => stage.data && layer !== shownLayer && draw();
+  const follow = () => diagram.data && layer !== shownLayer && draw();
   window.addEventListener("explorer:layer", follow);
   return {
     element,

@@ -1,6 +1,6 @@
 // One column for each K: how far it reaches, its map and its list, with lines joining the ranks.
 
-import { counted, decimal, html, named, overlaps, svg } from "./dom.js";
+import { counted, decimal, html, named, overlaps, svg } from "../dom.js";
 import { openNodeMenu, whenPointed } from "./popups.js";
 
 const MAP_SIZE = [220, 170];
@@ -8,25 +8,25 @@ const MAP_SIZE = [220, 170];
 const onMap = (point) =>
   point.map((value, axis) => MAP_SIZE[axis] / 2 + value * (MAP_SIZE[axis] / 2 - 16));
 
-export function depthsView(stage) {
+export function depthsView(diagram) {
   const wires = svg("svg", { class: "wires" });
   const columns = html("div", { class: "depth-columns" });
   const element = html("div", { class: "depths" }, wires, columns);
 
   function point(node, at, rank) {
     const [cx, cy] = onMap(at);
-    const isCentre = node.key === stage.data.centre.key;
-    const r = isCentre ? 6 : rank ? 5 : stage.data.points.length > 60 ? 1.6 : 3;
+    const isCentre = node.key === diagram.data.centre.key;
+    const r = isCentre ? 6 : rank ? 5 : diagram.data.points.length > 60 ? 1.6 : 3;
     const attributes = {
       class: `point ${node.kind} ${isCentre ? "centre" : rank ? "listed" : ""}`,
       "data-key": node.key,
       onpointerenter: (event) => {
         light(node.key);
-        stage.showTip(event.currentTarget, [node.name]);
+        diagram.showTip(event.currentTarget, [node.name]);
       },
       onpointerleave: () => {
         light(null);
-        stage.hideTip();
+        diagram.hideTip();
       },
     };
     return node.kind === "user"
@@ -36,7 +36,7 @@ export function depthsView(stage) {
 
   // The selected node's name and the listed items' ranks, where they fit.
   function mapLabels(depth, ranks) {
-    const { centre, points } = stage.data;
+    const { centre, points } = diagram.data;
     const taken = [];
     return [[centre.key, centre.name.slice(0, 14)], ...ranks].map(([key, text]) => {
       const [x, y] = onMap(depth.map[points.findIndex((node) => node.key === key)]);
@@ -62,7 +62,7 @@ export function depthsView(stage) {
   function map(depth) {
     const ranks = new Map(depth.list.map((node, place) => [node.key, place + 1]));
     const prominence = ([node]) =>
-      node.key === stage.data.centre.key ? 2 : Number(ranks.has(node.key));
+      node.key === diagram.data.centre.key ? 2 : Number(ranks.has(node.key));
     return svg(
       "svg",
       {
@@ -71,7 +71,7 @@ export function depthsView(stage) {
         role: "img",
         "aria-label": `Map at K = ${depth.layers}`,
       },
-      stage.data.points
+      diagram.data.points
         .map((node, n) => [node, depth.map[n]])
         .sort((a, b) => prominence(a) - prominence(b))
         .map(([node, at]) => point(node, at, ranks.get(node.key))),
@@ -80,7 +80,7 @@ export function depthsView(stage) {
   }
 
   function column(depth) {
-    const { totals } = stage.data;
+    const { totals } = diagram.data;
     const reached = (kind) =>
       html(
         "div",
@@ -103,8 +103,8 @@ export function depthsView(stage) {
         "button",
         {
           class: "depth",
-          "aria-pressed": String(depth.layers === stage.data.current),
-          onclick: () => stage.send({ type: "depth", layers: depth.layers }),
+          "aria-pressed": String(depth.layers === diagram.data.current),
+          onclick: () => diagram.send({ type: "depth", layers: depth.layers }),
         },
         `K = ${depth.layers}`,
         html("small", {}, depth.basis),
@@ -123,18 +123,18 @@ export function depthsView(stage) {
               {
                 class: "chip",
                 "data-key": node.key,
-                onclick: (event) => openNodeMenu(stage, event.currentTarget, node),
+                onclick: (event) => openNodeMenu(diagram, event.currentTarget, node),
                 ...whenPointed(
                   (anchor) => {
                     light(node.key);
-                    stage.showTip(anchor, [
+                    diagram.showTip(anchor, [
                       node.name,
-                      `${stage.data.measure} ${decimal(node.score)}`,
+                      `${diagram.data.measure} ${decimal(node.score)}`,
                     ]);
                   },
                   () => {
                     light(null);
-                    stage.hideTip();
+                    diagram.hideTip();
                   },
                 ),
               },
@@ -178,13 +178,13 @@ export function depthsView(stage) {
   }
 
   function light(key) {
-    const lit = key ?? stage.data.target;
+    const lit = key ?? diagram.data.target;
     element
       .querySelectorAll("[data-key]")
       .forEach((each) => each.classList.toggle("lit", each.dataset.key === lit));
   }
 
-  const resizes = new ResizeObserver(() => stage.data && drawWires());
+  const resizes = new ResizeObserver(() => diagram.data && drawWires());
   resizes.observe(columns);
   return {
     element,

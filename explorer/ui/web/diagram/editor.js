@@ -1,11 +1,11 @@
 // Editing by clicks on the network. The server checks each edit, and says why if it refuses one.
 
-import { html, range } from "./dom.js";
+import { html, range } from "../dom.js";
 
 const EDITING_HINT =
   "Click a user, then an item, to join or part them. Click an empty spot to add a node.";
 
-export function makeEditor(stage, network, labels) {
+export function makeEditor(diagram, labels) {
   const hint = html("span", { class: "hint", "aria-live": "polite" });
   const actions = html("span", { class: "actions" });
   const element = html("div", { class: "editor" }, actions, hint);
@@ -25,7 +25,7 @@ export function makeEditor(stage, network, labels) {
       ...(node
         ? [
             button("Rename", (anchor) =>
-              stage.askName(anchor, "New name", node.name, (name) =>
+              diagram.askName(anchor, "New name", node.name, (name) =>
                 finish({ type: "rename", node: node.key, name }),
               ),
             ),
@@ -38,14 +38,14 @@ export function makeEditor(stage, network, labels) {
 
   function finish(edit) {
     hold(null);
-    stage.send(edit);
+    diagram.send(edit);
   }
 
   function add(kind, anchor, spot) {
     const free = range(nodes.size + 1)
       .map((n) => `${kind[0]}${n + 1}`)
       .find((name) => !nodes.has(`${kind}:${name}`));
-    stage.askName(anchor, `Name of the new ${kind}`, free, (name) =>
+    diagram.askName(anchor, `Name of the new ${kind}`, free, (name) =>
       finish({ type: "add", kind, name, ...spot }),
     );
   }
@@ -54,8 +54,8 @@ export function makeEditor(stage, network, labels) {
     element,
     draw(given) {
       nodes = given;
-      element.hidden = !stage.data.editing;
-      hold((stage.data.editing && nodes.get(held?.key)) || null);
+      element.hidden = !diagram.data.editing;
+      hold((diagram.data.editing && nodes.get(held?.key)) || null);
     },
     chooseNode(node) {
       if (!held) hold(node);
@@ -63,13 +63,13 @@ export function makeEditor(stage, network, labels) {
       else finish({ type: "toggle", node: held.key, other: node.key });
     },
     chooseEdge({ from, to }, anchor) {
-      stage.openMenu(anchor, `${nodes.get(from).name} – ${nodes.get(to).name}`, [
+      diagram.openMenu(anchor, `${nodes.get(from).name} – ${nodes.get(to).name}`, [
         ["Delete this edge", () => finish({ type: "toggle", node: from, other: to })],
       ]);
     },
     chooseSpot(spot, anchor) {
       if (held) return hold(null);
-      stage.openMenu(
+      diagram.openMenu(
         anchor,
         "Add here",
         ["user", "item"].map((kind) => [`New ${kind}`, () => add(kind, anchor, spot)]),

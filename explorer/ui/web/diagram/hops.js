@@ -1,6 +1,6 @@
 // A column for each hop from the selected node, joined by the edges that messages travel along.
 
-import { counted, decimal, edgeTip, fill, html, named, overlaps, svg, tween } from "./dom.js";
+import { counted, decimal, edgeTip, fill, html, named, overlaps, svg, tween } from "../dom.js";
 import { makePopularity } from "./popularity.js";
 import { openNodeMenu, whenPointed } from "./popups.js";
 
@@ -8,19 +8,19 @@ const LEG_MILLISECONDS = 520;
 const FEW_EDGES = 8; // up to this many, every weight is written out
 const MANY_EDGES = 30;
 
-export function hopsView(stage) {
+export function hopsView(diagram) {
   const wires = svg("svg", { class: "wires" });
   const columns = html("div", { class: "columns" });
-  const diagram = html("div", { class: "diagram" }, wires, columns);
-  const popularity = makePopularity(stage, (key) => light(key));
-  const element = html("div", { class: "hops" }, diagram, popularity.element);
+  const board = html("div", { class: "paths" }, wires, columns);
+  const popularity = makePopularity(diagram, (key) => light(key));
+  const element = html("div", { class: "hops" }, board, popularity.element);
   let nodes = new Map();
   let edges = [];
   let layer = 0;
   let pointed = null;
 
   function chip(node) {
-    const { centre, target } = stage.data;
+    const { centre, target } = diagram.data;
     const figures = node.hop > 0 && `${decimal(node.weight)} · ${counted(node.paths, "path")}`;
     const tip = [node.name, counted(node.degree, node.kind === "user" ? "item" : "user")];
     if (figures) {
@@ -32,15 +32,15 @@ export function hopsView(stage) {
       {
         class: `chip ${node.kind} ${node.key === target ? "target" : ""} ${node.hop ? "" : "centre"}`,
         "data-node": node.key,
-        onclick: (event) => openNodeMenu(stage, event.currentTarget, node),
+        onclick: (event) => openNodeMenu(diagram, event.currentTarget, node),
         ...whenPointed(
           (anchor) => {
             light(node.key);
-            stage.showTip(anchor, tip);
+            diagram.showTip(anchor, tip);
           },
           () => {
             light(null);
-            stage.hideTip();
+            diagram.hideTip();
           },
         ),
       },
@@ -100,7 +100,7 @@ export function hopsView(stage) {
   }
 
   function drawWires() {
-    const frame = diagram.getBoundingClientRect();
+    const frame = board.getBoundingClientRect();
     for (const node of nodes.values()) {
       const box = node.chip.getBoundingClientRect();
       node.box = { x: box.x - frame.x, y: box.y - frame.y, width: box.width, height: box.height };
@@ -128,8 +128,8 @@ export function hopsView(stage) {
             class: "wire",
             "data-edge": `${edge.near.key}|${edge.far.key}`,
             onpointermove: ({ x, y }) =>
-              stage.showTip({ x, y }, edgeTip(edge.near, edge.far, edge.weight)),
-            onpointerleave: stage.hideTip,
+              diagram.showTip({ x, y }, edgeTip(edge.near, edge.far, edge.weight)),
+            onpointerleave: diagram.hideTip,
           },
           edge.line,
           svg("path", { d, class: "grip" }),
@@ -159,9 +159,9 @@ export function hopsView(stage) {
   // Lights every drawn path from the start to the pointed node, or else to the item in question.
   function light(key) {
     pointed = nodes.has(key) ? key : null;
-    const end = nodes.get(pointed ?? stage.data.target);
+    const end = nodes.get(pointed ?? diagram.data.target);
     // After the last layer, the paths in question show even where the messages stop short.
-    const arrived = end && (end.hop <= layer || (layer > 0 && layer === stage.data.layers));
+    const arrived = end && (end.hop <= layer || (layer > 0 && layer === diagram.data.layers));
     const onPath = new Set(end && (pointed || arrived) ? [end] : []);
     for (const edge of edges.toReversed()) if (onPath.has(edge.far)) onPath.add(edge.near);
     for (const edge of edges) edge.group.classList.toggle("lit", onPath.has(edge.far));
@@ -171,7 +171,7 @@ export function hopsView(stage) {
     if (edges.length <= FEW_EDGES) writeWeights(edges);
     else
       writeWeights(lit.length <= FEW_EDGES && (pointed || edges.length <= MANY_EDGES) ? lit : []);
-    popularity.light(key ?? stage.data.target);
+    popularity.light(key ?? diagram.data.target);
   }
 
   function showLayer(to) {
@@ -187,7 +187,7 @@ export function hopsView(stage) {
 
   // What arrives at layer k set out k hops away, and has crossed one edge in each layer.
   async function animate(to, cancelled) {
-    for (let hop = Math.min(to, stage.data.columns.length - 1); hop > 0; hop--) {
+    for (let hop = Math.min(to, diagram.data.columns.length - 1); hop > 0; hop--) {
       const moving = edges
         .filter((edge) => edge.far.hop === hop)
         .map((edge) => [edge, svg("circle", { class: "message", r: 3 + edge.width * 0.7 })]);
@@ -205,11 +205,11 @@ export function hopsView(stage) {
       moving.forEach(([, dot]) => dot.remove());
       if (!arrived) return;
     }
-    nodes.get(stage.data.centre.key).chip.animate({ scale: [1, 1.15, 1] }, LEG_MILLISECONDS);
+    nodes.get(diagram.data.centre.key).chip.animate({ scale: [1, 1.15, 1] }, LEG_MILLISECONDS);
   }
 
   function caption(at) {
-    const { columns: all, centre } = stage.data;
+    const { columns: all, centre } = diagram.data;
     if (at === 0) return `${centre.name} starts with its own vector alone.`;
     if (!all[at]) return "No new node is reached: messages now only echo back and forth.";
     const { count, kind, pathsDrawn, paths } = all[at];
@@ -218,8 +218,8 @@ export function hopsView(stage) {
     return `${news}. Drawn: ${pathsDrawn.toLocaleString("en")} of ${counted(paths, "path")}, the strongest to these nodes.`;
   }
 
-  const resizes = new ResizeObserver(() => stage.data && drawWires());
-  resizes.observe(diagram);
+  const resizes = new ResizeObserver(() => diagram.data && drawWires());
+  resizes.observe(board);
   resizes.observe(columns);
   return { element, draw, showLayer, animate, caption, light, destroy: () => resizes.disconnect() };
 }

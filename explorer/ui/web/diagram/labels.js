@@ -1,7 +1,7 @@
 // Over the network's canvas: each node's name, placed clear of the others, and a handle that the
 // keyboard can reach. Unlike names on the canvas, these keep their size at any zoom.
 
-import { fill, html, overlaps } from "./dom.js";
+import { fill, html, overlaps } from "../dom.js";
 
 const NAME_HEIGHT = 14;
 const NUDGES = { ArrowLeft: [-20, 0], ArrowRight: [20, 0], ArrowUp: [0, -20], ArrowDown: [0, 20] };
@@ -18,7 +18,7 @@ function spotsAround(box, size) {
   ].map((corner) => ({ ...corner, ...size }));
 }
 
-export function makeLabels(stage, network, { choose, tip, move }) {
+export function makeLabels(diagram, network, { choose, tip, move }) {
   const element = html("div", { class: "labels" });
   const parts = new Map();
 
@@ -28,8 +28,8 @@ export function makeLabels(stage, network, { choose, tip, move }) {
       class: "handle",
       "data-node": key,
       onclick: () => choose(current()),
-      onfocus: () => stage.showTip(handle, tip(current())),
-      onblur: stage.hideTip,
+      onfocus: () => diagram.showTip(handle, tip(current())),
+      onblur: diagram.hideTip,
       onkeydown: (event) => {
         if (!NUDGES[event.key]) return;
         event.preventDefault();
@@ -78,7 +78,8 @@ export function makeLabels(stage, network, { choose, tip, move }) {
       const { x, y } = network.canvasToDOM(network.getPosition(part.node.key));
       const r = part.node.radius * network.getScale() + 2;
       part.handle.style.cssText = `left:${x - r}px; top:${y - r}px; width:${2 * r}px; height:${2 * r}px`;
-      return (part.box = { x: x - r, y: y - r, width: 2 * r, height: 2 * r });
+      part.box = { x: x - r, y: y - r, width: 2 * r, height: 2 * r };
+      return part.box;
     });
     const isClear = (spot) =>
       spot.x >= 0 &&

@@ -1,19 +1,19 @@
 // R, Ã and Ãᵏ as heat maps. Ã is zero but for its user-item block and that block's transpose,
 // so only the block is drawn; likewise for each power.
 
-import { counted, decimal, html, named, weightFormula } from "./dom.js";
+import { counted, decimal, html, named, weightFormula } from "../dom.js";
 import { openNodeMenu, whenPointed } from "./popups.js";
 
 const SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸";
 const ARROWS = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0] };
 
-export function matrixView(stage) {
+export function matrixView(diagram) {
   const element = html("div", { class: "matrices" });
   let drawnLayer = null;
 
   function heatMap(id, title, subtitle, rows, columns, values, describe) {
     const most = Math.max(1e-12, ...values.flat());
-    const chosen = (node) => node.key === stage.data.centre.key;
+    const chosen = (node) => node.key === diagram.data.centre.key;
     const cell = (row, r) => (column, c) => {
       const value = values[r][c];
       const strength = value / most;
@@ -28,9 +28,9 @@ export function matrixView(stage) {
           "data-at": `${r},${c}`,
           "aria-label": tip.join(": "),
           onclick: (event) =>
-            stage.data.editing && id !== "power"
-              ? stage.send({ type: "toggle", node: row.key, other: column.key })
-              : openNodeMenu(stage, event.currentTarget, chosen(column) ? row : column),
+            diagram.data.editing && id !== "power"
+              ? diagram.send({ type: "toggle", node: row.key, other: column.key })
+              : openNodeMenu(diagram, event.currentTarget, chosen(column) ? row : column),
           onkeydown: (event) => {
             if (!ARROWS[event.key]) return;
             event.preventDefault();
@@ -38,7 +38,7 @@ export function matrixView(stage) {
               .querySelector(`[data-at="${r + ARROWS[event.key][0]},${c + ARROWS[event.key][1]}"]`)
               ?.focus();
           },
-          ...whenPointed((anchor) => stage.showTip(anchor, tip), stage.hideTip),
+          ...whenPointed((anchor) => diagram.showTip(anchor, tip), diagram.hideTip),
         },
         value > 0 &&
           (id === "edges"
@@ -75,7 +75,7 @@ export function matrixView(stage) {
   }
 
   function power(layer) {
-    const { users, items, powers, centre } = stage.data;
+    const { users, items, powers, centre } = diagram.data;
     const own = centre.kind === "user" ? users : items;
     const [rows, columns] = layer % 2 ? [users, items] : [own, own];
     return heatMap(
@@ -123,6 +123,6 @@ export function matrixView(stage) {
   }
 
   const caption = (layer) =>
-    `Layer ${layer} is Ã${SUPERSCRIPTS[layer]} times the starting vectors. ${stage.data.part}`;
+    `Layer ${layer} is Ã${SUPERSCRIPTS[layer]} times the starting vectors. ${diagram.data.part}`;
   return { element, draw, showLayer, caption };
 }

@@ -1,10 +1,10 @@
 // Dots that travel along the network's edges, on a canvas of their own so that it need not redraw.
 
-import { html, tween } from "./dom.js";
+import { html, tween } from "../dom.js";
 
 const CROSSING_MILLISECONDS = 1100;
 
-export function makeMessages(stage, network) {
+export function makeMessages(diagram, network) {
   const element = html("canvas", { class: "messages" });
   let turn = 0;
 
@@ -16,7 +16,7 @@ export function makeMessages(stage, network) {
       (side) => side * devicePixelRatio,
     );
     pen.scale(devicePixelRatio, devicePixelRatio);
-    pen.fillStyle = stage.colour("accent");
+    pen.fillStyle = diagram.colour("accent");
     const clear = () => pen.clearRect(0, 0, element.clientWidth, element.clientHeight);
     const arrived = await tween(
       CROSSING_MILLISECONDS * legs,

@@ -1,6 +1,6 @@
 // The whole network on vis-network, with physics off: nodes stay where they are put.
 
-import { counted, decimal, edgeTip, html } from "./dom.js";
+import { counted, decimal, edgeTip, html } from "../dom.js";
 import { makeEditor } from "./editor.js";
 import { makeLabels } from "./labels.js";
 import { makeMessages } from "./messages.js";
@@ -21,15 +21,15 @@ const NETWORK_OPTIONS = {
   edges: { smooth: false, hoverWidth: 1.5, selectionWidth: 0, arrowStrikethrough: false },
 };
 
-export function networkView(stage) {
+export function networkView(diagram) {
   const surface = html("div", { class: "surface" });
   const nodeRows = new vis.DataSet();
   const edgeRows = new vis.DataSet();
   const element = html("div", { class: "network" }, surface);
   const network = new vis.Network(surface, { nodes: nodeRows, edges: edgeRows }, NETWORK_OPTIONS);
-  const labels = makeLabels(stage, network, { choose, tip: nodeTip, move });
-  const messages = makeMessages(stage, network);
-  const editor = makeEditor(stage, network, labels);
+  const labels = makeLabels(diagram, network, { choose, tip: nodeTip, move });
+  const messages = makeMessages(diagram, network);
+  const editor = makeEditor(diagram, labels);
   const zoom = (factor) => network.moveTo({ scale: network.getScale() * factor });
   const tool = (label, text, onclick) =>
     html("button", { "aria-label": label, title: label, onclick }, text);
@@ -72,7 +72,7 @@ export function networkView(stage) {
     edgeRows.remove(edgeRows.getIds().filter((id) => !edges.has(id)));
     nodeRows.remove(nodeRows.getIds().filter((id) => !nodes.has(id)));
     // A drag that the server has yet to hear of must not be undone.
-    const placed = data.nodes.filter(({ id }) => stage.settled() || !nodeRows.get(id));
+    const placed = data.nodes.filter(({ id }) => diagram.settled() || !nodeRows.get(id));
     nodeRows.update(placed.map(({ id, x, y, shape }) => ({ id, x, y, shape })));
     edgeRows.update(
       data.edges.map((edge) => ({
@@ -86,7 +86,7 @@ export function networkView(stage) {
         color: Object.fromEntries(
           ["color", "hover", "highlight"].map((state) => [
             state,
-            stage.colour(state === "hover" ? "accent" : edge.colour, edge.opacity),
+            diagram.colour(state === "hover" ? "accent" : edge.colour, edge.opacity),
           ]),
         ),
       })),
@@ -117,8 +117,8 @@ export function networkView(stage) {
     }
     nodeRows.update(
       [...nodes.values()].map((node) => {
-        const background = stage.colour(node.colour, node.alpha);
-        const border = node.ring ? stage.colour(node.ring) : background;
+        const background = diagram.colour(node.colour, node.alpha);
+        const border = node.ring ? diagram.colour(node.ring) : background;
         const size = node.radius * (node.kind === "item" ? 0.9 : 1);
         return { id: node.id, size, borderWidth: node.ring ? 3 : 0, color: { background, border } };
       }),
@@ -130,23 +130,23 @@ export function networkView(stage) {
     const lines = [node.name, counted(node.degree, node.kind === "user" ? "item" : "user")];
     const share = node.shares?.[layer];
     if (share !== undefined)
-      lines.push(`weight ${decimal(share)} in layer ${layer} of ${stage.data.centre.name}`);
+      lines.push(`weight ${decimal(share)} in layer ${layer} of ${diagram.data.centre.name}`);
     return node.note ? [...lines, node.note] : lines;
   }
 
   function choose(node) {
-    if (stage.data.editing) editor.chooseNode(node);
-    else if (stage.data.centre) openNodeMenu(stage, labels.handle(node.key), node);
+    if (diagram.data.editing) editor.chooseNode(node);
+    else if (diagram.data.centre) openNodeMenu(diagram, labels.handle(node.key), node);
   }
 
   function move(key, dx = 0, dy = 0) {
     const { x, y } = network.getPosition(key);
     network.moveNode(key, x + dx, y + dy);
-    stage.send({ type: "move", node: key, x: x + dx, y: y + dy });
+    diagram.send({ type: "move", node: key, x: x + dx, y: y + dy });
   }
 
   function caption(at) {
-    const { centre, editing, rippled } = stage.data;
+    const { centre, editing, rippled } = diagram.data;
     if (rippled) return `Green: the embeddings that the edit moved, at K = ${at}.`;
     if (editing || !at)
       return at
@@ -162,22 +162,22 @@ export function networkView(stage) {
   network.on("click", ({ nodes: [key], edges: [id], pointer }) => {
     network.unselectAll();
     if (key !== undefined) choose(nodes.get(key));
-    else if (stage.data.editing && id !== undefined)
+    else if (diagram.data.editing && id !== undefined)
       editor.chooseEdge(edges.get(id), inWindow(pointer.DOM));
-    else if (stage.data.editing) editor.chooseSpot(pointer.canvas, inWindow(pointer.DOM));
+    else if (diagram.data.editing) editor.chooseSpot(pointer.canvas, inWindow(pointer.DOM));
   });
-  network.on("dragStart", stage.hideTip);
+  network.on("dragStart", diagram.hideTip);
   network.on("dragEnd", ({ nodes: [key] }) => key !== undefined && move(key));
   network.on("hoverNode", ({ node }) =>
-    stage.showTip(labels.handle(node), nodeTip(nodes.get(node))),
+    diagram.showTip(labels.handle(node), nodeTip(nodes.get(node))),
   );
   network.on("hoverEdge", ({ edge: id, pointer }) => {
     const { from, to, weight, note } = edges.get(id);
     const [title, formula] = edgeTip(nodes.get(from), nodes.get(to), weight ?? 0);
-    stage.showTip(inWindow(pointer.DOM), [title, note || (weight ? formula : "")]);
+    diagram.showTip(inWindow(pointer.DOM), [title, note || (weight ? formula : "")]);
   });
-  network.on("blurNode", stage.hideTip);
-  network.on("blurEdge", stage.hideTip);
+  network.on("blurNode", diagram.hideTip);
+  network.on("blurEdge", diagram.hideTip);
   const resizes = new ResizeObserver(() => {
     network.setSize("100%", "100%");
     network.redraw();

@@ -1,13 +1,13 @@
 // Steps through the layers. All of it runs here; the server only hears where it came to rest.
 
-import { html, range, tween } from "./dom.js";
+import { html, range, tween } from "../dom.js";
 
 const REST_MILLISECONDS = 350;
 
 // For other views on the page, since the player can be ahead of the server.
 export let shownLayer = 0;
 
-export function makePlayer(stage) {
+export function makePlayer(diagram) {
   const button = (label, text, onclick) =>
     html("button", { "aria-label": label, title: label, onclick }, text);
   const back = button("Previous layer", "‹", () => jump(layer - 1));
@@ -21,7 +21,7 @@ export function makePlayer(stage) {
   let turn = 0; // each new motion ends the one before
 
   function show() {
-    const deepest = stage.data.layers;
+    const deepest = diagram.data.layers;
     if (numbers.children.length !== deepest + 1) {
       numbers.replaceChildren(
         ...range(deepest + 1).map((k) => button(`Layer ${k}`, `${k}`, () => jump(k))),
@@ -33,8 +33,8 @@ export function makePlayer(stage) {
     play.disabled = deepest === 0;
     play.textContent = playing ? "Pause" : "Play";
     play.classList.toggle("playing", playing);
-    caption.textContent = deepest ? stage.view.caption(layer) : stage.data.still;
-    stage.view.showLayer(layer);
+    caption.textContent = deepest ? diagram.view.caption(layer) : diagram.data.still;
+    diagram.view.showLayer(layer);
     shownLayer = layer;
     window.dispatchEvent(new Event("explorer:layer"));
   }
@@ -42,7 +42,7 @@ export function makePlayer(stage) {
   async function sendMessages() {
     const mine = ++turn;
     const cancelled = () => mine !== turn || !element.isConnected;
-    if (layer > 0 && stage.view.animate) await stage.view.animate(layer, cancelled);
+    if (layer > 0 && diagram.view.animate) await diagram.view.animate(layer, cancelled);
     else await tween(layer ? 3 * REST_MILLISECONDS : 1, () => {}, cancelled);
     return playing && tween(REST_MILLISECONDS, () => {}, cancelled);
   }
@@ -51,7 +51,7 @@ export function makePlayer(stage) {
     playing = false;
     turn++;
     show();
-    stage.send({ type: "layer", layer });
+    diagram.send({ type: "layer", layer });
   }
 
   function jump(to) {
@@ -62,17 +62,17 @@ export function makePlayer(stage) {
 
   async function run() {
     playing = true;
-    if (layer === stage.data.layers) layer = 0;
+    if (layer === diagram.data.layers) layer = 0;
     else layer++;
     for (show(); await sendMessages(); layer++, show()) {
-      if (layer >= stage.data.layers) return pause();
+      if (layer >= diagram.data.layers) return pause();
     }
   }
 
   // While the server has yet to hear of a step, its layer is the stale one.
   function follow(serverIsCurrent) {
-    if (serverIsCurrent && !playing) layer = stage.data.layer;
-    layer = Math.min(layer, stage.data.layers);
+    if (serverIsCurrent && !playing) layer = diagram.data.layer;
+    layer = Math.min(layer, diagram.data.layers);
     show();
   }
 

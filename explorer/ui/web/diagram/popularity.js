@@ -1,9 +1,9 @@
 // Bars of how many users each item has, filled in once the item reaches the selected node.
 
-import { counted, html } from "./dom.js";
+import { counted, html } from "../dom.js";
 import { openNodeMenu, whenPointed } from "./popups.js";
 
-export function makePopularity(stage, onPoint) {
+export function makePopularity(diagram, onPoint) {
   const rows = html("div", { class: "rows" });
   const element = html(
     "aside",
@@ -22,15 +22,15 @@ export function makePopularity(stage, onPoint) {
         "button",
         {
           "data-bar": item.key,
-          onclick: (event) => openNodeMenu(stage, event.currentTarget, item),
+          onclick: (event) => openNodeMenu(diagram, event.currentTarget, item),
           ...whenPointed(
             (anchor) => {
               onPoint(item.key);
-              stage.showTip(anchor, [item.name, `${counted(item.degree, "user")}, ${where}`]);
+              diagram.showTip(anchor, [item.name, `${counted(item.degree, "user")}, ${where}`]);
             },
             () => {
               onPoint(null);
-              stage.hideTip();
+              diagram.hideTip();
             },
           ),
         },

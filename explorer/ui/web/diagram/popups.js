@@ -1,6 +1,6 @@
 // The tooltip and the little menu that opens on a node.
 
-import { html } from "./dom.js";
+import { html } from "../dom.js";
 
 function place(popup, root, anchor) {
   const frame = root.getBoundingClientRect();
@@ -87,15 +87,15 @@ export function whenPointed(enter, leave) {
   return { onpointerenter, onfocus: onpointerenter, onpointerleave: leave, onblur: leave };
 }
 
-export function openNodeMenu(stage, anchor, node) {
-  const ask = (type) => () => stage.send({ type, node: node.key });
-  stage.openMenu(
+export function openNodeMenu(diagram, anchor, node) {
+  const ask = (type) => () => diagram.send({ type, node: node.key });
+  diagram.openMenu(
     anchor,
     node.name,
     [
       node.candidate && ["Why this item?", ask("why")],
       ["Open its arithmetic", ask("open")],
-      node.key !== stage.data.centre.key && ["Start from here", ask("centre")],
+      node.key !== diagram.data.centre.key && ["Start from here", ask("centre")],
     ].filter(Boolean),
   );
 }

@@ -1,0 +1,66 @@
+// One view of a graph, with its player, tooltip and menu.
+
+import { html } from "../dom.js";
+import { arithmeticView } from "./arithmetic.js";
+import { depthsView } from "./depths.js";
+import { hopsView } from "./hops.js";
+import { matrixView } from "./matrix.js";
+import { networkView } from "./network.js";
+import { makePlayer } from "./player.js";
+import { makePopups } from "./popups.js";
+
+const VIEWS = {
+  hops: hopsView,
+  graph: networkView,
+  matrix: matrixView,
+  depths: depthsView,
+  arithmetic: arithmeticView,
+};
+
+export const styles = ["diagram", "hops", "network", "tables"].map(
+  (name) => new URL(`${name}.css`, import.meta.url),
+);
+
+export default function (host) {
+  const { root, send, settled, colour } = host;
+  const body = html("div", { class: "body" });
+  root.className = "diagram";
+  root.append(body);
+  const diagram = { send, settled, colour, ...makePopups(root) };
+  const player = makePlayer(diagram);
+  let drawn = null;
+
+  // The list beside the diagram says which item is under the pointer.
+  const hover = ({ detail }) => diagram.view?.light?.(diagram.data.listed?.[detail.item] ?? null);
+  window.addEventListener("explorer:hover", hover);
+
+  async function draw(data) {
+    if (data.library) await import(new URL(data.library, document.baseURI));
+    if (host.data !== data) return; // newer data came meanwhile
+    diagram.data = data;
+    root.style.setProperty("--height", data.height ? `${data.height}px` : "auto");
+    if (data.view !== root.dataset.view) {
+      diagram.view?.destroy?.();
+      diagram.view = VIEWS[data.view](diagram);
+      body.replaceChildren(diagram.view.element, ...(data.player ? [player.element] : []));
+      root.dataset.view = data.view;
+      diagram.closeMenu();
+    }
+    // A rerun that changes nothing here must not disturb a moving message or the pointer's place.
+    const drawing = JSON.stringify([{ ...data, layer: null }, colour("ink")]);
+    if (drawing !== drawn) {
+      drawn = drawing;
+      diagram.hideTip();
+      diagram.view.draw(data);
+      root.dataset.centre = data.centre?.key ?? "";
+    }
+    if (data.player) player.follow(settled());
+  }
+
+  function destroy() {
+    diagram.view?.destroy?.();
+    window.removeEventListener("explorer:hover", hover);
+  }
+
+  return { draw, destroy };
+}

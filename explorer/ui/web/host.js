@@ -1,0 +1,115 @@
+// Runs a component: a module whose default export takes a host and returns {draw, destroy}, and
+// whose `styles`, if it has any, are the addresses of its style sheets.
+//
+//   host.root               the element to fill
+//   host.data               what `draw` was last given
+//   host.send(event)        Python hears each event once, in order
+//   host.settled()          whether `data` already answers every event sent
+//   host.colour(name, α)    one of COLOURS in the current theme
+
+import { html } from "./dom.js";
+import { unpack } from "./packed.js";
+
+const COLOURS = {
+  user: "--st-blue-color",
+  item: "--st-orange-color",
+  accent: "--st-violet-color",
+  good: "--st-green-color",
+  bad: "--st-red-color",
+  muted: "--st-gray-color",
+  ink: "--st-text-color",
+  paper: "--st-background-color",
+  rule: "--st-border-color",
+};
+const hosts = new WeakMap();
+const pageSheets = new Map();
+
+class Host {
+  #unheard = [];
+  #serial = 0;
+  #fixed = {};
+
+  constructor(component, parent) {
+    this.component = component;
+    this.root = html("div");
+    parent.append(this.root);
+    this.styled = Promise.all((component.styles ?? []).map((href) => addSheet(parent, `${href}`)));
+  }
+
+  // Streamlit merges quick changes, so each one carries every event not yet acknowledged.
+  send = (event) => {
+    if (!this.about.listening) return;
+    this.#serial = Math.max(this.#serial, this.about.heard) + 1;
+    this.#unheard.push({ ...event, serial: this.#serial });
+    this.call.setStateValue("events", [...this.#unheard]);
+  };
+
+  settled = () => !this.#unheard.length;
+
+  colour = (name, opacity = 1) => {
+    const hex = getComputedStyle(this.root).getPropertyValue(COLOURS[name]).trim();
+    const [red, green, blue] = [1, 3, 5].map((at) => Number.parseInt(hex.slice(at, at + 2), 16));
+    return `rgba(${red},${green},${blue},${opacity})`;
+  };
+
+  async update(call, { component: about, ...data }) {
+    Object.assign(this, { call, about });
+    const [fixed] = await Promise.all([this.#fetchFixed(about.fixed), this.styled]);
+    if (this.call !== call || fixed === undefined) return; // newer data came, or is coming
+    this.#unheard = this.#unheard.filter((event) => event.serial > about.heard);
+    this.data = fixed ? { ...data, fixed } : data;
+    this.view ??= this.component.default(this);
+    await this.view.draw(this.data);
+  }
+
+  // The server drops a file that no page shows any more, so a failure only means newer data.
+  #fetchFixed(address) {
+    if (!address) return null;
+    if (this.#fixed.address !== address) {
+      const data = fetch(new URL(address, document.baseURI)).then(async (response) => {
+        if (response.ok) return unpack(new Uint8Array(await response.arrayBuffer()));
+        this.#fixed = {};
+      });
+      this.#fixed = { address, data };
+    }
+    return this.#fixed.data;
+  }
+
+  destroy() {
+    this.call = null;
+    this.view?.destroy?.();
+    this.root.remove();
+  }
+}
+
+function addSheet(parent, href) {
+  const load = (into) =>
+    new Promise((onload) => into.append(html("link", { rel: "stylesheet", href, onload })));
+  if (parent instanceof ShadowRoot) return load(parent);
+  if (!pageSheets.has(href)) pageSheets.set(href, load(document.head));
+  return pageSheets.get(href);
+}
+
+export function update(component, call) {
+  const { parentElement } = call;
+  const data = call.data instanceof Uint8Array ? unpack(call.data) : call.data;
+  const { key, changed } = data.component;
+  let host = hosts.get(parentElement);
+  // Streamlit hands one element to whichever component next stands in its place.
+  if (host?.about.key !== key || host.component !== component) {
+    host?.destroy();
+    host = new Host(component, parentElement);
+    hosts.set(parentElement, host);
+  } else if (host.about.changed > changed) {
+    return; // while a script is first loading, the calls to it arrive in no fixed order
+  }
+  return host.update(call, data);
+}
+
+// Streamlit may ask for this while the component is still on the page.
+export function release(parent) {
+  const host = hosts.get(parent);
+  if (!host || host.root.isConnected) return;
+  host.destroy();
+  hosts.delete(parent);
+}
