@@ -16,6 +16,7 @@ lint: .venv/has-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npx --yes @biomejs/biome@2.3.8 check --error-on-warnings
 
 bench: .venv/has-bench
 	$(BIN)/python -m benchmarks $(ARGS)
