@@ -6,9 +6,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Generic, Self, TypeVar
 
+import numpy as np
 import pandas as pd
 
 from explorer.errors import InputError
+from explorer.graph.events import Events
 from explorer.graph.graph import Graph
 from explorer.graph.nodes import find_node, node_count, node_name
 
@@ -136,32 +138,28 @@ class _Draft:
     """A graph by ids, in a form that is easy to change."""
 
     names: dict[str, list[str]]
-    pairs: pd.DataFrame
+    pairs: pd.DataFrame  # a row per event, with its place in `events`
+    events: Events
     table: pd.DataFrame | None
 
     @classmethod
     def of(cls, graph: Graph) -> Self:
-        pairs = graph.pairs() if graph.times is None else graph.pairs().assign(time=graph.times)
+        pairs = graph.pairs().iloc[graph.events.spread(np.arange(graph.n_edges))]
+        pairs = pairs.assign(event=np.arange(len(pairs)))
         table = None if graph.item_table is None else graph.item_table.set_axis(graph.item_ids)
-        return cls({"user": list(graph.user_ids), "item": list(graph.item_ids)}, pairs, table)
-
-    @property
-    def timed(self) -> bool:
-        return "time" in self.pairs
+        names = {"user": list(graph.user_ids), "item": list(graph.item_ids)}
+        return cls(names, pairs, graph.events.extended(1), table)
 
     def with_pairs(self, pairs: pd.DataFrame) -> Self:
-        """Other edges. One that was there before keeps its time, and a new one is the newest."""
-        if self.timed:
-            newest = self.pairs["time"].max() if len(self.pairs) else 0
-            pairs = pairs.merge(self.pairs.astype({"time": "Int64"}), how="left")
-            pairs["time"] = pairs["time"].fillna(newest).astype("int64")
-        return replace(self, pairs=pairs)
+        """Other edges. One that was there before keeps its events, and a new one is the newest."""
+        pairs = pairs.drop_duplicates().merge(self.pairs, how="left")
+        return replace(self, pairs=pairs.fillna({"event": -1}))
 
     def build(self) -> Graph:
         graph = Graph.from_pairs(
             self.pairs["user"],
             self.pairs["item"],
-            self.pairs["time"].to_numpy() if self.timed else None,
+            self.events.take(self.pairs["event"].to_numpy(int), None),
             also_users=self.names["user"],
             also_items=self.names["item"],
         )

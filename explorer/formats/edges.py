@@ -15,18 +15,21 @@ from explorer.formats.account import REASON, ROW, Account
 from explorer.formats.detect.columns import Roles, candidates
 from explorer.formats.detect.doubts import doubts_about
 from explorer.formats.detect.names import role_of
-from explorer.formats.detect.values import NO_TIME, as_text, read_labels, read_numbers, read_times
+from explorer.formats.detect.times import NO_TIME, read_times
+from explorer.formats.detect.values import Floats, as_text, read_labels, read_numbers
 from explorer.formats.items import facts_from_rows
 from explorer.formats.matrix import TOTAL
-from explorer.formats.options import DataOptions
+from explorer.formats.options import ChoiceNeeded, DataOptions
 from explorer.formats.table import Table, distinct_names
 from explorer.formats.writers import LONE_NODE
+from explorer.graph.events import SECOND, Amounts, Events, Times
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices, number
 
 Mask = NDArray[np.bool_]
 
 RETURN = "a return (quantity 0 or less)"
+_AMOUNTS = ("rating", "quantity")
 NO_EDGE = "a node with no edge (the node is kept)"
 
 
@@ -76,21 +79,24 @@ def build_graph(
     sieve.drop(lone, NO_EDGE)
     sieve.drop(no_user, "no user")
     sieve.drop(no_item, "no item")
-    _drop_by_numbers(sieve, roles, options, notes)
+    amounts = _drop_by_numbers(sieve, roles, options, notes)
     if options.min_degree > 1 and sieve.kept.any():
         sparse_rows = _outside_core(users.codes, items.codes, sieve.kept, options.min_degree)
         sieve.drop(sparse_rows, f"user or item has under {options.min_degree} edges")
     kept = sieve.kept
     if not (kept.any() or (lone.any() and (lone | empty).all())):
         raise _nothing_left(table, sieve.account(0))
-    times = _times(table, roles, kept, options, notes)
+    times, dated = _times(table, roles, kept, options, notes)
+    ratings, quantities = (_telling(amounts.pop(role, None), kept) for role in _AMOUNTS)
     pa.default_memory_pool().release_unused()  # numpy cannot reuse what Arrow has freed
     with ThreadPoolExecutor(2) as threads:
         (user_ids, user_indices), (item_ids, item_indices) = threads.map(
             _numbered, (users, items), (kept, kept), (lone & no_item, lone & no_user)
         )
     nodes = Graph(user_ids, item_ids, user_indices[:0], item_indices[:0])
-    graph = nodes.with_edges(user_indices, item_indices, times)
+    graph = nodes.with_edges(
+        user_indices, item_indices, Events(times, ratings, quantities, dated=dated)
+    )
     facts = facts_from_rows(table, roles, items, kept | (lone & no_user))
     notes += [*doubts_about(graph.user_ids, "user"), *doubts_about(graph.item_ids, "item")]
     graph = graph if facts is None else graph.with_item_table(facts)
@@ -161,14 +167,26 @@ def _totals_row(rows: pd.DataFrame, empty: Mask) -> Indices:
     return last[:0]
 
 
-def _drop_by_numbers(sieve: _Sieve, roles: Roles, options: DataOptions, notes: list[str]) -> None:
-    table = sieve.table
+def _drop_by_numbers(
+    sieve: _Sieve, roles: Roles, options: DataOptions, notes: list[str]
+) -> dict[str, Floats]:
+    """Returns every row's rating and quantity, by role, where they can be read."""
+    table, amounts = sieve.table, {}
+    for role in (role for role in _AMOUNTS if role in roles):
+        try:
+            amounts[role] = read_numbers(table.rows[roles[role]], options.decimal)
+        except ChoiceNeeded as doubt:
+            if role == "rating" and options.min_rating is not None:
+                raise
+            notes.append(f"The edges were given no {role}. {doubt}")
     if "quantity" in roles:
         column = table.rows[roles["quantity"]]
-        # Only the sign matters, and that is the same under either decimal mark.
-        quantities = np.fmax(read_numbers(column, "point"), read_numbers(column, "comma"))
-        sieve.drop(quantities <= 0, RETURN)
-        if count := np.count_nonzero(np.isnan(quantities) & sieve.kept):
+        # The sign is the same under either decimal mark.
+        signs = amounts["quantity"] if "quantity" in amounts else read_numbers(column, "point")
+        if np.isnan(signs).any():
+            signs = np.fmax(read_numbers(column, "point"), read_numbers(column, "comma"))
+        sieve.drop(signs <= 0, RETURN)
+        if count := np.count_nonzero(np.isnan(signs) & sieve.kept):
             notes.append(f'{count:,} row(s) have no number in "{column.name}", and were kept.')
     if options.min_rating is not None:
         if "rating" not in roles:
@@ -176,14 +194,22 @@ def _drop_by_numbers(sieve: _Sieve, roles: Roles, options: DataOptions, notes: l
                 f"A minimum rating needs a rating column, and none was found in {table.name}. "
                 "Name it with --rating-column."
             )
-        ratings = read_numbers(table.rows[roles["rating"]], options.decimal)
-        sieve.drop(np.isnan(ratings), "no rating")
-        sieve.drop(ratings < options.min_rating, f"rated below {options.min_rating:g}")
-    elif "rating" in roles and (read_numbers(table.sample[roles["rating"]], "comma") <= 0).any():
+        sieve.drop(np.isnan(amounts["rating"]), "no rating")
+        sieve.drop(amounts["rating"] < options.min_rating, f"rated below {options.min_rating:g}")
+    elif "rating" in amounts and (amounts["rating"] <= 0).any():
         notes.append(
             f'Every row is an edge, even where "{roles["rating"]}" is 0 or less. '
             "If those are dislikes, use --min-rating."
         )
+    return amounts
+
+
+def _telling(amounts: Floats | None, kept: Mask) -> Amounts | None:
+    """The kept rows' amounts, unless all are 1 or missing, as in a matrix of ticks."""
+    if amounts is None:
+        return None
+    held = np.where(np.abs(amounts) < 1e30, amounts, np.nan).astype(np.float32)[kept]
+    return None if ((held == 1) | np.isnan(held)).all() else held
 
 
 def _outside_core(users: Indices, items: Indices, kept: Mask, fewest: int) -> Mask:
@@ -206,26 +232,26 @@ def _outside_core(users: Indices, items: Indices, kept: Mask, fewest: int) -> Ma
 
 def _times(
     table: Table, roles: Roles, kept: Mask, options: DataOptions, notes: list[str]
-) -> NDArray[np.int64] | None:
+) -> tuple[Times | None, bool]:
     if "time" not in roles or not kept.any():
-        return None
+        return None, False
     column = _with_time_of_day(table, roles["time"])
     column = column if kept.all() else column[kept]
-    times = read_times(column, options.date_order, notes)
+    times, dated = read_times(column, options.date_order, notes)
     unknown = times == NO_TIME
     if not unknown.any():
-        return times
+        return times, dated
     written = as_text(column[unknown]).dropna()
     found = f'{unknown.sum():,} row(s) have no readable time in "{column.name}"'
     found += f', such as "{written.iloc[0]}" on line {written.index[0]:,}.' if len(written) else "."
     if unknown.mean() <= 0.5 or (options.time_column and not unknown.all()):
         notes.append(f"{found} They count as the oldest.")
-        return np.where(unknown, times[~unknown].min() - 1, times)
+        return np.where(unknown, times[~unknown].min() - (SECOND if dated else 1), times), dated
     if options.time_column:
         raise InputError(found)
     notes.append(f"{found} The column was not used.")
     del roles["time"]
-    return None
+    return None, False
 
 
 def _with_time_of_day(table: Table, name: str) -> pd.Series:

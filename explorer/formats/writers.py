@@ -13,23 +13,24 @@ FEATURE_PREFIX = "item:"
 
 
 def graph_table(graph: Graph) -> pd.DataFrame:
-    """One row for each edge, and one for each node without any. Save it as any table."""
+    """A row for each edge and each repeat, and one for each node without any."""
     lone_users = np.flatnonzero(graph.user_degrees == 0)
     lone_items = np.flatnonzero(graph.item_degrees == 0)
-    users = np.concatenate([graph.users, lone_users, np.full(len(lone_items), -1)])
-    items = np.concatenate([graph.items, np.full(len(lone_users), -1), lone_items])
+    spread = graph.events.spread
+    users = np.concatenate([spread(graph.users), lone_users, np.full(len(lone_items), -1)])
+    items = np.concatenate([spread(graph.items), np.full(len(lone_users), -1), lone_items])
     table = pd.DataFrame(
         {
             "user": _at(graph.user_ids.to_series(), users),
             "item": _at(graph.item_ids.to_series(), items),
         }
     )
-    if graph.times is not None:
-        table["time"] = pd.Series(graph.times, dtype="Int64")
+    for name, column in _event_columns(graph).items():
+        table[name] = column
     for name, column in _item_columns(graph).items():
         table[name] = _at(column, items)
-    if len(table) > graph.n_edges:
-        table[LONE_NODE] = np.where(table.index < graph.n_edges, "", "yes")
+    if len(lone_users) or len(lone_items):
+        table[LONE_NODE] = np.where((users < 0) | (items < 0), "yes", "")
     return table
 
 
@@ -42,22 +43,37 @@ def graphml_bytes(graph: Graph) -> bytes:
         for ids in (graph.user_ids, graph.item_ids, graph.titles)
     ):
         raise InputError("GraphML cannot hold the control characters in these names. Choose CSV.")
-    network = networkx.Graph()
+    network = networkx.Graph() if graph.events.counts is None else networkx.MultiGraph()
     users, items = "user:" + graph.user_ids, "item:" + graph.item_ids
     for key, user in zip(users, graph.user_ids, strict=True):
         network.add_node(key, bipartite=0, label=user)
     facts = _item_columns(graph).assign(bipartite=1, label=graph.item_ids).to_dict("records")
     for key, fact in zip(items, facts, strict=True):
         network.add_node(key, **{name: value for name, value in fact.items() if pd.notna(value)})
-    times = (
-        [{}] * graph.n_edges
-        if graph.times is None
-        else [{"time": time} for time in graph.times.tolist()]
-    )
-    network.add_edges_from(zip(users[graph.users], items[graph.items], times, strict=True))
+    columns = _event_columns(graph)
+    if graph.dated:
+        columns["time"] = columns["time"].astype("str")
+    rows = [
+        {k: v for k, v in row.items() if pd.notna(v)} for row in columns.to_dict("index").values()
+    ]
+    ends = users[graph.events.spread(graph.users)], items[graph.events.spread(graph.items)]
+    network.add_edges_from(zip(*ends, rows, strict=True))
     contents = io.BytesIO()
     networkx.write_graphml(network, contents)
     return contents.getvalue()
+
+
+def _event_columns(graph: Graph) -> pd.DataFrame:
+    events = graph.events
+    table = pd.DataFrame(index=range(graph.counts.sum()))
+    if events.times is not None:
+        table["time"] = pd.Series(events.shown(events.times)).convert_dtypes()
+    for name, amounts in (("rating", events.ratings), ("quantity", events.quantities)):
+        if amounts is not None:
+            codes, values = pd.factorize(amounts, use_na_sentinel=False)
+            # By way of text, so that 4.3 is not written as 4.300000190734863.
+            table[name] = pd.Series(values.astype(str).astype(float)[codes]).convert_dtypes()
+    return table
 
 
 def _item_columns(graph: Graph) -> pd.DataFrame:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from explorer.errors import InputError
+from explorer.graph.events import Amounts, Events, Times
 from explorer.graph.ids import Indices, number, tie_order
 
 
@@ -19,7 +20,8 @@ from explorer.graph.ids import Indices, number, tie_order
 class Graph:
     """An immutable bipartite graph. Edges are distinct, and sorted by user, then item.
 
-    `users`, `items` and `times` have one entry per edge; only the order of times matters.
+    The edges are a table: `users`, `items`, `counts` and, where the data has them, `times`,
+    `last_times`, `quantities` and `ratings` have one entry per edge. `events` has the rows behind.
     `item_table` has one row per item, by position. Its `title` and `category` columns, where
     present, label items; every other column is a feature. A node may have no edge.
     """
@@ -28,7 +30,7 @@ class Graph:
     item_ids: pd.Index
     users: Indices
     items: Indices
-    times: NDArray[np.int64] | None = None
+    events: Events = field(default_factory=Events)
     item_table: pd.DataFrame | None = None
 
     @classmethod
@@ -36,16 +38,16 @@ class Graph:
         cls,
         users: Iterable[object],
         items: Iterable[object],
-        times: NDArray[np.int64] | None = None,
+        events: Events | Times | None = None,
         *,
         also_users: Iterable[object] = (),
         also_items: Iterable[object] = (),
     ) -> Self:
-        """Build from ids, one pair per row. Repeated pairs merge, and keep their earliest time."""
+        """Build from ids, one pair per row, with those rows' events or times. Repeats merge."""
         user_ids, user_indices = number(users, also_users)
         item_ids, item_indices = number(items, also_items)
         nodes = cls(user_ids, item_ids, user_indices[:0], item_indices[:0])
-        return nodes.with_edges(user_indices, item_indices, times)
+        return nodes.with_edges(user_indices, item_indices, events)
 
     @classmethod
     def from_histories(cls, histories: Mapping[str, Iterable[str]]) -> Self:
@@ -54,28 +56,47 @@ class Graph:
         return cls.from_pairs([u for u, _ in pairs], [i for _, i in pairs], also_users=histories)
 
     def with_edges(
-        self, users: Indices, items: Indices, times: NDArray[np.int64] | None = None
+        self, users: Indices, items: Indices, events: Events | Times | None = None
     ) -> Self:
-        """The same nodes with other edges, given by index in any order. Repeats merge."""
+        """The same nodes with other edges, given by index in any order. Repeats merge.
+
+        `events` has an entry for each of those rows, and may be just their times.
+        """
+        events = events if isinstance(events, Events) else Events(events)
         keys = np.asarray(users, np.int64) * self.n_items
         keys += np.asarray(items, np.int32)
-        if times is None:
-            keys.sort()
+        if events.columns:
+            order = _sort_in_place(keys)
         else:
-            times = np.asarray(times, np.int64)[_sort_in_place(keys)]
+            keys.sort()
+            order = keys[:0]
         is_first = np.ones(len(keys), bool)
         is_first[1:] = keys[1:] != keys[:-1]
-        if times is not None:
-            times = np.minimum.reduceat(times, np.flatnonzero(is_first))
+        events = events.grouped(order, is_first)
         keys = keys[is_first]
         users = (keys // max(1, self.n_items)).astype(np.int32)
         items = (keys % max(1, self.n_items)).astype(np.int32)
-        return replace(self, users=users, items=items, times=times)
+        return replace(self, users=users, items=items, events=events)
+
+    def add_edges(self, users: Indices, items: Indices) -> Self:
+        """With these rows too, as the newest. They have no rating and no quantity."""
+        spread = self.events.spread
+        return self.with_edges(
+            np.concatenate([spread(self.users), users]),
+            np.concatenate([spread(self.items), items]),
+            self.events.extended(len(users)),
+        )
 
     def keep_edges(self, keep: NDArray[np.bool_]) -> Self:
         """The same nodes with only the marked edges."""
-        times = None if self.times is None else self.times[keep]
-        return replace(self, users=self.users[keep], items=self.items[keep], times=times)
+        events = self.events.of_edges(keep)
+        return replace(self, users=self.users[keep], items=self.items[keep], events=events)
+
+    def without_repeats_from(self, moments: Times) -> Self:
+        """The same edges, without the repeats that came at or after each user's moment."""
+        if self.events.counts is None:
+            return self
+        return replace(self, events=self.events.before(moments[self.users]))
 
     def with_item_table(self, table: pd.DataFrame) -> Self:
         """Attach a table indexed by distinct item ids. Rows for other items are left out."""
@@ -92,6 +113,40 @@ class Graph:
     @property
     def n_edges(self) -> int:
         return len(self.users)
+
+    @property
+    def dated(self) -> bool:
+        """Whether the times are calendar times. If not, they give only an order."""
+        return self.events.dated
+
+    @cached_property
+    def times(self) -> Times | None:
+        """When each edge was first made."""
+        times = self.events.times
+        return None if times is None else self.events.reduce(np.minimum, times)
+
+    @cached_property
+    def last_times(self) -> Times | None:
+        times = self.events.times
+        return None if times is None else self.events.reduce(np.maximum, times)
+
+    @cached_property
+    def counts(self) -> Indices:
+        """How many rows each edge stands for."""
+        counts = self.events.counts
+        return np.ones(self.n_edges, np.int32) if counts is None else counts
+
+    @cached_property
+    def quantities(self) -> Amounts | None:
+        """Each edge's total. A row that gives no quantity counts as 1."""
+        each = self.events.quantities
+        return None if each is None else self.events.reduce(np.add, np.nan_to_num(each, nan=1))
+
+    @cached_property
+    def ratings(self) -> Amounts | None:
+        """Each edge's latest rating, or NaN."""
+        ratings = self.events.ratings
+        return None if ratings is None else self.events.latest(ratings)
 
     @cached_property
     def user_degrees(self) -> Indices:
@@ -137,9 +192,14 @@ class Graph:
         digest = hashlib.sha256(repr((self.n_users, self.n_items, self.n_edges)).encode())
         for ids in (self.user_ids, self.item_ids):
             digest.update("\0".join(ids.tolist()).encode())
-        for column in (self.users, self.items, self.times):
+        events = self.events
+        for column in (self.users, self.items, events.times, events.counts):
             if column is not None:
                 digest.update(column.astype(np.int64).tobytes())
+        for name, amounts in (("ratings", events.ratings), ("quantities", events.quantities)):
+            if amounts is not None:
+                digest.update(name.encode() + np.nan_to_num(amounts, nan=np.inf).tobytes())
+        digest.update(b"dated" * events.dated)
         if self.item_table is not None:
             digest.update(self.item_table.to_json(orient="split").encode())
         return digest.hexdigest()[:16]
@@ -157,6 +217,18 @@ class Graph:
     def pairs(self) -> pd.DataFrame:
         """The edges by id, in the columns `user` and `item`."""
         return pd.DataFrame({"user": self.user_ids[self.users], "item": self.item_ids[self.items]})
+
+    def edge_table(self) -> pd.DataFrame:
+        """A row per edge: `user`, `item`, and whichever of its other columns the data has."""
+        repeats = self.events.counts is not None
+        columns = {
+            "time": self.events.shown(self.times),
+            "last_time": self.events.shown(self.last_times) if repeats else None,
+            "count": self.events.counts,
+            "quantity": self.quantities,
+            "rating": self.ratings,
+        }
+        return self.pairs().assign(**{k: v for k, v in columns.items() if v is not None})
 
     def _matrix_of(self, weights: NDArray[np.floating]) -> sparse.csr_array:
         starts = np.concatenate([[0], self.user_degrees.cumsum()]).astype(np.int32)

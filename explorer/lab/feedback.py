@@ -187,9 +187,7 @@ def _loop(
         del fitted  # or every waiting arm would hold a model
         tail, liking = tail_items(graph), tastes.liking(users, lists)
         rows, slots = clicks.clicked(lists, liking, clicking).nonzero()
-        graph = graph.with_edges(
-            np.r_[graph.users, users[rows]], np.r_[graph.items, lists[rows, slots]]
-        )
+        graph = graph.add_edges(users[rows], lists[rows, slots])
         exposure = np.bincount(lists[lists != NO_ITEM], minlength=graph.n_items)
         shown, diversity = max(1, exposure.sum()), 1 - gini(exposure)
         yield Round(

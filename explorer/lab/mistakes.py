@@ -53,8 +53,9 @@ class Mistake:
 def as_noise(graph: Graph, seed: int) -> Graph:
     """Each user keeps their number of edges, which now lead to items drawn uniformly."""
     rng = np.random.default_rng(seed)
+    spread = graph.events.spread
     items = [rng.choice(graph.n_items, degree, replace=False) for degree in graph.user_degrees]
-    return graph.with_edges(graph.users, np.concatenate(items), graph.times)
+    return graph.with_edges(spread(graph.users), spread(np.concatenate(items)), graph.events)
 
 
 MISTAKES = {

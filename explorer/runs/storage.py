@@ -2,7 +2,7 @@
 
     run.json                   the format's version, settings, record, and each file's sha256
     nodes-ID.json              user ids, item ids and the item table
-    tensors-ID.safetensors     the edges, their split, and the model's weights
+    tensors-ID.safetensors     the edges, their events, their split, and the model's weights
 
 A save is staged in a hidden folder, and takes effect with one rename.
 """
@@ -16,21 +16,20 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-import pandas as pd
 import torch
 from pydantic import BaseModel, ConfigDict
 from safetensors.torch import load_file, save
 
 from explorer.errors import InputError
 from explorer.formats.exports import reaching, write_file
-from explorer.graph.graph import Graph
+from explorer.graph.plain import graph_from_plain, graph_to_plain
 from explorer.graph.split import Split, SplitKind
 from explorer.kernels.devices import choose_device
 from explorer.recommenders.registry import model_class
 from explorer.runs.run import Record, Run
 from explorer.training.recipes import checked
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "run.json"
 _STAGE = ".{}.partial"
 
@@ -113,8 +112,9 @@ def open_run(folder: str | Path, device: str | torch.device = "auto") -> Run:
             if _sha256(folder / Path(name).name) != digest:
                 raise ValueError(f"{name} has changed since it was saved")
         tensors = load_file(manifest.file(folder, "tensors"))
-        data = _graph(json.loads(manifest.file(folder, "nodes").read_bytes()), tensors)
-        split = Split(data, tensors["parts"].numpy(), *manifest.split) if manifest.split else None
+        arrays = {k: v.numpy() for k, v in tensors.items() if not k.startswith("model.")}
+        data = graph_from_plain(json.loads(manifest.file(folder, "nodes").read_bytes()), arrays)
+        split = Split(data, arrays["parts"], *manifest.split) if manifest.split else None
         fitted_on = split.train if split and not manifest.record.refitted else data
         settings = checked(manifest.settings)
         model = model_class(settings.model)(fitted_on, settings, device).eval()
@@ -126,12 +126,12 @@ def open_run(folder: str | Path, device: str | torch.device = "auto") -> Run:
 
 def _write(run: Run, folder: Path, tag: str) -> list[str]:
     data, split = run.data, run.split
-    arrays = {"users": data.users, "items": data.items, "times": data.times}
-    arrays["parts"] = split.parts if split else None
-    tensors = {name: torch.tensor(array) for name, array in arrays.items() if array is not None}
+    plain, arrays = graph_to_plain(data)
+    arrays |= {"parts": split.parts} if split else {}
+    tensors = {name: torch.tensor(array) for name, array in arrays.items()}
     tensors |= {f"model.{k}": v.cpu().contiguous() for k, v in run.model.state_dict().items()}
     nodes, weights = folder / f"nodes-{tag}.json", folder / f"tensors-{tag}.safetensors"
-    write_file(json.dumps(_nodes(data)).encode(), nodes)
+    write_file(json.dumps(plain).encode(), nodes)
     write_file(save(tensors), weights)
     manifest = Manifest(
         format=FORMAT,
@@ -143,35 +143,6 @@ def _write(run: Run, folder: Path, tag: str) -> list[str]:
     )
     write_manifest(manifest, folder)
     return list(manifest.files)
-
-
-def _nodes(graph: Graph) -> dict[str, Any]:
-    columns = [] if graph.item_table is None else graph.item_table.items()
-    return {
-        "users": graph.user_ids.tolist(),
-        "items": graph.item_ids.tolist(),
-        "item_table": [
-            {"name": name, "type": str(column.dtype), "values": _plain_values(column)}
-            for name, column in columns
-        ],
-    }
-
-
-def _plain_values(column: pd.Series) -> list[Any]:
-    values = column if pd.api.types.is_numeric_dtype(column) else column.astype("str")
-    return values.astype(object).where(column.notna(), None).tolist()
-
-
-def _graph(nodes: dict[str, Any], tensors: dict[str, torch.Tensor]) -> Graph:
-    columns = {c["name"]: pd.Series(c["values"], dtype=c["type"]) for c in nodes["item_table"]}
-    return Graph(
-        pd.Index(nodes["users"], dtype="str"),
-        pd.Index(nodes["items"], dtype="str"),
-        tensors["users"].numpy(),
-        tensors["items"].numpy(),
-        tensors["times"].numpy() if "times" in tensors else None,
-        pd.DataFrame(columns) if columns else None,
-    )
 
 
 @contextmanager

@@ -22,6 +22,11 @@ GRAPHS = {
     "awkward": Graph.from_pairs(
         AWKWARD, AWKWARD[::-1], np.arange(11), also_users=["lone"], also_items=["none"]
     ).with_item_table(FACTS),
+    "repeats": load(
+        "user,item,date,rating,quantity\na,x,2024-01-31,4.3,2\na,x,2024-02-01 10:30:00,,1\n"
+        "b,x,,1,\nb,y,2023-05-06,5,1.5\n"
+    ).graph,
+    "repeats alone": Graph.from_pairs([*"aab"], [*"xxy"], also_users=["lone"]),
     "same names": Graph.from_pairs(["7", "user", "Total"], ["7", "user", "x"]),
     "no edges": Graph.from_pairs([], [], also_users=["a"], also_items=["x"]),
     "supper club": example("supper-club"),

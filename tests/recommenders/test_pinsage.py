@@ -1,7 +1,5 @@
 """PinSage's walks, features, network, loss and negatives, against independent answers."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -122,7 +120,9 @@ def test_a_user_is_the_mean_of_their_newest_items():
     graph = Graph.from_pairs(list("aaab"), list("xyzx"), np.array([3, 1, 2, 1]))
     users, items = untrained("pinsage", graph, recent=2).embeddings()
     torch.testing.assert_close(users, torch.stack([items[[0, 2]].mean(0), items[0]]))
-    users, items = untrained("pinsage", replace(graph, times=None), recent=2).embeddings()
+    users, items = untrained(
+        "pinsage", graph.with_edges(graph.users, graph.items), recent=2
+    ).embeddings()
     torch.testing.assert_close(users[0], items.mean(0))
 
 

@@ -7,7 +7,8 @@ import pandas as pd
 
 from explorer.errors import InputError
 from explorer.formats.detect.names import LOOSE_TIME, meaning
-from explorer.formats.detect.values import DATE, NUMBER
+from explorer.formats.detect.times import DATE
+from explorer.formats.detect.values import NUMBER
 from explorer.formats.options import NO_COLUMN, ROLES, ChoiceNeeded, DataOptions
 from explorer.formats.table import Table
 from explorer.formats.writers import FEATURE_PREFIX, LONE_NODE

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from explorer.formats.detect.names import meaning, role_of
-from explorer.formats.detect.values import DATE, NUMBER
+from explorer.formats.detect.times import DATE
+from explorer.formats.detect.values import NUMBER
 from explorer.formats.options import ROLES, DataOptions
 from explorer.formats.table import Table, distinct_names
 

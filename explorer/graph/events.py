@@ -1,0 +1,106 @@
+"""The rows behind the edges: when each happened, how many were taken, and how it was rated.
+
+They are kept whole, because a graph as it stood at some moment must not know of later repeats.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer.graph.ids import Indices
+
+Times = NDArray[np.int64]
+Amounts = NDArray[np.float32]
+
+SECOND = 10**6  # calendar times are microseconds since 1970, in UTC
+DAY = 86_400 * SECOND
+COLUMNS = {"times": np.int64, "ratings": np.float32, "quantities": np.float32}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Events:
+    """One entry per row of the data, in the order of the edges and then of time.
+
+    A column that the data lacks is None, and a missing rating or quantity is NaN.
+    """
+
+    times: Times | None = None
+    ratings: Amounts | None = None
+    quantities: Amounts | None = None
+    counts: Indices | None = None  # of events, per edge; None where each edge has one
+    dated: bool = False  # whether the times are calendar times; if not, they give only an order
+
+    @property
+    def columns(self) -> dict[str, np.ndarray]:
+        found = {name: getattr(self, name) for name in COLUMNS}
+        return {name: column for name, column in found.items() if column is not None}
+
+    @cached_property
+    def starts(self) -> Indices:
+        assert self.counts is not None
+        return np.cumsum(self.counts) - self.counts
+
+    def spread(self, per_edge: np.ndarray) -> np.ndarray:
+        """Each edge's value, once for each of its events."""
+        return per_edge if self.counts is None else np.repeat(per_edge, self.counts)
+
+    def reduce(self, how: np.ufunc, per_event: np.ndarray) -> np.ndarray:
+        """One value for each edge, such as the `np.maximum` of its events'."""
+        return per_event if self.counts is None else how.reduceat(per_event, self.starts)
+
+    def take(self, rows: Indices | NDArray[np.bool_], counts: Indices | None) -> Self:
+        """These events, as edges that have `counts` of them each."""
+        taken = {name: np.asarray(c, COLUMNS[name])[rows] for name, c in self.columns.items()}
+        repeats = counts.astype(np.int32) if counts is not None and (counts > 1).any() else None
+        return replace(self, counts=repeats, **taken)  # type: ignore[arg-type]
+
+    def grouped(self, order: Indices, is_first: NDArray[np.bool_]) -> Self:
+        """Loose rows as edges. `order` sorts them by edge; `is_first` marks where each starts."""
+        if is_first.all():
+            return self.take(order, None)
+        if self.columns:
+            # Few rows are repeats, so only those are sorted again.
+            at = np.flatnonzero(~(is_first & np.append(is_first[1:], True)))
+            keys = [np.asarray(column)[order[at]] for column in reversed(self.columns.values())]
+            order[at] = order[at][np.lexsort([*keys, np.cumsum(is_first[at])])]
+        return self.take(order, np.diff(np.flatnonzero(is_first), append=len(is_first)))
+
+    def of_edges(self, keep: NDArray[np.bool_]) -> Self:
+        return self.take(self.spread(keep), None if self.counts is None else self.counts[keep])
+
+    def extended(self, more: int) -> Self:
+        """As loose rows, followed by `more` that are the newest and say nothing else."""
+        fills = {"times": 0 if self.times is None else self.times.max(initial=0)}
+        columns = {
+            name: np.append(column, np.full(more, fills.get(name, np.nan), column.dtype))
+            for name, column in self.columns.items()
+        }
+        return replace(self, counts=None, **columns)  # type: ignore[arg-type]
+
+    def before(self, limits: Times) -> Self:
+        """Without the repeats that came at or after each edge's limit."""
+        if self.counts is None or self.times is None:
+            return self
+        kept = self.times < self.spread(limits)
+        kept[self.starts] = True
+        return self.take(kept, self.reduce(np.add, kept.astype(np.int32)))
+
+    def latest(self, amounts: Amounts) -> Amounts:
+        """Each edge's last value that is not missing."""
+        if self.counts is None:
+            return amounts
+        rows = self.reduce(np.maximum, np.where(np.isnan(amounts), -1, np.arange(len(amounts))))
+        return np.append(amounts, np.float32(np.nan))[rows]
+
+    def shown(self, times: Times | None) -> np.ndarray | None:
+        """Times as a table holds them: as dates, if that is what they are."""
+        return times.astype("datetime64[us]") if times is not None and self.dated else times
+
+
+def date_text(time: int) -> str:
+    """Such as 2011-11-09, with the time of day unless it is midnight."""
+    text = np.datetime_as_string(np.datetime64(int(time), "us"), "m")
+    return str(text).removesuffix("T00:00").replace("T", " ")

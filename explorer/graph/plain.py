@@ -1,0 +1,47 @@
+"""A graph as plain data, to be stored with nothing that executes."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from explorer.graph.events import COLUMNS, Events
+from explorer.graph.graph import Graph
+
+
+def graph_to_plain(graph: Graph) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """What JSON can hold (the ids and the item table), and named arrays of numbers (the edges)."""
+    events, columns = graph.events, [] if graph.item_table is None else graph.item_table.items()
+    nodes = {
+        "users": graph.user_ids.tolist(),
+        "items": graph.item_ids.tolist(),
+        "item_table": [
+            {"name": name, "type": str(column.dtype), "values": _plain_values(column)}
+            for name, column in columns
+        ],
+        "dated": events.dated,
+    }
+    arrays = {"users": graph.users, "items": graph.items, **events.columns}
+    if events.counts is not None:
+        arrays["counts"] = events.counts
+    return nodes, {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+
+
+def graph_from_plain(nodes: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Graph:
+    """The graph again, with the same digest. Arrays of other names are passed over."""
+    table = {c["name"]: pd.Series(c["values"], dtype=c["type"]) for c in nodes["item_table"]}
+    columns = {name: arrays.get(name) for name in (*COLUMNS, "counts")}
+    return Graph(
+        pd.Index(nodes["users"], dtype="str"),
+        pd.Index(nodes["items"], dtype="str"),
+        arrays["users"],
+        arrays["items"],
+        Events(dated=nodes.get("dated", False), **columns),  # format 1 kept only an order
+        pd.DataFrame(table) if table else None,
+    )
+
+
+def _plain_values(column: pd.Series) -> list[Any]:
+    values = column if pd.api.types.is_numeric_dtype(column) else column.astype("str")
+    return values.astype(object).where(column.notna(), None).tolist()
