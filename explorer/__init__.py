@@ -11,6 +11,12 @@ os.environ.setdefault("GOMP_SPINCOUNT", "2000")
 # Imported on first use, so that the command line's --help does not wait for torch.
 _HOMES = {
     "InputError": "explorer.errors",
+    "register": "explorer.recommenders.registry",
+    "Card": "explorer.recommenders.cards",
+    "Recommender": "explorer.recommenders.base",
+    "GradientRecommender": "explorer.recommenders.base",
+    "EmbeddingRecommender": "explorer.recommenders.embedding",
+    "LightGCN": "explorer.recommenders.builtin.lightgcn",
     "load": "explorer.datasets.load",
     "train": "explorer.runs.make",
     "recommend": "explorer.runs.serving",

@@ -11,7 +11,7 @@ from explorer.errors import InputError
 from explorer.explanation.layers import last_layer_weights
 from explorer.graph.graph import Graph
 from explorer.graph.split import HeldOut, Split
-from explorer.recommenders.registry import DEFAULT_MODEL, card
+from explorer.recommenders.registry import DEFAULT_MODEL, MODELS, card
 from explorer.recommenders.settings import MOST_LAYERS, Settings
 from explorer.runs.library import model_title
 from explorer.runs.run import Run
@@ -19,8 +19,20 @@ from explorer.training.metrics import Evaluation, evaluate
 from explorer.training.recipes import changed, settings_for
 from explorer.training.tuning import TRIALS
 
-BASELINES = ("popularity", "itemknn", "ease")
 MOST_SEEDS = 20
+
+
+def baselines() -> list[str]:
+    return [name for name in MODELS if card(name).baseline]
+
+
+def optional_models() -> list[str]:
+    """Those that a sweep includes only when asked."""
+    return [
+        name
+        for name in MODELS
+        if not (card(name).baseline or DEFAULT_MODEL in (name, card(name).special_case_of))
+    ]
 
 
 class Candidate(NamedTuple):
@@ -70,7 +82,7 @@ class Sweep:
         """The quick baselines come first, so that there is soon something to show."""
         others = [
             Candidate(model, settings_for(graph, model).layers)
-            for model in (*BASELINES, *self.models)
+            for model in (*baselines(), *self.models)
             if model != DEFAULT_MODEL
         ]
         last = [each._replace(last_layer=True) for each in self.depths[1:] if self.train_last_layer]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 import torch
@@ -14,6 +15,7 @@ from explorer.graph.nodes import node_count
 from explorer.kernels.propagation import Embeddings
 from explorer.kernels.ranking import NO_ITEM, Scorer, score_rows, top_n
 from explorer.maps.neighbours import nearest
+from explorer.recommenders.abilities import LINEAR
 from explorer.recommenders.base import Recommender
 from explorer.recommenders.builtin.lightgcn import LightGCN
 from explorer.training.recipes import settings_for
@@ -39,7 +41,7 @@ def lightgcn_from(
     graph: Graph, start: Vectors, weights: Sequence[float], like: LightGCN | None = None
 ) -> LightGCN:
     """LightGCN with these starting vectors and layer weights α, weighing edges as `like` does."""
-    settings = like.settings if like else settings_for(graph, "lightgcn")
+    settings = like.settings if like else settings_for(graph, LightGCN.name)
     changes = {"layers": len(weights) - 1, "layer_weights": tuple(weights)}
     settings = settings.model_copy(update=changes | {"dimensions": start.shape[1]})
     model = LightGCN(graph, settings, like.device if like else torch.device("cpu"))  # type: ignore[arg-type]
@@ -74,7 +76,7 @@ class Probe:
 
     def __init__(self, model: Recommender, known: Graph | None = None) -> None:
         self.model, self.graph, self.known = model, model.graph, known or model.graph
-        self.linear = model if isinstance(model, LightGCN) else None
+        self.linear = cast(LightGCN, model) if model.can(LINEAR) else None
 
     @cached_property
     def scorer(self) -> Scorer:

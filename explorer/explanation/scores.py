@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from explorer.explanation.hops import FARTHEST_SOUGHT, UNREACHED, Reach, Walk, reach_towards
 from explorer.explanation.layers import Probe
@@ -70,13 +70,17 @@ def explain_score(probe: Probe, user: int, item: int, walks: Reach | None = None
     """The same by index. `walks` saves following the user's paths again."""
     graph, node = probe.graph, item_node(probe.graph, item)
     by_layers = by_dimension = by_history = own = tastes = by_taste = None
+    score = probe.score(user, item)
     if probe.linear:
         alphas = np.array(probe.linear.layer_weights)[:, None]
         ends = (alphas * np.stack([layer[end] for layer in probe.layers]) for end in (user, node))
-        by_layers = np.inner(*ends)
+        if sums_to(pairs := np.inner(*ends), score):
+            by_layers = pairs
     if (shares := probe.model.history_shares(user, item)) is not None:
-        by_history = dict(zip(graph.item_ids[graph.history(user)], shares.tolist(), strict=True))
-        own = 0.0 if by_layers is None else float(by_layers[0].sum())
+        terms, first = shares.tolist(), 0.0 if by_layers is None else float(by_layers[0].sum())
+        if sums_to([*terms, first], score):
+            own = first
+            by_history = dict(zip(graph.item_ids[graph.history(user)], terms, strict=True))
     if isinstance(probe.scorer, Embeddings) and probe.vectors is not None:
         by_dimension = probe.vectors[user].astype(np.float64) * probe.vectors[node]
         if tastes := learned_tastes(graph, probe.vectors[graph.n_users :]):
@@ -88,7 +92,7 @@ def explain_score(probe: Probe, user: int, item: int, walks: Reach | None = None
         graph=graph,
         user=user,
         item=item,
-        score=probe.score(user, item),
+        score=score,
         by_layers=by_layers,
         by_history=by_history,
         own=own,
@@ -98,8 +102,14 @@ def explain_score(probe: Probe, user: int, item: int, walks: Reach | None = None
         paths=walks.strongest_paths(node, PATHS_LISTED),
         path_count=int(walks.walks[distance, node]) if reached else 0,
         path_weight=float(walks.weights[distance, node]) if reached else 0,
-        notes=_notes(probe, user, item, by_history is not None),
+        notes=_notes(probe, user, item, by_history is not None, by_layers is not None),
     )
+
+
+def sums_to(terms: ArrayLike, score: float) -> bool:
+    """Whether a split is exact, as far as single precision can tell."""
+    terms = np.asarray(terms, np.float64)
+    return bool(abs(terms.sum() - score) <= 1e-3 * np.abs(terms).sum() + 1e-6)
 
 
 def largest_parts(parts: Sequence[Part], most: int) -> list[Part]:
@@ -148,14 +158,16 @@ def reach_note(walks: Reach, target: int, layers: int) -> str | None:
     return f"At K={layers} messages do not link them."
 
 
-def _notes(probe: Probe, user: int, item: int, by_history: bool) -> list[str]:
-    title, graph = card(probe.model.settings.model).title, probe.graph
-    name, notes = graph.user_ids[user], []
+def _notes(probe: Probe, user: int, item: int, by_history: bool, by_layers: bool) -> list[str]:
+    about, graph = card(probe.model.settings.model), probe.graph
+    title, name, notes = about.title, graph.user_ids[user], []
     if not by_history:
-        notes.append(f"{title}'s score has no exact split by layer pair or by history item.")
-    elif not probe.linear:
-        notes.append(f"{title} has no layers, so its score splits by history item alone.")
-    elif len(probe.linear.layer_weights) == 1:
+        neither = "" if by_layers else "by layer pair or "
+        notes.append(f"{title}'s score has no exact split {neither}by history item.")
+    elif not by_layers:
+        lacks = "no layers" if about.no_layers else "no vector for each layer"
+        notes.append(f"{title} has {lacks}, so its score splits by history item alone.")
+    elif probe.linear and len(probe.linear.layer_weights) == 1:
         notes.append(f"With no layers, no item sends a message: all of it is {name}'s own vector.")
     if item in probe.known.history(user):
         notes.append(f"{name} already has {graph.titles[item]}, so it is scored but never offered.")

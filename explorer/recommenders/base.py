@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import ClassVar
 
+import pandas as pd
 import torch
 from torch import Tensor, nn
 
@@ -12,6 +13,8 @@ from explorer.graph.ids import Indices
 from explorer.kernels import devices
 from explorer.kernels.propagation import Embeddings
 from explorer.kernels.ranking import Ranking, Scorer, Watch, top_n
+from explorer.recommenders.abilities import Ability, Partitions
+from explorer.recommenders.cards import Card
 from explorer.recommenders.settings import GradientSettings, Settings
 from explorer.recommenders.shared.batches import Batch, Batches
 
@@ -23,14 +26,22 @@ class Recommender(nn.Module):
     `prepare` goes in those, since a saved run is reopened by constructing and loading them.
     """
 
+    name: ClassVar[str]
+    card: ClassVar[Card]
     settings_class: ClassVar[type[Settings]] = Settings
-    needs_only_history: ClassVar[bool] = False  # so a new user's list is exact, not approximate
+    tunes: ClassVar[tuple[str, ...]] = ()  # a comparison searches the first that is above 0
+    abilities: ClassVar[tuple[Ability, ...]] = ()  # beside those that it inherits: see `can`
 
     def __init__(self, graph: Graph, settings: Settings, device: torch.device) -> None:
         super().__init__()
         if reason := self.why_unsuited(graph):
             raise InputError(reason)
         self.graph, self.settings, self.device = graph, settings, device
+
+    @classmethod
+    def can(cls, ability: Ability) -> bool:
+        """Whether this class claims the ability, or inherits it with all that it rests on."""
+        return ability.held_by(cls)
 
     @classmethod
     def why_unsuited(cls, graph: Graph) -> str | None:
@@ -65,6 +76,22 @@ class Recommender(nn.Module):
         """What each of the user's items adds to this score; None if there is no exact split."""
         return None
 
+    def embeddings_on(self, partitions: Partitions) -> Embeddings:
+        """For PARTITIONED: what `embeddings` gives, with the work spread over `partitions`."""
+        raise NotImplementedError
+
+    def feature_columns(self) -> list[str]:
+        """For NEW_ITEMS: the columns of the item table that the model learned from."""
+        return []
+
+    def embed_new(self, items: pd.DataFrame) -> Tensor:
+        """For NEW_ITEMS: a vector for each row of an item table, whose items have no edge."""
+        raise NotImplementedError
+
+    def equation(self) -> str:
+        """In LaTeX, for the model as it is set."""
+        return self.card.equation
+
     def parameter_count(self) -> int:
         return sum(parameter.numel() for parameter in self.parameters())
 
@@ -81,6 +108,7 @@ class GradientRecommender(Recommender):
 
     settings_class: ClassVar[type[Settings]] = GradientSettings
     settings: GradientSettings
+    tunes: ClassVar[tuple[str, ...]] = ("penalty", "learning_rate")
 
     def __init__(self, graph: Graph, settings: GradientSettings, device: torch.device) -> None:
         super().__init__(graph, settings, device)

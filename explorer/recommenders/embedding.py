@@ -9,6 +9,7 @@ from torch import Tensor
 from explorer.graph.graph import Graph
 from explorer.kernels.norms import unit_rows
 from explorer.kernels.propagation import Adjacency, Embeddings, Nodes, rows_of
+from explorer.recommenders.abilities import FOLLOWS_EDGES, Ability
 from explorer.recommenders.base import GradientRecommender
 from explorer.recommenders.settings import EmbeddingSettings, Settings
 from explorer.recommenders.shared.batches import Batch
@@ -23,6 +24,7 @@ class EmbeddingRecommender(GradientRecommender):
 
     settings_class: ClassVar[type[Settings]] = EmbeddingSettings
     settings: EmbeddingSettings
+    abilities: ClassVar[tuple[Ability, ...]] = (FOLLOWS_EDGES,)
 
     def __init__(self, graph: Graph, settings: EmbeddingSettings, device: torch.device) -> None:
         super().__init__(graph, settings, device)

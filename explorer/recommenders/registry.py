@@ -1,7 +1,13 @@
 """Every model, by name, in the order in which they are offered."""
 
+import re
+from dataclasses import replace
+from inspect import cleandoc
+from typing import TypeVar
+
 from explorer.errors import InputError
-from explorer.recommenders.base import Recommender
+from explorer.recommenders.abilities import Ability
+from explorer.recommenders.base import GradientRecommender, Recommender
 from explorer.recommenders.builtin.ease import EASE
 from explorer.recommenders.builtin.itemknn import ItemKNN
 from explorer.recommenders.builtin.lightgcn import LightGCN
@@ -13,22 +19,40 @@ from explorer.recommenders.builtin.popularity import Popularity
 from explorer.recommenders.builtin.sgl import SGL
 from explorer.recommenders.builtin.simgcl import SimGCL
 from explorer.recommenders.builtin.userknn import UserKNN
-from explorer.recommenders.cards import Card, read_card
+from explorer.recommenders.cards import Card
 
 DEFAULT_MODEL = "lightgcn"
-MODELS: dict[str, type[Recommender]] = {
-    "popularity": Popularity,
-    "userknn": UserKNN,
-    "itemknn": ItemKNN,
-    "ease": EASE,
-    "mf": MF,
-    "ncf": NCF,
-    "ngcf": NGCF,
-    "lightgcn": LightGCN,
-    "sgl": SGL,
-    "simgcl": SimGCL,
-    "pinsage": PinSage,
-}
+MODELS: dict[str, type[Recommender]] = {}
+
+Kind = TypeVar("Kind", bound=type[Recommender])
+
+
+def register(kind: Kind) -> Kind:
+    """Offer a model everywhere, under its `name`. Use it as a class decorator.
+
+    Args:
+        kind: A subclass of `Recommender` with a `name` of its own. Where its `card` is silent, it
+            takes its title and description from the class, and its recipes from the model that
+            it subclasses.
+    """
+    if not (isinstance(kind, type) and issubclass(kind, Recommender)):
+        raise InputError(f"Only a subclass of explorer.Recommender is a model, not {kind!r}.")
+    name = vars(kind).get("name")
+    if not (isinstance(name, str) and re.fullmatch(r"[a-z][a-z0-9_-]*", name)):
+        raise InputError(
+            f"{kind.__name__} needs a name of its own, of lower-case letters, digits, - and _, "
+            f'such as: name = "{kind.__name__.lower()}"'
+        )
+    # A notebook's cell may be run again, so a module may replace its own model.
+    if name in MODELS and MODELS[name].__module__ != kind.__module__:
+        raise InputError(f'There is already a model named "{name}". Give this one another name.')
+    settings = [each for each in kind.settings_class.model_fields if each != "model"]
+    if unknown := [each for each in vars(kind).get("tunes", ()) if each not in settings]:
+        raise InputError(f'{name} tunes "{unknown[0]}", which is not one of its settings.')
+    about = _completed_card(kind)
+    about.check(settings, f"The card of {name}")
+    kind.card, MODELS[name] = about, kind
+    return kind
 
 
 def model_class(name: str) -> type[Recommender]:
@@ -38,5 +62,46 @@ def model_class(name: str) -> type[Recommender]:
 
 
 def card(name: str) -> Card:
-    model_class(name)
-    return read_card(name)
+    return model_class(name).card
+
+
+def models_that_can(ability: Ability) -> list[str]:
+    return [name for name, kind in MODELS.items() if kind.can(ability)]
+
+
+def _completed_card(kind: type[Recommender]) -> Card:
+    registered = {each: each for each in MODELS.values()}
+    parent = next((registered[each] for each in kind.__mro__[1:] if each in registered), None)
+    given = vars(kind).get("card") or Card(no_layers=parent.card.no_layers if parent else None)
+    title = given.title or kind.__name__
+    extends = given.extends or (parent.name if parent else None)
+    if issubclass(kind, GradientRecommender) and kind.name != DEFAULT_MODEL:
+        extends = extends or DEFAULT_MODEL
+    no_vectors = kind.embeddings is Recommender.embeddings
+    about = replace(
+        given,
+        title=title,
+        after=given.after or (parent.name if parent else None),
+        change=given.change or " ".join(cleandoc(kind.__doc__ or "").split("\n\n")[0].split()),
+        no_map=given.no_map or (f"{title} has no vectors to draw." if no_vectors else None),
+        extends=extends,
+    )
+    if about.recipes:
+        return about
+    if not extends:
+        return replace(about, recipes={"exact": {}})
+    # What the model itself sets, in its card or its settings class, beats what it borrows.
+    borrowed = model_class(extends)
+    theirs = {name: each.default for name, each in borrowed.settings_class.model_fields.items()}
+    own = {
+        name: each.get_default(call_default_factory=True)
+        for name, each in kind.settings_class.model_fields.items()
+        if not each.is_required() and (name not in theirs or theirs[name] != each.default)
+    } | about.defaults
+    return replace(
+        about, recipes=dict.fromkeys(borrowed.card.recipes, own), small=own | about.small
+    )
+
+
+for _kind in (Popularity, UserKNN, ItemKNN, EASE, MF, NCF, NGCF, LightGCN, SGL, SimGCL, PinSage):
+    register(_kind)

@@ -17,21 +17,23 @@ from explorer.graph.graph import Graph
 from explorer.kernels.norms import unit_rows
 from explorer.kernels.propagation import Embeddings
 from explorer.kernels.ranking import top_n
-from explorer.recommenders.builtin.pinsage import PinSage
-from explorer.recommenders.registry import card
+from explorer.recommenders.abilities import NEW_ITEMS
+from explorer.recommenders.registry import card, models_that_can
 from explorer.runs.run import Run
 from explorer.runs.serving import as_table, check_top
 
 
 def why_no_new_items(run: Run) -> str | None:
-    if not isinstance(run.model, PinSage):
+    title = run.model.card.title
+    if not run.model.can(NEW_ITEMS):
+        others = " or ".join(card(name).title for name in models_that_can(NEW_ITEMS))
         return (
-            f"{card(run.settings.model).title} knows an item only by its edges, so it cannot place "
-            "a new one. PinSage can, from the item's features."
+            f"{title} knows an item only by its edges, so it cannot place a new one. {others} "
+            "can, from the item's features."
         )
-    if not len(run.model.features):
+    if not run.model.feature_columns():
         return (
-            "These items have no features, so PinSage learned from their ids alone and cannot "
+            f"These items have no features, so {title} learned from their ids alone and cannot "
             "serve new items. Train it with an item table."
         )
     return None
@@ -57,18 +59,12 @@ def neighbours_of_new_items(run: Run, items: pd.DataFrame, top: int = 10) -> pd.
     if reason := why_no_new_items(run):
         raise InputError(reason)
     model, graph = run.model, run.data
-    assert isinstance(model, PinSage)
     if "category" in items and "tags" not in items:  # a reader adds tags only beside several
         items = items.assign(tags=items["category"])
-    features = model.features.of(items)
-    if len(blank := items.index[np.diff(features.indptr) == 0]):
-        columns = ", ".join([*model.features.text_columns, *model.features.number_columns])
-        raise InputError(
-            f'The new item "{blank[0]}" has no feature that the catalogue\'s items have, so there '
-            f"is nothing to place it by. The model knows values of {columns}."
-        )
+    catalogue = model.embeddings()
+    assert catalogue is not None
     with torch.no_grad():
-        vectors = Embeddings(model.embed_new(features), model.embeddings().items).map(unit_rows)
+        vectors = Embeddings(model.embed_new(items), catalogue.items).map(unit_rows)
     nothing_known = sparse.csr_array((len(items), graph.n_items))
     rows = np.arange(len(items))
     ranking = top_n(vectors, rows, nothing_known, top, graph.item_tie_order, model.device)

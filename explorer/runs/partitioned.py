@@ -1,11 +1,11 @@
 """Inference as MapReduce: layer by layer, over partitions of the graph, each node once a layer.
 
-A task gets one partition's rows of the graph. All tasks of a stage share one table of vectors.
+A task gets one partition's rows of the graph. All tasks of a round share one table of vectors.
 The arithmetic is the models' own, so the results are those of a single process.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from copy import copy, deepcopy
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -23,22 +23,21 @@ from explorer.kernels.devices import choose_device, explaining_out_of_memory
 from explorer.kernels.propagation import Embeddings
 from explorer.kernels.ranking import Ranking, top_n
 from explorer.kernels.sparse import SparseRows
-from explorer.recommenders.builtin.lightgcn import LightGCN
-from explorer.recommenders.builtin.pinsage import PinSage
-from explorer.recommenders.registry import card
+from explorer.recommenders.abilities import PARTITIONED
+from explorer.recommenders.registry import card, models_that_can
 from explorer.runs.run import Run
 from explorer.runs.serving import check_top, table_for
 from explorer.training.executor import Executor
 
 EDGES_PER_PARTITION = 500_000
-Report = Callable[[str, int, int], None]  # the stage, its finished partitions, and all of them
+Report = Callable[[str, int, int], None]  # a round's label, its partitions done, and in all
 
 
 def require_partitionable(run: Run) -> None:
-    if not isinstance(run.model, LightGCN | PinSage):
+    if not run.model.can(PARTITIONED):
+        others = ", ".join(card(name).title for name in models_that_can(PARTITIONED))
         raise InputError(
-            f"{card(run.settings.model).title} is served from one process. A cluster serves "
-            "PinSage, LightGCN, and the models that rank as LightGCN does: MF, SGL and SimGCL."
+            f"{run.model.card.title} is served from one process. A cluster serves {others}."
         )
 
 
@@ -61,14 +60,7 @@ class Partitioned:
 
     @torch.no_grad()
     def embeddings(self) -> Embeddings:
-        model = self._run.model
-        if isinstance(model, PinSage):
-            return model.with_users(self._pinsage_items(model))
-        assert isinstance(model, LightGCN)
-        adjacency = copy(model.adjacency)
-        adjacency.to_users = self._spread(adjacency.to_users)
-        adjacency.to_items = self._spread(adjacency.to_items)
-        return adjacency.polynomial(model.start, model.layer_weights).map(Tensor.detach)
+        return self._run.model.embeddings_on(self)
 
     def recommendations(self, top: int = 10) -> Iterator[tuple[int, pd.DataFrame]]:
         """Every user's top items, as numbered tables in the order in which they finish."""
@@ -77,18 +69,10 @@ class Partitioned:
         blocks = self._even_blocks(graph.n_users)
         inputs = ((users[rows].clone(), graph.matrix[rows]) for rows in blocks)
         shared = (items, graph.item_tie_order, top)
-        for number, ranking in self._stage("Ranking", _rank, shared, inputs, len(blocks)):
+        for number, ranking in self._map("Ranking", _rank, shared, inputs, len(blocks)):
             yield number, table_for(self._run, np.arange(graph.n_users)[blocks[number]], ranking)
 
-    def _pinsage_items(self, model: PinSage) -> Tensor:
-        rows = model.inputs()
-        for depth, layer in enumerate(model.convolutions, 1):
-            sent = self._by_rows(f"Layer {depth}: project", _project, (layer,), rows)
-            tables = (rows, model.neighbours, model.visits)
-            rows = self._by_rows(f"Layer {depth}: pool", _pool, (layer, sent), *tables)
-        return self._by_rows("Head", _apply, (model.head,), rows)
-
-    def _spread(self, matrix: SparseRows) -> SparseRows:
+    def spread(self, matrix: SparseRows) -> SparseRows:
         """The same matrix, with its products computed over partitions of about equal edges."""
         starts = matrix.starts.numpy()
         cuts = starts.searchsorted(np.linspace(0, starts[-1], self.partitions + 1)[1:-1])
@@ -101,28 +85,28 @@ class Partitioned:
 
         def product(vectors: Tensor) -> Tensor:
             inputs = (block(*ends) for ends in pairwise(cuts))
-            return _joined(self._stage("Propagating", _product, (vectors,), inputs, len(cuts) - 1))
+            return _joined(self._map("Propagating", _product, (vectors,), inputs, len(cuts) - 1))
 
         return _SpreadRows(matrix.starts, matrix.columns, matrix.weights, product)
 
-    def _by_rows(self, doing: str, work: Callable, shared: tuple, *tables: Tensor) -> Tensor:
+    def by_rows(self, label: str, work: Callable, shared: tuple, *tables: Tensor) -> Tensor:
         blocks = self._even_blocks(len(tables[0]))
         # A slice would be pickled with the whole of its table, so it is cloned.
         inputs = (tuple(table[rows].clone() for table in tables) for rows in blocks)
-        return _joined(self._stage(doing, work, shared, inputs, len(blocks)))
+        return _joined(self._map(label, work, shared, inputs, len(blocks)))
 
     def _even_blocks(self, rows: int) -> list[slice]:
         cuts = np.unique(np.linspace(0, rows, self.partitions + 1).astype(int))
         return [slice(*ends) for ends in pairwise(cuts.tolist())]
 
-    def _stage(
-        self, doing: str, work: Callable, shared: tuple, inputs: Iterable[tuple], count: int
+    def _map(
+        self, label: str, work: Callable, shared: tuple, inputs: Iterable[tuple], count: int
     ) -> Iterator[tuple[int, Any]]:
         tasks = (partial(_task, work, self._device, *numbered) for numbered in enumerate(inputs))
-        self._report(doing, 0, count)
+        self._report(label, 0, count)
         results = self._executor.run(shared, lambda: next(tasks, None), Event())
         for done, result in enumerate(results, 1):
-            self._report(doing, done, count)
+            self._report(label, done, count)
             yield result
 
 
@@ -155,18 +139,6 @@ def _task(
 
 def _product(vectors: Tensor, starts: Tensor, columns: Tensor, weights: Tensor) -> Tensor:
     return SparseRows(starts, columns, weights) @ vectors
-
-
-def _project(layer: Any, rows: Tensor) -> Tensor:
-    return layer.project(rows)
-
-
-def _pool(layer: Any, sent: Tensor, rows: Tensor, neighbours: Tensor, visits: Tensor) -> Tensor:
-    return layer.pool(rows, sent, neighbours, visits)
-
-
-def _apply(head: nn.Module, rows: Tensor) -> Tensor:
-    return head(rows)
 
 
 def _rank(

@@ -11,6 +11,7 @@ from explorer.errors import InputError
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
 from explorer.kernels.ranking import NO_ITEM, Ranking, Watch, top_n
+from explorer.recommenders.abilities import NEEDS_ONLY_HISTORY
 from explorer.recommenders.builtin.popularity import most_popular
 from explorer.runs.run import Run
 
@@ -85,7 +86,7 @@ def _for_history(run: Run, items: Indices, top: int) -> pd.DataFrame:
         scores = torch.as_tensor(graph.item_degrees, dtype=torch.float32, device=device)
     known = sparse.csr_array(np.isin(np.arange(graph.n_items), items)[None])
     ranking = top_n(lambda _: scores[None], np.array([0]), known, top, graph.item_tie_order, device)
-    basis = "model" if run.model.needs_only_history else "history"
+    basis = "model" if run.model.can(NEEDS_ONLY_HISTORY) else "history"
     return as_table(
         graph, pd.Index([NEW_USER]), ranking, np.array([basis if len(items) else "popularity"])
     )

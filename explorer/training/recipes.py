@@ -2,8 +2,9 @@
 
 Later layers win: the card's defaults, the recipe, the card's `small` table (for the default recipe
 on a graph too small to split), and the caller. A card that `extends` another starts from that
-one's table of the same name, and a recipe that is `like` another starts from that. A value may
-follow the data: `{scale = 2, edges = 0.5, most = 900}` is 2·edges^0.5, up to 900.
+one's table of the same name, unless its own says `inherit = false`. A recipe that is `like` another
+starts from that. A value may follow the data: `{scale = 2, edges = 0.5, most = 900}` is
+2·edges^0.5, up to 900.
 """
 
 import math
@@ -17,6 +18,8 @@ from explorer.graph.graph import Graph
 from explorer.graph.split import FEWEST_EDGES
 from explorer.recommenders.registry import DEFAULT_MODEL, card, model_class
 from explorer.recommenders.settings import Settings
+
+_FLOOR = {"layers": 3, "seed": 0}
 
 
 def default_recipe(model: str) -> str:
@@ -41,11 +44,12 @@ def settings_for(
     chosen = {name: value for name, value in chosen.items() if value is not None}
     check_names(model, recipe, chosen)
     fields = model_class(model).settings_class.model_fields
-    values = _table(model, "defaults") | _table(model, "recipes", recipe)
+    values = _FLOOR | _table(model, "defaults") | _table(model, "recipes", recipe)
     if recipe == default_recipe(model) and graph.n_edges < FEWEST_EDGES:
         values |= _table(model, "small")
     if chosen.get("layers", values.get("layers")) != values.get("layers"):
         values["layer_weights"] = ()  # the recipe's were for its own K
+    # A card's own keys were checked when it was registered; inherited ones need not all apply.
     values = {name: value for name, value in values.items() if name in fields} | chosen
     values["model"] = model
     if card(model).no_layers:
@@ -84,8 +88,10 @@ def _table(model: str | None, name: str, recipe: str | None = None) -> dict[str,
     if recipe:
         table = table.get(recipe, {})
         if "like" in table:
-            return _table(model, name, table["like"]) | table
-        if "-" in recipe:  # named for a benchmark, and tuned for this model alone
+            if not (beneath := _table(model, name, like := table["like"])):
+                raise InputError(f'The recipe {recipe} is like "{like}", which is no recipe.')
+            return beneath | table
+        if not table.get("inherit", True):
             return table
     return _table(card(model).extends, name, recipe) | table
 

@@ -2,18 +2,19 @@
 
 import numpy as np
 
+from explorer.recommenders.registry import model_class
 from explorer.recommenders.settings import Settings
 from explorer.training.recipes import changed
 
 TRIALS = 4
 FACTOR = 3.0
 _LEVEL = 0.99  # a recall this near the best is no sign of a peak
-_TUNABLE = ("penalty", "neighbours", "learning_rate")
 
 
 def tuned_setting(settings: Settings) -> str | None:
-    """λ where the model has one; None if there is nothing to tune."""
-    return next((name for name in _TUNABLE if getattr(settings, name, 0) > 0), None)
+    """The first of the model's `tunes` that is above 0; None if there is nothing to tune."""
+    tunes = model_class(settings.model).tunes
+    return next((name for name in tunes if getattr(settings, name, 0) > 0), None)
 
 
 class Search:

@@ -1,7 +1,6 @@
 """Each model's picture, card and newcomers, without a browser."""
 
 from explorer.recommenders.registry import MODELS, card
-from explorer.ui.pages.explore.model_card import NGCF_PARTS
 from tests.ui.test_explore_page import AWKWARD, app, show, text_of, use
 
 __all__ = ["app"]
@@ -20,7 +19,7 @@ def test_ngcfs_switches_lead_to_lightgcn_and_back(app):
     app.session_state["state"].model = "ngcf"
     app.session_state["state"].layers = 1
     show(app, view="graph", panel="model")
-    for name in NGCF_PARTS:
+    for name in card("ngcf").switches:
         app.toggle(key=f"ngcf_{name}").set_value(False).run()
         for job in app.session_state["state"].store.jobs._named.values():
             job.wait()

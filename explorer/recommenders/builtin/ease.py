@@ -11,7 +11,9 @@ from explorer.errors import InputError
 from explorer.graph.graph import Graph
 from explorer.kernels.ranking import Scorer
 from explorer.kernels.sparse import SparseRows
+from explorer.recommenders.abilities import NEEDS_ONLY_HISTORY
 from explorer.recommenders.base import Recommender
+from explorer.recommenders.cards import read_card
 from explorer.recommenders.settings import Settings
 
 MOST_ITEMS = 20_000
@@ -23,9 +25,12 @@ class EASESettings(Settings):
 
 
 class EASE(Recommender):
+    name = "ease"
+    card = read_card("ease.toml")
+    tunes = ("penalty",)
     settings_class = EASESettings
     settings: EASESettings
-    needs_only_history = True
+    abilities = (NEEDS_ONLY_HISTORY,)
 
     def __init__(self, graph: Graph, settings: EASESettings, device: torch.device) -> None:
         super().__init__(graph, settings, device)

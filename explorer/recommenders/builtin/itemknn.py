@@ -13,6 +13,8 @@ from torch import Tensor
 
 from explorer.graph.graph import Graph
 from explorer.kernels.ranking import Scorer
+from explorer.recommenders.abilities import NEEDS_ONLY_HISTORY
+from explorer.recommenders.cards import read_card
 from explorer.recommenders.shared.knn import KNN, KNNSettings
 
 
@@ -21,6 +23,9 @@ class ItemKNNSettings(KNNSettings):
 
 
 class ItemKNN(KNN):
+    name = "itemknn"
+    card = read_card("itemknn.toml")
+    abilities = (NEEDS_ONLY_HISTORY,)
     settings_class: ClassVar[type[ItemKNNSettings]] = ItemKNNSettings
     settings: ItemKNNSettings
 

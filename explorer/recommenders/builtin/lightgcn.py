@@ -5,6 +5,7 @@
 E⁽⁰⁾ is the only parameter, and α_k = 1/(K+1) unless set.
 """
 
+from copy import copy
 from functools import cached_property
 from typing import ClassVar, Self
 
@@ -13,6 +14,8 @@ from pydantic import Field, model_validator
 from torch import Tensor
 
 from explorer.kernels.propagation import Adjacency, Embeddings, Nodes
+from explorer.recommenders.abilities import LINEAR, PARTITIONED, Partitions
+from explorer.recommenders.cards import read_card
 from explorer.recommenders.embedding import EmbeddingRecommender
 from explorer.recommenders.settings import EmbeddingSettings, Settings
 
@@ -31,6 +34,9 @@ class LightGCNSettings(EmbeddingSettings):
 class LightGCN(EmbeddingRecommender):
     """Also the base of every model that is linear in E⁽⁰⁾ when it ranks."""
 
+    name = "lightgcn"
+    card = read_card("lightgcn.toml")
+    abilities = (LINEAR, PARTITIONED)
     settings_class: ClassVar[type[Settings]] = LightGCNSettings
     settings: LightGCNSettings
 
@@ -49,6 +55,12 @@ class LightGCN(EmbeddingRecommender):
     def forward(self, at: Nodes | None = None) -> Embeddings:
         return self.adjacency.polynomial(self.start, self.layer_weights, at)
 
+    def embeddings_on(self, partitions: Partitions) -> Embeddings:
+        adjacency = copy(self.adjacency)
+        adjacency.to_users = partitions.spread(adjacency.to_users)
+        adjacency.to_items = partitions.spread(adjacency.to_items)
+        return adjacency.polynomial(self.start, self.layer_weights).map(Tensor.detach)
+
     @torch.no_grad()
     def layers(self) -> list[Embeddings]:
         """E⁽⁰⁾ to E⁽ᴷ⁾, for showing. Training never stores them."""
@@ -58,8 +70,10 @@ class LightGCN(EmbeddingRecommender):
         return layers
 
     @torch.no_grad()
-    def history_shares(self, user: int, item: int) -> Tensor:
+    def history_shares(self, user: int, item: int) -> Tensor | None:
         """With α_0 · e_u⁽⁰⁾ · e_i, the user's own term, these sum to the score."""
+        if not self.can(LINEAR):
+            return None
         row = slice(*self.graph.matrix.indptr[user : user + 2].tolist())
         edges = self.adjacency.to_users
         return edges.weights[row] * (self._sent()[edges.columns[row]] @ self().items[item])
@@ -67,7 +81,7 @@ class LightGCN(EmbeddingRecommender):
     @torch.no_grad()
     def score_history(self, items: Tensor) -> Tensor:
         """The new user has no vector of their own, and receives what these items send."""
-        if not any(self.layer_weights[1:]):
+        if not (self.can(LINEAR) and any(self.layer_weights[1:])):
             return super().score_history(items)
         degrees = torch.as_tensor(self.graph.item_degrees, device=self.device)[items] + 1
         weights = (degrees * len(items)) ** -self.settings.degree_exponent

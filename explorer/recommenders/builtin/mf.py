@@ -10,6 +10,7 @@ from typing import Literal
 from pydantic import Field
 
 from explorer.recommenders.builtin.lightgcn import LightGCN, LightGCNSettings
+from explorer.recommenders.cards import read_card
 
 
 class MFSettings(LightGCNSettings):
@@ -17,4 +18,6 @@ class MFSettings(LightGCNSettings):
 
 
 class MF(LightGCN):
+    name = "mf"
+    card = read_card("mf.toml")
     settings_class = MFSettings

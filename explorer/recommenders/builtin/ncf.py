@@ -17,6 +17,7 @@ from explorer.kernels.pairs import pair_scores
 from explorer.kernels.propagation import Embeddings
 from explorer.kernels.ranking import Scorer
 from explorer.recommenders.base import GradientRecommender
+from explorer.recommenders.cards import read_card
 from explorer.recommenders.settings import Settings
 from explorer.recommenders.shared.batches import Batches
 from explorer.recommenders.shared.dense import Dense, DenseSettings
@@ -35,6 +36,8 @@ class NCFSettings(DenseSettings):
 class NCF(GradientRecommender):
     """A node's row holds both of its vectors: p then p′, or q then q′."""
 
+    name = "ncf"
+    card = read_card("ncf.toml")
     settings_class = NCFSettings
     settings: NCFSettings
 

@@ -17,6 +17,7 @@ from explorer.graph.graph import Graph
 from explorer.kernels.noise import random_rows
 from explorer.kernels.norms import unit_rows
 from explorer.kernels.propagation import Embeddings, Nodes, rows_of
+from explorer.recommenders.cards import read_card
 from explorer.recommenders.embedding import EmbeddingRecommender
 from explorer.recommenders.settings import EmbeddingSettings, Settings
 from explorer.recommenders.shared.dense import Dense, DenseSettings
@@ -33,6 +34,8 @@ class NGCFSettings(EmbeddingSettings, DenseSettings):
 
 
 class NGCF(EmbeddingRecommender):
+    name = "ngcf"
+    card = read_card("ngcf.toml")
     settings_class: ClassVar[type[NGCFSettings]] = NGCFSettings
     settings: NGCFSettings
 
@@ -61,6 +64,16 @@ class NGCF(EmbeddingRecommender):
             halves = zip(self.adjacency.step(layers[-1]), layers[-1], strict=True)
             layers.append(Embeddings(*(self._layer(depth, *half) for half in halves)))
         return layers
+
+    def equation(self) -> str:
+        """Without the terms that are switched off."""
+        terms = ["(S + E)", r"(S \odot E)"] if self.settings.self_terms else ["S"]
+        if self.settings.transforms:
+            terms = [rf"{term}\,W_{number}" for number, term in enumerate(terms, 1)]
+        layer = " + ".join(terms)
+        if self.settings.activation:
+            layer = rf"\text{{LeakyReLU}}\big({layer}\big)"
+        return rf"S = \tilde A E \qquad E' = {layer}"
 
     def transformed(self, depth: int, sums: Tensor, products: Tensor | None = None) -> Tensor:
         """sums · W₁ + products · W₂, as far as the switches allow."""

@@ -17,13 +17,16 @@ from pydantic import Field
 from scipy import sparse
 from torch import Tensor, nn
 
+from explorer.errors import InputError
 from explorer.graph.graph import Graph
 from explorer.kernels.pairs import pair_scores
 from explorer.kernels.propagation import Embeddings
 from explorer.kernels.sparse import SparseRows
+from explorer.recommenders.abilities import NEEDS_ONLY_HISTORY, NEW_ITEMS, PARTITIONED, Partitions
 from explorer.recommenders.base import GradientRecommender
 from explorer.recommenders.builtin.pinsage_layers import Convolution, Head
 from explorer.recommenders.builtin.pinsage_negatives import SharedNegatives
+from explorer.recommenders.cards import read_card
 from explorer.recommenders.settings import Settings
 from explorer.recommenders.shared.batches import Batches
 from explorer.recommenders.shared.dense import DenseSettings
@@ -50,9 +53,12 @@ class PinSageSettings(DenseSettings):
 
 
 class PinSage(GradientRecommender):
+    name = "pinsage"
+    card = read_card("pinsage.toml")
+    tunes = ("penalty", "neighbours")
     settings_class = PinSageSettings
     settings: PinSageSettings
-    needs_only_history = True
+    abilities = (NEEDS_ONLY_HISTORY, NEW_ITEMS, PARTITIONED)
 
     def __init__(self, graph: Graph, settings: PinSageSettings, device: torch.device) -> None:
         super().__init__(graph, settings, device)
@@ -113,9 +119,29 @@ class PinSage(GradientRecommender):
         """From the stored vectors of all items."""
         return Embeddings(self._recent_items @ items, items)
 
+    def embeddings_on(self, partitions: Partitions) -> Embeddings:
+        rows = self.inputs()
+        for depth, layer in enumerate(self.convolutions, 1):
+            sent = partitions.by_rows(
+                f"Layer {depth}: project", Convolution.project, (layer,), rows
+            )
+            tables = (rows, self.neighbours, self.visits)
+            rows = partitions.by_rows(f"Layer {depth}: pool", _pool, (layer, sent), *tables)
+        return self.with_users(partitions.by_rows("Head", Head.forward, (self.head,), rows))
+
+    def feature_columns(self) -> list[str]:
+        columns = [*self.features.text_columns, *self.features.number_columns]
+        return columns if len(self.features) else []
+
     @torch.no_grad()
-    def embed_new(self, features: sparse.csr_array) -> Tensor:
-        """z for items with these rows of features, and no edge."""
+    def embed_new(self, items: pd.DataFrame) -> Tensor:
+        features = self.features.of(items)
+        if len(blank := items.index[np.diff(features.indptr) == 0]):
+            raise InputError(
+                f'The new item "{blank[0]}" has no feature that the catalogue\'s items have, so '
+                "there is nothing to place it by. The model knows values of "
+                f"{', '.join(self.feature_columns())}."
+            )
         rows = SparseRows.of(features, self.device) @ self.feature_vectors
         return self(rows, self.neighbours.new_zeros(len(rows), 1), rows.new_zeros(len(rows), 1))
 
@@ -184,3 +210,7 @@ class PinSage(GradientRecommender):
             graph = graph.keep_edges(newest_first.to_numpy() <= self.settings.recent)
         means = sparse.diags_array(1 / graph.user_degrees.clip(1)) @ graph.matrix
         return SparseRows.of(means.tocsr(), self.device)
+
+
+def _pool(layer: Convolution, sent: Tensor, rows: Tensor, *neighbourhoods: Tensor) -> Tensor:
+    return layer.pool(rows, sent, *neighbourhoods)

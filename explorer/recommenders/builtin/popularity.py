@@ -9,7 +9,9 @@ from torch import Tensor
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
 from explorer.kernels.ranking import Ranking, Scorer, Watch, top_n_of_shared_scores
+from explorer.recommenders.abilities import NEEDS_ONLY_HISTORY
 from explorer.recommenders.base import Recommender
+from explorer.recommenders.cards import read_card
 
 
 def most_popular(graph: Graph, users: Indices, n: int, known: Graph) -> Ranking:
@@ -17,7 +19,9 @@ def most_popular(graph: Graph, users: Indices, n: int, known: Graph) -> Ranking:
 
 
 class Popularity(Recommender):
-    needs_only_history = True
+    name = "popularity"
+    card = read_card("popularity.toml")
+    abilities = (NEEDS_ONLY_HISTORY,)
 
     def scorer(self) -> Scorer:
         degrees = self._degrees()

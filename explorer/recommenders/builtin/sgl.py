@@ -13,6 +13,7 @@ from pydantic import Field
 from torch import Tensor
 
 from explorer.kernels.propagation import Adjacency, Embeddings
+from explorer.recommenders.cards import read_card
 from explorer.recommenders.shared.contrast import Contrastive, ContrastSettings
 
 
@@ -24,6 +25,8 @@ class SGLSettings(ContrastSettings):
 
 
 class SGL(Contrastive):
+    name = "sgl"
+    card = read_card("sgl.toml")
     settings_class: ClassVar[type[SGLSettings]] = SGLSettings
     settings: SGLSettings
 

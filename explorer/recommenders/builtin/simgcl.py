@@ -14,6 +14,7 @@ from torch import Tensor
 from explorer.kernels.noise import random_rows
 from explorer.kernels.norms import unit_rows
 from explorer.kernels.propagation import Embeddings
+from explorer.recommenders.cards import read_card
 from explorer.recommenders.shared.contrast import Contrastive, ContrastSettings
 
 
@@ -22,6 +23,8 @@ class SimGCLSettings(ContrastSettings):
 
 
 class SimGCL(Contrastive):
+    name = "simgcl"
+    card = read_card("simgcl.toml")
     settings_class: ClassVar[type[SimGCLSettings]] = SimGCLSettings
     settings: SimGCLSettings
 

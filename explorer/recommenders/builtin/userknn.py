@@ -9,10 +9,16 @@ from torch import Tensor
 
 from explorer.graph.graph import Graph
 from explorer.kernels.ranking import Scorer
+from explorer.recommenders.abilities import NEEDS_ONLY_HISTORY
+from explorer.recommenders.cards import read_card
 from explorer.recommenders.shared.knn import KNN, highest, unit_length
 
 
 class UserKNN(KNN):
+    name = "userknn"
+    card = read_card("userknn.toml")
+    abilities = (NEEDS_ONLY_HISTORY,)
+
     @staticmethod
     def rows(graph: Graph) -> sparse.csr_array:
         return graph.matrix

@@ -24,7 +24,7 @@ class KNN(Recommender):
 
     settings_class = KNNSettings
     settings: KNNSettings
-    needs_only_history = True
+    tunes = ("neighbours",)
 
     def __init__(self, graph: Graph, settings: KNNSettings, device: torch.device) -> None:
         super().__init__(graph, settings, device)

@@ -7,11 +7,11 @@ import streamlit as st
 from explorer.cluster import executor_for
 from explorer.comparison.estimate import about, estimate_seconds
 from explorer.comparison.report import report_html
-from explorer.comparison.results import BASELINES, MOST_SEEDS, Comparison, Sweep
+from explorer.comparison.results import MOST_SEEDS, Comparison, Sweep, optional_models
 from explorer.comparison.sweep import compare, split_for
 from explorer.comparison.verdict import CAVEAT, Verdict, verdict_of
 from explorer.graph.split import why_not_split
-from explorer.recommenders.registry import DEFAULT_MODEL, MODELS, card
+from explorer.recommenders.registry import card
 from explorer.recommenders.settings import MOST_LAYERS
 from explorer.ui import hosting, navigation
 from explorer.ui.state import current
@@ -126,7 +126,7 @@ def _options(running: bool) -> None:
         )
         models = st.pills(
             "More models",
-            [name for name in MODELS if name not in (*BASELINES, DEFAULT_MODEL, "mf")],
+            optional_models(),
             default=sweep.models,
             format_func=lambda name: card(name).title,
             selection_mode="multi",

@@ -11,7 +11,7 @@ from explorer.explanation.layers import (
     random_start,
 )
 from explorer.graph.graph import Graph
-from explorer.recommenders.builtin.lightgcn import LightGCN
+from explorer.recommenders.abilities import LINEAR
 from explorer.recommenders.registry import card, model_class
 from explorer.runs.run import Run
 from explorer.ui.pages.explore.choices import chosen, remembered, switch
@@ -25,7 +25,7 @@ FIRST_TYPED_START = "*: 1, 0"
 
 
 def is_linear(model: str) -> bool:
-    return issubclass(model_class(model), LightGCN)
+    return model_class(model).can(LINEAR)
 
 
 def start_kind() -> str:
@@ -86,7 +86,8 @@ def departure(run: Run | None, layers: int) -> str | None:
 
 
 def input_controls(run: Run | None, layers: int) -> None:
-    own = run.model.layer_weights if run and isinstance(run.model, LightGCN) else ()
+    linear = trained_probe(run).linear if run else None
+    own = linear.layer_weights if linear else ()
     mixes = MIXES | ({"model": "As trained"} if len(set(own)) > 1 else {})
     with controls.row():
         start = switch("Starting vectors", "start", STARTS)

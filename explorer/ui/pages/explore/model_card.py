@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
 from typing import Any
 
 import streamlit as st
 
-from explorer.recommenders.registry import MODELS, card
+from explorer.recommenders.registry import card
 from explorer.runs.run import Run
+from explorer.training.recipes import settings_for
 from explorer.ui import trained
 from explorer.ui.plan import standard_plan
 from explorer.ui.state import current
@@ -16,44 +16,25 @@ from explorer.ui.widgets.controls import bound
 from explorer.ui.widgets.text import safe, showing_errors
 from explorer.workspace.jobs import Job
 
-NGCF_PARTS = {
-    "transforms": "Transforms",
-    "activation": "Activation",
-    "self_terms": "Self terms",
-    "joined": "Joining",
-    "dropout": "Dropout",
-}
-CORRUPTIONS = {"edges": "Drop edges", "nodes": "Drop nodes", "walk": "Drop edges in each layer"}
 ONE_LINE = 120  # characters of LaTeX that fit the card's width
-SWITCHES = {"ngcf": tuple(NGCF_PARTS), "sgl": ("corruption",)}
 
 
 def model_card(run: Run) -> None:
     about, count = card(run.settings.model), run.model.parameter_count()
     size = f"{count:,} learned parameters" if count else "No learned parameters"
     with st.container(border=True, gap="xsmall", key="model_card"):
-        before = dict(pairwise(reversed(MODELS))).get(run.settings.model)
-        step = f"**After {card(before).title}:** " if before else ""
-        st.markdown(f"**{about.title}** · {size}  \n{step}{safe(about.change)}")
-        equation = _ngcf_equation(run) if run.settings.model == "ngcf" else about.equation
-        lines = equation.replace(r"\qquad", r"\\[0.5em]") if len(equation) > ONE_LINE else equation
-        st.latex(rf"\begin{{gathered}} {lines} \end{{gathered}}")
-        st.caption(about.symbols)
-        st.caption(safe(about.paper))
-        if run.settings.model in SWITCHES:
+        step = (
+            f"**After {safe(card(about.after).title)}:** " if about.after and about.change else ""
+        )
+        st.markdown(f"**{safe(about.title)}** · {size}  \n{step}{safe(about.change)}")
+        if equation := run.model.equation():
+            broken = equation.replace(r"\qquad", r"\\[0.5em]")
+            lines = broken if len(equation) > ONE_LINE else equation
+            st.latex(rf"\begin{{gathered}} {lines} \end{{gathered}}")
+        for note in filter(None, [about.symbols, safe(about.paper)]):
+            st.caption(note)
+        if about.switches:
             _switches(run)
-
-
-def _ngcf_equation(run: Run) -> str:
-    """With the parts that are switched off left out."""
-    on = _variant(run)
-    terms = ["(S + E)", r"(S \odot E)"] if on["self_terms"] else ["S"]
-    if on["transforms"]:
-        terms = [rf"{term}\,W_{number}" for number, term in enumerate(terms, 1)]
-    layer = " + ".join(terms)
-    if on["activation"]:
-        layer = rf"\text{{LeakyReLU}}\big({layer}\big)"
-    return rf"S = \tilde A E \qquad E' = {layer}"
 
 
 def _switches(run: Run) -> None:
@@ -63,20 +44,20 @@ def _switches(run: Run) -> None:
     wished = st.session_state.get("model_variant", {}) if busy else {}
     values = _variant(run) | wished
     with st.container(horizontal=True, vertical_alignment="center"):
-        if run.settings.model == "sgl":
-            st.segmented_control(
-                "Corruption",
-                CORRUPTIONS,
-                format_func=lambda name: CORRUPTIONS[name],
-                required=True,
-                disabled=busy,
-                label_visibility="collapsed",
-                **bound("corruption", values["corruption"], partial(_change, run, "corruption")),
-            )
-        else:
-            for name, label in NGCF_PARTS.items():
-                tied = bound(f"ngcf_{name}", bool(values[name]), partial(_change, run, name))
-                st.toggle(label, disabled=busy, **tied)
+        for name, label in run.model.card.switches.items():
+            key, change = f"{run.settings.model}_{name}", partial(_change, run, name)
+            if isinstance(label, str):
+                st.toggle(label, disabled=busy, **bound(key, bool(values[name]), change))
+            else:
+                st.segmented_control(
+                    name.capitalize(),
+                    label,
+                    format_func=label.__getitem__,
+                    required=True,
+                    disabled=busy,
+                    label_visibility="collapsed",
+                    **bound(name, values[name], change),
+                )
     if job and busy:
         with st.container(horizontal=True, vertical_alignment="center"):
             trained.progress(job)
@@ -89,11 +70,8 @@ def _switches(run: Run) -> None:
 def _measured(run: Run) -> None:
     variants = sorted(_variants(run), key=lambda other: other.record.created)
     if len(variants) == 1:
-        if run.settings.model == "ngcf":
-            st.caption(
-                "Switch the parts off one by one: what is left is LightGCN. The self terms are the "
-                "two with $E$. Joining sets the layers end to end, in place of averaging them."
-            )
+        if note := run.model.card.switches_note:
+            st.caption(note)
         return
     rows = [
         {
@@ -111,13 +89,13 @@ def _measured(run: Run) -> None:
 
 
 def _describe(run: Run) -> str:
-    values = _variant(run)
-    if "corruption" in values:
-        return CORRUPTIONS[values["corruption"]]
-    off = [label.lower() for name, label in NGCF_PARTS.items() if not values[name]]
-    if len(off) == len(NGCF_PARTS):
-        return "Every part off: LightGCN"
-    return f"Without {', '.join(off)}" if off else "NGCF"
+    about, values = run.model.card, _variant(run)
+    labels = about.switches.items()
+    chosen = [label[values[name]] for name, label in labels if not isinstance(label, str)]
+    off = [label.lower() for name, label in labels if isinstance(label, str) and not values[name]]
+    if about.all_off and len(off) == len(labels):
+        return f"Every part off: {about.all_off}"
+    return ", ".join([*chosen, f"Without {', '.join(off)}"] if off else chosen) or about.title
 
 
 def _recall(run: Run) -> dict[str, str]:
@@ -126,14 +104,14 @@ def _recall(run: Run) -> dict[str, str]:
 
 
 def _variant(run: Run) -> dict[str, Any]:
-    return run.settings.model_dump(include=set(SWITCHES[run.settings.model]))
+    return run.settings.model_dump(include=set(run.model.card.switches))
 
 
 def _variants(run: Run) -> list[Run]:
     """This run, and the newest of each kind that differs from it only in its switches."""
 
     def rest(other: Run) -> tuple:
-        settings = other.settings.model_dump(exclude=set(SWITCHES[run.settings.model]))
+        settings = other.settings.model_dump(exclude=set(run.model.card.switches))
         return settings, other.record.split_digest
 
     alike = [other for other in trained.runs() if rest(other) == rest(run)]
@@ -141,8 +119,8 @@ def _variants(run: Run) -> list[Run]:
 
 
 def _change(run: Run, name: str, value: Any) -> None:
-    if name == "dropout":
-        value = card("ngcf").defaults["dropout"] * value
+    if isinstance(value, bool) and not isinstance(getattr(run.settings, name), bool):
+        value *= getattr(settings_for(run.model.graph, run.settings.model), name)  # an amount
     wished = st.session_state.model_variant = _variant(run) | {name: value}
     if earlier := [other for other in _variants(run) if _variant(other) == wished]:
         trained.add(earlier[0])

@@ -4,7 +4,8 @@ import pandas as pd
 import streamlit as st
 
 from explorer.graph.graph import Graph
-from explorer.recommenders.builtin.pinsage import PinSage
+from explorer.recommenders.abilities import NEW_ITEMS
+from explorer.recommenders.registry import card, models_that_can
 from explorer.runs.new_items import neighbours_of_new_items, why_no_new_items
 from explorer.runs.run import Run
 from explorer.runs.serving import BASES, recommend
@@ -49,17 +50,19 @@ def _new_item(run: Run) -> None:
     model = run.model
     if reason := why_no_new_items(run):
         st.info(reason)
-        if not isinstance(model, PinSage):
-            st.button("Switch to PinSage", on_click=setattr, args=(current(), "model", "pinsage"))
+        if not model.can(NEW_ITEMS):
+            able = models_that_can(NEW_ITEMS)[0]
+            label = f"Switch to {card(able).title}"
+            st.button(label, on_click=setattr, args=(current(), "model", able))
         return
-    assert isinstance(model, PinSage) and run.data.item_table is not None
-    columns = [*model.features.text_columns, *model.features.number_columns]
-    columns = [name for name in columns if name != "tags"][:MOST_FIELDS]
+    assert run.data.item_table is not None
+    columns = [name for name in model.feature_columns() if name != "tags"][:MOST_FIELDS]
     with st.grid(max(2, -(-len(columns) // 2))):
         facts = {name: _field(run, run.data.item_table[name]) for name in columns}
     facts = {name: value for name, value in facts.items() if value not in (None, "")}
     if not facts:
-        st.caption("Describe an item that nobody has yet. PinSage places it from these features.")
+        placing = f"{safe(model.card.title)} places it from these features."
+        st.caption(f"Describe an item that nobody has yet. {placing}")
         return
     table = neighbours_of_new_items(run, pd.DataFrame(facts, index=[facts.get("title", "")]), TOP)
     st.caption("Its nearest items by cosine, from these features alone: it has no edge.")

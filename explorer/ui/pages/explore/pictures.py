@@ -12,6 +12,7 @@ from explorer.explanation import internals
 from explorer.explanation.figures.noise import noise_figure
 from explorer.graph.graph import Graph
 from explorer.graph.nodes import degree, is_user, item_node, node_count, node_name
+from explorer.recommenders.registry import card
 from explorer.runs.run import Run
 from explorer.theme import shorten
 from explorer.ui.widgets.chart import chart
@@ -72,7 +73,7 @@ class Subject:
 
 def has_picture(model: str) -> bool:
     """LightGCN has none of its own: the plain graph view is its picture."""
-    return model in PICTURES
+    return card(model).picture is not None
 
 
 def picture(
@@ -81,11 +82,11 @@ def picture(
     """`user` and `item` are the pair in question, and `centre` is the node of either."""
     subject = Subject(run.model, centre, user, item, nodes, height - CAPTION_HEIGHT)
     with st.container(gap="xxsmall", key="model_picture_box"):
-        caption = PICTURES[run.settings.model](subject)
+        caption = PICTURES[run.model.card.picture or ""](subject)
         st.container(key="model_picture_caption").caption(caption)
 
 
-def _popularity(subject: Subject) -> str:
+def _degrees(subject: Subject) -> str:
     graph = subject.graph
     edges = {node: degree(graph, node) for node in (*subject.nodes, subject.target)}
     items = [node for node in edges if not is_user(graph, node)]
@@ -118,7 +119,7 @@ def _votes(subject: Subject) -> str:
     shares = internals.votes(subject.model, user, subject.item, MOST_SENDERS)
     styles = {node: NodeStyle(note=f"{share:+.3f}") for node, share in shares.items()}
     subject.draw(styles | {user: CHOSEN, target: CHOSEN}, _arrows(shares, target))
-    weight = "a learned weight" if subject.model.settings.model == "ease" else "its cosine"
+    weight = subject.model.card.picture_words or "a share"
     return (
         f"Arrows run from item to item: each of {subject.name(user)}'s items adds {weight} to the "
         f"score of {subject.name(target)}. {_score(subject)}"
@@ -128,9 +129,7 @@ def _votes(subject: Subject) -> str:
 def _no_messages(subject: Subject) -> str:
     user, target = subject.user, subject.target
     styles = {node: NodeStyle(opacity=0.4) for node in subject.nodes} | {user: CHOSEN}
-    how = (
-        "a dot product and a network" if subject.model.settings.model == "ncf" else "a dot product"
-    )
+    how = subject.model.card.picture_words or "a dot product"
     link = EdgeStyle("accent", 3, 1, dashed=True, note=how)
     subject.draw(styles | {target: CHOSEN}, {(user, target): link})
     return (
@@ -139,7 +138,7 @@ def _no_messages(subject: Subject) -> str:
     )
 
 
-def _ngcf(subject: Subject) -> str:
+def _terms(subject: Subject) -> str:
     centre, settings = subject.centre, subject.model.settings
     if not settings.layers:
         return _no_messages(subject)
@@ -160,7 +159,7 @@ def _ngcf(subject: Subject) -> str:
     )
 
 
-def _sgl(subject: Subject) -> str:
+def _corruption(subject: Subject) -> str:
     graph, centre, settings = subject.graph, subject.centre, subject.model.settings
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Corrupt again", key="corrupt_again", icon=":material/casino:"):
@@ -192,7 +191,7 @@ def _sgl(subject: Subject) -> str:
     )
 
 
-def _simgcl(subject: Subject) -> str:
+def _noise(subject: Subject) -> str:
     noise = internals.noise_on_map(subject.model, subject.user, subject.item)
     figure = noise_figure(noise, subject.user, subject.item)
     chart(figure, key="model_noise", height=subject.height, description="Noise on the map")
@@ -204,7 +203,7 @@ def _simgcl(subject: Subject) -> str:
     )
 
 
-def _pinsage(subject: Subject) -> str:
+def _walks(subject: Subject) -> str:
     item = subject.target if is_user(subject.graph, subject.centre) else subject.centre
     found = internals.visits(subject.model, item - subject.graph.n_users, SHOWN_WALKS)
     total, settings = sum(found.counts.values()), subject.model.settings
@@ -250,14 +249,12 @@ def _layer_control(layers: int) -> int:
 
 
 PICTURES: dict[str, Callable[[Subject], str]] = {
-    "popularity": _popularity,
-    "userknn": _nearest_users,
-    "itemknn": _votes,
-    "ease": _votes,
-    "mf": _no_messages,
-    "ncf": _no_messages,
-    "ngcf": _ngcf,
-    "sgl": _sgl,
-    "simgcl": _simgcl,
-    "pinsage": _pinsage,
+    "degrees": _degrees,
+    "similar users": _nearest_users,
+    "votes": _votes,
+    "direct": _no_messages,
+    "terms": _terms,
+    "corruption": _corruption,
+    "noise": _noise,
+    "walks": _walks,
 }

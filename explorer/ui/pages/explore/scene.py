@@ -13,8 +13,8 @@ from explorer.explanation.layers import Probe
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
 from explorer.graph.nodes import find_node, is_user, item_node, node_count, node_key
+from explorer.recommenders.abilities import FOLLOWS_EDGES
 from explorer.recommenders.builtin.popularity import most_popular
-from explorer.recommenders.embedding import EmbeddingRecommender
 from explorer.recommenders.registry import card, model_class
 from explorer.runs.run import Run
 from explorer.ui import trained
@@ -43,7 +43,7 @@ class Scene:
     @property
     def follows_edges(self) -> bool:
         """Whether each of the model's layers is one step along the graph's edges."""
-        return issubclass(model_class(self.model), EmbeddingRecommender)
+        return model_class(self.model).can(FOLLOWS_EDGES)
 
     @property
     def hops_passed(self) -> int:

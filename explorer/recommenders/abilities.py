@@ -1,0 +1,53 @@
+"""What only some models can do. Features ask `model.can(ABILITY)`, never for a name or a class."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+from torch import Tensor
+
+from explorer.kernels.sparse import SparseRows
+
+
+@dataclass(frozen=True)
+class Ability:
+    """A claim that a class makes by listing it in `abilities`.
+
+    A subclass that overrides anything in `rests_on` may have made the claim false, so it loses the
+    ability unless it lists it again.
+    """
+
+    claim: str
+    rests_on: tuple[str, ...] = ()
+
+    def held_by(self, kind: type) -> bool:
+        for ancestor in map(vars, kind.__mro__):
+            if self in ancestor.get("abilities", ()):
+                return True
+            if any(name in ancestor for name in self.rests_on):
+                break
+        return False
+
+
+_SCORING = ("forward", "embeddings", "scorer")
+
+LINEAR = Ability(
+    "Its final vectors are Σ α_k Ãᵏ E⁽⁰⁾, from `layer_weights`, `adjacency` and `start`",
+    (*_SCORING, "adjacency", "start", "layers"),
+)
+FOLLOWS_EDGES = Ability("Each of its layers is one step along the graph's edges")
+NEEDS_ONLY_HISTORY = Ability("`score_history` gives a new user exact scores", _SCORING)
+NEW_ITEMS = Ability("`embed_new` places an item from its features alone", ("embeddings", "scorer"))
+PARTITIONED = Ability(
+    "`embeddings_on` gives its final vectors, computed over partitions of the graph", _SCORING
+)
+
+
+class Partitions(Protocol):
+    """The two ways in which a model can spread its inference over workers."""
+
+    def spread(self, matrix: SparseRows) -> SparseRows:
+        """The same matrix, whose products are computed a partition of its rows at a time."""
+
+    def by_rows(self, label: str, work: Callable, shared: tuple, *tables: Tensor) -> Tensor:
+        """`work(*shared, *blocks)` on each block of the tables' rows, with the results joined."""
