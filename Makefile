@@ -2,14 +2,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --disable-pip-version-check -r requirements.txt -e
 
-.PHONY: run test lint bench bench-gpu
+.PHONY: run test test-all lint bench bench-gpu
 
 # Options for the app or for pytest go in ARGS: make run ARGS="--port 9000"
 run: .venv/has-app
 	$(BIN)/lightgcn-explorer app $(ARGS)
 
+# A process for each core, with one thread each: tests' tensors are too small to share out.
 test: .venv/has-dev
-	$(BIN)/python -m pytest $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -m "not slow" -n auto --maxprocesses 8 --dist worksteal $(ARGS)
+
+# The rest start servers, browsers and workers of their own, so they go one at a time.
+test-all: test
+	$(BIN)/python -m pytest -m slow $(ARGS)
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .

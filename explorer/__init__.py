@@ -12,11 +12,13 @@ os.environ.setdefault("GOMP_SPINCOUNT", "2000")
 _HOMES = {
     "InputError": "explorer.errors",
     "register": "explorer.recommenders.registry",
+    "load_plugin": "explorer.recommenders.plugins",
     "Card": "explorer.recommenders.cards",
     "Recommender": "explorer.recommenders.base",
     "GradientRecommender": "explorer.recommenders.base",
     "EmbeddingRecommender": "explorer.recommenders.embedding",
     "LightGCN": "explorer.recommenders.builtin.lightgcn",
+    "Embeddings": "explorer.kernels.propagation",
     "load": "explorer.datasets.load",
     "train": "explorer.runs.make",
     "recommend": "explorer.runs.serving",
@@ -34,6 +36,8 @@ __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
+    if name == "testing":
+        return import_module("explorer.testing")
     if name not in _HOMES:
         raise AttributeError(f"module 'explorer' has no attribute {name!r}")
     return getattr(import_module(_HOMES[name]), name)

@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -40,3 +41,37 @@ def command(capsys, tmp_path, monkeypatch):
         return ending.value.code, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def own_models(monkeypatch):
+    """Lets a test register models. Calling it forgets them, as a new process would have."""
+    from explorer.recommenders import plugins, registry
+
+    def forget():
+        plugins.install_plugins([])
+        for name in registry.MODELS.keys() - built_in:
+            del registry.MODELS[name]
+
+    built_in = set(registry.MODELS)
+    monkeypatch.setattr("sys.path", [*sys.path])
+    yield forget
+    forget()
+
+
+@pytest.fixture
+def squashed(tmp_path, own_models):
+    """A plug-in's file, outside the project."""
+    file = tmp_path / "squashed.py"
+    file.write_text("""import torch
+import explorer
+
+
+@explorer.register
+class Squashed(explorer.LightGCN):
+    name = "squashed"
+
+    def forward(self, at=None):
+        return super().forward(at).map(torch.tanh)
+""")
+    return file

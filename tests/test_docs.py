@@ -16,6 +16,9 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "models/README.md", *sorted(ROOT.glob("docs/*.md"))]
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 BLOCKS = [(page.name, *block) for page in PAGES for block in FENCE.findall(page.read_text("utf-8"))]
+PYTHON = [(page, code) for page, kind, code in BLOCKS if kind == "python"]
+# A block that begins with a file's name is a plug-in.
+PLUGINS = {found[1]: code for _, code in PYTHON if (found := re.match(r"# (\w+\.py)\n", code))}
 SHORTER = {
     "compare": "--steps 2 --seeds 1 --trials 1",
     "simulate": "--rounds 1",
@@ -29,7 +32,9 @@ def commands_in(block):
 
 
 @pytest.fixture
-def files(command):
+def files(command, own_models):
+    for name, code in PLUGINS.items():
+        Path(name).write_text(code, "utf-8")
     club = example("supper-club")
     ratings = club.pairs().assign(rating=5)
     dishes = pd.DataFrame(
@@ -45,11 +50,17 @@ def files(command):
 
 
 @pytest.mark.parametrize(
-    "code", [pytest.param(code, id=page) for page, kind, code in BLOCKS if kind == "python"]
+    "code", [pytest.param(code, id=page) for page, code in PYTHON if code not in PLUGINS.values()]
 )
 def test_python_runs_and_prints(code, files, capsys):
     exec(code, {})
     assert capsys.readouterr().out
+
+
+@pytest.mark.parametrize("file", PLUGINS)
+def test_plugins_keep_the_contract(file, files):
+    for name in explorer.load_plugin(file):
+        assert explorer.testing.check_model(name)
 
 
 @pytest.mark.parametrize(

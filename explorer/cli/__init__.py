@@ -2,11 +2,16 @@
 
 import io
 import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
+from typing import Any
 
 import typer
 
-from explorer.errors import InputError
+from explorer.cli.options import takes_plugins
+from explorer.errors import InputError, Note
 
 BAD_INPUT = 2
 HELP = ["-h", "--help"]
@@ -31,7 +36,7 @@ program = typer.Typer(
     context_settings={"help_option_names": HELP},
 )
 for _name in COMMANDS:
-    program.command(_name)(getattr(import_module(f"{__name__}.{_name}"), _name))
+    program.command(_name)(takes_plugins(getattr(import_module(f"{__name__}.{_name}"), _name)))
 
 
 @program.callback()
@@ -41,6 +46,10 @@ def _describe() -> None:
 
 def main(words: list[str] | None = None) -> None:
     words = sys.argv[1:] if words is None else words
+    leading = 0
+    while words[leading : leading + 1] == ["--plugin"] and len(words) > leading + 1:
+        leading += 2
+    words = [*words[leading:], *words[:leading]]  # it may come before the command's name too
     if not words or (words[0].startswith("-") and words[0] not in HELP):
         words = ["app", *words]
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
@@ -48,7 +57,21 @@ def main(words: list[str] | None = None) -> None:
         # late for Typer to end quietly.
         sys.stdout.reconfigure(encoding="utf-8", line_buffering=True)
     try:
-        program(words, prog_name="lightgcn-explorer")
+        with _printing_notes():
+            program(words, prog_name="lightgcn-explorer")
     except (InputError, OSError) as error:  # the latter, such as a full disk or a locked folder
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(BAD_INPUT)
+
+
+@contextmanager
+def _printing_notes() -> Iterator[None]:
+    def show(message: Warning | str, category: type[Warning], *where: Any) -> None:
+        if issubclass(category, Note):
+            print(f"Note: {message}", file=sys.stderr)
+        else:
+            usual(message, category, *where)
+
+    with warnings.catch_warnings(action="always", category=Note):
+        usual, warnings.showwarning = warnings.showwarning, show  # type: ignore[assignment]
+        yield

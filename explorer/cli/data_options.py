@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from explorer.cli.options import with_parameters
 from explorer.cli.progress import progress_bar
 from explorer.formats.options import DataOptions
 
@@ -93,6 +94,4 @@ def takes_data(command: Callable[..., None]) -> Callable[..., None]:
         )
         command(DataRequest(source, items, options), **given)
 
-    with_data.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    with_data.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return with_data
+    return with_parameters(with_data, parameters)

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import suppress
+from functools import partial
 from queue import Empty, SimpleQueue
 from threading import Event
 from typing import Any
@@ -14,6 +15,7 @@ from distributed import Client, Future, KilledWorker
 
 from explorer.cluster.worker import Shared, run_task
 from explorer.errors import InputError
+from explorer.recommenders.plugins import install_plugins, loaded_plugins
 from explorer.training.executor import Executor, Task
 
 SECONDS_WITHOUT_WORKERS = 30
@@ -51,9 +53,10 @@ class DaskExecutor(Executor):
                     self.client.unregister_worker_plugin(job)
 
     def _share(self, shared: Any, job: str) -> None:
+        prepare = partial(install_plugins, loaded_plugins())
         # The scheduler keeps it even if a worker dies meanwhile, and sends it to the successor.
         with suppress(OSError):
-            self.client.register_plugin(Shared(shared), name=job)
+            self.client.register_plugin(Shared(shared, prepare), name=job)
 
     def _results(
         self, job: str, next_task: Callable[[], Task | None], running: set[Future], stop: Event

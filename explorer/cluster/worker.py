@@ -3,6 +3,7 @@
 import hashlib
 import pickle
 import sys
+from collections.abc import Callable
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -18,7 +19,9 @@ _NOT_ENGINE = ("ui", "cli")  # every other folder counts, so that a new one cann
 class Shared(WorkerPlugin):
     """What all tasks of a job read. The scheduler sends it once to each worker, late ones too."""
 
-    def __init__(self, value: Any) -> None:
+    def __init__(self, value: Any, prepare: Callable[[], None]) -> None:
+        """`prepare` runs before anything of the job is opened, which may need what it defines."""
+        self._prepare = pickle.dumps(prepare)
         self._pickled = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
 
     def setup(self, worker: Worker) -> None:
@@ -30,6 +33,7 @@ class Shared(WorkerPlugin):
     def value(self) -> Any:
         # Opened by a task, since importing torch would stall the worker's event loop.
         with self._opening:
+            pickle.loads(self._prepare)()
             if self._pickled:
                 self._value, self._pickled = pickle.loads(self._pickled), b""
         return self._value
@@ -40,7 +44,8 @@ def run_task(job: str, task: bytes) -> bytes:
     shared = get_worker().plugins.get(job)
     if not isinstance(shared, Shared):  # the job was cancelled
         return b""
-    return pickle.dumps(pickle.loads(task)(shared.value(), shared.stop), pickle.HIGHEST_PROTOCOL)
+    value = shared.value()
+    return pickle.dumps(pickle.loads(task)(value, shared.stop), pickle.HIGHEST_PROTOCOL)
 
 
 @cache

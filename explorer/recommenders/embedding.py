@@ -20,7 +20,7 @@ _SMOOTHING_ROUNDS = 20
 
 
 class EmbeddingRecommender(GradientRecommender):
-    """A subclass says in `forward` how starting vectors become final ones."""
+    """A subclass says in `propagate`, or in `forward`, how starting vectors become final ones."""
 
     settings_class: ClassVar[type[Settings]] = EmbeddingSettings
     settings: EmbeddingSettings
@@ -44,6 +44,11 @@ class EmbeddingRecommender(GradientRecommender):
 
     def forward(self, at: Nodes | None = None) -> Embeddings:
         """The final vectors, with gradients: of all nodes, or only of those in `at`."""
+        final = self.propagate(self.start)
+        return final if at is None else rows_of(final, at)
+
+    def propagate(self, start: Embeddings) -> Embeddings:
+        """Every node's final vector. It is all that a new rule needs: `forward` does the rest."""
         raise NotImplementedError
 
     @torch.no_grad()

@@ -10,6 +10,7 @@ import pandas as pd
 
 from explorer.errors import InputError
 from explorer.formats.formulas import defuse
+from explorer.recommenders.plugins import plugin_of
 from explorer.recommenders.registry import card
 from explorer.runs.run import Run
 from explorer.training.recipes import default_recipe, settings_for
@@ -46,6 +47,8 @@ def reproducing_command(run: Run) -> str:
     automatic = "random" if run.data.times is None else "time"
     if run.split and run.split.kind != automatic and "--split" not in words:
         words += ["--split", run.split.kind]
+    if plugin := plugin_of(settings.model):
+        words += ["--plugin", plugin.file]
     words += ["--model", settings.model]
     if not about.no_layers:
         words += ["--layers", str(settings.layers)]

@@ -10,6 +10,7 @@ from explorer.errors import InputError
 from explorer.graph.graph import Graph
 from explorer.graph.split import HeldOut, Split, SplitKind, hold_out, split_graph, why_not_split
 from explorer.kernels.ranking import Watch
+from explorer.recommenders.plugins import plugin_of
 from explorer.recommenders.registry import DEFAULT_MODEL
 from explorer.runs.run import Record, Run
 from explorer.training.loop import Fit, Report, fit
@@ -66,10 +67,13 @@ def train(
 
 def run_of(fitted: Fit, data: Graph, split: Split | None, recipe: str | None = None) -> Run:
     """A fit as a run, not yet scored on test edges."""
+    plugin = plugin_of(fitted.model.settings.model)
     record = Record(
         data_digest=data.digest,
         split_digest=split.digest if split else None,
         recipe=recipe or default_recipe(fitted.model.settings.model),
+        plugin=plugin.file if plugin else None,
+        plugin_digest=plugin.digest if plugin else None,
         device=fitted.model.device.type,
         steps=fitted.steps,
         checks=fitted.checks,

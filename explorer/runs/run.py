@@ -25,6 +25,8 @@ class Record(BaseModel):
     data_digest: str
     split_digest: str | None = Field(description="Runs can be ranked together only if it is equal")
     recipe: str
+    plugin: str | None = Field(default=None, description="The file that the model came from")
+    plugin_digest: str | None = None
     device: str
     steps: int
     checks: list[Check] = []

@@ -20,12 +20,14 @@ from explorer.comparison.sweep import compare
 from explorer.comparison.verdict import verdict_of
 from explorer.datasets.generator import generate
 from explorer.errors import InputError
+from explorer.recommenders.plugins import load_plugin
 from explorer.runs.make import train
 from explorer.runs.partitioned import Partitioned
 from explorer.runs.serving import recommend
 from explorer.runs.storage import save_run
 from explorer.training.executor import Executor
 
+pytestmark = pytest.mark.slow
 SWEEP = Sweep(layers=(1, 2), seeds=2, trials=2, steps=6, device="cpu")
 
 
@@ -175,3 +177,20 @@ def test_a_missing_extra_says_what_to_install(command, monkeypatch):
     monkeypatch.setattr(cluster, "find_spec", lambda name: None)
     status, _, errors = command("compare", "noise", "--scheduler", "local")
     assert (status, ".[cluster]" in errors) == (2, True)
+
+
+def test_a_plugin_reaches_workers_that_lack_its_file(executor, graph, squashed):
+    squashed.write_text(
+        squashed.read_text()
+        + "\n    class Own(explorer.LightGCN.settings_class):\n        strength: float = 1\n"
+        + "\n    settings_class = Own\n"
+    )
+    load_plugin(squashed)
+    squashed.unlink()
+    sweep = replace(SWEEP, layers=(1,), models=("squashed",), seeds=1, trials=1)
+    spread, alone = (
+        {each.model: result for each, result in found.results.items()}["squashed"]
+        for found in (compare(graph, sweep, executor=executor), compare(graph, sweep))
+    )
+    assert spread.recalls.tolist() == alone.recalls.tolist()
+    assert spread.run.record.plugin == str(squashed)
