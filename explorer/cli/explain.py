@@ -10,9 +10,9 @@ from explorer.cli.options import AsJson, Device
 from explorer.cli.paths import RunFolder
 
 if TYPE_CHECKING:
-    from explorer.explanation.scores import Explanation, Part
+    from explorer.explanation.scores import Explanation, Term
 
-PARTS_PRINTED = 8
+TERMS_PRINTED = 8
 
 
 def explain(
@@ -55,20 +55,20 @@ def _as_json(why: "Explanation") -> dict[str, Any]:
 
 
 def _as_lines(why: "Explanation") -> Iterator[str]:
-    from explorer.explanation.scores import largest_parts, path_in_words
+    from explorer.explanation.scores import largest_terms, path_in_words
 
     graph = why.graph
     yield f"Score of {graph.titles[why.item]} for {graph.user_ids[why.user]}: {why.score:.4f}"
     if why.by_history is not None:
-        yield from _table("By history item", why.history_parts(PARTS_PRINTED))
+        yield from _table("By history item", why.history_terms(TERMS_PRINTED))
     if why.by_layers is not None:
         yield "\nBy layer pair (rows: the user's layer; columns: the item's)"
         yield "   " + "".join(f"{layer:>10}" for layer in range(len(why.by_layers)))
         for layer, row in enumerate(why.by_layers):
             yield f"{layer:>3}" + "".join(f"{share:>+z10.4f}" for share in row)
     if why.by_dimension is not None:
-        parts = [(f"Dimension {n}", share) for n, share in enumerate(why.by_dimension, start=1)]
-        yield from _table("By dimension", largest_parts(parts, PARTS_PRINTED))
+        terms = [(f"Dimension {n}", share) for n, share in enumerate(why.by_dimension, start=1)]
+        yield from _table("By dimension", largest_terms(terms, TERMS_PRINTED))
     if why.by_taste:
         yield from _table("By taste (r: how well the direction follows it)", why.by_taste)
     yield f"\n{why.paths_heading} A path's weight is no part of the score."
@@ -76,6 +76,6 @@ def _as_lines(why: "Explanation") -> Iterator[str]:
         yield f"{path.weight:>10.3g}  {path_in_words(graph, path)}"
 
 
-def _table(title: str, parts: "list[Part]") -> Iterator[str]:
+def _table(title: str, terms: "list[Term]") -> Iterator[str]:
     yield f"\n{title}"
-    yield from (f"{share:>+z10.4f}  {name}" for name, share in parts)
+    yield from (f"{share:>+z10.4f}  {name}" for name, share in terms)

@@ -90,25 +90,25 @@ def _on_cluster(
     import pandas as pd
 
     from explorer.cluster import executor_for
-    from explorer.formats.parquet_folder import check_parts_destination, write_parts
+    from explorer.formats.parquet_folder import check_folder_destination, write_partitions
     from explorer.runs.partitioned import Partitioned, require_partitionable
     from explorer.runs.storage import open_run
 
-    in_parts = out is not None and out.suffix.lower() not in (".csv", ".xlsx")
-    if out and in_parts:
-        check_parts_destination(out)
+    as_folder = out is not None and out.suffix.lower() not in (".csv", ".xlsx")
+    if out and as_folder:
+        check_folder_destination(out)
     run = open_run(folder, "cpu")
     require_partitionable(run)
     with executor_for(scheduler) as executor, progress_bar() as advance:
-        parts = Partitioned(run, executor, partitions, device, advance).recommendations(top)
-        tables = dict(parts) if as_json or not in_parts else {}
-        if out and in_parts:
-            rows = write_parts(tables.items() or parts, out)
-    if in_parts:
+        blocks = Partitioned(run, executor, partitions, device, advance).recommendations(top)
+        tables = dict(blocks) if as_json or not as_folder else {}
+        if out and as_folder:
+            rows = write_partitions(tables.items() or blocks, out)
+    if as_folder:
         print(f"Wrote {rows:,} recommendations to the folder {out}", file=sys.stderr)
     if tables:
         table = pd.concat([tables[number] for number in sorted(tables)], ignore_index=True)
-        _deliver(table, None if in_parts else out, as_json, one_list=False)
+        _deliver(table, None if as_folder else out, as_json, one_list=False)
 
 
 def _deliver(table: "pd.DataFrame", out: Path | None, as_json: bool, one_list: bool) -> None:

@@ -147,10 +147,10 @@ def _groups(degrees: NDArray[np.integer], sample: NDArray[np.integer]) -> dict[s
 
 
 def _tuning(result: Result) -> str:
-    parts = []
+    remarks = []
     if result.tuned:
         name = "λ" if result.tuned == "penalty" else result.tuned.replace("_", " ")
-        parts.append(f"{name} {getattr(result.run.settings, result.tuned):g}")
+        remarks.append(f"{name} {getattr(result.run.settings, result.tuned):g}")
     if result.still_improving or result.tuned_to_edge:
-        parts.append("still improving")
-    return ", ".join(parts)
+        remarks.append("still improving")
+    return ", ".join(remarks)

@@ -16,7 +16,7 @@ from explorer.recommenders.registry import card
 from explorer.runs.run import Run
 
 PATHS_LISTED = 5
-Part = tuple[str, float]
+Term = tuple[str, float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +35,7 @@ class Explanation:
     own: float | None  # the share of the user's own layer 0
     by_dimension: NDArray[np.float64] | None
     dimension_tastes: list[str]  # what each dimension follows, where the item table tells
-    by_taste: list[Part] | None
+    by_taste: list[Term] | None
     paths: list[Walk]  # the strongest of the shortest
     path_count: int
     path_weight: float
@@ -50,14 +50,14 @@ class Explanation:
         listed = "" if count == self.path_count else f" These are the strongest {count}."
         return f"{paths}, of length {hops} and total weight {self.path_weight:.4g}.{listed}"
 
-    def history_parts(self, most: int) -> list[Part]:
+    def history_terms(self, most: int) -> list[Term]:
         """The split by history, under titles, with the user's own share where there is one."""
         shares = self.by_history or {}
         titles = self.graph.titles[self.graph.item_ids.get_indexer(list(shares))]
-        parts = largest_parts(list(zip(titles, shares.values(), strict=True)), most)
+        terms = largest_terms(list(zip(titles, shares.values(), strict=True)), most)
         if self.by_layers is None:
-            return parts
-        return [*parts, (f"{self.graph.user_ids[self.user]}'s own vector", self.own or 0.0)]
+            return terms
+        return [*terms, (f"{self.graph.user_ids[self.user]}'s own vector", self.own or 0.0)]
 
 
 def explain(run: Run, user: str, item: str) -> Explanation:
@@ -112,12 +112,12 @@ def sums_to(terms: ArrayLike, score: float) -> bool:
     return bool(abs(terms.sum() - score) <= 1e-3 * np.abs(terms).sum() + 1e-6)
 
 
-def largest_parts(parts: Sequence[Part], most: int) -> list[Part]:
-    """The `most` largest in size, positive first, and one part that stands for all the others."""
-    by_size = sorted(parts, key=lambda part: -abs(part[1]))
-    kept, others = (by_size, []) if len(parts) <= most + 1 else (by_size[:most], by_size[most:])
+def largest_terms(terms: Sequence[Term], most: int) -> list[Term]:
+    """The `most` largest in size, positive first, and one term that stands for all the others."""
+    by_size = sorted(terms, key=lambda term: -abs(term[1]))
+    kept, others = (by_size, []) if len(terms) <= most + 1 else (by_size[:most], by_size[most:])
     remainder = [(f"All {len(others):,} others", sum(share for _, share in others))]
-    return sorted(kept, key=lambda part: -part[1]) + (remainder if others else [])
+    return sorted(kept, key=lambda term: -term[1]) + (remainder if others else [])
 
 
 def path_in_words(graph: Graph, path: Walk) -> str:

@@ -30,8 +30,8 @@ class Tastes:
         """The two vectors' dot product, direction by direction."""
         shares = (self.directions @ user_vector) * (self.directions @ item_vector)
         labels = [f"{name} (r {r:.2f})" for name, r in zip(self.names, self.matches, strict=True)]
-        parts = sorted(zip(labels, shares.tolist(), strict=True), key=lambda part: -part[1])
-        return [*parts, ("All other directions", float(user_vector @ item_vector - shares.sum()))]
+        terms = sorted(zip(labels, shares.tolist(), strict=True), key=lambda term: -term[1])
+        return [*terms, ("All other directions", float(user_vector @ item_vector - shares.sum()))]
 
 
 def learned_tastes(graph: Graph, item_vectors: Vectors) -> Tastes | None:

@@ -13,7 +13,7 @@ from explorer.formats.exports import reaching, table_bytes, write_file
 COMPLETE = "_SUCCESS"  # as Spark and Hadoop mark a finished folder
 
 
-def check_parts_destination(folder: Path) -> None:
+def check_folder_destination(folder: Path) -> None:
     """Refuse a place that holds anything but an earlier export."""
     with reaching(folder):
         if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
@@ -25,26 +25,26 @@ def check_parts_destination(folder: Path) -> None:
         raise InputError(f"{folder} exists and is not an earlier export. Choose a new folder.")
 
 
-def write_parts(parts: Iterable[tuple[int, pd.DataFrame]], folder: str | Path) -> int:
+def write_partitions(partitions: Iterable[tuple[int, pd.DataFrame]], folder: str | Path) -> int:
     """Write numbered tables as they arrive, and return how many rows there were."""
     folder, tag, rows = Path(folder).resolve(), uuid4().hex[:8], 0
-    check_parts_destination(folder)
-    stage, earlier = (folder.with_name(f".{folder.name}.{tag}.{end}") for end in ("partial", "old"))
+    check_folder_destination(folder)
+    draft, earlier = (folder.with_name(f".{folder.name}.{tag}.{end}") for end in ("partial", "old"))
     try:
-        stage.mkdir(parents=True)
-        for number, table in parts:
-            write_file(table_bytes(table, "parquet"), stage / f"part-{number:05}.parquet")
+        draft.mkdir(parents=True)
+        for number, table in partitions:
+            write_file(table_bytes(table, "parquet"), draft / f"part-{number:05}.parquet")
             rows += len(table)
-        write_file(b"", stage / COMPLETE)
-        check_parts_destination(folder)
+        write_file(b"", draft / COMPLETE)
+        check_folder_destination(folder)
         if folder.exists():
             folder.rename(earlier)
-        stage.rename(folder)
+        draft.rename(folder)
     except OSError as error:
         raise InputError(f"Cannot write {folder}: {error.strerror}.") from error
     finally:
         if earlier.exists() and not folder.exists():
             earlier.rename(folder)
-        for leftover in (stage, earlier):
+        for leftover in (draft, earlier):
             shutil.rmtree(leftover, ignore_errors=True)
     return rows

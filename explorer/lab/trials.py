@@ -82,9 +82,9 @@ def run_trial(
 
     for index in range(2):
         training = sides[index].training
-        parts = split_graph(training.data(graph, seed) if training.data else graph, split, seed)
-        assert parts is not None
-        result = _train(parts, training, mistake.clue, stop, record)
+        cut = split_graph(training.data(graph, seed) if training.data else graph, split, seed)
+        assert cut is not None
+        result = _train(cut, training, mistake.clue, stop, record)
         if result is None:
             break
         sides[index] = replace(sides[index], result=result)
@@ -92,22 +92,22 @@ def run_trial(
 
 
 def _train(
-    parts: Split,
+    split: Split,
     training: Training,
     clue: Clue,
     stop: Event | None,
     report: Callable[[Progress], None],
 ) -> Result | None:
-    settings = training.settings_on(parts.train, parts.seed)
-    graph = parts.data if training.leaks else parts.train
-    fitted = fit(graph, settings, validation=parts.validation, stop=stop, report=report)
+    settings = training.settings_on(split.train, split.seed)
+    graph = split.data if training.leaks else split.train
+    fitted = fit(graph, settings, validation=split.validation, stop=stop, report=report)
     if fitted.stopped:
         return None
-    scored = evaluate(fitted.model, parts.test)
+    scored = evaluate(fitted.model, split.test)
     values = clue.measure(fitted.model, scored)
     if not len(values):
         raise InputError("Too few test edges can be scored on this graph. Try a denser one.")
-    chances = chance_recalls(parts.test)
+    chances = chance_recalls(split.test)
     shares = np.histogram(values, _CLUE_BINS, clue.span)[0] / len(values)
     median = float(np.median(values))
     return Result(scored.recall, scored.mean(chances), scored.recalls, chances, median, shares)

@@ -8,7 +8,7 @@ from explorer.datasets.examples import example
 from explorer.explanation.hops import reach
 from explorer.explanation.scores import (
     explain,
-    largest_parts,
+    largest_terms,
     path_in_words,
     paths_summary,
     reach_note,
@@ -42,7 +42,7 @@ def test_every_split_sums_to_the_score_that_is_served(model):
         assert "no exact split" in why.notes[0]
     if why.by_history is not None:
         assert why.own + sum(why.by_history.values()) == score
-        assert sum(share for _, share in why.history_parts(2)) == score
+        assert sum(share for _, share in why.history_terms(2)) == score
     for split in (why.by_layers, why.by_dimension):
         assert split is None or split.sum() == score
 
@@ -82,7 +82,7 @@ def test_a_score_spans_twice_the_layers_less_one():
 
 def test_a_large_negative_share_is_not_hidden_in_the_remainder():
     parts = [("a", 1.0), ("b", -5.0), ("c", 3.0), ("d", -0.5)]
-    assert largest_parts(parts, 2) == [("c", 3), ("b", -5), ("All 2 others", 0.5)]
+    assert largest_terms(parts, 2) == [("c", 3), ("b", -5), ("All 2 others", 0.5)]
 
 
 def test_a_direction_finds_the_taste_planted_along_it_and_noise_has_none():

@@ -11,7 +11,7 @@ import torch
 from explorer.datasets.examples import example
 from explorer.errors import InputError
 from explorer.formats.exports import table_bytes
-from explorer.formats.parquet_folder import write_parts
+from explorer.formats.parquet_folder import write_partitions
 from explorer.graph.graph import Graph
 from explorer.runs.exports import embedding_table, projector_zip, reproducing_command
 from explorer.runs.make import train
@@ -72,13 +72,13 @@ def test_an_interrupted_export_leaves_the_earlier_one_and_nothing_else(tmp_path)
 
     folder = tmp_path / "lists"
     with pytest.raises(KeyboardInterrupt):
-        write_parts(parts(1, True), folder)
+        write_partitions(parts(1, True), folder)
     assert list(tmp_path.iterdir()) == []
-    write_parts([(0, pd.DataFrame({"rank": [2]}))], folder)
+    write_partitions([(0, pd.DataFrame({"rank": [2]}))], folder)
     with pytest.raises(KeyboardInterrupt):
-        write_parts(parts(3, True), folder)
+        write_partitions(parts(3, True), folder)
     assert pd.read_parquet(folder)["rank"].tolist() == [2]
-    write_parts(parts(4, False), folder)
+    write_partitions(parts(4, False), folder)
     assert pd.read_parquet(folder)["rank"].tolist() == [4]
     assert list(tmp_path.iterdir()) == [folder]
 
@@ -86,4 +86,4 @@ def test_an_interrupted_export_leaves_the_earlier_one_and_nothing_else(tmp_path)
 def test_a_folder_of_other_files_is_not_replaced(tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     with pytest.raises(InputError, match="not an earlier export"):
-        write_parts([], tmp_path)
+        write_partitions([], tmp_path)

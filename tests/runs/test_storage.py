@@ -9,7 +9,7 @@ import pytest
 
 from explorer.datasets.examples import example
 from explorer.errors import InputError
-from explorer.formats.parquet_folder import write_parts
+from explorer.formats.parquet_folder import write_partitions
 from explorer.runs.make import train
 from explorer.runs.serving import recommend
 from explorer.runs.storage import open_run, save_run
@@ -61,7 +61,11 @@ def test_a_run_is_saved_into_a_mounted_folder_that_a_crash_has_littered(run, tmp
 
 
 def test_a_path_that_the_system_refuses_is_bad_input(run, tmp_path):
-    for act in (open_run, lambda path: save_run(run, path), lambda path: write_parts([], path)):
+    for act in (
+        open_run,
+        lambda path: save_run(run, path),
+        lambda path: write_partitions([], path),
+    ):
         with pytest.raises(InputError):
             act(tmp_path / ("x" * 300))
 

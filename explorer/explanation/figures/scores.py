@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer import theme
-from explorer.explanation.scores import Part
+from explorer.explanation.scores import Term
 
 MOST_WRITTEN_LAYERS = 6
 MOST_NUMBERED_DIMENSIONS = 16
@@ -18,9 +18,9 @@ def signed(value: float, places: int = 4) -> str:
     return f"{value:+z.{places}f}".replace("-", "−")
 
 
-def parts_figure(parts: Sequence[Part]) -> dict[str, Any]:
+def terms_figure(terms: Sequence[Term]) -> dict[str, Any]:
     """A waterfall: each bar starts where the one above ended, and the last is their sum."""
-    names, shares = [name for name, _ in parts] + ["Score"], [share for _, share in parts]
+    names, shares = [name for name, _ in terms] + ["Score"], [share for _, share in terms]
     shares.append(sum(shares))
     rows = list(range(len(names)))
     waterfall = {
@@ -28,7 +28,7 @@ def parts_figure(parts: Sequence[Part]) -> dict[str, Any]:
         "orientation": "h",
         "y": rows,
         "x": shares,
-        "measure": ["relative"] * len(parts) + ["total"],
+        "measure": ["relative"] * len(terms) + ["total"],
         "hovertext": [theme.plain(name) for name in names],
         "hoverinfo": "text",
         "increasing": {"marker": {"color": theme.GOOD}},

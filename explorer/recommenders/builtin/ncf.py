@@ -45,9 +45,9 @@ class NCF(GradientRecommender):
         super().__init__(graph, settings, device)
         first, scale = settings.tower_width, settings.start_scale
         widths = [max(1, first >> depth) for depth in range(settings.tower_depth)]
-        self._parts = [settings.dimensions, first]
-        self.user_vectors = self.random_weights(graph.n_users, sum(self._parts), scale=scale)
-        self.item_vectors = self.random_weights(graph.n_items, sum(self._parts), scale=scale)
+        self._widths = [settings.dimensions, first]
+        self.user_vectors = self.random_weights(graph.n_users, sum(self._widths), scale=scale)
+        self.item_vectors = self.random_weights(graph.n_items, sum(self._widths), scale=scale)
         # The first layer is linear in p′ ‖ q′, so each side's part is worked out once per node.
         self.from_user = Dense(self, first, first)
         self.from_item = Dense(self, first, first, bias=False)
@@ -109,8 +109,8 @@ class NCF(GradientRecommender):
 
     def _sides(self, user_rows: Tensor) -> tuple[Embeddings, Embeddings]:
         """The two factors of hᵀ(p ⊙ q), and the two terms of the tower's first layer."""
-        p, p_tower = user_rows.split(self._parts, 1)
-        q, q_tower = self.item_vectors.split(self._parts, 1)
+        p, p_tower = user_rows.split(self._widths, 1)
+        q, q_tower = self.item_vectors.split(self._widths, 1)
         products = Embeddings(p * self.of_products.weight.T, q.contiguous())
         return products, Embeddings(self.from_user(p_tower), self.from_item(q_tower))
 

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from explorer.explanation.figures.scores import dimensions_figure, layer_pairs_figure, parts_figure
+from explorer.explanation.figures.scores import dimensions_figure, layer_pairs_figure, terms_figure
 from explorer.explanation.scores import Explanation, explain_score, path_in_words
 from explorer.theme import shorten
 from explorer.ui.pages.explore import choices
@@ -13,7 +13,7 @@ from explorer.ui.widgets.chart import chart
 from explorer.ui.widgets.item_search import item_labels
 from explorer.ui.widgets.text import safe
 
-HISTORY_PARTS = 8
+HISTORY_TERMS = 8
 
 
 def show_why(scene: Scene) -> None:
@@ -32,7 +32,7 @@ def show_why(scene: Scene) -> None:
         "tastes": ("Tastes", why.by_taste),
         "paths": ("Paths", why.paths),
     }
-    offered = {name: label for name, (label, parts) in splits.items() if parts is not None}
+    offered = {name: label for name, (label, terms) in splits.items() if terms is not None}
     with st.container(horizontal=True, vertical_alignment="center"):
         _item_picker(scene, item)
         st.markdown(f"scores **{why.score:.4f}**", width="content")
@@ -62,10 +62,10 @@ def _item_picker(scene: Scene, item: int) -> None:
 def _show_split(why: Explanation, split: str, height: int) -> None:
     user, item = why.graph.user_ids[why.user], why.graph.titles[why.item]
     if split == "history":
-        figure = parts_figure(why.history_parts(HISTORY_PARTS))
+        figure = terms_figure(why.history_terms(HISTORY_TERMS))
         text = f"What each of {shorten(user)}'s items adds to the score, or takes from it."
     elif split == "tastes" and why.by_taste:
-        figure = parts_figure(why.by_taste)
+        figure = terms_figure(why.by_taste)
         text = (
             "The vectors, turned so that each axis faces one taste in the item table. "
             "r says how closely items line up along it by that taste."
