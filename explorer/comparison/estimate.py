@@ -84,13 +84,16 @@ def _quickest(work: Callable[[], object]) -> float:
 
 
 def _closed_form(split: Split, settings: Settings, device: str) -> float:
-    """These have no step to time, so their work is counted: two-hop paths, and EASE's inverse."""
-    graph = split.train
-    if settings.model == "popularity" or model_class(settings.model).why_unsuited(graph):
+    """These have no step to time, so their work is counted: two-hop paths, and an inverse."""
+    graph, kind = split.train, model_class(settings.model)
+    if kind.why_unsuited(graph):
         return 0.0
-    through = graph.item_degrees if settings.model == "userknn" else graph.user_degrees
-    seconds = _SECONDS_PER_PATH * float((through.astype(float) ** 2).sum())
-    if settings.model == "ease":
+    through = {"user pairs": graph.item_degrees, "item pairs": graph.user_degrees}
+    paths = sum(
+        (through[each].astype(float) ** 2).sum() for each in through.keys() & kind.card.work
+    )
+    seconds = _SECONDS_PER_PATH * float(paths)
+    if "item inverse" in kind.card.work:
         square = torch.ones(_PROBE_SIZE, _PROBE_SIZE, device=choose_device(device))
         product = _quickest(lambda: float((square @ square)[0, 0]))
         seconds += product * (graph.n_items / _PROBE_SIZE) ** 3

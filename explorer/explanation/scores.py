@@ -61,7 +61,13 @@ class Explanation:
 
 
 def explain(run: Run, user: str, item: str) -> Explanation:
-    """Explain the score of one item for one user, both given by id."""
+    """Split one item's score for one user into terms that sum to it.
+
+    Args:
+        run: A trained or opened run.
+        user: The user's id.
+        item: The item's id. It may be one that the user has.
+    """
     graph = run.data
     return explain_score(Probe(run.model, graph), graph.user_index(user), graph.item_index(item))
 

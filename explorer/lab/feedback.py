@@ -126,9 +126,15 @@ def simulate(
     stop: Event | None = None,
     report: Callable[[Simulation, str, float], None] | None = None,
 ) -> Simulation:
-    """Run the plan's arms in step. Without `truth`, a reference model supplies the tastes.
+    """Run the plan's arms in step: recommend, let simulated users click, and retrain.
 
-    `report` receives the simulation so far, what is being done, and the share that is done.
+    Args:
+        graph: The edges that every arm starts from.
+        plan: The models, the policies and the number of rounds.
+        truth: The users' planted tastes. Without them, a reference model stands in.
+        device: "auto", "cpu" or "cuda".
+        stop: Setting it ends the simulation, and keeps the rounds that finished.
+        report: Receives the simulation so far, what is being done, and the share that is done.
     """
     if not _has_room(graph):
         raise InputError("No user has both an edge and an item left to be offered.")

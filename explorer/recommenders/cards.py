@@ -11,6 +11,7 @@ from explorer.locations import bundled
 
 SIZES = ("users", "items", "edges", "depth")  # what a value in a recipe may follow
 PICTURES = ("degrees", "similar users", "votes", "direct", "terms", "corruption", "noise", "walks")
+WORK = ("user pairs", "item pairs", "item inverse")
 _PUBLISHED = ("data", "recall", "ndcg", "source", "recipe")
 
 Table = dict[str, Any]
@@ -30,6 +31,7 @@ class Card:
     no_map: str | None = None  # why there are no vectors to draw
     baseline: bool = False  # part of every comparison
     special_case_of: str | None = None  # the model whose sweep over K already holds this one
+    work: list[str] = field(default_factory=list)  # of WORK: what a closed form's time follows
 
     picture: str | None = None  # one of PICTURES
     picture_words: str = ""  # what a vote is, or how two vectors meet
@@ -56,6 +58,7 @@ class Card:
                     _require_known(rule, ["scale", *SIZES, "least", "most"], f"{where}, {name}")
         for entry in self.published:
             _require_known(entry, _PUBLISHED, f"{where}, published")
+        _require_known(self.work, WORK, f"{where}, work")
         _require_known(filter(None, [self.picture]), PICTURES, f"{where}, picture")
 
 

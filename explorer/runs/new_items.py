@@ -52,8 +52,13 @@ def read_new_items(source: Any) -> pd.DataFrame:
 def neighbours_of_new_items(run: Run, items: pd.DataFrame, top: int = 10) -> pd.DataFrame:
     """The catalogue's nearest items, by cosine, to each row of `items`.
 
-    `items` is indexed by name, and has some of the columns of the run's item table. The result has
-    the columns of `recommend`, with `new_item` in place of `user`.
+    Args:
+        run: A run of a model that can place new items, trained with an item table.
+        items: Indexed by name, with some of the columns of the run's item table.
+        top: How many neighbours each gets.
+
+    Returns:
+        The columns of `recommend`, with `new_item` in place of `user`.
     """
     check_top(top)
     if reason := why_no_new_items(run):

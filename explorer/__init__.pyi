@@ -1,0 +1,25 @@
+"""The public names. Editors read this file, and so does `__init__.py`, to import each lazily."""
+
+from . import testing as testing
+from .comparison.results import Sweep as Sweep
+from .comparison.sweep import compare as compare
+from .comparison.verdict import verdict_of as verdict_of
+from .datasets.load import load as load
+from .errors import InputError as InputError
+from .errors import Note as Note
+from .explanation.scores import explain as explain
+from .kernels.propagation import Embeddings as Embeddings
+from .lab.feedback import Plan as Plan
+from .lab.feedback import simulate as simulate
+from .recommenders.base import GradientRecommender as GradientRecommender
+from .recommenders.base import Recommender as Recommender
+from .recommenders.builtin.lightgcn import LightGCN as LightGCN
+from .recommenders.cards import Card as Card
+from .recommenders.embedding import EmbeddingRecommender as EmbeddingRecommender
+from .recommenders.plugins import load_plugin as load_plugin
+from .recommenders.registry import register as register
+from .runs.make import train as train
+from .runs.new_items import neighbours_of_new_items as neighbours_of_new_items
+from .runs.serving import recommend as recommend
+from .runs.storage import open_run as open_run
+from .runs.storage import save_run as save_run
