@@ -77,6 +77,7 @@ def _describe(loaded: "Loaded", portrait: "Portrait") -> list[str]:
         f"Components: {portrait.components:,}; the largest has "
         f"{portrait.largest_component_share:.1%} of the nodes.",
         f"The most popular {HEAD_SHARE:.0%} of items hold {portrait.head_share:.0%} of the edges.",
+        *([str(portrait.low_ratings)] if portrait.low_ratings else []),
         str(portrait.split or portrait.why_no_split),
     ]
     if loaded.choices:

@@ -103,6 +103,8 @@ def _facts(run: "Run", folder: Path) -> dict[str, Any]:
         "layers": run.settings.layers,
         **run.record.model_dump(include={"recipe", "device", "steps", "seconds", "test", "notes"}),
         "settings": run.settings.model_dump(),
+        "split": run.split
+        and {"kind": run.split.kind, "dates": run.split.dates, "shares": run.split.shares},
         "run": str(folder),
     }
 
@@ -118,10 +120,18 @@ def _summary(run: "Run", folder: Path) -> str:
         f"{about.title}{depth}, recipe {record.recipe}: {steps}{record.seconds['train']:.1f} s "
         f"on the {device_name(run.model.device)}."
     ]
+    if run.split:
+        lines.append(str(run.split))
     if record.test:
         lines.append(
             f"Test Recall@20 {record.test['recall@20']:.4f}, NDCG@20 {record.test['ndcg@20']:.4f}, "
             f"over {record.test['users']:,} users."
+        )
+    if record.test and "new_recall@20" in record.test:
+        test, new = record.test, record.test["cold_users"]
+        lines.append(
+            f"Recall@20 is {test['returning_recall@20']:.4f} for the {test['users'] - new:,} who "
+            f"return, and {test['new_recall@20']:.4f} for the {new:,} who are new."
         )
     if record.refitted:
         lines.append("Then refitted on all edges.")

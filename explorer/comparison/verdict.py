@@ -60,9 +60,8 @@ def verdict_of(comparison: Comparison) -> Verdict | None:
 def method(comparison: Comparison) -> str:
     """How the figures were measured."""
     sweep, split = comparison.sweep, comparison.split
-    how = {"time": "each user's newest edges", "date": "the edges after one date"}
     return (
-        f"Recall@20 on test edges ({how.get(split.kind, 'a random tenth')}) of "
+        f"Recall@20 on test edges ({split.held_out}) of "
         f"{len(split.test.users):,} users. Each depth had the same random start, "
         f"{_count(sweep.trials, 'trial')} of the penalty λ on validation edges, and "
         f"{_count(sweep.seeds, 'seed')}. K was chosen on validation edges too. "

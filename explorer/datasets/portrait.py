@@ -14,6 +14,7 @@ from explorer.graph.split import SplitKind, hold_out, split_graph, why_not_split
 
 HEAD_SHARE = 0.2
 SPLIT_NAMES = {
+    "auto": "the best that the data supports",
     "time": "each user's newest edges",
     "random": "random edges of each user",
     "date": "everything after one date",
@@ -31,17 +32,31 @@ class SplitSummary:
     test_users: int
     cold_users: int  # tested, but without a training edge
     cold_items: int
+    description: str
+    notes: tuple[str, ...] = ()
 
     @property
     def cold_share(self) -> float:
         return self.cold_users / max(1, self.test_users)
 
     def __str__(self) -> str:
-        validation = f"{self.validation:,} validation, " if self.validation else ""
+        cold = (
+            f"Of {self.test_users:,} test users, {self.cold_users:,} ({self.cold_share:.1%}) are "
+            "new: they have no training edge."
+        )
+        return " ".join([self.description, *self.notes, cold])
+
+
+@dataclass(frozen=True)
+class LowRatings:
+    edges: int
+    share: float
+    below: float  # the middle of the scale
+
+    def __str__(self) -> str:
         return (
-            f"Held out: {SPLIT_NAMES[self.kind]} ({self.train:,} training, {validation}"
-            f"{self.test:,} test edges). Of {self.test_users:,} test users, {self.cold_users:,} "
-            f"({self.cold_share:.1%}) are cold: they have no training edge."
+            f"{self.edges:,} edges ({self.share:.0%}) are low ratings, under {self.below:g}. They "
+            "count as likes, unless you set a minimum rating or weigh edges by rating."
         )
 
 
@@ -53,6 +68,7 @@ class Portrait:
     components: int  # a node without edges is one too
     largest_component_share: float  # of the nodes
     head_share: float  # of the edges, held by the most popular HEAD_SHARE of the items
+    low_ratings: LowRatings | None
     split: SplitSummary | None
     why_no_split: str | None
 
@@ -76,9 +92,19 @@ def portray(
         components=int(components),
         largest_component_share=float(np.bincount(labels).max() / nodes),
         head_share=float(long_tail(graph, np.array([HEAD_SHARE]))[0]),
+        low_ratings=low_ratings(graph),
         split=summary,
         why_no_split=None if summary else why_not_split(graph),
     )
+
+
+def low_ratings(graph: Graph) -> LowRatings | None:
+    """The edges in the lower half of the scale, which starts at 1 unless a rating is lower."""
+    if graph.ratings is None or np.isnan(graph.ratings).all():
+        return None
+    middle = (min(1.0, float(np.nanmin(graph.ratings))) + float(np.nanmax(graph.ratings))) / 2
+    low = int(np.count_nonzero(graph.ratings < middle))
+    return LowRatings(low, low / graph.n_edges, middle) if low else None
 
 
 def long_tail(graph: Graph, item_shares: NDArray[np.floating]) -> NDArray[np.floating]:
@@ -124,11 +150,13 @@ def _summarise_split(
 ) -> SplitSummary | None:
     if test is not None:
         name, held = "published", hold_out(graph, test)
-        train, validation, tested = graph.n_edges, 0, test.n_edges
-    elif split := split_graph(graph, kind, seed):
-        name, held = split.kind, split.test
-        train, validation, tested = np.bincount(split.parts, minlength=3).tolist()
-    else:
+        sizes = graph.n_edges, 0, test.n_edges
+        text = f"Held out: {SPLIT_NAMES[name]}, of {test.n_edges:,} edges."
+        return SplitSummary(name, *sizes, len(held.users), held.cold_users, held.cold_items, text)
+    if (split := split_graph(graph, kind, seed)) is None:
         return None
-    users = len(held.users) + held.unknown_users
-    return SplitSummary(name, train, validation, tested, users, held.cold_users, held.cold_items)
+    held, (train, validation, tested) = split.test, np.bincount(split.parts, minlength=3).tolist()
+    users = len(held.users), held.cold_users
+    return SplitSummary(
+        split.kind, train, validation, tested, *users, held.cold_items, str(split), split.notes
+    )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, Literal, get_args, get_origin
 
 from explorer.errors import InputError
+from explorer.graph.split_kinds import chosen_day
 
 ROLES = ("user", "item", "rating", "quantity", "time", "title", "category")
 NO_COLUMN = "none"
@@ -44,8 +45,10 @@ class DataOptions:
     )
     min_rating: float | None = _choice(None, "Drop rows rated below this.")
     min_degree: int = _choice(0, "Keep only users and items with at least this many edges.")
-    split: Literal["auto", "time", "random", "date"] = _choice(
-        "auto", "Hold out each user's newest edges (time), any (random), or all after one date."
+    split: str = _choice(
+        "auto",
+        "Hold out all from a day such as 2011-11-09 on, or the newest tenth (date), each user's "
+        "newest edges (time), or any (random). auto takes the first that the data supports.",
     )
 
     def __post_init__(self) -> None:
@@ -56,6 +59,7 @@ class DataOptions:
                     f'Unknown {option.name.replace("_", " ")} "{value}". '
                     f"Choose from {', '.join(allowed)}."
                 )
+        chosen_day(self.split)
         if self.separator is not None and (
             not self.separator or set(self.separator) & set('\r\n"')
         ):

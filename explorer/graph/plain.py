@@ -8,6 +8,7 @@ import pandas as pd
 
 from explorer.graph.events import COLUMNS, Events
 from explorer.graph.graph import Graph
+from explorer.graph.limits import MOST_ROWS
 
 
 def graph_to_plain(graph: Graph) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
@@ -29,16 +30,45 @@ def graph_to_plain(graph: Graph) -> tuple[dict[str, Any], dict[str, np.ndarray]]
 
 
 def graph_from_plain(nodes: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Graph:
-    """The graph again, with the same digest. Arrays of other names are passed over."""
+    """The graph again, with the same digest. Arrays of other names are passed over.
+
+    Raises ValueError if they do not make a graph.
+    """
     table = {c["name"]: pd.Series(c["values"], dtype=c["type"]) for c in nodes["item_table"]}
     columns = {name: arrays.get(name) for name in (*COLUMNS, "counts")}
-    return Graph(
+    graph = Graph(
         pd.Index(nodes["users"], dtype="str"),
         pd.Index(nodes["items"], dtype="str"),
         arrays["users"],
         arrays["items"],
         Events(dated=nodes.get("dated", False), **columns),  # format 1 kept only an order
         pd.DataFrame(table) if table else None,
+    )
+    if not _is_sound(graph):
+        raise ValueError("the edges do not fit the nodes")
+    return graph
+
+
+def _is_sound(graph: Graph) -> bool:
+    events, counts = graph.events, graph.counts
+    if any(
+        a.shape != (graph.n_edges,) or a.dtype.kind != "i"
+        for a in (graph.users, graph.items, counts)
+    ):
+        return False
+    return bool(
+        graph.user_ids.is_unique
+        and graph.item_ids.is_unique
+        and (graph.item_table is None or len(graph.item_table) == graph.n_items)
+        and ((graph.users >= 0) & (graph.users < graph.n_users)).all()
+        and ((graph.items >= 0) & (graph.items < graph.n_items)).all()
+        and (np.diff(graph.users.astype(np.int64) * graph.n_items + graph.items) > 0).all()
+        and (counts > 0).all()
+        and counts.sum() <= max(MOST_ROWS, graph.n_edges)
+        and all(
+            column.shape == (counts.sum(),) and column.dtype == COLUMNS[name]
+            for name, column in events.columns.items()
+        )
     )
 
 

@@ -1,67 +1,35 @@
-"""Holding edges out of a graph, for validation and for the test."""
+"""Holding edges out of a graph, for validation and for the test.
+
+A user's edges of one moment, such as the lines of an order, stay together in every split by time.
+Cut apart, they would let a model be praised for completing an order that it has half seen.
+"""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from explorer.errors import InputError
+from explorer.graph.events import DAY, Times, date_text
 from explorer.graph.graph import Graph
+from explorer.graph.held_out import HeldOut, hold_out
 from explorer.graph.ids import Indices
+from explorer.graph.order import moments
+from explorer.graph.split_kinds import SplitKind, chosen_day
 
-SplitKind = Literal["auto", "time", "random", "date"]
+__all__ = ["HeldOut", "Split", "SplitKind", "hold_out", "split_graph", "why_not_split"]
+
+Parts = NDArray[np.int8]
+
 TRAIN, VALIDATION, TEST = 0, 1, 2
 FEWEST_EDGES = 500
 FEWEST_EDGES_PER_USER = 3
 HELD_OUT_SHARE = 0.1
-
-
-@dataclass(frozen=True, eq=False)
-class HeldOut:
-    """Edges to be found by a model that never saw them.
-
-    Edges of users or items that training never saw cannot be found: they are in `totals`, or in
-    `unknown_users`, but not in `targets`, and so they score as misses.
-    """
-
-    known: Graph  # masked when ranking
-    targets: Graph
-    totals: Indices  # per user
-    unknown_users: int  # not even nodes of the graph
-    cold_users: int  # without a training edge, the unknown ones included
-    cold_items: int
-    already_known: int  # pairs that were left out because they are on both sides
-
-    @property
-    def users(self) -> Indices:
-        return np.flatnonzero(self.totals)
-
-
-def hold_out(train: Graph, held: Graph, known: Graph | None = None) -> HeldOut:
-    """Match `held` to `train` by id. `known` is what ranking masks: by default, `train`."""
-    known = known or train
-    users = train.user_ids.get_indexer(held.user_ids)[held.users]
-    items = train.item_ids.get_indexer(held.item_ids)[held.items]
-    # Index -1 marks an id that is not in the graph, and reads the appended degree of 0.
-    warm_user = np.append(train.user_degrees, 0)[users] > 0
-    warm_item = np.append(train.item_degrees, 0)[items] > 0
-    warm = warm_user & warm_item
-    repeated = np.zeros(held.n_edges, bool)
-    if warm.any():
-        repeated[warm] = known.matrix[users[warm], items[warm]] > 0
-    findable = warm & ~repeated
-    return HeldOut(
-        known=known,
-        targets=train.with_edges(users[findable], items[findable]),
-        totals=np.bincount(users[(users >= 0) & ~repeated], minlength=train.n_users),
-        unknown_users=len(np.unique(held.users[users < 0])),
-        cold_users=len(np.unique(held.users[~warm_user])),
-        cold_items=len(np.unique(held.items[~warm_item])),
-        already_known=int(repeated.sum()),
-    )
+FEWEST_RETURNING = 100  # in each part, for `auto` to cut at a date
+FEWEST_TESTED = 30  # for a split by time not to give way to a random one
+_NEVER = np.iinfo(np.int64).max
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,13 +37,23 @@ class Split:
     """A graph whose every edge is marked TRAIN, VALIDATION or TEST. All parts keep all nodes."""
 
     data: Graph
-    parts: NDArray[np.int8]
-    kind: SplitKind
+    parts: Parts
+    kind: SplitKind  # as it was made: "time", "random" or "date"
     seed: int
+    asked: SplitKind = "auto"
+    cuts: tuple[int, ...] = ()  # by date: the times at which validation and the test begin
+    notes: tuple[str, ...] = ()
 
     @cached_property
     def train(self) -> Graph:
-        return self.data.keep_edges(self.parts == TRAIN)
+        """The training edges as they stood at the cut, without their later repeats."""
+        data, held = self.data, self.parts != TRAIN
+        train = data.keep_edges(~held)
+        if self.kind == "random" or data.times is None or data.events.counts is None:
+            return train
+        ends = np.full(data.n_users, self.cuts[0] if self.cuts else _NEVER)
+        np.minimum.at(ends, data.users[held], data.times[held])
+        return train.without_repeats_from(ends)
 
     @cached_property
     def validation(self) -> HeldOut:
@@ -90,6 +68,32 @@ class Split:
     def digest(self) -> str:
         """Equal only for the same data cut the same way."""
         return hashlib.sha256(self.data.digest.encode() + self.parts.tobytes()).hexdigest()[:16]
+
+    @property
+    def shares(self) -> dict[str, float]:
+        counts = np.bincount(self.parts, minlength=3) / len(self.parts)
+        return dict(zip(("train", "validation", "test"), counts.tolist(), strict=True))
+
+    @property
+    def dates(self) -> list[str]:
+        """When validation and the test begin, if that is known."""
+        return [date_text(cut) for cut in self.cuts if self.data.dated]
+
+    @property
+    def held_out(self) -> str:
+        """What is held out, in a few words."""
+        if self.dates:
+            return f"everything from {self.dates[-1]} on"
+        names = {"time": "each user's newest edges", "date": "everything after one moment"}
+        return names.get(self.kind, "random edges of each user")
+
+    def __str__(self) -> str:
+        train, validation, test = self.shares.values()
+        since = f" (from {self.dates[0]})" if len(self.dates) > 1 else ""
+        return (
+            f"Held out: {self.held_out}. Of the edges, {train:.0%} are for training, "
+            f"{validation:.0%} for validation{since} and {test:.0%} for the test."
+        )
 
 
 def why_not_split(graph: Graph) -> str | None:
@@ -107,46 +111,129 @@ def why_not_split(graph: Graph) -> str | None:
 def split_graph(
     graph: Graph, kind: SplitKind = "auto", seed: int = 0, *, with_test: bool = True
 ) -> Split | None:
-    """Cut the edges 80/10/10, or 90/10 without a test part. None if `why_not_split` objects.
+    """Cut the edges about 80/10/10, or 90/10 without a test part. None if `why_not_split` objects.
 
-    `time` holds out each user's newest edges and `random` any of them; `auto` is `time` where
-    there are times. `date` cuts all users at the same two moments.
+    `date` cuts all users at the same two moments, and a day such as "2011-11-09" chooses the later
+    one. `time` holds out each user's newest edges, and `random` any of them. `auto` takes the first
+    of the three that the data supports.
     """
-    if kind not in get_args(SplitKind):
-        raise InputError(f'Unknown split "{kind}". Choose from {", ".join(get_args(SplitKind))}.')
-    if kind == "auto":
-        kind = "random" if graph.times is None else "time"
-    if kind != "random" and graph.times is None:
-        raise InputError(f"A split by {kind} needs a time column, and this graph has none.")
+    named = chosen_day(kind)
+    day = None if named is None else int(np.datetime64(named, "us").astype(np.int64))
+    if kind not in ("auto", "random") and graph.times is None:
+        by = "time" if kind == "time" else "date"
+        raise InputError(f"A split by {by} needs a time column, and this graph has none.")
+    if day is not None and not graph.dated:
+        raise InputError(f"The times are not calendar dates, so they cannot be cut at {kind}.")
     if why_not_split(graph):
         return None
     held = (VALIDATION, TEST) if with_test else (VALIDATION,)
-    parts = _cut_at_dates(graph, held) if kind == "date" else _cut_per_user(graph, held, kind, seed)
-    return Split(graph, parts, kind, seed)
+    if kind == "random" or graph.times is None:
+        split = _at_random(graph, held, seed)
+    elif kind == "auto" and graph.dated:
+        split = _by_date_if_it_measures(graph, held, seed)
+    elif kind in ("auto", "time"):
+        split = _by_time(graph, held, seed)
+    else:
+        split = _by_date(graph, held, seed, day)
+        if not np.bincount(split.parts, minlength=3)[[TRAIN, *held]].all():
+            raise InputError(_why_not_at(graph, day))
+    return replace(split, asked=str(kind))
 
 
-def _cut_per_user(
-    graph: Graph, held: tuple[int, ...], kind: SplitKind, seed: int
-) -> NDArray[np.int8]:
+def _at_random(graph: Graph, held: tuple[int, ...], seed: int) -> Split:
     order = np.random.default_rng(seed).permutation(graph.n_edges)
-    if kind == "time" and graph.times is not None:
-        order = order[np.argsort(graph.times[order], kind="stable")]
     order = order[np.argsort(graph.users[order], kind="stable")]
-    degrees = graph.user_degrees[graph.users]
-    newer_edges = graph.matrix.indptr[graph.users + 1] - 1 - np.arange(graph.n_edges)
-    per_part = np.maximum(1, np.floor(degrees * HELD_OUT_SHARE + 0.5))
-    per_part[degrees < FEWEST_EDGES_PER_USER] = 0
+    later_edges = graph.matrix.indptr[graph.users + 1] - 1 - np.arange(graph.n_edges)
+    quotas = _quotas(graph)[graph.users]
     parts = np.full(graph.n_edges, TRAIN, np.int8)
     for position, part in enumerate(held):
-        parts[order[newer_edges < per_part * (len(held) - position)]] = part
-    return parts
+        parts[order[later_edges < quotas * (len(held) - position)]] = part
+    return Split(graph, parts, "random", seed)
 
 
-def _cut_at_dates(graph: Graph, held: tuple[int, ...]) -> NDArray[np.int8]:
+def _by_time(graph: Graph, held: tuple[int, ...], seed: int) -> Split:
+    """Each part takes a user's newest moments, as many as come nearest to its share."""
     assert graph.times is not None
-    shares = 1 - HELD_OUT_SHARE * np.arange(len(held), 0, -1)
-    cuts = np.quantile(graph.times, shares, method="lower")
-    parts = np.searchsorted(cuts, graph.times).astype(np.int8)
-    if len(np.unique(parts)) <= len(held):
-        raise InputError("The times have too few distinct values to cut at a date. Split by time.")
-    return parts
+    newer, sizes = moments(graph, graph.times)
+    quotas, degrees = _quotas(graph), graph.user_degrees[graph.users]
+    may_go = (newer + sizes < degrees) & (quotas[graph.users] > 0)  # the first moment stays
+    parts = np.full(graph.n_edges, TRAIN, np.int8)
+    for part in reversed(held):
+        ahead = newer - _edges_per_user(graph, parts != TRAIN)[graph.users]
+        fits = (ahead == 0) | (ahead + sizes / 2 <= quotas[graph.users])
+        parts[may_go & fits & (ahead >= 0)] = part
+    wanted, cut = np.count_nonzero(quotas), _edges_per_user(graph, parts != TRAIN) > 0
+    if np.count_nonzero(cut) < min(FEWEST_TESTED, wanted / 2):
+        why = (
+            f"Only {cut.sum():,} of {graph.n_users:,} users have enough edges at more than one "
+            "moment, which is too few to test by time, so edges were held out at random. The "
+            "score tells how well an order is completed, not how well the next one is foreseen."
+        )
+        return replace(_at_random(graph, held, seed), notes=(why,))
+    validated = _edges_per_user(graph, parts == VALIDATION) > 0
+    if validated.sum() < min(FEWEST_TESTED, cut.sum() / 2):  # nearly all have just two moments
+        lent = ~validated & (np.random.default_rng(seed).random(graph.n_users) < 0.5)
+        parts[(parts == TEST) & lent[graph.users]] = VALIDATION
+    single = np.count_nonzero((quotas > 0) & ~cut)
+    note = f"{single:,} user(s) have all their edges at one moment, so none of theirs is held out."
+    return Split(graph, parts, "time", seed, notes=(note,) if single else ())
+
+
+def _by_date_if_it_measures(graph: Graph, held: tuple[int, ...], seed: int) -> Split:
+    split = _by_date(graph, held, seed, None)
+    trained = _edges_per_user(graph, split.parts == TRAIN)
+    returning = min(
+        np.count_nonzero(_edges_per_user(graph, split.parts == p) * trained) for p in held
+    )
+    if returning >= min(FEWEST_RETURNING, graph.n_users / 2):
+        return split
+    why = f"A cut at one date would leave {returning:,} returning user(s), too few to measure."
+    split = _by_time(graph, held, seed)
+    return replace(split, notes=(why, *split.notes))
+
+
+def _by_date(graph: Graph, held: tuple[int, ...], seed: int, day: int | None) -> Split:
+    assert graph.times is not None
+    times, share = np.sort(graph.times), HELD_OUT_SHARE * graph.n_edges
+    cuts = [_cut_before(times, share, graph.dated) if day is None else day]
+    if len(held) > 1:
+        earlier = times[times < cuts[0]]
+        cuts.insert(0, _cut_before(earlier, min(share, len(earlier) / 5), graph.dated))
+    parts = np.searchsorted(cuts, graph.times, side="right").astype(np.int8)
+    return Split(graph, parts, "date", seed, cuts=tuple(cuts))
+
+
+def _cut_before(times: Times, count: float, dated: bool) -> int:
+    """The time from which on about `count` of the sorted times lie: a midnight, if one is near."""
+    if not len(times):
+        return -_NEVER
+    moment = int(times[-max(1, round(count))])
+    for step in (DAY, 1) if dated else (1,):
+        options = np.array([0, step]) + moment // step * step
+        later = len(times) - times.searchsorted(options)
+        miss = np.where((later > 0) & (later < len(times)), abs(later - count), np.inf)
+        if miss.min() <= count / 2:
+            break
+    cut = int(options[miss.argmin()])
+    return cut if step == DAY else int(times[times.searchsorted(cut)])
+
+
+def _why_not_at(graph: Graph, day: int | None) -> str:
+    assert graph.times is not None
+    if day is None:
+        return "The times have too few distinct values to cut at a date. Split by time."
+    return (
+        f"A cut at {date_text(day)} leaves no edges for training, validation or the test. They "
+        f"run from {date_text(graph.times.min())} to {date_text(graph.times.max())}."
+    )
+
+
+def _quotas(graph: Graph) -> Indices:
+    """How many of each user's edges a held-out part should take."""
+    degrees = graph.user_degrees
+    share = np.maximum(1, np.floor(degrees * HELD_OUT_SHARE + 0.5)).astype(int)
+    return np.where(degrees < FEWEST_EDGES_PER_USER, 0, share)
+
+
+def _edges_per_user(graph: Graph, marked: NDArray[np.bool_]) -> Indices:
+    return np.bincount(graph.users[marked], minlength=graph.n_users)

@@ -29,7 +29,7 @@ class Clue:
 @torch.no_grad()
 def _test_ranks(model: Recommender, scored: Evaluation) -> Floats:
     held_out, scorer, beaten = scored.held_out, model.scorer(), []
-    for user in sample_users(held_out, _SAMPLED_USERS):
+    for user in sample_users(held_out, _SAMPLED_USERS, returning=True):
         scores = score_rows(scorer, torch.tensor([user], device=model.device))[0].cpu().numpy()
         unseen = np.delete(scores, held_out.known.history(user))
         beaten += [np.mean(unseen < score) for score in scores[held_out.targets.history(user)]]

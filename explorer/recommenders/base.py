@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import ClassVar
 
+import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor, nn
@@ -12,7 +13,7 @@ from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
 from explorer.kernels import devices
 from explorer.kernels.propagation import Embeddings
-from explorer.kernels.ranking import Ranking, Scorer, Watch, top_n
+from explorer.kernels.ranking import Ranking, Scorer, Watch, top_n, top_n_of_shared_scores
 from explorer.recommenders.abilities import Ability, Partitions
 from explorer.recommenders.cards import Card
 from explorer.recommenders.settings import GradientSettings, Settings
@@ -72,6 +73,10 @@ class Recommender(nn.Module):
         assert embeddings is not None, "a model without vectors scores a history its own way"
         return embeddings.items @ embeddings.items[items].mean(0)
 
+    def score_newcomer(self) -> np.ndarray:
+        """Every item's score for a user with no edge: by default, its popularity."""
+        return self.graph.item_degrees
+
     def history_shares(self, user: int, item: int) -> Tensor | None:
         """What each of the user's items adds to this score; None if there is no exact split."""
         return None
@@ -101,6 +106,11 @@ class Recommender(nn.Module):
         """The users' best n items, apart from those in `known`: by default, the model's graph."""
         matrix = (known or self.graph).matrix
         return top_n(self.scorer(), users, matrix, n, self.graph.item_tie_order, self.device, watch)
+
+    def rank_newcomers(self, users: Indices, n: int, known: Graph) -> Ranking:
+        """The lists of users who had no edge to learn from."""
+        scores, order = self.score_newcomer(), self.graph.item_tie_order
+        return top_n_of_shared_scores(scores, users, known.matrix, n, order)
 
 
 class GradientRecommender(Recommender):

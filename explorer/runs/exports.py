@@ -44,9 +44,8 @@ def reproducing_command(run: Run) -> str:
     settings, record, about = run.settings, run.record, card(run.settings.model)
     recipe = record.recipe if record.recipe in about.recipes else default_recipe(settings.model)
     words = ["lightgcn-explorer", "train", *(record.source or [UNNAMED_DATA])]
-    automatic = "random" if run.data.times is None else "time"
-    if run.split and run.split.kind != automatic and "--split" not in words:
-        words += ["--split", run.split.kind]
+    if run.split and run.split.asked != "auto" and "--split" not in words:
+        words += ["--split", run.split.asked] if run.data.times is not None else []
     if plugin := plugin_of(settings.model):
         words += ["--plugin", plugin.file]
     words += ["--model", settings.model]

@@ -80,6 +80,7 @@ def run_of(fitted: Fit, data: Graph, split: Split | None, recipe: str | None = N
         seconds={"train": fitted.seconds, "evaluate": 0.0},
         stopped=fitted.stopped,
         still_improving=fitted.still_improving,
+        notes=list(split.notes) if split else [],
     )
     return Run(fitted.model, data, split, record)
 
@@ -120,10 +121,15 @@ def _score(run: Run, held_out: HeldOut, stop: Event | None, watch: Watch | None)
         return
     record.test = scores.summary()
     record.seconds["evaluate"] = time.perf_counter() - began
-    if held_out.cold_users or held_out.cold_items:
+    if held_out.cold_users:
         record.notes.append(
-            f"Test users without a training edge: {held_out.cold_users:,}; test items: "
-            f"{held_out.cold_items:,}. Their edges count as misses."
+            f"Test users without a training edge: {held_out.cold_users:,}. They were scored on "
+            "the list that a new user gets."
+        )
+    if held_out.cold_items:
+        record.notes.append(
+            f"Test items without a training edge: {held_out.cold_items:,}. Their edges count as "
+            "misses."
         )
     if held_out.already_known:
         record.notes.append(

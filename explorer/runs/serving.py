@@ -12,7 +12,6 @@ from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
 from explorer.kernels.ranking import NO_ITEM, Ranking, Watch, top_n
 from explorer.recommenders.abilities import NEEDS_ONLY_HISTORY
-from explorer.recommenders.builtin.popularity import most_popular
 from explorer.runs.run import Run
 
 NEW_USER = "new user"
@@ -58,7 +57,9 @@ def table_for(run: Run, users: Indices, ranking: Ranking) -> pd.DataFrame:
     graph, top = run.data, ranking.items.shape[1]
     cold = run.model.graph.user_degrees[users] == 0
     if cold.any():
-        ranking.items[cold], ranking.scores[cold] = most_popular(graph, users[cold], top, graph)
+        ranking.items[cold], ranking.scores[cold] = run.model.rank_newcomers(
+            users[cold], top, graph
+        )
     return as_table(graph, graph.user_ids[users], ranking, np.where(cold, "popularity", "model"))
 
 
@@ -83,7 +84,7 @@ def _for_history(run: Run, items: Indices, top: int) -> pd.DataFrame:
     if len(items):
         scores = run.model.score_history(torch.as_tensor(items, device=device))
     else:
-        scores = torch.as_tensor(graph.item_degrees, dtype=torch.float32, device=device)
+        scores = torch.as_tensor(run.model.score_newcomer(), dtype=torch.float32, device=device)
     known = sparse.csr_array(np.isin(np.arange(graph.n_items), items)[None])
     ranking = top_n(lambda _: scores[None], np.array([0]), known, top, graph.item_tie_order, device)
     basis = "model" if run.model.can(NEEDS_ONLY_HISTORY) else "history"

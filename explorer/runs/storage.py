@@ -10,21 +10,24 @@ A save is staged in a hidden folder, and takes effect with one rename.
 import hashlib
 import json
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 from uuid import uuid4
 
 import torch
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, model_validator
 from safetensors.torch import load_file, save
+from torch import Tensor
 
 from explorer.errors import InputError
 from explorer.formats.exports import reaching, write_file
+from explorer.graph.graph import Graph
 from explorer.graph.plain import graph_from_plain, graph_to_plain
-from explorer.graph.split import Split, SplitKind
+from explorer.graph.split import Split
 from explorer.kernels.devices import choose_device
+from explorer.recommenders.plugins import require_model
 from explorer.recommenders.registry import model_class
 from explorer.runs.run import Record, Run
 from explorer.training.recipes import checked
@@ -32,6 +35,29 @@ from explorer.training.recipes import checked
 FORMAT = 2
 MANIFEST = "run.json"
 _STAGE = ".{}.partial"
+_MODEL = "model."
+
+Packed = tuple[dict[str, Any], dict[str, Tensor]]  # what JSON can hold, and what safetensors can
+
+
+class Cut(BaseModel):
+    """A split, apart from its edges."""
+
+    model_config = ConfigDict(defer_build=True)
+
+    kind: Literal["time", "random", "date"]
+    seed: int
+    asked: str
+    cuts: tuple[int, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_format_1(cls, stored: Any) -> Any:
+        if not isinstance(stored, list):
+            return stored
+        kind, seed = stored
+        return {"kind": kind, "seed": seed, "asked": kind}
 
 
 class Manifest(BaseModel):
@@ -41,7 +67,7 @@ class Manifest(BaseModel):
     settings: dict[str, Any]
     record: Record
     sizes: dict[str, int]
-    split: tuple[SplitKind, int] | None
+    split: Cut | None
     files: dict[str, str]
 
     def file(self, folder: Path, kind: str) -> Path:
@@ -101,6 +127,8 @@ def read_manifest(folder: Path) -> Manifest:
 
 
 def write_manifest(manifest: Manifest, folder: Path) -> None:
+    # Format 1's files are valid in today's format, so only the manifest needs rewriting.
+    manifest = manifest.model_copy(update={"format": FORMAT})
     write_file(manifest.model_dump_json(indent=1).encode(), folder / MANIFEST)
 
 
@@ -112,34 +140,66 @@ def open_run(folder: str | Path, device: str | torch.device = "auto") -> Run:
             if _sha256(folder / Path(name).name) != digest:
                 raise ValueError(f"{name} has changed since it was saved")
         tensors = load_file(manifest.file(folder, "tensors"))
-        arrays = {k: v.numpy() for k, v in tensors.items() if not k.startswith("model.")}
-        data = graph_from_plain(json.loads(manifest.file(folder, "nodes").read_bytes()), arrays)
-        split = Split(data, arrays["parts"], *manifest.split) if manifest.split else None
-        fitted_on = split.train if split and not manifest.record.refitted else data
-        settings = checked(manifest.settings)
-        model = model_class(settings.model)(fitted_on, settings, device).eval()
-        model.load_state_dict(
-            {k.removeprefix("model."): v for k, v in tensors.items() if k.startswith("model.")}
-        )
-    return Run(model, data, split, manifest.record)
+        data = unpack_graph(json.loads(manifest.file(folder, "nodes").read_bytes()), tensors)
+        return unpack_run(dict(manifest), tensors, data, device, folder)
+
+
+def pack_graph(graph: Graph) -> Packed:
+    facts, arrays = graph_to_plain(graph)
+    return facts, {name: torch.tensor(array) for name, array in arrays.items()}
+
+
+def unpack_graph(facts: Mapping[str, Any], tensors: Mapping[str, Tensor]) -> Graph:
+    """Raises ValueError if the tensors do not make a graph."""
+    arrays = {k: v.numpy() for k, v in tensors.items() if not k.startswith(_MODEL)}
+    return graph_from_plain(facts, arrays)
+
+
+def pack_run(run: Run) -> Packed:
+    """All but `run.data`: the settings, the record, the split and the weights."""
+    tensors = {_MODEL + k: v.cpu().contiguous() for k, v in run.model.state_dict().items()}
+    facts = {"settings": run.settings.model_dump(), "record": run.record.model_dump(mode="json")}
+    if run.split is None:
+        return facts | {"split": None}, tensors
+    split = Cut(**{name: getattr(run.split, name) for name in Cut.model_fields})
+    return facts | {"split": split.model_dump()}, tensors | {"parts": torch.tensor(run.split.parts)}
+
+
+def unpack_run(
+    facts: Mapping[str, Any],
+    tensors: Mapping[str, Tensor],
+    data: Graph,
+    device: str | torch.device = "auto",
+    where: Path = Path("run"),
+) -> Run:
+    """`where` names the run in messages."""
+    record, split = Record.model_validate(facts["record"]), None
+    if facts["split"]:
+        parts = tensors["parts"].numpy()
+        if parts.shape != (data.n_edges,):
+            raise ValueError("the split is of other edges")
+        split = Split(data, parts, **dict(Cut.model_validate(facts["split"])))
+    fitted_on = split.train if split and not record.refitted else data
+    require_model(facts["settings"]["model"], record.plugin, record.plugin_digest, where)
+    settings = checked(facts["settings"])
+    model = model_class(settings.model)(fitted_on, settings, choose_device(device)).eval()
+    model.load_state_dict(
+        {k.removeprefix(_MODEL): v for k, v in tensors.items() if k.startswith(_MODEL)}
+    )
+    return Run(model, data, split, record)
 
 
 def _write(run: Run, folder: Path, tag: str) -> list[str]:
-    data, split = run.data, run.split
-    plain, arrays = graph_to_plain(data)
-    arrays |= {"parts": split.parts} if split else {}
-    tensors = {name: torch.tensor(array) for name, array in arrays.items()}
-    tensors |= {f"model.{k}": v.cpu().contiguous() for k, v in run.model.state_dict().items()}
+    data = run.data
+    (plain, edges), (facts, tensors) = pack_graph(data), pack_run(run)
     nodes, weights = folder / f"nodes-{tag}.json", folder / f"tensors-{tag}.safetensors"
     write_file(json.dumps(plain).encode(), nodes)
-    write_file(save(tensors), weights)
+    write_file(save(edges | tensors), weights)
     manifest = Manifest(
         format=FORMAT,
-        settings=run.settings.model_dump(),
-        record=run.record,
         sizes={"users": data.n_users, "items": data.n_items, "edges": data.n_edges},
-        split=(split.kind, split.seed) if split else None,
         files={path.name: _sha256(path) for path in (nodes, weights)},
+        **facts,
     )
     write_manifest(manifest, folder)
     return list(manifest.files)

@@ -61,11 +61,7 @@ class Evaluation:
         return self.mean(self.ndcgs)
 
     def mean(self, per_user: NDArray[np.generic]) -> float:
-        """The mean over all users with held-out items; those not in the graph count as 0."""
-        known = len(self.held_out.users)
-        return (
-            float(per_user.mean() * known / (known + self.held_out.unknown_users)) if known else 0
-        )
+        return float(per_user.mean()) if len(per_user) else 0.0
 
     def summary(self) -> dict[str, float]:
         held_out, n = self.held_out, self.n
@@ -78,9 +74,21 @@ class Evaluation:
             f"tail_recall@{n}": self.recall_on(tail_items(held_out.known)),
             "coverage": coverage(exposure),
             "gini": gini(exposure),
-            "users": len(held_out.users) + held_out.unknown_users,
+            **self._returning_and_new(),
+            "users": len(held_out.users),
             "cold_users": held_out.cold_users,
             "cold_items": held_out.cold_items,
+        }
+
+    def _returning_and_new(self) -> dict[str, float]:
+        """The two kinds of user apart, where there are both."""
+        returning = self.held_out.returning[self.users]
+        if returning.all() or not returning.any():
+            return {}
+        return {
+            f"{kind}_{name}@{self.n}": self.mean(scores[inside])
+            for kind, inside in (("returning", returning), ("new", ~returning))
+            for name, scores in (("recall", self.recalls), ("ndcg", self.ndcgs))
         }
 
     def recall_on(self, items: NDArray[np.bool_]) -> float:
@@ -97,9 +105,17 @@ def evaluate(
     most_users: int | None = None,
     watch: Watch | None = None,
 ) -> Evaluation:
-    """Rank all items for every user with held-out items, or for a fixed sample of them."""
-    users = sample_users(held_out, most_users)
-    return Evaluation(held_out, users, model.rank(users, n, held_out.known, watch).items, n)
+    """Rank all items for every user with held-out items, or for a fixed sample of them.
+
+    A user whom training never saw is scored on the list that they would really get.
+    """
+    users, known = sample_users(held_out, most_users), held_out.known
+    returning = held_out.returning[users]
+    lists = np.empty((len(users), min(n, known.n_items)), int)
+    lists[returning] = model.rank(users[returning], n, known, watch).items
+    if not returning.all():
+        lists[~returning] = model.rank_newcomers(users[~returning], n, known).items
+    return Evaluation(held_out, users, lists, n)
 
 
 def evaluate_unless_stopped(
@@ -127,8 +143,8 @@ def evaluate_popularity(
     return Evaluation(held_out, users, most_popular(train, users, TOP, held_out.known)[0])
 
 
-def sample_users(held_out: HeldOut, most: int | None) -> Indices:
-    users = held_out.users
+def sample_users(held_out: HeldOut, most: int | None, *, returning: bool = False) -> Indices:
+    users = held_out.returning_users if returning else held_out.users
     if most is None or len(users) <= most:
         return users
     return np.sort(np.random.default_rng(0).choice(users, most, replace=False))
@@ -138,7 +154,7 @@ def sample_users(held_out: HeldOut, most: int | None) -> Indices:
 def auc(model: Recommender, held_out: HeldOut, most_users: int = 500) -> float:
     """How often a held-out item outscores an unseen one, averaged by user. Ties count half."""
     scorer, per_user = model.scorer(), []
-    for user in sample_users(held_out, most_users):
+    for user in sample_users(held_out, most_users, returning=True):
         scores = score_rows(scorer, torch.tensor([user], device=model.device))[0].cpu().numpy()
         targets = held_out.targets.history(user)
         others = np.sort(np.delete(scores, np.r_[targets, held_out.known.history(user)]))

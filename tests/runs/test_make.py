@@ -46,9 +46,9 @@ def test_the_test_file_steers_nothing():
         train(NOISE, test=NOISE)
 
 
-def test_a_test_file_of_strangers_scores_nothing_and_says_so():
+def test_strangers_in_a_test_file_get_a_new_users_list():
     run = train(example("chain"), test=Graph.from_histories({"x": ["i1"], "y": ["new"]}))
-    assert (run.record.test["recall@20"], run.record.test["users"]) == (0, 2)
+    assert (run.record.test["recall@20"], run.record.test["users"]) == (0.5, 2)
     assert "without a training edge: 2" in run.record.notes[0]
 
 

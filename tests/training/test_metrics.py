@@ -31,7 +31,7 @@ class Table(Recommender):
         ({"a": "xy"}, ["xpy"], 1, 0.9197),
         ({"a": "wxyz"}, ["wx"], 0.5, 1),
         ({"a": "x", "b": "y"}, ["x", "-"], 0.5, 0.5),
-        ({"a": "x", "stranger": "y"}, ["x"], 0.5, 0.5),
+        ({"a": "x", "stranger": "y"}, ["x", "p"], 0.5, 0.5),
         ({"a": ["x", "unseen"]}, ["xp"], 0.5, 0.6131),
     ],
 )
@@ -49,6 +49,13 @@ def test_equal_scores_are_at_chance_even_where_ids_follow_popularity():
     assert evaluate(flat, split.test).recall < 0.09
     assert evaluate_popularity(split.train, split.test).recall > 0.15
     assert auc(flat, split.test) == 0.5
+
+
+def test_a_new_user_is_scored_on_the_list_that_they_would_get():
+    held = hold_out(TRAIN, Graph.from_histories({"a": "x", "stranger": "k"}))
+    summary = evaluate(Table(TRAIN, torch.eye(7)[[1, 1, 1]]), held, n=1).summary()
+    found = [summary[f"{kind}recall@1"] for kind in ("", "returning_", "new_")]
+    assert found == [0.5, 0, 1]
 
 
 def test_auc_matches_scikit_learn():

@@ -96,5 +96,5 @@ def _dataset_of(run: Run) -> Dataset:
     if "--test" in words:  # the test file is not saved with the run
         words = words[: words.index("--test")]
     name = f"{library.data_label(run.record)} (saved)"
-    split = run.split.kind if run.split else "auto"
+    split = run.split.asked if run.split else "auto"
     return Dataset(name, run.data, "run", split=split, words=tuple(words))

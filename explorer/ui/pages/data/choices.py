@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import fields
+from datetime import date
 from functools import partial
 from typing import Any, get_args
 
@@ -11,6 +12,8 @@ from explorer.datasets.figures import rating_figure
 from explorer.datasets.portrait import SPLIT_NAMES
 from explorer.formats.delimited import SEPARATORS
 from explorer.formats.options import NO_COLUMN, ROLES, ChoiceNeeded, DataOptions, flag
+from explorer.graph.events import date_text
+from explorer.graph.split_kinds import chosen_day
 from explorer.ui.pages.data.draft import Draft, change
 from explorer.ui.state import current
 from explorer.ui.widgets.chart import chart
@@ -177,9 +180,11 @@ def _degree_and_split(draft: Draft) -> None:
     elif "time_column" not in draft.choices:
         kinds, why = ["random"], "Any other split needs a time column."
     else:
-        kinds = ["time", "random", "date"]
+        kinds = ["auto", "date", "time", "random"]
         why = "A per-user split lets the model see other users' futures; one date does not."
-    shown = draft.options.split if draft.options.split in kinds else kinds[0]
+    day = chosen_day(draft.options.split)
+    shown = "date" if day else draft.options.split
+    shown = shown if shown in kinds else kinds[0]
     st.selectbox(
         "Hold out for testing",
         kinds,
@@ -188,3 +193,15 @@ def _degree_and_split(draft: Draft) -> None:
         help=why,
         **bound("split", shown, lambda kind: change(draft, split=kind)),
     )
+    if shown == "date" and draft.loaded and draft.loaded.graph.dated:
+        times = draft.loaded.graph.times
+        assert times is not None
+        first, last = (date.fromisoformat(date_text(t)[:10]) for t in (times.min(), times.max()))
+        st.date_input(
+            "Test from",
+            min_value=min(first, day or first),
+            max_value=max(last, day or last),
+            format="YYYY-MM-DD",
+            help="Left empty, the newest tenth of the edges is tested.",
+            **bound("split_day", day, lambda new: change(draft, split=str(new or "date"))),
+        )

@@ -57,9 +57,9 @@ def show_portrait() -> None:
             help="Separate islands. No signal crosses between them, however many layers there are.",
         )
         st.metric(
-            "Cold test users",
+            "New test users",
             f"{portrait.split.cold_share:.1%}" if portrait.split else "–",
-            help="Test users without a training edge. No model can serve them: they score 0.",
+            help="Test users without a training edge. They are scored on a new user's list.",
         )
     users, items, tail = st.columns(3, gap="medium")
     for column, side, median in (
@@ -75,6 +75,8 @@ def show_portrait() -> None:
         chart(long_tail_figure(graph), key="long_tail", height=240, description="The long tail")
     if portrait.components > 1:
         st.write(f"The largest component has {portrait.largest_component_share:.1%} of the nodes.")
+    if portrait.low_ratings:
+        st.write(safe(portrait.low_ratings))
     st.write(safe(portrait.split or portrait.why_no_split))
     popular = most_popular(graph).rename(columns=str.capitalize)
     popular = popular.rename(columns={"Item": "Most popular items"})
