@@ -67,6 +67,7 @@ def try_settings(
     except InputError as error:
         return Refused(candidate, str(error))
     weights = {name: tensor.cpu() for name, tensor in fitted.model.state_dict().items()}
+    settings = fitted.model.settings  # with what it chose on the validation edges
     return Trial(candidate, settings, run_of(fitted, split.data, split).record, weights)
 
 

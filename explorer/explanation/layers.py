@@ -43,6 +43,7 @@ def lightgcn_from(
     """LightGCN with these starting vectors and layer weights α, weighing edges as `like` does."""
     settings = like.settings if like else settings_for(graph, LightGCN.name)
     changes = {"layers": len(weights) - 1, "layer_weights": tuple(weights)}
+    changes |= {} if like else {"edge_weights": graph.weighting}
     settings = settings.model_copy(update=changes | {"dimensions": start.shape[1]})
     model = LightGCN(graph, settings, like.device if like else torch.device("cpu"))  # type: ignore[arg-type]
     table = torch.as_tensor(start, dtype=torch.float32, device=model.device)

@@ -14,6 +14,7 @@ from scipy import sparse
 from explorer.errors import InputError
 from explorer.graph.events import Amounts, Events, Times
 from explorer.graph.ids import Indices, number, tie_order
+from explorer.graph.weights import Weighting, edge_weights
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,6 +33,7 @@ class Graph:
     items: Indices
     events: Events = field(default_factory=Events)
     item_table: pd.DataFrame | None = None
+    weighting: Weighting = "none"  # of `weights` and `normalised`; `matrix` stays binary
 
     @classmethod
     def from_pairs(
@@ -98,6 +100,18 @@ class Graph:
             return self
         return replace(self, events=self.events.before(moments[self.users]))
 
+    def weighted(self, scheme: Weighting) -> Self:
+        """The same graph, with edges weighed by this scheme. It is one object for each scheme."""
+        if scheme == self.weighting:
+            return self
+        if scheme not in self._weighted:
+            self._weighted[scheme] = replace(self, weighting=scheme)
+        return self._weighted[scheme]
+
+    @cached_property
+    def _weighted(self) -> dict[Weighting, Self]:
+        return {}
+
     def with_item_table(self, table: pd.DataFrame) -> Self:
         """Attach a table indexed by distinct item ids. Rows for other items are left out."""
         return replace(self, item_table=table.reindex(self.item_ids).reset_index(drop=True))
@@ -159,13 +173,32 @@ class Graph:
     @cached_property
     def matrix(self) -> sparse.csr_array:
         """R, the binary user-item matrix. Its entries are in edge order."""
-        return self._matrix_of(np.ones(self.n_edges, np.float32))
+        return self.matrix_of(np.ones(self.n_edges, np.float32))
+
+    @cached_property
+    def weights(self) -> Amounts:
+        return edge_weights(self, self.weighting)
+
+    @cached_property
+    def strengths(self) -> tuple[np.ndarray, np.ndarray]:
+        """The users' and the items' sums of weights: without a weighting, their degrees."""
+        if self.weighting == "none":
+            return self.user_degrees, self.item_degrees
+        return (
+            np.bincount(self.users, self.weights, self.n_users),
+            np.bincount(self.items, self.weights, self.n_items),
+        )
 
     @cached_property
     def normalised(self) -> sparse.csr_array:
-        """The user-item block of Ã: each edge weighs 1/√(d_u·d_i)."""
-        degrees = self.user_degrees[self.users] * self.item_degrees[self.items]
-        return self._matrix_of(1 / np.sqrt(degrees))
+        """The user-item block of Ã: an edge of weight w becomes w/√(d_u·d_i)."""
+        return self.normalised_by(0.5)
+
+    def normalised_by(self, exponent: float) -> sparse.csr_array:
+        """The same with w/(d_u·d_i)^exponent, where d is a node's strength."""
+        of_users, of_items = self.strengths
+        degrees = of_users[self.users] * of_items[self.items]
+        return self.matrix_of(self.weights / degrees**exponent)
 
     @cached_property
     def titles(self) -> pd.Index:
@@ -199,7 +232,7 @@ class Graph:
         for name, amounts in (("ratings", events.ratings), ("quantities", events.quantities)):
             if amounts is not None:
                 digest.update(name.encode() + np.nan_to_num(amounts, nan=np.inf).tobytes())
-        digest.update(b"dated" * events.dated)
+        digest.update(b"dated" * events.dated + self.weighting.removeprefix("none").encode())
         if self.item_table is not None:
             digest.update(self.item_table.to_json(orient="split").encode())
         return digest.hexdigest()[:16]
@@ -230,7 +263,8 @@ class Graph:
         }
         return self.pairs().assign(**{k: v for k, v in columns.items() if v is not None})
 
-    def _matrix_of(self, weights: NDArray[np.floating]) -> sparse.csr_array:
+    def matrix_of(self, weights: NDArray[np.floating]) -> sparse.csr_array:
+        """A user-item matrix with these values at the edges."""
         starts = np.concatenate([[0], self.user_degrees.cumsum()]).astype(np.int32)
         return sparse.csr_array((weights, self.items, starts), shape=(self.n_users, self.n_items))
 

@@ -1,12 +1,14 @@
 """Where each edge stands in its user's history."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from explorer.graph.events import Times
-from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
+
+if TYPE_CHECKING:
+    from explorer.graph.graph import Graph
 
 
 class Moments(NamedTuple):
@@ -16,7 +18,7 @@ class Moments(NamedTuple):
     sizes: Indices  # the edges of its own moment, itself included
 
 
-def moments(graph: Graph, times: Times) -> Moments:
+def moments(graph: "Graph", times: Times) -> Moments:
     order = np.lexsort((times, graph.users))
     ends = np.flatnonzero(np.diff(times[order], append=0) | np.diff(graph.users, append=-1)) + 1
     sizes = np.diff(ends, prepend=0)

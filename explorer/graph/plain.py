@@ -22,6 +22,7 @@ def graph_to_plain(graph: Graph) -> tuple[dict[str, Any], dict[str, np.ndarray]]
             for name, column in columns
         ],
         "dated": events.dated,
+        "weighting": graph.weighting,
     }
     arrays = {"users": graph.users, "items": graph.items, **events.columns}
     if events.counts is not None:
@@ -43,6 +44,7 @@ def graph_from_plain(nodes: Mapping[str, Any], arrays: Mapping[str, np.ndarray])
         arrays["items"],
         Events(dated=nodes.get("dated", False), **columns),  # format 1 kept only an order
         pd.DataFrame(table) if table else None,
+        nodes.get("weighting", "none"),
     )
     if not _is_sound(graph):
         raise ValueError("the edges do not fit the nodes")

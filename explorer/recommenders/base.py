@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from explorer.errors import InputError
 from explorer.graph.graph import Graph
+from explorer.graph.held_out import HeldOut
 from explorer.graph.ids import Indices
 from explorer.kernels import devices
 from explorer.kernels.propagation import Embeddings
@@ -56,6 +57,14 @@ class Recommender(nn.Module):
 
     def prepare(self) -> None:
         """Work done once before any step. For a model in closed form, this is the whole fit."""
+
+    def finish(self, validation: HeldOut | None, watch: Watch) -> bool:
+        """Work done once after the last step. Returns whether it changed the model's scores.
+
+        With `validation`, it may settle those in `settings.choose`, by replacing `self.settings`.
+        `watch` raises to stop it, and the model must then be usable as it stands.
+        """
+        return False
 
     def embeddings(self) -> Embeddings | None:
         """A new copy of the final vectors, without gradients; None if the model has none."""

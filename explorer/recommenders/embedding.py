@@ -27,7 +27,7 @@ class EmbeddingRecommender(GradientRecommender):
     abilities: ClassVar[tuple[Ability, ...]] = (FOLLOWS_EDGES,)
 
     def __init__(self, graph: Graph, settings: EmbeddingSettings, device: torch.device) -> None:
-        super().__init__(graph, settings, device)
+        super().__init__(graph.weighted(settings.edge_weights), settings, device)
         width, scale = settings.dimensions, settings.start_scale
         self.user_vectors = self.random_weights(graph.n_users, width, scale=scale)
         self.item_vectors = self.random_weights(graph.n_items, width, scale=scale)

@@ -4,6 +4,8 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from explorer.graph.weights import Weighting
+
 MOST_LAYERS = 8
 
 
@@ -15,6 +17,9 @@ class Settings(BaseModel):
     model: str = Field(description="The model's name")
     layers: int = Field(ge=0, le=MOST_LAYERS, description="K, the number of propagation layers")
     seed: int = Field(ge=0, lt=2**32, description="Seeds the starting vectors and all sampling")
+    choose: tuple[str, ...] = Field(
+        default=(), description="The settings that are yet to be chosen on validation edges"
+    )
 
 
 class GradientSettings(Settings):
@@ -50,6 +55,9 @@ class EmbeddingSettings(GradientSettings):
     repulsion: float = Field(gt=0, description="t, the weight of the softmax loss's negative term")
     start: Literal["random", "smoothed"] = Field(
         description="Random vectors, or random vectors smoothed over the graph"
+    )
+    edge_weights: Weighting = Field(
+        default="none", description="Weigh each edge's messages by its count, rating or recency"
     )
 
     @model_validator(mode="after")

@@ -57,7 +57,7 @@ def reproducing_command(run: Run) -> str:
         fitted_on, settings.model, recipe, layers=settings.layers, seed=settings.seed
     )
     for name, value in settings:
-        if value != getattr(usual, name):
+        if name != "choose" and (value != getattr(usual, name) or name in usual.choose):
             text = value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))
             words += ["--set", f"{name}={text}"]
     if run.split and not record.refitted:

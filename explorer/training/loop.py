@@ -22,6 +22,7 @@ from explorer.training.adam import Adam
 from explorer.training.metrics import VALIDATION_USERS, evaluate
 
 CHECKS = 10
+_FINISH_PARTS = 100
 _STILL_IMPROVING = 1.01
 
 
@@ -37,7 +38,7 @@ class Check(NamedTuple):
 class Progress:
     """Reported before the first step and after each one. Training waits while it is read."""
 
-    phase: str  # "train" or "refit"
+    phase: str  # "trial", "train", "finish" or "refit"
     step: int
     total: int
     model: Recommender
@@ -55,6 +56,7 @@ class Fit:
     steps: int = 0  # those behind the weights that were kept
     checks: list[Check] = field(default_factory=list)
     stopped: bool = False
+    finished: bool = False  # whether the last check came after the model's own `finish`
     seconds: float = 0.0
 
     @property
@@ -65,9 +67,8 @@ class Fit:
     @property
     def still_improving(self) -> bool:
         """Whether the last two checks added over 1% to the best validation recall."""
-        earlier = self.checks[:-2] or self.checks
-        best = self.best
-        return best is not None and best.recall > _STILL_IMPROVING * max(c.recall for c in earlier)
+        recalls = [check.recall for check in self.checks[: len(self.checks) - self.finished]]
+        return bool(recalls) and max(recalls) > _STILL_IMPROVING * max(recalls[:-2] or recalls)
 
 
 def fit(
@@ -97,6 +98,8 @@ def fit(
         result = Fit(kind(graph, settings, device).eval())
         result.model.prepare()
         _descend(result, validation, halt_at, stop or Event(), report, phase)
+        if not result.stopped:
+            _finish(result, validation, stop or Event(), report)
     if not all(weights.isfinite().all() for weights in result.model.parameters()):
         raise InputError("Training diverged. Lower the learning rate.")
     result.seconds = time.perf_counter() - began
@@ -149,3 +152,23 @@ def _descend(
     if kept and result.best and result.best.step < result.steps:
         model.load_state_dict(kept)
         result.steps = result.best.step
+
+
+def _finish(result: Fit, validation: HeldOut | None, stop: Event, report: Report | None) -> None:
+    model = result.model
+
+    def watch(done: float) -> None:
+        if report:
+            part = round(done * _FINISH_PARTS)
+            report(Progress("finish", part, _FINISH_PARTS, model, None, validation, None))
+        if stop.is_set():
+            raise InterruptedError
+
+    try:
+        if model.finish(validation, watch) and validation:
+            scores = evaluate(model, validation, most_users=VALIDATION_USERS)
+            result.checks.append(Check(result.steps, scores.recall, scores.ndcg))
+            result.finished = True
+    except InterruptedError:
+        result.stopped = True
+    model.settings = model.settings.model_copy(update={"choose": ()})

@@ -52,6 +52,9 @@ def settings_for(
     # A card's own keys were checked when it was registered; inherited ones need not all apply.
     values = {name: value for name, value in values.items() if name in fields} | chosen
     values["model"] = model
+    if "choose" not in chosen:
+        to_choose: Any = values.get("choose", ())
+        values["choose"] = tuple(name for name in to_choose if name not in chosen)
     if card(model).no_layers:
         values["layers"] = 0
     layers = values["layers"]

@@ -47,10 +47,7 @@ class LightGCN(EmbeddingRecommender):
 
     @cached_property
     def adjacency(self) -> Adjacency:
-        weights = self.graph.normalised.power(2 * self.settings.degree_exponent or 1)
-        return Adjacency(
-            weights if self.settings.degree_exponent else self.graph.matrix, self.device
-        )
+        return Adjacency(self.graph.normalised_by(self.settings.degree_exponent), self.device)
 
     def forward(self, at: Nodes | None = None) -> Embeddings:
         return self.adjacency.polynomial(self.start, self.layer_weights, at)
@@ -83,7 +80,7 @@ class LightGCN(EmbeddingRecommender):
         """The new user has no vector of their own, and receives what these items send."""
         if not (self.can(LINEAR) and any(self.layer_weights[1:])):
             return super().score_history(items)
-        degrees = torch.as_tensor(self.graph.item_degrees, device=self.device)[items] + 1
+        degrees = torch.as_tensor(self.graph.strengths[1], device=self.device)[items].float() + 1
         weights = (degrees * len(items)) ** -self.settings.degree_exponent
         return self().items @ (weights @ self._sent()[items])
 

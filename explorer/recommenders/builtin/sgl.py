@@ -6,6 +6,7 @@
 """
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import ClassVar, Literal
 
 import torch
@@ -57,13 +58,16 @@ class SGL(Contrastive):
         return [kept(graph.n_edges) for _ in range(count)]
 
     def renormalised(self, kept: Tensor) -> Adjacency:
-        edges, weights = self.batches.edges, kept.float()
+        edges, given = self.batches.edges, kept * self._edge_weights
+        weights = given.clone()
         for ends, count in ((edges.users, edges.n_users), (edges.items, edges.n_items)):
-            degrees = weights.new_zeros(count).index_add_(0, ends, kept.float())
-            weights *= (degrees.clamp_(min=1) ** -self.settings.degree_exponent).index_select(
-                0, ends
-            )
+            degrees = given.new_zeros(count).index_add_(0, ends, given).clamp_(min=1e-9)
+            weights *= (degrees**-self.settings.degree_exponent).index_select(0, ends)
         return self.adjacency.reweighted(weights)
+
+    @cached_property
+    def _edge_weights(self) -> Tensor:
+        return torch.as_tensor(self.graph.weights, device=self.device)
 
     def view(self, graphs: list[Adjacency]) -> Embeddings:
         if len(graphs) == 1:
