@@ -3,6 +3,7 @@
 import tomllib
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +22,9 @@ class Example:
 
 
 EXAMPLES = {
+    "dinner-party": Example(
+        "Dinner party", "Sixteen guests, each with two hidden likes: layers find them."
+    ),
     "supper-club": Example(
         "Supper club", "Eight friends and their dishes: small enough to follow every path."
     ),
@@ -50,14 +54,24 @@ def example(name: str) -> Graph:
         return _noise()
     if name == "southern-women":
         return _southern_women()
-    histories = tomllib.loads((bundled("data") / "examples.toml").read_text(encoding="utf-8"))
-    return Graph.from_histories(histories[name])
+    return Graph.from_histories(_histories()[name])
+
+
+@cache
+def hidden_likes(name: str) -> Graph | None:
+    """The test edges that come with the example of this name, if any do."""
+    hidden = _histories()["hidden"].get(name)
+    return Graph.from_histories(hidden) if hidden else None
 
 
 @cache
 def planted(name: str) -> Planted | None:
     """The tastes behind the example of this name, if it was drawn from any."""
     return plant_recipes() if name == "recipes" else None
+
+
+def _histories() -> dict[str, Any]:
+    return tomllib.loads((bundled("data") / "examples.toml").read_text(encoding="utf-8"))
 
 
 def _noise(users: int = 120, items: int = 200, edges: int = 1200) -> Graph:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from explorer.datasets.catalogue import Entry, OnProgress, catalogue, find_entry
-from explorer.datasets.examples import EXAMPLES, example
+from explorer.datasets.examples import EXAMPLES, example, hidden_likes
 from explorer.errors import InputError
 from explorer.formats.account import Account
 from explorer.formats.detect.columns import choose_columns, find_column
@@ -33,7 +33,7 @@ class Loaded:
     account: Account
     choices: dict[str, str] = field(default_factory=dict)  # as they were settled, by option name
     notes: tuple[str, ...] = ()  # what was assumed, or is worth a second look
-    test: Graph | None = None  # a catalogue set's published test edges
+    test: Graph | None = None  # the test edges that a catalogue set or an example comes with
 
     @property
     def titled_items(self) -> int:
@@ -58,7 +58,8 @@ def load(
     options = replace(options or DataOptions(), **choices)
     if isinstance(source, str) and "\n" not in source and not os.path.isfile(source):  # noqa: PTH113
         if source in EXAMPLES:
-            return _load_graph(source, example(source), items, options)
+            loaded = _load_graph(source, example(source), items, options)
+            return replace(loaded, test=hidden_likes(source))
         if entry := find_entry(source):
             files = entry.fetch(on_progress)
             return as_published(load(files[0], items, options), entry, files)

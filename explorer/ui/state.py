@@ -12,7 +12,7 @@ from explorer.recommenders.registry import DEFAULT_MODEL, MODELS
 from explorer.recommenders.settings import MOST_LAYERS
 from explorer.ui.store import Dataset, Store, example_dataset, open_store
 
-FIRST_EXAMPLE = "supper-club"
+FIRST_EXAMPLE = "dinner-party"
 MOST_SEED = 2**31 - 1
 
 

@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 import streamlit as st
 
-from explorer.datasets.examples import EXAMPLES, example
+from explorer.datasets.examples import EXAMPLES, example, hidden_likes
 from explorer.graph.graph import Graph
 from explorer.graph.split import SplitKind
 from explorer.ui import hosting
@@ -48,7 +48,7 @@ class Dataset:
 
 @cache
 def example_dataset(name: str) -> Dataset:
-    return Dataset(name, example(name), "example", words=(name,))
+    return Dataset(name, example(name), "example", test=hidden_likes(name), words=(name,))
 
 
 @dataclass(eq=False)

@@ -51,7 +51,7 @@ def lit_edges(app):
 
 
 def test_the_first_screen_explains_a_recommendation(app):
-    page = app.open().page
+    page = app.open("?graph=supper-club").page
     expect(page.get_by_role("heading", name="Why is Ana offered Green curry?")).to_be_visible()
     expect(node(app, "item:Green curry")).to_contain_text("0.1304 · 3 paths")
     expect(node(app, "item:Laksa")).to_contain_text("0.1042 · 2 paths")

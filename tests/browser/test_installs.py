@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -28,7 +29,7 @@ def git_url(folder, missing):
 
 def shows_the_first_screen(tab):
     tab.open()
-    expect(tab.page.locator(".top-row .title").first).to_have_text("Green curry")
+    expect(tab.page.locator(".top-row .title").first).to_have_text(re.compile("Brownies|Trifle"))
     expect(tab.page.locator(".map[data-frames]")).to_be_visible()
     tab.check()
 

@@ -49,6 +49,7 @@ def test_impossible_settings_are_refused(bad):
 def test_the_examples_have_their_stated_sizes():
     graphs = {name: example(name) for name in EXAMPLES}
     assert {name: (g.n_users, g.n_items, g.n_edges) for name, g in graphs.items()} == {
+        "dinner-party": (16, 16, 36),
         "supper-club": (8, 10, 25),
         "chain": (3, 4, 6),
         "taste-broker": (3, 4, 8),

@@ -97,7 +97,10 @@ def test_every_model_explains_what_it_can_and_says_what_it_cannot(app, model):
 def test_a_link_with_nonsense_falls_back_to_the_first_screen(app):
     show(app, view="x", panel="y", layer="99", centre="item:gone", start="?", split="z", open=":")
     assert drawn(app, "hops")["layer"] == 3
-    assert app.title[0].value.replace("\\", "") == "Why is Ana offered Green curry?"
+    assert app.title[0].value.replace("\\", "") in (
+        "Why is Ana offered Brownies?",
+        "Why is Ana offered Trifle?",
+    )
 
 
 def test_editing_an_example_twice_keeps_both_results(app):

@@ -25,7 +25,7 @@ def test_ngcfs_switches_lead_to_lightgcn_and_back(app):
             job.wait()
         app.run()
     steps = app.table[0].value
-    assert steps["Parameters"].tolist() == ["272"] + ["144"] * 5
+    assert steps["Parameters"].tolist() == ["384"] + ["256"] * 5
     assert steps["Variant"].iloc[-1] == "▸ Every part off: LightGCN"
     assert r"E' = S \end" in app.latex[0].value
     app.toggle(key="ngcf_dropout").set_value(True).run()

@@ -65,15 +65,15 @@ def shows_a_run():
 def test_a_slow_run_is_offered_and_the_nearest_is_named_but_never_another_graphs(monkeypatch):
     app = AppTest.from_function(shows_a_run, default_timeout=120).run()
     state = app.session_state["state"]
-    assert app.session_state["shown"] == (3, 25)
+    assert app.session_state["shown"] == (3, 36)
     monkeypatch.setattr(trained, "TINY_EDGES", 0)
     monkeypatch.setattr(trained, "SMALL_EDGES", 0)
     state.layers = 1
-    assert app.run().session_state["shown"] == (3, 25)
+    assert app.run().session_state["shown"] == (3, 36)
     assert "LightGCN at K=3" in app.caption[0].value
     app.button("run_train").click().run()
     assert state.store.jobs.get(f"run {id(state)}").wait(60)
-    assert app.run().session_state["shown"] == (1, 25)
+    assert app.run().session_state["shown"] == (1, 36)
     state.use_example("chain")
     assert app.run().session_state["shown"] is None
 

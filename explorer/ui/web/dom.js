@@ -21,7 +21,11 @@ export function svg(tag, attributes = {}, ...children) {
 
 export const range = (length) => Array.from({ length }, (_, index) => index);
 const mark = (kind) => html("span", { class: `mark ${kind}`, "aria-hidden": "true" });
-export const named = (node) => [mark(node.kind), html("span", { class: "name" }, node.name)];
+export const named = (node) => [
+  mark(node.kind),
+  html("span", { class: "name" }, node.name),
+  node.hit && html("span", { class: "hit", title: "A hidden like: training never saw it" }, "✓"),
+];
 
 export function decimal(value, places = 4) {
   const tiny = value !== 0 && Math.abs(value) < 10 ** (1 - places);

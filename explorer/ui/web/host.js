@@ -22,7 +22,7 @@ const COLOURS = {
   rule: "--st-border-color",
 };
 const hosts = new WeakMap();
-const pageSheets = new Map();
+const sheets = new Map();
 
 class Host {
   #unheard = [];
@@ -82,12 +82,18 @@ class Host {
   }
 }
 
-function addSheet(parent, href) {
-  const load = (into) =>
-    new Promise((onload) => into.append(html("link", { rel: "stylesheet", href, onload })));
-  if (parent instanceof ShadowRoot) return load(parent);
-  if (!pageSheets.has(href)) pageSheets.set(href, load(document.head));
-  return pageSheets.get(href);
+// Each sheet is fetched once, however many components use it.
+async function addSheet(parent, href) {
+  if (!sheets.has(href)) {
+    const text = fetch(href).then((response) => response.text());
+    sheets.set(
+      href,
+      text.then((css) => new CSSStyleSheet().replace(css)),
+    );
+  }
+  const sheet = await sheets.get(href);
+  const { adoptedStyleSheets } = parent instanceof ShadowRoot ? parent : document;
+  if (!adoptedStyleSheets.includes(sheet)) adoptedStyleSheets.push(sheet);
 }
 
 export function update(component, call) {

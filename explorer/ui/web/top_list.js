@@ -37,7 +37,7 @@ function fill(row, entry, rank, scale) {
   title.textContent = row.title = entry.title;
   hit.textContent = entry.hit ? "✓" : entry.marked ? "•" : "";
   hit.className = entry.hit ? "hit" : "mark";
-  hit.title = entry.hit ? "Held out from training, and found" : "";
+  hit.title = entry.hit ? "Hidden from training, and found" : "";
   const direction =
     entry.move === "new" ? "new" : entry.move > 0 ? "up" : entry.move < 0 ? "down" : "";
   move.className = `move ${direction}`;

@@ -8,6 +8,7 @@ from explorer.ui.pages.explore import (
     depths,
     edit_panel,
     editing,
+    first_screen,
     model_panels,
     panels,
     views,
@@ -39,7 +40,7 @@ PANELS = {
 def show() -> None:
     choices.drop_stale_choices()
     # Every part has a container of its own, so that a note that comes or goes remounts no view.
-    heading = st.container()
+    heading = st.container(key="explore_heading", gap=None)
     _show_controls()
     notes = st.container(key="explore_notes")
     _show_switches()
@@ -55,6 +56,8 @@ def show() -> None:
         scene = trained_scene()
     st.session_state.explore_probe = scene.probe
     heading.title(safe(wording.question(scene)), anchor=False)
+    if first_screen.is_shown():
+        heading.markdown(first_screen.sentence(scene))
     if not editing.is_open():
         with main:
             _show_view(scene)
@@ -132,6 +135,8 @@ def _show_footing(scene: Scene) -> None:
             st.caption(" ".join(notes), width="content")
         if choices.view() == "hops" and model_panels.has_picture(scene):
             model_panels.offer_picture(scene)
+        elif first_screen.is_shown():
+            first_screen.offer_real_data()
 
 
 if __name__ == "__main__":

@@ -42,7 +42,7 @@ def show_list(scene: Scene) -> None:
         state.select_item(item)
         choices.choose("centre", None)
 
-    top_list(graph, items, scores, key="top", selected=scene.item, on_click=ask)
+    top_list(graph, items, scores, key="top", hits=scene.hidden, selected=scene.item, on_click=ask)
     _show_map(scene, height=HEIGHT - 90 - 26 * max(1, len(items)))
 
 

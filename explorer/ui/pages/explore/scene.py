@@ -8,6 +8,7 @@ import numpy as np
 import streamlit as st
 
 from explorer.errors import InputError
+from explorer.explanation.hidden import hidden_items
 from explorer.explanation.hops import FIRST_NEW_ITEMS, Reach, reach_towards
 from explorer.explanation.layers import Probe
 from explorer.graph.graph import Graph
@@ -84,6 +85,14 @@ class Scene:
     def listed(self) -> list[int]:
         return [item_node(self.graph, item) for item in self.top[0]]
 
+    @cached_property
+    def hidden(self) -> set[int]:
+        """The user's items among the test edges that came with the graph."""
+        test = current().dataset.test
+        if test is None or self.user is None:
+            return set()
+        return set(hidden_items(self.graph, test, self.user).tolist())
+
     @property
     def wanted(self) -> list[int]:
         """The nodes whose paths are drawn first."""
@@ -101,7 +110,7 @@ class Scene:
             and not is_user(self.graph, node)
             and item not in self.known.history(self.user)
         )
-        return describe(self.graph, node) | {"candidate": candidate}
+        return describe(self.graph, node) | {"candidate": candidate, "hit": item in self.hidden}
 
     def shared_by_views(self) -> dict[str, Any]:
         graph, hops = self.graph, self.hops_passed

@@ -8,7 +8,7 @@ import numpy as np
 from explorer.explanation.hops import UNREACHED, power_block
 from explorer.explanation.neighbourhood import neighbourhood
 from explorer.graph.nodes import is_user, node_count, node_key
-from explorer.ui.pages.explore import editing
+from explorer.ui.pages.explore import editing, first_screen
 from explorer.ui.pages.explore.scene import HEIGHT, Scene
 from explorer.ui.widgets.diagram import diagram
 from explorer.ui.widgets.network import EdgeStyle, NodeStyle, network_view, nodes_around
@@ -41,6 +41,7 @@ def show_hops(scene: Scene) -> None:
     ]
     edges = [(node_key(graph, a), node_key(graph, b), weight) for a, b, weight in drawn.edges]
     view = {"view": "hops", "columns": columns, "edges": edges}
+    view["numbers"] = not first_screen.is_shown()
     _play(scene, view | {"popularity": _popularity(scene, drawn.nodes)})
 
 

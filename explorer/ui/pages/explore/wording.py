@@ -4,7 +4,7 @@ from explorer.explanation.scores import paths_summary, reach_note
 from explorer.graph.nodes import degree, node_count, node_name
 from explorer.recommenders.registry import card
 from explorer.theme import shorten
-from explorer.ui.pages.explore import choices, editing, inputs, model_panels, views
+from explorer.ui.pages.explore import choices, editing, first_screen, inputs, model_panels, views
 from explorer.ui.pages.explore.scene import Scene
 
 ANSWERS = {
@@ -54,5 +54,5 @@ def notes(scene: Scene) -> list[str]:
     if graph.n_edges < scene.known.n_edges and not editing.is_open():
         found.append(f"Training edges only: {graph.n_edges:,} of {scene.known.n_edges:,}.")
     if view == "hops" and not any(found) and not model_panels.has_picture(scene):
-        return [HOPS_KEY]
+        return [] if first_screen.is_shown() else [HOPS_KEY]
     return [note for note in found if note]

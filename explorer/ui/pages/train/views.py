@@ -125,7 +125,7 @@ def _curves(plan: Plan, recording: Recording, cursor: int | None, hurried: bool)
             st.caption(f"Popularity: {base:.3f}")
     if recording.validation:
         return
-    if plan.dataset.test and plan.published_test:
+    if plan.dataset.test and plan.published_test and not why_not_split(plan.dataset.graph):
         st.caption(
             "This graph has a published test part, so all its edges train, and it is scored once "
             "at the end. For live curves, switch that off under Settings."

@@ -18,6 +18,8 @@ export function hopsView(diagram) {
   let edges = [];
   let layer = 0;
   let pointed = null;
+  let numbersByDefault = null;
+  const numbers = html("input", { type: "checkbox", onchange: () => draw(diagram.data) });
 
   function chip(node) {
     const { centre, target } = diagram.data;
@@ -50,12 +52,19 @@ export function hopsView(diagram) {
         named(node),
         node.rank && html("span", { class: "rank" }, `#${node.rank}`),
       ),
-      figures && html("small", {}, figures),
+      figures && numbers.checked && html("small", {}, figures),
     );
   }
 
+  const isMany = () => diagram.data.columns.length > 5;
+  const meaning = (hop) =>
+    diagram.data.centre.kind === "user" &&
+    !isMany() &&
+    [null, "what they chose", "who else chose that", "what else those chose"][hop];
+
   function column({ nodes: members, count, kind }, hop) {
     const shown = members.length < count ? `${members.length} of ` : "";
+    const size = hop ? shown + counted(count, kind) : `this ${kind}`;
     return html(
       "div",
       { class: "column", "data-hop": hop },
@@ -63,7 +72,7 @@ export function hopsView(diagram) {
         "header",
         {},
         html("b", {}, hop ? `Hop ${hop}` : "Start"),
-        html("span", {}, hop ? shown + counted(count, kind) : `this ${kind}`),
+        html("span", {}, (!numbers.checked && !shown && meaning(hop)) || size),
       ),
       html(
         "div",
@@ -74,6 +83,8 @@ export function hopsView(diagram) {
   }
 
   function draw(data) {
+    if (data.numbers !== numbersByDefault) numbers.checked = data.numbers;
+    numbersByDefault = data.numbers;
     const focused = element.getRootNode().activeElement?.dataset?.node;
     columns.replaceChildren(); // first, as a chip that loses the focus still lights the old edges
     nodes = new Map(
@@ -88,12 +99,12 @@ export function hopsView(diagram) {
     }));
     columns.replaceChildren(...data.columns.map(column));
     columns.style.setProperty("--columns", data.columns.length);
-    columns.classList.toggle("many", data.columns.length > 5);
+    columns.classList.toggle("many", isMany());
     if (!edges.length)
       columns.append(
         html("p", { class: "empty" }, `${data.centre.name} has no edge, so no message arrives.`),
       );
-    popularity.draw(data.popularity);
+    popularity.draw(numbers.checked ? data.popularity : []);
     pointed = null;
     drawWires();
     nodes.get(focused)?.chip.focus({ preventScroll: true });
@@ -143,7 +154,7 @@ export function hopsView(diagram) {
   function writeWeights(chosen) {
     wires.querySelectorAll("text").forEach((text) => text.remove());
     const taken = [...nodes.values()].map((node) => node.box);
-    for (const edge of chosen) {
+    for (const edge of numbers.checked ? chosen : []) {
       const spot = [0.5, 0.3, 0.7, 0.2, 0.8]
         .map((share) => pointOn(edge, share))
         .map(({ x, y }) => ({ x: x - 22, y: y - 8, width: 44, height: 16 }))
@@ -221,5 +232,15 @@ export function hopsView(diagram) {
   const resizes = new ResizeObserver(() => diagram.data && drawWires());
   resizes.observe(board);
   resizes.observe(columns);
-  return { element, draw, showLayer, animate, caption, light, destroy: () => resizes.disconnect() };
+  const tools = html("label", {}, numbers, " Numbers");
+  return {
+    element,
+    tools,
+    draw,
+    showLayer,
+    animate,
+    caption,
+    light,
+    destroy: () => resizes.disconnect(),
+  };
 }

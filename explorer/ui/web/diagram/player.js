@@ -15,7 +15,9 @@ export function makePlayer(diagram) {
   const play = html("button", { class: "play", onclick: () => (playing ? pause() : run()) });
   const numbers = html("span", { class: "numbers" });
   const caption = html("span", { class: "caption", "aria-live": "polite" });
-  const element = html("div", { class: "player" }, play, "Layer", back, numbers, forward, caption);
+  const tools = html("span");
+  const steps = [play, "Layer", back, numbers, forward];
+  const element = html("div", { class: "player" }, steps, caption, tools);
   let layer = 0;
   let playing = false;
   let turn = 0; // each new motion ends the one before
@@ -28,6 +30,7 @@ export function makePlayer(diagram) {
       );
     }
     [...numbers.children].forEach((number, k) => number.setAttribute("aria-pressed", k === layer));
+    if (tools.firstChild !== diagram.view.tools) tools.replaceChildren(diagram.view.tools ?? "");
     back.disabled = layer === 0;
     forward.disabled = layer === deepest;
     play.disabled = deepest === 0;
