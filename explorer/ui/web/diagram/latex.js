@@ -1,0 +1,39 @@
+// One node's arithmetic as LaTeX, with the numbers of one dimension in it.
+
+const SPELT = { "\\": "\\textbackslash{}", "~": "\\textasciitilde{}", "^": "\\textasciicircum{}" };
+
+const text = (name) => `\\text{${name.replace(/[\\~^{}$&#_%]/g, (c) => SPELT[c] ?? `\\${c}`)}}`;
+const number = (value) => value.toFixed(4).replace(/^-(?=0\.0000)/, "");
+const factor = (value) => (value < 0 ? `(${number(value)})` : number(value));
+const vector = (node, layer) => `e_{${text(node.name)}}^{(${layer})}`;
+
+export function arithmeticLatex(data, layer, dimension) {
+  const { node, senders, others, rest, vectors, alphas, final, usualWeights } = data;
+  const equation = (left, symbols, numbers, result) => [
+    `${left} &= ${symbols.join(" + ") || "0"}`,
+    `&= ${numbers.join(" + ") || "0"} = ${number(result)}`,
+  ];
+  const weight = (sender) =>
+    usualWeights
+      ? `\\frac{1}{\\sqrt{${node.degree} \\cdot ${sender.degree}}}`
+      : number(sender.weight);
+  const update = () => {
+    const symbols = senders.map((sender) => `${weight(sender)}\\, ${vector(sender, layer - 1)}`);
+    const numbers = senders.map(
+      (sender) => `${number(sender.weight)} \\cdot ${factor(sender.vectors[layer - 1][dimension])}`,
+    );
+    if (others) {
+      symbols.push(text(`${others} more`));
+      numbers.push(factor(rest[layer - 1][dimension]));
+    }
+    return equation(vector(node, layer), symbols, numbers, vectors[layer][dimension]);
+  };
+  const mix = equation(
+    `e_{${text(node.name)}}`,
+    vectors.map((_, k) => `\\alpha_{${k}}\\, ${vector(node, k)}`),
+    vectors.map((values, k) => `${factor(alphas[k])} \\cdot ${factor(values[dimension])}`),
+    final[dimension],
+  );
+  const lines = [...(layer ? update() : []), ...mix].join(" \\\\\n  ");
+  return `% Dimension ${dimension + 1} of ${final.length}\n\\begin{align*}\n  ${lines}\n\\end{align*}\n`;
+}
