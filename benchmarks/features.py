@@ -28,8 +28,9 @@ from explorer.graph.graph import Graph
 from explorer.recommenders.base import GradientRecommender
 from explorer.recommenders.registry import MODELS, card, model_class
 from explorer.runs.run import Run
-from explorer.training.loop import fit, stepper
+from explorer.training.loop import fit
 from explorer.training.recipes import settings_for
+from explorer.training.steps import Stepper
 from explorer.ui.pages.explore.choices import PANELS, VIEWS
 from tests.browser.driver import App, Server, chromium
 
@@ -62,7 +63,7 @@ def models(graph: Graph, _: Path) -> Timings:
         fitted = fit(graph, settings_for(graph, name), halt_at=1)
         model, step = fitted.model, "–"
         if isinstance(model, GradientRecommender):
-            step = f"{as_we_train(partial(stepper(model), 1), 1):.3f}"
+            step = f"{as_we_train(partial(Stepper(model), 1), 1):.3f}"
         lists = timed(partial(model.rank, users, 20))
         yield card(name).title, f"{fitted.seconds:.2f} / {step} / {lists}"
 

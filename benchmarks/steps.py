@@ -13,12 +13,12 @@ from explorer.graph.graph import Graph
 from explorer.kernels.devices import choose_device
 from explorer.kernels.memory import reusing_memory
 from explorer.recommenders.builtin.lightgcn import LightGCN
-from explorer.training.loop import stepper
 from explorer.training.recipes import settings_for
+from explorer.training.steps import Stepper
 
 
 def our_step(graph: Graph, device: torch.device, **chosen: Any) -> Callable[[], object]:
-    return partial(stepper(LightGCN(graph, settings_for(graph, **chosen), device)), 0)
+    return partial(Stepper(LightGCN(graph, settings_for(graph, **chosen), device)), 0)
 
 
 def as_we_train(step: Callable[[], object], repeats: int) -> float:

@@ -48,8 +48,6 @@ def lightgcn_from(
     model = LightGCN(graph, settings, like.device if like else torch.device("cpu"))  # type: ignore[arg-type]
     table = torch.as_tensor(start, dtype=torch.float32, device=model.device)
     model.user_vectors.data, model.item_vectors.data = table.split([graph.n_users, graph.n_items])
-    if like and like.graph is graph:
-        model.adjacency = like.adjacency
     return model
 
 

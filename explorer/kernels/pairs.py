@@ -1,14 +1,13 @@
 """Scores of chosen user-item pairs, without gathering a vector for every pair."""
 
-import warnings
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from explorer.kernels.sparse import SparseRows
-
-warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta", UserWarning)
+from explorer.kernels.strategy import strategy
+from explorer.kernels.sums import grouped
 
 
 def pair_scores(queries: Tensor, table: Tensor, chosen: Tensor) -> Tensor:
@@ -21,7 +20,7 @@ class _PairScores(torch.autograd.Function):
     def forward(ctx: Any, queries: Tensor, table: Tensor, chosen: Tensor) -> Tensor:
         ctx.save_for_backward(queries, table, chosen)
         # The sparse product has no room for more pairs than the whole matrix has cells.
-        if queries.device.type != "cpu" or chosen.shape[1] > len(table):
+        if strategy(queries.device).queued or chosen.shape[1] > len(table):
             return torch.linalg.vecdot(table[chosen], queries[:, None])
         pattern = torch.sparse_csr_tensor(
             _row_starts(chosen),
@@ -38,13 +37,7 @@ class _PairScores(torch.autograd.Function):
         queries, table, chosen = (saved.detach() for saved in ctx.saved_tensors)
         weights, columns = gradient.flatten().contiguous(), chosen.flatten()
         by_query = SparseRows(_row_starts(chosen), columns, weights)
-        in_order, order = columns.sort(stable=True)
-        rows = torch.arange(len(table) + 1, dtype=torch.int32, device=table.device)
-        by_row = SparseRows(
-            torch.searchsorted(in_order, rows, out_int32=True),
-            order.int() // chosen.shape[1],
-            weights.index_select(0, order),
-        )
+        by_row = grouped(columns, weights, len(table), chosen.shape[1])
         return by_query @ table, by_row @ queries, None
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import replace
-from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -11,7 +10,12 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
+from explorer.kernels.locality import Numbering, by_locality, select
 from explorer.kernels.sparse import SparseRows
+from explorer.kernels.strategy import strategy
+
+# Bytes of vectors past which renumbering pays. For all rows it also costs a copy of the vectors.
+_RENUMBER_AT_ROWS, _RENUMBER_ALL_ROWS = 8 << 20, 48 << 20
 
 
 class Embeddings(NamedTuple):
@@ -40,16 +44,32 @@ class Adjacency:
             (edges, weights.indices, weights.indptr), weights.shape
         ).T.tocsr()
         self._edges_by_item = torch.as_tensor(by_item.data, device=device)
-        by_item.data = weights.data[by_item.data]
-        self.to_users = SparseRows.of(weights, device).balanced()
-        self.to_items = SparseRows.of(by_item, device).balanced()
+        self.to_users = SparseRows.tuned(weights, device)
+        self.to_items = replace(
+            SparseRows.tuned(by_item, device),
+            weights=self.to_users.weights.index_select(0, self._edges_by_item),
+        )
+        self._may_renumber = not strategy(device).queued
+        self._renumbered: Numbering | None = None
+
+    def with_halves(self, to_users: SparseRows, to_items: SparseRows) -> Self:
+        """The same edges, with other products."""
+        other = copy(self)
+        other.to_users, other.to_items = to_users, to_items
+        other._may_renumber, other._renumbered = False, None
+        return other
 
     def reweighted(self, weights: Tensor) -> Self:
         """The same edges with other weights, given in the order of W's entries."""
-        other = copy(self)
-        other.to_users = replace(self.to_users, weights=weights)
-        other.to_items = replace(self.to_items, weights=weights[self._edges_by_item])
-        return other
+        return self.with_halves(
+            replace(self.to_users, weights=weights),
+            replace(self.to_items, weights=weights.index_select(0, self._edges_by_item)),
+        )
+
+    def take_weights(self, other: "Adjacency") -> None:
+        """Overwrite the weights of a `reweighted` copy, where a captured step will find them."""
+        self.to_users.weights.copy_(other.to_users.weights)
+        self.to_items.weights.copy_(other.to_items.weights)
 
     def step(self, embeddings: Embeddings) -> Embeddings:
         """One layer: both sides at once."""
@@ -60,109 +80,106 @@ class Adjacency:
     ) -> Embeddings:
         """Σ_k coefficients[k]·Ãᵏ·start, with gradients. With `at`, only those distinct rows."""
         degree = max((k for k, value in enumerate(coefficients) if value), default=0)
-        leading = coefficients[degree]
-        if degree and at is not None and start.users.device.type == "cpu":
-            monic = [value / leading for value in coefficients[:degree]]
-            result = Embeddings(*_PolynomialAtRows.apply(self, monic, at, *start))
-        else:
-            result = start
-            if degree:
-                monic = [value / leading for value in coefficients[:degree]]
-                result = Embeddings(*_Polynomial.apply(self, monic, *start))
-            if at is not None:
-                result = rows_of(result, at)
-        return result if leading == 1 else result.map(lambda half: half * leading)
+        used = coefficients[: degree + 1]
+        if not degree:
+            result = start if at is None else rows_of(start, at)
+            return result if used[0] == 1 else result.map(lambda half: half * used[0])
+        if at is not None and not strategy(start.users.device).queued:
+            numbering = self._numbering(start, degree, _RENUMBER_AT_ROWS)
+            return Embeddings(*_PolynomialAtRows.apply(numbering, used, at, *start))
+        numbering = self._numbering(start, degree, _RENUMBER_ALL_ROWS)
+        result = Embeddings(*_Polynomial.apply(numbering, used, *start))
+        return result if at is None else rows_of(result, at)
 
-    def _horner(self, inner: Embeddings, terms: Sequence["_AddTerm"]) -> Embeddings:
-        """For each term in turn, multiply by the matrix and add the term. No layer is stored.
-
-        The two halves swap sides at each layer and never meet, so each is followed to its end
-        while it is in the cache.
-        """
-        ends = list(inner)
-        for side, half in enumerate(inner):
-            for add_term in terms:
-                side = 1 - side
-                half = add_term((self.to_users, self.to_items)[side] @ half, side)
-            ends[side] = half
-        return Embeddings(*ends)
+    def _numbering(self, start: Embeddings, degree: int, worth_it: int) -> Numbering:
+        halves = self.to_users, self.to_items
+        if self._may_renumber and degree > 1 and start.users.nbytes + start.items.nbytes > worth_it:
+            if self._renumbered is None and torch.is_grad_enabled():  # only training repays it
+                self._renumbered = by_locality(halves)
+            if self._renumbered:
+                return self._renumbered
+        return Numbering(halves, halves, halves)
 
 
 def rows_of(embeddings: Embeddings, nodes: Nodes) -> Embeddings:
     return Embeddings(*(h.index_select(0, rows) for h, rows in zip(embeddings, nodes, strict=True)))
 
 
-_AddTerm = Callable[[Tensor, int], Tensor]
-
-
-def _terms(lower: Sequence[float], vectors: Embeddings, at: Nodes | None = None) -> list[_AddTerm]:
-    """For each coefficient, from the last, a function that adds that much of `vectors` in place."""
-
-    def add(coefficient: float, total: Tensor, side: int) -> Tensor:
-        if not coefficient:
-            return total
-        if at is None:
-            return total.add_(vectors[side], alpha=coefficient)
-        rows = total.index_select(0, at[side]).add_(vectors[side], alpha=coefficient)
-        return total.index_copy_(0, at[side], rows)
-
-    return [partial(add, coefficient) for coefficient in reversed(lower)]
-
-
-def _plain(users: Tensor, items: Tensor) -> Embeddings:
+def _plain(halves: Sequence[Tensor]) -> list[Tensor]:
     # Detached, so that embedding_bag skips the bookkeeping for a backward pass of its own.
-    return Embeddings(users.detach().contiguous(), items.detach().contiguous())
+    return [half.detach().contiguous() for half in halves]
+
+
+def _horner(matrix: Numbering, coefficients: Sequence[float], halves: Sequence[Tensor]) -> Any:
+    """Multiply by the matrix and add a term, once for each layer. No layer is stored.
+
+    The two halves swap sides at each layer and never meet, so each is followed to its end while it
+    is in the cache.
+    """
+    outer = _plain(halves)
+    inner = [matrix.enter(side, half) for side, half in enumerate(outer)]
+    ends = list(outer)
+    for side, half in enumerate(inner):
+        factor = coefficients[-1]
+        for k in reversed(range(len(coefficients) - 1)):
+            side = 1 - side
+            rows, own = (matrix.within, inner) if k else (matrix.leaving, outer)
+            half, factor = rows[side].times(half, factor, own[side], coefficients[k]), 1
+        ends[side] = half.detach()  # a view of a larger buffer could not be changed in place
+    return tuple(ends)
 
 
 class _Polynomial(torch.autograd.Function):
     """A polynomial in a symmetric matrix is symmetric, so its backward pass is itself."""
 
     @staticmethod
-    def forward(ctx: Any, adjacency: Adjacency, lower: list[float], *halves: Tensor) -> Any:
-        ctx.adjacency, ctx.lower = adjacency, lower
-        start = _plain(*halves)
-        return tuple(adjacency._horner(start, _terms(lower, start)))
+    def forward(ctx: Any, matrix: Numbering, coefficients: Sequence[float], *halves: Tensor) -> Any:
+        ctx.matrix, ctx.coefficients = matrix, coefficients
+        return _horner(matrix, coefficients, halves)
 
     @staticmethod
     def backward(ctx: Any, *halves: Tensor) -> Any:
-        gradient = _plain(*halves)
-        return None, None, *ctx.adjacency._horner(gradient, _terms(ctx.lower, gradient))
+        return None, None, *_horner(ctx.matrix, ctx.coefficients, halves)
 
 
 class _PolynomialAtRows(torch.autograd.Function):
     """The last layer only at a batch's rows, and the backward pass started from them. Exact.
 
-    For the CPU alone: the number of edges at the rows varies, and would make a GPU wait.
+    Terms are added at those rows alone, so no whole table is ever added or scaled. For the CPU:
+    the number of edges at the rows varies, and would make a GPU wait.
     """
 
     @staticmethod
     def forward(
-        ctx: Any, adjacency: Adjacency, lower: list[float], at: Nodes, *halves: Tensor
+        ctx: Any, matrix: Numbering, coefficients: Sequence[float], at: Nodes, *halves: Tensor
     ) -> Any:
-        start = _plain(*halves)
-        ctx.adjacency, ctx.lower, ctx.at = adjacency, lower, at
-        ctx.user_rows = _select(adjacency.to_users, at.users, len(start.items))
-        ctx.item_rows = _select(adjacency.to_items, at.items, len(start.users))
-        inner = adjacency._horner(start, _terms(lower[1:], start))
-        cpu = start.users.device
-        (add_own,) = _terms(lower[:1], rows_of(start, at))
-        return (
-            add_own(SparseRows.of(ctx.user_rows, cpu) @ inner.items, 0),
-            add_own(SparseRows.of(ctx.item_rows, cpu) @ inner.users, 1),
-        )
+        start, (first, *middle, last) = _plain(halves), coefficients
+        ctx.matrix, ctx.coefficients, ctx.at = matrix, coefficients, at
+        ctx.inner_at = [matrix.inner(side, rows) for side, rows in enumerate(at)]
+        ctx.edges = [select(matrix.leaving[s], at[s], len(start[1 - s])) for s in (0, 1)]
+        totals = [half.index_select(0, at[side]).mul_(first) for side, half in enumerate(start)]
+        for side, half in enumerate(start):
+            for k, share in enumerate(middle):
+                side = 1 - side
+                half = (matrix.within if k else matrix.entering)[side] @ half
+                totals[side].add_(half.index_select(0, ctx.inner_at[side]), alpha=share)
+            totals[1 - side].add_(
+                SparseRows.of(ctx.edges[1 - side], half.device) @ half, alpha=last
+            )
+        return tuple(totals)
 
     @staticmethod
     def backward(ctx: Any, *halves: Tensor) -> Any:
-        gradient = _plain(*halves)
-        cpu = gradient.users.device
-        add_first, *others = _terms(ctx.lower, gradient, ctx.at)
-        inner = Embeddings(
-            add_first(SparseRows.of(ctx.item_rows.T.tocsr(), cpu) @ gradient.items, 0),
-            add_first(SparseRows.of(ctx.user_rows.T.tocsr(), cpu) @ gradient.users, 1),
-        )
-        return None, None, None, *ctx.adjacency._horner(inner, others)
-
-
-def _select(matrix: SparseRows, rows: Tensor, width: int) -> sparse.csr_array:
-    parts = (matrix.weights.numpy(), matrix.columns.numpy(), matrix.starts.numpy())
-    return sparse.csr_array(parts, (len(matrix.starts) - 1, width))[rows.numpy()]
+        gradient, (*lower, last) = _plain(halves), ctx.coefficients
+        ends = list(gradient)
+        for side, half in enumerate(gradient):
+            rows, half = SparseRows.of(ctx.edges[side].T.tocsr(), half.device), half * last
+            for k in reversed(range(len(lower))):
+                side = 1 - side
+                half, at = rows @ half, (ctx.inner_at if k else ctx.at)[side].long()
+                half.index_copy_(
+                    0, at, half.index_select(0, at).add_(gradient[side], alpha=lower[k])
+                )
+                rows = (ctx.matrix.within if k > 1 else ctx.matrix.leaving)[1 - side]
+            ends[side] = half.detach()
+        return None, None, None, *ends

@@ -1,6 +1,6 @@
 """Each user's best N items, with known ones masked and ties broken in a fixed order."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,8 @@ from scipy import sparse
 from torch import Tensor
 
 from explorer.kernels.propagation import Embeddings
+from explorer.kernels.shortlist import Shortlist
+from explorer.kernels.strategy import strategy
 
 Scorer = Embeddings | Callable[[Tensor], Tensor]
 """Vectors whose dot products are the scores, or a function from users to their rows of scores."""
@@ -19,7 +21,7 @@ Watch = Callable[[float], None]
 NO_ITEM = -1
 _RUN = 32  # items under one maximum
 _PANEL = 1024
-_SCORES_AT_ONCE = {"cpu": 7 << 20, "cuda": 1 << 28}
+_WORTH_SHORTLISTING = 1 << 22  # scores
 
 
 class Ranking(NamedTuple):
@@ -43,37 +45,36 @@ def top_n(
     device: torch.device,
     watch: Watch | None = None,
 ) -> Ranking:
-    """Rank all items for `users`, leaving out the items in each one's row of `known`."""
-    n_items = len(tie_order)
-    n = min(n, n_items)
+    """Rank the items of `tie_order` for `users`, leaving out those in each one's row of `known`."""
+    n = min(n, len(tie_order))
+    found = Ranking(np.empty((len(users), n), int), np.empty((len(users), n), np.float32))
     if not n or not len(users):
-        return Ranking(np.empty((len(users), n), int), np.empty((len(users), n), np.float32))
-    # Columns stand in tie order, so that the earlier one wins a tie, and are cut into panels.
-    # A batch of narrow products runs in the cache, at nearly twice the speed of one wide product.
-    panels = -(-n_items // _PANEL) if isinstance(scorer, Embeddings) else 1
-    width = -(-n_items // (panels * _RUN)) * _RUN
-    order = torch.as_tensor(np.pad(tie_order, (0, panels * width - n_items)), device=device)
-    padding = torch.arange(n_items, len(order), device=device)
-    own = known[users]
-    own_rows = torch.as_tensor(np.repeat(np.arange(len(users)), np.diff(own.indptr)), device=device)
-    own_columns = torch.as_tensor(np.argsort(tie_order)[own.indices], device=device)
-    score = _in_panels(scorer, order, panels)
-    everyone = torch.as_tensor(np.array(users, np.int64), device=device)
-    height = max(64, _SCORES_AT_ONCE.get(device.type, _SCORES_AT_ONCE["cpu"]) // len(order))
-    found = []
-    for first in range(0, len(users), height):
-        if watch:
-            watch(first / len(users))
-        last = min(first + height, len(users))
-        scores = score(everyone[first:last])
-        edges = slice(int(own.indptr[first]), int(own.indptr[last]))
-        columns = own_columns[edges]
-        scores[columns // width, own_rows[edges] - first, columns % width] = -torch.inf
-        scores[padding // width, :, padding % width] = -torch.inf
-        found.append(_best_columns(scores, n))
-    columns, best = (torch.cat(parts) for parts in zip(*found, strict=True))
-    items = order[columns].masked_fill_(best == -torch.inf, NO_ITEM)
-    return Ranking(items.cpu().numpy(), best.cpu().numpy())
+        return found
+    table, how = _ScoreTable(scorer, known, tie_order, device), strategy(device)
+    users, left, done = np.array(users, np.int64), np.arange(len(users)), 0
+
+    def keep(rows: np.ndarray, columns: Tensor, scores: Tensor) -> None:
+        nonlocal done
+        items = table.order[columns].masked_fill_(scores == -torch.inf, NO_ITEM)
+        found.items[rows], found.scores[rows] = items.cpu().numpy(), scores.cpu().numpy()
+        done += len(rows)
+        if watch and done < len(users):
+            watch(done / len(users))
+
+    if watch:
+        watch(0.0)
+    large = len(users) >= 256 and len(users) * len(tie_order) >= _WORTH_SHORTLISTING
+    if isinstance(scorer, Embeddings) and how.bfloat16 and not how.queued and large and n <= 64:
+        shortlist, unsure = Shortlist(scorer.items[table.order]), []
+        for block, rough in table.blocks(users, torch.bfloat16):
+            columns, scores, holds = shortlist.rescored(scorer.users[users[block]], rough, n)
+            best = _top_by_value_then_position(scores, n)
+            keep(left[block][holds], columns.gather(1, best)[holds], scores.gather(1, best)[holds])
+            unsure.append(left[block][~holds])
+        left = np.concatenate(unsure)
+    for block, scores in table.blocks(users[left], torch.float32):
+        keep(left[block], *_best_columns(scores, n))
+    return found
 
 
 def top_n_of_shared_scores(
@@ -92,15 +93,56 @@ def top_n_of_shared_scores(
     return Ranking(np.r_[order, NO_ITEM][places], ranked_scores[places])
 
 
-def _in_panels(scorer: Scorer, order: Tensor, panels: int) -> Callable[[Tensor], Tensor]:
-    """A function from users to their scores for the items in `order`, as panel × user × column."""
-    if not isinstance(scorer, Embeddings):
-        return lambda users: scorer(users).float().gather(1, order.expand(len(users), -1))[None]
-    items = scorer.items[order].unflatten(0, (panels, -1)).mT
-    reused = items.new_empty(0)
-    return lambda users: torch.bmm(
-        scorer.users[users].expand(panels, -1, -1), items, out=reused.resize_(0)
-    )
+class _ScoreTable:
+    """All scores, a block of users at a time, with -inf for each one's known items.
+
+    Columns stand in tie order, so that the earlier one wins a tie, and are cut into panels. A batch
+    of narrow products runs in the cache, at nearly twice the speed of one wide product.
+    """
+
+    def __init__(
+        self, scorer: Scorer, known: sparse.csr_array, tie_order: np.ndarray, device: torch.device
+    ) -> None:
+        self._scorer, self._known, self._device = scorer, known, device
+        self._panels = -(-len(tie_order) // _PANEL) if isinstance(scorer, Embeddings) else 1
+        self._width = -(-len(tie_order) // (self._panels * _RUN)) * _RUN
+        spare = self._panels * self._width - len(tie_order)
+        self.order = torch.as_tensor(np.pad(tie_order, (0, spare)), device=device)
+        self._items = tie_order
+
+    def blocks(self, users: np.ndarray, kind: torch.dtype) -> Iterator[tuple[slice, Tensor]]:
+        """Which of `users` a block holds, and their scores as panel × user × column."""
+        if not len(users):
+            return
+        own, width, score = self._known[users][:, self._items], self._width, self._scoring(kind)
+        everyone, own_rows, own_columns = (
+            torch.as_tensor(each, device=self._device)
+            for each in (
+                users,
+                np.repeat(np.arange(len(users)), np.diff(own.indptr)),
+                own.indices.astype(np.int64),
+            )
+        )
+        padding = torch.arange(len(self._items), len(self.order), device=self._device)
+        height = max(64, strategy(self._device).scores_at_once // len(self.order))
+        for first in range(0, len(users), height):
+            last = min(first + height, len(users))
+            scores = score(everyone[first:last])
+            edges = slice(int(own.indptr[first]), int(own.indptr[last]))
+            columns = own_columns[edges]
+            scores[columns // width, own_rows[edges] - first, columns % width] = -torch.inf
+            scores[padding // width, :, padding % width] = -torch.inf
+            yield slice(first, last), scores
+
+    def _scoring(self, kind: torch.dtype) -> Callable[[Tensor], Tensor]:
+        scorer, order, panels = self._scorer, self.order, self._panels
+        if not isinstance(scorer, Embeddings):
+            return lambda users: scorer(users).float().gather(1, order.expand(len(users), -1))[None]
+        items = scorer.items[order].to(kind).unflatten(0, (panels, -1)).mT
+        reused = items.new_empty(0)
+        return lambda users: torch.bmm(
+            scorer.users[users].to(kind).expand(panels, -1, -1), items, out=reused.resize_(0)
+        )
 
 
 def _best_columns(scores: Tensor, n: int) -> tuple[Tensor, Tensor]:

@@ -1,15 +1,27 @@
 """The sparse-times-dense product that every other kernel is built on."""
 
+import logging
+import warnings
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from typing import Self
 
 import numpy as np
 import torch
 from scipy import sparse
 from torch import Tensor
-from torch.nn.functional import embedding_bag, pad
+from torch.nn.functional import embedding_bag
+
+from explorer.kernels.strategy import strategy
+
+warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta", UserWarning)
 
 _WORTH_BALANCING = 50_000  # entries
+_WORTH_CUTTING, _CUT = 1 << 19, 256  # entries of a matrix, and of a piece of one of its rows
+
+Kernel = Callable[[Tensor, Tensor, Tensor, Tensor | None, float], Tensor]
+"""From columns, weights, a dense matrix, an addend and its share, to product + share · addend."""
 
 
 @dataclass(frozen=True)
@@ -19,7 +31,8 @@ class SparseRows:
     starts: Tensor
     columns: Tensor
     weights: Tensor
-    spare_rows: int = field(default=0, kw_only=True)
+    # Chosen by `tuned` for these row lengths, so it outlasts a change of columns or weights.
+    kernel: Kernel | None = field(default=None, kw_only=True)
 
     @classmethod
     def of(cls, matrix: sparse.csr_array, device: torch.device) -> Self:
@@ -29,32 +42,101 @@ class SparseRows:
             torch.as_tensor(matrix.data, dtype=torch.float32, device=device),
         )
 
-    def balanced(self) -> Self:
-        """The same matrix, with its entries spread more evenly over the CPU's threads.
+    @classmethod
+    def tuned(cls, matrix: sparse.csr_array, device: torch.device) -> Self:
+        """For a matrix that is used many times. Its products have no gradient."""
+        rows = cls.of(matrix, device)
+        if not strategy(device).queued:
+            return replace(rows, kernel=_balanced(matrix.indptr))
+        if device.type != "cuda" or not matrix.nnz:
+            return rows
+        if not triton_runs(device):
+            return replace(rows, kernel=partial(library_product, rows.starts))
+        from explorer.kernels.triton_product import PiecewiseProduct
 
-        Each thread takes equally many rows, and early ids tend to have the longest. Empty rows in
-        front, which the product drops again, move the cuts.
-        """
-        if self.starts.device.type != "cpu" or len(self.columns) < _WORTH_BALANCING:
-            return self
-        starts, rows = self.starts.numpy(), len(self.starts) - 1
+        return replace(rows, kernel=PiecewiseProduct(matrix.indptr, device))
 
-        def heaviest_share(spare: int) -> int:
-            cuts = np.linspace(-spare, rows, torch.get_num_threads() + 1).astype(int)
-            return np.diff(starts[cuts.clip(0)]).max()
-
-        return replace(
-            self, spare_rows=min(range(0, rows // 2 + 1, rows // 32 + 1), key=heaviest_share)
-        )
+    def times(
+        self, dense: Tensor, factor: float = 1, addend: Tensor | None = None, share: float = 1
+    ) -> Tensor:
+        """factor · (this matrix @ dense) + share · addend."""
+        weights = self.weights if factor == 1 else self.weights * factor
+        kernel = self.kernel or partial(_bags, self.starts, slice(None))
+        return kernel(self.columns, weights, dense, addend if share else None, share)
 
     def __matmul__(self, dense: Tensor) -> Tensor:
-        # A weighted bag of rows is this product, and runs over twice as fast as CSR `@`.
-        product = embedding_bag(
-            self.columns,
-            dense,
-            pad(self.starts, (self.spare_rows, 0)) if self.spare_rows else self.starts,
-            mode="sum",
-            per_sample_weights=self.weights,
-            include_last_offset=True,
+        return self.times(dense)
+
+
+@cache
+def triton_runs(device: torch.device) -> bool:
+    """Triton comes with torch's CUDA build on Linux alone, and needs a C compiler."""
+    try:
+        from explorer.kernels.triton_product import PiecewiseProduct
+
+        one = torch.ones(1, 64, device=device)
+        product = PiecewiseProduct(np.array([0, 1]), device)
+        return torch.equal(product(one[0].int() - 1, one[0], one, one, 1), 2 * one)
+    except Exception as error:  # a missing compiler, driver or package each has its own kind
+        logging.getLogger(__name__).warning(
+            "Triton cannot run here (%s), so cuSPARSE is used. It is slower, and a seed's results "
+            "vary in their last digits.",
+            error,
         )
-        return product[self.spare_rows :] if self.spare_rows else product
+        return False
+
+
+def library_product(
+    starts: Tensor,
+    columns: Tensor,
+    weights: Tensor,
+    dense: Tensor,
+    addend: Tensor | None,
+    share: float,
+) -> Tensor:
+    """Torch's own CSR product, which on CUDA is cuSPARSE."""
+    shape = (len(starts) - 1, len(dense))
+    matrix = torch.sparse_csr_tensor(starts, columns, weights, shape, check_invariants=False)
+    return matrix @ dense if addend is None else torch.addmm(addend, matrix, dense, beta=share)
+
+
+def _bags(
+    starts: Tensor,
+    rows: slice,
+    columns: Tensor,
+    weights: Tensor,
+    dense: Tensor,
+    addend: Tensor | None,
+    share: float,
+) -> Tensor:
+    """A weighted bag of rows is this product, and on a CPU runs over twice as fast as CSR `@`."""
+    bag = partial(embedding_bag, mode="sum", include_last_offset=True)
+    if strategy(dense.device).queued and len(columns) > _WORTH_CUTTING:
+        # A GPU sums a bag one entry at a time, so a hub's is summed in pieces.
+        numbers = partial(torch.arange, dtype=torch.int32, device=starts.device)
+        pieces = torch.cat([starts, numbers(0, len(columns), _CUT)]).sort().values
+        sums = bag(columns, dense, pieces, per_sample_weights=weights)
+        product = bag(numbers(len(sums)), sums, numbers(len(starts)) + (starts + _CUT - 1) // _CUT)
+    else:
+        product = bag(columns, dense, starts, per_sample_weights=weights)
+    return product[rows] if addend is None else product[rows].add_(addend, alpha=share)
+
+
+def _balanced(starts: np.ndarray) -> Kernel | None:
+    """Bags whose entries are spread more evenly over the CPU's threads.
+
+    Each thread takes equally many rows, however long. Empty rows at one end, which the product
+    drops again, move the cuts.
+    """
+    if starts[-1] < _WORTH_BALANCING:
+        return None
+    rows = len(starts) - 1
+
+    def heaviest_share(spare: tuple[int, int]) -> int:
+        cuts = np.linspace(-spare[0], rows + spare[1], torch.get_num_threads() + 1).astype(int)
+        return np.diff(starts[cuts.clip(0, rows)]).max()
+
+    counts = range(0, rows // 2 + 1, rows // 64 + 1)
+    spare = min((each for n in counts for each in ((n, 0), (0, n))), key=heaviest_share)
+    padded = torch.as_tensor(np.pad(starts, spare, "edge"), dtype=torch.int32)
+    return partial(_bags, padded, slice(spare[0], spare[0] + rows))

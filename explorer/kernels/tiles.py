@@ -12,6 +12,7 @@ from torch import Tensor
 
 from explorer.kernels.propagation import Embeddings
 from explorer.kernels.sampling import Edges
+from explorer.kernels.strategy import strategy
 
 
 class Tiles:
@@ -49,7 +50,7 @@ class Tiles:
         first_seats = self.user_seats // self.height * self.width
         column = self.item_seats.index_select(0, items) - first_seats.index_select(0, users)
         inside = column.clamp(0, self.width - 1)
-        if scores.device.type == "cpu":
+        if not strategy(scores.device).queued:
             met = torch.from_numpy((inside.numpy() == column.numpy()).nonzero()[0])
             scores[users[met], column[met]] = -torch.inf
         else:  # The same, in shapes that do not depend on the draw, so that a GPU need not wait.

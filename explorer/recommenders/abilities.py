@@ -41,6 +41,11 @@ NEW_ITEMS = Ability("`embed_new` places an item from its features alone", ("embe
 PARTITIONED = Ability(
     "`embeddings_on` gives its final vectors, computed over partitions of the graph", _SCORING
 )
+CAPTURED = Ability(
+    "Within a stage, `loss` runs the same tensor operations in the same shapes, reads no tensor, "
+    "and draws only from `generator`; so a GPU may record one step and replay it",
+    ("__module__",),  # which every class has: any subclass may have broken this, and must ask
+)
 
 
 class Partitions(Protocol):

@@ -1,5 +1,6 @@
 """The contract that every model keeps."""
 
+from collections.abc import Hashable
 from functools import cached_property
 from typing import ClassVar
 
@@ -160,6 +161,15 @@ class GradientRecommender(Recommender):
     def batches(self) -> Batches:
         return Batches(self.graph, self.settings, self.device, self.generator)
 
-    def draw_batch(self, progress: float) -> Batch:
+    def enter_stage(self, progress: float) -> Hashable:
+        """Prepare whatever changes with `progress`, and name the stage of training that it is in.
+
+        It may be called more than once for a step. A CAPTURED step is recorded again when the
+        stage changes, and never while it is None.
+        """
         self.batches.follow_curriculum(progress, self.rank)
+        return self.batches.stage
+
+    def draw_batch(self, progress: float) -> Batch:
+        self.enter_stage(progress)
         return self.batches.draw()

@@ -5,10 +5,13 @@ from typing import ClassVar
 
 import torch
 from torch import Tensor
+from torch.nn.functional import embedding
 
 from explorer.graph.graph import Graph
 from explorer.kernels.norms import unit_rows
 from explorer.kernels.propagation import Adjacency, Embeddings, Nodes, rows_of
+from explorer.kernels.resident import resident
+from explorer.kernels.strategy import strategy
 from explorer.recommenders.abilities import FOLLOWS_EDGES, Ability
 from explorer.recommenders.base import GradientRecommender
 from explorer.recommenders.settings import EmbeddingSettings, Settings
@@ -40,7 +43,13 @@ class EmbeddingRecommender(GradientRecommender):
     @cached_property
     def adjacency(self) -> Adjacency:
         """Ã."""
-        return Adjacency(self.graph.normalised, self.device)
+        return self.adjacency_with(0.5)
+
+    def adjacency_with(self, exponent: float) -> Adjacency:
+        """The matrix in which an edge weighs (d_u·d_i)^−exponent. A graph's models share it."""
+        graph, device = self.graph, self.device
+        key = (Adjacency, exponent, device)
+        return resident(graph, key, lambda: Adjacency(graph.normalised_by(exponent), device))
 
     def forward(self, at: Nodes | None = None) -> Embeddings:
         """The final vectors, with gradients: of all nodes, or only of those in `at`."""
@@ -68,10 +77,16 @@ class EmbeddingRecommender(GradientRecommender):
                 return loss
             return loss + self.penalty(self.start, self.batches.draw(negatives=1))
         batch = self.draw_batch(progress)
-        if batch.every_user or self.device.type != "cpu":
+        if batch.every_user or strategy(self.device).queued:
             return self.ranking_loss(self(), batch) + self.penalty(self.start, batch)
         nodes, batch = batch.compact()
-        start = rows_of(self.start, nodes)
+        # With a sparse gradient, no table of zeros is made to hold these few rows.
+        start = Embeddings(
+            *(
+                embedding(at, rows, sparse=rows.is_leaf)
+                for at, rows in zip(nodes, self.start, strict=True)
+            )
+        )
         return self.ranking_loss(self(nodes), batch) + self.penalty(start, batch)
 
     def ranking_loss(self, final: Embeddings, batch: Batch) -> Tensor:
@@ -89,7 +104,7 @@ class EmbeddingRecommender(GradientRecommender):
 
     @cached_property
     def _softmax(self) -> GraphSoftmax:
-        return GraphSoftmax(self.graph, self.settings, self.batches, self.device)
+        return GraphSoftmax(self.settings, self.batches, self.adjacency)
 
     def _smoothed_start(self) -> Embeddings:
         """Subspace iteration on Ã + I, which turns random vectors towards its smoothest ones."""
@@ -99,7 +114,9 @@ class EmbeddingRecommender(GradientRecommender):
         for _ in range(_SMOOTHING_ROUNDS):
             vectors = self.adjacency.polynomial(vectors, (1.0, 1.0))
             # Orthonormal columns through the Gram matrix: QR's result, several times sooner.
-            gram = sum(half.T @ half for half in vectors) + 1e-6 * torch.eye(width).to(self.device)
+            gram = sum(half.T @ half for half in vectors) + 1e-6 * torch.eye(
+                width, device=self.device
+            )
             inverse = torch.linalg.inv_ex(torch.linalg.cholesky_ex(gram, upper=True).L).inverse
             vectors = Embeddings(vectors.users @ inverse, vectors.items @ inverse)
         return vectors.map(lambda half: unit_rows(half) * self.settings.start_scale * width**0.5)

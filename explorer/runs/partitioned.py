@@ -6,7 +6,7 @@ The arithmetic is the models' own, so the results are those of a single process.
 
 from collections.abc import Callable, Iterable, Iterator
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from threading import Event
@@ -78,16 +78,19 @@ class Partitioned:
         cuts = starts.searchsorted(np.linspace(0, starts[-1], self.partitions + 1)[1:-1])
         cuts = np.unique([0, *cuts, len(starts) - 1])
 
-        def block(first: int, last: int) -> tuple[Tensor, ...]:
-            edges = slice(starts[first], starts[last])
-            own_starts = matrix.starts[first : last + 1] - matrix.starts[first]
-            return own_starts, matrix.columns[edges].clone(), matrix.weights[edges].clone()
+        def product(
+            columns: Tensor, weights: Tensor, vectors: Tensor, addend: Tensor | None, share: float
+        ) -> Tensor:
+            def block(first: int, last: int) -> tuple[Tensor, ...]:
+                edges = slice(starts[first], starts[last])
+                own_starts = matrix.starts[first : last + 1] - matrix.starts[first]
+                return own_starts, columns[edges].clone(), weights[edges].clone()
 
-        def product(vectors: Tensor) -> Tensor:
             inputs = (block(*ends) for ends in pairwise(cuts))
-            return _joined(self._map("Propagating", _product, (vectors,), inputs, len(cuts) - 1))
+            total = _joined(self._map("Propagating", _product, (vectors,), inputs, len(cuts) - 1))
+            return total if addend is None else total.add_(addend, alpha=share)
 
-        return _SpreadRows(matrix.starts, matrix.columns, matrix.weights, product)
+        return replace(matrix, kernel=product)
 
     def by_rows(self, label: str, work: Callable, shared: tuple, *tables: Tensor) -> Tensor:
         blocks = self._even_blocks(len(tables[0]))
@@ -108,14 +111,6 @@ class Partitioned:
         for done, result in enumerate(results, 1):
             self._report(label, done, count)
             yield result
-
-
-@dataclass(frozen=True)
-class _SpreadRows(SparseRows):
-    product: Callable[[Tensor], Tensor]
-
-    def __matmul__(self, dense: Tensor) -> Tensor:
-        return self.product(dense)
 
 
 def _joined(blocks: Iterable[tuple[int, Tensor]]) -> Tensor:

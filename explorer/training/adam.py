@@ -13,33 +13,41 @@ from explorer.recommenders.settings import GradientSettings
 class Adam:
     def __init__(self, parameters: Iterable[Tensor], settings: GradientSettings) -> None:
         self._settings = settings
+        self._parameters = [each for each in parameters if each.requires_grad]
         self._states = [
             (each, torch.zeros_like(each), torch.zeros_like(each), each.new_zeros(()))
-            for each in parameters
+            for each in self._parameters
         ]
+        self._rate = self._parameters[0].new_zeros(())  # a tensor, which a captured step reads
 
-    @torch.no_grad()
-    def step(self, progress: float) -> None:
-        """Move the parameters along their gradients, and clear those."""
+    def set_rate(self, progress: float) -> None:
         settings = self._settings
         decay = (1 + math.cos(math.pi * progress)) / 2 if settings.schedule == "cosine" else 1
-        moved = (state for state in self._states if state[0].grad is not None)
-        parameters, means, squares, counts = map(list, zip(*moved, strict=True))
-        adam(
-            parameters,
-            [each.grad for each in parameters],
-            means,
-            squares,
-            [],
-            counts,
-            fused=True,
-            amsgrad=False,
-            beta1=settings.beta1,
-            beta2=settings.beta2,
-            lr=settings.learning_rate * decay,
-            weight_decay=0.0,
-            eps=settings.epsilon,
-            maximize=False,
+        self._rate.fill_(settings.learning_rate * decay)
+
+    def lower(self, loss: Tensor) -> None:
+        """Take one step down the loss's gradient."""
+        found = torch.autograd.grad(loss, self._parameters, allow_unused=True)
+        moved = (
+            (*state, gradient.to_dense().contiguous())
+            for state, gradient in zip(self._states, found, strict=True)
+            if gradient is not None
         )
-        for each in parameters:
-            each.grad = None
+        parameters, means, squares, counts, gradients = map(list, zip(*moved, strict=True))
+        with torch.no_grad():
+            adam(
+                parameters,
+                gradients,
+                means,
+                squares,
+                [],
+                counts,
+                fused=True,
+                amsgrad=False,
+                beta1=self._settings.beta1,
+                beta2=self._settings.beta2,
+                lr=self._rate,
+                weight_decay=0.0,
+                eps=self._settings.epsilon,
+                maximize=False,
+            )

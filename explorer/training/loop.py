@@ -1,7 +1,8 @@
 """The one training loop."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import closing
 from dataclasses import dataclass, field
 from threading import Event
 from typing import NamedTuple
@@ -18,8 +19,8 @@ from explorer.kernels.memory import reusing_memory
 from explorer.recommenders.base import GradientRecommender, Recommender
 from explorer.recommenders.registry import model_class
 from explorer.recommenders.settings import Settings
-from explorer.training.adam import Adam
 from explorer.training.metrics import VALIDATION_USERS, evaluate
+from explorer.training.steps import Stepper
 
 CHECKS = 10
 _FINISH_PARTS = 100
@@ -106,19 +107,13 @@ def fit(
     return result
 
 
-def stepper(model: GradientRecommender) -> Callable[[int], Tensor]:
-    """A function that takes the step with the given number, from 0, and returns its loss."""
-    optimiser = Adam(model.parameters(), model.settings)
-
-    def take_step(step: int) -> Tensor:
-        progress = step / model.settings.steps
-        loss = model.train().loss(progress)
-        loss.backward()
-        optimiser.step(progress)
-        model.eval()
-        return loss.detach()
-
-    return take_step
+def _steps(model: Recommender, total: int) -> Iterator[tuple[int, Tensor | None]]:
+    """Each step's number and loss, once it is taken. Step 0 is the start."""
+    yield 0, None
+    if isinstance(model, GradientRecommender):
+        with closing(Stepper(model)) as take_step:
+            for step in range(total):
+                yield step + 1, take_step(step)
 
 
 def _descend(
@@ -129,14 +124,11 @@ def _descend(
     report: Report | None,
     phase: str,
 ) -> None:
-    model, total, loss, kept = result.model, 0, None, None
+    model, total, kept = result.model, 0, None
     if isinstance(model, GradientRecommender):
         total = model.settings.steps if halt_at is None else halt_at
-        take_step = stepper(model)
     check_steps = {-(-total * number // CHECKS) for number in range(1, CHECKS + 1)}
-    for step in range(total + 1):
-        if step:
-            loss = take_step(step - 1)
+    for step, loss in _steps(model, total):
         result.steps, check = step, None
         if validation and step in check_steps:
             scores = evaluate(model, validation, most_users=VALIDATION_USERS)

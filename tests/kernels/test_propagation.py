@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from explorer.datasets.examples import example
+from explorer.kernels import propagation
+from explorer.kernels.locality import by_locality
 from explorer.kernels.propagation import Adjacency, Embeddings, Nodes
 
 CPU = torch.device("cpu")
@@ -69,9 +71,29 @@ def test_new_weights_reach_both_directions():
     torch.testing.assert_close(torch.cat(found), dense(other))
 
 
-def test_balancing_the_threads_changes_no_product(monkeypatch):
-    monkeypatch.setattr(torch, "get_num_threads", lambda: 2)
-    weights = sparse.csr_array(np.tri(400, dtype=np.float32)[::-1])
-    rows = Adjacency(weights, CPU).to_users
-    assert rows.spare_rows
-    torch.testing.assert_close(rows @ torch.eye(400), torch.tensor(weights.toarray()))
+@pytest.mark.parametrize("some_rows", [False, True])
+@pytest.mark.parametrize("layers", [2, 3, 4])
+def test_renumbering_changes_no_bit(monkeypatch, some_rows, layers):
+    weights = sparse.random_array((700, 900), density=0.01, format="csr", rng=0)
+    start = torch.randn(1600, 4, generator=torch.Generator().manual_seed(0)).requires_grad_()
+    at = Nodes(torch.arange(0, 700, 7), torch.arange(3, 900, 11)) if some_rows else None
+    adjacency, results = Adjacency(weights, CPU), []
+    for least in (start.nbytes, 0):
+        monkeypatch.setattr(propagation, "_RENUMBER_AT_ROWS", least)
+        monkeypatch.setattr(propagation, "_RENUMBER_ALL_ROWS", least)
+        halves = Embeddings(start[:700], start[700:])
+        found = torch.cat(adjacency.polynomial(halves, range(1, layers + 2), at))
+        results.append((found, torch.autograd.grad(found.square().sum(), start)))
+        assert bool(adjacency._renumbered) == (not least)
+    torch.testing.assert_close(*results, atol=0, rtol=0)
+
+
+def test_renumbering_brings_a_community_together():
+    random = np.random.default_rng(0)
+    users, items = random.integers(0, 8, 1500), random.integers(0, 8, 2000)
+    edges = (users[:, None] == items) & (random.random((1500, 2000)) < 0.05)
+    adjacency = Adjacency(sparse.csr_array(edges / 15), CPU)
+    numbering = by_locality((adjacency.to_users, adjacency.to_items))
+    for community, order in zip((users, items), numbering.nodes, strict=True):
+        assert sorted(order.tolist()) == list(range(len(community)))
+        assert (np.diff(community[order]) == 0).mean() > 0.9

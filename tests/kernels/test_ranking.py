@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -7,6 +9,7 @@ from scipy import sparse
 
 from explorer.kernels.propagation import Embeddings
 from explorer.kernels.ranking import NO_ITEM, top_n, top_n_of_shared_scores
+from tests.kernels.strategies import CPU, GPU, computing_as
 
 
 def brute_force(scores, known, n, tie_order):
@@ -53,14 +56,30 @@ def test_shared_scores_give_the_lists_of_a_stable_sort(seed, items, n):
     assert (found.scores == np.where(found.items == NO_ITEM, -np.inf, scores[found.items])).all()
 
 
-def test_many_blocks_of_users_with_long_and_short_item_vectors():
+@pytest.mark.parametrize("how", [CPU, GPU, replace(CPU, bfloat16=True)])
+@pytest.mark.parametrize("crowded", [False, True])
+def test_many_blocks_of_users_with_long_and_short_item_vectors(how, crowded):
+    """Whole numbers with more digits than bfloat16 has, whose products float32 holds exactly."""
     random = np.random.default_rng(0)
-    users = random.integers(-9, 10, (1300, 6))
-    items = random.integers(-9, 10, (9000, 6)) * random.integers(1, 30, (9000, 1))
-    known = sparse.random_array((1300, 9000), density=0.01, format="csr", rng=0)
+    users = random.integers(-300, 300, (900, 6))
+    items = random.integers(-99, 100, (9000, 6)) * random.integers(1, 30, (9000, 1))
+    if crowded:  # the best items differ by less than the rounding, or not at all
+        items[:60] = 3000 + random.integers(-2, 3, (60, 6))
+        items[:, 0] = np.abs(items[:, 0]) + 1
+        users[:4] = [[0] * 6, [-1, 0, 0, 0, 0, 0], [1] * 6, [0, 1, 0, 0, 0, 0]]
+    known = sparse.random_array((900, 9000), density=0.01, format="lil", rng=0)
+    known[5, 7:] = 1
     vectors = Embeddings(torch.tensor(users).float(), torch.tensor(items).float())
+    ties, done = random.permutation(9000), []
 
-    found = top_n(vectors, np.arange(1300), known, 20, np.arange(9000), torch.device("cpu"))
+    with computing_as(how):
+        found = top_n(
+            vectors, np.arange(900), known.tocsr(), 20, ties, torch.device("cpu"), done.append
+        )
 
     scores = np.where(known.toarray() > 0, -np.inf, users @ items.T)
-    assert (found.items == np.argsort(-scores, kind="stable")[:, :20]).all()
+    best = ties[np.argsort(-scores[:, ties], kind="stable")[:, :20]]
+    scores = np.take_along_axis(scores, best, 1)
+    assert (found.items == np.where(scores > -np.inf, best, NO_ITEM)).all()
+    assert (found.scores == scores).all()
+    assert done == sorted(done) and done[-1] < 1

@@ -1,6 +1,9 @@
 """Pair scores, tiles, unit rows and the sampled softmax, against dense formulas and autograd."""
 
+from dataclasses import replace
+
 import numpy as np
+import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,6 +15,7 @@ from explorer.kernels.propagation import Embeddings
 from explorer.kernels.sampling import Edges
 from explorer.kernels.softmax import sampled_logsumexp
 from explorer.kernels.tiles import Tiles
+from tests.kernels.strategies import BOTH, computing_as
 
 sizes = st.integers(1, 14)
 
@@ -59,15 +63,19 @@ def test_unit_rows():
     assert not unit_rows(torch.zeros(1, 3)).any()
 
 
-def test_sampled_logsumexp():
-    users, items = inputs = vectors(5, 8)
-    blocks = [torch.tensor([4, 0, 2]), torch.tensor([1, 3])]
-    samples, weights = torch.tensor([[0, 7, 7], [2, 0, 5]]), torch.arange(1.0, 6)
+@pytest.mark.parametrize("how", BOTH)
+@pytest.mark.parametrize(("bfloat16", "error"), [(False, 1e-5), (True, 0.02)])
+def test_sampled_logsumexp(how, bfloat16, error):
+    users, items = inputs = [unit_rows(rows) for rows in vectors(1000, 80)]
+    generator = torch.Generator().manual_seed(0)
+    order, weights = torch.randperm(1000, generator=generator), torch.arange(1000.0)
+    samples = torch.randint(80, (3, 300), generator=generator)
     expected = sum(
-        weights[block] @ (1.5 * users[block] @ items[sample].T).logsumexp(1)
-        for block, sample in zip(blocks, samples, strict=True)
+        weights[block] @ (9 * users[block] @ items[sample].T).logsumexp(1)
+        for block, sample in zip(order.split(334), samples, strict=True)
     )
-    with torch.no_grad():
-        value, gradient = sampled_logsumexp(Embeddings(*inputs), blocks, samples, weights, 1.5)
-    torch.testing.assert_close(value, expected)
-    torch.testing.assert_close(tuple(gradient), torch.autograd.grad(expected, inputs))
+    with torch.no_grad(), computing_as(replace(how, bfloat16=bfloat16)):
+        value, gradient = sampled_logsumexp(Embeddings(*inputs), order, samples, weights, 9)
+    exact = expected, *torch.autograd.grad(expected, inputs)
+    for found, wanted in zip((value, *gradient), exact, strict=True):
+        assert (found - wanted).norm() < error * wanted.norm()

@@ -1,10 +1,13 @@
 """NCF and NGCF, against dense formulas and plain autograd."""
 
+from dataclasses import replace
+
 import pytest
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits, leaky_relu, normalize
 
 from explorer.kernels.noise import random_rows
+from explorer.kernels.strategy import CPU
 from explorer.recommenders.builtin import ncf
 from explorer.runs.make import train
 from tests.recommenders.formulas import (
@@ -35,7 +38,7 @@ def neumf(model, tower=True):
 
 
 def test_ncf_scores_pairs_and_whole_rows_by_its_formula(monkeypatch):
-    monkeypatch.setitem(ncf._PAIRS_AT_ONCE, "cpu", 24)
+    monkeypatch.setattr(ncf, "strategy", lambda _: replace(CPU, floats_at_once=400))
     model, users = untrained("ncf"), torch.arange(CLUB.n_users)
     assert [layer.weight.shape for layer in model.tower] == [(16, 8), (8, 4)]
     assert_same(model, model(users, torch.arange(CLUB.n_items).expand(R.shape)), neumf(model))

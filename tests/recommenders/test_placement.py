@@ -4,6 +4,8 @@ Without a GPU, fake tensors on another device catch one left on the CPU, and a h
 device is `meta`: a build of PyTorch without CUDA cannot index even a fake CUDA tensor.
 """
 
+from dataclasses import replace
+
 import pandas as pd
 import pytest
 import torch
@@ -17,8 +19,9 @@ from explorer.recommenders.registry import MODELS
 from explorer.runs.make import train
 from explorer.runs.serving import recommend
 from explorer.runs.storage import open_run, save_run
-from explorer.training.loop import stepper
+from explorer.training import adam
 from explorer.training.recipes import settings_for
+from explorer.training.steps import Stepper
 
 CLUB = example("supper-club")
 GRAPH = CLUB.with_item_table(pd.DataFrame({"letters": CLUB.item_ids.str.len()}, CLUB.item_ids))
@@ -37,6 +40,11 @@ needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is 
 @pytest.fixture
 def elsewhere(monkeypatch):
     monkeypatch.setattr(devices, "seeded_generator", lambda *_: None)
+
+    def all_in_one_place(*lists, lr, **_):
+        assert {tensor.device for tensors in lists for tensor in tensors} == {lr.device}
+
+    monkeypatch.setattr(adam, "adam", all_in_one_place)  # which has no form for fake tensors
     with FakeTensorMode(allow_non_fake_inputs=True):
         yield torch.device("meta")
 
@@ -51,11 +59,12 @@ def test_fake_tensors_catch_both_faults(elsewhere):
 
 @pytest.mark.parametrize(("name", "chosen"), VARIANTS, ids=str)
 def test_no_tensor_is_left_on_the_cpu(name, chosen, elsewhere):
-    model = MODELS[name](GRAPH, settings_for(GRAPH, name, layers=2, **chosen), elsewhere)
+    graph = replace(GRAPH)  # what is kept for a graph would hold another test's fake tensors
+    model = MODELS[name](graph, settings_for(GRAPH, name, layers=2, **chosen), elsewhere)
     model.prepare()
     found = [model.score_history(torch.arange(2, device=elsewhere))] if name == "popularity" else []
     if isinstance(model, GradientRecommender):
-        found.append(stepper(model)(model.settings.steps // 2))
+        found.append(Stepper(model)(model.settings.steps // 2))
         found.append(score_rows(model.scorer(), torch.arange(3, device=elsewhere)))
     assert {tensor.device for tensor in (*found, *model.state_dict().values())} == {elsewhere}
 

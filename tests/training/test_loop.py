@@ -52,8 +52,9 @@ def test_adam_matches_torchs_with_cosine_decay():
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(reference, 5)
     for step in range(5):
         reference.zero_grad()
-        (ours.sin() + theirs.sin()).sum().backward()
-        adam.step(step / 5)
+        theirs.sin().sum().backward()
+        adam.set_rate(step / 5)
+        adam.lower(ours.sin().sum())
         reference.step()
         schedule.step()
     torch.testing.assert_close(ours, theirs)

@@ -5,7 +5,6 @@
 E⁽⁰⁾ is the only parameter, and α_k = 1/(K+1) unless set.
 """
 
-from copy import copy
 from functools import cached_property
 from typing import ClassVar, Self
 
@@ -14,7 +13,7 @@ from pydantic import Field, model_validator
 from torch import Tensor
 
 from explorer.kernels.propagation import Adjacency, Embeddings, Nodes
-from explorer.recommenders.abilities import LINEAR, PARTITIONED, Partitions
+from explorer.recommenders.abilities import CAPTURED, LINEAR, PARTITIONED, Ability, Partitions
 from explorer.recommenders.cards import read_card
 from explorer.recommenders.embedding import EmbeddingRecommender
 from explorer.recommenders.settings import EmbeddingSettings, Settings
@@ -36,7 +35,7 @@ class LightGCN(EmbeddingRecommender):
 
     name = "lightgcn"
     card = read_card("lightgcn.toml")
-    abilities = (LINEAR, PARTITIONED)
+    abilities: ClassVar[tuple[Ability, ...]] = (LINEAR, PARTITIONED, CAPTURED)
     settings_class: ClassVar[type[Settings]] = LightGCNSettings
     settings: LightGCNSettings
 
@@ -47,15 +46,14 @@ class LightGCN(EmbeddingRecommender):
 
     @cached_property
     def adjacency(self) -> Adjacency:
-        return Adjacency(self.graph.normalised_by(self.settings.degree_exponent), self.device)
+        return self.adjacency_with(self.settings.degree_exponent)
 
     def forward(self, at: Nodes | None = None) -> Embeddings:
         return self.adjacency.polynomial(self.start, self.layer_weights, at)
 
     def embeddings_on(self, partitions: Partitions) -> Embeddings:
-        adjacency = copy(self.adjacency)
-        adjacency.to_users = partitions.spread(adjacency.to_users)
-        adjacency.to_items = partitions.spread(adjacency.to_items)
+        halves = self.adjacency.to_users, self.adjacency.to_items
+        adjacency = self.adjacency.with_halves(*map(partitions.spread, halves))
         return adjacency.polynomial(self.start, self.layer_weights).map(Tensor.detach)
 
     @torch.no_grad()

@@ -9,6 +9,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from explorer.recommenders.abilities import CAPTURED
 from explorer.recommenders.builtin.lightgcn import LightGCN, LightGCNSettings
 from explorer.recommenders.cards import read_card
 
@@ -20,4 +21,5 @@ class MFSettings(LightGCNSettings):
 class MF(LightGCN):
     name = "mf"
     card = read_card("mf.toml")
+    abilities = (CAPTURED,)
     settings_class = MFSettings

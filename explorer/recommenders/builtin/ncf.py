@@ -16,15 +16,15 @@ from explorer.graph.graph import Graph
 from explorer.kernels.pairs import pair_scores
 from explorer.kernels.propagation import Embeddings
 from explorer.kernels.ranking import Scorer
+from explorer.kernels.strategy import strategy
+from explorer.kernels.sums import take_rows
+from explorer.recommenders.abilities import CAPTURED
 from explorer.recommenders.base import GradientRecommender
 from explorer.recommenders.cards import read_card
 from explorer.recommenders.settings import Settings
 from explorer.recommenders.shared.batches import Batches
 from explorer.recommenders.shared.dense import Dense, DenseSettings
 from explorer.recommenders.shared.losses import pointwise, squared_norms
-
-# A CPU wants a block's hidden rows to stay in its cache; a GPU wants few launches.
-_PAIRS_AT_ONCE = {"cpu": 1 << 13, "cuda": 1 << 22}
 
 
 class NCFSettings(DenseSettings):
@@ -38,6 +38,7 @@ class NCF(GradientRecommender):
 
     name = "ncf"
     card = read_card("ncf.toml")
+    abilities = (CAPTURED,)
     settings_class = NCFSettings
     settings: NCFSettings
 
@@ -68,13 +69,13 @@ class NCF(GradientRecommender):
 
     def forward(self, users: Tensor, items: Tensor) -> Tensor:
         """The score of each user for each item in their row of `items`."""
-        products, first = self._sides(self.user_vectors.index_select(0, users))
-        hidden = first.items.index_select(0, items.flatten()).view(*items.shape, -1)
+        products, first = self._sides(take_rows(self.user_vectors, users))
+        hidden = take_rows(first.items, items.flatten()).view(*items.shape, -1)
         return pair_scores(*products, items) + self._tower(hidden + first.users[:, None])
 
     def loss(self, progress: float) -> Tensor:
         settings = self.settings
-        self.batches.follow_curriculum(progress, self.rank)
+        self.enter_stage(progress)
         batch = self.batches.draw(tiles=False)
         assert isinstance(batch.negatives, Tensor)
         scores = self(batch.users, torch.cat([batch.positives, batch.negatives], 1))
@@ -123,7 +124,7 @@ class NCF(GradientRecommender):
     @torch.no_grad()
     def _all_items(self, products: Embeddings, first: Embeddings, users: Tensor) -> Tensor:
         scores, own = products.users[users] @ products.items.T, first.users[users, None]
-        width = max(1, _PAIRS_AT_ONCE.get(self.device.type, 1 << 13) // len(users))
+        width = strategy(self.device).at_once(own.numel())
         for columns, items in zip(scores.split(width, 1), first.items.split(width), strict=True):
             columns += self._tower(own + items)
         return scores

@@ -17,6 +17,7 @@ from explorer.graph.graph import Graph
 from explorer.kernels.noise import random_rows
 from explorer.kernels.norms import unit_rows
 from explorer.kernels.propagation import Embeddings, Nodes, rows_of
+from explorer.recommenders.abilities import CAPTURED
 from explorer.recommenders.cards import read_card
 from explorer.recommenders.embedding import EmbeddingRecommender
 from explorer.recommenders.settings import EmbeddingSettings, Settings
@@ -36,6 +37,7 @@ class NGCFSettings(EmbeddingSettings, DenseSettings):
 class NGCF(EmbeddingRecommender):
     name = "ngcf"
     card = read_card("ngcf.toml")
+    abilities = (CAPTURED,)
     settings_class: ClassVar[type[NGCFSettings]] = NGCFSettings
     settings: NGCFSettings
 

@@ -22,6 +22,7 @@ from explorer.graph.graph import Graph
 from explorer.kernels.pairs import pair_scores
 from explorer.kernels.propagation import Embeddings
 from explorer.kernels.sparse import SparseRows
+from explorer.kernels.sums import take_rows
 from explorer.recommenders.abilities import NEEDS_ONLY_HISTORY, NEW_ITEMS, PARTITIONED, Partitions
 from explorer.recommenders.base import GradientRecommender
 from explorer.recommenders.builtin.pinsage_layers import Convolution, Head
@@ -148,13 +149,13 @@ class PinSage(GradientRecommender):
     def loss(self, progress: float) -> Tensor:
         """Each row of the batch asks, of one of a user's items, for some of their others."""
         settings, generator = self.settings, self.generator
-        self.batches.follow_curriculum(progress, self.rank)
+        self.enter_stage(progress)
         batch = self.batches.draw(tiles=False)
         queries = self.batches.edges.own_items(batch.users, 1, generator)
         known = self._kept(self._log_degrees)
         visits = self.visits_without(queries, batch.positives) * known
         items = self(self.inputs(known), self.neighbours, visits)
-        asking = items.index_select(0, queries[:, 0])
+        asking = take_rows(items, queries[:, 0])
         positive = pair_scores(asking, items, batch.positives)
         negative = self.negatives.scores(asking, items, batch.users, queries, progress)
         weights = batch.weights * (batch.positives != queries)

@@ -13,6 +13,7 @@ from torch import Tensor
 from explorer.kernels.pairs import pair_scores
 from explorer.kernels.ranking import NO_ITEM
 from explorer.kernels.sampling import Weighted
+from explorer.kernels.sums import take_rows
 from explorer.recommenders.base import GradientRecommender
 from explorer.recommenders.shared.walks import Walks
 
@@ -37,7 +38,7 @@ class SharedNegatives:
         """Each row's scores for its negatives. `asking` holds the vectors of the `queries`."""
         rows, blocks = len(asking), -(-len(asking) // _ROWS_PER_BLOCK)
         drawn = self._items.draw((blocks * self._settings.negatives,), self._generator)
-        keys = items.index_select(0, drawn).unflatten(0, (blocks, -1))
+        keys = take_rows(items, drawn).unflatten(0, (blocks, -1))
         padded = torch.nn.functional.pad(asking, (0, 0, 0, -rows % _ROWS_PER_BLOCK))
         shared = (padded.unflatten(0, (blocks, -1)) @ keys.mT).flatten(0, 1)[:rows]
         hard = self.hard(users, queries, progress)

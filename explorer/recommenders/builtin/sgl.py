@@ -5,8 +5,9 @@
 Ã′ and Ã″ are corrupted graphs, each normalised by its own degrees and redrawn every epoch.
 """
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Hashable, Sequence
+from functools import cached_property, partial
+from itertools import chain
 from typing import ClassVar, Literal
 
 import torch
@@ -14,6 +15,7 @@ from pydantic import Field
 from torch import Tensor
 
 from explorer.kernels.propagation import Adjacency, Embeddings
+from explorer.recommenders.abilities import CAPTURED
 from explorer.recommenders.cards import read_card
 from explorer.recommenders.shared.contrast import Contrastive, ContrastSettings
 
@@ -28,19 +30,28 @@ class SGLSettings(ContrastSettings):
 class SGL(Contrastive):
     name = "sgl"
     card = read_card("sgl.toml")
+    abilities = (CAPTURED,)
     settings_class: ClassVar[type[SGLSettings]] = SGLSettings
     settings: SGLSettings
 
     _epoch = -1
     _corrupted: Sequence[list[Adjacency]] = ()
 
-    def passes(self, progress: float) -> tuple[Embeddings, Embeddings, Embeddings]:
+    def enter_stage(self, progress: float) -> Hashable:
+        """Each epoch's graphs overwrite the last ones, so a captured step stays valid."""
         settings = self.settings
         positives_per_step = (settings.batch_size or self.graph.n_users) * settings.positives
         epoch = int(progress * settings.steps * positives_per_step / self.graph.n_edges)
         if epoch != self._epoch:
             masks = (self.kept_edges(self.generator) for _ in range(2))
-            self._epoch, self._corrupted = epoch, [list(map(self.renormalised, m)) for m in masks]
+            fresh = [list(map(self.renormalised, each)) for each in masks]
+            for old, new in zip(chain(*self._corrupted), chain(*fresh), strict=False):
+                old.take_weights(new)
+            self._epoch, self._corrupted = epoch, self._corrupted or fresh
+        return super().enter_stage(progress)
+
+    def passes(self, progress: float) -> tuple[Embeddings, Embeddings, Embeddings]:
+        self.enter_stage(progress)
         first, second = map(self.view, self._corrupted)
         return self(), first, second
 
@@ -72,9 +83,9 @@ class SGL(Contrastive):
     def view(self, graphs: list[Adjacency]) -> Embeddings:
         if len(graphs) == 1:
             return graphs[0].polynomial(self.start, self.layer_weights)
-        layers = [self.start]
-        for adjacency in graphs:
-            layers.append(adjacency.step(layers[-1]))
-        weights = torch.tensor(self.layer_weights, device=self.device)
-        halves = (torch.stack(half) for half in zip(*layers, strict=True))
-        return Embeddings(*(torch.tensordot(weights, half, 1) for half in halves))
+        layer = self.start
+        total = layer.map(lambda half: half * self.layer_weights[0])
+        for adjacency, weight in zip(graphs, self.layer_weights[1:], strict=True):
+            layer = adjacency.step(layer)
+            total = Embeddings(*map(partial(torch.add, alpha=weight), total, layer))
+        return total

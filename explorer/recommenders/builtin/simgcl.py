@@ -14,6 +14,7 @@ from torch import Tensor
 from explorer.kernels.noise import random_rows
 from explorer.kernels.norms import unit_rows
 from explorer.kernels.propagation import Embeddings
+from explorer.recommenders.abilities import CAPTURED
 from explorer.recommenders.cards import read_card
 from explorer.recommenders.shared.contrast import Contrastive, ContrastSettings
 
@@ -25,6 +26,7 @@ class SimGCLSettings(ContrastSettings):
 class SimGCL(Contrastive):
     name = "simgcl"
     card = read_card("simgcl.toml")
+    abilities = (CAPTURED,)
     settings_class: ClassVar[type[SimGCLSettings]] = SimGCLSettings
     settings: SimGCLSettings
 

@@ -14,7 +14,9 @@ from explorer.graph.ids import Indices
 from explorer.kernels.pairs import pair_scores
 from explorer.kernels.propagation import Embeddings, Nodes
 from explorer.kernels.ranking import NO_ITEM, Ranking
+from explorer.kernels.resident import resident
 from explorer.kernels.sampling import Edges, Weighted
+from explorer.kernels.sums import sum_shares, take_rows
 from explorer.kernels.tiles import Tiles
 from explorer.recommenders.settings import GradientSettings
 
@@ -36,7 +38,7 @@ class Batch:
     usable: Tensor | float = 1.0  # the expected share of a row's negatives that are not masked
 
     def scores(self, embeddings: Embeddings) -> tuple[Tensor, Tensor]:
-        users = embeddings.users if self.every_user else embeddings.users[self.users]
+        users = embeddings.users if self.every_user else take_rows(embeddings.users, self.users)
         if isinstance(self.negatives, Tiles):
             positive = pair_scores(users, embeddings.items, self.positives)
             return positive, self.negatives.scores(embeddings)
@@ -54,13 +56,11 @@ class Batch:
     def shares(self, n_users: int, n_items: int) -> tuple[Tensor, Tensor]:
         """How much of the batch each user and item is: its weight in the penalty."""
         row_weights = self.weights.sum(1)
-        users = row_weights.new_zeros(n_users).index_add_(0, self.users, row_weights)
-        items = row_weights.new_zeros(n_items)
-        items.index_add_(0, self.positives.flatten(), self.weights.flatten())
+        users = sum_shares(self.users, row_weights, n_users)
         if isinstance(self.negatives, Tiles):
-            return users, items + 1 / n_items
+            return users, sum_shares(self.positives, self.weights, n_items) + 1 / n_items
         each = (row_weights / self.negatives.shape[1])[:, None].expand(self.negatives.shape)
-        return users, items.index_add_(0, self.negatives.flatten(), each.flatten())
+        return users, sum_shares(self._items(), torch.cat([self.weights, each], 1), n_items)
 
     def _items(self) -> Tensor:
         assert isinstance(self.negatives, Tensor)
@@ -79,7 +79,7 @@ class Batches:
     ) -> None:
         self._graph, self._settings = graph, settings
         self._device, self._generator = device, generator
-        self.edges = Edges(graph.matrix, device)
+        self.edges = resident(graph, (Edges, device), lambda: Edges(graph.matrix, device))
         degrees = graph.user_degrees
         can_learn = (degrees > 0) & (degrees < graph.n_items)
         if not can_learn.any():
@@ -87,19 +87,19 @@ class Batches:
                 "Every user has every item, or none, so there is nothing left to recommend."
             )
         weights = can_learn * degrees.astype(float) ** settings.user_exponent
-        self.user_weights = weights / weights.sum()
-        self._user_weights = self._on_device(self.user_weights)
+        self.user_weights = self._on_device(weights / weights.sum())
+        self._users = Weighted(weights, device)
         self._usable = self._on_device(np.where(can_learn, 1 - degrees / graph.n_items, 1))[:, None]
-        self._stage = 0
+        self.stage = 0
         self._hard: Tensor | None = None
 
     @cached_property
-    def positive_weights(self) -> np.ndarray:
+    def positive_weights(self) -> Tensor:
         """Each item's weight as a positive: 1, or the inverse of its stand-in propensity."""
         degrees = self._graph.item_degrees
         if not self._settings.inverse_propensity:
-            return np.ones(len(degrees))
-        return 1 / np.maximum(np.sqrt(degrees / degrees.max()), _PROPENSITY_FLOOR)
+            return torch.ones(len(degrees), device=self._device)
+        return self._on_device(1 / np.maximum(np.sqrt(degrees / degrees.max()), _PROPENSITY_FLOOR))
 
     @cached_property
     def negative_items(self) -> Weighted:
@@ -115,14 +115,14 @@ class Batches:
         every_user = not settings.batch_size
         if every_user:
             users = torch.arange(self.edges.n_users, device=self._device)
-            weights = self._user_weights
+            weights = self.user_weights
         else:
             users = self._users.draw((settings.batch_size,), generator)
             weights = torch.ones(settings.batch_size, device=self._device)
         positives = self.edges.own_items(users, settings.positives, generator)
         weights = weights[:, None].expand(positives.shape)
         if settings.inverse_propensity:
-            weights = weights * self._positive_weights[positives]
+            weights = weights * self.positive_weights[positives]
         weights = weights / weights.sum()
         if tiles and every_user and settings.sampler == "uniform":
             dealt = Tiles(self.edges, negatives, generator)
@@ -132,11 +132,11 @@ class Batches:
     def follow_curriculum(self, progress: float, rank: Callable[[Indices, int], Ranking]) -> None:
         """At each new stage, the model's top unseen items become the hard negatives."""
         stage = int(progress * _CURRICULUM_STAGES)
-        if self._settings.sampler == "curriculum" and stage > self._stage:
+        if self._settings.sampler == "curriculum" and stage > self.stage:
             # A short catalogue's top items are the very ones to recommend, so it lends few.
             count = max(1, min(_HARD_CANDIDATES, self._graph.n_items // 4))
             top = rank(np.arange(self._graph.n_users), count).items
-            self._stage, self._hard = stage, torch.as_tensor(top, device=self._device).int()
+            self.stage, self._hard = stage, torch.as_tensor(top, device=self._device).int()
 
     @property
     def hard_items(self) -> Tensor | None:
@@ -151,19 +151,11 @@ class Batches:
             return torch.where(self.edges.contains(users[:, None], popular), uniform, popular)
         if self._hard is None:
             return uniform
-        share = _HARD_SHARE_AT_END * self._stage / (_CURRICULUM_STAGES - 1)
+        share = _HARD_SHARE_AT_END * self.stage / (_CURRICULUM_STAGES - 1)
         # One draw decides both whether a negative is hard and, if so, which.
         along = torch.rand(uniform.shape, device=self._device, generator=generator) / share
         hard = self._hard[users[:, None], (along.frac() * self._hard.shape[1]).long()]
         return torch.where((along < 1) & (hard != NO_ITEM), hard, uniform)
-
-    @cached_property
-    def _users(self) -> Weighted:
-        return Weighted(self.user_weights, self._device)
-
-    @cached_property
-    def _positive_weights(self) -> Tensor:
-        return self._on_device(self.positive_weights)
 
     def _on_device(self, values: np.ndarray) -> Tensor:
         return torch.as_tensor(values, dtype=torch.float32, device=self._device)

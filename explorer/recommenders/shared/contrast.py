@@ -8,6 +8,7 @@ by its chance of being among `contrast_edges` random edges, and estimates the su
 random group of nodes. On a small graph that is every node once, in one group.
 """
 
+from collections.abc import Hashable
 from functools import cached_property
 from typing import Literal
 
@@ -47,6 +48,10 @@ class Contrastive(LightGCN):
         floats = (graph.n_users + graph.n_items) * 14 * settings.dimensions
         batch = min(settings.batch_size * settings.positives, max(graph.n_users, graph.n_items))
         return super().memory_needed(graph, settings) + 4 * (floats + batch**2)
+
+    def enter_stage(self, progress: float) -> Hashable:
+        stage = super().enter_stage(progress)
+        return None if self.settings.batch_size else stage  # a batch's distinct nodes vary
 
     def passes(self, progress: float) -> tuple[Embeddings, Embeddings, Embeddings]:
         """The final vectors, and the two views, with gradients."""

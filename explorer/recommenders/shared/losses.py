@@ -5,9 +5,9 @@ from torch import Tensor
 from torch.nn.functional import softplus
 
 from explorer.kernels.gradients import with_gradients
+from explorer.kernels.strategy import strategy
 
 _PAIRS_FOR_THE_VALUE = 1 << 17
-_GROUPS_AT_ONCE = {"cpu": 2}  # so that their scores stay in the cache
 
 
 def bpr(positive: Tensor, negative: Tensor, weights: Tensor, usable: Tensor | float = 1) -> Tensor:
@@ -75,7 +75,7 @@ def info_nce(
     with torch.no_grad():
         to_first, to_second = torch.zeros_like(first), torch.zeros_like(second)
         value = first.new_zeros(())
-        at_once = _GROUPS_AT_ONCE.get(first.device.type, len(groups))
+        at_once = strategy(first.device).at_once(groups.shape[1] ** 2)
         shares = (counts / counts.sum()).split(at_once)
         for nodes, count, share in zip(
             groups.split(at_once), (counts * len(groups)).split(at_once), shares, strict=True

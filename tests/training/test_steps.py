@@ -1,0 +1,147 @@
+"""A device chooses how a step is computed, never what; and a replayed step is the step itself."""
+
+import re
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from threading import Event
+
+import pytest
+import torch
+
+import explorer
+from explorer.datasets.generator import generate
+from explorer.graph.split import split_graph
+from explorer.kernels import capture
+from explorer.recommenders.abilities import CAPTURED
+from explorer.recommenders.base import GradientRecommender
+from explorer.recommenders.builtin.lightgcn import LightGCN
+from explorer.recommenders.registry import MODELS
+from explorer.training.loop import fit
+from explorer.training.metrics import evaluate
+from explorer.training.recipes import settings_for
+from tests.kernels.strategies import CPU, GPU, Replayed, computing_as
+
+# More users than one block of the softmax holds, and more nodes than one group of InfoNCE.
+SPLIT = split_graph(generate(700, 300, 0.04).graph, "random", 0)
+VARIANTS = [(name, {}) for name, kind in MODELS.items() if issubclass(kind, GradientRecommender)]
+VARIANTS += [
+    ("lightgcn", {"recipe": "paper", "batch_size": 256}),
+    ("lightgcn", {"recipe": "softmax", "negatives": 64, "penalty": 0.01}),
+    ("lightgcn", {"sampler": "curriculum"}),
+    ("lightgcn", {"loss": "pointwise", "sampler": "popularity", "inverse_propensity": True}),
+    ("mf", {"recipe": "paper", "batch_size": 256}),
+    ("ncf", {"sampler": "curriculum"}),
+    ("sgl", {"corruption": "walk"}),
+    ("simgcl", {"batch_size": 64}),
+]
+needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
+
+
+def trained(name, chosen, steps, device="cpu", **options):
+    """The losses and the fit, on a copy of the graph that has nothing built for it yet."""
+    graph, losses = replace(SPLIT.train), []
+    settings = settings_for(graph, name, **{"steps": steps, "dimensions": 8} | chosen)
+    options.setdefault("report", lambda progress: losses.append(progress.loss))
+    result = fit(graph, settings, device=device, **options)
+    return [float(loss) for loss in losses[1:]], result
+
+
+def assert_same_bits(first, second):
+    assert first[0] == second[0]
+    torch.testing.assert_close(*(r.model.state_dict() for _, r in (first, second)), atol=0, rtol=0)
+
+
+@pytest.fixture
+def captures(monkeypatch):
+    made = []
+    monkeypatch.setattr(capture, "can_capture", lambda device: True)
+    monkeypatch.setattr(capture, "Captured", lambda *both: made.append(Replayed(*both)) or made[-1])
+    return made
+
+
+@pytest.mark.parametrize(("name", "chosen"), VARIANTS, ids=str)
+def test_both_strategies_train_the_same_model(name, chosen):
+    results = []
+    for how in (CPU, GPU, replace(CPU, floats_at_once=1, scores_at_once=1)):
+        with computing_as(how):
+            # Adam would blow the rounding of a gradient of zero up to a full step.
+            losses, result = trained(name, chosen | {"epsilon": 1e-4}, steps=3)
+            recall = evaluate(result.model, SPLIT.validation).recall
+        results.append((losses, result.model.state_dict(), recall))
+    for other in results[1:]:
+        torch.testing.assert_close(other, results[0], atol=2e-3, rtol=1e-3)
+
+
+def test_only_the_strategy_holds_what_depends_on_the_device():
+    """A constant that is looked up by a device's name would escape the test above."""
+    sources = Path(explorer.__file__).parent.rglob("*.py")
+    keyed = re.compile(r'"(cpu|cuda)": *\d|\.get\([\w.]*device\.type|\[[\w.]*device\.type\]')
+    assert not [path.name for path in sources if keyed.search(path.read_text("utf-8"))]
+
+
+@pytest.mark.parametrize(("name", "chosen"), VARIANTS, ids=str)
+def test_replays_give_the_bits_of_ordinary_steps(name, chosen, request):
+    with computing_as(GPU):
+        ordinary = trained(name, chosen, 20, validation=SPLIT.validation)
+        made = request.getfixturevalue("captures")
+        assert_same_bits(trained(name, chosen, 20, validation=SPLIT.validation), ordinary)
+    replays = [3] * 5 if chosen.get("sampler") == "curriculum" else [19]
+    never = not MODELS[name].can(CAPTURED) or (name == "simgcl" and chosen)
+    assert [each.replays for each in made] == ([] if never else replays)
+    assert all(each._operations is None for each in made)
+
+
+def test_a_replayed_training_reports_every_step_and_stops_at_once(captures):
+    stop, seen = Event(), []
+
+    def report(progress):
+        seen.append(progress.model.embeddings().users)
+        if progress.step == 6:
+            stop.set()
+
+    with computing_as(GPU):
+        _, result = trained("lightgcn", {}, 50, stop=stop, report=report)
+    assert (result.stopped, result.steps, captures[0].replays) == (True, 6, 5)
+    assert len({float(vectors.sum()) for vectors in seen}) == 7
+
+
+def test_a_subclass_is_captured_only_if_it_says_so():
+    class Quiet(LightGCN):
+        pass
+
+    class Willing(LightGCN):
+        abilities = (CAPTURED,)
+
+    assert (Quiet.can(CAPTURED), Willing.can(CAPTURED)) == (False, True)
+
+
+def test_the_fits_of_one_graph_share_its_adjacency():
+    graph = replace(SPLIT.train)
+    choices = [{"layers": 1}, {"layers": 3, "seed": 1}, {"degree_exponent": 0.4}]
+    first, second, other = (
+        fit(graph, settings_for(graph, steps=1, **chosen)).model for chosen in choices
+    )
+    assert first.adjacency is second.adjacency is not other.adjacency
+
+
+@pytest.mark.gpu
+@needs_cuda
+@pytest.mark.parametrize(("name", "chosen"), VARIANTS, ids=str)
+def test_a_card_gives_the_same_bits_again_and_without_capturing(name, chosen, monkeypatch):
+    first = trained(name, chosen, 20, "cuda")
+    assert_same_bits(trained(name, chosen, 20, "cuda"), first)
+    monkeypatch.setattr(capture, "can_capture", lambda device: False)
+    assert trained(name, chosen, 20, "cuda")[0] == pytest.approx(first[0], rel=1e-3)
+
+
+@pytest.mark.gpu
+@needs_cuda
+def test_trainings_on_three_threads_give_what_they_give_alone():
+    def run(variant):
+        return trained(*variant, 20, "cuda")
+
+    with ThreadPoolExecutor(3) as threads:
+        together = list(threads.map(run, VARIANTS))
+    for variant, result in zip(VARIANTS, together, strict=True):
+        assert_same_bits(result, run(variant))
