@@ -1,3 +1,4 @@
+from dataclasses import replace
 from threading import Event
 
 import numpy as np
@@ -8,6 +9,7 @@ from explorer.datasets.examples import example
 from explorer.errors import InputError
 from explorer.graph.graph import Graph
 from explorer.kernels import ranking
+from explorer.kernels.strategy import CPU
 from explorer.runs.make import train
 from explorer.runs.serving import recommend
 from explorer.training import metrics
@@ -76,7 +78,7 @@ def test_a_new_user_is_served_from_their_items():
 
 
 def test_scoring_reports_the_share_of_users_that_is_done(monkeypatch):
-    monkeypatch.setitem(ranking._SCORES_AT_ONCE, "cpu", 1)  # 64 users at a time
+    monkeypatch.setattr(ranking, "strategy", lambda _: replace(CPU, scores_at_once=1))  # 64 users
     shares = []
     run = train(NOISE, steps=1, refit=False, device="cpu", scoring=shares.append)
     users = run.record.test["users"]
