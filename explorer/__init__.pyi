@@ -21,5 +21,6 @@ from .recommenders.registry import register as register
 from .runs.make import train as train
 from .runs.new_items import neighbours_of_new_items as neighbours_of_new_items
 from .runs.serving import recommend as recommend
+from .runs.similar import similar as similar
 from .runs.storage import open_run as open_run
 from .runs.storage import save_run as save_run

@@ -1,6 +1,9 @@
 """The one error that is the user's to fix, and the one warning."""
 
+import sys
+import traceback
 import warnings
+from itertools import takewhile
 
 
 class InputError(ValueError):
@@ -12,4 +15,9 @@ class Note(UserWarning):
 
 
 def note(message: str) -> None:
-    warnings.warn(Note(message), stacklevel=3)
+    """The warning points at the first caller outside this package."""
+    frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
+    inside = takewhile(
+        lambda frame: frame.f_globals.get("__name__", "").startswith("explorer."), frames
+    )
+    warnings.warn(Note(message), stacklevel=len(list(inside)) + 1)

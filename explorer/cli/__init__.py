@@ -22,6 +22,7 @@ COMMANDS = [
     "inspect",
     "train",
     "recommend",
+    "similar",
     "compare",
     "runs",
     "export",

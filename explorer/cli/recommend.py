@@ -1,12 +1,12 @@
 """The `recommend` command."""
 
-import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from explorer.cli.lists import Category, Exclude, Only, Out, Top, deliver, filters
 from explorer.cli.options import AsJson, Device, Scheduler
 from explorer.cli.paths import RunFolder, check_outputs, files_of_run, path_option
 from explorer.cli.progress import progress_bar
@@ -20,19 +20,25 @@ def recommend(
     run: RunFolder,
     more_items: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
     user: Annotated[
-        str | None, typer.Option(metavar="ID", help="One user. Without it, every user.")
+        list[str] | None,
+        typer.Option(metavar="ID", help="May be repeated. Without it, every user."),
     ] = None,
     history: Annotated[
-        list[str] | None, typer.Option(metavar="ITEM...", help="The items of a new user.")
+        list[str] | None,
+        typer.Option(metavar="ITEM...", help="A new user's items; with --user, today's basket."),
     ] = None,
     new_items: Annotated[
         Path | None,
         path_option("FILE", "Items to place by their features (PinSage)."),
     ] = None,
-    top: Annotated[int, typer.Option(metavar="N", help="Items in each list.")] = 10,
-    out: Annotated[
-        Path | None, path_option("FILE", "Write a .csv, .xlsx or .parquet file.")
-    ] = None,
+    top: Top = 10,
+    exclude: Exclude = None,
+    only: Only = None,
+    category: Category = None,
+    allow_repeats: Annotated[
+        bool, typer.Option("--allow-repeats", help="Users may be offered items that they have.")
+    ] = False,
+    out: Out = None,
     scheduler: Scheduler = None,
     partitions: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="With --scheduler: parts of the graph.")
@@ -40,22 +46,23 @@ def recommend(
     device: Device = "auto",
     as_json: AsJson = False,
 ) -> None:
-    """List the top items for one user, for every user, or for a new one."""
+    """List the top items for some users, for every user, or for a new one."""
     # An option takes one value, so the rest of `--history A B C` arrives as arguments.
     if more_items and not history:
         raise InputError(f'Unexpected "{more_items[0]}". Put --user or --history before ids.')
-    asked = [choice for choice in (user, history, new_items) if choice is not None]
-    if len(asked) > 1:
-        raise InputError("Give only one of --user, --history and --new-items.")
+    asked = user or history or new_items
+    if new_items and (user or history or allow_repeats):
+        raise InputError("--new-items does not go with --user, --history or --allow-repeats.")
     if partitions and scheduler is None:
         raise InputError("--partitions goes with --scheduler.")
     if out:
-        check_outputs(out, inputs=[new_items, *files_of_run(run)])
+        check_outputs(out, inputs=[new_items, *(exclude or ()), *(only or ()), *files_of_run(run)])
+    chosen = filters(exclude, only, category) | ({"allow_repeats": True} if allow_repeats else {})
     if scheduler is not None and not asked:
-        _on_cluster(run, top, out, scheduler, partitions, device, as_json)
+        _on_cluster(run, top, chosen, out, scheduler, partitions, device, as_json)
         return
     if scheduler is not None:
-        print("Note: one list needs no cluster, so it is made here.", file=sys.stderr)
+        print("Note: a few lists need no cluster, so they are made here.", file=sys.stderr)
     from explorer.runs import serving
     from explorer.runs.storage import open_run
 
@@ -65,21 +72,25 @@ def recommend(
         if new_items:
             from explorer.runs.new_items import neighbours_of_new_items, read_new_items
 
-            table = neighbours_of_new_items(open_run(run, device), read_new_items(new_items), top)
+            table = neighbours_of_new_items(
+                open_run(run, device), read_new_items(new_items), top, **chosen
+            )
         else:
             table = serving.recommend(
                 open_run(run, device),
                 user,
                 top,
                 history=items,
+                **chosen,
                 watch=lambda done: advance("Ranking", done, 1),
             )
-    _deliver(table, out, as_json, one_list=user is not None or items is not None)
+    _deliver(table, out, as_json, one_list=len(user) == 1 if user else items is not None)
 
 
 def _on_cluster(
     folder: Path,
     top: int,
+    chosen: dict[str, Any],
     out: Path | None,
     scheduler: str,
     partitions: int | None,
@@ -100,7 +111,9 @@ def _on_cluster(
     run = open_run(folder, "cpu")
     require_partitionable(run)
     with executor_for(scheduler) as executor, progress_bar() as advance:
-        blocks = Partitioned(run, executor, partitions, device, advance).recommendations(top)
+        blocks = Partitioned(run, executor, partitions, device, advance).recommendations(
+            top, **chosen
+        )
         tables = dict(blocks) if as_json or not as_folder else {}
         if out and as_folder:
             rows = write_partitions(tables.items() or blocks, out)
@@ -112,18 +125,9 @@ def _on_cluster(
 
 
 def _deliver(table: "pd.DataFrame", out: Path | None, as_json: bool, one_list: bool) -> None:
-    from explorer.formats.exports import table_bytes, write_table
     from explorer.runs.serving import BASES
 
     for basis in sorted(set(table["basis"].unique()) - {"model"}):
-        print(f'Note: lists marked "{basis}" are {BASES[basis]}.', file=sys.stderr)
-    if out:
-        write_table(table, out)
-        print(f"Wrote {len(table):,} recommendations to {out}", file=sys.stderr)
-    if as_json:
-        print(json.dumps({"recommendations": table.to_dict("records")}))
-    elif not out and one_list:
-        shown = table.drop(columns=["user", "basis"]).to_string(index=False, float_format="%.4f")
-        print(shown if len(table) else "This user has every item already.")
-    elif not out:
-        print(table_bytes(table).decode("utf-8-sig"), end="")
+        kind = "rows" if basis == "repeat" else "lists"
+        print(f'Note: {kind} marked "{basis}" are {BASES[basis]}.', file=sys.stderr)
+    deliver(table, "recommendations", out, as_json, one_list)

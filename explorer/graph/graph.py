@@ -13,7 +13,7 @@ from scipy import sparse
 
 from explorer.errors import InputError
 from explorer.graph.events import Amounts, Events, Times
-from explorer.graph.ids import Indices, number, tie_order
+from explorer.graph.ids import Indices, find, number, tie_order
 from explorer.graph.weights import Weighting, edge_weights
 
 
@@ -111,6 +111,12 @@ class Graph:
     @cached_property
     def _weighted(self) -> dict[Weighting, Self]:
         return {}
+
+    def before(self, moment: int) -> Self:
+        """The same nodes, with the edges and their counts as they stood just before that time."""
+        assert self.times is not None
+        earlier = self.keep_edges(self.times < moment)
+        return earlier.without_repeats_from(np.full(self.n_users, moment))
 
     def with_item_table(self, table: pd.DataFrame) -> Self:
         """Attach a table indexed by distinct item ids. Rows for other items are left out."""
@@ -288,7 +294,7 @@ def _sort_in_place(keys: NDArray[np.int64]) -> Indices:
 
 
 def _index(ids: pd.Index, wanted: object, kind: str) -> int:
-    text = str(wanted).strip()
-    if text not in ids:
-        raise InputError(f'There is no {kind} "{text}" in this graph.')
-    return int(ids.get_loc(text))
+    (index,) = find(ids, [wanted])
+    if index < 0:
+        raise InputError(f'There is no {kind} "{str(wanted).strip()}" in this graph.')
+    return int(index)

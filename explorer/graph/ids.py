@@ -1,12 +1,14 @@
 """Numbering of ids. Ids are text; everything inside the engine uses their indices."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 Indices = NDArray[np.integer]
+_FEW = 200  # up to here, looking ids up one by one is quicker
 
 
 def number(ids: Iterable[object], also: Iterable[object] = ()) -> tuple[pd.Index, Indices]:
@@ -22,9 +24,33 @@ def number(ids: Iterable[object], also: Iterable[object] = ()) -> tuple[pd.Index
     return ordered, ordered.get_indexer(written).astype(np.int32)[codes]
 
 
+def find(ids: pd.Index, wanted: Iterable[object]) -> Indices:
+    """The index of each wanted id, or -1. 17850 finds 17850.0, and the reverse, failing itself."""
+    texts = [str(each).strip() for each in wanted]
+    found = (
+        ids.get_indexer(texts)
+        if len(texts) > _FEW
+        else np.array([_at(ids, each) for each in texts], int)
+    )
+    for place in np.flatnonzero(found < 0):
+        if whole := re.fullmatch(r"(-?[0-9]+)(\.0)?", texts[place]):
+            found[place] = _at(ids, whole[1] if whole[2] else f"{whole[1]}.0")
+    return found
+
+
+def some_of(ids: Sequence[object], most: int = 3) -> str:
+    """For a message, such as: "a", "b", "c" and 4 more."""
+    rest = f" and {len(ids) - most:,} more" if len(ids) > most else ""
+    return ", ".join(f'"{each}"' for each in ids[:most]) + rest
+
+
 def tie_order(ids: pd.Index) -> Indices:
     """Indices sorted by a fixed hash of the id. It breaks ties, as ids often follow popularity."""
     return np.argsort(pd.util.hash_array(ids.to_numpy(object), categorize=False), kind="stable")
+
+
+def _at(ids: pd.Index, text: str) -> int:
+    return int(ids.get_loc(text)) if text in ids else -1
 
 
 def _as_text(ids: Iterable[object]) -> pd.Index:

@@ -81,7 +81,7 @@ def top_n_of_shared_scores(
     scores: np.ndarray, users: np.ndarray, known: sparse.csr_array, n: int, tie_order: np.ndarray
 ) -> Ranking:
     """`top_n` where everyone has the same scores: one list, in which each skips their own items."""
-    n = min(n, len(scores))
+    n = min(n, len(tie_order))
     order = tie_order[np.argsort(-scores[tie_order], kind="stable")]
     own = known[users][:, order].sorted_indices().tocoo()
     # A known item with f unknown ones ahead of it pushes entries f, f+1, … down by a place.

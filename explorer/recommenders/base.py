@@ -16,7 +16,7 @@ from explorer.graph.ids import Indices
 from explorer.kernels import devices
 from explorer.kernels.propagation import Embeddings
 from explorer.kernels.ranking import Ranking, Scorer, Watch, top_n, top_n_of_shared_scores
-from explorer.recommenders.abilities import Ability, Partitions
+from explorer.recommenders.abilities import SAME_FOR_ALL, Ability, Partitions
 from explorer.recommenders.cards import Card
 from explorer.recommenders.settings import GradientSettings, Settings
 from explorer.recommenders.shared.batches import Batch, Batches
@@ -114,6 +114,8 @@ class Recommender(nn.Module):
         self, users: Indices, n: int, known: Graph | None = None, watch: Watch | None = None
     ) -> Ranking:
         """The users' best n items, apart from those in `known`: by default, the model's graph."""
+        if self.can(SAME_FOR_ALL):
+            return self.rank_newcomers(users, n, known or self.graph)
         matrix = (known or self.graph).matrix
         return top_n(self.scorer(), users, matrix, n, self.graph.item_tie_order, self.device, watch)
 

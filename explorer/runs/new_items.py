@@ -19,6 +19,7 @@ from explorer.kernels.propagation import Embeddings
 from explorer.kernels.ranking import top_n
 from explorer.recommenders.abilities import NEW_ITEMS
 from explorer.recommenders.registry import card, models_that_can
+from explorer.runs.filters import Ids, offered_items
 from explorer.runs.run import Run
 from explorer.runs.serving import as_table, check_top
 
@@ -49,13 +50,16 @@ def read_new_items(source: Any) -> pd.DataFrame:
     return graph.item_table.set_axis(graph.item_ids)
 
 
-def neighbours_of_new_items(run: Run, items: pd.DataFrame, top: int = 10) -> pd.DataFrame:
+def neighbours_of_new_items(
+    run: Run, items: pd.DataFrame, top: int = 10, **filters: Ids
+) -> pd.DataFrame:
     """The catalogue's nearest items, by cosine, to each row of `items`.
 
     Args:
         run: A run of a model that can place new items, trained with an item table.
         items: Indexed by name, with some of the columns of the run's item table.
         top: How many neighbours each gets.
+        **filters: `exclude`, `only` and `category`, as for `recommend`.
 
     Returns:
         The columns of `recommend`, with `new_item` in place of `user`.
@@ -72,6 +76,8 @@ def neighbours_of_new_items(run: Run, items: pd.DataFrame, top: int = 10) -> pd.
         vectors = Embeddings(model.embed_new(items), catalogue.items).map(unit_rows)
     nothing_known = sparse.csr_array((len(items), graph.n_items))
     rows = np.arange(len(items))
-    ranking = top_n(vectors, rows, nothing_known, top, graph.item_tie_order, model.device)
+    ranking = top_n(
+        vectors, rows, nothing_known, top, offered_items(graph, **filters), model.device
+    )
     table = as_table(graph, items.index.astype("str"), ranking, np.full(len(items), "model"))
     return table.rename(columns={"user": "new_item"})

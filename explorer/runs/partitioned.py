@@ -25,6 +25,7 @@ from explorer.kernels.ranking import Ranking, top_n
 from explorer.kernels.sparse import SparseRows
 from explorer.recommenders.abilities import PARTITIONED
 from explorer.recommenders.registry import card, models_that_can
+from explorer.runs.filters import Ids, offered_items
 from explorer.runs.run import Run
 from explorer.runs.serving import check_top, table_for
 from explorer.training.executor import Executor
@@ -62,15 +63,19 @@ class Partitioned:
     def embeddings(self) -> Embeddings:
         return self._run.model.embeddings_on(self)
 
-    def recommendations(self, top: int = 10) -> Iterator[tuple[int, pd.DataFrame]]:
+    def recommendations(
+        self, top: int = 10, *, allow_repeats: bool = False, **filters: Ids
+    ) -> Iterator[tuple[int, pd.DataFrame]]:
         """Every user's top items, as numbered tables in the order in which they finish."""
         check_top(top)
+        offered = offered_items(self._run.data, **filters)
         graph, (users, items) = self._run.data, self.embeddings()
         blocks = self._even_blocks(graph.n_users)
         inputs = ((users[rows].clone(), graph.matrix[rows]) for rows in blocks)
-        shared = (items, graph.item_tie_order, top)
+        shared = (items, offered, top)
         for number, ranking in self._map("Ranking", _rank, shared, inputs, len(blocks)):
-            yield number, table_for(self._run, np.arange(graph.n_users)[blocks[number]], ranking)
+            block = np.arange(graph.n_users)[blocks[number]]
+            yield number, table_for(self._run, block, ranking, offered, allow_repeats)
 
     def spread(self, matrix: SparseRows) -> SparseRows:
         """The same matrix, with its products computed over partitions of about equal edges."""

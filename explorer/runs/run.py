@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import cached_property
 from uuid import uuid4
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from explorer.graph.graph import Graph
 from explorer.graph.split import Split
+from explorer.kernels.ranking import Scorer
 from explorer.recommenders.base import Recommender
 from explorer.recommenders.settings import Settings
 from explorer.training.loop import Check
@@ -50,3 +52,8 @@ class Run:
     @property
     def settings(self) -> Settings:
         return self.model.settings
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        """Kept, so that one list does not cost a whole pass. A run's weights no longer change."""
+        return self.model.scorer()

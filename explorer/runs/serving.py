@@ -1,50 +1,83 @@
-"""Recommendations from a run, by id. A user is never offered an item that they have."""
+"""Recommendations from a run, by id."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 import torch
-from scipy import sparse
+from torch import Tensor
 
-from explorer.errors import InputError
+from explorer.errors import InputError, note
 from explorer.graph.graph import Graph
-from explorer.graph.ids import Indices
-from explorer.kernels.ranking import NO_ITEM, Ranking, Watch, top_n
-from explorer.recommenders.abilities import NEEDS_ONLY_HISTORY
+from explorer.graph.ids import Indices, find, some_of
+from explorer.kernels.ranking import (
+    NO_ITEM,
+    Ranking,
+    Watch,
+    score_rows,
+    top_n,
+    top_n_of_shared_scores,
+)
+from explorer.recommenders.abilities import NEEDS_ONLY_HISTORY, SAME_FOR_ALL
+from explorer.runs.filters import Ids, known_items, listed, offered_items
+from explorer.runs.repeats import Repeats
 from explorer.runs.run import Run
 
 NEW_USER = "new user"
 BASES = {
     "model": "from the model",
     "history": "approximate: worked out from these items, without retraining",
+    "basket": "from the user's own scores and those of the given items, in equal measure",
     "popularity": "the most popular items, since there is no history to go by",
+    "repeat": "items that the user has, scored by how often and how lately they took them",
 }
+_UNKNOWN = -1
 
 
 def recommend(
     run: Run,
-    user: str | Iterable[str] | None = None,
+    user: Ids = None,
     top: int = 10,
     *,
-    history: Iterable[str] | None = None,
+    history: Ids = None,
+    exclude: Ids = None,
+    only: Ids = None,
+    category: Ids = None,
+    allow_repeats: bool = False,
     watch: Watch | None = None,
 ) -> pd.DataFrame:
-    """The top items for one user, several, everyone, or a new user with the items in `history`.
+    """The top items for one user, several, everyone, or a new user.
 
-    The columns are `user`, `rank`, `item`, `title`, `score` and `basis`, a key of BASES.
+    An unknown user gets the fallback list and an unknown item is skipped, each with a `Note`.
+
+    Args:
+        run: A trained or opened run.
+        user: One id or several. By default every user, or with `history` a new one.
+        top: How many items each list has.
+        history: A new user's items, oldest first; or with `user`, today's basket.
+        exclude: Ids of items never to offer, or a file of them.
+        only: Ids of the only items to offer, or a file of them.
+        category: One or several categories, of which an item must have one.
+        allow_repeats: Whether a user may be offered an item that they have.
+        watch: Told the share of the users that is done.
+
+    Returns:
+        The columns `user`, `rank`, `item`, `title`, `score` and `basis`, a key of BASES.
     """
     check_top(top)
     graph = run.data
-    if history is not None:
-        if user is not None:
-            raise InputError("Give a user or a history, not both.")
-        return _for_history(run, np.unique([graph.item_index(i) for i in _listed(history)]), top)
-    if user is None:
-        users = np.arange(graph.n_users)
+    offered = offered_items(graph, exclude, only, category)
+    basket = np.empty(0, int) if history is None else known_items(graph, history, "in the history")
+    if user is not None:
+        users, ids = _find_users(graph, listed(user))
+    elif history is not None:
+        users, ids = np.array([_UNKNOWN]), pd.Index([NEW_USER])
     else:
-        users = np.array([graph.user_index(each) for each in _listed(user)], int)
-    return table_for(run, users, run.model.rank(users, top, graph, watch))
+        users, ids = np.arange(graph.n_users), graph.user_ids
+    if len(basket):
+        offered = offered[~np.isin(offered, basket)]
+    ranking, bases = _rank(run, users, top, offered, basket, watch)
+    return _table(run, users, ids, ranking, bases, offered, allow_repeats)
 
 
 def check_top(top: int) -> None:
@@ -52,15 +85,16 @@ def check_top(top: int) -> None:
         raise InputError(f"The number of recommendations must be at least 1, not {top}.")
 
 
-def table_for(run: Run, users: Indices, ranking: Ranking) -> pd.DataFrame:
-    """The model's ranking as a table, with the most popular items for users it never saw."""
-    graph, top = run.data, ranking.items.shape[1]
+def table_for(
+    run: Run, users: Indices, ranking: Ranking, offered: Indices, allow_repeats: bool = False
+) -> pd.DataFrame:
+    """A ranking that was made elsewhere as a table, with the fallback for users never seen."""
     cold = run.model.graph.user_degrees[users] == 0
     if cold.any():
-        ranking.items[cold], ranking.scores[cold] = run.model.rank_newcomers(
-            users[cold], top, graph
-        )
-    return as_table(graph, graph.user_ids[users], ranking, np.where(cold, "popularity", "model"))
+        fallback = _fallback(run, users[cold], ranking.items.shape[1], offered)
+        ranking.items[cold], ranking.scores[cold] = fallback
+    bases = np.where(cold, "popularity", "model")
+    return _table(run, users, run.data.user_ids[users], ranking, bases, offered, allow_repeats)
 
 
 def as_table(graph: Graph, user_ids: pd.Index, ranking: Ranking, bases: np.ndarray) -> pd.DataFrame:
@@ -74,24 +108,84 @@ def as_table(graph: Graph, user_ids: pd.Index, ranking: Ranking, bases: np.ndarr
             "item": graph.item_ids[items],
             "title": graph.titles[items],
             "score": ranking.scores[rows, places],
-            "basis": pd.Index(bases)[rows],
+            "basis": pd.Index(bases, dtype="str")[rows],
         }
     )
 
 
-def _for_history(run: Run, items: Indices, top: int) -> pd.DataFrame:
-    graph, device = run.data, run.model.device
-    if len(items):
-        scores = run.model.score_history(torch.as_tensor(items, device=device))
-    else:
-        scores = torch.as_tensor(run.model.score_newcomer(), dtype=torch.float32, device=device)
-    known = sparse.csr_array(np.isin(np.arange(graph.n_items), items)[None])
-    ranking = top_n(lambda _: scores[None], np.array([0]), known, top, graph.item_tie_order, device)
-    basis = "model" if run.model.can(NEEDS_ONLY_HISTORY) else "history"
-    return as_table(
-        graph, pd.Index([NEW_USER]), ranking, np.array([basis if len(items) else "popularity"])
+def _find_users(graph: Graph, wanted: list[object]) -> tuple[Indices, pd.Index]:
+    """Each distinct user's index and id. An unknown one keeps the id that was given."""
+    users = find(graph.user_ids, wanted)
+    ids = np.array([str(each).strip() for each in wanted], object)
+    ids[users >= 0] = graph.user_ids[users[users >= 0]]
+    first = ~pd.Index(ids).duplicated()
+    if unknown := ids[first & (users < 0)].tolist():
+        note(f"Served as new, as the run has no such user: {some_of(unknown)}.")
+    return users[first], pd.Index(ids[first], dtype="str")
+
+
+@torch.no_grad()
+def _rank(
+    run: Run, users: Indices, top: int, offered: Indices, basket: Indices, watch: Watch | None
+) -> tuple[Ranking, np.ndarray]:
+    model, known, top = run.model, run.data.matrix, min(top, len(offered))
+    warm = (users >= 0) & (model.graph.user_degrees[users] > 0)
+    ranking = Ranking(np.empty((len(users), top), int), np.empty((len(users), top), np.float32))
+    of_basket, bases = None, ("model", "popularity")
+    if len(basket):
+        of_basket = model.score_history(torch.as_tensor(basket, device=model.device).long())
+        bases = ("basket", "model" if model.can(NEEDS_ONLY_HISTORY) else "history")
+    if model.can(SAME_FOR_ALL):
+        return _fallback(run, users, top, offered), np.where(warm, "model", bases[1])
+    if warm.any():
+        scorer = run.scorer if of_basket is None else _with_basket(run, of_basket)
+        found = top_n(scorer, users[warm], known, top, offered, model.device, watch)
+        ranking.items[warm], ranking.scores[warm] = found
+    if not warm.all():
+        scores = None if of_basket is None else of_basket.cpu().numpy()
+        found = _fallback(run, users[~warm], top, offered, scores)
+        ranking.items[~warm], ranking.scores[~warm] = found
+    return ranking, np.where(warm, *bases)
+
+
+def _fallback(
+    run: Run, users: Indices, top: int, offered: Indices, scores: np.ndarray | None = None
+) -> Ranking:
+    """One list for all, in which each skips any items of their own."""
+    known = run.data.matrix[users]
+    known.data *= np.repeat(users >= 0, np.diff(known.indptr))
+    known.eliminate_zeros()
+    scores = run.model.score_newcomer() if scores is None else scores
+    return top_n_of_shared_scores(scores, np.arange(len(users)), known, top, offered)
+
+
+def _with_basket(run: Run, of_basket: Tensor) -> Callable[[Tensor], Tensor]:
+    def standardised(scores: Tensor) -> Tensor:
+        spread, mean = torch.std_mean(scores, -1, correction=0, keepdim=True)
+        return (scores - mean) / spread.clamp(min=1e-12)
+
+    return lambda users: standardised(score_rows(run.scorer, users)) + standardised(of_basket)
+
+
+def _table(
+    run: Run,
+    users: Indices,
+    ids: pd.Index,
+    ranking: Ranking,
+    bases: np.ndarray,
+    offered: Indices,
+    allow_repeats: bool,
+) -> pd.DataFrame:
+    if not allow_repeats:
+        return as_table(run.data, ids, ranking, bases)
+    repeats, found = Repeats.of(run.data), users >= 0
+    if repeats.threshold == np.inf:
+        note("Nobody has lately taken an item again in this data, so repeats come after new items.")
+    is_repeat = np.zeros(ranking.items.shape, bool)
+    new = Ranking(ranking.items[found], ranking.scores[found])
+    (ranking.items[found], ranking.scores[found]), is_repeat[found] = repeats.merged(
+        new, users[found], offered
     )
-
-
-def _listed(ids: object) -> list[object]:
-    return list(ids) if isinstance(ids, Iterable) and not isinstance(ids, str) else [ids]
+    table = as_table(run.data, ids, ranking, bases)
+    table.loc[is_repeat[ranking.items != NO_ITEM], "basis"] = "repeat"
+    return table

@@ -35,7 +35,7 @@ def test_a_run_recommends_without_its_file(command, tmp_path):
         ("train chain --layers 9", "layers is 9"),
         ("train chain --device tpu", '"tpu"'),
         ("recommend nowhere", "not a saved run"),
-        ("recommend run --user nobody", '"nobody"'),
+        ("similar run --item nobody", '"nobody"'),
         ("recommend run --top 0", "at least 1"),
         ("recommend run u1", "--user"),
     ],

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from explorer.datasets.examples import example
-from explorer.errors import InputError
+from explorer.errors import Note
 from explorer.explanation.scores import explain
 from explorer.recommenders.base import GradientRecommender
 from explorer.recommenders.registry import MODELS
@@ -51,9 +51,10 @@ def test_it_keeps_the_contract(name):
 
 
 @every_model
-def test_an_unknown_item_is_named(name):
-    with pytest.raises(InputError, match='no item "nope"'):
-        recommend(run_of(name), history=["1i0", "nope"])
+def test_an_unknown_item_is_skipped_and_named(name):
+    with pytest.warns(Note, match='"nope"'):
+        table = recommend(run_of(name), history=["1i0", "nope"])
+    assert table.equals(recommend(run_of(name), history=["1i0"]))
 
 
 @pytest.mark.parametrize("name", ["userknn", "itemknn", "ease", "mf", "lightgcn", "sgl", "simgcl"])

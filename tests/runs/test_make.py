@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from explorer.datasets.examples import example
-from explorer.errors import InputError
+from explorer.errors import InputError, Note
 from explorer.graph.graph import Graph
 from explorer.kernels import ranking
 from explorer.kernels.strategy import CPU
@@ -73,7 +73,7 @@ def test_a_new_user_is_served_from_their_items():
         "Pancakes",
         "popularity",
     ]
-    with pytest.raises(InputError, match='no item "Toast"'):
+    with pytest.warns(Note, match='"Toast"'):
         recommend(run, history=["Toast"])
 
 

@@ -8,8 +8,8 @@ from torch import Tensor
 
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
-from explorer.kernels.ranking import Ranking, Scorer, Watch, top_n_of_shared_scores
-from explorer.recommenders.abilities import NEEDS_ONLY_HISTORY
+from explorer.kernels.ranking import Ranking, Scorer, top_n_of_shared_scores
+from explorer.recommenders.abilities import NEEDS_ONLY_HISTORY, SAME_FOR_ALL
 from explorer.recommenders.base import Recommender
 from explorer.recommenders.cards import read_card
 
@@ -21,16 +21,11 @@ def most_popular(graph: Graph, users: Indices, n: int, known: Graph) -> Ranking:
 class Popularity(Recommender):
     name = "popularity"
     card = read_card("popularity.toml")
-    abilities = (NEEDS_ONLY_HISTORY,)
+    abilities = (NEEDS_ONLY_HISTORY, SAME_FOR_ALL)
 
     def scorer(self) -> Scorer:
         degrees = self._degrees()
         return lambda users: degrees.expand(len(users), -1)
-
-    def rank(
-        self, users: Indices, n: int, known: Graph | None = None, watch: Watch | None = None
-    ) -> Ranking:
-        return most_popular(self.graph, users, n, known or self.graph)
 
     def score_history(self, items: Tensor) -> Tensor:
         return self._degrees()

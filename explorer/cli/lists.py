@@ -1,0 +1,54 @@
+"""What the commands that make lists share: their filters, and the ways out for a table."""
+
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from explorer.cli.paths import path_option
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Top = Annotated[int, typer.Option(metavar="N", help="Items in each list.")]
+Out = Annotated[Path | None, path_option("FILE", "Write a .csv, .xlsx or .parquet file.")]
+Exclude = Annotated[list[Path] | None, path_option("FILE", "Items never to offer, one id a line.")]
+Only = Annotated[list[Path] | None, path_option("FILE", "The only items to offer, one id a line.")]
+Category = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME", help="Offer only items of this category. May be repeated."),
+]
+
+
+def filters(
+    exclude: list[Path] | None, only: list[Path] | None, category: list[str] | None
+) -> dict[str, Any]:
+    from explorer.formats.id_lists import read_ids
+
+    def ids(files: list[Path] | None) -> list[str] | None:
+        return [each for file in files for each in read_ids(file)] if files else None
+
+    return {"exclude": ids(exclude), "only": ids(only), "category": category or None}
+
+
+def deliver(
+    table: "pd.DataFrame", rows: str, out: Path | None, as_json: bool, one_list: bool
+) -> None:
+    """`rows` says what a row is, in the plural, and is the key in JSON."""
+    from explorer.formats.exports import table_bytes, write_table
+
+    if out:
+        write_table(table, out)
+        print(f"Wrote {len(table):,} {rows} to {out}", file=sys.stderr)
+    if as_json:
+        print(json.dumps({rows: table.to_dict("records")}))
+    elif not out and one_list:
+        shown = table.iloc[:, 1:]
+        if "basis" in shown and not (shown["basis"] == "repeat").any():
+            shown = shown.drop(columns="basis")
+        text = shown.to_string(index=False, float_format="%.4f")
+        print(text if len(table) else "No item is left to offer.")
+    elif not out:
+        print(table_bytes(table).decode("utf-8-sig"), end="")
