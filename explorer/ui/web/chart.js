@@ -2,7 +2,11 @@
 
 import { html } from "./dom.js";
 import { countFrame, framePlot, themed } from "./plot.js";
+import { FONTS, saveButtons, saveStyles } from "./save.js";
 
+export const styles = [saveStyles];
+
+const SLIDE = { width: 800, leastHeight: 450, fontSize: 16 };
 const CONFIG = {
   displaylogo: false,
   showSendToCloud: false,
@@ -54,6 +58,39 @@ function offerLegendToKeyboard(plot, Plotly) {
   }
 }
 
+const titleOf = (plot) => plot.host.data.description.split(". ")[0];
+
+// A saved chart stands alone, so it gets the title and the legend that the page kept beside it.
+async function forSlide(plot, Plotly) {
+  const { data, layout } = structuredClone({ data: plot.data, layout: plot.layout });
+  const look = layout.template.layout;
+  look.font = { ...look.font, family: FONTS, size: SLIDE.fontSize };
+  for (const axis of [look.xaxis, look.yaxis]) {
+    axis.tickfont.size = SLIDE.fontSize - 2;
+    axis.title.font.size = SLIDE.fontSize;
+  }
+  const named = data.filter((trace) => trace.name && trace.mode?.includes("lines"));
+  Object.assign(layout, {
+    paper_bgcolor: plot.host.colour("paper"),
+    title: {
+      text: html("p", {}, titleOf(plot)).innerHTML,
+      x: 0.02,
+      y: 0.94,
+      automargin: false,
+      font: { size: 20 },
+    },
+    margin: { l: 80, r: 30, t: 64, b: 30 },
+    legend: { orientation: "h", x: 0, y: 0.01, yref: "container", font: { size: 14 } },
+    ...(named.length > 1 && { showlegend: true }),
+  });
+  const height = Math.max(SLIDE.leastHeight, plot.clientHeight + 90);
+  const image = await Plotly.toImage(
+    { data, layout },
+    { format: "svg", width: SLIDE.width, height },
+  );
+  return decodeURIComponent(image.slice(image.indexOf(",") + 1));
+}
+
 async function draw(plot) {
   const Plotly = await loadPlotly(plot.host.data.library);
   const { data } = plot.host; // the newest, if several arrived while waiting
@@ -68,7 +105,12 @@ async function draw(plot) {
   const drawing = Plotly.react(plot, figure.data, layout, CONFIG);
   plot.restUntil = began + Math.min(1000, (performance.now() - began) / HURRIED_SHARE);
   await drawing;
-  if (first) listen(plot, Plotly);
+  if (first) {
+    listen(plot, Plotly);
+    const save = saveButtons(() => titleOf(plot), { svg: () => forSlide(plot, Plotly) });
+    save.classList.add("corner");
+    plot.append(save);
+  }
   countFrame(plot);
 }
 

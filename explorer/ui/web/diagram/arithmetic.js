@@ -1,25 +1,25 @@
 // One node's update with the real numbers in it. It follows the layer that the player shows.
 
 import { counted, decimal, html, named, weightFormula } from "../dom.js";
+import { arithmeticLatex } from "./latex.js";
 import { shownLayer } from "./player.js";
 
 const SUBSCRIPTS = "₀₁₂₃₄₅₆₇₈";
-const NUMBERS_SHOWN = 4;
+const MOST_NUMBERS = 4;
+const WIDTH_OF = { labels: 330, number: 55 };
 
 export function arithmeticView(diagram) {
   const element = html("div", { class: "arithmetic" });
   let layer = 0;
   let dimension = 0;
+  let numbersShown = MOST_NUMBERS;
 
   function vector(values) {
     const shade = (value) =>
       `--tone: var(--${value < 0 ? "negative" : "positive"}); --strength: ${Math.min(1, Math.abs(value) / diagram.data.largest)}`;
-    const first = Math.max(
-      0,
-      Math.min(dimension - NUMBERS_SHOWN + 1, values.length - NUMBERS_SHOWN),
-    );
+    const first = Math.max(0, Math.min(dimension - numbersShown + 1, values.length - numbersShown));
     const cell = (value, n) => {
-      const written = n >= first && n < first + NUMBERS_SHOWN;
+      const written = n >= first && n < first + numbersShown;
       return html(
         "span",
         {
@@ -93,10 +93,23 @@ export function arithmeticView(diagram) {
     ];
   }
 
+  // The clipboard's newer interface is missing on plain HTTP, which is how a class is served.
+  function copyLatex({ currentTarget }) {
+    const latex = arithmeticLatex(diagram.data, layer, dimension);
+    const text = html("textarea", { rows: 8, readonly: true, "aria-label": "LaTeX" }, latex);
+    diagram.openMenu(currentTarget, "Copied. It needs amsmath.", [["Close", () => {}]], text);
+    text.focus();
+    text.select();
+    document.execCommand("copy");
+  }
+
   function draw() {
+    diagram.save.classList.remove("corner");
     const { node, vectors, alphas, final } = diagram.data;
     layer = Math.min(shownLayer, vectors.length - 1);
     dimension = Math.min(dimension, final.length - 1);
+    const room = Math.floor((element.clientWidth - WIDTH_OF.labels) / WIDTH_OF.number);
+    numbersShown = Math.max(1, Math.min(MOST_NUMBERS, room));
     const picking = element.querySelector("select:focus");
     const picker = html(
       "select",
@@ -115,7 +128,13 @@ export function arithmeticView(diagram) {
         "header",
         {},
         html("b", { class: "line" }, named(node)),
-        html("label", {}, "Work out dimension ", picker),
+        html(
+          "span",
+          { class: "tools", "data-unsaved": "" },
+          html("label", {}, "Dimension ", picker),
+          html("span", { class: "save" }, html("button", { onclick: copyLatex }, "Copy LaTeX")),
+          diagram.save,
+        ),
       ),
       html("section", { "data-part": "update" }, update()),
       html(

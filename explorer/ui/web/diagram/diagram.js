@@ -1,6 +1,8 @@
 // One view of a graph, with its player, tooltip and menu.
 
 import { html } from "../dom.js";
+import { saveButtons, saveStyles } from "../save.js";
+import { snapshot } from "../snapshot.js";
 import { arithmeticView } from "./arithmetic.js";
 import { depthsView } from "./depths.js";
 import { hopsView } from "./hops.js";
@@ -17,9 +19,12 @@ const VIEWS = {
   arithmetic: arithmeticView,
 };
 
-export const styles = ["diagram", "hops", "network", "tables"].map(
-  (name) => new URL(`${name}.css`, import.meta.url),
-);
+const SHEETS = ["diagram", "hops", "network", "tables"];
+
+export const styles = [
+  saveStyles,
+  ...SHEETS.map((name) => new URL(`${name}.css`, import.meta.url)),
+];
 
 export default function (host) {
   const { root, send, settled, colour } = host;
@@ -29,6 +34,19 @@ export default function (host) {
   const diagram = { send, settled, colour, ...makePopups(root) };
   const player = makePlayer(diagram);
   let drawn = null;
+
+  diagram.save = saveButtons(() => `${diagram.data.view} ${diagram.data.centre?.name ?? ""}`, {
+    svg() {
+      diagram.view.light?.(null);
+      const caption = diagram.data.player ? player.caption() : "";
+      return snapshot(diagram.view.element, {
+        paper: colour("paper"),
+        ink: colour("ink"),
+        caption,
+      });
+    },
+  });
+  diagram.save.dataset.unsaved = "";
 
   // The list beside the diagram says which item is under the pointer.
   const hover = ({ detail }) => diagram.view?.light?.(diagram.data.listed?.[detail.item] ?? null);
@@ -44,6 +62,8 @@ export default function (host) {
       diagram.view = VIEWS[data.view](diagram);
       body.replaceChildren(diagram.view.element, ...(data.player ? [player.element] : []));
       root.dataset.view = data.view;
+      diagram.save.classList.toggle("corner", !data.player);
+      (data.player ? player.element : root).append(diagram.save);
       diagram.closeMenu();
     }
     // A rerun that changes nothing here must not disturb a moving message or the pointer's place.

@@ -8,7 +8,7 @@ const EDITING_HINT =
 export function makeEditor(diagram, labels) {
   const hint = html("span", { class: "hint", "aria-live": "polite" });
   const actions = html("span", { class: "actions" });
-  const element = html("div", { class: "editor" }, actions, hint);
+  const element = html("div", { class: "editor", "data-unsaved": "" }, actions, hint);
   let nodes = new Map();
   let held = null; // the first end of an edge in the making
 

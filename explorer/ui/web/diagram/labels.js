@@ -96,6 +96,7 @@ export function makeLabels(diagram, network, { choose, tip, move }) {
       const spot = spots.find(isClear) ?? (node.ring && spots[0]);
       label.style.cssText = spot ? `left:${spot.x}px; top:${spot.y}px` : "visibility:hidden";
       label.classList.toggle("short", spot?.height < size.height);
+      parts.get(node.key).spot = spot;
       if (spot) taken.push(spot);
     }
   }
@@ -107,6 +108,11 @@ export function makeLabels(diagram, network, { choose, tip, move }) {
   return {
     element,
     draw,
+    // The node whose name is at this point.
+    under: (point) =>
+      [...parts.values()].find(
+        ({ spot }) => spot && overlaps(spot, { ...point, width: 0, height: 0 }),
+      )?.node.key,
     handle: (key) => parts.get(key).handle,
     light: (lit) => parts.forEach(({ handle }, key) => handle.classList.toggle("lit", key === lit)),
   };

@@ -4,6 +4,7 @@ import { counted, decimal, edgeTip, html } from "../dom.js";
 import { makeEditor } from "./editor.js";
 import { makeLabels } from "./labels.js";
 import { makeMessages } from "./messages.js";
+import { networkShapes } from "./network_shapes.js";
 import { openNodeMenu } from "./popups.js";
 
 const ZOOM_STEP = 1.4;
@@ -30,6 +31,7 @@ export function networkView(diagram) {
   const labels = makeLabels(diagram, network, { choose, tip: nodeTip, move });
   const messages = makeMessages(diagram, network);
   const editor = makeEditor(diagram, labels);
+  surface.shapes = () => networkShapes(network, nodeRows, edgeRows);
   const zoom = (factor) => network.moveTo({ scale: network.getScale() * factor });
   const tool = (label, text, onclick) =>
     html("button", { "aria-label": label, title: label, onclick }, text);
@@ -39,7 +41,7 @@ export function networkView(diagram) {
     editor.element,
     html(
       "div",
-      { class: "zoom" },
+      { class: "zoom", "data-unsaved": "" },
       tool("Zoom in", "+", () => zoom(ZOOM_STEP)),
       tool("Zoom out", "−", () => zoom(1 / ZOOM_STEP)),
       tool("Fit the graph in view", "Fit", fit),
@@ -66,11 +68,17 @@ export function networkView(diagram) {
       network.moveTo({ position: { x: (x.low + x.high) / 2, y: (y.low + y.high) / 2 + 6 }, scale });
   }
 
+  function isOutOfSight(node) {
+    const { x, y } = network.canvasToDOM(node);
+    return x < 10 || y < 30 || x > element.clientWidth - 10 || y > element.clientHeight - 10;
+  }
+
   function draw(data) {
     nodes = new Map(data.nodes.map((node) => [node.id, { ...node, key: node.id }]));
     edges = new Map(data.edges.map((edge) => [edge.id, edge]));
     edgeRows.remove(edgeRows.getIds().filter((id) => !edges.has(id)));
     nodeRows.remove(nodeRows.getIds().filter((id) => !nodes.has(id)));
+    const added = data.nodes.filter(({ id }) => !nodeRows.get(id));
     // A drag that the server has yet to hear of must not be undone.
     const placed = data.nodes.filter(({ id }) => diagram.settled() || !nodeRows.get(id));
     nodeRows.update(placed.map(({ id, x, y, shape }) => ({ id, x, y, shape })));
@@ -93,7 +101,7 @@ export function networkView(diagram) {
     );
     editor.draw(nodes);
     showLayer(layer);
-    if (scene !== data.scene) fit();
+    if (scene !== data.scene || added.some(isOutOfSight)) fit();
     scene = data.scene;
     messages.repeat(data.walks);
   }
@@ -161,6 +169,7 @@ export function networkView(diagram) {
   };
   network.on("click", ({ nodes: [key], edges: [id], pointer }) => {
     network.unselectAll();
+    key ??= labels.under(pointer.DOM);
     if (key !== undefined) choose(nodes.get(key));
     else if (diagram.data.editing && id !== undefined)
       editor.chooseEdge(edges.get(id), inWindow(pointer.DOM));

@@ -79,5 +79,5 @@ export function makePlayer(diagram) {
     show();
   }
 
-  return { element, follow };
+  return { element, follow, caption: () => caption.textContent };
 }

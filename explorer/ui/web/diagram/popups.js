@@ -74,7 +74,7 @@ export function makePopups(root) {
       hideTip();
     }
     // Streamlit would take a typed "r" or "c" for one of its shortcuts.
-    if (event.target.matches("input")) event.stopPropagation();
+    if (event.target.matches("input, textarea")) event.stopPropagation();
   });
   root.addEventListener("pointerdown", (event) => menu.contains(event.target) || closeMenu(), true);
   root.addEventListener("pointerleave", hideTip);
