@@ -18,8 +18,9 @@ MOST_NODES = 200
 LONGEST_NAME = 80
 LONGEST_TEXT = 50_000
 UNDO_DEPTH = 100
-# Where another history starts on the same line, as in `a:x,y b:y`.
-_NEXT_USER = re.compile(r"(?<![,:\s])\s+(?=[^\s,:]+:)")
+# Where another history starts on the same line: after a wide gap, or any gap in `a:x,y b:y`.
+_WIDE_GAP = re.compile(r"(?<![,:\s])(?:\s{2,}|\t)(?=[^\s,:]+:)")
+_TIGHT_HISTORIES = re.compile(r"[^\s,:]+:\S*(\s+[^\s,:]+:\S*)+")
 State = TypeVar("State")
 
 
@@ -90,7 +91,7 @@ def from_lines(text: str, like: Graph | None = None) -> Graph:
     histories = [
         _read_history(part.strip(), number)
         for number, line in enumerate(text.splitlines(), start=1)
-        for part in (_NEXT_USER.split(line) if line.count(":") > 1 and '"' not in line else [line])
+        for part in _histories_on(line.strip())
         if part.strip()
     ]
     names = {
@@ -202,8 +203,20 @@ def _joined(names: Iterable[str]) -> str:
     )
 
 
+def _histories_on(line: str) -> list[str]:
+    if '"' in line:
+        return [line]
+    return line.split() if _TIGHT_HISTORIES.fullmatch(line) else _WIDE_GAP.split(line)
+
+
 def _read_history(line: str, number: int) -> tuple[str, list[str]]:
     match = re.fullmatch(r'("(?:[^"]|"")*"\s*|[^:"]*):((?:"[^"]*"|[^:"])*)', line)
+    if not match and '"' not in line and line.count(":") > 1:
+        title = next(part for part in line.partition(":")[2].split(",") if ":" in part).strip()
+        raise InputError(
+            f'Line {number} has a second colon. Is {title} one item? Then write "{title}", in '
+            "double quotes. If another user starts there, give them a line of their own."
+        )
     if not match:
         raise InputError(
             f"Line {number} should name one user, then a colon, then that user's items, as in "

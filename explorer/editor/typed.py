@@ -1,5 +1,7 @@
 """Starting vectors and layer weights as people type them."""
 
+import re
+
 import numpy as np
 
 from explorer.errors import InputError
@@ -54,7 +56,15 @@ def _node(graph: Graph, name: str) -> int:
 
 
 def _numbers(text: str) -> list[float]:
-    return [_number(word) for word in text.replace(",", " ").strip(" []()").split()]
+    inside = text.strip(" []()")
+    words = [word.strip(",;") for word in inside.split()]
+    if len(words) > 1 and re.search(r"\d,\d", inside):
+        pointed = " ".join(word.replace(",", ".") for word in words)
+        raise InputError(
+            f'Is "{inside}" {len(words)} numbers with decimal commas? Then write {pointed}. '
+            "Otherwise put a space after every comma."
+        )
+    return [_number(word) for word in inside.replace(",", " ").split()]
 
 
 def _number(word: str) -> float:

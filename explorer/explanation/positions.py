@@ -29,9 +29,13 @@ def layout(graph: Graph, nodes: Sequence[int], placed: Mapping[str, tuple[float,
             points[:, 1] = np.where(np.array(nodes) < graph.n_users, -ROOM[1], ROOM[1])
     else:
         points = np.array([placed.get(key, (0.0, 0.0)) for key in keys], float)
+        taken = ~free
         for node in np.flatnonzero(free):
-            near = links[node] & ~free
-            points[node] = points[near if near.any() else ~free].mean(axis=0)
+            if (near := links[node] & ~free).any():
+                points[node] = points[near].mean(axis=0)
+            else:
+                points[node] = _open_spot(points[taken], above=nodes[node] < graph.n_users)
+            taken[node] = True
     _spread(points, free)
     return {key: (x, y) for key, (x, y) in zip(keys, points.round().tolist(), strict=True)}
 
@@ -54,6 +58,16 @@ def _afresh(links: NDArray[np.bool_]) -> NDArray[np.float64]:
     extent = np.ptp(points, axis=0)
     frame = FRAME * np.clip(np.sqrt(len(points) / NODES_IN_FRAME), min(1, len(points) / 6), None)
     return points / np.maximum(extent, max(0.3 * extent[0], 1e-9)) * frame
+
+
+def _open_spot(points: NDArray[np.float64], above: bool) -> NDArray[np.float64]:
+    """For a node with no edge: users fill the picture from its top left, items from its foot."""
+    middle = (points.min(axis=0) + points.max(axis=0)) / 2
+    half = np.maximum(np.ptp(points, axis=0), 0.7 * FRAME) / 2
+    across, down = np.meshgrid(np.linspace(-1, 1, 15), np.linspace(-1, 1, 7) * (1 if above else -1))
+    spots = middle + half * np.stack([across.ravel(), down.ravel()], axis=1)
+    room = np.linalg.norm((spots[:, None] - points) / ROOM, axis=2).min(axis=1)
+    return spots[np.minimum(room, 1.5).argmax()]
 
 
 def _spread(points: NDArray[np.float64], free: NDArray[np.bool_]) -> None:

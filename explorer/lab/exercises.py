@@ -46,6 +46,7 @@ def weight_question(graph: Graph, node: int, other: int) -> Question:
         [weight],
         {message: [value] for message, value in slips.items()},
         f"{other_name}: the degrees are {a} and {b}, so 1/√({a} × {b}) = {written(weight)}",
+        one_step=True,
     )
 
 

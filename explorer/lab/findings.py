@@ -22,7 +22,7 @@ class Finding(NamedTuple):
 
 
 def loop_finding(simulation: Simulation) -> Finding | None:
-    """How the first arm's Gini moved, beside its model's other policies, or else other models."""
+    """How the first arm's Gini moved, beside arms that differ from it in one thing only."""
     done, start = simulation.rounds_done, simulation.start_gini
     if not done:
         return None
@@ -39,11 +39,10 @@ def loop_finding(simulation: Simulation) -> Finding | None:
         after += ", when nothing was left to offer"
     sentence = f"{after} ({arm.title}), attention {moved}: "
     sentence += f"the Gini went from {start:.2f} to {end.gini:.2f}"
-    if rivals := [pair for pair in others if pair[0].model == arm.model] or others:
+    same_model = [pair for pair in others if pair[0].model == arm.model]
+    if rivals := same_model or [pair for pair in others if pair[0].policy == arm.policy]:
         rival, its = min(rivals, key=lambda pair: pair[1].gini)
-        name = card(rival.model).title if rival.policy == arm.policy else rival.title
-        if rival.model == arm.model:
-            name = POLICIES[rival.policy].lower()
+        name = POLICIES[rival.policy].lower() if same_model else card(rival.model).title
         name += ", the lowest of the others," * (len(rivals) > 1)
         sentence += (
             f"; with {name} it ended at {its.gini:.2f}, and satisfaction was "

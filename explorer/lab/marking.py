@@ -16,9 +16,12 @@ Numbers = Sequence[float]
 
 NEVER = math.inf
 MOST_CHARACTERS = 100
-_ROUNDING = 0.0051  # two decimals
+_EXACT = 1e-4
+_FEWEST_DECIMALS = 2
 _ROUNDING_ON_THE_WAY = 0.011
 _NEAR = 0.05
+_PLAIN = re.compile(r"[-+]?\d*(?:\.(\d*))?")
+_OPEN_DIVISOR = re.compile(r"/\s*([\d.]+)\s*√\s*([\d.]+|\([^()]*\))")
 _SIGNS = str.maketrans("−–×·÷,", "--**/.")
 _OPERATORS = {
     ast.Add: operator.add,
@@ -40,36 +43,74 @@ class Question:
     slips: dict[str, Numbers]  # what to say of each known wrong answer; the likeliest first
     working: str
     whole: bool = False  # the answer is a count
+    one_step: bool = False  # so nothing can have been rounded on the way
 
     def mark(self, texts: Sequence[str]) -> Mark:
         try:
             given = [read_number(text) for text in texts]
         except InputError as error:
             return Mark(False, str(error))
-        right = Mark(True, "Right.")
-        if self._within(given, self.answer, _ROUNDING):
-            return right
-        for message, slip in self.slips.items():
-            if self._within(given, slip, _ROUNDING):
-                return Mark(False, message)
-        if self._within(given, self.answer, _ROUNDING_ON_THE_WAY):
-            return right
-        if self._within(given, self.answer, _NEAR):
-            return Mark(False, "Close. Keep more decimals on the way, and give at least two.")
-        return Mark(False, "Not yet. Try again, or open the working.")
+        if self._matches(texts, given, self.answer):
+            return Mark(True, "Right.")
+        slip = next(
+            (said for said, slip in self.slips.items() if self._matches(texts, given, slip)), None
+        )
+        if not slip and self._rounded_on_the_way(texts, given):
+            return Mark(True, "Right.")
+        advice = "Not yet. Try again."
+        if not self.whole and np.allclose(given, self.answer, rtol=0, atol=_NEAR):
+            advice = "Close. Check each number, and keep at least two decimals."
+        if all(_decimals(text) is not None or math.inf in given for text in texts):
+            return Mark(False, slip or advice)
+        understood = written(np.array(given) if len(given) > 1 else given[0])
+        return Mark(False, f"Read as {understood}. {slip or advice}")
 
-    def _within(self, given: Numbers, wanted: Numbers, gap: float) -> bool:
-        return np.allclose(given, wanted, rtol=0, atol=0 if self.whole else gap)
+    def _matches(self, texts: Sequence[str], given: Numbers, wanted: Numbers) -> bool:
+        """A formula must be exact. A decimal may be rounded, or cut off, at its last place."""
+
+        def matches(text: str, value: float, goal: float) -> bool:
+            places = _decimals(text)
+            if self.whole or math.isinf(value):
+                return value == goal
+            if places is None:
+                return abs(value - goal) <= _EXACT
+            unit = 10 ** -max(places, _FEWEST_DECIMALS)
+            cut_off = math.trunc(round(goal / unit, 3)) * unit
+            return abs(value - goal) <= 0.51 * unit or math.isclose(value, cut_off)
+
+        return all(map(matches, texts, given, wanted))
+
+    def _rounded_on_the_way(self, texts: Sequence[str], given: Numbers) -> bool:
+        def may_be(text: str, value: float, goal: float) -> bool:
+            is_round = abs(goal - round(goal, _FEWEST_DECIMALS)) < 1e-6
+            slack = _ROUNDING_ON_THE_WAY / (2 if is_round else 1)
+            return abs(value - goal) <= (slack if "." in _plain_signs(text) else _EXACT)
+
+        return not (self.whole or self.one_step) and all(map(may_be, texts, given, self.answer))
+
+
+def _plain_signs(text: str) -> str:
+    return text.strip().lower().translate(_SIGNS).replace("sqrt", "√")
+
+
+def _decimals(text: str) -> int | None:
+    """How many a plain number has. None for a formula."""
+    plain = _PLAIN.fullmatch(_plain_signs(text))
+    return len(plain[1] or "") if plain else None
 
 
 def read_number(text: str) -> float:
     """Read `0.71`, `0,71`, `1/2`, `1/sqrt(2)`, `1/2 + 1/(2√2)` or `never`."""
-    source = text.strip().lower().translate(_SIGNS)
+    source = _plain_signs(text)
     if source == "never":
         return NEVER
     if not source:
         raise InputError("Fill in both coordinates.")
-    source = re.sub(r"√\s*([\d.]+)", r"sqrt(\1)", source.replace("sqrt", "√")).replace("√", "sqrt")
+    if open_divisor := _OPEN_DIVISOR.search(source):
+        factor, root = open_divisor.groups()
+        either = f"/({factor}√{root}) or /{factor}×√{root}"
+        raise InputError(f"Is √{root} under the bar? Write {either}.")
+    source = re.sub(r"√\s*([\d.]+)", r"sqrt(\1)", source).replace("√", "sqrt")
     source = re.sub(r"(?<=[\d)])\s*(?=sqrt)", "*", source)
     try:
         value = _value(ast.parse(source[:MOST_CHARACTERS], mode="eval").body)

@@ -69,6 +69,14 @@ def test_every_mistake(app):
     expect(app.part("lab_changed")).to_contain_text("Invalid")
     expect(app.part("lab_sound")).not_to_contain_text("nvalid")
 
+    open_card(app, "deep")
+    expect(app.part("lab_run")).to_contain_text("Run on Recipes")
+    # Recipes would take minutes over all the cards.
+    app.open("?graph=chain&panel=edit&tool=new")
+    for name, size in {"users": "150", "items": "120", "density": "0.06"}.items():
+        app.part(f"generate_{name}").locator("input").fill(size)
+    app.page.get_by_role("button", name="Generate").click()
+    app.settle().go("Lab")
     for name in list(MISTAKES)[1:]:
         open_card(app, name)
         expect(app.part("lab_finding")).to_have_count(0)

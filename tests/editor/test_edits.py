@@ -3,11 +3,13 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.spatial.distance import pdist
 
 from explorer.datasets.examples import example
 from explorer.editor import edits
 from explorer.editor.edits import History
 from explorer.errors import InputError
+from explorer.explanation.positions import ROOM, layout
 from explorer.graph.graph import Graph
 
 CHAIN = example("chain")
@@ -48,6 +50,8 @@ def test_edits_keep_times_and_the_item_table():
         (lambda: edits.add_node(CHAIN, "user", "  "), "A name needs"),
         (lambda: edits.rename_node(CHAIN, "item:i1", "i2"), "already in this graph"),
         (lambda: edits.from_lines("a: x\nb y"), "Line 2 should name one user"),
+        (lambda: edits.from_lines("Ana: Alien, Star Wars: A New Hope, Heat"), "Is Star Wars: A"),
+        (lambda: edits.from_lines("Ana: Dal Ben: Laksa"), "second colon"),
         (lambda: edits.from_lines("a, b: x"), "Line 1 names 2 users"),
         (lambda: edits.from_lines("Ana: Dal\nBen: Ana"), "Ana is a user"),
         (lambda: edits.from_lines("a: " + ",".join(map(str, range(200)))), "up to 200 nodes"),
@@ -61,6 +65,18 @@ def test_refusals_give_the_reason(edit, reason):
 
 def test_several_users_may_share_a_line():
     assert edits.from_lines("u1:i1,i2  u2:i2,i3  u3:i3,i4").digest == CHAIN.digest
+    assert edits.from_lines("u1:i1,i2 u2:i2,i3\tu3:i3,i4").digest == CHAIN.digest
+    assert edits.from_lines("u1: i1, i2  u2: i2, i3  u3: i3, i4").digest == CHAIN.digest
+
+
+def test_nodes_added_one_by_one_spread_over_the_picture():
+    graph, places = edits.from_lines(""), {}
+    for number in range(10):
+        graph = edits.add_node(graph, ("user", "item")[number % 2], str(number))
+        places = layout(graph, range(number + 1), places)
+    points = np.array(list(places.values()))
+    assert pdist(points / ROOM).min() > 1.2
+    assert 400 < np.ptp(points[:, 0]) < 900
 
 
 def test_numbers_may_name_a_user_and_an_item():

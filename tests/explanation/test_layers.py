@@ -70,6 +70,8 @@ def test_typed_vectors_and_weights():
         ("", "same length"),
         ("u1: 1\nu2: 1, 2", "same length"),
         ("u1 1", "needs a name"),
+        ("u1: 0,5 1,5", "decimal commas\\? Then write 0.5 1.5"),
+        ("u1: 0,5, 1,5", "decimal commas"),
         ("u9: 1", 'no user or item "u9"'),
         *[(f"u1: {word}", "not a number") for word in ("x", "1/0", "nan", "inf", "1e30")],
     ],

@@ -64,6 +64,25 @@ def test_the_chains_weights_and_their_slips():
     assert "Not yet" in said(outer, "5")
 
 
+def test_an_answer_is_held_to_the_precision_that_it_claims():
+    star = Graph.from_pairs(["a"] * 7 + list("bcdefghijklmn"), [*"1234567", *"1" * 13])
+    question = exercises.weight_question(star, 0, find_node(star, "item:1"))
+    assert all(question.mark([text]).right for text in ("1/√(7*14)", "0.1", "0.10", "0.101"))
+    assert not any(question.mark([text]).right for text in ("1/√(7*12)", "0.11", "0.109"))
+    assert said(question, "1/√(7*12)").startswith("Read as 0.1091.")
+    outer, inner = (exercises.weight_question(CHAIN, U1, item) for item in (I1, I2))
+    assert outer.mark(["0.70"]).right and not inner.mark(["0.51"]).right
+    middle = exercises.layer_question(CHAIN, U2, exercises.same_start(CHAIN))
+    assert middle.mark(["1.004", "0"]).right and not middle.mark(["1.01", "0"]).right
+
+
+@pytest.mark.parametrize("text", ["1/2√2", "1/2 sqrt(2)", "1/2 + 1/2√(1+1)"])
+def test_a_root_that_may_or_may_not_be_under_the_bar_is_asked_about(text):
+    with pytest.raises(InputError, match="under the bar"):
+        read_number(text)
+    assert read_number("1/2×√2") == pytest.approx(0.5**0.5)
+
+
 def test_the_chains_first_layer_and_its_slips():
     question = exercises.layer_question(CHAIN, U1, exercises.same_start(CHAIN))
     assert question.mark(["1.2071", "0"]).right and question.mark(["1.21", "0"]).right

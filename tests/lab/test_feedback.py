@@ -46,6 +46,14 @@ def test_the_sentence_follows_the_run_when_attention_spreads(truth):
     assert finding.direction == Direction.LOWER and "spread out" in finding.sentence
 
 
+def test_the_sentence_never_changes_the_model_and_the_policy_at_once(truth):
+    plan = Plan(["popularity", "mf"], ["none", "propensity"], rounds=1)
+    simulation = simulate(truth.graph, plan, truth)
+    sentence = loop_finding(simulation).sentence
+    assert f"it ended at {simulation.rounds[Arm('mf', 'none')][0].gini:.2f}" in sentence
+    assert "propensity" not in sentence
+
+
 def test_an_arm_depends_on_the_seed_and_not_on_the_other_arms(truth):
     def rounds(policies, seed=0):
         plan = Plan(["popularity"], policies, rounds=3, seed=seed)

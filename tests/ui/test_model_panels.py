@@ -26,7 +26,7 @@ def test_ngcfs_switches_lead_to_lightgcn_and_back(app):
         app.run()
     steps = app.table[0].value
     assert steps["Parameters"].tolist() == ["384"] + ["256"] * 5
-    assert steps["Variant"].iloc[-1] == "▸ Every part off: LightGCN"
+    assert steps["Variant"].iloc[-1] == "▸ Every part off: LightGCN's equation, NGCF's settings"
     assert r"E' = S \end" in app.latex[0].value
     app.toggle(key="ngcf_dropout").set_value(True).run()
     assert app.table[0].value["Variant"].str.startswith("▸").tolist() == [False] * 4 + [True, False]

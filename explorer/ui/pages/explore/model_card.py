@@ -83,7 +83,12 @@ def _measured(run: Run) -> None:
     ]
     st.table(rows, hide_index=True, border="horizontal")
     if run.record.checks:
-        st.caption("One seed each, with the same settings: a small gap may be chance.")
+        about = run.model.card
+        own = f" {about.all_off} has settings of its own: pick it above to see its score."
+        st.caption(
+            f"One seed each, with {about.title}'s settings: a small gap may be chance."
+            + own * bool(about.all_off)
+        )
     else:
         st.caption("Nothing is held out of this graph. Pick Recipes to measure each step.")
 
@@ -94,7 +99,7 @@ def _describe(run: Run) -> str:
     chosen = [label[values[name]] for name, label in labels if not isinstance(label, str)]
     off = [label.lower() for name, label in labels if isinstance(label, str) and not values[name]]
     if about.all_off and len(off) == len(labels):
-        return f"Every part off: {about.all_off}"
+        return f"Every part off: {about.all_off}'s equation, {about.title}'s settings"
     return ", ".join([*chosen, f"Without {', '.join(off)}"] if off else chosen) or about.title
 
 

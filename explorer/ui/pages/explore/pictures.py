@@ -205,6 +205,12 @@ def _noise(subject: Subject) -> str:
 
 def _walks(subject: Subject) -> str:
     item = subject.target if is_user(subject.graph, subject.centre) else subject.centre
+    if not subject.model.settings.layers:
+        subject.draw({item: CHOSEN}, {})
+        return (
+            f"At K=0 nothing is pooled: the vector of {subject.name(item)} comes from its own "
+            "features alone. Raise K to see the walks."
+        )
     found = internals.visits(subject.model, item - subject.graph.n_users, SHOWN_WALKS)
     total, settings = sum(found.counts.values()), subject.model.settings
     styles = {

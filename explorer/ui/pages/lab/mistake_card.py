@@ -21,7 +21,9 @@ _LOSS = "What training lowers. A falling loss alone does not show that the lists
 def show_mistake(name: str) -> None:
     state, mistake = current(), MISTAKES[name]
     dataset, seed, way = state.dataset, state.seed, next(iter(mistake.broken))
-    too_small = why_not_split(dataset.graph)
+    unsuited = why_not_split(dataset.graph)
+    if (dataset.source, dataset.name) == ("example", "noise") and mistake.example != "noise":
+        unsuited = "Noise has nothing to learn, so this mistake would cost nothing there."
     if len(mistake.broken) > 1:
         ways = {key: training.title for key, training in mistake.broken.items()}
         way = pick(st.segmented_control, "The changed run", "way", ways, required=True)
@@ -49,8 +51,8 @@ def show_mistake(name: str) -> None:
             ),
             finding=trial_finding,
             draw=_draw,
-            example=mistake.example if too_small else None,
-            advice=too_small,
+            example=mistake.example if unsuited else None,
+            advice=unsuited,
         )
     )
 
