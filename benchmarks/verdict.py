@@ -9,10 +9,12 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks.timing import print_table
+from explorer.comparison.bench import split_for
 from explorer.comparison.estimate import estimate_seconds
-from explorer.comparison.results import Comparison, Sweep
+from explorer.comparison.request import Sweep
+from explorer.comparison.results import Comparison
 from explorer.comparison.standings import standings
-from explorer.comparison.sweep import compare, split_for
+from explorer.comparison.sweep import compare
 from explorer.comparison.verdict import verdict_of
 from explorer.datasets.examples import example
 from explorer.datasets.generator import generate

@@ -1,7 +1,8 @@
 """The public names. Editors read this file, and so does `__init__.py`, to import each lazily."""
 
 from . import testing as testing
-from .comparison.results import Sweep as Sweep
+from .comparison.outside import evaluate as evaluate
+from .comparison.request import Sweep as Sweep
 from .comparison.sweep import compare as compare
 from .comparison.verdict import verdict_of as verdict_of
 from .datasets.load import load as load

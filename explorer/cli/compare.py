@@ -28,6 +28,15 @@ INTERRUPTED = 130
 @takes_data
 def compare(
     data: DataRequest,
+    test: Annotated[
+        Path | None, path_option("FILE", "Test on this file; tune and fit on DATA.")
+    ] = None,
+    lists: Annotated[
+        list[Path] | None,
+        path_option(
+            "FILE", "Lists from elsewhere: user, item, and rank or score. May be repeated."
+        ),
+    ] = None,
     model: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="A further model to include. May be repeated."),
@@ -40,11 +49,31 @@ def compare(
     steps: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Optimiser steps in each training.")
     ] = None,
+    recipe: Annotated[
+        str | None, typer.Option(metavar="NAME", help="For LightGCN and each --model that has it.")
+    ] = None,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Likewise. A second value adds a row."),
+    ] = None,
+    at: Annotated[
+        list[int] | None,
+        typer.Option(metavar="N", help="A cut-off, 20 by default. May be repeated."),
+    ] = None,
+    against: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The row that the others are tested against.")
+    ] = None,
+    allow_repeats: Annotated[
+        bool, typer.Option("--allow-repeats", help="Offer and count items that a user already had.")
+    ] = False,
     train_last_layer: Annotated[
         bool, typer.Option("--train-last-layer", help="Also train models on layer K alone.")
     ] = False,
     out: Annotated[
         Path | None, path_option("REPORT.html", "Write a self-contained report.")
+    ] = None,
+    table: Annotated[
+        Path | None, path_option("OUT.csv|.tex", "Write the figures as CSV or LaTeX.")
     ] = None,
     scheduler: Scheduler = None,
     seed: Seed = 0,
@@ -55,16 +84,31 @@ def compare(
     from explorer.cluster import executor_for
     from explorer.comparison import sweep
     from explorer.comparison.report import report_html
-    from explorer.comparison.results import Sweep
+    from explorer.comparison.request import Sweep
+    from explorer.comparison.tables import check_table_name, write_results
     from explorer.comparison.verdict import verdict_of
     from explorer.formats.exports import write_file
 
     wanted = Sweep(
-        _depths(layers), tuple(model or ()), seeds, seed, trials, steps, train_last_layer, device
+        _depths(layers),
+        tuple(model or ()),
+        seeds,
+        seed,
+        trials,
+        steps,
+        train_last_layer,
+        device,
+        recipe,
+        tuple(settings or ()),
+        tuple(at or Sweep.at),
+        against,
+        allow_repeats,
     )
     if out and (out.is_dir() or out.suffix.lower() not in (".html", ".htm")):
         raise InputError(f"The report is an HTML file, so --out should end in .html, not {out}.")
-    check_outputs(out, inputs=data.files)
+    if table:
+        check_table_name(table)
+    check_outputs(out, table, inputs=[*data.files, test, *(lists or ())])
     with executor_for(scheduler) as executor:
         loaded = data.load()
         with progress_bar() as advance, _stopping_on_interrupt() as stop:
@@ -72,7 +116,9 @@ def compare(
                 loaded.graph,
                 wanted,
                 split=loaded.options.split,
-                source=data.words(),
+                test=data.load_test(test, loaded) if test else None,
+                lists=lists or (),
+                source=data.words() + (["--test", str(test)] if test else []),
                 executor=executor,
                 stop=stop,
                 report=lambda so_far: advance(so_far.doing, so_far.done, so_far.total),
@@ -87,13 +133,16 @@ def compare(
     if out:
         write_file(report_html(found, loaded.name).encode(), out)
         print(f"Wrote the report to {out}", file=sys.stderr)
+    if table:
+        write_results(found, table)
+        print(f"Wrote the table to {table}", file=sys.stderr)
     if not found.complete:
         raise typer.Exit(INTERRUPTED)
 
 
 def _depths(text: str) -> tuple[int, ...]:
-    parts = [re.fullmatch(r"\s*([0-9]{1,2})(?:-([0-9]{1,2}))?\s*", p) for p in text.split(",")]
-    ranges = [range(int(part[1]), int(part[2] or part[1]) + 1) if part else None for part in parts]
+    found = [re.fullmatch(r"\s*([0-9]{1,2})(?:-([0-9]{1,2}))?\s*", p) for p in text.split(",")]
+    ranges = [range(int(part[1]), int(part[2] or part[1]) + 1) if part else None for part in found]
     if not all(ranges):
         raise InputError(f'--layers takes depths such as 0-4 or 1,3, not "{text}".')
     return tuple(depth for each in ranges for depth in each or ())
@@ -125,7 +174,9 @@ def _facts(found: "Comparison", verdict: "Verdict") -> dict[str, Any]:
         "best_layers": verdict.best_layers,
         "sentence": verdict.sentence,
         "gain": {"layers": verdict.layers, **asdict(verdict.gain)},
-        "results": [facts(result) for result in found.results.values()],
+        "results": facts(found),
+        "against": found.base and found.base.title,
+        "on_lists": verdict.on_lists,
         "notes": verdict.notes,
         "complete": found.complete,
         "seconds": found.seconds,
@@ -139,14 +190,17 @@ def _summary(found: "Comparison", verdict: "Verdict") -> str:
     from explorer.comparison.verdict import CAVEAT, method
     from explorer.runs.exports import reproducing_command
 
-    table = standings(list(found.results.values()), found.depths[0]).set_index("Model")
+    table = standings(found.rows, found.base, found.sweep.at).set_index("Model").rename_axis(None)
+    accuracy = table.columns.get_loc("Tail recall")
+    hint = "" if found.bench.later else " (leave out --no-refit to use all of DATA)"
     best = (verdict.rival or verdict.best).run
     return "\n\n".join(
         [
-            table.rename_axis(None).to_string(),
-            fill(f"{method(found)} {CAVEAT}", 100),
-            f"To train the best again (leave out --no-refit to use all of DATA):\n"
-            f"{reproducing_command(best)}",
+            table.iloc[:, :accuracy].to_string(),
+            table.iloc[:, accuracy:].to_string(),
+            fill(f"{method(found)} ± is over seeds; p has Holm's correction. {CAVEAT}", 100),
+            f"To train the best again{hint}:\n{reproducing_command(best)}",
             f"Verdict: {verdict.answer}. {verdict.sentence}",
+            *verdict.on_lists,
         ]
     )

@@ -46,11 +46,11 @@ def train(
     from explorer.locations import runs_folder
     from explorer.runs import make
     from explorer.runs.storage import check_destination, save_run
-    from explorer.training.recipes import check_names
+    from explorer.training.recipes import check_names, parse_setting
 
     given: dict[str, Any] = {"layers": layers, "steps": steps, "seed": seed or None}
     chosen = {name: value for name, value in given.items() if value is not None}
-    for name, value in map(_setting, settings or []):
+    for name, value in map(parse_setting, settings or []):
         if chosen.setdefault(name, value) != value:
             raise InputError(f'"{name}" is given twice: as {chosen[name]} and as {value}.')
     check_names(model, recipe, chosen)
@@ -80,16 +80,6 @@ def train(
     for note in run.record.notes:
         print(f"Note: {note}", file=sys.stderr)
     print(json.dumps(_facts(run, folder)) if as_json else _summary(run, folder))
-
-
-def _setting(text: str) -> tuple[str, Any]:
-    name, equals, value = (part.strip() for part in text.partition("="))
-    if not equals:
-        raise InputError(f'--set takes KEY=VALUE, such as dimensions=32, not "{text}".')
-    try:
-        return name, json.loads(value)
-    except ValueError:
-        return name, value.split(",") if "," in value else value
 
 
 def _show(progress: "Progress", advance: Advance) -> None:

@@ -8,7 +8,8 @@ from threading import Event
 import numpy as np
 import torch
 
-from explorer.comparison.results import Sweep
+from explorer.comparison.bench import Bench
+from explorer.comparison.request import Sweep
 from explorer.comparison.sweep import Track
 from explorer.errors import InputError
 from explorer.graph.split import Split
@@ -28,7 +29,7 @@ _PROBE_SIZE = 768
 def estimate_seconds(split: Split, sweep: Sweep, stop: Event | None = None) -> float:
     """The time in one process. It is a guide, not a promise."""
     stop = stop or Event()
-    tracks = [Track(each, sweep, split) for each in sweep.candidates(split.train)]
+    tracks = [Track(each, sweep, Bench(split)) for each in sweep.candidates(split.train)]
     ends = [track for track in tracks if track.candidate in (sweep.depths[0], sweep.depths[-1])]
     layers = [track.candidate.layers for track in ends]
     at_ends = [_one_fit(split, track.start, sweep.device, stop) for track in ends]

@@ -1,14 +1,16 @@
 """A comparison's charts, for the page and the report."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from explorer import theme
 from explorer.comparison.intervals import Gain
-from explorer.comparison.results import Comparison, Result
+from explorer.comparison.results import Comparison, Result, Row
 from explorer.comparison.standings import MEASURES, by_recall, depth_gains, measures
 from explorer.recommenders.registry import DEFAULT_MODEL
 from explorer.training.metrics import TOP
 
+_NO_LAYERS = "No layers (K=0)"
 _LAST_LAYER = theme.CATEGORIES[1]
 _SIGN_COLOURS = {1: theme.GOOD, -1: theme.BAD, 0: theme.INK}
 _DASHES = ("dot", "dashdot", "longdash")
@@ -25,8 +27,9 @@ def depth_figure(comparison: Comparison) -> dict[str, Any]:
         _depth_trace("Last layer alone", last, _LAST_LAYER, "diamond", 0.04),
     ]
     if average:
-        traces.append(_level("No layers (K=0)", average[0].base, span, theme.INK, "dash"))
-    others = [of for each, of in comparison.results.items() if each.model != DEFAULT_MODEL]
+        traces.append(_level(_NO_LAYERS, average[0].base, span, theme.INK, "dash"))
+    own = [of for each, of in comparison.results.items() if each.model == DEFAULT_MODEL]
+    others = [row for row in comparison.rows if row not in own]
     # The axis follows the main curve: a far baseline or one wide bar would flatten it.
     shown = [gain.base + end for gain in average.values() for end in (gain.low, gain.high)]
     shown += [gain.mean for gain in last.values()]
@@ -61,13 +64,15 @@ def depth_caption(comparison: Comparison) -> str:
     )
 
 
-def models_figure(results: list[Result]) -> dict[str, Any]:
+def models_figure(results: Sequence[Row]) -> dict[str, Any]:
     """A panel of bars for each measure, with the best recall at the top."""
     ordered = by_recall(results)[::-1]
     values = [measures(result) for result in ordered]
     names = [theme.plain(theme.shorten(result.title, 40)) for result in ordered]
     rows = list(range(len(ordered)))
-    is_lightgcn = [result.run.settings.model == DEFAULT_MODEL for result in ordered]
+    is_lightgcn = [
+        isinstance(it, Result) and it.run.settings.model == DEFAULT_MODEL for it in ordered
+    ]
     layout: dict[str, Any] = {
         "yaxis": {"tickvals": rows, "ticktext": names, "tickfont": {"size": 12, "color": theme.INK}}
         | {"showgrid": False, "zeroline": False, "fixedrange": True, "ticklabelstandoff": 6},
@@ -75,12 +80,13 @@ def models_figure(results: list[Result]) -> dict[str, Any]:
         "margin": {"t": 26},
         "annotations": [],
     }
-    traces, width = [], 1 / len(MEASURES)
-    for place, (key, measure) in enumerate(MEASURES.items()):
+    shown = {key: it for key, it in MEASURES.items() if not key.startswith(("mrr", "map"))}
+    traces, width = [], 1 / len(shown)
+    for place, (key, measure) in enumerate(shown.items()):
         suffix, lengths = place + 1 if place else "", [row[key] for row in values]
         layout[f"xaxis{suffix}"] = {
             "domain": [place * width, (place + 0.97) * width],
-            "range": [0, 1.75 * (max(lengths, default=0) or 1)],
+            "range": [0, 1.75 * (max(filter(None, lengths), default=0) or 1)],
             "visible": False,
             "fixedrange": True,
         }
@@ -91,18 +97,23 @@ def models_figure(results: list[Result]) -> dict[str, Any]:
         )
         traces.append(
             {"type": "bar", "orientation": "h", "x": lengths, "y": rows, "xaxis": f"x{suffix}"}
-            | {"text": [measure.format.format(length) for length in lengths], "hoverinfo": "skip"}
+            | {
+                "text": ["" if it is None else measure.format.format(it) for it in lengths],
+                "hoverinfo": "skip",
+            }
             | {"textposition": "outside", "textfont": {"size": 11}, "cliponaxis": False}
             | {"marker": {"color": [theme.SELECTED if it else theme.MUTED for it in is_lightgcn]}}
         )
     return {"data": traces, "layout": layout}
 
 
-def gains_figure(gains: dict[str, Gain], title: str, axis: str) -> dict[str, Any]:
-    """Recall with no layers beside that of the run called `title`, in each group."""
+def gains_figure(
+    gains: dict[str, Gain], title: str, axis: str, base: str = _NO_LAYERS, n: int = TOP
+) -> dict[str, Any]:
+    """Recall of the rows called `base` and `title`, side by side in each group."""
     groups = list(gains)
     bars = {
-        "No layers (K=0)": ([gain.base for gain in gains.values()], theme.MUTED),
+        theme.plain(base): ([gain.base for gain in gains.values()], theme.MUTED),
         theme.plain(title): ([gain.mean for gain in gains.values()], theme.SELECTED),
     }
     traces = [
@@ -119,7 +130,7 @@ def gains_figure(gains: dict[str, Gain], title: str, axis: str) -> dict[str, Any
     highest = max(max(gain.base, gain.mean) for gain in gains.values()) or 1
     layout = {
         "xaxis": {"type": "category", "title": {"text": axis}},
-        "yaxis": {"title": {"text": f"Test Recall@{TOP}"}, "range": [0, 1.2 * highest]},
+        "yaxis": {"title": {"text": f"Test Recall@{n}"}, "range": [0, 1.2 * highest]},
         "annotations": labels,
     }
     return {"data": traces, "layout": layout}
@@ -150,7 +161,7 @@ def _level(name: str, recall: float, span: list[float], colour: str, dash: str) 
     return {
         "type": "scatter",
         "mode": "lines",
-        "name": f"{name}: {recall:.4f}",
+        "name": f"{theme.plain(theme.shorten(name, 30))}: {recall:.4f}",
         "x": span,
         "y": [recall, recall],
         "hoverinfo": "skip",

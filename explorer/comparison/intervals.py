@@ -1,10 +1,11 @@
 """The difference between two models on the same users, with an interval."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import stdtrit
+from scipy.special import stdtr, stdtrit
 
 CONFIDENCE = 0.95
 
@@ -17,6 +18,7 @@ class Gain:
     difference: float
     low: float
     high: float
+    p: float = 1.0  # two-sided, of the same paired test
 
     @property
     def mean(self) -> float:
@@ -28,7 +30,7 @@ class Gain:
         return (self.low > 0) - (self.high < 0)
 
     def __neg__(self) -> "Gain":
-        return Gain(self.base, -self.difference, -self.high, -self.low)
+        return Gain(self.base, -self.difference, -self.high, -self.low, self.p)
 
     def text(self, signed: bool = True) -> str:
         """Such as "+6% (+4% to +8%)". Against a base of 0 no share exists, so it is absolute."""
@@ -62,8 +64,16 @@ def paired_gain(scores: NDArray[np.floating], base: NDArray[np.floating]) -> Gai
         # This much of the seeds' spread is noise in single users' scores, and is counted above.
         counted = (residuals**2).sum() / ((seeds - 1) * (users - 1) * users)
         of_seeds = max(0.0, by_seed.var(ddof=1) - counted) / seeds
-    variance, margin = of_users + of_seeds, 0.0
+    variance, margin, p = of_users + of_seeds, 0.0, float(abs(mean) < 1e-12)
     if variance > 1e-24:
         freedom = variance**2 / (of_users**2 / (users - 1) + of_seeds**2 / max(1, seeds - 1))
         margin = float(stdtrit(freedom, (1 + CONFIDENCE) / 2) * variance**0.5)
-    return Gain(float(base.mean()), mean, mean - margin, mean + margin)
+        p = float(2 * stdtr(freedom, -abs(mean) / variance**0.5))
+    return Gain(float(base.mean()), mean, mean - margin, mean + margin, p)
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Each p-value, raised so that it bounds the chance of any false finding among them all."""
+    order = np.argsort(p_values)
+    raised = np.maximum.accumulate(np.array(p_values)[order] * np.arange(len(order), 0, -1))
+    return np.minimum(raised, 1)[np.argsort(order)].tolist()

@@ -1,13 +1,22 @@
 """A comparison as one HTML file that needs no network, and holds no user's id or history."""
 
+from collections.abc import Iterator
 from datetime import date
 from html import escape
+from itertools import product
 
 from explorer import theme
 from explorer.comparison.figures import depth_caption, depth_figure, gains_figure, models_figure
 from explorer.comparison.results import Comparison
-from explorer.comparison.standings import BREAKDOWNS, MEASURES, by_recall, standings
-from explorer.comparison.verdict import CAVEAT, method, verdict_of
+from explorer.comparison.standings import (
+    BREAKDOWNS,
+    P_MEANING,
+    P_TITLE,
+    all_measures,
+    by_recall,
+    standings,
+)
+from explorer.comparison.verdict import CAVEAT, challengers, method, verdict_of
 from explorer.errors import InputError
 from explorer.runs.exports import reproducing_command
 
@@ -47,6 +56,9 @@ def report_html(comparison: Comparison, data_name: str) -> str:
     base, deep = comparison.depths[0], comparison.depths[verdict.layers]
     title = escape(f"Does depth help on {data_name}?")
     gains = (gains_figure(of(deep, base), deep.title, axis) for axis, of in BREAKDOWNS.items())
+    rows, at = comparison.rows, comparison.sweep.at
+    meanings = {measure.title: measure.meaning for measure in all_measures(at).values()}
+    meanings |= {"±": "The standard deviation of recall over seeds.", P_TITLE: P_MEANING}
     commands = {result.title: reproducing_command(result.run) for result in results}
     return f"""<!doctype html>
 <html lang="en">
@@ -59,16 +71,18 @@ def report_html(comparison: Comparison, data_name: str) -> str:
 <p class="small">{graph.n_users:,} users, {graph.n_items:,} items, {graph.n_edges:,} edges.
 LightGCN Explorer, {date.today()}.</p>
 <p class="verdict {verdict.answer}">{escape(verdict.sentence)}</p>
+{"".join(f'<p class="verdict">{escape(each)}</p>' for each in verdict.on_lists)}
 <p>{escape(" ".join([*verdict.notes, CAVEAT]))}</p>
 <h2>Accuracy against depth</h2>
 {_chart(depth_figure(comparison), 380)}
 <p class="small">{escape(depth_caption(comparison))}</p>
 <h2>Models</h2>
-{_chart(models_figure(results), 50 + 28 * len(results))}
-<div class="wide">{standings(results, base).to_html(index=False, border=0)}</div>
-{_definitions({measure.title: measure.meaning for measure in MEASURES.values()})}
+{_chart(models_figure(rows), 50 + 28 * len(rows))}
+<div class="wide">{standings(rows, comparison.base, at).to_html(index=False, border=0)}</div>
+{_definitions(meanings)}
 <h2>Who gains from depth</h2>
 {"".join(_chart(figure, 320) for figure in gains)}
+{"".join(_gains_over_lists(comparison))}
 <h2>Method</h2>
 <p>{escape(method(comparison))} Each command below trains a model's first seed again.</p>
 {_definitions(commands, "code")}
@@ -76,6 +90,14 @@ LightGCN Explorer, {date.today()}.</p>
 <script>{_DRAW}</script>
 </html>
 """
+
+
+def _gains_over_lists(comparison: Comparison) -> Iterator[str]:
+    n = comparison.sweep.at[0]
+    for model, lists in product(challengers(comparison), comparison.outside):
+        yield f"<h2>Who gains from {escape(model.title)} over {escape(lists.title)}</h2>"
+        for axis, of in BREAKDOWNS.items():
+            yield _chart(gains_figure(of(model, lists, n), model.title, axis, lists.title, n), 320)
 
 
 def _chart(figure: theme.Figure, height: int) -> str:

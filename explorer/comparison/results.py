@@ -1,124 +1,92 @@
-"""What a sweep is asked for, and what it finds."""
+"""What a sweep finds."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from pathlib import PurePath
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from explorer.comparison.bench import Bench
+from explorer.comparison.request import Candidate, Sweep
 from explorer.errors import InputError
-from explorer.explanation.layers import last_layer_weights
-from explorer.graph.graph import Graph
+from explorer.graph.ids import Indices
 from explorer.graph.split import HeldOut, Split
-from explorer.recommenders.registry import DEFAULT_MODEL, MODELS, card
-from explorer.recommenders.settings import MOST_LAYERS, Settings
-from explorer.runs.library import model_title
 from explorer.runs.run import Run
-from explorer.training.metrics import Evaluation, evaluate
-from explorer.training.recipes import changed, settings_for
-from explorer.training.tuning import TRIALS
-
-MOST_SEEDS = 20
-
-
-def baselines() -> list[str]:
-    return [name for name in MODELS if card(name).baseline]
-
-
-def optional_models() -> list[str]:
-    """Those that a sweep includes only when asked."""
-    return [
-        name
-        for name in MODELS
-        if not (card(name).baseline or DEFAULT_MODEL in (name, card(name).special_case_of))
-    ]
-
-
-class Candidate(NamedTuple):
-    """One model at one depth. It is tuned once, and then trained with each seed."""
-
-    model: str
-    layers: int = 0
-    last_layer: bool = False  # trained to rank by layer K alone
-
-    @property
-    def title(self) -> str:
-        return model_title(self.model, self.layers) + ", last layer" * self.last_layer
-
-
-@dataclass(frozen=True)
-class Sweep:
-    """LightGCN at each of `layers` and at K=0, the baselines, and any other `models`."""
-
-    layers: tuple[int, ...] = (0, 1, 2, 3, 4)
-    models: tuple[str, ...] = ()
-    seeds: int = 3
-    seed: int = 0  # of the split, and of the first run of each candidate
-    trials: int = TRIALS
-    steps: int | None = None  # in place of the recipes'
-    train_last_layer: bool = False
-    device: str = "auto"
-
-    def __post_init__(self) -> None:
-        if not any(self.layers) or not all(0 <= k <= MOST_LAYERS for k in self.layers):
-            raise InputError(f"Compare K=0 with at least one depth from 1 to {MOST_LAYERS}.")
-        if not 1 <= self.seeds <= MOST_SEEDS:
-            raise InputError(f"The number of seeds is from 1 to {MOST_SEEDS}, not {self.seeds}.")
-        if self.trials < 1:
-            raise InputError(f"The number of trials must be at least 1, not {self.trials}.")
-        if self.steps is not None and self.steps < 1:
-            raise InputError(f"The number of steps must be at least 1, not {self.steps}.")
-        if self.seed < 0:
-            raise InputError(f"The seed must be at least 0, not {self.seed}.")
-        for model in self.models:
-            card(model)
-
-    @property
-    def depths(self) -> list[Candidate]:
-        return [Candidate(DEFAULT_MODEL, layers) for layers in sorted({0, *self.layers})]
-
-    def candidates(self, graph: Graph) -> list[Candidate]:
-        """The quick baselines come first, so that there is soon something to show."""
-        others = [
-            Candidate(model, settings_for(graph, model).layers)
-            for model in (*baselines(), *self.models)
-            if model != DEFAULT_MODEL
-        ]
-        last = [each._replace(last_layer=True) for each in self.depths[1:] if self.train_last_layer]
-        return list(dict.fromkeys([*others[:2], *self.depths, *others[2:], *last]))
-
-    def settings(self, candidate: Candidate, graph: Graph) -> Settings:
-        """Where tuning starts. A start smoothed over the graph would lend K=0 the graph."""
-        settings = settings_for(graph, candidate.model, layers=candidate.layers, seed=self.seed)
-        weights = last_layer_weights(candidate.layers) if candidate.last_layer else None
-        forced = {"start": "random", "steps": self.steps, "layer_weights": weights}
-        fields = type(settings).model_fields
-        return changed(settings, **{k: v for k, v in forced.items() if k in fields and v})
+from explorer.training.metrics import TOP, Evaluation, evaluate
 
 
 @dataclass(frozen=True, eq=False)
 class Repeat:
     """How a candidate did with one seed."""
 
-    test: Evaluation
-    last_layer: Evaluation | None  # the same weights, ranking by layer K alone
-    validation: float
-    seconds: float
-    still_improving: bool
+    test: Evaluation  # of the top 20
+    last_layer: Evaluation | None = None  # the same weights, ranking by layer K alone
+    validation: float = 0.0
+    seconds: float = 0.0
+    still_improving: bool = False
+    further: Indices | None = None  # the lists past the top 20, for longer cut-offs
+
+    @classmethod
+    def of(cls, held_out: HeldOut, lists: Indices) -> Self:
+        """From a list for each of the test users."""
+        further = lists[:, TOP:] if lists.shape[1] > TOP else None
+        return cls(Evaluation(held_out, held_out.users, lists[:, :TOP]), further=further)
+
+    def at(self, n: int) -> Evaluation:
+        if n not in self._evaluations:
+            lists = self.test.lists
+            lists = lists if self.further is None else np.hstack([lists, self.further])
+            self._evaluations[n] = replace(self.test, lists=lists[:, :n], n=n)
+        return self._evaluations[n]
+
+    def summary_at(self, cuts: Iterable[int]) -> dict[str, float]:
+        """Measures without a cut-off in their name, such as coverage, are at the first."""
+        summary: dict[str, float] = {}
+        for n in cuts:
+            if n not in self._summaries:
+                self._summaries[n] = self.at(n).summary()
+            summary |= {k: v for k, v in self._summaries[n].items() if k not in summary}
+        return summary
 
     @cached_property
-    def summary(self) -> dict[str, float]:
-        return self.test.summary()
+    def _evaluations(self) -> dict[int, Evaluation]:
+        return {TOP: self.test}
+
+    @cached_property
+    def _summaries(self) -> dict[int, dict[str, float]]:
+        return {}
 
 
 @dataclass(frozen=True, eq=False)
-class Result:
-    """A tuned candidate. `run` is the first seed's; only the lists of the others are kept."""
+class Row:
+    """Anyone's lists for the test users: a model's for each seed, or one set from elsewhere."""
 
     title: str
-    run: Run
     repeats: tuple[Repeat, ...]
+    notes: tuple[str, ...] = field(default=(), kw_only=True)
+    missing_users: int = field(default=0, kw_only=True)
+
+    def recalls_at(self, n: int) -> NDArray[np.floating]:
+        """Test recall, by seed and user."""
+        return np.array([repeat.at(n).recalls for repeat in self.repeats])
+
+    @cached_property
+    def recalls(self) -> NDArray[np.floating]:
+        return self.recalls_at(TOP)
+
+    @property
+    def recall(self) -> float:
+        return float(self.recalls.mean())
+
+
+@dataclass(frozen=True, eq=False)
+class Result(Row):
+    """A tuned candidate. `run` is the first seed's; only the lists of the others are kept."""
+
+    run: Run
     tuned: str | None = None  # the setting that was searched
     tried: tuple[tuple[float, float], ...] = ()  # its values, with their validation recalls
 
@@ -128,16 +96,7 @@ class Result:
         record, test = run.record, evaluate(run.model, held_out)
         validation = max((check.recall for check in record.checks), default=0.0)
         repeat = Repeat(test, None, validation, record.seconds["train"], record.still_improving)
-        return cls(title, run, (repeat,))
-
-    @cached_property
-    def recalls(self) -> NDArray[np.floating]:
-        """Test recall, by seed and user."""
-        return np.array([repeat.test.recalls for repeat in self.repeats])
-
-    @property
-    def recall(self) -> float:
-        return float(self.recalls.mean())
+        return cls(title, (repeat,), run)
 
     def validation(self, seeds: int | None = None) -> float:
         return float(np.mean([repeat.validation for repeat in self.repeats[:seeds]]))
@@ -162,13 +121,44 @@ class Comparison:
     """All that a sweep has found so far, on one split."""
 
     sweep: Sweep
-    split: Split
+    bench: Bench
     results: dict[Candidate, Result] = field(default_factory=dict)
     skipped: dict[Candidate, str] = field(default_factory=dict)  # with the reason
     done: int = 0  # fits
     total: int = 1
     doing: str = ""
     seconds: float = 0.0
+    outside: tuple[Row, ...] = ()  # lists that were made elsewhere
+    buy_it_again: Row | None = None
+
+    @property
+    def split(self) -> Split:
+        return self.bench.split
+
+    @property
+    def rows(self) -> list[Row]:
+        return [*self.results.values(), *self.outside, *filter(None, [self.buy_it_again])]
+
+    @property
+    def base(self) -> Row | None:
+        """What the rows are tested against: `against`, or else the first outside lists, or K=0."""
+        if self.sweep.against is None:
+            return self.outside[0] if self.outside else self.depths.get(0)
+        named = self.titles_named(self.sweep.against, self.results)
+        rows = [row for row in self.rows if row.title in named]
+        return max(
+            rows, key=lambda it: it.validation() if isinstance(it, Result) else 0, default=None
+        )
+
+    def titles_named(self, name: str, candidates: Iterable[Candidate]) -> list[str]:
+        """The rows that `against` may mean. A model's name stands for each of its depths."""
+        names = {row.title: {row.title, PurePath(row.title).stem} for row in self.rows}
+        for each in candidates:
+            plain = not (each.last_layer or each.variant)
+            own = {each.model, f"{each.model}:{each.layers}"} if plain else {each.variant}
+            names[each.title] = {each.title, *own}
+        wanted = {name.casefold(), PurePath(name).name.casefold()} - {""}
+        return [title for title, own in names.items() if wanted & {n.casefold() for n in own}]
 
     @property
     def complete(self) -> bool:
@@ -186,7 +176,7 @@ def unseen_split(run: Run) -> str | None:
     return None if run.record.refitted else run.record.split_digest
 
 
-def require_one_split(results: list[Result]) -> None:
-    splits = {unseen_split(result.run) for result in results}
+def require_one_split(rows: Iterable[Row]) -> None:
+    splits = {unseen_split(row.run) for row in rows if isinstance(row, Result)}
     if len(splits) > 1 or None in splits:
         raise InputError("Runs are ranked together only on the same test edges, unseen by all.")

@@ -5,16 +5,30 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from threading import Event
+from typing import Any
 
-from explorer.comparison.results import Candidate, Comparison, Repeat, Result, Sweep
-from explorer.comparison.tasks import Refused, Scored, Trial, fit_and_score, score, try_settings
+from explorer.comparison.bench import Bench, split_for
+from explorer.comparison.outside import outside_rows
+from explorer.comparison.request import Candidate, Sweep
+from explorer.comparison.results import Comparison, Repeat, Result, Row
+from explorer.comparison.tasks import (
+    Refused,
+    Scored,
+    Trial,
+    fit_and_score,
+    refit_and_score,
+    score,
+    try_settings,
+)
 from explorer.errors import InputError
 from explorer.graph.graph import Graph
-from explorer.graph.split import Split, SplitKind, split_graph, why_not_split
+from explorer.graph.ids import some_of
+from explorer.graph.split import Split, SplitKind
+from explorer.graph.split_kinds import chosen_day
 from explorer.recommenders.settings import GradientSettings
 from explorer.runs.run import Run
 from explorer.training.executor import Executor, Task
-from explorer.training.metrics import Evaluation
+from explorer.training.metrics import TOP
 from explorer.training.recipes import changed
 from explorer.training.tuning import Search
 
@@ -24,18 +38,45 @@ def compare(
     sweep: Sweep | None = None,
     *,
     split: SplitKind | Split = "auto",
+    test: Graph | None = None,
+    lists: Any = (),
     source: Sequence[str] = (),
     executor: Executor | None = None,
     stop: Event | None = None,
     report: Callable[[Comparison], None] | None = None,
+    **chosen: Any,
 ) -> Comparison:
-    """Run a sweep on one split of the graph. `source` is DATA and its options, for the record.
+    """Tune models alike on one split of the graph, and score them and any outside lists.
 
-    `report` receives the comparison so far after every fit. Setting `stop` keeps what finished.
+    Args:
+        graph: The data.
+        sweep: What to compare, and with how much effort.
+        split: "auto", "time", "random", "date", or a day such as "2011-11-09".
+        test: Edges to test on, in place of a part of `graph`.
+        lists: Outside lists, as for `evaluate`: one source, a list of them, or a dict by title.
+            They need `test` or a day.
+        source: DATA and its options as command words, for the runs' records.
+        executor: Where the trainings run; by default, here.
+        stop: Setting it ends the sweep, and keeps what finished.
+        report: Receives the comparison so far after every training.
+        **chosen: Fields of `Sweep`, such as `models=["blend"]` or `at=[10, 20]`.
     """
-    began, sweep = time.perf_counter(), sweep or Sweep()
-    parts = split if isinstance(split, Split) else split_for(graph, split, sweep.seed)
-    tracks = {each: Track(each, sweep, parts, source) for each in sweep.candidates(parts.train)}
+    began, sweep = time.perf_counter(), replace(sweep or Sweep(), **chosen)
+    if not isinstance(split, Split):
+        if test and chosen_day(split):
+            raise InputError("Test either on a file or from a day on, not both.")
+        split = split_for(graph, split, sweep.seed, with_test=test is None)
+    bench = Bench(split, test, max(TOP, *sweep.at), sweep.allow_repeats)
+    start = Comparison(sweep, bench, outside=outside_rows(lists, bench, sweep.at))
+    if sweep.allow_repeats:
+        row = Row("Buy it again", (Repeat.of(bench.test, bench.buy_it_again()),))
+        start = replace(start, buy_it_again=row)
+    tracks = {each: Track(each, sweep, bench, source) for each in sweep.candidates(split.train)}
+    titles = [each.title for each in tracks] + [row.title for row in start.rows]
+    if len(set(titles)) < len(titles):
+        raise InputError("Outside lists need titles that no model has.")
+    if sweep.against is not None and not start.titles_named(sweep.against, tracks):
+        raise InputError(f'No row is "{sweep.against}". There are {some_of(titles, len(titles))}.')
 
     def next_task() -> Task | None:
         # Every candidate gets a first result before any gets a second.
@@ -46,11 +87,10 @@ def compare(
     def so_far() -> Comparison:
         waiting = [track for track in tracks.values() if track.done < track.total]
         nearest = min(waiting, key=lambda track: len(track.repeats), default=None)
-        return Comparison(
-            sweep,
-            parts,
-            {each: track.result for each, track in tracks.items() if track.result},
-            {each: track.refusal for each, track in tracks.items() if track.refusal},
+        return replace(
+            start,
+            results={each: track.result for each, track in tracks.items() if track.result},
+            skipped={each: track.refusal for each, track in tracks.items() if track.refusal},
             done=sum(track.done for track in tracks.values()),
             total=sum(track.total for track in tracks.values()),
             doing=nearest.doing() if nearest else "",
@@ -59,7 +99,7 @@ def compare(
 
     report = report or (lambda _: None)
     report(so_far())
-    for outcome in (executor or Executor()).run(parts, next_task, stop or Event()):
+    for outcome in (executor or Executor()).run(bench, next_task, stop or Event()):
         candidate = (outcome.trial if isinstance(outcome, Scored) else outcome).candidate
         if isinstance(outcome, Refused) and candidate in sweep.depths:
             raise InputError(outcome.reason)
@@ -68,29 +108,18 @@ def compare(
     return so_far()
 
 
-def split_for(graph: Graph, kind: SplitKind, seed: int) -> Split:
-    split = split_graph(graph, kind, seed)
-    if split is None:
-        raise InputError(f"This graph is too small for a comparison. {why_not_split(graph)}")
-    if not (split.validation.targets.n_edges and split.test.targets.n_edges):
-        raise InputError(
-            "No held-out edge joins a user and an item that training sees, so nothing can be "
-            "measured. Choose another split, or raise the minimum degree."
-        )
-    return split
-
-
 class Track:
     """One candidate's way through the sweep: trials one by one, then a test for each seed."""
 
     def __init__(
-        self, candidate: Candidate, sweep: Sweep, split: Split, source: Sequence[str] = ()
+        self, candidate: Candidate, sweep: Sweep, bench: Bench, source: Sequence[str] = ()
     ) -> None:
-        self.candidate, self._sweep, self._split, self._source = candidate, sweep, split, source
-        self.start = sweep.settings(candidate, split.train)
-        self.search = Search(self.start, sweep.trials)
+        self.candidate, self._sweep, self._bench, self._source = candidate, sweep, bench, source
+        self.start = sweep.settings(candidate, bench.split.train)
+        self.search = Search(self.start, sweep.trials, fixed=sweep.chosen(candidate))
         self.seeds = sweep.seeds if isinstance(self.start, GradientSettings) else 1
-        self.total, self.done = self.search.trials + self.seeds - 1, 0
+        self._refits = bench.before is not None  # otherwise the best trial is the first seed's fit
+        self.total, self.done = self.search.trials + self.seeds - 1 + self._refits, 0
         self.ready: list[tuple[int, Task]] = []  # each with its seed's number
         self.repeats: dict[int, Repeat] = {}
         self.result: Result | None = None
@@ -106,7 +135,8 @@ class Track:
         elif isinstance(outcome, Trial):
             if self.search.record(outcome.validation):
                 self._best = outcome
-            self.done += self._propose()  # the last trial counts once the best has been scored
+            # Without a refit, the last trial counts once the best has been scored.
+            self.done += self._propose() or self._refits
         else:
             self.done += 1
             self._add_repeat(outcome)
@@ -115,7 +145,7 @@ class Track:
         title, trials = self.candidate.title, self.search.trials
         if self.done < trials:
             return f"Tuning {title}: trial {self.done + 1} of {trials}"
-        return f"Training {title}: seed {self.done - trials + 2} of {self.seeds}"
+        return f"Training {title}: seed {self.done - trials + 2 - self._refits} of {self.seeds}"
 
     def _propose(self) -> bool:
         device = self._sweep.device
@@ -123,25 +153,30 @@ class Track:
             self.ready = [(0, partial(try_settings, self.candidate, settings, device))]
             return True
         assert self._best
-        self.ready = [(0, partial(score, self._best, device))]
-        for number in range(1, self.seeds):
-            settings = changed(self._best.settings, seed=self._sweep.seed + number)
-            self.ready.append((number, partial(fit_and_score, self.candidate, settings, device)))
+        best, self.ready = self._best, []
+        for number in range(self.seeds):
+            settings = changed(best.settings, seed=self._sweep.seed + number)
+            if self._refits:
+                keep = number == 0 and self._bench.later is not None
+                tuned = replace(best, settings=settings, weights={})
+                task = partial(refit_and_score, tuned, keep, device)
+            elif number:
+                task = partial(fit_and_score, self.candidate, settings, device)
+            else:
+                task = partial(score, best, device)
+            self.ready.append((number, task))
         return False
 
     def _add_repeat(self, scored: Scored) -> None:
-        trial, test = scored.trial, self._split.test
-        whole, last = (
-            None if lists is None else Evaluation(test, test.users, lists)
-            for lists in (scored.lists, scored.last_layer_lists)
-        )
-        assert whole
-        self.repeats[trial.settings.seed - self._sweep.seed] = Repeat(
-            whole,
-            last,
-            trial.validation,
-            trial.record.seconds["train"],
-            trial.record.still_improving,
+        trial, test, last = scored.trial, self._bench.test, scored.last_layer_lists
+        if self._bench.later and trial.settings.seed == self._sweep.seed:
+            self._best = trial
+        self.repeats[trial.settings.seed - self._sweep.seed] = replace(
+            Repeat.of(test, scored.lists),
+            last_layer=None if last is None else Repeat.of(test, last).test,
+            validation=trial.validation,
+            seconds=trial.record.seconds["train"],
+            still_improving=trial.record.still_improving,
         )
         # Seeds pair up by position, so one that finishes early waits for those before it.
         unbroken = next(number for number in range(self.seeds + 1) if number not in self.repeats)
@@ -150,10 +185,17 @@ class Track:
             self.result = replace(result, repeats=tuple(self.repeats[n] for n in range(unbroken)))
 
     def _first_result(self) -> Result:
-        best, split = self._best, self._split
+        best, bench, split = self._best, self._bench, self._bench.split
         assert best
-        self._best = None
-        best.record.test, best.record.source = self.repeats[0].summary, list(self._source)
-        model = best.model(split, "cpu" if self._sweep.device == "cpu" else "auto")
-        run = Run(model, split.data, split, best.record)
-        return Result(self.candidate.title, run, (), self.search.setting, tuple(self.search.tried))
+        self._best, record = None, best.record
+        record.source, record.recipe = (
+            list(self._source),
+            self._sweep.recipe_of(best.settings.model),
+        )
+        # From a day on, the lists came from a later fit than this one.
+        if (bench.later or not self._refits) and not bench.allow_repeats:
+            record.test = self.repeats[0].summary_at([TOP])
+        device = "cpu" if self._sweep.device == "cpu" else "auto"
+        model = best.model(split.data if bench.later else split.train, device)
+        run = Run(model, split.data, None if bench.later else split, record)
+        return Result(self.candidate.title, (), run, self.search.setting, tuple(self.search.tried))

@@ -9,19 +9,19 @@ from threading import Event
 import torch
 from torch import Tensor
 
-from explorer.comparison.results import Candidate
+from explorer.comparison.bench import Bench
+from explorer.comparison.request import Candidate
 from explorer.errors import InputError
 from explorer.explanation.layers import last_layer_weights
+from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
-from explorer.graph.split import Split
 from explorer.kernels.devices import choose_device, explaining_out_of_memory
 from explorer.recommenders.base import Recommender
 from explorer.recommenders.registry import DEFAULT_MODEL, model_class
 from explorer.recommenders.settings import Settings
 from explorer.runs.make import run_of
 from explorer.runs.run import Record
-from explorer.training.loop import fit
-from explorer.training.metrics import evaluate_unless_stopped
+from explorer.training.loop import Fit, fit
 from explorer.training.recipes import changed
 
 
@@ -33,20 +33,17 @@ class Trial:
     settings: Settings
     record: Record
     weights: dict[str, Tensor]
+    validation: float
 
-    @property
-    def validation(self) -> float:
-        return max(check.recall for check in self.record.checks)
-
-    def model(self, split: Split, device: str | torch.device) -> Recommender:
-        model = model_class(self.settings.model)(split.train, self.settings, choose_device(device))
+    def model(self, graph: Graph, device: str | torch.device) -> Recommender:
+        model = model_class(self.settings.model)(graph, self.settings, choose_device(device))
         model.load_state_dict(self.weights)
         return model.eval()
 
 
 @dataclass(frozen=True)
 class Scored:
-    """The test users' lists from a trial, which has shed its weights."""
+    """The test users' lists from a trial. It has shed its weights, unless they are new and kept."""
 
     trial: Trial
     lists: Indices
@@ -60,22 +57,25 @@ class Refused:
 
 
 def try_settings(
-    candidate: Candidate, settings: Settings, device: str, split: Split, stop: Event
+    candidate: Candidate, settings: Settings, device: str, bench: Bench, stop: Event
 ) -> Trial | Refused:
+    split = bench.split
     try:
         fitted = fit(split.train, settings, validation=split.validation, device=device, stop=stop)
     except InputError as error:
         return Refused(candidate, str(error))
-    weights = {name: tensor.cpu() for name, tensor in fitted.model.state_dict().items()}
+    recalls = [check.recall for check in fitted.checks]
+    # A model that will be fitted again runs to its last step, so that is the one to judge.
+    validation = max(recalls[-1:] if bench.before else recalls, default=0)
+    record = run_of(fitted, split.data, split).record
     settings = fitted.model.settings  # with what it chose on the validation edges
-    return Trial(candidate, settings, run_of(fitted, split.data, split).record, weights)
+    return Trial(candidate, settings, record, _weights(fitted), validation)
 
 
-def score(trial: Trial, device: str, split: Split, stop: Event) -> Scored | Refused:
+def score(trial: Trial, device: str, bench: Bench, stop: Event) -> Scored | Refused:
     def lists(of: Trial) -> Indices | None:
         with explaining_out_of_memory():
-            scores = evaluate_unless_stopped(of.model(split, device), split.test, stop)
-        return scores.lists.astype("int32") if scores else None
+            return bench.lists(of.model(bench.before or bench.split.train, device), stop)
 
     candidate, own, last_layer = trial.candidate, lists(trial), None
     if own is None:
@@ -87,7 +87,27 @@ def score(trial: Trial, device: str, split: Split, stop: Event) -> Scored | Refu
 
 
 def fit_and_score(
-    candidate: Candidate, settings: Settings, device: str, split: Split, stop: Event
+    candidate: Candidate, settings: Settings, device: str, bench: Bench, stop: Event
 ) -> Scored | Refused:
-    trial = try_settings(candidate, settings, device, split, stop)
-    return trial if isinstance(trial, Refused) else score(trial, device, split, stop)
+    trial = try_settings(candidate, settings, device, bench, stop)
+    return trial if isinstance(trial, Refused) else score(trial, device, bench, stop)
+
+
+def refit_and_score(
+    tuned: Trial, keep: bool, device: str, bench: Bench, stop: Event
+) -> Scored | Refused:
+    """Fit a trial's settings to all that came before the test. `keep` returns the weights too."""
+    assert bench.before
+    try:
+        fitted = fit(bench.before, tuned.settings, device=device, stop=stop)
+    except InputError as error:
+        return Refused(tuned.candidate, str(error))
+    record = run_of(fitted, bench.before, None).record
+    record.split_digest, record.still_improving = bench.digest, tuned.record.still_improving
+    trial = replace(tuned, record=record, weights=_weights(fitted))
+    scored = score(trial, device, bench, stop)
+    return replace(scored, trial=trial) if keep and isinstance(scored, Scored) else scored
+
+
+def _weights(fitted: Fit) -> dict[str, Tensor]:
+    return {name: tensor.cpu() for name, tensor in fitted.model.state_dict().items()}

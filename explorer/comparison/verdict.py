@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from explorer.comparison.intervals import Gain, paired_gain
-from explorer.comparison.results import Comparison, Result
-from explorer.recommenders.registry import card
+from explorer.comparison.results import Comparison, Result, Row
+from explorer.recommenders.registry import DEFAULT_MODEL, card
 
 Answer = Literal["helps", "hurts", "unclear"]
 
@@ -26,10 +26,15 @@ class Verdict:
     rival: Result | None  # the best other model, if its test recall is above that of `best`
     sentence: str
     notes: list[str]
+    on_lists: list[str]  # a sentence for each outside list, and each model that meets it
 
 
 def verdict_of(comparison: Comparison) -> Verdict | None:
-    """None until K=0 and some other depth have a result."""
+    """Say whether depth helps, and how any outside lists fare. None until two depths are scored.
+
+    Args:
+        comparison: What `compare` returned, or reported on its way.
+    """
     depths = comparison.depths
     if 0 not in depths or len(depths) < 2:
         return None
@@ -42,7 +47,7 @@ def verdict_of(comparison: Comparison) -> Verdict | None:
     others = [
         result
         for candidate, result in comparison.results.items()
-        if candidate not in comparison.sweep.depths and not candidate.last_layer
+        if candidate.model != DEFAULT_MODEL and not candidate.variant
     ]
     rival = max(others, key=lambda result: result.recall, default=None)
     if rival and rival.recall <= best.recall:
@@ -54,19 +59,44 @@ def verdict_of(comparison: Comparison) -> Verdict | None:
             f"Validation edges favoured K={best_layers} and test edges K={winner}, so this "
             "verdict may not hold on another split."
         )
-    return Verdict(_ANSWERS[gain.sign], layers, best_layers, gain, best, rival, sentence, notes)
+    on_lists = [
+        _about_lists(model, lists, comparison.sweep.at[0])
+        for model in challengers(comparison)
+        for lists in comparison.outside
+    ]
+    answer = _ANSWERS[gain.sign]
+    return Verdict(answer, layers, best_layers, gain, best, rival, sentence, notes, on_lists)
+
+
+def challengers(comparison: Comparison) -> list[Result]:
+    """The models that meet outside lists: those asked for by name, or the best on validation."""
+    results, asked = comparison.results, comparison.sweep.models
+    named = [of for each, of in results.items() if each.model in set(asked) - {DEFAULT_MODEL}]
+    return named or sorted(results.values(), key=lambda result: -result.validation(1))[:1]
 
 
 def method(comparison: Comparison) -> str:
     """How the figures were measured."""
-    sweep, split = comparison.sweep, comparison.split
-    return (
-        f"Recall@20 on test edges ({split.held_out}) of "
-        f"{len(split.test.users):,} users. Each depth had the same random start, "
-        f"{_count(sweep.trials, 'trial')} of the penalty λ on validation edges, and "
-        f"{_count(sweep.seeds, 'seed')}. K was chosen on validation edges too. "
-        "Intervals are 95%, paired, over users and seeds."
+    sweep, bench = comparison.sweep, comparison.bench
+    held_out = "those of the test file" if bench.later else bench.split.held_out
+    seeds = min((len(result.repeats) for result in comparison.depths.values()), default=0)
+    tuned = next((result.tuned for result in comparison.depths.values()), "penalty")
+    name = "the penalty λ" if tuned == "penalty" else f"the {tuned}".replace("_", " ")
+    tuning = (
+        f"{_count(sweep.trials, 'trial')} of {name} on validation edges" if tuned else "no tuning"
     )
+    asked = [*([f"recipe {sweep.recipe}"] if sweep.recipe else []), *sweep.set]
+    sentences = [
+        f"Recall@20 on test edges ({held_out}) of {len(bench.test.users):,} users.",
+        "Items that a user took again count, and may be offered." * sweep.allow_repeats,
+        f"Each depth had the same start, {tuning}, and {_count(seeds, 'seed')}.",
+        "K was chosen on validation edges too.",
+        "Once tuned, each model was fitted again on all edges before the test."
+        * bool(bench.before),
+        f"As asked: {', '.join(asked)}." * bool(asked),
+        "Intervals are 95%, paired, over users and seeds.",
+    ]
+    return " ".join(filter(None, sentences))
 
 
 def _about_depth(layers: int, gain: Gain) -> str:
@@ -77,6 +107,15 @@ def _about_depth(layers: int, gain: Gain) -> str:
         loss = (-gain).text(signed=False)
         return f"{depth}, chosen on validation edges, trail{ending} none by {loss}"
     return f"Depth makes no clear difference: {depth.lower()} against none is {gain.text()}"
+
+
+def _about_lists(model: Result, lists: Row, n: int) -> str:
+    gain = paired_gain(model.recalls_at(n), lists.recalls_at(n))
+    scores = f"Recall@{n} is {gain.mean:.4f} against {gain.base:.4f}"
+    if gain.sign == 0:
+        return f"{model.title} and {lists.title} show no clear difference, {gain.text()}: {scores}."
+    verb, size = ("beats", gain) if gain.sign > 0 else ("trails", -gain)
+    return f"{model.title} {verb} {lists.title} by {size.text(signed=False)}: {scores}."
 
 
 def _about_rival(rival: Result | None, best: Result, gain: Gain) -> str:
@@ -101,6 +140,7 @@ def _notes(comparison: Comparison, seeds: int) -> list[str]:
         notes.append(f"Still improving when training ended: {', '.join(improving)}.")
     if at_edge := [result.title for result in results if result.tuned_to_edge]:
         notes.append(f"Still improving when tuning ended: {', '.join(at_edge)}.")
+    notes += [text for row in comparison.outside for text in row.notes]
     return notes + [f"{each.title} is left out. {why}" for each, why in comparison.skipped.items()]
 
 

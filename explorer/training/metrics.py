@@ -53,6 +53,16 @@ class Evaluation:
         return self.hits @ discounts[: self.hits.shape[1]] / ideal
 
     @property
+    def reciprocal_ranks(self) -> NDArray[np.floating]:
+        return (self.hits / np.arange(1, self.hits.shape[1] + 1)).max(1, initial=0)
+
+    @property
+    def average_precisions(self) -> NDArray[np.floating]:
+        """Over all of a user's held-out items, as trec_eval has it, even if they outnumber n."""
+        precisions = self.hits.cumsum(1) / np.arange(1, self.hits.shape[1] + 1)
+        return (precisions * self.hits).sum(1) / self.held_out.totals[self.users]
+
+    @property
     def recall(self) -> float:
         return self.mean(self.recalls)
 
@@ -69,6 +79,8 @@ class Evaluation:
         return {
             f"recall@{n}": self.recall,
             f"ndcg@{n}": self.ndcg,
+            f"mrr@{n}": self.mean(self.reciprocal_ranks),
+            f"map@{n}": self.mean(self.average_precisions),
             f"precision@{n}": self.mean(self.hits.sum(1) / n),
             f"hit_rate@{n}": self.mean(self.hits.sum(1) > 0),
             f"tail_recall@{n}": self.recall_on(tail_items(held_out.known)),
@@ -119,7 +131,11 @@ def evaluate(
 
 
 def evaluate_unless_stopped(
-    model: Recommender, held_out: HeldOut, stop: Event | None, watch: Watch | None = None
+    model: Recommender,
+    held_out: HeldOut,
+    stop: Event | None,
+    watch: Watch | None = None,
+    n: int = TOP,
 ) -> Evaluation | None:
     """After `stop`, ranking has a few seconds to finish. If it cannot, there is no result."""
     began = time.monotonic()
@@ -131,7 +147,7 @@ def evaluate_unless_stopped(
             watch(done)
 
     with suppress(TimeoutError), explaining_out_of_memory():
-        return evaluate(model, held_out, watch=check)
+        return evaluate(model, held_out, n, watch=check)
     return None
 
 

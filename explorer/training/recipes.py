@@ -7,6 +7,7 @@ starts from that. A value may follow the data: `{scale = 2, edges = 0.5, most = 
 2·edges^0.5, up to 900.
 """
 
+import json
 import math
 from collections.abc import Iterable
 from typing import Any
@@ -34,6 +35,16 @@ def check_names(model: str, recipe: str | None, settings: Iterable[str]) -> None
     fields = [name for name in model_class(model).settings_class.model_fields if name != "model"]
     if unknown := sorted(set(settings) - set(fields)):
         raise InputError(f'{model} has no setting "{unknown[0]}". It has {", ".join(fields)}.')
+
+
+def parse_setting(text: str) -> tuple[str, Any]:
+    name, equals, value = (word.strip() for word in text.partition("="))
+    if not equals:
+        raise InputError(f'--set takes KEY=VALUE, such as dimensions=32, not "{text}".')
+    try:
+        return name, json.loads(value)
+    except ValueError:
+        return name, value.split(",") if "," in value else value
 
 
 def settings_for(

@@ -1,5 +1,7 @@
 """The search for a model's most telling setting, steered by validation recall alone."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from explorer.recommenders.registry import model_class
@@ -25,9 +27,9 @@ class Search:
     top of the parabola through the three.
     """
 
-    def __init__(self, start: Settings, trials: int = TRIALS) -> None:
+    def __init__(self, start: Settings, trials: int = TRIALS, fixed: Collection[str] = ()) -> None:
         self._start = start
-        self.setting = tuned_setting(start)
+        self.setting = None if tuned_setting(start) in fixed else tuned_setting(start)
         self.trials = trials if self.setting else 1
         self._recalls: dict[float, float] = {}  # by the power of FACTOR
 

@@ -15,7 +15,7 @@ import pytest
 import torch
 
 from explorer import cluster
-from explorer.comparison.results import Sweep
+from explorer.comparison.request import Sweep
 from explorer.comparison.sweep import compare
 from explorer.comparison.verdict import verdict_of
 from explorer.datasets.generator import generate

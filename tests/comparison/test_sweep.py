@@ -6,7 +6,8 @@ import pytest
 import torch
 
 from benchmarks.verdict import noise_graph
-from explorer.comparison.results import Candidate, Result, Sweep
+from explorer.comparison.request import Candidate, Sweep
+from explorer.comparison.results import Result
 from explorer.comparison.standings import (
     depth_gains,
     gains_by_history,

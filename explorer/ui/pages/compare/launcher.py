@@ -7,7 +7,8 @@ import streamlit as st
 from explorer.cluster import executor_for
 from explorer.comparison.estimate import about, estimate_seconds
 from explorer.comparison.report import report_html
-from explorer.comparison.results import MOST_SEEDS, Comparison, Sweep, optional_models
+from explorer.comparison.request import MOST_SEEDS, Sweep, optional_models
+from explorer.comparison.results import Comparison
 from explorer.comparison.sweep import compare, split_for
 from explorer.comparison.verdict import CAVEAT, Verdict, verdict_of
 from explorer.graph.split import why_not_split

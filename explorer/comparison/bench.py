@@ -1,0 +1,110 @@
+"""The edges on which everything in a comparison is tuned and tested."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from threading import Event
+
+import numpy as np
+
+from explorer.errors import InputError
+from explorer.graph.graph import Graph
+from explorer.graph.held_out import HeldOut, hold_out
+from explorer.graph.ids import Indices
+from explorer.graph.split import Split, SplitKind, split_graph, why_not_split
+from explorer.graph.split_kinds import chosen_day
+from explorer.kernels.ranking import Ranking
+from explorer.recommenders.base import Recommender
+from explorer.recommenders.builtin.popularity import most_popular
+from explorer.runs.repeats import Repeats
+from explorer.training.metrics import TOP, evaluate_unless_stopped
+
+FIXED_TEST = "a test that others can have been kept from: --test FILE, or --split with a day"
+
+
+@dataclass(frozen=True, eq=False)
+class Bench:
+    """`split` gives the validation edges, and the test edges too unless `later` does."""
+
+    split: Split
+    later: Graph | None = None
+    length: int = TOP  # of each list
+    allow_repeats: bool = False
+
+    def __post_init__(self) -> None:
+        if self.allow_repeats and self.before is None:
+            raise InputError(f"Scoring repeats needs {FIXED_TEST}.")
+
+    @cached_property
+    def before(self) -> Graph | None:
+        """All that came before a test that the user fixed; None for any other test.
+
+        Outside lists may have seen all of it, so each tuned model is fitted to it again.
+        """
+        if self.later:
+            return self.split.data
+        return self.split.data.before(self.split.cuts[-1]) if chosen_day(self.split.asked) else None
+
+    @cached_property
+    def after(self) -> Graph:
+        """The pairs of a fixed test, repeats included."""
+        data = self.split.data
+        if self.later:
+            return self.later
+        assert data.last_times is not None
+        return data.keep_edges(data.last_times >= self.split.cuts[-1])
+
+    @cached_property
+    def test(self) -> HeldOut:
+        if self.before is None:
+            return self.split.test
+        return held_out_of(self.before, self.after, self.allow_repeats)
+
+    @property
+    def digest(self) -> str:
+        return f"{self.split.data.digest}-{self.later.digest}" if self.later else self.split.digest
+
+    def lists(self, model: Recommender, stop: Event) -> Indices | None:
+        """The test users' lists; None if stopped."""
+        scores = evaluate_unless_stopped(model, self.test, stop, n=self.length)
+        if scores is None:
+            return None
+        if not self.allow_repeats:
+            return scores.lists.astype(np.int32)
+        return self._with_repeats(scores.lists, Repeats.of(model.graph))
+
+    def buy_it_again(self) -> Indices:
+        """Each test user's own items, and then the most popular."""
+        assert self.before
+        popular = most_popular(self.before, self.test.users, self.length, self.test.known)
+        return self._with_repeats(popular.items, Repeats.of(self.before).all_first())
+
+    def _with_repeats(self, lists: Indices, repeats: Repeats) -> Indices:
+        users, lists = self.test.users, lists.astype(np.int32)
+        old = self.test.returning[users]
+        new = Ranking(lists[old], np.zeros(lists[old].shape, np.float32))
+        lists[old] = repeats.merged(new, users[old], self.test.known.item_tie_order)[0].items
+        return lists
+
+
+def held_out_of(before: Graph, after: Graph, allow_repeats: bool) -> HeldOut:
+    """With repeats, a pair that is on both sides is one to be found."""
+    held_out = hold_out(before, after)
+    if allow_repeats:
+        nothing_known = before.keep_edges(np.zeros(before.n_edges, bool))
+        held_out = replace(hold_out(before, after, nothing_known), known=held_out.known)
+    if not len(held_out.users):
+        raise InputError("The test data has no pair that is not also in the training data.")
+    return held_out
+
+
+def split_for(graph: Graph, kind: SplitKind, seed: int, *, with_test: bool = True) -> Split:
+    split = split_graph(graph, kind, seed, with_test=with_test)
+    if split is None:
+        raise InputError(f"This graph is too small for a comparison. {why_not_split(graph)}")
+    held = (split.validation, split.test) if with_test else (split.validation,)
+    if not all(each.targets.n_edges for each in held):
+        raise InputError(
+            "No held-out edge joins a user and an item that training sees, so nothing can be "
+            "measured. Choose another split, or raise the minimum degree."
+        )
+    return split

@@ -1,0 +1,190 @@
+"""What a sweep is asked for."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from explorer.errors import InputError
+from explorer.explanation.layers import last_layer_weights
+from explorer.graph.graph import Graph
+from explorer.recommenders.registry import DEFAULT_MODEL, MODELS, card, model_class
+from explorer.recommenders.settings import MOST_LAYERS, Settings
+from explorer.runs.library import model_title
+from explorer.training.metrics import TOP
+from explorer.training.recipes import (
+    changed,
+    check_names,
+    default_recipe,
+    parse_setting,
+    settings_for,
+)
+from explorer.training.tuning import TRIALS
+
+MOST_SEEDS = 20
+LONGEST_LIST = 1000
+
+
+def baselines() -> list[str]:
+    return [name for name in MODELS if card(name).baseline]
+
+
+def optional_models() -> list[str]:
+    """Those that a sweep includes only when asked."""
+    return [
+        name
+        for name in MODELS
+        if not (card(name).baseline or DEFAULT_MODEL in (name, card(name).special_case_of))
+    ]
+
+
+def cut_offs(at: int | Iterable[int]) -> tuple[int, ...]:
+    cuts = tuple(dict.fromkeys(at if isinstance(at, Iterable) else [at]))
+    if not cuts or not all(1 <= n <= LONGEST_LIST for n in cuts):
+        raise InputError(f"A cut-off is a number of items from 1 to {LONGEST_LIST:,}.")
+    return tuple(map(int, cuts))
+
+
+class Candidate(NamedTuple):
+    """One model at one depth. It is tuned once, and then trained with each seed."""
+
+    model: str
+    layers: int = 0
+    last_layer: bool = False  # trained to rank by layer K alone
+    variant: str = ""  # a KEY=VALUE in which it differs from the sweep's
+
+    @property
+    def title(self) -> str:
+        remarks = ["last layer" * self.last_layer, self.variant]
+        return ", ".join(filter(None, [model_title(self.model, self.layers), *remarks]))
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """LightGCN at each of `layers` and at K=0, the baselines, and any other `models`.
+
+    Args:
+        layers: The depths K.
+        models: Further models, each at its recipe's K unless `set` gives `layers`.
+        seeds: Trainings of each model that has steps.
+        seed: Of the split, and of each model's first training.
+        trials: Values of its tuned setting that each model may try.
+        steps: In place of the recipes'.
+        train_last_layer: Also train LightGCN to rank by layer K alone.
+        device: "auto", "cpu" or "cuda".
+        recipe: For LightGCN and those of `models` that have it.
+        set: Settings for the same models, as a dict or as "KEY=VALUE" texts. A setting that is set
+            is not tuned. Each further value of one key adds a row, for an ablation.
+        at: The cut-offs. Rows are tested against each other by recall at the first.
+        against: The row that the others are tested against: a title, a model or a file of lists.
+        allow_repeats: Whether lists may hold, and be credited for, what a user already had.
+    """
+
+    layers: tuple[int, ...] = (0, 1, 2, 3, 4)
+    models: tuple[str, ...] = ()
+    seeds: int = 3
+    seed: int = 0
+    trials: int = TRIALS
+    steps: int | None = None
+    train_last_layer: bool = False
+    device: str = "auto"
+    recipe: str | None = None
+    set: tuple[str, ...] = ()
+    at: tuple[int, ...] = (TOP,)
+    against: str | None = None
+    allow_repeats: bool = False
+
+    def __post_init__(self) -> None:
+        # Tuples, so that sweeps can be compared and hashed, whatever they were given as.
+        tidied = {name: _as_tuple(getattr(self, name)) for name in ("layers", "models", "set")}
+        for name, value in (tidied | {"at": cut_offs(self.at)}).items():
+            object.__setattr__(self, name, value)
+        if not any(self.layers) or not all(0 <= k <= MOST_LAYERS for k in self.layers):
+            raise InputError(f"Compare K=0 with at least one depth from 1 to {MOST_LAYERS}.")
+        if not 1 <= self.seeds <= MOST_SEEDS:
+            raise InputError(f"The number of seeds is from 1 to {MOST_SEEDS}, not {self.seeds}.")
+        if self.trials < 1:
+            raise InputError(f"The number of trials must be at least 1, not {self.trials}.")
+        if self.steps is not None and self.steps < 1:
+            raise InputError(f"The number of steps must be at least 1, not {self.steps}.")
+        if self.seed < 0:
+            raise InputError(f"The seed must be at least 0, not {self.seed}.")
+        for model in self.models:
+            card(model)
+        keys = [parse_setting(text)[0] for text in self.set]
+        if "seed" in keys or ("layers" in keys and not self.models):
+            raise InputError("Choose the seed with --seed, and LightGCN's depths with --layers.")
+        if "steps" in keys and self.steps:
+            raise InputError("The number of steps is given twice.")
+        last = (DEFAULT_MODEL, *self.models)[-1]
+        if not any(self.recipe in card(model).recipes for model in self._asked):
+            check_names(last, self.recipe, ())
+        check_names(last, None, [key for key in keys if not any(_has(m, key) for m in self._asked)])
+
+    @property
+    def _asked(self) -> tuple[str, ...]:
+        return DEFAULT_MODEL, *self.models
+
+    @property
+    def depths(self) -> list[Candidate]:
+        return [Candidate(DEFAULT_MODEL, layers) for layers in sorted({0, *self.layers})]
+
+    def candidates(self, graph: Graph) -> list[Candidate]:
+        """The quick baselines come first, so that there is soon something to show."""
+        others = [
+            Candidate(model, self._recipes_settings(Candidate(model), graph).layers)
+            for model in dict.fromkeys((*baselines(), *self.models))
+            if model != DEFAULT_MODEL
+        ]
+        last = [each._replace(last_layer=True) for each in self.depths[1:] if self.train_last_layer]
+        variants = [
+            each._replace(variant=text)
+            for each in (self.depths[-1], *others)
+            for text in self.set
+            if self.chosen(each._replace(variant=text)) != self.chosen(each)
+        ]
+        variants = [
+            Candidate(each.model, self.chosen(each)["layers"])
+            if parse_setting(each.variant)[0] == "layers"
+            else each
+            for each in variants
+        ]
+        return list(dict.fromkeys([*others[:2], *self.depths, *others[2:], *last, *variants]))
+
+    def recipe_of(self, model: str) -> str:
+        applies = self.recipe and model in self._asked and self.recipe in card(model).recipes
+        return self.recipe if self.recipe and applies else default_recipe(model)
+
+    def chosen(self, candidate: Candidate) -> dict[str, Any]:
+        """The settings that `set` fixes for this candidate."""
+        texts = [*reversed(self.set), *filter(None, [candidate.variant])]
+        return {
+            key: value
+            for key, value in map(parse_setting, texts)
+            if candidate.model in self._asked
+            and _has(candidate.model, key)
+            and (key, candidate.model) != ("layers", DEFAULT_MODEL)
+        }
+
+    def settings(self, candidate: Candidate, graph: Graph) -> Settings:
+        """Where tuning starts. A start smoothed over the graph would lend K=0 the graph."""
+        settings = self._recipes_settings(candidate, graph, layers=candidate.layers)
+        weights = last_layer_weights(candidate.layers) if candidate.last_layer else None
+        start = None if "start" in self.chosen(candidate) else "random"
+        forced = {"start": start, "steps": self.steps, "layer_weights": weights}
+        fields = type(settings).model_fields
+        return changed(settings, **{k: v for k, v in forced.items() if k in fields and v})
+
+    def _recipes_settings(self, candidate: Candidate, graph: Graph, **more: int) -> Settings:
+        chosen = self.chosen(candidate) | more | {"seed": self.seed}
+        return settings_for(graph, candidate.model, self.recipe_of(candidate.model), **chosen)
+
+
+def _has(model: str, setting: str) -> bool:
+    return setting != "model" and setting in model_class(model).settings_class.model_fields
+
+
+def _as_tuple(given: Any) -> tuple:
+    if isinstance(given, Mapping):
+        return tuple(f"{k}={v if isinstance(v, str) else json.dumps(v)}" for k, v in given.items())
+    return (given,) if isinstance(given, str | int) else tuple(given)
