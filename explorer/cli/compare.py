@@ -15,8 +15,8 @@ import typer
 from explorer.cli.data_options import DataRequest, takes_data
 from explorer.cli.options import AsJson, Device, Scheduler, Seed
 from explorer.cli.paths import check_outputs, path_option
-from explorer.cli.progress import progress_bar
 from explorer.errors import InputError
+from explorer.progress import progress_bar
 
 if TYPE_CHECKING:
     from explorer.comparison.results import Comparison

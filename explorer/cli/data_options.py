@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from explorer.cli.options import with_parameters
-from explorer.cli.progress import progress_bar
 from explorer.formats.options import DataOptions
+from explorer.progress import progress_bar
 
 if TYPE_CHECKING:
     from explorer.datasets.load import Loaded

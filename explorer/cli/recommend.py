@@ -9,8 +9,8 @@ import typer
 from explorer.cli.lists import Category, Exclude, Only, Out, Top, deliver, filters
 from explorer.cli.options import AsJson, Device, Scheduler
 from explorer.cli.paths import RunFolder, check_outputs, files_of_run, path_option
-from explorer.cli.progress import progress_bar
 from explorer.errors import InputError
+from explorer.progress import progress_bar
 
 if TYPE_CHECKING:
     import pandas as pd

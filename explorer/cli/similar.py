@@ -7,7 +7,7 @@ import typer
 from explorer.cli.lists import Category, Exclude, Only, Out, Top, deliver, filters
 from explorer.cli.options import AsJson, Device
 from explorer.cli.paths import RunFolder, check_outputs, files_of_run
-from explorer.cli.progress import progress_bar
+from explorer.progress import progress_bar
 
 
 def similar(

@@ -9,8 +9,8 @@ import typer
 
 from explorer.cli.data_options import DataRequest, takes_data
 from explorer.cli.options import AsJson, Device, Seed
-from explorer.cli.progress import progress_bar
 from explorer.errors import InputError
+from explorer.progress import progress_bar
 
 if TYPE_CHECKING:
     from explorer.lab.feedback import Simulation

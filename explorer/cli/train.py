@@ -11,8 +11,8 @@ import typer
 from explorer.cli.data_options import DataRequest, takes_data
 from explorer.cli.options import AsJson, Device, Model, Seed
 from explorer.cli.paths import check_outputs, path_option
-from explorer.cli.progress import Advance, progress_bar
 from explorer.errors import InputError
+from explorer.progress import Advance, progress_bar
 
 if TYPE_CHECKING:
     from explorer.runs.run import Run

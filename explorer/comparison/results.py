@@ -7,10 +7,12 @@ from pathlib import PurePath
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from explorer.comparison.bench import Bench
 from explorer.comparison.request import Candidate, Sweep
+from explorer.display import Shown
 from explorer.errors import InputError
 from explorer.graph.ids import Indices
 from explorer.graph.split import HeldOut, Split
@@ -116,8 +118,8 @@ class Result(Row):
         return recall > 1.01 * max(recalls) and not min(values) <= value <= max(values)
 
 
-@dataclass(frozen=True, eq=False)
-class Comparison:
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(Shown):
     """All that a sweep has found so far, on one split."""
 
     sweep: Sweep
@@ -169,6 +171,24 @@ class Comparison:
         """LightGCN's results by K."""
         found = (each for each in self.sweep.depths if each in self.results)
         return {each.layers: self.results[each] for each in found}
+
+    def table(self) -> pd.DataFrame:
+        """A row of numbers for each model and each set of lists, best first, as `--table` has."""
+        from explorer.comparison.standings import figures
+
+        return pd.DataFrame(list(figures(self.rows, self.base, self.sweep.at).values()))
+
+    def _lines(self) -> list[str]:
+        from explorer.comparison.verdict import verdict_of
+
+        users, verdict = len(self.bench.test.users), verdict_of(self)
+        head = f"Comparison of {len(self.rows)} rows on {users:,} test users"
+        return [head, *(verdict._lines() if verdict else ())]
+
+    def _table(self) -> pd.DataFrame:
+        from explorer.comparison.standings import standings
+
+        return standings(self.rows, self.base, self.sweep.at)
 
 
 def unseen_split(run: Run) -> str | None:

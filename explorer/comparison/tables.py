@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from explorer.comparison.results import Comparison
-from explorer.comparison.standings import SIGNIFICANT, accuracy_measures, figures
+from explorer.comparison.standings import SIGNIFICANT, accuracy_measures
 from explorer.comparison.verdict import method
 from explorer.errors import InputError
 from explorer.formats.exports import table_bytes, write_file
@@ -23,22 +23,16 @@ def check_table_name(path: Path) -> None:
         )
 
 
-def results_table(comparison: Comparison) -> pd.DataFrame:
-    """A row of numbers for each model and each set of lists, best first."""
-    rows = figures(comparison.rows, comparison.base, comparison.sweep.at)
-    return pd.DataFrame(list(rows.values()))
-
-
 def write_results(comparison: Comparison, path: str | Path) -> None:
     check_table_name(Path(path))
     is_latex = Path(path).suffix.lower() == ".tex"
-    contents = latex(comparison).encode() if is_latex else table_bytes(results_table(comparison))
+    contents = latex(comparison).encode() if is_latex else table_bytes(comparison.table())
     write_file(contents, path)
 
 
 def latex(comparison: Comparison) -> str:
     """It needs the booktabs package."""
-    table, base = results_table(comparison), comparison.base
+    table, base = comparison.table(), comparison.base
     measures = accuracy_measures(comparison.sweep.at)
     tested = next(iter(measures))
 

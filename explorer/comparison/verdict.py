@@ -5,6 +5,7 @@ from typing import Literal
 
 from explorer.comparison.intervals import Gain, paired_gain
 from explorer.comparison.results import Comparison, Result, Row
+from explorer.display import Shown
 from explorer.recommenders.registry import DEFAULT_MODEL, card
 
 Answer = Literal["helps", "hurts", "unclear"]
@@ -16,8 +17,8 @@ _ANSWERS: dict[int, Answer] = {1: "helps", -1: "hurts", 0: "unclear"}
 _NUMBERS = ("One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight")
 
 
-@dataclass(frozen=True)
-class Verdict:
+@dataclass(frozen=True, repr=False)
+class Verdict(Shown):
     answer: Answer
     layers: int  # the best K of 1 or more, on validation
     best_layers: int  # the same with K=0 in the running
@@ -27,6 +28,10 @@ class Verdict:
     sentence: str
     notes: list[str]
     on_lists: list[str]  # a sentence for each outside list, and each model that meets it
+
+    def _lines(self) -> list[str]:
+        notes = [f"Note: {each}" for each in self.notes]
+        return [f"Verdict: {self.answer}. {self.sentence}", *self.on_lists, *notes]
 
 
 def verdict_of(comparison: Comparison) -> Verdict | None:

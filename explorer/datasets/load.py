@@ -7,6 +7,7 @@ from typing import Any
 
 from explorer.datasets.catalogue import Entry, OnProgress, catalogue, find_entry
 from explorer.datasets.examples import EXAMPLES, example, hidden_likes
+from explorer.display import Shown
 from explorer.errors import InputError
 from explorer.formats.account import Account
 from explorer.formats.detect.columns import choose_columns, find_column
@@ -23,8 +24,8 @@ from explorer.graph.graph import Graph
 __all__ = ["File", "Loaded", "as_published", "load", "load_test"]
 
 
-@dataclass(frozen=True, eq=False)
-class Loaded:
+@dataclass(frozen=True, eq=False, repr=False)
+class Loaded(Shown):
     """A graph, and how it came from its source."""
 
     name: str
@@ -40,6 +41,9 @@ class Loaded:
         table = self.graph.item_table
         return int(table["title"].count()) if table is not None and "title" in table else 0
 
+    def _lines(self) -> list[str]:
+        return [f"{self.name}: {self.graph!r}", *str(self.account).splitlines(), *self.notes]
+
 
 def load(
     source: Any,
@@ -51,9 +55,13 @@ def load(
 ) -> Loaded:
     """Read interactions, and optionally a table of items, as a graph.
 
-    `source` is a path, an example's or a catalogue name, a `File` or bytes, text with line breaks,
-    a DataFrame, a scipy sparse matrix, a networkx graph or a `Graph`. `choices` are fields of
-    `DataOptions`, such as `min_rating=4`. `on_progress` follows a catalogue download.
+    Args:
+        source: A path, an example's or a catalogue name, a `File` or bytes, text with line breaks,
+            a DataFrame, a scipy sparse matrix, a networkx graph or a `Graph`.
+        items: A table of items, as a path or a DataFrame: their titles, categories and features.
+        options: How to read it. By default, everything is detected.
+        on_progress: Follows a catalogue download, in bytes so far and in all.
+        **choices: Fields of `DataOptions`, such as `min_rating=4`.
     """
     options = replace(options or DataOptions(), **choices)
     if isinstance(source, str) and "\n" not in source and not os.path.isfile(source):  # noqa: PTH113

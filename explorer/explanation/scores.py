@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from explorer.display import Shown
 from explorer.explanation.hops import FARTHEST_SOUGHT, UNREACHED, Reach, Walk, reach_towards
 from explorer.explanation.layers import Probe
 from explorer.explanation.tastes import learned_tastes
@@ -16,11 +18,12 @@ from explorer.recommenders.registry import card
 from explorer.runs.run import Run
 
 PATHS_LISTED = 5
+_TERMS_SHOWN = 8
 Term = tuple[str, float]
 
 
-@dataclass(frozen=True, eq=False)
-class Explanation:
+@dataclass(frozen=True, eq=False, repr=False)
+class Explanation(Shown):
     """Each split sums to `score`. A split that the model does not have exactly is None.
 
     The paths belong to the graph, and their weights are no part of the score.
@@ -58,6 +61,27 @@ class Explanation:
         if self.by_layers is None:
             return terms
         return [*terms, (f"{self.graph.user_ids[self.user]}'s own vector", self.own or 0.0)]
+
+    def _lines(self) -> list[str]:
+        user, item = self.graph.user_ids[self.user], self.graph.titles[self.item]
+        terms = sorted(self._terms(), key=lambda term: -abs(term[1]))[:3]
+        largest = ", ".join(f"{name} {share:+.4f}" for name, share in terms)
+        return [
+            f"Score of {item} for {user}: {self.score:.4f}",
+            *[f"Largest terms: {largest}"] * bool(terms),
+            *(f"Strongest path: {path_in_words(self.graph, path)}" for path in self.paths[:1]),
+            *self.notes,
+        ]
+
+    def _table(self) -> pd.DataFrame | None:
+        terms = self._terms()
+        return pd.DataFrame(terms, columns=["term", "share"]) if terms else None
+
+    def _terms(self) -> list[Term]:
+        if self.by_history is not None or self.by_dimension is None:
+            return self.history_terms(_TERMS_SHOWN)
+        named = [(f"Dimension {n}", share) for n, share in enumerate(self.by_dimension, 1)]
+        return largest_terms(named, _TERMS_SHOWN)
 
 
 def explain(run: Run, user: str, item: str) -> Explanation:

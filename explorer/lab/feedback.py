@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from explorer.datasets.generator import Floats, Planted
+from explorer.display import Shown
 from explorer.errors import InputError
 from explorer.graph.graph import Graph
 from explorer.kernels.ranking import NO_ITEM
@@ -90,14 +91,24 @@ class Round:
     lorenz: Floats = field(repr=False, compare=False)
 
 
-@dataclass(frozen=True)
-class Simulation:
+@dataclass(frozen=True, repr=False)
+class Simulation(Shown):
     plan: Plan
     start_gini: float
     start_lorenz: Floats
     assumptions: list[str]
     rounds: dict[Arm, tuple[Round, ...]]
     ran_out: bool = False  # it ended early, as every user had every item
+
+    def _lines(self) -> list[str]:
+        return [
+            f"Simulation from a Gini of {self.start_gini:.3f}",
+            *(
+                f"{arm.model}, {arm.policy}: {rounds[-1].gini:.3f} after {len(rounds)} round(s)"
+                for arm, rounds in self.rounds.items()
+                if rounds
+            ),
+        ]
 
     @classmethod
     def before(cls, graph: Graph, plan: Plan, truth: Planted | None) -> Self:

@@ -15,7 +15,7 @@ from explorer.comparison.intervals import holm, paired_gain
 from explorer.comparison.report import report_html
 from explorer.comparison.request import Candidate, Sweep
 from explorer.comparison.standings import BREAKDOWNS, measures
-from explorer.comparison.tables import latex, results_table
+from explorer.comparison.tables import latex
 from explorer.errors import InputError, Note
 from explorer.graph.graph import Graph
 
@@ -150,7 +150,7 @@ def test_an_ablation_has_a_row_for_each_value(halves):
         "paper",
     )
     assert found.results[Candidate("ease")].run.settings.penalty != 0.01
-    row = results_table(found).set_index("title").loc[variant.title]
+    row = found.table().set_index("title").loc[variant.title]
     assert row["gain"] == pytest.approx(variant.recall - usual.recall)
     assert row["recall@20_sd"] == pytest.approx(variant.recalls.mean(1).std(ddof=1))
     assert r"LightGCN at K=1, degree\_exponent=0 & $" in latex(found)
