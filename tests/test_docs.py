@@ -44,6 +44,7 @@ def files(command, own_models):
         ratings.to_csv(name, index=False)
     ratings.to_excel("orders.xlsx", index=False)
     dishes.to_csv("movies.csv", index=False)
+    Path("fees.txt").write_text("Scones\n")
     Path("new.csv").write_text("item,category\nSoup,Hot\n")
     graph = explorer.load("ratings.csv", "movies.csv").graph
     explorer.save_run(explorer.train(graph, "pinsage", steps=1), "RUN")
