@@ -70,7 +70,7 @@ class Partitioned:
         check_top(top)
         offered = offered_items(self._run.data, **filters)
         graph, (users, items) = self._run.data, self.embeddings()
-        blocks = self._even_blocks(graph.n_users)
+        blocks = self.even_blocks(graph.n_users)
         inputs = ((users[rows].clone(), graph.matrix[rows]) for rows in blocks)
         shared = (items, offered, top)
         for number, ranking in self._map("Ranking", _rank, shared, inputs, len(blocks)):
@@ -98,12 +98,12 @@ class Partitioned:
         return replace(matrix, kernel=product)
 
     def by_rows(self, label: str, work: Callable, shared: tuple, *tables: Tensor) -> Tensor:
-        blocks = self._even_blocks(len(tables[0]))
+        blocks = self.even_blocks(len(tables[0]))
         # A slice would be pickled with the whole of its table, so it is cloned.
         inputs = (tuple(table[rows].clone() for table in tables) for rows in blocks)
         return _joined(self._map(label, work, shared, inputs, len(blocks)))
 
-    def _even_blocks(self, rows: int) -> list[slice]:
+    def even_blocks(self, rows: int) -> list[slice]:
         cuts = np.unique(np.linspace(0, rows, self.partitions + 1).astype(int))
         return [slice(*ends) for ends in pairwise(cuts.tolist())]
 

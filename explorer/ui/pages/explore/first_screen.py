@@ -34,6 +34,6 @@ def sentence(scene: Scene) -> str:
 
 
 def offer_real_data() -> None:
-    label = "This party was built to need layers. Do they help on real data?"
+    label = "This party was built to suit layers. Do they help on real data?"
     if st.button(label, type="tertiary", icon=":material/arrow_forward:", key="to_compare"):
         st.switch_page(navigation.page("compare"))

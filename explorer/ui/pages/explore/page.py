@@ -9,6 +9,7 @@ from explorer.ui.pages.explore import (
     edit_panel,
     editing,
     first_screen,
+    matrices,
     model_panels,
     panels,
     views,
@@ -23,7 +24,7 @@ from explorer.ui.widgets.text import safe, showing_errors
 VIEWS = {
     "hops": views.show_hops,
     "graph": model_panels.show_graph,
-    "matrix": views.show_matrix,
+    "matrix": matrices.show_matrix,
     "depths": depths.show_depths,
     "deep": depths.show_too_deep,
 }

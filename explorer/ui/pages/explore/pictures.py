@@ -1,7 +1,7 @@
 """Each model's own picture: what it does with the graph around one user and one item."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import islice
 from typing import Any
 
@@ -10,12 +10,14 @@ import streamlit as st
 
 from explorer.explanation import internals
 from explorer.explanation.figures.noise import noise_figure
+from explorer.explanation.flows import towers
 from explorer.graph.graph import Graph
 from explorer.graph.nodes import degree, is_user, item_node, node_count, node_name
 from explorer.recommenders.registry import card
 from explorer.runs.run import Run
 from explorer.theme import shorten
 from explorer.ui.widgets.chart import chart
+from explorer.ui.widgets.diagram import diagram
 from explorer.ui.widgets.network import Colour, EdgeStyle, NodeStyle, network
 from explorer.ui.widgets.text import safe
 
@@ -135,6 +137,15 @@ def _no_messages(subject: Subject) -> str:
     return (
         "No message passes: the edges only shaped the loss. The two vectors meet directly, "
         f"in {how}. {_score(subject)}"
+    )
+
+
+def _towers(subject: Subject) -> str:
+    flow = towers(subject.model, subject.user, subject.item)
+    diagram({"view": "flow"} | asdict(flow), key="model_towers", height=subject.height)
+    return (
+        "No message passes. Grey: one pair of vectors meets in a weighted dot product, as in MF. "
+        "Violet: the other pair is joined end to end and climbs a tower of ever narrower layers."
     )
 
 
@@ -259,6 +270,7 @@ PICTURES: dict[str, Callable[[Subject], str]] = {
     "similar users": _nearest_users,
     "votes": _votes,
     "direct": _no_messages,
+    "towers": _towers,
     "terms": _terms,
     "corruption": _corruption,
     "noise": _noise,

@@ -1,11 +1,11 @@
-"""The views that step through the layers: hops, the graph and the matrices."""
+"""The views that step through the layers: the hops and the graph."""
 
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from explorer.explanation.hops import UNREACHED, power_block
+from explorer.explanation.hops import UNREACHED
 from explorer.explanation.neighbourhood import neighbourhood
 from explorer.graph.nodes import is_user, node_count, node_key
 from explorer.ui.pages.explore import editing, first_screen
@@ -15,8 +15,6 @@ from explorer.ui.widgets.network import EdgeStyle, NodeStyle, network_view, node
 
 PER_COLUMN = 9
 POPULARITY_BARS = 13
-MOST_MATRIX_SIDE = 24
-MATRIX_NODES_PER_HOP = 7
 PATHS_LIT = 6
 
 
@@ -42,7 +40,7 @@ def show_hops(scene: Scene) -> None:
     edges = [(node_key(graph, a), node_key(graph, b), weight) for a, b, weight in drawn.edges]
     view = {"view": "hops", "columns": columns, "edges": edges}
     view["numbers"] = not first_screen.is_shown()
-    _play(scene, view | {"popularity": _popularity(scene, drawn.nodes)})
+    play(scene, view | {"popularity": _popularity(scene, drawn.nodes)})
 
 
 def show_graph(scene: Scene, height: int) -> None:
@@ -63,7 +61,7 @@ def show_graph(scene: Scene, height: int) -> None:
         for path in scene.walks.strongest_paths(scene.target, PATHS_LIT) if scene.target else ():
             paths |= dict.fromkeys(pairwise(path.nodes), EdgeStyle("accent", opacity=0.9))
     view = network_view(graph, nodes, rings, paths, node_extras=extras)
-    _play(scene, view | {"rippled": ripple is not None}, height)
+    play(scene, view | {"rippled": ripple is not None}, height)
 
 
 def graph_nodes(scene: Scene) -> list[int]:
@@ -72,35 +70,7 @@ def graph_nodes(scene: Scene) -> list[int]:
     return nodes_around(scene.graph, scene.centre, scene.wanted, scene.walks)
 
 
-def show_matrix(scene: Scene) -> None:
-    assert scene.centre is not None
-    graph = scene.graph
-    whole = max(graph.n_users, graph.n_items) <= MOST_MATRIX_SIDE
-    nodes = np.arange(node_count(graph))
-    if not whole:
-        nodes = np.sort(neighbourhood(scene.walks, scene.wanted, MATRIX_NODES_PER_HOP).nodes)
-    users, items = nodes[nodes < graph.n_users], nodes[nodes >= graph.n_users]
-    powers = power_block(graph, nodes, nodes, max(1, scene.layers))
-    user_rows, item_rows = slice(len(users)), slice(len(users), None)
-    own = user_rows if is_user(graph, scene.centre) else item_rows
-    part = (
-        f"Drawn: {len(users)} of {graph.n_users:,} users, {len(items)} of {graph.n_items:,} items."
-    )
-    view = {
-        "view": "matrix",
-        "users": [scene.describe(node) for node in users.tolist()],
-        "items": [scene.describe(node) for node in items.tolist()],
-        "weights": powers[1, user_rows, item_rows].tolist(),
-        "powers": [
-            (power[user_rows, item_rows] if hop % 2 else power[own, own]).tolist()
-            for hop, power in enumerate(powers)
-        ],
-        "part": "Only one block is drawn: the rest mirrors it, or is zero." if whole else part,
-    }
-    _play(scene, view)
-
-
-def _play(scene: Scene, view: dict[str, Any], height: int = HEIGHT) -> None:
+def play(scene: Scene, view: dict[str, Any], height: int = HEIGHT) -> None:
     view = view | scene.shared_by_views() | {"player": True, "editing": editing.is_open()}
     diagram(view, key="diagram", height=height, on_event=editing.follow)
 

@@ -36,21 +36,22 @@ class Exercise:
     title: str
     story: str
     show: Callable[[Graph], None]
+    any_size: bool = False
 
 
-def show_exercise(exercise: Exercise) -> None:
+def show_exercise(exercise: Exercise, example: str) -> None:
     graph = current().graph
     try:
         if not graph.n_edges:
             raise InputError("This graph has no edges yet.")
-        if node_count(graph) > MOST_NODES:
+        if node_count(graph) > MOST_NODES and not exercise.any_size:
             raise InputError(
                 f"With over {MOST_NODES} nodes, this graph is too large to work by hand."
             )
         exercise.show(graph)
     except InputError as error:
         st.info(f"{error} Pick a small example, or type in a graph with Edit on the Explore page.")
-        offer_example(EXAMPLE)
+        offer_example(example)
 
 
 def _weights(graph: Graph) -> None:

@@ -5,16 +5,20 @@ from pathlib import Path
 import streamlit as st
 
 from explorer.lab.mistakes import MISTAKES
-from explorer.ui.pages.lab import choices, exercise_cards, loop_card
+from explorer.ui.pages.lab import board_cards, choices, exercise_cards, loop_card
+from explorer.ui.pages.lab.board_cards import BOARDS
 from explorer.ui.pages.lab.exercise_cards import EXERCISES
+from explorer.ui.pages.lab.homework_card import HOMEWORK
 from explorer.ui.pages.lab.mistake_card import show_mistake
 from explorer.ui.widgets.components import source
 from explorer.ui.widgets.text import showing_errors
 
+BY_HAND = EXERCISES | {"homework": HOMEWORK}
 SECTIONS = {
     "Simulate": {"loop": "The feedback loop"},
     "Break it on purpose": {name: mistake.title for name, mistake in MISTAKES.items()},
-    "Work it out by hand": {name: exercise.title for name, exercise in EXERCISES.items()},
+    "See how it works": {name: board.title for name, board in BOARDS.items()},
+    "Work it out by hand": {name: sheet.title for name, sheet in BY_HAND.items()},
 }
 TITLES = {name: title for cards in SECTIONS.values() for name, title in cards.items()}
 
@@ -59,9 +63,9 @@ def _card(name: str) -> None:
     if name in MISTAKES:
         st.markdown(MISTAKES[name].story)
         show_mistake(name)
-    elif name in EXERCISES:
-        st.markdown(EXERCISES[name].story)
-        exercise_cards.show_exercise(EXERCISES[name])
+    elif exercise := (BOARDS | BY_HAND).get(name):
+        st.markdown(exercise.story)
+        exercise_cards.show_exercise(exercise, _example_for(name))
     else:
         st.markdown(loop_card.STORY)
         loop_card.show_loop()
@@ -70,7 +74,9 @@ def _card(name: str) -> None:
 def _example_for(name: str) -> str:
     if name in MISTAKES:
         return MISTAKES[name].example
-    return exercise_cards.EXAMPLE if name in EXERCISES else loop_card.EXAMPLE
+    if name in BOARDS:
+        return board_cards.EXAMPLE
+    return exercise_cards.EXAMPLE if name in BY_HAND else loop_card.EXAMPLE
 
 
 if __name__ == "__main__":

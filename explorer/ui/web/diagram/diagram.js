@@ -5,8 +5,10 @@ import { saveButtons, saveStyles } from "../save.js";
 import { snapshot } from "../snapshot.js";
 import { arithmeticView } from "./arithmetic.js";
 import { depthsView } from "./depths.js";
+import { factorsView } from "./factors.js";
+import { flowView } from "./flow.js";
 import { hopsView } from "./hops.js";
-import { matrixView } from "./matrix.js";
+import { blocksView, matrixView } from "./matrix.js";
 import { networkView } from "./network.js";
 import { makePlayer } from "./player.js";
 import { makePopups } from "./popups.js";
@@ -15,11 +17,14 @@ const VIEWS = {
   hops: hopsView,
   graph: networkView,
   matrix: matrixView,
+  blocks: blocksView,
+  factors: factorsView,
+  flow: flowView,
   depths: depthsView,
   arithmetic: arithmeticView,
 };
 
-const SHEETS = ["diagram", "hops", "network", "tables"];
+const SHEETS = ["diagram", "hops", "network", "tables", "flow"];
 
 export const styles = [
   saveStyles,

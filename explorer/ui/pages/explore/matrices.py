@@ -1,0 +1,100 @@
+"""The Matrix view, in three forms: one block of each power, all blocks, and R ≈ UVᵀ."""
+
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from explorer.explanation.factors import grouped, score_marks
+from explorer.explanation.hops import power_block
+from explorer.explanation.neighbourhood import neighbourhood
+from explorer.graph.ids import Indices
+from explorer.graph.nodes import is_user, node_count
+from explorer.recommenders.registry import card
+from explorer.ui.pages.explore import choices, editing, views
+from explorer.ui.pages.explore.model_panels import SWITCH_HEIGHT
+from explorer.ui.pages.explore.scene import HEIGHT, Scene
+from explorer.ui.state import current
+from explorer.ui.widgets.diagram import diagram
+from explorer.ui.widgets.text import safe
+
+FORMS = {"walks": "Edges and walks", "blocks": "Block adjacency", "factors": "R ≈ UVᵀ"}
+MOST_SIDE = 24
+MOST_IN_BLOCKS = 36
+MOST_UNGROUPED = 20  # so few nodes are easier to find by name
+NODES_PER_HOP = 7
+DIMENSIONS_SHOWN = 8
+
+
+def show_matrix(scene: Scene) -> None:
+    graph = scene.graph
+    with st.container():
+        form = "walks"
+        if not editing.is_open():
+            form = choices.switch("Form", "matrix", FORMS, label_visibility="collapsed")
+    users, items = _drawn(scene, form)
+    if not (len(users) and len(items)):
+        st.info("A matrix needs at least one user and one item.")
+        return
+    height = HEIGHT - SWITCH_HEIGHT * (not editing.is_open())
+    view: dict[str, Any] = {
+        "users": [scene.describe(node) for node in users.tolist()],
+        "items": [scene.describe(node) for node in items.tolist()],
+    }
+    if form == "factors":
+        _show_factors(scene, users, items, view, height)
+        return
+    nodes = np.concatenate([users, items])
+    powers = power_block(graph, nodes, nodes, max(1, scene.layers))
+    if form == "blocks":
+        view |= {"view": "blocks", "powers": powers.round(5).tolist()}
+        part = "Odd powers join users to items; even ones join nodes of one kind."
+    else:
+        assert scene.centre is not None
+        of_users, of_items = slice(len(users)), slice(len(users), None)
+        own = of_users if is_user(graph, scene.centre) else of_items
+        view |= {"view": "matrix", "weights": powers[1, of_users, of_items].tolist()}
+        view["powers"] = [
+            (power[of_users, of_items] if hop % 2 else power[own, own]).tolist()
+            for hop, power in enumerate(powers)
+        ]
+        part = "Only one block is drawn: the rest mirrors it, or is zero."
+    if len(nodes) < node_count(graph):
+        part = f"Drawn: {len(users)} of {graph.n_users:,} users, "
+        part += f"{len(items)} of {graph.n_items:,} items."
+    views.play(scene, view | {"part": part}, height)
+
+
+def _drawn(scene: Scene, form: str) -> tuple[Indices, Indices]:
+    """The users' nodes and the items': all of a small graph, or else those near the selection."""
+    graph, nodes = scene.graph, np.arange(node_count(scene.graph))
+    too_many = form == "blocks" and len(nodes) > MOST_IN_BLOCKS
+    if too_many or max(graph.n_users, graph.n_items) > MOST_SIDE:
+        nodes = np.sort(neighbourhood(scene.walks, scene.wanted, NODES_PER_HOP).nodes)
+    elif len(nodes) > MOST_UNGROUPED and not editing.is_open():
+        nodes = grouped(graph, nodes)
+    return nodes[nodes < graph.n_users], nodes[nodes >= graph.n_users]
+
+
+def _show_factors(
+    scene: Scene, users: Indices, items: Indices, view: dict[str, Any], height: int
+) -> None:
+    probe, graph, test = scene.probe, scene.graph, current().dataset.test
+    if probe is None or probe.vectors is None:
+        no_vectors = card(scene.model).no_map or "The factors appear once a model is trained."
+        st.info(safe(no_vectors))
+        return
+    vectors, columns = probe.vectors, items - graph.n_users
+    picks = "★ top two" if test is None else "top two: ✓ hidden like, ✗ not"
+    view |= {
+        "view": "factors",
+        "edges": graph.matrix[users][:, columns].toarray().tolist(),
+        "userVectors": vectors[users, :DIMENSIONS_SHOWN].tolist(),
+        "itemVectors": vectors[items, :DIMENSIONS_SHOWN].T.tolist(),
+        "scores": (vectors[users] @ vectors[items].T).tolist(),
+        "marks": score_marks(probe, users, columns, test),
+        "width": vectors.shape[1],
+        "legend": f"• edge; {picks}",
+        "centre": scene.shared_by_views()["centre"],
+    }
+    diagram(view, key="diagram", height=height)
