@@ -6,6 +6,7 @@ python -m benchmarks.accuracy [RECIPE ...] [--seeds N]
 import argparse
 import statistics
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import torch
 
@@ -26,12 +27,15 @@ def row(recipe: str, seeds: int, device: torch.device) -> list[str]:
     records, ratios = [], []
     for seed in range(seeds):
         peer_seconds = typical(peer, 5)
-        records.append(train(graph, recipe=recipe, test=test, seed=seed, device=device).record)
+        # A copy, so that the time includes building all that a graph keeps for later fits.
+        records.append(
+            train(replace(graph), recipe=recipe, test=test, seed=seed, device=device).record
+        )
         ratios.append(records[-1].seconds["train"] / peer_seconds)
     return [
         f"`{recipe}`",
         *(_spread([record.test[key] for record in records]) for key in ("recall@20", "ndcg@20")),
-        f"{statistics.median(record.seconds['train'] for record in records):.1f}",
+        f"{statistics.median(record.seconds['train'] for record in records):.3g}",
         f"{statistics.median(ratios):.0f}",
     ]
 

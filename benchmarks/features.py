@@ -25,6 +25,7 @@ from benchmarks.steps import as_we_train
 from benchmarks.timing import print_table, seconds
 from explorer.datasets.examples import example
 from explorer.graph.graph import Graph
+from explorer.kernels.devices import choose_device
 from explorer.recommenders.base import GradientRecommender
 from explorer.recommenders.registry import MODELS, card, model_class
 from explorer.runs.run import Run
@@ -57,7 +58,8 @@ def models(graph: Graph, _: Path) -> Timings:
     """Setting up / a step / 1,000 lists."""
     users = np.arange(min(LISTS, graph.n_users))
     for name in MODELS:
-        if model_class(name).why_unsuited(graph):
+        kind = model_class(name)
+        if kind.why_unsuited(graph) or kind.why_too_large(graph, choose_device()):
             yield card(name).title, "refused"
             continue
         fitted = fit(graph, settings_for(graph, name), halt_at=1)

@@ -39,7 +39,7 @@ def rows(name: str, device: torch.device) -> Iterator[list[str]]:
         }
     )
     for who, time in times.items():
-        yield [name, who, f"{time * 1e3:.1f}", f"{time / times['Ours']:.1f}×"]
+        yield [name, who, f"{time * 1e3:.3g}", f"{time / times['Ours']:.1f}×"]
 
 
 def main() -> None:

@@ -87,7 +87,7 @@ def _quickest(work: Callable[[], object]) -> float:
 def _closed_form(split: Split, settings: Settings, device: str) -> float:
     """These have no step to time, so their work is counted: two-hop paths, and an inverse."""
     graph, kind = split.train, model_class(settings.model)
-    if kind.why_unsuited(graph):
+    if kind.why_unsuited(graph) or kind.why_too_large(graph, choose_device(device)):
         return 0.0
     through = {"user pairs": graph.item_degrees, "item pairs": graph.user_degrees}
     paths = sum(

@@ -21,7 +21,7 @@ from explorer.recommenders.registry import DEFAULT_MODEL, model_class
 from explorer.recommenders.settings import Settings
 from explorer.runs.make import run_of
 from explorer.runs.run import Record
-from explorer.training.loop import Fit, fit
+from explorer.training.loop import fit
 from explorer.training.recipes import changed
 
 
@@ -34,6 +34,10 @@ class Trial:
     record: Record
     weights: dict[str, Tensor]
     validation: float
+
+    def __getstate__(self) -> dict[str, object]:
+        """Weights leave their card only to leave the process, perhaps for one without a card."""
+        return vars(self) | {"weights": {name: each.cpu() for name, each in self.weights.items()}}
 
     def model(self, graph: Graph, device: str | torch.device) -> Recommender:
         model = model_class(self.settings.model)(graph, self.settings, choose_device(device))
@@ -69,7 +73,7 @@ def try_settings(
     validation = max(recalls[-1:] if bench.before else recalls, default=0)
     record = run_of(fitted, split.data, split).record
     settings = fitted.model.settings  # with what it chose on the validation edges
-    return Trial(candidate, settings, record, _weights(fitted), validation)
+    return Trial(candidate, settings, record, fitted.model.state_dict(), validation)
 
 
 def score(trial: Trial, device: str, bench: Bench, stop: Event) -> Scored | Refused:
@@ -104,10 +108,6 @@ def refit_and_score(
         return Refused(tuned.candidate, str(error))
     record = run_of(fitted, bench.before, None).record
     record.split_digest, record.still_improving = bench.digest, tuned.record.still_improving
-    trial = replace(tuned, record=record, weights=_weights(fitted))
+    trial = replace(tuned, record=record, weights=fitted.model.state_dict())
     scored = score(trial, device, bench, stop)
     return replace(scored, trial=trial) if keep and isinstance(scored, Scored) else scored
-
-
-def _weights(fitted: Fit) -> dict[str, Tensor]:
-    return {name: tensor.cpu() for name, tensor in fitted.model.state_dict().items()}

@@ -1,14 +1,19 @@
 """Choosing where tensors live, and what to say when they do not fit."""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
 
-from explorer.errors import InputError
+from explorer.errors import InputError, note
 
 WHAT_TO_LOWER = (
     "Lower the dimensions, the negatives or the batch size, or raise the minimum degree."
+)
+_WRONG_BUILD = (
+    "This computer has an NVIDIA driver, but its PyTorch was built without CUDA. "
+    'See "On a GPU" in the README.'
 )
 
 
@@ -20,8 +25,13 @@ def choose_device(wanted: str | torch.device = "auto") -> torch.device:
         raise InputError(f'Unknown device "{wanted}". Choose from auto, cpu, cuda.')
     if wanted != "cpu" and torch.cuda.is_available():
         return torch.device("cuda", torch.cuda.current_device())
+    # On Windows, pip's default build of PyTorch would leave a card idle without a word.
+    idle = wanted != "cpu" and not torch.version.cuda and shutil.which("nvidia-smi")
     if wanted == "cuda":
-        raise InputError("PyTorch finds no CUDA device here. Choose the device auto or cpu.")
+        advice = _WRONG_BUILD if idle else "Choose the device auto or cpu."
+        raise InputError(f"PyTorch finds no CUDA device here. {advice}")
+    if idle:
+        note(f"The CPU is used. {_WRONG_BUILD}")
     return torch.device("cpu")
 
 

@@ -123,7 +123,7 @@ class _ScoreTable:
                 own.indices.astype(np.int64),
             )
         )
-        padding = torch.arange(len(self._items), len(self.order), device=self._device)
+        whole_panels, rest = divmod(len(self._items), width)
         height = max(64, strategy(self._device).scores_at_once // len(self.order))
         for first in range(0, len(users), height):
             last = min(first + height, len(users))
@@ -131,7 +131,8 @@ class _ScoreTable:
             edges = slice(int(own.indptr[first]), int(own.indptr[last]))
             columns = own_columns[edges]
             scores[columns // width, own_rows[edges] - first, columns % width] = -torch.inf
-            scores[padding // width, :, padding % width] = -torch.inf
+            scores[whole_panels:, :, rest:].fill_(-torch.inf)
+            scores[whole_panels + 1 :].fill_(-torch.inf)
             yield slice(first, last), scores
 
     def _scoring(self, kind: torch.dtype) -> Callable[[Tensor], Tensor]:

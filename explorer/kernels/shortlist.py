@@ -37,7 +37,7 @@ class Shortlist:
         reached[~holds] = False
 
         cells = np.flatnonzero(reached)
-        stacks = bits.numpy().reshape(len(bits), -1).take(cells, axis=1)
+        stacks = bits.flatten(1).gather(1, torch.from_numpy(cells).expand(len(bits), -1)).numpy()
         panel, which = np.divmod(np.flatnonzero(stacks >= floor_bits[cells // width]), len(cells))
         rows, columns = np.divmod(cells[which], width)
         rows, columns = np.divmod(np.sort(rows << 32 | panel * width + columns), 1 << 32)

@@ -38,8 +38,8 @@ def sampled_logsumexp(
         # The softmax's division is applied to the narrow factors, not to the wide scores.
         scale = (share / total)[..., None]
         torch.mul(exponentials @ keys, scale * sharpness, out=to_users)
-        to_sample = exponentials.mT @ queries.mul_(scale).to(narrow)
-        add_rows(to_items, sample.flatten(), to_sample.flatten(0, 1).float())
+        to_sample = (queries.mul_(scale).to(narrow).mT @ exponentials).float().mT
+        add_rows(to_items, sample.flatten(), to_sample.flatten(0, 1).contiguous())
     places = torch.empty_like(order).scatter_(
         0, order, torch.arange(len(order), device=order.device)
     )

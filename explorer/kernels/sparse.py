@@ -68,6 +68,15 @@ class SparseRows:
         return self.times(dense)
 
 
+def dense_on(device: torch.device, matrix: sparse.csr_array) -> Tensor:
+    """A matrix with distinct entries, written out. Only the entries travel to a GPU."""
+    if not strategy(device).queued:
+        return torch.as_tensor(matrix.toarray(), dtype=torch.float32)
+    rows = SparseRows.of(matrix, device)
+    row_of = torch.repeat_interleave(rows.starts.diff(), output_size=matrix.nnz)
+    return rows.weights.new_zeros(matrix.shape).index_put_((row_of, rows.columns), rows.weights)
+
+
 @cache
 def triton_runs(device: torch.device) -> bool:
     """Triton comes with torch's CUDA build on Linux alone, and needs a C compiler."""

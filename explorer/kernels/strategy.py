@@ -24,7 +24,7 @@ class Strategy:
 
 
 # A CPU wants each block to stay in its cache; a GPU wants few launches.
-CPU = Strategy(queued=False, floats_at_once=1 << 17, scores_at_once=7 << 20)
+CPU = Strategy(queued=False, floats_at_once=1 << 21, scores_at_once=7 << 20)
 GPU = Strategy(queued=True, floats_at_once=1 << 26, scores_at_once=1 << 28)
 
 

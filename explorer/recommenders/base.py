@@ -52,6 +52,11 @@ class Recommender(nn.Module):
         return None
 
     @classmethod
+    def why_too_large(cls, graph: Graph, device: torch.device) -> str | None:
+        """Why this device cannot fit the model. A run that was fitted elsewhere still opens."""
+        return None
+
+    @classmethod
     def memory_needed(cls, graph: Graph, settings: Settings) -> float:
         """Roughly how many bytes fitting takes, so that it can be refused before it starts."""
         return 100 * graph.n_edges

@@ -93,6 +93,8 @@ def fit(
     if not graph.n_edges:
         raise InputError("The graph has no edges, so there is nothing to learn from.")
     device, kind = choose_device(device), model_class(settings.model)
+    if reason := kind.why_too_large(graph, device):
+        raise InputError(reason)
     if device.type == "cpu":  # A GPU reports that it is full; here the process would be killed.
         require_memory(kind.memory_needed(graph, settings), "Training this model", WHAT_TO_LOWER)
     with explaining_out_of_memory(), reusing_memory():

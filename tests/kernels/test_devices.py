@@ -15,6 +15,16 @@ def test_auto_takes_cuda_where_there_is_one(monkeypatch):
         choose_device("cuda")
 
 
+def test_a_card_that_torchs_build_cannot_use_is_pointed_out(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.version, "cuda", None)
+    monkeypatch.setattr("shutil.which", lambda program: program)
+    with pytest.warns(UserWarning, match="built without CUDA"):
+        assert choose_device("auto").type == "cpu"
+    with pytest.raises(InputError, match="built without CUDA"):
+        choose_device("cuda")
+
+
 def test_running_out_of_memory_says_what_to_lower():
     with pytest.raises(InputError, match=r"GPU ran out.*Lower"), explaining_out_of_memory():
         raise torch.OutOfMemoryError

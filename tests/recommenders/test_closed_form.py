@@ -1,5 +1,7 @@
 """Popularity, the neighbour models and EASE, against their definitions."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
@@ -13,6 +15,7 @@ from explorer.kernels.ranking import score_rows
 from explorer.recommenders.builtin import ease
 from explorer.recommenders.shared import knn
 from explorer.runs.make import train
+from explorer.runs.storage import open_run, save_run
 from tests.recommenders.formulas import CLUB, R, untrained
 
 
@@ -62,8 +65,23 @@ def test_each_column_of_ease_is_a_ridge_regression_on_the_other_items():
 def test_ease_refuses_a_catalogue_past_its_limit():
     items = np.arange(ease.MOST_ITEMS + 1)
     with pytest.raises(InputError, match="up to 20,000 items, and this graph has 20,001"):
-        train(Graph.from_pairs(items % 50, items), "ease")
-    assert ease.EASE.why_unsuited(CLUB) is None
+        train(Graph.from_pairs(items % 50, items), "ease", device="cpu")
+
+
+@pytest.mark.parametrize(("gigabytes", "fits"), [(79, True), (24, False)])
+def test_ease_on_a_card_takes_as_many_items_as_its_memory_holds(monkeypatch, gigabytes, fits):
+    card = SimpleNamespace(name="A card", total_memory=gigabytes << 30)
+    monkeypatch.setattr(torch.cuda, "get_device_properties", lambda _: card)
+    items = np.arange(41_000)
+    reason = ease.EASE.why_too_large(Graph.from_pairs(items % 50, items), torch.device("cuda"))
+    assert reason is None if fits else "on the A card it takes up to 35,000 items" in reason
+
+
+def test_an_ease_run_from_a_larger_machine_opens(monkeypatch, tmp_path):
+    run = train(CLUB, "ease")
+    monkeypatch.setattr(ease, "MOST_ITEMS", 3)
+    opened = open_run(save_run(run, tmp_path / "run"), "cpu")
+    assert torch.equal(opened.model.weights, run.model.weights.cpu())
 
 
 def test_ease_on_books_matches_an_independent_figure(real_data):

@@ -73,6 +73,16 @@ def test_both_strategies_train_the_same_model(name, chosen):
         torch.testing.assert_close(other, results[0], atol=2e-3, rtol=1e-3)
 
 
+@pytest.mark.parametrize("name", ["userknn", "itemknn", "ease"])
+def test_both_strategies_give_the_same_closed_forms(name):
+    lists = []
+    for how in (CPU, GPU):
+        with computing_as(how):
+            model = fit(SPLIT.train, settings_for(SPLIT.train, name), device="cpu").model
+            lists.append(evaluate(model, SPLIT.validation).lists)
+    assert (lists[0] == lists[1]).all()
+
+
 def test_only_the_strategy_holds_what_depends_on_the_device():
     """A constant that is looked up by a device's name would escape the test above."""
     sources = Path(explorer.__file__).parent.rglob("*.py")

@@ -3,20 +3,25 @@
 P = (RᵀR + λI)⁻¹        B_ji = −P_ji / P_ii,  B_ii = 0        ŷ_u = r_u B
 """
 
+import math
+
 import torch
 from pydantic import Field
 from torch import Tensor
 
 from explorer.errors import InputError
 from explorer.graph.graph import Graph
+from explorer.kernels.devices import device_name
 from explorer.kernels.ranking import Scorer
-from explorer.kernels.sparse import SparseRows
+from explorer.kernels.sparse import SparseRows, dense_on
 from explorer.recommenders.abilities import NEEDS_ONLY_HISTORY
 from explorer.recommenders.base import Recommender
 from explorer.recommenders.cards import read_card
 from explorer.recommenders.settings import Settings
 
-MOST_ITEMS = 20_000
+MOST_ITEMS = 20_000  # on a CPU, where the inverse then takes minutes
+_BYTES_PER_PAIR = 12  # the matrix, its factor and its inverse
+_SHARE_OF_CARD = 0.6  # a comparison also keeps its best trial
 _ROWS_AT_ONCE = 1024
 
 
@@ -38,24 +43,29 @@ class EASE(Recommender):
         self.weights = torch.nn.Parameter(weights, requires_grad=False)
 
     @classmethod
-    def why_unsuited(cls, graph: Graph) -> str | None:
-        if graph.n_items <= MOST_ITEMS:
+    def why_too_large(cls, graph: Graph, device: torch.device) -> str | None:
+        most = MOST_ITEMS
+        if device.type == "cuda":
+            memory = torch.cuda.get_device_properties(device).total_memory
+            most = int(math.sqrt(_SHARE_OF_CARD * memory / _BYTES_PER_PAIR)) // 1000 * 1000
+        if graph.n_items <= most:
             return None
         return (
-            f"EASE inverts a dense item-by-item matrix, so it takes up to {MOST_ITEMS:,} items, "
-            f"and this graph has {graph.n_items:,}. Raise the minimum degree, or choose ItemKNN."
+            f"EASE inverts a dense item-by-item matrix, so on the {device_name(device)} it takes "
+            f"up to {most:,} items, and this graph has {graph.n_items:,}. Raise the minimum "
+            "degree, or choose ItemKNN."
         )
 
     @classmethod
     def memory_needed(cls, graph: Graph, settings: Settings) -> float:
-        return super().memory_needed(graph, settings) + 12 * min(graph.n_items, MOST_ITEMS) ** 2
+        return super().memory_needed(graph, settings) + _BYTES_PER_PAIR * graph.n_items**2
 
     def prepare(self) -> None:
         matrix, gram = self.graph.matrix, self.weights
         by_item = matrix.T.tocsr()
         for first in range(0, len(gram), _ROWS_AT_ONCE):
             rows = slice(first, first + _ROWS_AT_ONCE)
-            gram[rows] = torch.from_numpy((by_item[rows] @ matrix).toarray())
+            gram[rows] = dense_on(self.device, by_item[rows] @ matrix)
         gram.diagonal().add_(self.settings.penalty)
         try:
             inverse = torch.cholesky_inverse(torch.linalg.cholesky(gram))

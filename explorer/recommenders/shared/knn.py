@@ -1,6 +1,7 @@
 """What UserKNN and ItemKNN share: each row's nearest rows, by cosine."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import torch
@@ -9,10 +10,11 @@ from scipy import sparse
 from torch import Tensor
 
 from explorer.graph.graph import Graph
+from explorer.kernels.sparse import dense_on
 from explorer.recommenders.base import Recommender
 from explorer.recommenders.settings import Settings
 
-_PRODUCTS_AT_ONCE = 1 << 23
+_PRODUCTS_AT_ONCE, _MOST_THREADS = 1 << 22, 8
 
 
 class KNNSettings(Settings):
@@ -60,7 +62,7 @@ class KNN(Recommender):
     def product_scorer(
         self, left: sparse.csr_array, right: sparse.csr_array
     ) -> Callable[[Tensor], Tensor]:
-        return lambda users: self.on_device((left[users.cpu().numpy()] @ right).toarray())
+        return lambda users: dense_on(self.device, left[users.cpu().numpy()] @ right)
 
     def on_device(self, values: np.ndarray) -> Tensor:
         return torch.as_tensor(values, dtype=torch.float32, device=self.device)
@@ -74,13 +76,18 @@ def nearest_rows(matrix: sparse.csr_array, count: int) -> tuple[np.ndarray, np.n
     cosines = np.zeros(neighbours.shape, np.float32)
     # Blocks of equal work, since one row that meets a hub is as costly as thousands of others.
     work = np.cumsum(matrix @ np.diff(columns.indptr).astype(float)) // _PRODUCTS_AT_ONCE
-    for rows in np.split(np.arange(len(work)), np.flatnonzero(np.diff(work)) + 1):
+
+    def search(rows: np.ndarray) -> None:
         block = unit[rows] @ columns
         for row, first, last in zip(rows, block.indptr, block.indptr[1:], strict=False):
             others, values = block.indices[first:last], block.data[first:last]
             values[others == row] = 0
             best = highest(values, count)
             neighbours[row, : len(best)], cosines[row, : len(best)] = others[best], values[best]
+
+    blocks = np.split(np.arange(len(work)), np.flatnonzero(np.diff(work)) + 1)
+    with ThreadPoolExecutor(min(torch.get_num_threads(), _MOST_THREADS)) as threads:
+        list(threads.map(search, blocks))  # scipy's product lets other threads run
     return neighbours, cosines
 
 
