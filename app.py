@@ -1,5 +1,10 @@
 """The entry point for `streamlit run app.py`."""
 
-from explorer.ui.launch import main
+import streamlit as st
 
-main()
+from explorer.ui import launch
+
+app = st.App(launch.main, **launch.server_parts())
+
+if __name__ == "__main__":  # as when Streamlit's AppTest runs this file as a script
+    launch.main()

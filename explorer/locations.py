@@ -15,8 +15,12 @@ def bundled(folder: str) -> Path:
 
 
 def home() -> Path:
-    """The user's data folder, where runs are kept. EXPLORER_HOME moves it."""
+    """The user's data folder, where work is kept. EXPLORER_HOME moves it."""
     return Path(os.environ.get("EXPLORER_HOME") or user_data_dir("lightgcn-explorer", False))
+
+
+def workspace_file() -> Path:
+    return home() / "workspace.sqlite"
 
 
 def runs_folder() -> Path:

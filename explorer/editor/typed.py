@@ -30,7 +30,7 @@ def typed_start(graph: Graph, text: str) -> Vectors:
         raise InputError(f"Give every vector the same length, from 1 to {MOST_DIMENSIONS} numbers.")
     start = np.zeros((node_count(graph), *lengths))
     for name, vector in sorted(rows, key=lambda row: row[0] != EVERY_OTHER_NODE):
-        start[slice(None) if name == EVERY_OTHER_NODE else _node(graph, name)] = vector
+        start[slice(None) if name == EVERY_OTHER_NODE else typed_node(graph, name)] = vector
     return start
 
 
@@ -44,7 +44,7 @@ def typed_weights(text: str, layers: int) -> tuple[float, ...]:
     return tuple(weights)
 
 
-def _node(graph: Graph, name: str) -> int:
+def typed_node(graph: Graph, name: str) -> int:
     found = {find_node(graph, key) for key in (name, f"user:{name}", f"item:{name}")}
     found |= {item_node(graph, int(item)) for item in np.flatnonzero(graph.titles == name)}
     nodes = [node for node in found if node is not None]

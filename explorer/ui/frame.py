@@ -1,13 +1,12 @@
-"""What surrounds every page: the top bar, the styles and the link."""
+"""What surrounds every page: the top bar, the styles and the address."""
 
 import streamlit as st
 
 from explorer.ui import state
-from explorer.ui.navigation import PAGES, page, requested_page
-from explorer.ui.store import tie_to_visitor
+from explorer.ui.navigation import PAGES, WORKSPACE, page, requested_page
 from explorer.ui.widgets import controls
 from explorer.ui.widgets.components import WEB, source
-from explorer.ui.widgets.text import showing_errors
+from explorer.ui.widgets.text import safe, showing_errors
 
 
 @controls.whole_run()
@@ -16,17 +15,24 @@ def show() -> None:
     with st.container(key="unseen"):
         st.html(f"<style>{source(WEB / 'app.css')}</style>")
         st.html(f"<script>{source(WEB / 'page.js')}</script>", unsafe_allow_javascript=True)
-        tie_to_visitor(state.current().store)
+    with showing_errors():
+        state.read_address()
+        _top_bar()
+        with st.container(key="page"), showing_errors():
+            if problem := state.current().visitor.problem:
+                st.warning(safe(problem))
+            chosen.run()
+        state.write_link()
 
+
+def _top_bar() -> None:
+    address = state.current().address
     with st.container(key="top_bar", horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.html('<span class="brand">LightGCN Explorer</span>', width="content")
         for name in PAGES:
-            st.page_link(page(name), query_params=state.current().query)
+            st.page_link(page(name), query_params=address)
         st.space("stretch")
         controls.graph_picker()
         if st.button("Use my data", icon=":material/upload:", key="use_my_data"):
-            st.switch_page(page("data"))
-
-    with st.container(key="page"), showing_errors():
-        chosen.run()
-    state.write_link()
+            st.switch_page(page("data"), query_params=address)
+        st.page_link(page(WORKSPACE), icon=":material/folder_open:", query_params=address)

@@ -13,11 +13,13 @@ from typing import Any
 
 import streamlit as st
 from starlette.formparsers import MultiPartParser
+from starlette.middleware import Middleware
 from streamlit import net_util
 
 from explorer.errors import InputError
 from explorer.locations import bundled
 from explorer.ui import hosting, starting
+from explorer.ui.gate import Gate
 
 EVERY_INTERFACE = ("0.0.0.0", "::")
 _importing, _imported = threading.Lock(), threading.Event()
@@ -29,8 +31,6 @@ net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: igno
 
 def main() -> None:
     """One run of the app's script."""
-    if hosting.is_shared():
-        MultiPartParser.spool_max_size = 0  # or else a large upload would pass through the disk
     if not _imported.is_set():
         starting.show()
         _import_engine()
@@ -44,35 +44,44 @@ def serve(host: str, port: int | None, open_browser: bool, scheduler: str | None
     """Serve the app until interrupted. Without a port, the first free one from 8501 is used."""
     _check_address(host, port)
     hosting.scheduler = scheduler
+    chosen = options(host, port) | {"server.headless": not open_browser}
+    st.App(main, **server_parts()).run(config=chosen)
 
-    @asynccontextmanager
-    async def announce(_: st.App) -> AsyncIterator[None]:
-        name = "localhost" if host in EVERY_INTERFACE else f"[{host}]" if ":" in host else host
-        url = f"http://{name}:{st.get_option('server.port')}"
-        print(f"LightGCN Explorer is at {url} (Ctrl-C stops it)", file=sys.stderr, flush=True)
-        if hosting.is_shared():
-            print("Other machines can reach it. Nothing is saved to disk.", file=sys.stderr)
-        threading.Thread(target=_import_engine, daemon=True).start()
-        if open_browser:
-            threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
-        yield
 
-    st.App(main, lifespan=announce).run(config=options(host, port))
+def server_parts() -> dict[str, Any]:
+    """The arguments of `st.App`, for the command and for `streamlit run` alike."""
+    return {"lifespan": _announce, "middleware": [Middleware(Gate)], "on_script_error": _carry_on}
 
 
 def options(host: str, port: int | None) -> dict[str, Any]:
     """Streamlit's options: those of config.toml, whatever the working folder, and the address."""
     chosen = _flatten(tomllib.loads((bundled(".streamlit") / "config.toml").read_text("utf-8")))
-    # A class reaches the host by names that it cannot know.
-    hosts = [*chosen["server.allowedHosts"], host] if hosting.is_loopback(host) else ["*"]
-    chosen |= {
-        "server.address": host,
-        "server.allowedHosts": hosts,
-        "server.headless": True,
-        "logger.hideWelcomeMessage": True,
-        "logger.level": "warning",
-    }
+    chosen |= {"server.address": host, "logger.level": "warning"}
     return chosen if port is None else chosen | {"server.port": port}
+
+
+@asynccontextmanager
+async def _announce(_: st.App) -> AsyncIterator[None]:
+    host = st.get_option("server.address") or EVERY_INTERFACE[0]
+    name = "localhost" if host in EVERY_INTERFACE else f"[{host}]" if ":" in host else host
+    url = f"http://{name}:{st.get_option('server.port')}"
+    print(f"LightGCN Explorer is at {url} (Ctrl-C stops it)", file=sys.stderr, flush=True)
+    if not hosting.listens_on_loopback():
+        print("Other machines can reach it. Nothing is saved to disk.", file=sys.stderr)
+    MultiPartParser.spool_max_size = 0  # or else a guest's large upload would pass through the disk
+    threading.Thread(target=_import_engine, daemon=True).start()
+    if not st.get_option("server.headless"):
+        threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+    yield
+
+
+def _carry_on(_: Exception) -> bool:
+    """A failure in a callback would leave the page blank. Streamlit has logged it."""
+    if not _imported.is_set():
+        return False
+    st.toast("That failed unexpectedly. See the app's log.")
+    main()
+    return True
 
 
 def _import_engine() -> None:

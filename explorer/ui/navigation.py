@@ -1,10 +1,11 @@
-"""The five pages."""
+"""The five pages, and the list of what is kept."""
 
 from pathlib import Path
 
 import streamlit as st
 
 PAGES = ("explore", "train", "compare", "data", "lab")
+WORKSPACE = "workspace"
 
 
 def script(name: str) -> Path:
@@ -20,4 +21,4 @@ def requested_page() -> st.Page:
     """Set up the browser's tab and the routes. Every run calls this first."""
     # An emoji, because Streamlit would fetch a Material icon from a font host.
     st.set_page_config(page_title="LightGCN Explorer", page_icon="🔶", layout="wide")
-    return st.navigation([page(name) for name in PAGES], position="hidden")
+    return st.navigation([page(name) for name in (*PAGES, WORKSPACE)], position="hidden")

@@ -1,19 +1,18 @@
 """The one way for a page to get a trained run of the current graph."""
 
-import time
 from collections.abc import Iterable
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from explorer.recommenders.base import GradientRecommender
-from explorer.recommenders.registry import model_class
-from explorer.runs.library import model_title
+from explorer.recommenders.registry import MODELS, model_class
 from explorer.runs.run import Run
-from explorer.ui.plan import Plan, standard_plan
 from explorer.ui.state import current
-from explorer.ui.widgets.text import safe, showing_errors
-from explorer.workspace.jobs import Job
+from explorer.ui.widgets import controls, job
+from explorer.ui.widgets.text import action, refusing, safe
+from explorer.workspace.plan import Plan
+from explorer.workspace.visitor import DEFAULT_RUN
 
 TINY_EDGES = 2_000  # any model trains in about a second
 SMALL_EDGES = 40_000  # most models do, so training starts unasked
@@ -21,68 +20,96 @@ SMALL_EDGES_WITHOUT_STEPS = 200_000
 PATIENCE = 1.5  # seconds that a page waits before it shows progress
 
 
-def runs() -> list[Run]:
-    """This visitor's runs of the current graph and split, newest first."""
+def runs(model: str | None = None) -> list[Run]:
+    """The runs of the current graph and split, newest first: the visitor's, then default ones."""
     state = current()
-    return state.store.runs.of(state.dataset.key)
-
-
-def add(run: Run) -> None:
-    """Make a run of the current graph the newest, so that pages show it for its model and K."""
-    state = current()
-    state.store.runs.add(state.dataset.key, run)
+    entries = [each for each in state.workspace.runs(state.dataset) if each.model in MODELS]
+    own = [state.workspace.run(each) for each in entries if model in (None, each.model)]
+    unasked = state.visitor.unasked_runs(state.dataset)
+    return own + [run for run in unasked if run not in own and model in (None, run.settings.model)]
 
 
 def exact(layers: int | None = None, model: str | None = None) -> Run | None:
     """The default recipe's run, if it exists or the graph is tiny. Nothing is drawn."""
-    plan, kept = standard_plan(layers, model), current().store.runs
-    run = next(filter(plan.matches, kept.of(plan.dataset.key, standard=True)), None)
+    state = current()
+    plan = state.plan(layers, model)
+    run = state.visitor.run_of(plan)
     if run is None and 0 < plan.dataset.graph.n_edges <= TINY_EDGES:
-        run = plan.train()
-        kept.add(plan.dataset.key, run, standard=True)
+        state.visitor.add_unasked(plan, run := plan.train())
     return run
 
 
+def preferred(layers: int | None = None) -> Run | None:
+    """The run that was picked, else the visitor's newest that finished, else the default one."""
+    state = current()
+    plan = state.plan(layers)
+    picked = state.link.get("run") if plan.layers == state.plan().layers else None
+    return state.visitor.own_run_like(plan, picked) or exact(layers)
+
+
 def depths(layers: Iterable[int]) -> dict[int, Run]:
-    """The default recipe's runs at these K. For any that are missing, progress or an offer."""
+    """The preferred runs at these K. For any that are missing, progress or an offer."""
     wanted = list(layers)
-    if missing := [standard_plan(depth) for depth in wanted if not exact(depth)]:
+    if not all(map(preferred, wanted)):
         with _note_row("depths_note"):
-            _obtain(missing, "depths")
-    return {depth: run for depth in wanted if (run := exact(depth))}
+            own = current().visitor.own_run_like
+            _obtain([plan for plan in map(current().plan, wanted) if not own(plan)], "depths")
+    return {depth: run for depth in wanted if (run := preferred(depth))}
 
 
 def shown() -> Run | None:
-    """The newest run for the current model, K and seed.
+    """The preferred run for the current model, K and seed.
 
     Failing that, it is the nearest run of this graph, or None, and a line on the page says so,
     with the training's progress or an offer to start it.
     """
-    plan = standard_plan()
+    state = current()
+    plan = state.plan()
     if not plan.dataset.graph.n_edges:
         return None
-    run = _preferred(plan) or exact()
+    if run := preferred():
+        return run
+    with _note_row("run_note"):
+        note = f"{plan.title} is not trained on this graph yet."
+        if nearest := _nearest(plan):
+            seed = nearest.settings.seed
+            title = state.visitor.title(nearest) + f", seed {seed}" * (seed != plan.seed)
+            note = f"Showing {title}, the nearest that is trained."
+        _obtain([plan], "run", safe(note))
+    return preferred() or nearest
+
+
+def run_control(run: Run | None) -> None:
+    """Name the run that is shown. Where there are others of this model, K and seed, offer them."""
+    state = current()
     if run is None:
-        with _note_row("run_note"):
-            nearest = min(runs(), key=lambda run: run.settings.model != plan.model, default=None)
-            showing = nearest and f"Showing {_describe(nearest, plan)}."
-            _obtain([plan], "run", showing or f"{plan.title} is not trained on this graph yet.")
-        return exact() or nearest
-    if run.record.stopped:
-        st.caption(f"Showing a run that was stopped, with the weights of step {run.record.steps}.")
-    return run
+        return
+    plan, entry, used = state.plan(), state.visitor.entry(run), run.settings
+    offered = {each.id: each.label for each in state.visitor.entries_like(plan)}
+    if not offered or (used.model, used.layers, used.seed) != (plan.model, plan.layers, plan.seed):
+        with st.container(key="shown_run", width="content"):
+            st.caption(safe(state.visitor.title(run)), width="content")
+        return
+    usual = state.visitor.run_of(plan)
+    if not (usual and state.visitor.entry(usual)):
+        offered[DEFAULT_RUN] = "default run"
+    controls.select(
+        "Run",
+        {id: label[0].upper() + label[1:] for id, label in offered.items()},
+        key="shown_run",
+        value=entry.id if entry else DEFAULT_RUN,
+        on_change=lambda id: state.choose("run", id),
+        width=210,
+    )
 
 
-def _preferred(plan: Plan) -> Run | None:
-    """A run that the visitor made or opened comes before one that was trained unasked."""
-    unasked = current().store.runs.of(plan.dataset.key, standard=True)
-    return min(filter(plan.matches, runs()), key=lambda run: run in unasked, default=None)
-
-
-def _describe(run: Run, plan: Plan) -> str:
-    used = run.settings
-    seed = "" if used.seed == plan.seed else f" with seed {used.seed}"
-    return f"{model_title(used.model, used.layers)}{seed}, the nearest that is trained"
+def _nearest(plan: Plan) -> Run | None:
+    state = current()
+    entries = [each for each in state.workspace.runs(plan.dataset) if each.model in MODELS]
+    entry = min(entries, key=lambda each: (each.model != plan.model, each.stopped), default=None)
+    found = [state.workspace.run(entry)] if entry else []
+    found += state.visitor.unasked_runs(plan.dataset)
+    return min(found, key=lambda run: run.settings.model != plan.model, default=None)
 
 
 def _note_row(key: str) -> DeltaGenerator:
@@ -91,57 +118,25 @@ def _note_row(key: str) -> DeltaGenerator:
 
 def _obtain(plans: list[Plan], purpose: str, note: str | None = None) -> None:
     """Train these plans in the background: unasked on a small graph, and otherwise on a click."""
-    store, first = current().store, plans[0]
-    name = f"{purpose} {id(current())}"
-    wish = (first.dataset.key, first.model, first.seed, first.layers if purpose == "run" else None)
-
-    def work(job: Job[None]) -> None:
-        for plan in plans:
-            run = plan.train(job.stop, job.report, scoring=job.report)
-            if run.record.stopped:
+    state = current()
+    visitor, plans = state.visitor, plans or [state.plan()]
+    training = state.jobs.get(visitor.training_key(plans))
+    # One that failed or was stopped starts again only on a click.
+    is_due = not (training and (training.running or training.error or training.stop.is_set()))
+    if is_due and _starts_unasked(plans[0]):
+        with refusing():
+            training = visitor.train(plans, slot=f"{purpose} {id(state)}")
+            if training.wait(PATIENCE / len(plans)) and not training.error:
                 return
-            store.runs.add(plan.dataset.key, run, standard=True)
-
-    def start() -> None:
-        st.session_state[f"{purpose}_wish"] = wish
-        with showing_errors():
-            store.jobs.start(name, work)
-
-    job = store.jobs.get(name) if st.session_state.get(f"{purpose}_wish") == wish else None
-    finished_earlier = job and not (job.running or job.error or job.stop.is_set())
-    if (job is None or finished_earlier) and _starts_unasked(first):
-        start()
-        job = store.jobs.get(name)
-        if job and job.wait(PATIENCE / len(plans)) and not job.error:
-            return
     if note:
         st.caption(note, width="content")
-    if job and job.running:
-        progress(job)
-        st.button("Stop", key=f"{purpose}_stop", on_click=job.stop.set)
-        return
-    if job and job.error:
-        st.error(safe(job.error))
-    label = f"Train {first.title}" if len(plans) == 1 else f"Train the {len(plans)} missing depths"
-    st.button(label, key=f"{purpose}_train", type="primary", on_click=start)
+    if not job.follow(training, f"{purpose}_stop"):
+        missing = [plan for plan in plans if not visitor.run_of(plan)] or plans
+        what = missing[0].title if len(missing) == 1 else f"the {len(missing)} missing depths"
+        start = action(visitor.train, plans)
+        st.button(safe(f"Train {what}"), key=f"{purpose}_train", type="primary", on_click=start)
 
 
 def _starts_unasked(plan: Plan) -> bool:
     has_steps = issubclass(model_class(plan.model), GradientRecommender)
     return plan.dataset.graph.n_edges <= (SMALL_EDGES if has_steps else SMALL_EDGES_WITHOUT_STEPS)
-
-
-@st.fragment(run_every=0.3)
-def progress(job: Job[None]) -> None:
-    """Follow a job that reports a training's steps, and rerun the page when it ends."""
-    if not job.running:
-        st.rerun()
-    if isinstance(latest := job.progress, float):
-        st.progress(latest, "Scoring the test edges")
-    elif latest and latest.total:
-        used = latest.model.settings
-        text = f"Training {model_title(used.model, used.layers)}: step {latest.step:,}"
-        st.progress(latest.step / latest.total, f"{text} of {latest.total:,}")
-    else:
-        waited = time.monotonic() - job.started
-        st.progress(0, f"{'Waiting for a turn' if job.waiting else 'Preparing'} ({waited:.0f} s)")

@@ -1,21 +1,27 @@
-"""Long work in background threads. The work makes no Streamlit call; pages poll its Job."""
+"""Long work in background threads. The work makes no Streamlit call; pages poll its Job.
+
+A job's key is its purpose and all its inputs. So asking twice gives one job, and other work never
+displaces it.
+"""
 
 import atexit
 import logging
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from typing import Any, Generic, TypeVar
 
 from explorer.errors import InputError
 
 MOST_WORKING = max(4, os.cpu_count() or 1)  # in the whole app; further jobs wait their turn
-MOST_UNFINISHED = 100  # in the whole app, waiting and paused ones included
-MOST_PER_VISITOR = 4
+MOST_UNFINISHED = 400  # in the whole app, waiting and paused ones included
+MOST_PER_VISITOR = 8
+MOST_FINISHED = 100  # that a visitor's list remembers
 EXIT_SECONDS = 10
 
+Key = tuple[Hashable, ...]
 Result = TypeVar("Result")
 
 _places = threading.BoundedSemaphore(MOST_WORKING)
@@ -24,11 +30,13 @@ _starting = threading.Lock()
 
 
 class Job(Generic[Result]):
-    """`work(job)` in a thread. It should set `job.progress`, and return soon after `job.stop`."""
+    """`work(job)` in a thread. It should `say` how it is doing, and return soon after `stop`."""
 
-    def __init__(self, work: Callable[["Job[Result]"], Result]) -> None:
+    def __init__(self, key: Key, title: str, work: Callable[["Job[Result]"], Result]) -> None:
+        self.key, self.title = key, title
         self.stop = threading.Event()
-        self.progress: Any = None
+        self.doing, self.share = "", 0.0
+        self.so_far: Any = None  # for a page that shows results as they come
         self.result: Result | None = None
         self.error: str | None = None  # plain text
         self.waiting = False  # for one of the MOST_WORKING places
@@ -42,8 +50,18 @@ class Job(Generic[Result]):
     def running(self) -> bool:
         return not self._finished.is_set()
 
-    def report(self, progress: Any) -> None:
-        self.progress = progress
+    @property
+    def status(self) -> str:
+        if self.stop.is_set():
+            return "Stopping"
+        if self.doing and not self.waiting:
+            return self.doing
+        seconds = time.monotonic() - self.started
+        return f"{'Waiting for a turn' if self.waiting else 'Preparing'} ({seconds:.0f} s)"
+
+    def say(self, doing: str, share: float = 0.0, so_far: Any = None) -> None:
+        """What is being done, in plain text; the share that is done; and any results so far."""
+        self.doing, self.share, self.so_far = doing, min(1.0, share), so_far
 
     def wait(self, seconds: float | None = None) -> bool:
         """Whether the job finished within that time."""
@@ -61,13 +79,8 @@ class Job(Generic[Result]):
             self._take_place()
             if self._has_place:
                 self.result = work(self)
-        except InputError as error:
-            self.error = str(error)
-        except MemoryError:
-            self.error = "There was not enough memory. Try a smaller graph or smaller settings."
         except Exception as error:
-            logging.getLogger(__name__).exception("A background job failed")
-            self.error = f"This failed unexpectedly ({type(error).__name__}). See the app's log."
+            self.error = explained(error)
         finally:
             self._leave_place()
             _unfinished.discard(self)
@@ -86,34 +99,66 @@ class Job(Generic[Result]):
             _places.release()
 
 
+def explained(error: Exception) -> str:
+    """A failure in words that any visitor may see. An unexpected one goes to the log."""
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "There was not enough memory. Try a smaller graph or smaller settings."
+    logging.getLogger(__name__).error("An unexpected failure", exc_info=error)
+    return f"This failed unexpectedly ({type(error).__name__}). See the app's log."
+
+
 class Jobs:
-    """One visitor's jobs, the latest under each name."""
+    """One visitor's jobs, the latest under each key."""
 
     def __init__(self) -> None:
-        self._named: dict[str, Job[Any]] = {}
+        self._jobs: dict[Key, Job[Any]] = {}
+        self._slots: dict[Hashable, Job[Any]] = {}
 
-    def get(self, name: str) -> Job[Any] | None:
-        return self._named.get(name)
+    def get(self, key: Key) -> Job[Any] | None:
+        return self._jobs.get(key)
 
-    def start(self, name: str, work: Callable[[Job[Result]], Result]) -> Job[Result]:
-        """Start `work`, and stop the job that had this name. Too many jobs raise InputError."""
+    def under(self, *start: Hashable) -> list[Job[Any]]:
+        """Those whose keys start so, newest first."""
+        return [job for job in reversed([*self._jobs.values()]) if job.key[: len(start)] == start]
+
+    def start(
+        self, key: Key, title: str, work: Callable[[Job[Result]], Result], slot: Hashable = None
+    ) -> Job[Result]:
+        """Start `work`, unless it is under way. Too many jobs raise InputError.
+
+        Work that nobody asked for takes a `slot`, and gives way to the next that takes the same.
+        """
         with _starting:
-            others = [job for key, job in self._named.items() if key != name and job.running]
-            if len(others) >= MOST_PER_VISITOR:
-                raise InputError(f"You have {len(others)} jobs running. Stop one, or let it end.")
+            if (job := self.get(key)) and job.running and not job.stop.is_set():
+                return job
+            if (earlier := self._slots.pop(slot, None)) and earlier.running:
+                self.discard(earlier)
+            busy = [job for job in self.under() if job.running and not job.stop.is_set()]
+            if len(busy) >= MOST_PER_VISITOR:
+                raise InputError(
+                    f"You have {len(busy)} jobs unfinished. Stop one on the Workspace page."
+                )
             if len(_unfinished) >= MOST_UNFINISHED:
                 raise InputError("The app has too many jobs running. Try again in a moment.")
-            self.discard(name)
-            job = self._named[name] = Job(work)
+            for old in [job for job in self.under() if not job.running][MOST_FINISHED:]:
+                self.discard(old)
+            self._jobs.pop(key, None)
+            job = self._jobs[key] = Job(key, title, work)
+            self._slots = {name: held for name, held in self._slots.items() if held.running}
+            if slot is not None:
+                self._slots[slot] = job
         return job
 
-    def discard(self, name: str) -> None:
-        """Stop this job, if there is one, and forget it."""
-        if job := self._named.pop(name, None):
-            job.stop.set()
+    def discard(self, job: Job[Any]) -> None:
+        """Stop this job, and forget it."""
+        job.stop.set()
+        if self.get(job.key) is job:
+            self._jobs.pop(job.key, None)
 
     def stop_all(self) -> None:
-        for job in list(self._named.values()):
+        for job in self.under():
             job.stop.set()
 
 

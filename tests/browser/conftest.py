@@ -31,11 +31,15 @@ def server(browser):
 
 @pytest.fixture
 def visit(browser, server):
-    """Open further tabs. The test fails on any traceback, script error or outside request."""
+    """Open further tabs. The test fails on any traceback, script error or outside request.
+
+    On the shared server a tab is a guest's, with an empty workspace, unless `guest=False`.
+    """
     tabs = []
 
     def new_tab(on=server, **looks):
-        tabs.append(App(browser, on, **looks))
+        is_new_guest = on is server and "context" not in looks
+        tabs.append(App(browser, on, **{"guest": is_new_guest} | looks))
         return tabs[-1]
 
     yield new_tab

@@ -80,11 +80,17 @@ def chromium():
 
 
 class App:
-    """One visitor's tab. `page` is Playwright's; `faults` collects what must never happen."""
+    """One visitor's tab. `page` is Playwright's; `faults` collects what must never happen.
 
-    def __init__(self, browser, server, theme="light", size=(1366, 768), context=None):
+    All of the owner's browsers share one workspace. A `guest` seems to come through a proxy, and so
+    has one to themselves.
+    """
+
+    def __init__(self, browser, server, theme="light", size=(1366, 768), context=None, guest=False):
         viewport = {"width": size[0], "height": size[1]}
         self.context = context or browser.new_context(viewport=viewport, color_scheme=theme)
+        if guest:
+            self.context.set_extra_http_headers({"X-Forwarded-For": "127.0.0.1"})
         self.server, self.faults = server, []
         self._log_start = len(server.log)
         self.page = self.context.new_page()
@@ -144,7 +150,8 @@ class App:
         self.part("account").wait_for()
         if items:
             self.settle().part("items").locator("input").set_input_files(items)
-            self.part("items").get_by_test_id("stFileChipDeleteBtn").wait_for()
+            self.part("item_table").wait_for()
+            self.settle().part("account").wait_for()
         return self.settle()
 
     def titles(self, key):

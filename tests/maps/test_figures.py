@@ -7,9 +7,9 @@ from explorer.graph.graph import Graph
 from explorer.maps.curves import curves_figure
 from explorer.maps.figures import map_figure
 from explorer.maps.projection import embedding_map
-from explorer.ui.pages.train.live import preview
-from explorer.ui.plan import Plan
-from explorer.ui.store import example_dataset
+from explorer.workspace.dataset import example_dataset
+from explorer.workspace.live import preview
+from explorer.workspace.plan import Plan
 
 
 def test_a_map_is_a_valid_figure_with_every_item_once_and_text_as_text():

@@ -32,11 +32,11 @@ def test_the_visitors_runs_are_ranked_together_only_on_one_split():
     app = visit("models", "noise")
     tab = app.session_state["state"]
     for model, seed in (("ease", 1), ("itemknn", 0), ("popularity", 0)):
-        tab.store.runs.add(tab.dataset.key, train(tab.graph, model, seed=seed, refit=False))
-    tab.store.runs.add(tab.dataset.key, train(tab.graph, "userknn"))  # refitted, and the newest
+        tab.workspace.add_run(tab.dataset, train(tab.graph, model, seed=seed, refit=False))
+    tab.workspace.add_run(tab.dataset, train(tab.graph, "userknn"))  # refitted, and the newest
     ranked = set(app.run().dataframe[0].value["Model"])
-    assert {"ItemKNN", "Popularity"} <= ranked
-    assert "EASE" not in ranked
+    assert {"ItemKNN, run 2", "Popularity, run 3"} <= ranked
+    assert "EASE" not in str(ranked)
     assert any(caption.value.startswith("Left out: 2 of") for caption in app.caption)
 
 
@@ -44,10 +44,10 @@ def test_a_run_is_ranked_under_its_present_name():
     app = visit("models", "noise")
     tab = app.session_state["state"]
     run = train(tab.graph, "popularity", refit=False)
-    tab.store.runs.add(tab.dataset.key, run)
-    assert "Popularity" in set(app.run().dataframe[0].value["Model"])
-    run.record.name = "Mine"
-    assert "Mine" in set(app.run().dataframe[0].value["Model"])
+    tab.workspace.add_run(tab.dataset, run)
+    assert "Popularity, run 1" in set(app.run().dataframe[0].value["Model"])
+    tab.visitor.rename(tab.visitor.entry(run).id, "Mine")
+    assert "Popularity, Mine" in set(app.run().dataframe[0].value["Model"])
 
 
 @pytest.mark.parametrize("path", ["~no-such-account/run", "x" * 300], ids=["home", "long"])

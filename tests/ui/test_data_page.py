@@ -22,7 +22,11 @@ def page(monkeypatch, tmp_path):
 
 
 def upload(page, text, key="interactions", name="mine.csv"):
-    page.file_uploader(key=key).set_value((name, text.encode(), "text/csv")).run()
+    box = next(box for box in page.file_uploader if box.key.startswith(key))
+    box.set_value((name, text.encode(), "text/csv")).run()
+    for job in page.session_state["state"].jobs.under():
+        job.wait()
+    page.run()
 
 
 def dataset(page):
@@ -68,7 +72,7 @@ def test_a_question_is_answered_with_a_button(page):
 
 def test_visitors_cannot_start_a_download(page, monkeypatch):
     monkeypatch.setattr(Entry, "fetch", lambda *_: pytest.fail("nothing was asked for"))
-    page.segmented_control(key="source").set_value("Catalogue").run()
+    page.segmented_control(key="source").set_value("catalogue").run()
     assert not page.button(key="fetch").disabled
     monkeypatch.setattr(hosting, "is_shared", lambda: True)
     assert page.run().button(key="fetch").disabled
@@ -79,7 +83,7 @@ def test_a_catalogue_set_brings_its_test_edges(page, monkeypatch, tmp_path):
     files[0].write_text("0 1 2 3\n1 2\n")
     files[1].write_text("1 3\n")
     monkeypatch.setattr(Entry, "fetch", lambda *_: files)
-    page.segmented_control(key="source").set_value("Catalogue").run()
+    page.segmented_control(key="source").set_value("catalogue").run()
     page.radio(key="entry").set_value("gowalla").run().button(key="fetch").click().run()
     assert (dataset(page).words, dataset(page).test.n_edges) == (("gowalla",), 1)
     assert page.selectbox(key="split").value == "published"

@@ -7,13 +7,14 @@ from pathlib import Path
 import pytest
 from streamlit.testing.v1 import AppTest
 
+from explorer.datasets.examples import example
 from explorer.editor.edits import from_lines
 from explorer.graph.graph import Graph
 from explorer.recommenders.registry import MODELS, card
 from explorer.ui.pages.explore.choices import PANELS, VIEWS
 from explorer.ui.pages.explore.pictures import has_picture
-from explorer.ui.store import Dataset
 from explorer.ui.widgets.controls import MOST_LISTED
+from explorer.workspace.dataset import Dataset
 
 APP = Path(__file__).parents[2] / "app.py"
 # Between them, these screens show each view and each panel.
@@ -109,11 +110,15 @@ def test_editing_an_example_twice_keeps_both_results(app):
         state.use_example("supper-club")
         show(app, view="graph", panel="edit", tool="lines").text_area[0].set_value(lines)
         next(button for button in app.button if button.label == "Use these lines").click().run()
-    assert list(state.store.datasets) == ["Supper club, edited", "Supper club, edited 2"]
+    assert {graph.name for graph in state.workspace.graphs()} == {
+        "Supper club, edited",
+        "Supper club, edited (2)",
+    }
     state.select_user(1)
     app.button(key="undo").click().run()
-    assert state.dataset.source == "example"
-    assert "Bo" not in str(app.query_params)
+    assert state.graph.digest == example("supper-club").digest
+    app.button(key="redo").click().run()
+    assert list(state.graph.item_ids) == ["Laksa", "Rice"]
 
 
 def test_any_item_of_a_long_catalogue_is_found_by_its_title(app):
@@ -123,7 +128,7 @@ def test_any_item_of_a_long_catalogue_is_found_by_its_title(app):
     state.use(Dataset("long", graph, "built"))
     state.model, state.user_id = "popularity", "b"
     show(app, panel="why")
-    for job in state.store.jobs._named.values():
+    for job in state.jobs.under():
         job.wait()
     app.run().text_input(key="why_item_search").set_value("re soup").run()
     assert app.selectbox(key="why_item").options[0].endswith("Rare SOUP")

@@ -3,7 +3,7 @@ import pytest
 from explorer.graph.graph import Graph
 from explorer.ui.navigation import script
 from explorer.ui.pages.lab.exercise_cards import EXERCISES
-from explorer.ui.store import Dataset
+from explorer.workspace.dataset import Dataset
 from tests.ui.test_state import open_app
 
 AWKWARD = {

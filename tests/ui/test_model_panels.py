@@ -21,7 +21,7 @@ def test_ngcfs_switches_lead_to_lightgcn_and_back(app):
     show(app, view="graph", panel="model")
     for name in card("ngcf").switches:
         app.toggle(key=f"ngcf_{name}").set_value(False).run()
-        for job in app.session_state["state"].store.jobs._named.values():
+        for job in app.session_state["state"].jobs.under():
             job.wait()
         app.run()
     steps = app.table[0].value

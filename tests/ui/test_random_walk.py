@@ -105,7 +105,7 @@ def app(tmp_path, monkeypatch):
     visitor = AppTest.from_file(str(APP), default_timeout=120)
     visitor.query_params["graph"] = "noise"
     yield visitor.run()
-    visitor.session_state["state"].store.jobs.stop_all()
+    visitor.session_state["state"].jobs.stop_all()
 
 
 @pytest.mark.parametrize("home", PAGES)

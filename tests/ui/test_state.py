@@ -6,7 +6,7 @@ from streamlit.testing.v1 import AppTest
 from explorer.graph.graph import Graph
 from explorer.ui import hosting, launch, trained
 from explorer.ui.navigation import script
-from explorer.ui.store import Dataset
+from explorer.workspace.dataset import Dataset
 
 APP = str(Path(__file__).parents[2] / "app.py")
 
@@ -32,7 +32,11 @@ def test_what_a_link_gets_wrong_falls_back_to_the_default():
 def test_users_own_data_stays_out_of_the_link():
     app, state = open_app(graph="chain", user="u2")
     state.use(Dataset("private.csv", Graph.from_histories({"u2": ["x"], "b": ["y"]}), "upload"))
-    assert not app.run().query_params
+    state.select_user(state.graph.user_index("u2"))
+    address = app.run().query_params
+    assert set(address) == {"graph", "model", "k", "seed", "at"}
+    assert "private" not in str(address) and "u2" not in str(address)
+    assert not state.query
 
 
 def test_k_is_disabled_with_the_reason_and_comes_back():
@@ -70,9 +74,9 @@ def test_a_slow_run_is_offered_and_the_nearest_is_named_but_never_another_graphs
     monkeypatch.setattr(trained, "SMALL_EDGES", 0)
     state.layers = 1
     assert app.run().session_state["shown"] == (3, 36)
-    assert "LightGCN at K=3" in app.caption[0].value
+    assert "LightGCN at K=3" in app.caption[0].value.replace("\\", "")
     app.button("run_train").click().run()
-    assert state.store.jobs.get(f"run {id(state)}").wait(60)
+    assert state.jobs.under("train")[0].wait(60)
     assert app.run().session_state["shown"] == (1, 36)
     state.use_example("chain")
     assert app.run().session_state["shown"] is None
@@ -90,4 +94,4 @@ def test_the_command_has_the_config_files_safe_settings():
     options = launch.options("127.0.0.1", None)
     assert options["browser.gatherUsageStats"] is False
     assert options["client.showErrorDetails"] == "none"
-    assert set(options["server.allowedHosts"]) == {"localhost", "127.0.0.1", "::1"}
+    assert options["server.address"] == "127.0.0.1"

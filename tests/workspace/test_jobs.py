@@ -21,9 +21,9 @@ def until_stopped(job):
 
 
 def test_a_job_gives_its_progress_and_result(jobs):
-    job = jobs.start("sum", lambda job: job.report("half") or 42)
+    job = jobs.start(("sum",), "", lambda job: job.say("half") or 42)
     assert job.wait(SOON)
-    assert (job.running, job.progress, job.result, job.error) == (False, "half", 42, None)
+    assert (job.running, job.doing, job.result, job.error) == (False, "half", 42, None)
 
 
 @pytest.mark.parametrize(
@@ -34,27 +34,34 @@ def test_only_the_users_own_errors_are_shown_in_full(jobs, error, message):
     def fail(job):
         raise error
 
-    job = jobs.start("fail", fail)
+    job = jobs.start(("fail",), "", fail)
     assert job.wait(SOON)
     assert message in job.error
     assert "secret" not in job.error
 
 
-def test_a_new_job_stops_the_one_of_its_name_but_not_another_visitors(jobs):
-    other = Jobs()
-    theirs, first = other.start("train", until_stopped), jobs.start("train", until_stopped)
-    second = jobs.start("train", until_stopped)
+def test_asking_twice_gives_one_job_and_other_inputs_another(jobs):
+    first = jobs.start(("train", "recipes"), "", until_stopped)
+    other = jobs.start(("train", "noise"), "", until_stopped)
+    assert jobs.start(("train", "recipes"), "", until_stopped) is first
+    assert jobs.under("train") == [other, first]
+    assert not first.stop.is_set()
+
+
+def test_work_that_nobody_asked_for_gives_way_to_the_next_in_its_slot_alone(jobs):
+    asked = jobs.start(("train", 1), "", until_stopped)
+    first = jobs.start(("train", 2), "", until_stopped, slot="tab")
+    second = jobs.start(("train", 3), "", until_stopped, slot="tab")
     assert first.wait(SOON)
-    assert second.running
-    assert theirs.running
-    other.stop_all()
+    assert jobs.under() == [second, asked]
+    assert not (asked.stop.is_set() or second.stop.is_set())
 
 
 def test_a_visitor_has_a_limit(jobs):
     for number in range(MOST_PER_VISITOR):
-        jobs.start(str(number), until_stopped)
+        jobs.start((str(number),), "", until_stopped)
     with pytest.raises(InputError, match="Stop one"):
-        jobs.start("one more", until_stopped)
+        jobs.start(("one more",), "", until_stopped)
 
 
 def test_jobs_wait_for_a_place_which_a_resting_job_gives_up(jobs, monkeypatch):
@@ -67,9 +74,9 @@ def test_jobs_wait_for_a_place_which_a_resting_job_gives_up(jobs, monkeypatch):
         with job.resting():
             job.stop.wait(SOON)
 
-    first = jobs.start("first", work_then_rest)
+    first = jobs.start(("first",), "", work_then_rest)
     assert began.wait(SOON)
-    second = jobs.start("second", lambda job: "done")
+    second = jobs.start(("second",), "", lambda job: "done")
     assert not second.wait(0.2)
     rest.set()
     assert second.wait(SOON)

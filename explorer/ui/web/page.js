@@ -1,5 +1,18 @@
-// Streamlit adds a history entry for each change of the query. Back should change the page instead.
-history.pushState = (state, title, url) => {
-  const samePage = new URL(url, location).pathname === location.pathname;
-  History.prototype[samePage ? "replaceState" : "pushState"].call(history, state, title, url);
-};
+// Back and Forward step through the views that the visitor chose.
+if (!window.explorerHistory) {
+  window.explorerHistory = true;
+  let hasActed = false;
+  for (const type of ["pointerdown", "keydown", "input", "popstate"]) {
+    const note = () => {
+      hasActed = type !== "popstate";
+    };
+    addEventListener(type, note, true);
+  }
+
+  // Streamlit adds an entry whenever the address changes, even where a page only fills it in.
+  history.pushState = (state, title, url) => {
+    const isStep = hasActed || new URL(url, location).pathname !== location.pathname;
+    History.prototype[isStep ? "pushState" : "replaceState"].call(history, state, title, url);
+    hasActed = false;
+  };
+}

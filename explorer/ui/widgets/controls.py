@@ -1,8 +1,10 @@
-"""The controls that pages share. Each shows the tab's state, and writes its changes there."""
+"""The controls that pages share. Each shows the selection, and writes its changes there."""
 
 import random
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 from urllib.parse import urlencode
 
@@ -10,22 +12,107 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from explorer.datasets.examples import EXAMPLES
+from explorer.formats.files import File
 from explorer.recommenders.registry import MODELS, card
 from explorer.recommenders.settings import MOST_LAYERS
 from explorer.ui import hosting
 from explorer.ui.state import MOST_SEED, current
-from explorer.ui.widgets.text import safe
+from explorer.ui.widgets.text import refusing, safe
 
 MOST_LISTED = 5000  # options in a select box: a longer list would slow every click
+_WITH_A_DEFAULT = ("segmented_control", "pills", "multiselect")
 
 
-def bound(key: str, value: Any, on_change: Callable[[Any], None]) -> dict[str, Any]:
-    """Arguments that make a widget show `value`, and hand a new choice to `on_change`."""
-    session = st.session_state
-    # Setting it on every run would wipe out what is being typed.
-    if session.get("resend_values") or key not in session or session[key] != value:
+def control(
+    widget: Callable[..., Any],
+    label: str,
+    *options: Any,
+    key: str,
+    value: Any,
+    on_change: Callable[[Any], object],
+    **looks: Any,
+) -> None:
+    """Draw a Streamlit input that shows `value`, and hands a new choice to `on_change`.
+
+    Args:
+        widget: Such as `st.selectbox` or `st.toggle`.
+        label: The widget's.
+        options: The widget's, if it has any.
+        key: Names it within the app.
+        value: What the selection says. The widget keeps no value of its own.
+        on_change: Runs before the rerun. What it raises becomes a message.
+        looks: The widget's other arguments.
+    """
+    session, offered = st.session_state, list(options[0]) if options else None
+    sent = session.setdefault("controls_sent", {})
+    # A select box holds a label, and must hear of it when the label of its value changes.
+    is_offered = offered is not None and not isinstance(value, list) and value in offered
+    shown = looks.get("format_func", str)(value) if is_offered else None
+    if key in session and session[key] != value:
+        if session.get("run_unfinished"):
+            session.controls_overruled[key] = session[key]
         session[key] = value
-    return {"key": key, "on_change": lambda: on_change(session[key])}
+    elif key in session and (session.get("resend_values") or sent.get(key, shown) != shown):
+        session[key] = value  # not on every run, which would wipe out what is being typed
+    sent[key] = shown
+
+    @refusing()
+    def hear() -> None:
+        chosen, overruled = session[key], session.get("controls_overruled", {})
+        is_echo = key in overruled and overruled[key] == chosen  # from a browser that lags
+        is_known = offered is None or looks.get("accept_new_options") or chosen is None
+        several = chosen if isinstance(chosen, list) else [chosen]
+        if not is_echo and (is_known or all(each in (offered or ()) for each in several)):
+            on_change(chosen)
+
+    # An input that the browser mounts late, or on a new page, starts from its default.
+    if widget.__name__ in ("selectbox", "radio"):
+        looks["index"] = offered.index(value) if offered and is_offered else None
+    else:
+        looks["default" if widget.__name__ in _WITH_A_DEFAULT else "value"] = value
+    widget(label, *([] if offered is None else [offered]), key=key, on_change=hear, **looks)
+
+
+def select(label: str, options: Mapping[Any, str], **rest: Any) -> None:
+    """A select box from each option's label. Streamlit needs labels that differ, so they will."""
+    labels = distinct(options)
+    control(st.selectbox, label, labels, format_func=lambda key: labels.get(key, ""), **rest)
+
+
+def switch(
+    label: str,
+    name: str,
+    options: Mapping[str, str],
+    default: str | None = None,
+    *,
+    key: str | None = None,
+    on_change: Callable[[str], None] | None = None,
+    **looks: Any,
+) -> str:
+    """A row of buttons for the selection's choice of this name. Returns that choice."""
+    state = current()
+    value = state.choice(name, options, default)
+    control(
+        st.segmented_control,
+        label,
+        options,
+        key=key or name,
+        value=value,
+        on_change=on_change or partial(state.choose, name),
+        format_func=lambda option: options.get(option, ""),
+        required=True,
+        **looks,
+    )
+    return value
+
+
+def distinct(labels: Mapping[Any, str]) -> dict[Any, str]:
+    seen: Counter[str] = Counter()
+    unique = {}
+    for key, label in labels.items():
+        seen[label] += 1
+        unique[key] = label if seen[label] == 1 else f"{label} #{seen[label]}"
+    return unique
 
 
 @contextmanager
@@ -33,8 +120,25 @@ def whole_run() -> Iterator[None]:
     """A run that is cut short may never reach the browser, so the next sends its values again."""
     session = st.session_state
     session.resend_values, session.run_unfinished = session.get("run_unfinished"), True
+    session.setdefault("controls_overruled", {})
     yield
     session.resend_values = session.run_unfinished = False
+    session.controls_overruled = {}
+
+
+def uploader(label: str, key: str, on_upload: Callable[[File], object], **looks: Any) -> None:
+    """Hand over a file. The box then empties, so that it never names one that is not in use."""
+    turns = st.session_state.setdefault("upload_turns", Counter())
+    inner = f"{key}_{turns[key]}"
+
+    @refusing()
+    def hear() -> None:
+        if upload := st.session_state[inner]:
+            turns[key] += 1
+            on_upload(File(upload.name, upload.getvalue()))
+
+    with st.container(key=key):
+        st.file_uploader(label, key=inner, on_change=hear, **looks)
 
 
 def row(key: str | None = None) -> DeltaGenerator:
@@ -43,29 +147,21 @@ def row(key: str | None = None) -> DeltaGenerator:
 
 def graph_picker() -> None:
     state = current()
-    own = dict(reversed(state.store.datasets.items()))
-    if state.dataset.source != "example":
-        own[state.dataset.name] = state.dataset
-    titles = {f"example:{name}": example.title for name, example in EXAMPLES.items()}
-    # Streamlit tells options apart by their labels.
-    mine = {f"own:{name}": f"{name} (yours)" if name in titles.values() else name for name in own}
-    titles = mine | titles
+    titles = {graph.id: graph.name for graph in state.workspace.graphs()}
+    titles |= {name: example.title for name, example in EXAMPLES.items()}
 
-    def pick(option: str) -> None:
-        kind, _, name = option.partition(":")
-        if kind == "example":
-            state.use_example(name)
-        elif name in own:
-            state.use(own[name])
+    def pick(id: str) -> None:
+        if dataset := state.workspace.dataset(id):
+            state.use(dataset)
 
-    shown = f"{'example' if state.dataset.source == 'example' else 'own'}:{state.dataset.name}"
-    st.selectbox(
+    select(
         "Graph",
         titles,
-        format_func=lambda option: titles.get(option, option),
+        key="graph",
+        value=state.dataset.id,
+        on_change=pick,
         label_visibility="collapsed",
         width=220,
-        **bound("graph", shown, pick),
     )
 
 
@@ -83,16 +179,19 @@ def user_control() -> None:
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xxsmall", width="content"):
         if graph.n_users > MOST_LISTED:
             label = f"User (type any of {graph.n_users:,} ids)"
-            st.text_input(label, width=190, **bound("typed_user", shown, pick))
+            control(st.text_input, label, key="typed_user", value=shown, on_change=pick, width=190)
         else:
-            st.selectbox(
+            control(
+                st.selectbox,
                 "User",
                 graph.user_ids.tolist(),
+                key="user",
+                value=shown,
+                on_change=pick,
                 filter_mode="contains",
                 disabled=user is None,
                 placeholder="No users yet",
                 width=160,
-                **bound("user", shown, pick),
             )
         if graph.n_users > 20:
             st.button(
@@ -105,12 +204,13 @@ def user_control() -> None:
 
 def model_control() -> None:
     state = current()
-    st.selectbox(
+    select(
         "Model",
-        MODELS,
-        format_func=lambda name: card(name).title,
+        {name: card(name).title for name in MODELS},
+        key="model",
+        value=state.model,
+        on_change=lambda name: setattr(state, "model", name),
         width=160,
-        **bound("model", state.model, lambda name: setattr(state, "model", name)),
     )
 
 
@@ -118,13 +218,16 @@ def layers_control() -> None:
     state = current()
     why_not = card(state.model).no_layers
     shown = 0 if why_not else state.layers
-    st.segmented_control(
+    control(
+        st.segmented_control,
         "Layers K" + (" does not apply" if why_not else ""),
         range(MOST_LAYERS + 1),
+        key="layers",
+        value=shown,
+        on_change=lambda layers: setattr(state, "layers", layers),
         required=True,
         disabled=bool(why_not),
         help=why_not or "How many times vectors pass along the edges.",
-        **bound("layers", shown, lambda layers: setattr(state, "layers", layers)),
     )
 
 
@@ -140,10 +243,13 @@ def show_link(query: Mapping[str, object]) -> None:
 
 def seed_control() -> None:
     state = current()
-    st.number_input(
+    control(
+        st.number_input,
         "Seed",
+        key="seed",
+        value=state.seed,
+        on_change=lambda seed: setattr(state, "seed", seed or 0),
         min_value=0,
         max_value=MOST_SEED,
         help="It fixes the split, the starting vectors and the samples.",
-        **bound("seed", state.seed, lambda seed: setattr(state, "seed", seed or 0)),
     )

@@ -117,9 +117,9 @@ def places() -> Places:
     return st.session_state.setdefault("network_places", {})
 
 
-def keep_places_for(name: str) -> None:
-    """Carry the places over to the data set of this name, such as an edited copy of an example."""
-    st.session_state.network_scene = name
+def keep_places_for(id: str) -> None:
+    """Carry the places over to the data set with this id, such as an edited copy of an example."""
+    st.session_state.network_scene = id
 
 
 def remember_place(event: Event) -> None:
@@ -129,7 +129,7 @@ def remember_place(event: Event) -> None:
 
 def _places(graph: Graph, keys: dict[int, str]) -> tuple[int, Places]:
     """The nodes' places, and a number that changes whenever they were laid out afresh."""
-    name, known = current().dataset.name, places()
+    name, known = current().dataset.id, places()
     newcomers = sum(key not in known for key in keys.values())
     if st.session_state.get("network_scene") != name or newcomers > max(3, len(keys) / 2):
         known.clear()

@@ -8,14 +8,12 @@ from explorer.formats.exports import MOST_SHEET_ROWS, TABLE_FORMATS, table_bytes
 from explorer.formats.writers import graph_table
 from explorer.recommenders.registry import card
 from explorer.runs import exports, library
-from explorer.runs.make import refitted
 from explorer.runs.run import Run
 from explorer.runs.serving import recommend
 from explorer.ui import hosting
 from explorer.ui.state import current
-from explorer.ui.widgets import controls
-from explorer.ui.widgets.text import safe, showing_errors
-from explorer.workspace.jobs import Job
+from explorer.ui.widgets import controls, job
+from explorer.ui.widgets.text import action, safe, showing_errors
 
 MOST_ROWS = 20_000_000  # a download is built in memory
 _FORMAT_NAMES = {"csv": "CSV", "xlsx": "Excel", "parquet": "Parquet"}
@@ -30,45 +28,34 @@ def keep_and_export(run: Run) -> Run:
     return run
 
 
+def latest_fit(run: Run) -> Run:
+    """The run's refit, if it has one."""
+    state = current()
+    return state.visitor.refit_of(state.dataset, run) or run
+
+
 def _refit(run: Run) -> Run:
-    store = current().store
-    job = store.jobs.get("refit") if store.kept.get("refitting") == run.record.id else None
-    if job and job.result:
-        run = job.result
+    state, run = current(), latest_fit(run)
     unseen = run.data.n_edges - run.model.graph.n_edges
     if not unseen:
-        st.caption(f":material/check: Fitted on all {run.data.n_edges:,} edges.")
+        fitted = f"Fitted on all {run.data.n_edges:,} edges"
+        st.caption(f":material/check: {fitted}: {safe(state.visitor.title(run))}.")
         return run
-
-    def start() -> None:
-        with showing_errors():
-            store.jobs.start("refit", lambda job: refitted(run, stop=job.stop, report=job.report))
-            store.kept["refitting"] = run.record.id
-
+    refitting = state.jobs.get(("refit", run.record.id))
     with st.container(horizontal=True, vertical_alignment="center"):
-        running = bool(job and job.running)
         st.button(
-            "Refit on all my data", key="refit", type="primary", on_click=start, disabled=running
+            "Refit on all my data",
+            key="refit",
+            type="primary",
+            on_click=action(state.visitor.refit, state.dataset, run),
+            disabled=bool(refitting and refitting.running),
         )
-        if job and running:
-            _progress(job)
-            st.button("Stop", key="refit_stop", on_click=job.stop.set)
-        else:
+        if not job.follow(refitting, "refit_stop"):
             st.caption(
                 f"{unseen:,} edges were held out to score this run. Refit before you export, so "
                 "that the lists learn from them too."
             )
-    if job and job.error:
-        st.error(safe(job.error))
     return run
-
-
-@st.fragment(run_every=0.3)
-def _progress(job: Job[Run]) -> None:
-    if not job.running:
-        st.rerun()
-    progress = job.progress
-    st.progress(progress.step / progress.total if progress and progress.total else 0, "Refitting")
 
 
 def _lists(run: Run) -> None:
@@ -115,19 +102,26 @@ def _keep(run: Run) -> None:
     if hosting.is_shared():
         st.caption("This app serves other machines, so it keeps no runs on disk.")
         return
-    settings = run.settings
+    state, settings, folder = current(), run.settings, library.kept_folder(run)
+    name = library.run_name(run.record, settings.model, settings.layers)
+
+    def rename(new: str) -> None:
+        state.visitor.rename(state.workspace.add_run(state.dataset, run).id, new)
+
     with controls.row():
-        name = st.text_input(
+        controls.control(
+            st.text_input,
             "Name",
-            library.run_name(run.record, settings.model, settings.layers),
-            max_chars=library.MOST_NAME_LENGTH,
             key=f"keep_name_{run.record.id}",
+            value=name,
+            on_change=rename,
+            max_chars=library.MOST_NAME_LENGTH,
             width=380,
         )
         clicked = st.button("Keep this run", icon=":material/save:", key="keep_run")
-    if clicked:
+    if clicked and not folder:
         with showing_errors(), st.spinner("Saving"):
-            library.keep_run(run, name)
+            library.keep_run(run)
     if folder := library.kept_folder(run):
         st.caption(f":material/check: Kept in {safe(folder)}. Find it under Compare, Saved runs.")
 

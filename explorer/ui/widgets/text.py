@@ -1,12 +1,12 @@
 """Showing users' text as text. Streamlit reads Markdown in labels, captions and messages."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import streamlit as st
 
-from explorer.errors import InputError
+from explorer.workspace.jobs import explained
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Links, emoji and icons are found after escapes are undone, so these marks are also set apart.
@@ -22,8 +22,27 @@ def safe(text: object) -> str:
 
 @contextmanager
 def showing_errors() -> Iterator[None]:
-    """Show an InputError as a message, and carry on after the block."""
+    """Show a failure as a message in its place, and carry on after the block."""
     try:
         yield
-    except InputError as error:
-        st.error(safe(error))
+    except Exception as error:
+        st.error(safe(explained(error)))
+
+
+@contextmanager
+def refusing() -> Iterator[None]:
+    """The same for an action, which has no place on the page. It also decorates a callback."""
+    try:
+        yield
+    except Exception as error:
+        st.toast(safe(explained(error)), duration="long")
+
+
+def action(function: Callable[..., object], *arguments: object) -> Callable[[], None]:
+    """A button's callback, whose failure is a message."""
+
+    @refusing()
+    def act() -> None:
+        function(*arguments)
+
+    return act

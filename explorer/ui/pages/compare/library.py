@@ -6,18 +6,18 @@ from pathlib import Path
 
 import streamlit as st
 
-from explorer.datasets.examples import EXAMPLES
+from explorer.graph.split import split_graph
 from explorer.locations import runs_folder
 from explorer.runs import library
 from explorer.runs.run import Run
 from explorer.runs.storage import Manifest, open_run
 from explorer.ui import hosting
 from explorer.ui.pages.compare.lineup import Lineup
-from explorer.ui.pages.compare.views import adopt, go_to
+from explorer.ui.pages.compare.views import go_to
 from explorer.ui.state import current
-from explorer.ui.store import Dataset, example_dataset
 from explorer.ui.widgets import controls
 from explorer.ui.widgets.text import safe, showing_errors
+from explorer.workspace.dataset import Dataset
 
 MOST_LISTED = 20
 
@@ -60,7 +60,7 @@ def _row(folder: Path, manifest: Manifest) -> None:
         with st.popover("Rename"), st.form(f"rename_{key}", border=False):
             name = st.text_input("Name", name, max_chars=library.MOST_NAME_LENGTH)
             if st.form_submit_button("Save the name"):
-                _change(library.rename_run, folder, name)
+                _change(current().visitor.rename_saved, folder, name)
         with st.popover("Delete", key=f"deleting_{key}"):
             if st.button("Delete it for good", key=f"delete_{key}"):
                 _change(library.delete_run, folder)
@@ -79,22 +79,30 @@ def _open(folder: Path) -> None:
     state = current()
     with showing_errors(), st.spinner("Opening"):
         run = open_run(folder)
-        if run.data.digest != state.graph.digest:
-            state.use(_dataset_of(run))
-        adopt(run)
-        st.session_state.setdefault("compare_choices", {})["export"] = run.record.id
+        state.use(_dataset_of(run))
+        state.select_run(run)
+        state.workspace.rename(state.link["run"], run.record.name)
+        state.choose("export", state.link["run"])
         go_to("export")
         st.rerun()
 
 
 def _dataset_of(run: Run) -> Dataset:
-    words, digest = run.record.source, run.data.digest
-    examples = [example_dataset(name) for name in words[:1] if name in EXAMPLES]
-    for known in (*examples, *current().store.datasets.values()):
-        if known.graph.digest == digest:
+    state, words = current(), run.record.source
+    if entry := state.visitor.entry(run):
+        return state.workspace.dataset_of(entry)
+    split = run.split.asked if run.split else "auto"
+    own = (graph.id for graph in state.workspace.graphs() if graph.edges == run.data.n_edges)
+    for id in (state.dataset.id, *words[:1], *own):
+        known = state.workspace.dataset(id)
+        if known and known.graph.digest == run.data.digest and _cuts_alike(known, run):
             return known
     if "--test" in words:  # the test file is not saved with the run
         words = words[: words.index("--test")]
     name = f"{library.data_label(run.record)} (saved)"
-    split = run.split.asked if run.split else "auto"
     return Dataset(name, run.data, "run", split=split, words=tuple(words))
+
+
+def _cuts_alike(dataset: Dataset, run: Run) -> bool:
+    split = run.split and split_graph(dataset.graph, dataset.split, run.split.seed)
+    return run.split is None or (split is not None and split.digest == run.split.digest)

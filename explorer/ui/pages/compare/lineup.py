@@ -11,11 +11,10 @@ from explorer.comparison.results import Comparison, Result, unseen_split
 from explorer.comparison.verdict import Verdict
 from explorer.graph.split import HeldOut, hold_out, why_not_split
 from explorer.recommenders.registry import DEFAULT_MODEL
-from explorer.runs.library import model_title
 from explorer.runs.run import Run
 from explorer.ui import trained
 from explorer.ui.state import current
-from explorer.ui.widgets.controls import bound
+from explorer.ui.widgets.controls import control
 
 MOST_OWN_RUNS = 12
 MOST_SIDE_BY_SIDE = 4
@@ -71,7 +70,8 @@ class Lineup:
 
 def lineup(comparison: Comparison | None, verdict: Verdict | None) -> Lineup:
     runs = {of.title: of.run for of in comparison.results.values()} if comparison else {}
-    own = [run for run in trained.runs() if run not in runs.values()]
+    swept = {run.record.id for run in runs.values()}
+    own = [run for run in trained.runs() if run.record.id not in swept]
     if why_not_split(current().graph):
         usual = [run for k in _DEPTHS_OF_TINY_GRAPHS if (run := trained.exact(k, DEFAULT_MODEL))]
         own = list(dict.fromkeys([*reversed(usual), *own]))
@@ -79,8 +79,7 @@ def lineup(comparison: Comparison | None, verdict: Verdict | None) -> Lineup:
     split = comparison.split.digest if comparison else newest_split
     alike = [run for run in own if unseen_split(run) == split]
     for run in alike[:MOST_OWN_RUNS]:
-        name = run.record.name or model_title(run.settings.model, run.settings.layers)
-        name += " (untuned)" if comparison and not run.record.name else ""
+        name = current().visitor.title(run)
         titles = (name + f" #{copy}" * (copy > 1) for copy in range(1, len(runs) + 2))
         runs[next(title for title in titles if title not in runs)] = run
     return Lineup(comparison, verdict, runs, len(own) - len(alike))
@@ -90,16 +89,19 @@ def choose_runs(
     purpose: str, offered: Iterable[str], usual: list[str], most: int | None = MOST_SIDE_BY_SIDE
 ) -> list[str]:
     """Until the visitor picks, the choice follows `usual` as results arrive."""
-    offered, choices = list(offered), st.session_state.setdefault("compare_choices", {})
-    key = (purpose, current().dataset.key)
-    chosen = [title for title in choices.get(key, usual) if title in offered][:most]
-    st.multiselect(
+    state, offered, key = current(), list(offered), f"runs.{purpose}"
+    wanted = state.link[key].split("\n") if key in state.link else usual
+    chosen = [title for title in dict.fromkeys(wanted) if title in offered][:most]
+    control(
+        st.multiselect,
         "Runs",
         offered,
+        key=f"compare_runs_{purpose}",
+        value=chosen,
+        on_change=lambda titles: state.choose(key, "\n".join(titles)),
         max_selections=most,
         placeholder="Choose runs",
         label_visibility="collapsed",
-        **bound(f"compare_runs_{purpose}", chosen, lambda titles: choices.update({key: titles})),
     )
     return chosen
 

@@ -81,16 +81,18 @@ def show(lineup: Lineup) -> None:
 def _search(graph: Graph) -> None:
     state = current()
     labels = item_labels(graph, "map_search", [] if state.item is None else [state.item])
-    st.selectbox(
+    controls.control(
+        st.selectbox,
         "Find an item",
         labels,
-        index=None,
+        key="map_search",
+        value=state.item,
+        on_change=state.select_item,
         format_func=lambda item: labels.get(item, ""),
         filter_mode="contains",
         placeholder="Pick an item, or click a map",
         label_visibility="collapsed",
         width=300,
-        **controls.bound("map_search", state.item, state.select_item),
     )
 
 

@@ -5,8 +5,8 @@ import streamlit as st
 from explorer.ui.pages.compare import launcher, library, lists, maps, views
 from explorer.ui.pages.compare.lineup import lineup
 from explorer.ui.state import current
-from explorer.ui.widgets.controls import bound
-from explorer.ui.widgets.text import safe
+from explorer.ui.widgets.controls import control
+from explorer.ui.widgets.text import safe, showing_errors
 
 VIEWS = {
     "depth": ("Depth", views.depth),
@@ -24,13 +24,16 @@ comparison, verdict = launcher.show()
 
 view = state.link.get("compare", "")
 view = view if view in VIEWS else "depth"
-st.segmented_control(
+control(
+    st.segmented_control,
     "View",
     VIEWS,
+    key="compare_view",
+    value=view,
+    on_change=views.go_to,
     format_func=lambda name: VIEWS[name][0],
     required=True,
     label_visibility="collapsed",
-    **bound("compare_view", view, views.go_to),
 )
-with st.container(key=f"compare_{view}"):
+with st.container(key=f"compare_{view}"), showing_errors():
     VIEWS[view][1](lineup(comparison, verdict))

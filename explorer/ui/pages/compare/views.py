@@ -1,25 +1,25 @@
 """The views of accuracy: by depth, by model and by who gains. And the way out for a run."""
 
+from functools import partial
+
 import streamlit as st
 
 from explorer.comparison.figures import depth_caption, depth_figure, gains_figure, models_figure
 from explorer.comparison.standings import BREAKDOWNS, MEASURES, standings
 from explorer.comparison.verdict import method
-from explorer.recommenders.registry import card
-from explorer.runs.library import run_name
-from explorer.runs.run import Run
 from explorer.ui import navigation, trained
 from explorer.ui.pages.compare.lineup import Lineup, choose_runs, nothing_yet
 from explorer.ui.state import current
 from explorer.ui.widgets import controls
 from explorer.ui.widgets.chart import chart
 from explorer.ui.widgets.run_actions import keep_and_export
+from explorer.workspace.entries import run_id
 
 _WHAT_HAPPENS = """
 **Compare depths** answers in one sentence whether passing signals along the graph makes for better
 recommendations.
 
-1. A tenth of the edges is set aside for validation, and another tenth for the test.
+1. Some edges are set aside for validation, and as many again for the test.
 2. LightGCN is trained with no layers (K=0, which is matrix factorisation) and at each depth. Every
    depth gets the same tuning, and several seeds.
 3. The depth that does best on validation meets K=0 on the test edges. So do three simple
@@ -29,15 +29,6 @@ recommendations.
 
 def go_to(view: str) -> None:
     current().link["compare"] = view
-
-
-def adopt(run: Run) -> None:
-    """Make a run of the current graph the one that every page shows."""
-    state = current()
-    state.model, state.seed = run.settings.model, run.settings.seed
-    if not card(state.model).no_layers:
-        state.layers = run.settings.layers
-    trained.add(run)
 
 
 def depth(lineup: Lineup) -> None:
@@ -59,12 +50,12 @@ def models(lineup: Lineup) -> None:
         return
     with controls.row():
         titles = choose_runs("models", lineup.runs, list(lineup.runs), most=None)
-        form = st.segmented_control(
-            "Form", ["Table", "Chart"], default="Table", required=True, label_visibility="collapsed"
+        form = controls.switch(
+            "Form", "form", {"table": "Table", "chart": "Chart"}, label_visibility="collapsed"
         )
     with st.spinner("Scoring"):
         results = lineup.results(titles)
-    if results and form == "Chart":
+    if results and form == "chart":
         height, description = 50 + 32 * len(results), "Each model's measures"
         chart(models_figure(results), key="models_chart", height=height, description=description)
     elif results:
@@ -95,13 +86,9 @@ def gains(lineup: Lineup) -> None:
         return
     usual = lineup.verdict.layers if lineup.verdict else deeper[0]
     with st.container(horizontal=True, vertical_alignment="center"):
-        layers = st.segmented_control(
-            "Depth",
-            deeper,
-            default=usual,
-            format_func="K={}".format,
-            required=True,
-            label_visibility="collapsed",
+        offered = {str(layers): f"K={layers}" for layers in deeper}
+        layers = int(
+            controls.switch("Depth", "gains", offered, str(usual), label_visibility="collapsed")
         )
         st.caption("Against no layers, with 95% intervals. Green and red mark clear differences.")
     columns = st.columns(len(BREAKDOWNS), gap="large")
@@ -112,27 +99,26 @@ def gains(lineup: Lineup) -> None:
 
 
 def export(lineup: Lineup) -> None:
-    own = {run: title for title, run in lineup.runs.items()}
-    for run in trained.runs():
-        name = run_name(run.record, run.settings.model, run.settings.layers)
-        own.setdefault(run, f"{name} ({'refitted' if run.record.refitted else run.record.id[:4]})")
-    if not own:
+    state = current()
+    titles = {run: title for title, run in lineup.runs.items()}
+    titles |= {run: state.visitor.title(run) for run in trained.runs() if run not in titles}
+    if not titles:
         nothing_yet("Runs to keep and export")
         return
-    by_id = {run.record.id: run for run in own}
-    verdict, choices = lineup.verdict, st.session_state.setdefault("compare_choices", {})
-    usual = (verdict.rival or verdict.best).run if verdict else next(iter(own))
-    run = by_id.get(choices.get("export"), usual)
+    by_id, verdict = {run_id(run.record): run for run in titles}, lineup.verdict
+    usual = (verdict.rival or verdict.best).run if verdict else next(iter(titles))
+    chosen = state.choice("export", by_id, run_id(usual.record))
     with controls.row():
-        st.selectbox(
+        controls.select(
             "Run",
-            by_id,
-            format_func=lambda id: own[by_id[id]] if id in by_id else id,
+            {id: titles[run] for id, run in by_id.items()},
+            key="export_run",
+            value=chosen,
+            on_change=partial(state.choose, "export"),
             width=380,
-            **controls.bound("export_run", run.record.id, lambda id: choices.update(export=id)),
         )
         explain = st.button("Explain its lists in Explore", key="export_explore")
-    run = keep_and_export(run)
+    run = keep_and_export(by_id[chosen])
     if explain:
-        adopt(run)
+        state.select_run(run)
         st.switch_page(navigation.page("explore"))

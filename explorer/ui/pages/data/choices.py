@@ -14,11 +14,12 @@ from explorer.formats.delimited import SEPARATORS
 from explorer.formats.options import NO_COLUMN, ROLES, ChoiceNeeded, DataOptions, flag
 from explorer.graph.events import date_text
 from explorer.graph.split_kinds import chosen_day
-from explorer.ui.pages.data.draft import Draft, change
+from explorer.ui.pages.data.draft import change
 from explorer.ui.state import current
 from explorer.ui.widgets.chart import chart
-from explorer.ui.widgets.controls import bound
+from explorer.ui.widgets.controls import control
 from explorer.ui.widgets.text import safe
+from explorer.workspace.reading import Draft
 
 _OPTIONS = {option.name: option for option in fields(DataOptions)}
 _LABELS = {name: name.removesuffix("_column").replace("_", " ").capitalize() for name in _OPTIONS}
@@ -49,10 +50,17 @@ def show_trouble(draft: Draft) -> None:
         st.warning(safe(error.question), icon=":material/help:")
 
         def answer(choice: str) -> None:
-            change(draft, **{error.option: choice})
+            change(**{error.option: choice})
 
         if len(error.answers) > _MOST_BUTTONS:
-            st.selectbox(_LABELS[error.option], error.answers, **bound("answer", None, answer))
+            control(
+                st.selectbox,
+                _LABELS[error.option],
+                error.answers,
+                key="answer",
+                value=None,
+                on_change=answer,
+            )
             return
         with st.container(horizontal=True, key="answers"):
             for place, choice in enumerate(error.answers):
@@ -71,7 +79,7 @@ def show_choices(draft: Draft) -> None:
         histogram, threshold, others = st.columns([3, 2, 2], gap="medium")
         with histogram:
             if draft.ratings:
-                figure = rating_figure(draft.ratings, draft.options.min_rating)
+                figure = rating_figure(draft.ratings, draft.origin.options.min_rating)
                 chart(figure, key="ratings", height=140, description="Rows by rating")
             else:
                 st.caption("There are no ratings, so every row counts alike.")
@@ -82,7 +90,7 @@ def show_choices(draft: Draft) -> None:
 
 
 def _columns(draft: Draft, names: list[str]) -> None:
-    now = draft.choices | draft.options.changed()
+    now = draft.choices | draft.origin.options.changed()
 
     def pick(option: str, name: str) -> None:
         """A column has one role, so the role that had it gets the one that is given up."""
@@ -90,7 +98,7 @@ def _columns(draft: Draft, names: list[str]) -> None:
         swap = {both[option]: now.get(option)} if now.get(both.get(option, "")) == name else {}
         no_ratings = {"min_rating": None} if option == "rating_column" else {}
         no_times = {"split": "auto"} if option == "time_column" and name == NO_COLUMN else {}
-        change(draft, **{option: name}, **swap, **no_ratings, **no_times)
+        change(**{option: name}, **swap, **no_ratings, **no_times)
 
     with st.container(horizontal=True, gap="xsmall"):
         for role in ROLES:
@@ -100,12 +108,15 @@ def _columns(draft: Draft, names: list[str]) -> None:
             shown = (
                 now.get(option) if now.get(option) in offered else None if required else NO_COLUMN
             )
-            st.selectbox(
+            control(
+                st.selectbox,
                 _LABELS[option] + " (item table)" * bool(of_items and role == "title"),
                 offered,
+                key=option,
+                value=shown,
+                on_change=partial(pick, option),
                 placeholder="Choose",
                 width=122,
-                **bound(option, shown, partial(pick, option)),
             )
 
 
@@ -123,7 +134,7 @@ def _layout(draft: Draft) -> None:
         offers["items_id_column"] = ("auto", *draft.item_columns)
 
     def pick(option: str, choice: str) -> None:
-        change(draft, **{option: _OPTIONS[option].default if choice == "auto" else choice})
+        change(**{option: _OPTIONS[option].default if choice == "auto" else choice})
 
     is_stuck = draft.preview is None and not isinstance(draft.error, ChoiceNeeded)
     with (
@@ -131,21 +142,27 @@ def _layout(draft: Draft) -> None:
         st.container(horizontal=True, gap="xsmall"),
     ):
         for option, offered in offers.items():
-            shown = getattr(draft.options, option) or "auto"
-            st.selectbox(
+            shown = getattr(draft.origin.options, option) or "auto"
+            control(
+                st.selectbox,
                 _LABELS[option],
                 list(dict.fromkeys([*offered, shown])),
+                key=option,
+                value=shown,
+                on_change=partial(pick, option),
                 accept_new_options=option in ("encoding", "separator"),
                 help=_OPTIONS[option].metadata["help"].replace("DATA", "the file"),
                 width=160,
-                **bound(option, shown, partial(pick, option)),
             )
-        st.text_input(
+        control(
+            st.text_input,
             "Sheet",
+            key="sheet",
+            value=draft.origin.options.sheet or "",
+            on_change=lambda name: pick("sheet", name or "auto"),
             placeholder="auto",
             help=_OPTIONS["sheet"].metadata["help"],
             width=160,
-            **bound("sheet", draft.options.sheet or "", lambda name: pick("sheet", name or "auto")),
         )
 
 
@@ -154,26 +171,34 @@ def _threshold(draft: Draft) -> None:
     if len(levels) < 2:
         st.slider(_LABELS["min_rating"], 0, 5, disabled=True, help="It needs ratings that differ.")
         return
-    shown = draft.options.min_rating if draft.options.min_rating in levels else levels[0]
+    shown = (
+        draft.origin.options.min_rating if draft.origin.options.min_rating in levels else levels[0]
+    )
 
     def pick(level: float) -> None:
-        change(draft, min_rating=None if level == levels[0] else level)
+        change(min_rating=None if level == levels[0] else level)
 
-    st.select_slider(
+    control(
+        st.select_slider,
         _LABELS["min_rating"],
         levels,
+        key="min_rating",
+        value=shown,
+        on_change=pick,
         format_func=lambda level: str(level).removesuffix(".0"),
         help="An edge means “liked”, so low ratings are often better left out.",
-        **bound("min_rating", shown, pick),
     )
 
 
 def _degree_and_split(draft: Draft) -> None:
-    st.number_input(
+    control(
+        st.number_input,
         "Fewest edges per node",
+        key="min_degree",
+        value=draft.origin.options.min_degree,
+        on_change=lambda n: change(min_degree=n or 0),
         min_value=0,
         help="Users and items with fewer are removed, until the rest all have enough (a k-core).",
-        **bound("min_degree", draft.options.min_degree, lambda n: change(draft, min_degree=n or 0)),
     )
     if draft.loaded and draft.loaded.test:
         kinds, why = ["published"], "This data set comes with its own test edges."
@@ -182,26 +207,32 @@ def _degree_and_split(draft: Draft) -> None:
     else:
         kinds = ["auto", "date", "time", "random"]
         why = "A per-user split lets the model see other users' futures; one date does not."
-    day = chosen_day(draft.options.split)
-    shown = "date" if day else draft.options.split
+    day = chosen_day(draft.origin.options.split)
+    shown = "date" if day else draft.origin.options.split
     shown = shown if shown in kinds else kinds[0]
-    st.selectbox(
+    control(
+        st.selectbox,
         "Hold out for testing",
         kinds,
+        key="split",
+        value=shown,
+        on_change=lambda kind: change(split=kind),
         format_func=lambda kind: SPLIT_NAMES[kind].capitalize(),
         disabled=len(kinds) == 1,
         help=why,
-        **bound("split", shown, lambda kind: change(draft, split=kind)),
     )
     if shown == "date" and draft.loaded and draft.loaded.graph.dated:
         times = draft.loaded.graph.times
         assert times is not None
         first, last = (date.fromisoformat(date_text(t)[:10]) for t in (times.min(), times.max()))
-        st.date_input(
+        control(
+            st.date_input,
             "Test from",
+            key="split_day",
+            value=day,
+            on_change=lambda new: change(split=str(new or "date")),
             min_value=min(first, day or first),
             max_value=max(last, day or last),
             format="YYYY-MM-DD",
             help="Left empty, the newest tenth of the edges is tested.",
-            **bound("split_day", day, lambda new: change(draft, split=str(new or "date"))),
         )

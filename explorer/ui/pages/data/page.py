@@ -10,6 +10,7 @@ from explorer.ui.pages.data.sources import show_sources
 from explorer.ui.pages.data.summary import show_account, show_portrait
 from explorer.ui.state import current
 from explorer.ui.widgets.text import safe
+from explorer.workspace.reading import name_of
 
 
 def show() -> None:
@@ -19,8 +20,7 @@ def show() -> None:
         show_sources()
     with contents.container(gap="xsmall"):
         with st.container():  # always there, so that the widgets below keep their places
-            draft.finish()
-        shown = draft.shown()
+            shown = draft.settle()
         if shown is None:
             _heading()
             show_portrait()
@@ -28,7 +28,9 @@ def show() -> None:
         if shown.loaded and not shown.error:
             _heading(shown.loaded.titled_items)
         else:
-            st.subheader(safe(shown.name))
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.subheader(safe(name_of(shown.origin)))
+                st.button("Dismiss", key="dismiss", icon=":material/close:", on_click=draft.dismiss)
         with st.container(gap="xsmall"):
             show_trouble(shown)
             if shown.loaded and shown.loaded.notes:

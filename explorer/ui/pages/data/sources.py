@@ -7,71 +7,70 @@ from explorer.datasets.examples import EXAMPLES
 from explorer.datasets.load import File
 from explorer.ui import hosting
 from explorer.ui.pages.data import draft
-from explorer.ui.pages.data.draft import PASTED, Draft
 from explorer.ui.state import current
+from explorer.ui.widgets import controls
 from explorer.ui.widgets.text import safe
+from explorer.workspace.reading import PASTED, with_items
 
 
 def show_sources() -> None:
     sources = {"Upload": _upload, "Paste": _paste, "Examples": _examples, "Catalogue": _catalogue}
-    chosen = st.segmented_control(
-        "Source",
-        sources,
-        default="Upload",
-        required=True,
-        key="source",
-        label_visibility="collapsed",
-        persist_state="session",
-        width="stretch",
+    names = {name.lower(): name for name in sources}
+    chosen = controls.switch(
+        "Source", "source", names, label_visibility="collapsed", width="stretch"
     )
-    sources[chosen]()
+    sources[names[chosen]]()
 
 
 def _upload() -> None:
-    st.file_uploader(
-        "Interactions: who had which item", key="interactions", on_change=_interactions_changed
-    )
-    st.file_uploader(
-        "Item table (optional): titles, categories", key="items", on_change=_items_changed
-    )
+    controls.uploader("Interactions: who had which item", "interactions", _take_interactions)
+    controls.uploader("Item table (optional): titles, categories", "items", _take_items)
+    _item_table()
     st.caption(
         "CSV and other delimited text, Excel, Parquet, JSON, adjacency lists, a user-by-item "
         "matrix or GraphML; plain, gzip or zip. Two columns are enough: a user and an item."
     )
     st.caption(
-        "Your file is held in the host's memory for this tab alone, and is never saved."
+        "Your file is held in the host's memory for this browser alone, and is never saved."
         if hosting.is_shared()
-        else "Your file stays on this computer."
+        else "Your file stays on this computer, in your workspace."
     )
 
 
-def _uploaded(key: str) -> File | None:
-    upload = st.session_state.get(key)
-    return None if upload is None else File(upload.name, upload.getvalue())
+def _take_interactions(file: File) -> None:
+    draft.read(file, st.session_state.pop("waiting_items", None))
 
 
-def _interactions_changed() -> None:
-    if file := _uploaded("interactions"):
-        draft.start(Draft(file, _uploaded("items")))
-
-
-def _items_changed() -> None:
-    # Both files may arrive at once, before the first has been read.
-    if (shown := draft.shown()) and not draft.is_reading():
-        other_items = Draft(shown.source, _uploaded("items"), shown.options, shown.table)
-        draft.change(other_items, title_column=None, category_column=None, items_id_column=None)
+def _take_items(file: File | None) -> None:
+    """It goes with the data that was last asked for, or else waits for the next."""
+    if origin := draft.origin():
+        draft.read_again(with_items(origin, file))
     else:
-        _interactions_changed()
+        st.session_state.waiting_items = file
+
+
+def _item_table() -> None:
+    origin = draft.origin()
+    items = origin.items if origin else st.session_state.get("waiting_items")
+    if items:
+        with st.container(horizontal=True, vertical_alignment="center", key="item_table"):
+            st.caption(
+                safe(f"Item table: {items.name}" + ("" if origin else ", waiting for interactions"))
+            )
+            st.button(
+                "Remove", key="remove_items", type="tertiary", on_click=_take_items, args=(None,)
+            )
 
 
 def _paste() -> None:
     def read() -> None:
-        draft.start(Draft(File(PASTED, st.session_state.pasted.encode("utf-8-sig", "replace"))))
+        draft.read(File(PASTED, st.session_state.pasted.encode("utf-8-sig", "replace")))
 
     with st.form("paste", border=False):
         st.text_area(
             "Cells from a spreadsheet, or a line for each user",
             key="pasted",
+            persist_state="session",
             height=240,
             placeholder="Ana: Dal, Chana masala\nBen: Dal, Laksa\nCleo: Laksa, Kimchi stew",
         )
@@ -107,8 +106,8 @@ def _catalogue() -> None:
         key="fetch",
         type="primary",
         disabled=out_of_reach,
-        on_click=draft.start,
-        args=(Draft(entry),),
+        on_click=draft.read,
+        args=(name,),
     )
     if out_of_reach:
         st.caption("Visitors cannot save to this computer, so only the host can download it.")

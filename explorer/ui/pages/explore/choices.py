@@ -1,14 +1,13 @@
 """What the visitor has chosen on this page. For examples, it travels in the link."""
 
 from collections.abc import Callable, Collection, Mapping
-from functools import partial
 from typing import Any, TypeVar
 
 import streamlit as st
 
 from explorer.graph.nodes import find_node, is_user
 from explorer.ui.state import current
-from explorer.ui.widgets.controls import bound
+from explorer.ui.widgets import controls
 from explorer.ui.widgets.diagram import Event
 from explorer.ui.widgets.network import remember_place
 
@@ -35,15 +34,11 @@ Value = TypeVar("Value")
 
 def chosen(name: str, options: Collection[str]) -> str:
     """The option kept under this name; the first is the default."""
-    value = current().link.get(name)
-    return value if value in options else next(iter(options))  # type: ignore[return-value]
+    return current().choice(name, options)
 
 
 def choose(name: str, value: object | None) -> None:
-    if value is None:
-        current().link.pop(name, None)
-    else:
-        current().link[name] = str(value)
+    current().choose(name, value)
 
 
 def switch(
@@ -54,12 +49,9 @@ def switch(
     **looks: Any,
 ) -> str:
     """A row of buttons for one choice."""
-    value = chosen(name, options)
-    tied = bound(f"explore_{name}", value, on_change or partial(choose, name))
-    st.segmented_control(
-        label, options, format_func=options.__getitem__, required=True, **tied, **looks
+    return controls.switch(
+        label, name, options, key=f"explore_{name}", on_change=on_change, **looks
     )
-    return value
 
 
 def view() -> str:
@@ -87,23 +79,6 @@ def open_panel(name: str | None) -> None:
         choose("picture", "plain")
         if view() not in ("hops", *EDITABLE_VIEWS):
             choose("view", "hops")
-
-
-def drop_stale_choices() -> None:
-    """Another user becomes the start again, another K shows its last layer, and so on."""
-    state = current()
-    now = (state.user, state.layers, state.graph.digest, state.model)
-    user, layers, graph, model = st.session_state.get("explore_seen", now)
-    if user != state.user:
-        choose("centre", None)
-        choose("open", None)
-    if layers != state.layers:
-        choose("layer", None)
-    if model != state.model:
-        choose("picture", None)
-    if graph != state.graph.digest:
-        st.session_state.pop("explore_results", None)
-    st.session_state.explore_seen = now
 
 
 def follow(event: Event) -> None:
@@ -135,7 +110,10 @@ def follow(event: Event) -> None:
 
 def remembered(name: str, inputs: tuple, compute: Callable[[], Value]) -> Value:
     """The last result of this name, while its inputs stay the same. It belongs to the one tab."""
-    results = st.session_state.setdefault("explore_results", {})
+    graph, results = st.session_state.get("explore_results", (None, {}))
+    if graph is not current().graph:
+        results = {}
+        st.session_state.explore_results = current().graph, results
     if name not in results or results[name][0] != inputs:
         results.pop(name, None)  # frees a large one before the next is made
         results[name] = (inputs, compute())

@@ -19,7 +19,7 @@ from explorer.ui.pages.explore import choices, inputs
 from explorer.ui.pages.explore.scene import HEIGHT, TOP, Scene
 from explorer.ui.state import current
 from explorer.ui.widgets.chart import chart
-from explorer.ui.widgets.controls import bound
+from explorer.ui.widgets.controls import control
 from explorer.ui.widgets.diagram import describe, diagram
 from explorer.ui.widgets.text import safe
 
@@ -45,7 +45,7 @@ def show_depths(scene: Scene) -> None:
     graph, centre = scene.graph, scene.centre
     for_user = is_user(graph, centre)
     lists = {
-        depth: probe.top(centre, TOP)
+        depth: (scene.top if scene.user_is_cold else probe.top(centre, TOP))
         if for_user
         else probe.nearest_items(centre - graph.n_users, TOP)
         for depth, (probe, _) in probes.items()
@@ -74,7 +74,7 @@ def show_depths(scene: Scene) -> None:
         "depths": [column(depth, points) for depth, points in zip(probes, maps, strict=True)],
         "points": [describe(graph, node) for node in nodes],
         "totals": {"user": graph.n_users, "item": graph.n_items},
-        "measure": "score" if for_user else "cosine",
+        "measure": ("users" if scene.user_is_cold else "score") if for_user else "cosine",
         "current": scene.layers,
     }
     height = HEIGHT - (0 if complete else NOTE_HEIGHT)
@@ -90,13 +90,17 @@ def _probes(scene: Scene) -> tuple[dict[int, tuple[Probe, str]], bool]:
     for depth in DEPTHS:
         if run := runs.get(depth):
             probe, basis = inputs.trained_probe(run, f"trained {depth}"), "trained"
+            if entry := current().visitor.entry(run):
+                basis = entry.label
         elif scene.probe and scene.probe.linear:
             probe, basis = scene.probe, "untrained"
             if learned and scene.run:
                 basis = f"trained at K={scene.run.settings.layers}"
         else:
             continue
-        if last_only or not run:
+        if inputs.mix_kind() == "hand" and depth == scene.layers and scene.probe:
+            probe, basis = scene.probe, "your layer weights"
+        elif last_only or not run:
             weights = (last_layer_weights if last_only else average_weights)(depth)
             probe = _mixed(probe, weights)
         probes[depth] = (probe, "last layer only" if last_only else basis)
@@ -109,7 +113,7 @@ def _mixed(probe: Probe, weights: tuple[float, ...]) -> Probe:
 
 
 def _start_at_random(wanted: bool) -> None:
-    choices.choose("start", "random" if wanted else None)
+    choices.choose("deep", "random" if wanted else None)
 
 
 def show_too_deep(scene: Scene) -> None:
@@ -118,7 +122,8 @@ def show_too_deep(scene: Scene) -> None:
         st.info("Users can only grow alike once at least two of them have an edge.")
         return
     own = scene.probe.linear if scene.probe else None
-    model = own or inputs.random_probe(graph, current().layers).linear
+    at_random = choices.chosen("deep", ("shown", "random")) == "random"
+    model = inputs.random_probe(graph, current().layers).linear if at_random or not own else own
     assert model
     with st.container(), st.spinner("Passing the vectors through many layers"):
         curves = choices.remembered("smoothing", (model,), lambda: smoothing(model))
@@ -139,9 +144,12 @@ def show_too_deep(scene: Scene) -> None:
         )
         st.markdown(f"Last layer alone: {last}.  \nAverage: {average}.")
         if own:
-            st.toggle(
+            control(
+                st.toggle,
                 "Start from random vectors",
-                **bound("deep_random", inputs.start_kind() == "random", _start_at_random),
+                key="deep_random",
+                value=at_random,
+                on_change=_start_at_random,
             )
         else:
             st.caption("This is LightGCN's propagation, from random starting vectors.")
@@ -150,7 +158,7 @@ def show_too_deep(scene: Scene) -> None:
         with st.spinner("Finding the graph's eigenvalues"):
             found = choices.remembered("spectrum", (graph,), lambda: spectrum(graph))
         chart(
-            filter_figure(found, model.layer_weights),
+            filter_figure(found, (own or model).layer_weights),
             key="filter",
             height=HEIGHT - 135,
             description="The filter over the graph's eigenvalues",

@@ -1,5 +1,6 @@
 """The panel for building a graph: the ripple of the last edit, typed lines, new graphs, files."""
 
+import json
 from collections.abc import Callable
 from itertools import cycle
 from typing import Any
@@ -8,11 +9,10 @@ import streamlit as st
 
 from explorer.datasets.generator import Planted, generate
 from explorer.datasets.load import load
-from explorer.editor import edits
+from explorer.editor import edits, merging
 from explorer.editor.ripple import Ripple
 from explorer.explanation.layers import Probe
 from explorer.formats.exports import table_bytes
-from explorer.formats.files import File
 from explorer.formats.writers import graph_table, graphml_bytes
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
@@ -20,7 +20,7 @@ from explorer.graph.nodes import node_name
 from explorer.theme import shorten
 from explorer.ui.pages.explore import choices, editing, inputs
 from explorer.ui.pages.explore.scene import TOP, Scene
-from explorer.ui.state import MOST_SEED
+from explorer.ui.state import MOST_SEED, current
 from explorer.ui.widgets import controls
 from explorer.ui.widgets.text import safe
 from explorer.ui.widgets.top_list import top_list
@@ -48,12 +48,12 @@ GENERATOR = {
 
 
 def show_editor(scene: Scene) -> None:
-    past, too_large = editing.history(), edits.why_not_editable(scene.known)
+    (past, future), too_large = editing.steps(), edits.why_not_editable(scene.known)
     with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
         tool = choices.switch("Tool", "tool", TOOLS, label_visibility="collapsed")
         st.space("stretch")
-        st.button("Undo", key="undo", disabled=not past.past, on_click=editing.undo)
-        st.button("Redo", key="redo", disabled=not past.future, on_click=editing.redo)
+        st.button("Undo", key="undo", disabled=not past, on_click=editing.undo)
+        st.button("Redo", key="redo", disabled=not future, on_click=editing.redo)
     with st.container(key="refusal"):
         if refusal := st.session_state.get("edit_refusal"):
             st.error(safe(refusal))
@@ -71,19 +71,43 @@ def show_editor(scene: Scene) -> None:
 
 
 def _show_lines(graph: Graph) -> None:
-    def use_lines() -> None:
-        editing.attempt(lambda: edits.from_lines(st.session_state[key], graph))
+    """What is typed is kept until it is used, and then adds to any edits that were made since."""
+    state, lines = current(), edits.to_lines(graph)
 
-    key = f"lines_{graph.digest}"
-    with st.form("lines", border=False):
-        label = "One user a line, then their items, as in Ana: Dal, Laksa"
-        st.text_area(label, edits.to_lines(graph), height=290, key=key)
-        st.form_submit_button("Use these lines", type="primary", on_click=use_lines)
+    def unsent() -> dict[str, str]:
+        return state.workspace.texts(state.dataset.id, editing.UNSENT_LINES)
+
+    def keep(text: str | None) -> None:
+        base = unsent().get("base", lines)
+        note = None if text in (None, base) else json.dumps({"base": base, "text": text})
+        state.workspace.write_note(state.dataset.id, editing.UNSENT_LINES, note)
+
+    def use_lines() -> None:
+        keep(st.session_state.lines)
+        typed = {"base": lines, "text": lines} | unsent()
+        if editing.attempt(lambda now: merging.merged(typed["base"], typed["text"], now)):
+            keep(None)
+            choices.choose("tool", "ripple" if editing.last_change() else "lines")
+
+    controls.control(
+        st.text_area,
+        "One user a line, then their items, as in Ana: Dal, Laksa",
+        key="lines",
+        value=unsent().get("text", lines),
+        on_change=keep,
+        height=290,
+    )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.button("Use these lines", key="use_lines", type="primary", on_click=use_lines)
+        if unsent():
+            st.button("Discard", key="discard_lines", on_click=keep, args=(None,))
+        if unsent().get("base", lines) != lines:
+            st.caption("The graph has changed since you typed. Both changes will be kept.")
 
 
 def _show_new_graphs() -> None:
     def start(make: Callable[[], Graph | Planted], name: str) -> None:
-        if editing.attempt(make, name):
+        if editing.begin(make, name):
             choices.choose("view", "graph")
 
     def generated() -> Planted:
@@ -98,22 +122,18 @@ def _show_new_graphs() -> None:
 
 
 def _show_files(graph: Graph) -> None:
-    def open_upload() -> None:
-        if file := st.session_state.graph_file:
-            editing.attempt(lambda: load(File(file.name, file.getvalue())).graph, file.name)
-
     with controls.row():
         for label, name, contents in (
             ("Download CSV", "graph.csv", lambda: table_bytes(graph_table(graph))),
             ("Download GraphML", "graph.graphml", lambda: graphml_bytes(graph)),
         ):
             st.download_button(label, contents, name, on_click="ignore")
-    st.file_uploader(
+    controls.uploader(
         "Load either back. For other files, the Data page lets you check the columns.",
+        "graph_file",
+        lambda file: editing.begin(lambda: load(file).graph, file.name),
         type=["csv", "graphml"],
         max_upload_size=20,
-        key="graph_file",
-        on_change=open_upload,
     )
 
 

@@ -2,23 +2,24 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from itertools import count
 
 import streamlit as st
 
 from explorer.datasets.generator import Planted
-from explorer.editor import edits
-from explorer.editor.edits import History
+from explorer.editor import edits, merging
 from explorer.editor.ripple import Ripple, ripple
 from explorer.errors import InputError
 from explorer.explanation.layers import Probe, average_weights
 from explorer.graph.graph import Graph
-from explorer.ui.pages.explore import choices
-from explorer.ui.plan import standard_plan
+from explorer.ui.pages.explore import choices, inputs
 from explorer.ui.state import current
-from explorer.ui.store import Dataset
 from explorer.ui.widgets.diagram import Event
 from explorer.ui.widgets.network import keep_places_for, places
+from explorer.ui.widgets.text import refusing
+from explorer.workspace.dataset import Dataset
+from explorer.workspace.entries import GraphEntry
+
+UNSENT_LINES = "lines"  # a note of what is typed, and of the lines that it started from
 
 
 @dataclass(frozen=True)
@@ -28,23 +29,19 @@ class Change:
     model: str
 
 
-def history() -> History[Dataset]:
-    """It starts anew whenever the graph was picked elsewhere."""
-    dataset = current().dataset
-    if (
-        "edit_history" not in st.session_state
-        or st.session_state.edit_history.present is not dataset
-    ):
-        st.session_state.edit_history = History(dataset)
-    return st.session_state.edit_history
+def steps() -> tuple[int, int]:
+    """How many edits can be undone, and how many redone."""
+    state = current()
+    entry = state.workspace.entries.get(state.dataset.id)
+    return (len(entry.past), len(entry.future)) if isinstance(entry, GraphEntry) else (0, 0)
 
 
 def last_change() -> Change | None:
     """The last edit, seen at the present K, for as long as its graph and model are shown."""
     state, change = current(), st.session_state.get("edit_change")
-    if not change or change.after is not state.graph or change.model != state.model:
+    if not change or change.after.digest != state.graph.digest or change.model != state.model:
         return None
-    before, layers = change.before, standard_plan().layers
+    before, layers = change.before, state.plan().layers
     if not before.linear or before.linear.settings.layers == layers:
         return change
     return choices.remembered(
@@ -67,90 +64,102 @@ def is_open() -> bool:
     return wanted and not edits.why_not_editable(current().graph)
 
 
-def attempt(make: Callable[[], Graph | Planted], new_name: str | None = None) -> bool:
-    """Move on to the graph that `make` gives, or keep its refusal for the panel to show."""
+def attempt(edit: Callable[[Graph], Graph]) -> bool:
+    """Apply an edit, or keep its refusal for the panel to show.
+
+    A built graph changes in place, after any edits from other tabs. Any other graph is copied.
+    """
+    state = current()
+
+    def edited(dataset: Dataset) -> Dataset:
+        graph = edit(dataset.graph)
+        is_same = graph.digest == dataset.graph.digest
+        return dataset if is_same else Dataset(f"{dataset.title}, edited", graph, "built")
+
     try:
-        made = make()
+        if state.dataset.source == "built":
+            _move_to(state.workspace.edit_graph(state.dataset.id, edited))
+        elif (copy := edited(state.dataset)) is not state.dataset:
+            _move_to(state.workspace.add_graph(copy, before=state.dataset))
     except InputError as error:
         st.session_state.edit_refusal = str(error)
         return False
-    graph, tastes = (made.graph, made) if isinstance(made, Planted) else (made, None)
-    past = history()
-    if new_name or graph.digest != past.present.graph.digest:
-        name = _name(past, new_name)
-        _move_to(past.then(Dataset(name, graph, "built", details=tastes)), afresh=bool(new_name))
     return True
 
 
+def begin(make: Callable[[], Graph | Planted], name: str) -> bool:
+    """Switch to a new graph. The one that was shown stays in the workspace."""
+    try:
+        made = make()
+        graph, tastes = (made.graph, made) if isinstance(made, Planted) else (made, None)
+        current().use(Dataset(name, graph, "built", tastes=tastes))
+    except InputError as error:
+        st.session_state.edit_refusal = str(error)
+        return False
+    places().clear()
+    return True
+
+
+@refusing()
 def undo() -> None:
-    _move_to(history().undo())
+    _move_to(current().workspace.undo(current().dataset.id))
 
 
+@refusing()
 def redo() -> None:
-    _move_to(history().redo())
+    _move_to(current().workspace.redo(current().dataset.id))
 
 
 def follow(event: Event) -> None:
     """Act on a click in a view that can edit."""
-    state, kind, key = current(), event["type"], event.get("node", "")
-    graph = state.graph
+    kind, key = event["type"], event.get("node", "")
     if kind == "toggle":
-        attempt(lambda: edits.toggle_edge(graph, key, event["other"]))
+        attempt(lambda graph: edits.toggle_edge(graph, key, event["other"]))
     elif kind == "delete":
-        attempt(lambda: edits.delete_node(graph, key))
+        attempt(lambda graph: edits.delete_node(graph, key))
     elif kind == "add":
-        added = attempt(lambda: edits.add_node(graph, event["kind"], event["name"]))
+        added = attempt(lambda graph: edits.add_node(graph, event["kind"], event["name"]))
         if added and "x" in event:
             places()[f"{event['kind']}:{event['name'].strip()}"] = (event["x"], event["y"])
     elif kind == "rename":
-        _rename(key, event["name"].strip())
+        attempt(lambda graph: edits.rename_node(graph, key, event["name"].strip()))
     else:
         choices.follow(event)
 
 
-def _rename(key: str, name: str) -> None:
+def _move_to(dataset: Dataset) -> None:
     state = current()
-    kind, selected = key.partition(":")[0], state.user
-    was_selected = selected is not None and key == f"user:{state.graph.user_ids[selected]}"
-    if attempt(lambda: edits.rename_node(state.graph, key, name)):
-        st.session_state.edit_change = None  # a name moves no vector
-        if key in places():
-            places()[f"{kind}:{name}"] = places()[key]
-        if was_selected:
-            state.user_id = name
-
-
-def _move_to(edited: History[Dataset], afresh: bool = False) -> None:
-    state, dataset = current(), edited.present
-    old, graph = state.graph, dataset.graph
-    if state.user is not None:
-        state.user_id = old.user_ids[state.user]  # a new user must not become the default one
-    related = not afresh and not edits.why_not_editable(graph) and edits.share_nodes(old, graph)
-    before = st.session_state.get("explore_probe")
-    st.session_state.edit_history = edited
+    earlier, graph = state.dataset, dataset.graph
+    old, before = earlier.graph, st.session_state.get("explore_probe")
+    if graph.digest == old.digest:
+        return
+    user = None if state.user is None else old.user_ids[state.user]  # a new one must not take over
+    renamed = merging.renamed_node(old, graph)
+    related = not edits.why_not_editable(graph) and edits.share_nodes(old, graph)
+    is_news = before and related and not renamed  # a name moves no vector
     st.session_state.edit_change = (
-        Change(before, graph, state.model) if before and related else None
+        Change(before, graph, state.model) if before and is_news else None
     )
     state.use(dataset, keep_selection=True)
-    # Names from one graph must not ride along into the link of another.
-    if state.user_id not in graph.user_ids:
-        state.user_id = None
-    state.item_id = None
-    choices.choose("centre", None)
-    choices.choose("open", None)
+    vectors = state.link.get(inputs.VECTORS, state.workspace.note(earlier.id, inputs.VECTORS))
+    if renamed:
+        was, now = renamed
+        user = now.removeprefix("user:") if was == f"user:{user}" else user
+        vectors = vectors and merging.with_renamed(vectors, old, graph, renamed)
+        if was in places():
+            places()[now] = places()[was]
+    if earlier.id != dataset.id:
+        unsent = state.workspace.note(earlier.id, UNSENT_LINES)
+        state.workspace.write_note(dataset.id, UNSENT_LINES, unsent)
+        state.workspace.write_note(earlier.id, UNSENT_LINES, None)
+    if vectors is not None:
+        inputs.keep_typed(inputs.VECTORS, vectors)
+    state.user_id, state.item_id = user if user in graph.user_ids else None, None
+    for key in ("centre", "open", "run"):
+        state.choose(key, None)
     if related:
-        keep_places_for(dataset.name)
+        keep_places_for(dataset.id)
     else:
         places().clear()
-    if last_change():
+    if last_change() and state.workspace.note(dataset.id, UNSENT_LINES) is None:
         choices.choose("tool", "ripple")
-
-
-def _name(past: History[Dataset], new_name: str | None) -> str:
-    """A built graph keeps its name. Any other gets one that replaces nobody's earlier work."""
-    if past.present.source == "built" and not new_name:
-        return past.present.name
-    stem = new_name or f"{past.present.title}, edited"
-    taken = current().store.datasets.keys() - {undone.name for undone in past.future}
-    names = (stem if number == 1 else f"{stem} {number}" for number in count(1))
-    return next(name for name in names if name not in taken)

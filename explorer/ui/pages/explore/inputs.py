@@ -1,5 +1,9 @@
 """The starting vectors and layer weights that the page works with, and their controls."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
 import streamlit as st
 
 from explorer.editor.typed import typed_start, typed_weights
@@ -21,6 +25,7 @@ from explorer.ui.widgets.text import showing_errors
 
 STARTS = {"trained": "Trained", "random": "Random", "typed": "Typed"}
 MIXES = {"model": "Average", "last": "Last layer", "hand": "By hand"}
+VECTORS = "vectors"
 FIRST_TYPED_START = "*: 1, 0"
 
 
@@ -58,7 +63,7 @@ def probe_for(graph: Graph, run: Run | None, layers: int) -> Probe | None:
         vectors = random_start(graph, state.seed) if start == "random" else typed_start(graph, text)
         return Probe(lightgcn_from(graph, vectors, weights), state.graph)
 
-    text = _typed("start", FIRST_TYPED_START)
+    text = _typed(VECTORS, FIRST_TYPED_START) if start == "typed" else ""
     with showing_errors():
         return remembered("probe", (graph, start, state.seed, text, weights), untrained)
     return None
@@ -99,14 +104,16 @@ def input_controls(run: Run | None, layers: int) -> None:
             with st.container(width=150):
                 controls.seed_control()
         if start == "typed":
-            st.text_area(
+            _typing(
+                st.text_area,
                 "Vectors (\\* is every other node)",
+                VECTORS,
+                FIRST_TYPED_START,
                 help="One node a line, such as Ana: 0.5, 2. Press Ctrl+Enter to apply.",
                 height="content",
-                **_typing("start", FIRST_TYPED_START),
             )
         if mix_kind() == "hand":
-            st.text_input(f"α for layers 0 to {layers}", **_typing(*_typed_weights(layers)))
+            _typing(st.text_input, f"α for layers 0 to {layers}", *_typed_weights(layers))
 
 
 def _weights(layers: int, own: tuple[float, ...]) -> tuple[float, ...]:
@@ -119,16 +126,31 @@ def _weights(layers: int, own: tuple[float, ...]) -> tuple[float, ...]:
 
 
 def _typed_weights(layers: int) -> tuple[str, str]:
-    return f"weights_{layers}", ", ".join([f"1/{layers + 1}"] * (layers + 1))
+    return f"weights.{layers}", ", ".join([f"1/{layers + 1}"] * (layers + 1))
 
 
 def _typed(name: str, otherwise: str) -> str:
-    """Kept apart from its widget, which Streamlit forgets whenever the panel is closed."""
-    return st.session_state.setdefault("explore_typed", {}).get(name, otherwise)
+    """What the address says, or else what was last typed for this graph, which then joins it."""
+    state = current()
+    text = state.link.get(name, state.workspace.note(state.dataset.id, name))
+    state.choose(name, text)
+    return otherwise if text is None else text
 
 
-def _typing(name: str, otherwise: str) -> dict:
-    def keep(text: str) -> None:
-        st.session_state.explore_typed[name] = text
+def keep_typed(name: str, text: str) -> None:
+    state = current()
+    state.choose(name, text)
+    state.workspace.write_note(state.dataset.id, name, text)
 
-    return controls.bound(f"typed_{name}", _typed(name, otherwise), keep)
+
+def _typing(
+    widget: Callable[..., Any], label: str, name: str, otherwise: str, **looks: Any
+) -> None:
+    controls.control(
+        widget,
+        label,
+        key=f"typed_{'start' if name == VECTORS else name.replace('.', '_')}",
+        value=_typed(name, otherwise),
+        on_change=partial(keep_typed, name),
+        **looks,
+    )

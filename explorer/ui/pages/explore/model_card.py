@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import streamlit as st
 
@@ -10,13 +10,20 @@ from explorer.recommenders.registry import card
 from explorer.runs.run import Run
 from explorer.training.recipes import settings_for
 from explorer.ui import trained
-from explorer.ui.plan import standard_plan
 from explorer.ui.state import current
-from explorer.ui.widgets.controls import bound
-from explorer.ui.widgets.text import safe, showing_errors
+from explorer.ui.widgets import job
+from explorer.ui.widgets.controls import control
+from explorer.ui.widgets.text import safe
 from explorer.workspace.jobs import Job
+from explorer.workspace.visitor import DEFAULT_RUN
 
 ONE_LINE = 120  # characters of LaTeX that fit the card's width
+
+
+class _Wish(NamedTuple):
+    of: Run
+    wished: dict[str, Any]
+    training: Job[None]
 
 
 def model_card(run: Run) -> None:
@@ -39,31 +46,37 @@ def model_card(run: Run) -> None:
 
 def _switches(run: Run) -> None:
     """Each change trains the model again, and the result becomes the run that all pages show."""
-    job = current().store.jobs.get(_job_name())
-    busy = bool(job and job.running)
-    wished = st.session_state.get("model_variant", {}) if busy else {}
+    variant = st.session_state.get("model_variant")
+    training = variant.training if variant and variant.of is run else None
+    busy = bool(training and training.running)
+    wished = variant.wished if variant and busy else {}
     values = _variant(run) | wished
     with st.container(horizontal=True, vertical_alignment="center"):
         for name, label in run.model.card.switches.items():
             key, change = f"{run.settings.model}_{name}", partial(_change, run, name)
             if isinstance(label, str):
-                st.toggle(label, disabled=busy, **bound(key, bool(values[name]), change))
+                control(
+                    st.toggle,
+                    label,
+                    key=key,
+                    value=bool(values[name]),
+                    on_change=change,
+                    disabled=busy,
+                )
             else:
-                st.segmented_control(
+                control(
+                    st.segmented_control,
                     name.capitalize(),
                     label,
+                    key=name,
+                    value=values[name],
+                    on_change=change,
                     format_func=label.__getitem__,
                     required=True,
                     disabled=busy,
                     label_visibility="collapsed",
-                    **bound(name, values[name], change),
                 )
-    if job and busy:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            trained.progress(job)
-            st.button("Stop", key="variant_stop", on_click=job.stop.set)
-    elif job and job.error:
-        st.error(safe(job.error))
+    job.follow(training, "variant_stop")
     _measured(run)
 
 
@@ -119,34 +132,25 @@ def _variants(run: Run) -> list[Run]:
         settings = other.settings.model_dump(exclude=set(run.model.card.switches))
         return settings, other.record.split_digest
 
-    alike = [other for other in trained.runs() if rest(other) == rest(run)]
+    alike = [other for other in trained.runs(run.settings.model) if rest(other) == rest(run)]
     return list({_describe(other): other for other in [*alike[::-1], run]}.values())
 
 
 def _change(run: Run, name: str, value: Any) -> None:
     if isinstance(value, bool) and not isinstance(getattr(run.settings, name), bool):
         value *= getattr(settings_for(run.model.graph, run.settings.model), name)  # an amount
-    wished = st.session_state.model_variant = _variant(run) | {name: value}
+    state, used, wished = current(), run.settings, _variant(run) | {name: value}
     if earlier := [other for other in _variants(run) if _variant(other) == wished]:
-        trained.add(earlier[0])
+        entry = state.visitor.entry(earlier[0])
+        state.choose("run", entry.id if entry else DEFAULT_RUN)
         return
-    store, used = current().store, run.settings
     plan = replace(
-        standard_plan(used.layers, used.model),
+        state.plan(used.layers, used.model),
         seed=used.seed,
         recipe=run.record.recipe,
         settings=used.model_dump(exclude={"model", "layers", "seed"}) | wished,
     )
-
-    def work(job: Job[None]) -> None:
-        variant = plan.train(job.stop, job.report)
-        if not variant.record.stopped:
-            store.runs.add(plan.dataset.key, variant)
-
-    with showing_errors():
-        store.jobs.start(_job_name(), work).wait(trained.PATIENCE)
-
-
-def _job_name() -> str:
-    state = current()
-    return f"variant of {state.model} {id(state)}"
+    training = state.visitor.train([plan])
+    st.session_state.model_variant = _Wish(run, wished, training)
+    state.choose("run", None)  # the newest is shown
+    training.wait(trained.PATIENCE)

@@ -1,5 +1,8 @@
 """Cold start: a list for a new user, and neighbours for a new item, without retraining."""
 
+from collections.abc import Callable
+from functools import partial
+
 import pandas as pd
 import streamlit as st
 
@@ -10,7 +13,7 @@ from explorer.runs.new_items import neighbours_of_new_items, why_no_new_items
 from explorer.runs.run import Run
 from explorer.runs.serving import BASES, recommend
 from explorer.ui.state import current
-from explorer.ui.widgets.controls import MOST_LISTED, bound
+from explorer.ui.widgets.controls import MOST_LISTED, control
 from explorer.ui.widgets.item_search import item_labels
 from explorer.ui.widgets.text import safe, showing_errors
 from explorer.ui.widgets.top_list import top_list
@@ -31,13 +34,16 @@ def _new_user(run: Run) -> None:
     picked = kept.get("history", [])
     with st.container(horizontal=True, vertical_alignment="bottom"):
         labels = item_labels(graph, "new_history", picked)
-        st.multiselect(
+        control(
+            st.multiselect,
             "Items that the new user likes",
             labels,
+            key="new_history",
+            value=picked,
+            on_change=lambda items: kept.update(history=items),
             format_func=lambda item: labels.get(item, ""),
             filter_mode="contains",
             placeholder="Pick a few",
-            **bound("new_history", picked, lambda items: kept.update(history=items)),
         )
     table = recommend(run, top=TOP, history=graph.item_ids[picked].tolist())
     if len(table):
@@ -72,14 +78,18 @@ def _new_item(run: Run) -> None:
 def _field(run: Run, column: pd.Series) -> str | float | None:
     kept, name = _entries(run).setdefault("item", {}), str(column.name)
     label = safe(name.capitalize())
-    tied = bound(f"new_item_{name}", kept.get(name), lambda value: kept.update({name: value}))
+    tied = {"key": f"new_item_{name}", "value": kept.get(name)}
+    field: Callable[..., None] = partial(
+        control, **tied, on_change=lambda value: kept.update({name: value})
+    )
     if pd.api.types.is_numeric_dtype(column):
         span = f"{column.min():g} to {column.max():g}"
-        return st.number_input(label, value=None, placeholder=span, format="%g", **tied)
-    if name == "title":
-        return st.text_input(label, value=None, **tied)
-    values = column.value_counts().index[:MOST_LISTED]
-    return st.selectbox(label, values, index=None, placeholder="Any", **tied)
+        field(st.number_input, label, placeholder=span, format="%g")
+    elif name == "title":
+        field(st.text_input, label)
+    else:
+        field(st.selectbox, label, column.value_counts().index[:MOST_LISTED], placeholder="Any")
+    return kept.get(name)
 
 
 def _show_list(graph: Graph, table: pd.DataFrame, key: str) -> None:

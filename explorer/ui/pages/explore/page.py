@@ -1,14 +1,16 @@
 """The Explore page's script, which Streamlit executes on every rerun."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
-from explorer.ui import navigation
+from explorer.ui import navigation, trained
 from explorer.ui.pages.explore import (
     choices,
     depths,
     edit_panel,
     editing,
     first_screen,
+    inputs,
     matrices,
     model_panels,
     panels,
@@ -36,13 +38,13 @@ PANELS = {
     "newcomers": (model_panels.show_newcomers, 0.43),
     "edit": (edit_panel.show_editor, 0.43),
 }
+_NO_RUNS = " It carries none of your runs, so other people see the default run."
 
 
 def show() -> None:
-    choices.drop_stale_choices()
     # Every part has a container of its own, so that a note that comes or goes remounts no view.
     heading = st.container(key="explore_heading", gap=None)
-    _show_controls()
+    run_place = _show_controls()
     notes = st.container(key="explore_notes")
     _show_switches()
     panel = choices.panel()
@@ -55,6 +57,8 @@ def show() -> None:
             _show_view(bare_scene())
     with notes:
         scene = trained_scene()
+    with run_place:
+        trained.run_control(scene.run if inputs.start_kind() == "trained" else None)
     st.session_state.explore_probe = scene.probe
     heading.title(safe(wording.question(scene)), anchor=False)
     if first_screen.is_shown():
@@ -77,16 +81,19 @@ def _show_view(scene: Scene) -> None:
         VIEWS[choices.view()](scene)
 
 
-def _show_controls() -> None:
+def _show_controls() -> DeltaGenerator:
+    """Returns the place for the name of the run."""
     with controls.row():
         controls.user_control()
         controls.model_control()
         controls.layers_control()
+        run_place = st.container(width="content")
         st.space("stretch")
         _offer_link()
         if st.button("Watch it learn", type="primary", icon=":material/play_arrow:"):
             st.session_state.play_on_arrival = True
             st.switch_page(navigation.page("train"))
+    return run_place
 
 
 def _offer_link() -> None:
@@ -95,7 +102,8 @@ def _offer_link() -> None:
         return
     if query := current().query:
         with popover:
-            st.caption("This link opens the view as it is now.")
+            own_runs = current().visitor.entries_like(current().plan())
+            st.caption("This link opens the view as it is now." + _NO_RUNS * bool(own_runs))
             controls.show_link(query)
     else:
         popover.caption(
@@ -108,12 +116,15 @@ def _show_switches() -> None:
         choices.switch(
             "View", "view", choices.VIEWS, choices.open_view, label_visibility="collapsed"
         )
-        st.segmented_control(
+        controls.control(
+            st.segmented_control,
             "Panel",
             choices.PANELS,
+            key="explore_panel",
+            value=choices.panel(),
+            on_change=choices.open_panel,
             format_func=choices.PANELS.__getitem__,
             label_visibility="collapsed",
-            **controls.bound("explore_panel", choices.panel(), choices.open_panel),
         )
 
 

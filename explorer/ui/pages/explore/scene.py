@@ -20,7 +20,6 @@ from explorer.recommenders.registry import card, model_class
 from explorer.runs.run import Run
 from explorer.ui import trained
 from explorer.ui.pages.explore import choices, inputs
-from explorer.ui.plan import standard_plan
 from explorer.ui.state import current, whole_number
 from explorer.ui.widgets.diagram import describe
 from explorer.ui.widgets.text import safe
@@ -135,7 +134,7 @@ class Scene:
 def bare_scene() -> Scene:
     """The selection on all of the graph's edges, with no model: it needs no training."""
     state = current()
-    graph, layers = state.graph, standard_plan().layers
+    graph, layers = state.graph, state.plan().layers
     centre = find_node(graph, state.link.get("centre"))
     if centre is None and node_count(graph):
         centre = state.user or 0

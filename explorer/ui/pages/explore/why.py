@@ -35,7 +35,9 @@ def show_why(scene: Scene) -> None:
     offered = {name: label for name, (label, terms) in splits.items() if terms is not None}
     with st.container(horizontal=True, vertical_alignment="center"):
         _item_picker(scene, item)
-        st.markdown(f"scores **{why.score:.4f}**", width="content")
+        listed = scene.top[0].tolist()
+        rank = f" and is #{listed.index(item) + 1}" if item in listed else ""
+        st.markdown(f"scores **{why.score:.4f}**{rank}", width="content")
     split = choices.switch("Split by", "split", offered, label_visibility="collapsed")
     if why.notes:
         st.caption(safe(" ".join(why.notes)))
@@ -48,14 +50,16 @@ def show_why(scene: Scene) -> None:
 def _item_picker(scene: Scene, item: int) -> None:
     listed = scene.top[0].tolist()
     labels = item_labels(scene.graph, "why_item", [*listed, item])
-    labels |= {each: f"#{rank} {labels[each]}" for rank, each in enumerate(listed, 1)}
-    st.selectbox(
+    controls.control(
+        st.selectbox,
         "Item",
         labels,
+        key="why_item",
+        value=item,
+        on_change=current().select_item,
         format_func=lambda each: labels.get(each, ""),
         filter_mode="contains",
         label_visibility="collapsed",
-        **controls.bound("why_item", item, current().select_item),
     )
 
 

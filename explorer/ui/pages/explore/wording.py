@@ -46,6 +46,10 @@ def answer(scene: Scene) -> str:
 def notes(scene: Scene) -> list[str]:
     """What the view leaves out, and how it differs from the trained model."""
     graph, view, found = scene.graph, choices.view(), [inputs.departure(scene.run, scene.layers)]
+    if view == "depths" and scene.user_is_cold and scene.centre == scene.user:
+        found.append("This user has no edge, so every K offers the most popular items.")
+    if view == "deep" and choices.chosen("deep", ("shown", "random")) == "random":
+        found = ["Random starting vectors, in this view alone."]
     if view not in ANSWERS and scene.target is not None and scene.hops_passed:
         found.insert(0, reach_note(scene.walks, scene.target, scene.hops_passed))
     plain_graph = view == "graph" and not model_panels.shows_picture(scene)

@@ -1,31 +1,27 @@
 """A card's choices. They outlast a change of graph, and travel in the card's link."""
 
 from collections.abc import Callable, Collection, Mapping
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from explorer.ui.state import current
-from explorer.ui.widgets.controls import bound, show_link
+from explorer.ui.widgets.controls import control, show_link
 
 
 def begin() -> None:
-    """Take the last card's choices out of the URL; those that are drawn now go back in."""
-    link = current().link
-    st.session_state.setdefault("lab_choices", dict(link))
-    for key in st.session_state.get("lab_linked", ()):
-        link.pop(key, None)
+    """The link that is handed out has the choices of the card that is drawn next, and no others."""
     st.session_state.lab_linked = {}
 
 
 def choose(key: str, value: str) -> None:
-    st.session_state.lab_choices[key] = value
+    current().choose(key, value)
 
 
 def chosen(key: str, options: Collection[str], default: str | None = None) -> str:
     """The option that was chosen, if it is still on offer; else the default, or the first."""
-    value = st.session_state.lab_choices.get(key)
-    return _linked(key, value if value in options else default or next(iter(options)))
+    return _linked(key, current().choice(key, options, default))
 
 
 def pick(
@@ -38,18 +34,34 @@ def pick(
 ) -> str:
     """A widget that picks one of `options`, which maps each value to its label."""
     value = chosen(key, options, default)
-    tie = bound(f"lab_{key}", value, lambda new: choose(key, new))
-    widget(label, list(options), format_func=lambda one: options.get(one, one), **tie, **looks)
+    looks["format_func"] = lambda one: options.get(one, one)
+    control(
+        widget,
+        label,
+        options,
+        key=f"lab_{key}",
+        value=value,
+        on_change=partial(choose, key),
+        **looks,
+    )
     return value
 
 
 def pick_several(label: str, key: str, options: Mapping[str, str], default: list[str]) -> list[str]:
     """Pills, of which at least one stays on. The result is in the order of `options`."""
-    wanted = st.session_state.lab_choices.get(key, "").split(",")
+    wanted = current().link.get(key, "").split(",")
     values = [option for option in options if option in wanted] or default
     _linked(key, ",".join(values))
-    tie = bound(f"lab_{key}", values, lambda new: choose(key, ",".join(new or values)))
-    st.pills(label, list(options), format_func=options.__getitem__, selection_mode="multi", **tie)
+    control(
+        st.pills,
+        label,
+        options,
+        key=f"lab_{key}",
+        value=values,
+        on_change=lambda new: choose(key, ",".join(new or values)),
+        format_func=options.__getitem__,
+        selection_mode="multi",
+    )
     return values
 
 
@@ -66,5 +78,5 @@ def hand_out(example: str) -> None:
 
 
 def _linked(key: str, value: str) -> str:
-    current().link[key] = st.session_state.lab_linked[key] = value
+    st.session_state.lab_linked[key] = value
     return value

@@ -10,14 +10,14 @@ import streamlit as st
 from explorer.datasets.examples import EXAMPLES
 from explorer.lab.findings import Direction, Finding
 from explorer.ui.state import current
+from explorer.ui.widgets import job
 from explorer.ui.widgets.chart import chart
-from explorer.ui.widgets.controls import row, seed_control
+from explorer.ui.widgets.controls import control, row, seed_control
 from explorer.ui.widgets.text import safe, showing_errors
-from explorer.workspace.jobs import Job
+from explorer.workspace.jobs import Job, Key
 
 Outcome = TypeVar("Outcome")
 _TICK = 0.6
-_MOST_ATTEMPTS = 30
 _ADVICE = "Choose what you expect, then run it. Every number comes from that run."
 
 
@@ -36,24 +36,12 @@ class Experiment(Generic[Outcome]):
     settings: Callable[[], None] | None = None  # draws more controls, beside the seed
 
 
-@dataclass(frozen=True)
-class _Attempt:
-    prediction: Direction | None
-    job: Job[Any]
-
-
 def show_experiment(experiment: Experiment[Outcome]) -> None:
-    attempt = _attempts().get(_identity(experiment))
-    card, started = st.session_state.get("lab_started", (None, None))
-    if card == experiment.card and started is not attempt and started.job.running:
-        started.job.stop.set()  # its graph or its choices have changed
-    running = bool(attempt and attempt.job.running)
+    attempt = next(iter(current().jobs.under(*_inputs(experiment))), None)
+    running = bool(attempt and attempt.running)
     _predict_and_run(experiment, attempt, running)
 
-    @st.fragment(run_every=_TICK if running else None)
     def live() -> None:
-        if running and attempt and not attempt.job.running:
-            st.rerun()
         outcome = experiment.before
         with st.container(key="lab_status"):
             if attempt:
@@ -62,7 +50,7 @@ def show_experiment(experiment: Experiment[Outcome]) -> None:
                 st.caption(experiment.advice or _ADVICE)
         experiment.draw(outcome)
 
-    live()
+    job.watch(attempt, live, every=_TICK)
 
 
 def titled_chart(title: str, explanation: str, figure: Any, key: str, height: int) -> None:
@@ -76,11 +64,10 @@ def offer_example(name: str) -> None:
 
 
 def _predict_and_run(
-    experiment: Experiment[Outcome], attempt: _Attempt | None, running: bool
+    experiment: Experiment[Outcome], attempt: Job[Outcome] | None, running: bool
 ) -> None:
-    key = f"lab_prediction_{experiment.card}"
-    if attempt:
-        st.session_state[key] = attempt.prediction
+    predictions = st.session_state.setdefault("lab_predictions", {})
+    prediction = attempt.key[-1] if attempt else predictions.get(experiment.card)
 
     def start() -> None:
         if experiment.example:
@@ -88,20 +75,24 @@ def _predict_and_run(
         st.session_state.lab_starting = True
 
     def reset() -> None:
-        _attempts().pop(_identity(experiment), None)
-        st.session_state[key] = None
+        assert attempt
+        current().jobs.discard(attempt)
+        predictions.pop(experiment.card, None)
 
     starting = st.session_state.pop("lab_starting", False) and not attempt
     with row("lab_predict"):
-        prediction = st.segmented_control(
+        control(
+            st.segmented_control,
             f"**Predict.** {experiment.question}",
-            list(experiment.answers),
+            experiment.answers,
+            key=f"lab_prediction_{experiment.card}",
+            value=prediction,
+            on_change=lambda direction: predictions.update({experiment.card: direction}),
             format_func=lambda direction: experiment.answers.get(direction, ""),
-            key=key,
             disabled=attempt is not None,
         )
         if attempt and running:
-            st.button("Stop", key="lab_stop", on_click=attempt.job.stop.set)
+            st.button("Stop", key="lab_stop", on_click=attempt.stop.set)
         elif attempt:
             st.button("Start again", key="lab_reset", on_click=reset)
         else:
@@ -118,32 +109,35 @@ def _predict_and_run(
             st.rerun()
 
 
-def _start(experiment: Experiment[Outcome], prediction: Direction | None) -> None:
-    def work(job: Job[Outcome]) -> Outcome:
-        return experiment.run(job.stop, lambda *progress: job.report(progress))
+def _start(experiment: Experiment[Outcome], prediction: Hashable) -> None:
+    """The prediction ends the job's key, so it cannot be changed once the job has begun."""
 
-    state, attempts = current(), _attempts()
-    attempt = _Attempt(prediction, state.store.jobs.start(f"lab {id(state)}", work))
-    attempts[_identity(experiment)] = attempt
-    st.session_state.lab_started = (experiment.card, attempt)
-    for identity in list(attempts)[:-_MOST_ATTEMPTS]:
-        attempts.pop(identity).job.stop.set()
+    def work(attempt: Job[Outcome]) -> Outcome:
+        return experiment.run(
+            attempt.stop, lambda so_far, doing, share: attempt.say(doing, share, so_far)
+        )
+
+    title = f"The Lab's experiment “{experiment.card}” on {current().dataset.title}"
+    current().jobs.start((*_inputs(experiment), prediction), title, work)
 
 
-def _status(experiment: Experiment[Outcome], attempt: _Attempt, running: bool) -> Outcome:
+def _status(experiment: Experiment[Outcome], attempt: Job[Outcome], running: bool) -> Outcome:
     """Say how the attempt stands, and return its outcome so far."""
-    job = attempt.job
-    outcome, doing, done = job.progress or (experiment.before, "Starting", 0)
+    outcome, prediction = attempt.result or attempt.so_far or experiment.before, attempt.key[-1]
     if running:
-        st.progress(min(1.0, done), "Waiting for a turn" if job.waiting else doing)
-        return outcome
-    outcome = job.result or outcome
-    if job.error:
-        st.error(safe(job.error))
+        job.progress(attempt)
+    elif attempt.error:
+        job.failure(attempt)
     elif finding := experiment.finding(outcome):
         verdict = ""
-        if attempt.prediction is not None:
-            right = attempt.prediction == finding.direction
+        if attempt.stop.is_set():
+            verdict = (
+                "**Stopped early"
+                + ", so your prediction is not marked" * (prediction is not None)
+                + ".** "
+            )
+        elif prediction is not None:
+            right = prediction == finding.direction
             verdict = ":green[**As you predicted.**] " if right else "**Not what you predicted.** "
         with st.container(key="lab_finding"):
             st.markdown(verdict + safe(finding.sentence))
@@ -152,11 +146,6 @@ def _status(experiment: Experiment[Outcome], attempt: _Attempt, running: bool) -
     return outcome
 
 
-def _attempts() -> dict[Hashable, _Attempt]:
-    """The latest ones, oldest first. They hold numbers, and no model."""
-    return current().store.kept.setdefault("lab", {})
-
-
-def _identity(experiment: Experiment[Any]) -> Hashable:
+def _inputs(experiment: Experiment[Any]) -> Key:
     state = current()
-    return experiment.card, state.dataset.key, state.seed, experiment.choices
+    return "lab", experiment.card, state.dataset.key, state.seed, experiment.choices

@@ -4,8 +4,6 @@ import html
 
 import streamlit as st
 
-from explorer.datasets.examples import planted
-from explorer.datasets.generator import Planted
 from explorer.graph.split import why_not_split
 from explorer.lab.feedback import Plan, Simulation, simulate
 from explorer.lab.figures.causal import causal_figure
@@ -57,9 +55,7 @@ _DIAGRAM = (
 
 def show_loop() -> None:
     state = current()
-    graph, dataset = state.graph, state.dataset
-    truth = planted(dataset.name) if dataset.source == "example" else dataset.details
-    truth = truth if isinstance(truth, Planted) else None
+    graph, truth = state.graph, state.dataset.tastes
     with row():
         models = pick_several(
             "Models", "models", {m: card(m).title for m in _MODELS}, ["popularity", "lightgcn"]

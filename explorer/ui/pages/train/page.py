@@ -1,6 +1,8 @@
 """The Train page's script, which Streamlit executes on every rerun."""
 
 import time
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple, Self
 
 import streamlit as st
@@ -9,20 +11,22 @@ from streamlit.delta_generator import DeltaGenerator
 from explorer.kernels.devices import choose_device, device_name
 from explorer.maps.replay import Recording
 from explorer.recommenders.base import GradientRecommender
-from explorer.recommenders.registry import card, model_class
+from explorer.recommenders.registry import model_class
 from explorer.runs.run import Run
-from explorer.ui import state, trained
+from explorer.theme import shorten
+from explorer.ui import state
 from explorer.ui.navigation import page
 from explorer.ui.pages.train import transport
-from explorer.ui.pages.train.live import LiveTraining, Phase, preview
-from explorer.ui.pages.train.settings import chosen_plan, settings_popover
+from explorer.ui.pages.train.settings import chosen_plan, select_plan, settings_popover
 from explorer.ui.pages.train.views import show_frame
-from explorer.ui.plan import Plan
 from explorer.ui.widgets import controls
-from explorer.ui.widgets.run_actions import keep_and_export
+from explorer.ui.widgets.run_actions import keep_and_export, latest_fit
 from explorer.ui.widgets.text import safe
+from explorer.workspace.live import LiveTraining, Phase, ending, preview
+from explorer.workspace.plan import SCORING, Plan
 
 FRAME_SECONDS = 0.23
+MOST_NOTICES = 3
 MOST_PREVIEW_EDGES = 300_000
 
 
@@ -35,7 +39,7 @@ class _Drawn(NamedTuple):
 
     @classmethod
     def now(cls) -> Self:
-        training = transport.this_graphs()
+        training = transport.chosen_training()
         return cls(training, training.phase if training else None, state.current().user)
 
 
@@ -43,13 +47,13 @@ def show() -> None:
     _arrive()
     plan, drawn = chosen_plan(), _Drawn.now()
     training, phase, _ = drawn
-    run = training.job.result if training and phase == "ended" else None
+    run = state.current().visitor.trainings.last_run(plan)
     with st.container(key="headline", horizontal=True, vertical_alignment="center"):
         st.title("What is the model learning, right now?", width="content")
         st.space("stretch")
-        if run and training and training.plan.same_as(plan):
+        if run:
             _outcome(run)
-        _notices(plan, training)
+        _notices(training)
     with controls.row():
         controls.user_control()
         controls.model_control()
@@ -58,21 +62,19 @@ def show() -> None:
         if run:
             _next_steps(run)
     with st.container(key="transport", horizontal=True, vertical_alignment="center", gap="xsmall"):
-        transport.buttons(plan, training)
+        transport.buttons(plan, training, has_ended=run is not None)
         status = st.container(key="status")
         status.empty()
     moving = phase in ("playing", "stepping", "stopping")
     live_view = st.fragment(_live_view, run_every=FRAME_SECONDS if moving else None)
-    live_view(plan, status, drawn)
+    live_view(plan, status, drawn, run)
 
 
 def _arrive() -> None:
     choices = state.current()
     if st.session_state.pop("play_on_arrival", False):
         choices.chosen = True
-        training = transport.this_graphs()
-        same = training and training.plan.same_as(chosen_plan())
-        transport.play() if same else transport.start()
+        transport.play()
     elif not (choices.chosen or choices.user_id):
         choices.use_example("recipes")
         st.session_state.switched_graph = True
@@ -81,32 +83,31 @@ def _arrive() -> None:
         st.toast("Train starts on Recipes, a synthetic graph large enough to measure accuracy.")
 
 
-def _notices(plan: Plan, training: LiveTraining | None) -> None:
-    """Say when what is on screen, or in the background, is not what the controls say."""
-    if training and not training.plan.same_as(plan):
-        was = training.plan.title + ("" if training.plan.title != plan.title else ", as set before")
+def _notices(shown: LiveTraining | None) -> None:
+    """Say what else is under way, which the controls do not describe."""
+    dataset, trainings = state.current().dataset, state.current().visitor.trainings
+    others = [training for training in trainings.under_way() if training is not shown]
+    for place, other in enumerate(others[-MOST_NOTICES:]):
+        plan = other.plan
+        what = f"on {plan.dataset.title}" if plan.dataset.key != dataset.key else plan.title
         st.button(
-            f"Showing {was}. Train {plan.title} instead",
-            key="restart",
-            on_click=transport.start,
+            safe(f"{other.phase.capitalize()} {what}: go back"),
+            key=f"return_{place}",
+            type="tertiary",
+            on_click=select_plan,
+            args=(plan,),
         )
-    for place, other in enumerate(transport.trainings().values()):
-        if other is not training and other.phase in ("playing", "paused"):
-            st.button(
-                f"{other.phase.capitalize()} on {safe(other.plan.dataset.title)}: go back",
-                key=f"return_{place}",
-                type="tertiary",
-                on_click=state.current().use,
-                args=(other.plan.dataset,),
-            )
 
 
-def _live_view(plan: Plan, status: DeltaGenerator, drawn: _Drawn) -> None:
+def _live_view(plan: Plan, status: DeltaGenerator, drawn: _Drawn, run: Run | None) -> None:
     """All that moves. It alone reruns for a new frame, a click on a point, or the slider."""
     training, phase, _ = drawn
     if drawn != _Drawn.now():
         st.rerun()
-    if training is None:
+    if training is None and run:
+        status.caption("This run was trained earlier. Press Play to watch it learn again.")
+        recording = _recorded(run, partial(ending, run))
+    elif training is None:
         recording = _before_training(plan, status)
     else:
         training.watch()
@@ -116,11 +117,11 @@ def _live_view(plan: Plan, status: DeltaGenerator, drawn: _Drawn) -> None:
     if training and training.job.error:
         status.error(safe(training.job.error))
     elif training and phase == "ended" and len(frames) > 1:
-        steps, run = [each.step for each in frames], training.job.result
+        steps = [each.step for each in frames]
         step = status.select_slider(
             "Replay",
             steps,
-            run.record.steps if run else steps[-1],
+            run.record.steps if run and run.record.steps in steps else steps[-1],
             format_func=lambda step: f"Replay: step {step:,}",
             label_visibility="collapsed",
             key=f"replay_{training.job.started}",
@@ -128,9 +129,8 @@ def _live_view(plan: Plan, status: DeltaGenerator, drawn: _Drawn) -> None:
         frame, replaying = frames[steps.index(step)], True
     elif training:
         done = recording.step / recording.total if recording.total else float(bool(frames))
-        scored = training.job.progress  # set only while the test edges are ranked
-        if scored is not None and phase != "ended":
-            status.progress(scored, "Scoring the test edges")
+        if training.job.doing == SCORING and phase != "ended":
+            status.progress(training.job.share, SCORING)
         else:
             status.progress(done, _progress_text(training))
     if frame:
@@ -150,10 +150,14 @@ def _before_training(plan: Plan, status: DeltaGenerator) -> Recording:
         st.info(f"Press Play to train {plan.title} on {graph.n_edges:,} edges, on the {device}.")
     else:
         status.caption(f"Step 0: nothing is learned yet. Press Play to train on the {device}.")
-        if st.session_state.get("preview", (None,))[0] != plan:
-            st.session_state.preview = plan, preview(plan)
-        return st.session_state.preview[1]
+        return _recorded(plan.key, partial(preview, plan))
     return Recording()
+
+
+def _recorded(of: object, make: Callable[[], Recording]) -> Recording:
+    if st.session_state.get("recorded", (None,))[0] != of:
+        st.session_state.recorded = of, make()
+    return st.session_state.recorded[1]
 
 
 def _progress_text(training: LiveTraining) -> str:
@@ -171,7 +175,9 @@ def _progress_text(training: LiveTraining) -> str:
 
 def _outcome(run: Run) -> None:
     record, device = run.record, device_name(run.model.device)
-    text = f"{'Stopped after' if record.stopped else 'Trained in'} {record.seconds['train']:.1f} s"
+    entry = state.current().visitor.entry(run)
+    text = f"{safe(shorten(entry.name, 30) or f'Run {entry.number}')}: " if entry else ""
+    text += f"{'Stopped after' if record.stopped else 'Trained in'} {record.seconds['train']:.1f} s"
     text += f" on the {device}."
     notes = ["The time leaves out pauses and pacing."]
     if record.checks and record.steps and not record.stopped:
@@ -196,10 +202,7 @@ def _next_steps(run: Run) -> None:
         with popover, st.container(width=560):
             keep_and_export(run)
     if st.button("Explore this run", key="explore_run"):
-        trained.add(run)
-        choices, used = state.current(), run.settings
-        choices.model, choices.seed = used.model, used.seed
-        choices.layers = choices.layers if card(used.model).no_layers else used.layers
+        state.current().select_run(latest_fit(run))
         st.switch_page(page("explore"))
 
 

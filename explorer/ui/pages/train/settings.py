@@ -1,5 +1,9 @@
-"""The folded-away settings: the recipe, the seed, the device, and any value of the recipe's."""
+"""The folded-away settings: the recipe, the seed, the device, and any value of the recipe's.
 
+They are keys of the selection, such as `set.lightgcn.steps`.
+"""
+
+import json
 from dataclasses import replace
 from functools import partial
 from typing import Any, Literal, get_args, get_origin
@@ -11,93 +15,147 @@ from explorer.errors import InputError
 from explorer.kernels.devices import choose_device
 from explorer.recommenders.registry import card
 from explorer.training.recipes import default_recipe, settings_for
-from explorer.ui.plan import Plan, standard_plan
 from explorer.ui.state import current
 from explorer.ui.widgets import controls
-from explorer.ui.widgets.text import safe
+from explorer.workspace.plan import Plan
 
-OF_THE_PLAN = ("recipe", "device", "published_test")
+OF_THE_PLAN = {"recipe": str, "device": str, "published_test": bool}
 ELSEWHERE = ("model", "layers", "seed")
 COMMON = ("steps", "learning_rate", "dimensions", "penalty", "negatives", "sampler")
+DEVICES = ("auto", "cpu")
 
 
 def chosen_plan() -> Plan:
-    chosen = dict(_choices())
-    own = {name: chosen.pop(name) for name in OF_THE_PLAN if name in chosen}
-    return replace(standard_plan(), settings=chosen, **own)
+    """Settings that do not hold together, as in an address that was edited, are dropped."""
+    try:
+        return _plan(_choices())
+    except InputError:
+        _keep({})
+        return current().plan()
+
+
+def select_plan(plan: Plan) -> None:
+    """Make the selection say this plan."""
+    state = current()
+    now = state.workspace.dataset(plan.dataset.id)
+    as_it_was = replace(plan.dataset, id="", origin=None)
+    state.use(now if now and now.key == plan.dataset.key else as_it_was)
+    state.model, state.seed = plan.model, plan.seed
+    if not card(plan.model).no_layers:
+        state.layers = plan.layers
+    usual = state.plan()
+    own = {n: getattr(plan, n) for n in OF_THE_PLAN if getattr(plan, n) != getattr(usual, n)}
+    _keep(plan.settings | own)
 
 
 def settings_popover(plan: Plan) -> None:
     popover = st.popover(
         "Settings", icon=":material/tune:", key="train_settings", on_change="rerun"
     )
-    if _choices():
-        st.caption(f"{len(_choices())} changed", width="content")
+    if changes := len(_choices()) + bool(plan.seed):
+        st.caption(f"{changes} changed", width="content")
     if not popover.open:
         return
     with popover, st.container(width=520):
-        usual = settings_for(plan.dataset.graph, plan.model, plan.recipe, layers=plan.layers)
+        usual = plan.usual()
         fields = {n: f for n, f in type(usual).model_fields.items() if n not in ELSEWHERE}
         with st.grid(2):
             _select("recipe", list(card(plan.model).recipes), default_recipe(plan.model))
             controls.seed_control()
             if choose_device().type != "cpu":
-                _select("device", ["auto", "cpu"], "auto")
+                _select("device", list(DEVICES), "auto")
             for name in COMMON:
                 if name in fields:
                     _field(name, fields.pop(name), getattr(usual, name))
         if plan.dataset.test:
-            choose = partial(_choose, "published_test", True)
-            st.checkbox(
-                "Train on all edges, and score on the published test part",
-                **controls.bound("setting_published_test", plan.published_test, choose),
-            )
+            label = "Train on all edges, and score on the published test part"
+            _control(st.checkbox, "published_test", True, label)
         if fields:
             with st.expander("More"), st.grid(2):
                 for name, field in fields.items():
                     _field(name, field, getattr(usual, name))
-        st.button("Back to the defaults", disabled=not _choices(), on_click=_choices().clear)
+        st.button("Back to the defaults", disabled=not changes, on_click=_back_to_defaults)
+
+
+def _plan(choices: dict[str, Any]) -> Plan:
+    settings = {name: value for name, value in choices.items() if name not in OF_THE_PLAN}
+    own = {name: value for name, value in choices.items() if name in OF_THE_PLAN}
+    if (
+        any(not isinstance(value, OF_THE_PLAN[name]) for name, value in own.items())
+        or own.get("device", "auto") not in DEVICES
+        or settings.keys() & {*ELSEWHERE, "graph"}
+    ):
+        raise InputError("These are not settings.")
+    plan = replace(current().plan(), settings=settings, **own)
+    if choices:
+        settings_for(plan.dataset.graph, plan.model, plan.recipe, layers=plan.layers, **settings)
+    return plan
+
+
+def _prefix() -> str:
+    return f"set.{current().model}."
 
 
 def _choices() -> dict[str, Any]:
     """What differs from the defaults, for the current model."""
+    prefix, link = _prefix(), current().link
+    return {key[len(prefix) :]: _read(text) for key, text in link.items() if key.startswith(prefix)}
+
+
+def _read(text: str) -> Any:
+    try:
+        value = json.loads(text)
+    except ValueError:
+        return text
+    return value if isinstance(value, int | float) else text
+
+
+def _keep(choices: dict[str, Any]) -> None:
     state = current()
-    return state.store.kept.setdefault("train settings", {}).setdefault(state.model, {})
+    for name in {**_choices(), **choices}:
+        value = choices.get(name)
+        state.choose(_prefix() + name, json.dumps(value) if isinstance(value, bool) else value)
+
+
+def _back_to_defaults() -> None:
+    _keep({})
+    current().seed = 0
 
 
 def _field(name: str, field: FieldInfo, usual: Any) -> None:
-    label, value = name.replace("_", " ").capitalize(), _choices().get(name, usual)
-    bound = partial(controls.bound, f"setting_{name}", on_change=partial(_choose, name, usual))
+    control = partial(_control, name=name, usual=usual, help=field.description)
     if get_origin(field.annotation) is Literal:
         _select(name, list(get_args(field.annotation)), usual, field.description)
     elif isinstance(usual, bool):
-        st.checkbox(label, help=field.description, **bound(value))
+        control(st.checkbox)
     elif isinstance(usual, int):
-        st.number_input(label, step=1, help=field.description, **bound(value))
+        control(st.number_input, step=1)
     elif isinstance(usual, float):
-        step = usual / 2 or 0.001
-        st.number_input(label, step=step, format="%g", help=field.description, **bound(value))
+        control(st.number_input, step=usual / 2 or 0.001, format="%g")
 
 
 def _select(name: str, options: list[str], usual: str, description: str | None = None) -> None:
-    value, choose = _choices().get(name, usual), partial(_choose, name, usual)
-    label = name.replace("_", " ").capitalize()
-    st.selectbox(
-        label, options, help=description, **controls.bound(f"setting_{name}", value, choose)
+    _control(st.selectbox, name, usual, None, options, help=description)
+
+
+def _control(
+    widget: Any, name: str, usual: Any, label: str | None = None, *options: Any, **looks: Any
+) -> None:
+    controls.control(
+        widget,
+        label or name.replace("_", " ").capitalize(),
+        *options,
+        key=f"setting_{name}",
+        value=type(usual)(_choices().get(name, usual)),
+        on_change=partial(_choose, name, usual),
+        **looks,
     )
 
 
 def _choose(name: str, usual: Any, value: Any) -> None:
     """Keep a choice, unless the settings would then be refused."""
-    choices = _choices()
-    before = dict(choices)
-    choices[name] = value
+    choices = _choices() | {name: value}
     if value is None or value == usual:
         del choices[name]
-    plan = chosen_plan()
-    try:
-        settings_for(plan.dataset.graph, plan.model, plan.recipe, **plan.settings)
-    except InputError as error:
-        choices.clear()
-        choices.update(before)
-        st.toast(safe(error))
+    _plan(choices)
+    _keep(choices)

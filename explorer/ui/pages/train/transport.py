@@ -1,67 +1,46 @@
-"""Play, Pause, Step, Stop and Reset. A visitor has at most one training for each graph."""
+"""Play, Pause, Step, Stop and Reset. They act on the training that the controls describe."""
 
 import math
 from collections.abc import Callable
 
 import streamlit as st
 
-from explorer.errors import InputError
-from explorer.ui.pages.train.live import PACES, LiveTraining
 from explorer.ui.pages.train.settings import chosen_plan
-from explorer.ui.plan import Plan
 from explorer.ui.state import current
 from explorer.ui.widgets import controls
-from explorer.ui.widgets.text import safe
+from explorer.ui.widgets.text import refusing
+from explorer.workspace.live import PACES, LiveTraining
+from explorer.workspace.plan import Plan
 
-MOST_REPLAYS = 2
-
-
-def trainings() -> dict[object, LiveTraining]:
-    return current().store.kept.setdefault("trainings", {})
+USUAL_PACE = "Steady"
 
 
-def this_graphs() -> LiveTraining | None:
-    return trainings().get(current().dataset.key)
+def chosen_training() -> LiveTraining | None:
+    return current().visitor.trainings.of(chosen_plan())
 
 
+@refusing()
 def play() -> None:
-    training = this_graphs()
-    if training and training.phase not in ("stopping", "ended"):
-        training.play()
-    else:
-        start()
+    _start(math.inf).play()
 
 
-def start(steps: float = math.inf) -> None:
-    """Train what the controls now say. One that was under way stops, and its run is kept."""
-    state, known = current(), trainings()
-    try:
-        training = LiveTraining(chosen_plan(), state.store, _pace(), steps)
-    except InputError as error:
-        st.toast(safe(error))
-        return
-    known.pop(state.dataset.key, None)
-    ended = [key for key, old in known.items() if old.phase == "ended"]
-    for key in ended[: 1 - MOST_REPLAYS]:
-        del known[key]
-    known[state.dataset.key] = training
-
-
-def buttons(plan: Plan, training: LiveTraining | None) -> None:
+def buttons(plan: Plan, training: LiveTraining | None, has_ended: bool) -> None:
     phase = training.phase if training else "ended"
-    active = training if phase not in ("stopping", "ended") else None
     empty = not plan.dataset.graph.n_edges
     _button("Play", "play_arrow", play, phase == "playing" or empty, type="primary")
     _button("Pause", "pause", _on_training(LiveTraining.pause), phase != "playing")
-    _button("Step", "skip_next", active.step if active else lambda: start(1), empty)
-    _button("Stop", "stop", _on_training(LiveTraining.stop), not active)
-    _button("Reset", "replay", _reset, not training)
-    st.segmented_control(
+    _button("Step", "skip_next", _step, empty)
+    _button("Stop", "stop", _on_training(LiveTraining.stop), phase in ("stopping", "ended"))
+    _button("Reset", "replay", _reset, not (training or has_ended))
+    controls.control(
+        st.segmented_control,
         "Pace",
         PACES,
+        key="pace",
+        value=training.pace if training and phase != "ended" else _pace(),
+        on_change=_set_pace,
         required=True,
         label_visibility="collapsed",
-        **controls.bound("pace", _pace(), _set_pace),
     )
 
 
@@ -76,20 +55,34 @@ def _button(label: str, icon: str, action: Callable[[], None], disabled: bool, *
     )
 
 
+def _start(steps: float) -> LiveTraining:
+    state = current()
+    state.choose("run", None)  # the other pages are to show this one, once it has finished
+    return state.visitor.trainings.start(chosen_plan(), _pace(), steps)
+
+
+@refusing()
+def _step() -> None:
+    training = chosen_training()
+    if training and training in current().visitor.trainings.under_way():
+        training.step()
+    else:
+        _start(1)
+
+
 def _on_training(action: Callable[[LiveTraining], None]) -> Callable[[], None]:
-    return lambda: action(training) if (training := this_graphs()) else None
+    return lambda: action(training) if (training := chosen_training()) else None
 
 
 def _reset() -> None:
-    if training := trainings().pop(current().dataset.key, None):
-        training.discard()
+    current().visitor.trainings.reset(chosen_plan())
 
 
 def _pace() -> str:
-    return current().store.kept.get("pace", "Steady")
+    return current().choice("pace", PACES, USUAL_PACE)
 
 
 def _set_pace(pace: str) -> None:
-    current().store.kept["pace"] = pace
-    for training in trainings().values():
+    current().choose("pace", None if pace == USUAL_PACE else pace)
+    if training := chosen_training():
         training.pace = pace

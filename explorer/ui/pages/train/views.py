@@ -8,11 +8,11 @@ from explorer.maps.figures import map_caption, map_figure
 from explorer.maps.replay import DEEPEST_RANK, Frame, Listing, Recording
 from explorer.recommenders.registry import card
 from explorer.theme import shorten
-from explorer.ui.plan import Plan
 from explorer.ui.state import current
 from explorer.ui.widgets.chart import chart
 from explorer.ui.widgets.text import safe
 from explorer.ui.widgets.top_list import top_list
+from explorer.workspace.plan import Plan
 
 TOP_N = 10
 HEIGHT = 470

@@ -9,11 +9,12 @@ from typing import Literal
 from explorer.maps.replay import Recording
 from explorer.runs.run import Run
 from explorer.training.loop import Progress
-from explorer.ui.plan import Plan
-from explorer.ui.store import Store
-from explorer.workspace.jobs import Job
+from explorer.workspace.jobs import Job, Jobs
+from explorer.workspace.plan import Plan, saying_scores, saying_steps
+from explorer.workspace.workspace import Workspace
 
 PACES = {"Slow": 60.0, "Steady": 15.0, "Full speed": 0.0}  # the least seconds for a whole run
+MOST_REPLAYS = 3  # of trainings that have ended
 REPLAY_FRAMES = 24  # kept even when nobody is watching
 
 Phase = Literal["playing", "stepping", "paused", "stopping", "ended"]
@@ -40,12 +41,14 @@ class _Allowance:
 class LiveTraining:
     """The page calls the public methods. The private ones run in the job's thread."""
 
-    def __init__(self, plan: Plan, store: Store, pace: str, steps: float = math.inf) -> None:
+    def __init__(
+        self, plan: Plan, workspace: Workspace, jobs: Jobs, pace: str, steps: float = math.inf
+    ) -> None:
         self.plan, self.pace = plan, pace
         self.recording = Recording()
         self.seconds = 0.0  # of training and frames, without pauses and pacing
         self.flat_out = False  # whether the last step left no time to spare
-        self._runs = store.runs
+        self._workspace = workspace
         self._until = steps  # the step at which to pause
         self._resting_at = -1
         self._watched = True
@@ -53,7 +56,8 @@ class LiveTraining:
         self._changed = threading.Event()
         self._step_began = time.monotonic()
         self._frames, self._checks = _Allowance(share=0.15), _Allowance(share=0.03)
-        self.job = store.jobs.start(f"train {plan.dataset.key}", self._work)
+        title = f"Live training of {plan.title} on {plan.dataset.title}"
+        self.job = jobs.start(("live", plan.key), title, self._work)
 
     @property
     def phase(self) -> Phase:
@@ -94,17 +98,18 @@ class LiveTraining:
     def _work(self, job: Job[Run]) -> Run:
         self._step_began = time.monotonic()
         run = self.plan.train(
-            job.stop, lambda progress: self._after_step(job, progress), job.report
+            job.stop, lambda progress: self._after_step(job, progress), saying_scores(job)
         )
         self.recording.capture(run.model, run.record.steps)
         run.record.seconds["train"] = self.seconds
         if not self._discarded:
-            self._runs.add(self.plan.dataset.key, run)
+            self._workspace.add_run(self.plan.dataset, run, self.plan.key)
         return run
 
     def _after_step(self, job: Job[Run], progress: Progress) -> None:
         step, total, began = progress.step, progress.total, time.monotonic()
         self.recording.note(progress)
+        saying_steps(job, "Training")(progress)
         before, now = _share(step - 1, total), _share(step, total)
         due = self._step_began + PACES[self.pace] * (now - before)
         last, idle = step == total or job.stop.is_set(), began < due or step >= self._until
@@ -139,6 +144,54 @@ class LiveTraining:
         self._resting_at = -1
 
 
+class Trainings:
+    """A visitor's live trainings, by their plans' keys."""
+
+    def __init__(self, workspace: Workspace, jobs: Jobs) -> None:
+        self._workspace, self._jobs = workspace, jobs
+        self._by_plan: dict[str, LiveTraining] = {}
+        self._reset: set[str] = set()
+        self._lock = threading.Lock()
+
+    def of(self, plan: Plan) -> LiveTraining | None:
+        return self._by_plan.get(plan.key)
+
+    def under_way(self) -> list[LiveTraining]:
+        return [each for each in self._by_plan.values() if each.phase not in ("stopping", "ended")]
+
+    def start(self, plan: Plan, pace: str, steps: float = math.inf) -> LiveTraining:
+        """Train anew, up to that step, unless this plan is under way."""
+        with self._lock:
+            if (training := self.of(plan)) and training in self.under_way():
+                return training
+            self._workspace.require_room()
+            training = LiveTraining(plan, self._workspace, self._jobs, pace, steps)
+            others = {key: each for key, each in self._by_plan.items() if key != plan.key}
+            for key in [key for key in others if others[key].phase == "ended"][: 1 - MOST_REPLAYS]:
+                self._jobs.discard(others.pop(key).job)
+            self._by_plan = others | {plan.key: training}
+            self._reset.discard(plan.key)
+        return training
+
+    def reset(self, plan: Plan) -> None:
+        """Go back to step 0. A training under way is dropped, and runs that ended are kept."""
+        with self._lock:
+            if training := self.of(plan):
+                training.discard()
+                self._jobs.discard(training.job)
+            self._by_plan = {key: each for key, each in self._by_plan.items() if key != plan.key}
+            self._reset.add(plan.key)
+
+    def last_run(self, plan: Plan) -> Run | None:
+        """How this plan's latest training ended, even before a restart, unless it was reset."""
+        if plan.key in self._reset or ((training := self.of(plan)) and training.job.running):
+            return None
+        if training and training.job.error:
+            return None
+        entries = (each for each in self._workspace.runs(plan.dataset) if each.inputs == plan.key)
+        return self._workspace.run(entry) if (entry := next(entries, None)) else None
+
+
 def _share(step: int, total: int) -> float:
     """How much of the showing is over. Early steps change the most, so they get the most time."""
     return math.sqrt(step / total) if step > 0 else 0.0
@@ -156,4 +209,15 @@ def preview(plan: Plan) -> Recording:
 
     with suppress(StopIteration):
         plan.train(report=keep_first)
+    return recording
+
+
+def ending(run: Run) -> Recording:
+    """What is left of a recording once only its run is: the checks, and the last frame."""
+    recording, record = Recording(), run.record
+    recording.checks, recording.curve = list(record.checks), list(record.checks)
+    recording.validation = run.split.validation if run.split else None
+    recording.step = record.steps
+    recording.total = max([record.steps, *(check.step for check in record.checks)])
+    recording.capture(run.model, record.steps)
     return recording

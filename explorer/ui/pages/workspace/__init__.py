@@ -1,0 +1,1 @@
+"""The Workspace page. What is kept for me?"""

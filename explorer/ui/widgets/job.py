@@ -1,0 +1,66 @@
+"""Following a background job: its progress, a way to stop it, and its failure."""
+
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from explorer.ui.widgets.text import safe
+from explorer.workspace.jobs import Job
+
+TICK = 0.3  # seconds
+
+
+def follow(
+    job: Job[Any] | None,
+    key: str,
+    *,
+    stop: str = "Stop",
+    news: Callable[[], object] = lambda: None,
+) -> bool:
+    """Show a running job's progress beside a button that stops it, or a failed one's error.
+
+    Args:
+        job: If None, nothing is shown.
+        key: The button's.
+        stop: The button's label.
+        news: The page is drawn again when what this returns changes, and when the job ends.
+
+    Returns:
+        Whether the job is running.
+    """
+    if job and job.running:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            watch(job, lambda: progress(job), news=news)
+            st.button(stop, key=key, on_click=job.stop.set)
+        return True
+    failure(job)
+    return False
+
+
+def watch(
+    job: Job[Any] | None,
+    draw: Callable[[], object],
+    *,
+    every: float = TICK,
+    news: Callable[[], object] = lambda: None,
+) -> None:
+    """Call `draw` now, and again and again while the job runs. Its end draws the page again."""
+    running, known = bool(job and job.running), news()
+
+    @st.fragment(run_every=every if running else None)
+    def redraw() -> None:
+        if (job and running and not job.running) or news() != known:
+            st.rerun()
+        draw()
+
+    redraw()
+
+
+def progress(job: Job[Any]) -> None:
+    st.progress(job.share, safe(job.status))
+
+
+def failure(job: Job[Any] | None) -> None:
+    if job and job.error:
+        st.error(safe(job.error))

@@ -1,0 +1,55 @@
+"""A graph as a visitor has it: named, with where it came from and how it is to be split."""
+
+import hashlib
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from typing import Literal
+
+from explorer.datasets.examples import EXAMPLES, example, hidden_likes, planted
+from explorer.datasets.generator import Planted
+from explorer.formats.files import File
+from explorer.formats.options import DataOptions
+from explorer.graph.graph import Graph
+from explorer.graph.split import SplitKind
+
+
+def digest_of(*inputs: object) -> str:
+    """A short key for inputs whose `repr` says all about them."""
+    return hashlib.sha256(repr(inputs).encode()).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class Origin:
+    """All that is needed to read a graph again, under other choices."""
+
+    source: File | str  # a file, or the name of a catalogue set
+    items: File | None = None
+    options: DataOptions = field(default_factory=DataOptions)
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    name: str  # an example's key, or the user's own text
+    graph: Graph
+    source: Literal["example", "upload", "catalogue", "built", "run"]
+    split: SplitKind = "auto"
+    test: Graph | None = None  # a published test part
+    words: tuple[str, ...] = ()  # DATA and its options on the command line, where there are any
+    origin: Origin | None = None
+    tastes: Planted | None = None  # the truth behind a generated graph
+    id: str = ""  # an example's key, or given by the workspace; it outlasts edits and renaming
+
+    @property
+    def title(self) -> str:
+        return EXAMPLES[self.name].title if self.source == "example" else self.name
+
+    @cached_property
+    def key(self) -> str:
+        """Equal only where the same training gives the same run."""
+        return digest_of(self.graph.digest, str(self.split), self.test and self.test.digest)
+
+
+@cache
+def example_dataset(name: str) -> Dataset:
+    graph, test = example(name), hidden_likes(name)
+    return Dataset(name, graph, "example", test=test, words=(name,), tastes=planted(name), id=name)

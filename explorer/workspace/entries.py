@@ -1,0 +1,92 @@
+"""What a workspace lists. An entry has the facts for a list; its value is unpacked on demand."""
+
+import time
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+
+from explorer.recommenders.plugins import plugin_of
+from explorer.runs.library import model_title
+from explorer.runs.run import Record
+from explorer.workspace.dataset import digest_of
+
+MOST_NAME_LENGTH = 200
+
+Id = Annotated[str, StringConstraints(pattern=r"^[\w-]{1,64}$")]
+
+
+def run_id(record: Record) -> str:
+    """The id of an opened run comes from a file, so it may be anything."""
+    return f"run-{digest_of(record.id, record.created.timestamp())[:10]}"
+
+
+class _Entry(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    id: Id
+    name: str = Field("", max_length=2 * MOST_NAME_LENGTH)
+    changed: float = Field(default_factory=time.time, ge=0, lt=2**35)
+    data: str  # the key of the data set
+
+
+class GraphEntry(_Entry):
+    kind: Literal["graph"] = "graph"
+    edges: int
+    present: Any  # a packed Dataset, as are those that undo and redo lead to
+    past: tuple[Any, ...] = ()
+    future: tuple[Any, ...] = ()
+
+
+class _ResultEntry(_Entry):
+    number: int  # counts up within its kind and its data set
+    graph: str  # the id of the graph that it was made on
+    graph_title: str
+    dataset: Any  # packed as it was then
+    value: Any
+
+
+class RunEntry(_ResultEntry):
+    kind: Literal["run"] = "run"
+    model: str
+    layers: int
+    seed: int
+    steps: int
+    stopped: bool
+    refitted: bool
+    inputs: str = ""  # the key of its plan, or the id of the run that it refits
+    plugin: str | None = None  # the digest of the file that its model came from
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether its model's plug-in has been edited since."""
+        now = plugin_of(self.model)
+        return bool(now and self.plugin and now.digest != self.plugin)
+
+    @property
+    def is_whole(self) -> bool:
+        """Only such a run is shown without being picked."""
+        return not (self.stopped or self.is_outdated)
+
+    @property
+    def label(self) -> str:
+        """What tells it from other runs of its model."""
+        notes = [f"stopped at step {self.steps:,}"] * self.stopped + ["refitted"] * self.refitted
+        notes += ["from an earlier plug-in"] * self.is_outdated
+        return ", ".join([self.name or f"run {self.number}", *notes])
+
+    @property
+    def title(self) -> str:
+        return f"{model_title(self.model, self.layers)}, {self.label}"
+
+
+class ComparisonEntry(_ResultEntry):
+    kind: Literal["comparison"] = "comparison"
+    scope: str  # its depths, seeds and models, in words
+    complete: bool
+
+    @property
+    def title(self) -> str:
+        return f"{self.name or f'Comparison {self.number}'}: {self.scope}"
+
+
+Entry = GraphEntry | RunEntry | ComparisonEntry

@@ -1,0 +1,206 @@
+"""One tab's selection. The controls, the address and the page are all drawn from it."""
+
+import json
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlencode
+
+from explorer.graph.graph import Graph
+from explorer.graph.split import FEWEST_EDGES_PER_USER, why_not_split
+from explorer.recommenders.registry import DEFAULT_MODEL, MODELS, card
+from explorer.recommenders.settings import MOST_LAYERS
+from explorer.runs.run import Run
+from explorer.workspace.dataset import Dataset, example_dataset
+from explorer.workspace.jobs import Jobs
+from explorer.workspace.plan import Plan
+from explorer.workspace.visitor import Visitor
+from explorer.workspace.workspace import Workspace
+
+FIRST_EXAMPLE = "dinner-party"
+MOST_SEED = 2**31 - 1
+LONGEST_ADDRESS = 2000  # characters; servers refuse much longer ones
+
+# Pages' keys that name something in the visitor's workspace, and so mean nothing to anyone else.
+OF_THE_WORKSPACE = ("run", "comparison", "reading", "export")
+# Pages' keys that mean nothing on another graph. Each also covers `key.anything`.
+OF_THE_GRAPH: tuple[str, ...] = (*OF_THE_WORKSPACE, "centre", "open", "vectors", "weights", "runs")
+OF_THE_GRAPH += ("of", "from", "to", "liked", "unseen")  # the nodes of the Lab's exercises
+# Pages' keys that give way when a part of the selection changes.
+_GIVE_WAY = {"user_id": ("centre", "open"), "layers": ("layer",), "model": ("picture",)}
+_LAST_VIEW = "last view"
+
+
+@dataclass(eq=False)
+class Selection:
+    """Nodes are remembered by id, so they outlast an edit of the graph."""
+
+    visitor: Visitor
+    dataset: Dataset = field(default_factory=lambda: example_dataset(FIRST_EXAMPLE))
+    user_id: str | None = None
+    item_id: str | None = None
+    model: str = DEFAULT_MODEL
+    layers: int = 3  # as chosen, whether or not the model has layers
+    seed: int = 0
+    chosen: bool = False  # whether the visitor picked this graph
+    link: dict[str, str] = field(default_factory=dict)  # pages' own keys, such as `layer`
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in _GIVE_WAY and hasattr(self, "link") and value != getattr(self, name):
+            for key in _GIVE_WAY[name]:
+                self.link.pop(key, None)
+        super().__setattr__(name, value)
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.visitor.workspace
+
+    @property
+    def jobs(self) -> Jobs:
+        return self.visitor.jobs
+
+    @property
+    def graph(self) -> Graph:
+        return self.dataset.graph
+
+    @property
+    def user(self) -> int | None:
+        """The selected user's index. None only if the graph has no user."""
+        if self.user_id in self.graph.user_ids:
+            return self.graph.user_index(self.user_id)
+        if not self.graph.n_users:
+            return None
+        # Where edges are held out, the first user who has some makes the better example.
+        fewest = 1 if why_not_split(self.graph) else FEWEST_EDGES_PER_USER
+        return int((self.graph.user_degrees >= fewest).argmax())
+
+    @property
+    def item(self) -> int | None:
+        return self.graph.item_index(self.item_id) if self.item_id in self.graph.item_ids else None
+
+    def plan(self, layers: int | None = None, model: str | None = None) -> Plan:
+        """The default recipe on this graph and seed, and unless given, this model and K."""
+        model = model or self.model
+        layers = 0 if card(model).no_layers else self.layers if layers is None else layers
+        return Plan(self.dataset, model, layers, self.seed)
+
+    def choice(self, key: str, options: Collection[str], default: str | None = None) -> str:
+        """A page's choice if it is among the options; else the default, or the first option."""
+        value = self.link.get(key)
+        return value if value is not None and value in options else default or next(iter(options))
+
+    def choose(self, key: str, value: object | None) -> None:
+        """Make a page's choice, or with None, go back to its default."""
+        if value is None:
+            self.link.pop(key, None)
+        else:
+            self.link[key] = str(value)
+
+    def select_user(self, user: int) -> None:
+        """Select a user by index, and no item. A click on an earlier graph may be out of range."""
+        if 0 <= user < self.graph.n_users:
+            self.user_id, self.item_id = self.graph.user_ids[user], None
+
+    def select_item(self, item: int | None) -> None:
+        known = item is not None and 0 <= item < self.graph.n_items
+        self.item_id = self.graph.item_ids[item] if known else None
+
+    def select_node(self, point: tuple[str, int]) -> None:
+        """Select what was clicked on a map."""
+        kind, index = point
+        (self.select_user if kind == "user" else self.select_item)(index)
+
+    def select_run(self, run: Run) -> None:
+        """Have every page show this run of the current graph. The workspace keeps it."""
+        used = run.settings
+        self.model, self.seed = used.model, used.seed
+        if not card(used.model).no_layers:
+            self.layers = used.layers
+        self.link["run"] = self.workspace.add_run(self.dataset, run).id
+        for key in ("start", "mix"):  # they would put other numbers in place of the run's
+            self.choose(key, None)
+
+    def use(self, dataset: Dataset, *, keep_selection: bool = False) -> None:
+        """Switch every page to this graph. One that is new is added to the workspace."""
+        if not dataset.id:
+            dataset = self.workspace.add_graph(dataset)
+        if not keep_selection and dataset.id != self.dataset.id:
+            self.user_id = self.item_id = None
+            self.link = _without(self.link, OF_THE_GRAPH)
+        self.dataset, self.chosen = dataset, True
+
+    def use_example(self, name: str) -> None:
+        self.use(example_dataset(name))
+
+    def refresh(self) -> bool:
+        """Follow what other tabs have done to the graph. Returns False if they deleted it."""
+        self.workspace.shelf.refresh()
+        dataset = self.workspace.dataset(self.dataset.id)
+        if dataset:
+            self.dataset = dataset
+        else:
+            self.use_example(FIRST_EXAMPLE)
+        return dataset is not None
+
+    @property
+    def view(self) -> dict[str, str]:
+        """All of the selection, as text."""
+        nodes = {"user": self.user_id, "item": self.item_id}
+        known = {"user": self.graph.user_ids, "item": self.graph.item_ids}
+        return {
+            "graph": self.dataset.id,
+            **{kind: id for kind, id in nodes.items() if id is not None and id in known[kind]},
+            **{"model": self.model, "k": str(self.layers), "seed": str(self.seed)},
+            **self.link,
+        }
+
+    @property
+    def query(self) -> dict[str, str]:
+        """The view, for a link to hand out. Users' own data stays out of links."""
+        return _without(self.view, OF_THE_WORKSPACE) if self.dataset.source == "example" else {}
+
+    @property
+    def address(self) -> dict[str, str]:
+        """The view, for this browser. What is private, or too long, stays in the workspace."""
+        view = self.view
+        if self.dataset.source == "example" and len(urlencode(view)) <= LONGEST_ADDRESS:
+            return view
+        public = {key: view.pop(key) for key in ("graph", "model", "k", "seed")}
+        return public | ({"at": self.workspace.keep_view(self.dataset.id, view)} if view else {})
+
+    def remember(self) -> None:
+        """Note where the visitor is, if it is in their own graph, to come back to it next time."""
+        is_own = self.dataset.source != "example"
+        self.workspace.write_note("", _LAST_VIEW, json.dumps(self.address) if is_own else None)
+
+    def resume(self) -> None:
+        if view := self.workspace.texts("", _LAST_VIEW):
+            self.go(view)
+
+    def go(self, address: Mapping[str, str]) -> bool:
+        """Replace the selection with what an address says. What cannot be used gets its default.
+
+        Returns False if it names a graph that is not here.
+        """
+        rest, blank = dict(address), Selection(self.visitor)
+        id = rest.pop("graph", "")
+        dataset = self.workspace.dataset(id)
+        rest = self.workspace.view(id, rest.pop("at", "")) | rest
+        model = rest.pop("model", None)
+        self.dataset, self.chosen = dataset or blank.dataset, dataset is not None
+        self.user_id, self.item_id = rest.pop("user", None), rest.pop("item", None)
+        self.model = model if model and model in MODELS else blank.model
+        self.layers = whole_number(rest.pop("k", None), MOST_LAYERS, blank.layers)
+        self.seed = whole_number(rest.pop("seed", None), MOST_SEED, blank.seed)
+        self.link = _without(rest, ("graph", "at"))
+        return dataset is not None or not id
+
+
+def whole_number(text: str | None, most: int, otherwise: int) -> int:
+    """Read a number from 0 to `most` from an address."""
+    usable = text is not None and text.isdecimal() and len(text) < 20 and int(text) <= most
+    return int(text) if text and usable else otherwise
+
+
+def _without(view: Mapping[str, str], keys: Collection[str]) -> dict[str, str]:
+    return {key: value for key, value in view.items() if key.partition(".")[0] not in keys}

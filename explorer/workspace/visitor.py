@@ -1,0 +1,254 @@
+"""A workspace, with the jobs that add to it and whatever else lasts only while the app runs."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from explorer.comparison.request import Sweep
+from explorer.comparison.results import Comparison
+from explorer.comparison.sweep import compare
+from explorer.errors import InputError
+from explorer.locations import workspace_file
+from explorer.runs import library
+from explorer.runs.make import refitted
+from explorer.runs.run import Run
+from explorer.runs.storage import read_manifest
+from explorer.training.executor import Executor
+from explorer.workspace.dataset import Dataset
+from explorer.workspace.entries import RunEntry, run_id
+from explorer.workspace.jobs import Job, Jobs
+from explorer.workspace.live import Trainings
+from explorer.workspace.plan import Plan, saying_steps
+from explorer.workspace.reading import Reader
+from explorer.workspace.workspace import Workspace
+
+IDLE_HOURS = 8  # after which a guest's workspace is dropped
+MOST_GUESTS = 500
+MOST_UNASKED_RUNS = 100
+MOST_UNASKED_BYTES = 500_000_000
+DEFAULT_RUN = "default"  # in place of an entry's id
+_BYTES_PER_EDGE = 60  # a run's own split and adjacency
+_SWEEP_SECONDS = 60
+
+
+class _Unasked(NamedTuple):
+    data: str
+    run: Run
+    size: int
+
+
+class Visitor:
+    """The owner of this machine, or one guest's browser."""
+
+    def __init__(self, workspace: Workspace | None = None, is_owner: bool = False) -> None:
+        self.workspace, self.is_owner = workspace or Workspace(), is_owner
+        self.jobs = Jobs()
+        self.trainings = Trainings(self.workspace, self.jobs)
+        self.reader = Reader(self.workspace, self.jobs, offline=not is_owner)
+        self.seen, self.has_left = time.monotonic(), False
+        self.unopened: str | None = None  # why the owner's workspace is not the one on disk
+        self._unasked: dict[str, _Unasked] = {}  # by plan; they can be trained again
+        self._lock = threading.Lock()
+
+    @property
+    def problem(self) -> str | None:
+        return self.unopened or self.workspace.shelf.problem
+
+    def entry(self, run: Run) -> RunEntry | None:
+        entry = self.workspace.entries.get(run_id(run.record))
+        return entry if isinstance(entry, RunEntry) else None
+
+    def label(self, run: Run) -> str:
+        """What tells this run from others of its model and K."""
+        return entry.label if (entry := self.entry(run)) else "default run"
+
+    def title(self, run: Run) -> str:
+        return f"{library.model_title(run.settings.model, run.settings.layers)}, {self.label(run)}"
+
+    def entries_like(self, plan: Plan) -> list[RunEntry]:
+        """The kept runs with the plan's data, model, K and seed, newest first."""
+        wanted = plan.model, plan.layers, plan.seed
+        runs = self.workspace.runs(plan.dataset)
+        return [run for run in runs if (run.model, run.layers, run.seed) == wanted]
+
+    def run_of(self, plan: Plan) -> Run | None:
+        """A finished run of exactly this plan."""
+        if unasked := self._unasked.get(plan.key):
+            return unasked.run
+        entries = (e for e in self.entries_like(plan) if e.inputs == plan.key and not e.stopped)
+        return self.workspace.run(entry) if (entry := next(entries, None)) else None
+
+    def own_run_like(self, plan: Plan, picked: str | None = None) -> Run | None:
+        """The run that was picked, or else the newest that finished."""
+        entries = [] if picked == DEFAULT_RUN else self.entries_like(plan)
+        entries = [e for e in entries if e.id == picked] or [e for e in entries if e.is_whole]
+        return self.workspace.run(entries[0]) if entries else None
+
+    def unasked_runs(self, dataset: Dataset) -> list[Run]:
+        """Newest first."""
+        return [each.run for each in reversed(self._unasked.values()) if each.data == dataset.key]
+
+    def add_unasked(self, plan: Plan, run: Run) -> None:
+        weights = sum(tensor.nbytes for tensor in run.model.state_dict().values())
+        added = _Unasked(plan.dataset.key, run, weights + _BYTES_PER_EDGE * run.data.n_edges)
+        with self._lock:
+            held = self._unasked | {plan.key: added}
+            while len(held) > MOST_UNASKED_RUNS or (
+                len(held) > 1 and sum(each.size for each in held.values()) > MOST_UNASKED_BYTES
+            ):
+                del held[next(iter(held))]
+            self._unasked = held
+
+    def train(self, plans: Sequence[Plan], slot: str | None = None) -> Job[None]:
+        """Train the plans in turn. With a `slot`, nobody asked, and the runs are not kept."""
+
+        def work(job: Job[None]) -> None:
+            for plan in plans:
+                if self.run_of(plan):
+                    continue
+                if (run := plan.train_in(job)).record.stopped:
+                    return
+                if slot:
+                    self.add_unasked(plan, run)
+                else:
+                    self.workspace.add_run(plan.dataset, run, plan.key)
+
+        if not slot:
+            self.workspace.require_room()
+        what = plans[0].title if len(plans) == 1 else f"{len(plans)} depths"
+        title = f"Training {what} on {plans[0].dataset.title}"
+        return self.jobs.start(self.training_key(plans), title, work, slot)
+
+    @staticmethod
+    def training_key(plans: Sequence[Plan]) -> tuple[str, ...]:
+        return "train", *(plan.key for plan in plans)
+
+    def compare(
+        self,
+        dataset: Dataset,
+        sweep: Sweep,
+        executor: Callable[[], AbstractContextManager[Executor]],
+    ) -> Job[None]:
+        """What it finds is kept, beside any earlier comparison, even if it is stopped or fails."""
+
+        def work(job: Job[None]) -> None:
+            def report(so_far: Comparison) -> None:
+                doing = f"{so_far.doing} ({so_far.done} of {so_far.total} trainings done)"
+                job.say(doing, so_far.done / so_far.total, so_far)
+
+            try:
+                with executor() as running:
+                    compare(
+                        dataset.graph,
+                        sweep,
+                        split=dataset.split,
+                        source=dataset.words,
+                        executor=running,
+                        stop=job.stop,
+                        report=report,
+                    )
+            finally:
+                if job.so_far and job.so_far.results:
+                    self.workspace.add_comparison(dataset, job.so_far)
+                job.so_far = None
+
+        self.workspace.require_room()
+        for estimate in self.jobs.under("estimate", dataset.key):
+            if estimate.running:
+                self.jobs.discard(estimate)
+        return self.jobs.start(
+            ("compare", dataset.key, repr(sweep)), f"Comparing on {dataset.title}", work
+        )
+
+    def refit_of(self, dataset: Dataset, run: Run) -> Run | None:
+        id = run_id(run.record)
+        entry = next((each for each in self.workspace.runs(dataset) if each.inputs == id), None)
+        return self.workspace.run(entry) if entry else None
+
+    def refit(self, dataset: Dataset, run: Run) -> Job[None]:
+        """If the run is saved in the library, its refit is saved beside it."""
+
+        def work(job: Job[None]) -> None:
+            again = refitted(run, stop=job.stop, report=saying_steps(job, "Refitting"))
+            if again is not run:
+                self.workspace.add_run(dataset, again, run_id(run.record))
+                if self.is_owner and library.kept_folder(run):
+                    library.keep_run(again)
+
+        self.workspace.require_room()
+        return self.jobs.start(("refit", run.record.id), f"Refitting {self.title(run)}", work)
+
+    def rename(self, id: str, name: str) -> None:
+        """A run has one name, here and in the library."""
+        self.workspace.rename(id, name)
+        if self.is_owner and isinstance(entry := self.workspace.entries.get(id), RunEntry):
+            with suppress(InputError):  # one that cannot be opened can still be renamed here
+                if folder := library.kept_folder(self.workspace.run(entry)):
+                    library.rename_run(folder, name)
+
+    def rename_saved(self, folder: Path, name: str) -> None:
+        library.rename_run(folder, name)
+        record = read_manifest(folder).record
+        self.workspace.rename(run_id(record), record.name)
+
+
+class Visitors:
+    """Everyone who uses this copy of the app."""
+
+    def __init__(self) -> None:
+        self._owner: Visitor | None = None
+        self._guests: dict[str, Visitor] = {}
+        self._lock = threading.RLock()
+        self._sweeper: threading.Thread | None = None
+
+    def owner(self) -> Visitor:
+        with self._lock:
+            if self._owner is None:
+                try:
+                    self._owner = Visitor(Workspace(workspace_file()), is_owner=True)
+                except InputError as error:
+                    self._owner = Visitor(is_owner=True)
+                    self._owner.unopened = f"{error} What you make now lasts until the app ends."
+            return self._owner
+
+    def guest(self, token: str) -> Visitor:
+        with self._lock:
+            if self._sweeper is None:
+                self._sweeper = threading.Thread(target=self._keep_sweeping, daemon=True)
+                self._sweeper.start()
+            if token not in self._guests:
+                self._make_room()
+                self._guests[token] = Visitor()
+            return self._guests[token]
+
+    def sweep(self) -> None:
+        """Drop the guests who have been idle for too long."""
+        with self._lock:
+            for token, guest in list(self._guests.items()):
+                if time.monotonic() - guest.seen > IDLE_HOURS * 3600:
+                    self._drop(token)
+
+    def _make_room(self) -> None:
+        if len(self._guests) < MOST_GUESTS:
+            return
+        empty = [
+            (guest.seen, token)
+            for token, guest in self._guests.items()
+            if not (guest.workspace.entries or any(job.running for job in guest.jobs.under()))
+        ]
+        if not empty:
+            raise InputError(f"This app already holds the work of {MOST_GUESTS} visitors.")
+        self._drop(min(empty)[1])
+
+    def _drop(self, token: str) -> None:
+        guest = self._guests.pop(token)
+        guest.has_left = True
+        guest.jobs.stop_all()
+
+    def _keep_sweeping(self) -> None:
+        while True:
+            time.sleep(_SWEEP_SECONDS)
+            self.sweep()

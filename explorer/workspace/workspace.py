@@ -1,0 +1,370 @@
+"""A visitor's graphs, runs, comparisons and notes.
+
+Everything has an id of its own, so nothing replaces anything by sharing its name. Only `delete`
+takes anything away.
+"""
+
+import hashlib
+import json
+import secrets
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import Field, TypeAdapter
+
+from explorer.comparison.results import Comparison
+from explorer.datasets.examples import EXAMPLES
+from explorer.editor.edits import History
+from explorer.errors import InputError
+from explorer.formats.files import File
+from explorer.recommenders.registry import card
+from explorer.runs.run import Run
+from explorer.workspace.dataset import Dataset, digest_of, example_dataset
+from explorer.workspace.entries import (
+    MOST_NAME_LENGTH,
+    ComparisonEntry,
+    Entry,
+    GraphEntry,
+    RunEntry,
+    run_id,
+)
+from explorer.workspace.packing import Packer
+from explorer.workspace.shelf import Shelf, references
+
+MOST_BYTES_ON_DISK = 10_000_000_000
+MOST_BYTES_IN_MEMORY = 1_000_000_000
+MOST_ENTRIES = 2_000
+MOST_VIEWS = 500
+LONGEST_NOTE = 200_000
+_MOST_OPEN_BYTES = 1_000_000_000  # beyond it, values are unpacked again when they are next used
+_VIEW = "view "
+
+Value = TypeVar("Value")
+_ENTRY: TypeAdapter[Entry] = TypeAdapter(Annotated[Entry, Field(discriminator="kind")])
+
+
+def read_entry(facts: str) -> Entry:
+    return _ENTRY.validate_python(json.loads(facts))
+
+
+def new_graph_id() -> str:
+    return f"own-{secrets.token_hex(4)}"
+
+
+class Workspace:
+    """In `file`, or else in memory alone."""
+
+    def __init__(self, file: Path | None = None) -> None:
+        self.shelf = Shelf(file)
+        self.most_bytes = MOST_BYTES_ON_DISK if file else MOST_BYTES_IN_MEMORY
+        self._packer = Packer(self.shelf)
+        self._parsed: tuple[dict[str, str], dict[str, Entry]] = {}, {}
+        self._open: OrderedDict[str, tuple[Any, int]] = OrderedDict()
+        self._opening = threading.Lock()
+
+    @property
+    def entries(self) -> dict[str, Entry]:
+        """By id, newest first. One that cannot be read is left alone, and out of the list."""
+        stored, (before, known) = self.shelf.entries, self._parsed
+        if stored is not before:
+            found = []
+            for id, facts in stored.items():
+                with suppress(ValueError, KeyError):
+                    found.append(known[id] if before.get(id) == facts else read_entry(facts))
+            known = {entry.id: entry for entry in sorted(found, key=lambda each: -each.changed)}
+            self._parsed = stored, known
+        return known
+
+    @property
+    def size(self) -> int:
+        texts = (*self.shelf.entries.values(), *self.shelf.notes.values())
+        return sum(self.shelf.sizes.values()) + sum(map(len, texts))
+
+    def size_of(self, entry: Entry) -> int:
+        """With what it shares with other entries, such as a run's graph."""
+        facts = self.shelf.entries.get(entry.id, "")
+        return len(facts) + self.shelf.size_of(references(facts))
+
+    def require_room(self, size: int = 0, entries: int = 1) -> None:
+        """Work is refused before it starts. A result that exists is kept even past the limit."""
+        if self.size + size > self.most_bytes or len(self.entries) + entries > MOST_ENTRIES:
+            raise InputError(
+                f"Your workspace has no room for this: it holds up to {self.most_bytes / 1e9:g} GB "
+                f"and {MOST_ENTRIES:,} things. Delete some under Workspace, in the top bar."
+            )
+
+    # Graphs
+
+    def graphs(self) -> list[GraphEntry]:
+        return [entry for entry in self.entries.values() if isinstance(entry, GraphEntry)]
+
+    def dataset(self, id: str) -> Dataset | None:
+        """An example, or an own graph as it now stands."""
+        if id in EXAMPLES:
+            return example_dataset(id)
+        entry = self.entries.get(id)
+        if not isinstance(entry, GraphEntry):
+            return None
+        return self._opened(
+            entry,
+            entry.present,
+            lambda: replace(self._packer.unpack(entry.present, Dataset), id=id, name=entry.name),
+        )
+
+    def add_graph(self, dataset: Dataset, before: Dataset | None = None, id: str = "") -> Dataset:
+        """Keep it as a new graph, under a free name. Undo then leads to `before`'s edges."""
+        with self.shelf.changing():
+            self.require_room()
+            id, name = id or new_graph_id(), self.free_name(dataset.name)
+            past = [Dataset(name, before.graph, "built", tastes=before.tastes)] if before else []
+            history = History(self._packer.pack(dataset), (*self._packer.pack(past),))
+            return self._put_graph(id, name, history)
+
+    def edit_graph(
+        self, id: str, edit: Callable[[Dataset], Dataset], undoable: bool = True
+    ) -> Dataset:
+        """Apply `edit` to the graph as it now stands, whichever tab or process changed it last."""
+
+        def step(history: History[Any]) -> History[Any]:
+            self.require_room(entries=0)
+            now = self.dataset(id)
+            assert now
+            if (edited := edit(now)) is now:
+                return history
+            packed = self._packer.pack(edited)
+            return history.then(packed) if undoable else History(packed)
+
+        return self._step(id, step)
+
+    def graph_read_from(self, source: File | str) -> Dataset | None:
+        """The graph that came from this very file, or this catalogue set."""
+        mark = hashlib.sha256(source.contents).hexdigest() if isinstance(source, File) else source
+        for graph in self.graphs():
+            dataset = self.dataset(graph.id) if mark in json.dumps(graph.present) else None
+            if dataset and dataset.origin and dataset.origin.source == source:
+                return dataset
+        return None
+
+    def undo(self, id: str) -> Dataset:
+        return self._step(id, History.undo)
+
+    def redo(self, id: str) -> Dataset:
+        return self._step(id, History.redo)
+
+    def free_name(self, name: str, taken: Iterable[str] = ()) -> str:
+        stem = _clean(name) or "My graph"
+        used = {*taken, *(graph.name for graph in self.graphs())}
+        used |= {example.title for example in EXAMPLES.values()}
+        names = (stem if number == 1 else f"{stem} ({number})" for number in count(1))
+        return next(name for name in names if name not in used)
+
+    # Results
+
+    def free_number(self, kind: str, data: str, wanted: int = 0, more: Iterable[Entry] = ()) -> int:
+        """`wanted`, unless a result of this kind on this data has it."""
+        results = (e for e in (*self.entries.values(), *more) if not isinstance(e, GraphEntry))
+        used = {0} | {each.number for each in results if (each.kind, each.data) == (kind, data)}
+        return max(used) + 1 if wanted in used else wanted
+
+    def runs(self, dataset: Dataset) -> list[RunEntry]:
+        return self._results(RunEntry, dataset)
+
+    def run(self, entry: RunEntry) -> Run:
+        run = self._opened(entry, entry.value, lambda: self._packer.unpack(entry.value, Run))
+        run.record.name = entry.name
+        return run
+
+    def add_run(self, dataset: Dataset, run: Run, inputs: str = "") -> RunEntry:
+        """Keep a run, unless it is kept already."""
+        record, used, id = run.record, run.settings, run_id(run.record)
+        with self.shelf.changing():
+            if isinstance(known := self.entries.get(id), RunEntry):
+                return known
+            entry = RunEntry(
+                **self._result_facts("run", id, dataset, run),
+                name=_clean(record.name),
+                model=used.model,
+                layers=used.layers,
+                seed=used.seed,
+                steps=record.steps,
+                stopped=record.stopped,
+                refitted=record.refitted,
+                inputs=inputs,
+                plugin=record.plugin_digest,
+            )
+            self.put([entry])
+        self.run(entry)
+        return entry
+
+    def comparisons(self, dataset: Dataset) -> list[ComparisonEntry]:
+        return self._results(ComparisonEntry, dataset)
+
+    def comparison(self, entry: ComparisonEntry) -> Comparison:
+        return self._opened(
+            entry, entry.value, lambda: self._packer.unpack(entry.value, Comparison)
+        )
+
+    def add_comparison(self, dataset: Dataset, comparison: Comparison) -> ComparisonEntry:
+        id = f"comparison-{secrets.token_hex(4)}"
+        with self.shelf.changing():
+            entry = ComparisonEntry(
+                **self._result_facts("comparison", id, dataset, comparison),
+                scope=_scope(comparison),
+                complete=comparison.complete,
+            )
+            self.put([entry])
+        self.comparison(entry)
+        return entry
+
+    def dataset_of(self, entry: RunEntry | ComparisonEntry) -> Dataset:
+        """The graph that a result was made on. If it has changed since, it is added as it was."""
+        alike = [graph.id for graph in self.graphs() if graph.data == entry.data]
+        for id in (entry.graph, *alike):
+            if (dataset := self.dataset(id)) and dataset.key == entry.data:
+                return dataset
+        return self.add_graph(replace(self.made_on(entry), name=f"{entry.graph_title}, earlier"))
+
+    def made_on(self, entry: RunEntry | ComparisonEntry) -> Dataset:
+        return self._opened(
+            entry, entry.dataset, lambda: self._packer.unpack(entry.dataset, Dataset)
+        )
+
+    # Any entry
+
+    def rename(self, id: str, name: str) -> None:
+        with self.shelf.changing():
+            if (entry := self.entries.get(id)) and _clean(name) != entry.name:
+                name = self.free_name(name) if entry.kind == "graph" else _clean(name)
+                self.put([entry.model_copy(update={"name": name})])
+
+    def goes_with(self, id: str) -> list[Entry]:
+        """The results that deleting this graph deletes: those that no other graph shows."""
+        if not isinstance(graph := self.entries.get(id), GraphEntry):
+            return []
+        others = {each.data for each in self.graphs() if each.id != id}
+        return [
+            entry
+            for entry in self.entries.values()
+            if not isinstance(entry, GraphEntry)
+            and (entry.graph == id or entry.data == graph.data)
+            and entry.data not in others
+            and entry.graph not in EXAMPLES
+        ]
+
+    def delete(self, *ids: str) -> None:
+        with self.shelf.changing():
+            gone = [*ids, *(entry.id for id in ids for entry in self.goes_with(id))]
+            self.shelf.put(dict.fromkeys(gone))
+            self.shelf.note({key: None for key in self.shelf.notes if key[0] in gone})
+        self.shelf.wipe_log()
+        with self._opening:
+            self._open = OrderedDict(
+                (text, held) for text, held in self._open.items() if json.loads(text)[0] not in gone
+            )
+
+    def put(self, entries: Iterable[Entry]) -> None:
+        self.shelf.put({entry.id: json.dumps(entry.model_dump()) for entry in entries})
+
+    # Notes
+
+    def note(self, graph: str, name: str) -> str | None:
+        return self.shelf.notes.get((graph, name))
+
+    def write_note(self, graph: str, name: str, text: str | None) -> None:
+        if text and len(text) > LONGEST_NOTE:
+            raise InputError(f"Type at most {LONGEST_NOTE:,} characters.")
+        if self.note(graph, name) != text:
+            self.shelf.note({(graph, name): text})
+
+    def keep_view(self, graph: str, view: Mapping[str, str]) -> str:
+        """Returns a token that stands for this view in an address, and gives none of it away."""
+        if not (salt := self.note("", "salt")):
+            self.write_note("", "salt", salt := secrets.token_hex(16))
+        text = json.dumps(view, sort_keys=True)
+        token = digest_of(salt, text)[:10]
+        if self.note(graph, _VIEW + token) is None:
+            views = [key for key in self.shelf.notes if key[1].startswith(_VIEW)]
+            self.shelf.note(dict.fromkeys(views[:-MOST_VIEWS]) | {(graph, _VIEW + token): text})
+        return token
+
+    def view(self, graph: str, token: str) -> dict[str, str]:
+        return self.texts(graph, _VIEW + token)
+
+    def texts(self, graph: str, name: str) -> dict[str, str]:
+        """A note that holds texts by name, as JSON."""
+        with suppress(ValueError):
+            return _TEXTS.validate_json(self.note(graph, name) or "{}")
+        return {}
+
+    def _step(self, id: str, step: Callable[[History[Any]], History[Any]]) -> Dataset:
+        with self.shelf.changing():
+            if not isinstance(entry := self.entries.get(id), GraphEntry):
+                raise InputError("This graph has been deleted from your workspace.")
+            history = step(History(entry.present, entry.past, entry.future))
+            return self._put_graph(id, entry.name, history)
+
+    def _put_graph(self, id: str, name: str, history: History[Any]) -> Dataset:
+        now = self._packer.unpack(history.present, Dataset)
+        entry = GraphEntry(id=id, name=name, data=now.key, edges=now.graph.n_edges, **vars(history))
+        self.put([entry])
+        return self._opened(entry, entry.present, lambda: replace(now, id=id, name=name))
+
+    def _results(self, kind: type[Any], dataset: Dataset) -> list[Any]:
+        return [e for e in self.entries.values() if isinstance(e, kind) and e.data == dataset.key]
+
+    def _result_facts(self, kind: str, id: str, dataset: Dataset, value: object) -> dict[str, Any]:
+        as_it_was = replace(dataset, source="run", origin=None, tastes=None)
+        return {
+            "id": id,
+            "changed": time.time(),
+            "data": dataset.key,
+            "number": self.free_number(kind, dataset.key),
+            "graph": dataset.id,
+            "graph_title": dataset.title,
+            "dataset": self._packer.pack(as_it_was),
+            "value": self._packer.pack(value),
+        }
+
+    def _opened(self, entry: Entry, packed: Any, unpack: Callable[[], Value]) -> Value:
+        text = json.dumps([entry.id, entry.kind == "graph" and entry.name, packed])
+        with self._opening:
+            if text in self._open:
+                self._open.move_to_end(text)
+                return self._open[text][0]
+        try:
+            value = unpack()
+        except (InputError, MemoryError):
+            raise
+        except Exception as error:
+            cause = str(error).partition("\n")[0]
+            what = entry.name or f"This {entry.kind}"
+            raise InputError(f"{what} is damaged, and was left as it is: {cause}") from error
+        with self._opening:
+            value, _ = self._open.setdefault(text, (value, self.size_of(entry) + 1_000_000))
+            while len(self._open) > 4 and sum(n for _, n in self._open.values()) > _MOST_OPEN_BYTES:
+                self._open.popitem(last=False)
+        return value
+
+
+_TEXTS = TypeAdapter(dict[str, str])
+
+
+def _clean(name: str) -> str:
+    return " ".join(name.split())[:MOST_NAME_LENGTH]
+
+
+def _scope(comparison: Comparison) -> str:
+    sweep = comparison.sweep
+    words = [f"K up to {max(sweep.layers)}", *(card(model).title for model in sweep.models)]
+    if not comparison.complete:
+        words.append(f"stopped after {comparison.done} of {comparison.total} trainings")
+    else:
+        words.append(f"{sweep.seeds} seed{'s' * (sweep.seeds > 1)}")
+    return ", ".join(words + [f"split with seed {sweep.seed}"] * bool(sweep.seed))
