@@ -92,7 +92,7 @@ def method(comparison: Comparison) -> str:
     )
     asked = [*([f"recipe {sweep.recipe}"] if sweep.recipe else []), *sweep.set]
     sentences = [
-        f"Recall@20 on test edges ({held_out}) of {len(bench.test.users):,} users.",
+        f"Scored on test edges ({held_out}) of {len(bench.test.users):,} users.",
         "Items that a user took again count, and may be offered." * sweep.allow_repeats,
         f"Each depth had the same start, {tuning}, and {_count(seeds, 'seed')}.",
         "K was chosen on validation edges too.",
