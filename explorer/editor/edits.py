@@ -50,6 +50,10 @@ def rename_node(graph: Graph, key: str, name: str) -> Graph:
     new, draft = _free_name(graph, kind, name), _Draft.of(graph)
     draft.names[kind] = [new if each == old else each for each in draft.names[kind]]
     draft.pairs[kind] = draft.pairs[kind].replace(old, new)
+    if kind == "user":
+        draft.friends = draft.friends.replace(old, new)
+    else:
+        draft.tags[kind] = draft.tags[kind].replace(old, new)
     if kind == "item" and draft.table is not None:
         draft.table = draft.table.rename(index={old: new})
         if "title" in draft.table:
@@ -142,6 +146,8 @@ class _Draft:
     pairs: pd.DataFrame  # a row per event, with its place in `events`
     events: Events
     table: pd.DataFrame | None
+    friends: pd.DataFrame
+    tags: pd.DataFrame
 
     @classmethod
     def of(cls, graph: Graph) -> Self:
@@ -149,7 +155,8 @@ class _Draft:
         pairs = pairs.assign(event=np.arange(len(pairs)))
         table = None if graph.item_table is None else graph.item_table.set_axis(graph.item_ids)
         names = {"user": list(graph.user_ids), "item": list(graph.item_ids)}
-        return cls(names, pairs, graph.events.extended(1), table)
+        events = graph.events.extended(1)
+        return cls(names, pairs, events, table, graph.friend_pairs(), graph.tag_pairs())
 
     def with_pairs(self, pairs: pd.DataFrame) -> Self:
         """Other edges. One that was there before keeps its events, and a new one is the newest."""
@@ -164,6 +171,8 @@ class _Draft:
             also_users=self.names["user"],
             also_items=self.names["item"],
         )
+        friends = self.friends[self.friends.isin(set(graph.user_ids)).all(axis="columns")]
+        graph = graph.with_links(friends, self.tags[self.tags["item"].isin(graph.item_ids)])
         if reason := why_not_editable(graph):
             raise InputError(reason)
         return graph if self.table is None else graph.with_item_table(self.table)

@@ -14,7 +14,10 @@ from scipy import sparse
 from explorer.errors import InputError
 from explorer.graph.events import Amounts, Events, Times
 from explorer.graph.ids import Indices, find, number, tie_order
+from explorer.graph.links import Links, distinct_pairs, friendships
 from explorer.graph.weights import Weighting, edge_weights
+
+IdPairs = pd.DataFrame | Iterable[tuple[object, object]]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,6 +28,7 @@ class Graph:
     `last_times`, `quantities` and `ratings` have one entry per edge. `events` has the rows behind.
     `item_table` has one row per item, by position. Its `title` and `category` columns, where
     present, label items; every other column is a feature. A node may have no edge.
+    `links` has the further relations: friendships, and tags on items.
     """
 
     user_ids: pd.Index
@@ -34,6 +38,7 @@ class Graph:
     events: Events = field(default_factory=Events)
     item_table: pd.DataFrame | None = None
     weighting: Weighting = "none"  # of `weights` and `normalised`; `matrix` stays binary
+    links: Links = field(default_factory=Links)
 
     @classmethod
     def from_pairs(
@@ -122,6 +127,30 @@ class Graph:
         """Attach a table indexed by distinct item ids. Rows for other items are left out."""
         return replace(self, item_table=table.reindex(self.item_ids).reset_index(drop=True))
 
+    def with_links(self, friends: IdPairs | None = None, tags: IdPairs | None = None) -> Self:
+        """With these friendships (user, user) or tags (item, tag), by id, in place of its own.
+
+        An id that the graph lacks becomes a node with no edge.
+        """
+        one, other = _columns(self.friend_pairs() if friends is None else friends)
+        tagged, names = _columns(self.tag_pairs() if tags is None else tags)
+        user_ids, ends = number(pd.concat([one, other]), self.user_ids)
+        (item_ids, items), (tag_ids, marks) = number(tagged, self.item_ids), number(names)
+        links = Links(friendships(*np.split(ends, 2)), distinct_pairs(items, marks), tag_ids)
+        return replace(self._among(user_ids, item_ids), links=links)
+
+    def _among(self, user_ids: pd.Index, item_ids: pd.Index) -> Self:
+        """The same edges and item table, numbered by these ids, which include the graph's own."""
+        if user_ids.equals(self.user_ids) and item_ids.equals(self.item_ids):
+            return self
+        spread, table = self.events.spread, self.item_table
+        graph = replace(self, user_ids=user_ids, item_ids=item_ids).with_edges(
+            spread(user_ids.get_indexer(self.user_ids)[self.users]),
+            spread(item_ids.get_indexer(self.item_ids)[self.items]),
+            replace(self.events, counts=None),
+        )
+        return graph if table is None else graph.with_item_table(table.set_axis(self.item_ids))
+
     @property
     def n_users(self) -> int:
         return len(self.user_ids)
@@ -175,6 +204,24 @@ class Graph:
     @cached_property
     def item_degrees(self) -> Indices:
         return np.bincount(self.items, minlength=self.n_items)
+
+    @cached_property
+    def friend_matrix(self) -> sparse.csr_array:
+        """S, the binary and symmetric matrix of friendships."""
+        return self.links.friend_matrix(self.n_users)
+
+    @cached_property
+    def tag_matrix(self) -> sparse.csr_array:
+        """T, the binary item-tag matrix."""
+        return self.links.tag_matrix(self.n_items)
+
+    @property
+    def friend_counts(self) -> Indices:
+        return np.diff(self.friend_matrix.indptr)
+
+    @property
+    def tag_counts(self) -> Indices:
+        return np.diff(self.tag_matrix.indptr)
 
     @cached_property
     def matrix(self) -> sparse.csr_array:
@@ -241,6 +288,7 @@ class Graph:
         digest.update(b"dated" * events.dated + self.weighting.removeprefix("none").encode())
         if self.item_table is not None:
             digest.update(self.item_table.to_json(orient="split").encode())
+        digest.update(self.links.to_bytes())
         return digest.hexdigest()[:16]
 
     def history(self, user: int) -> Indices:
@@ -256,6 +304,16 @@ class Graph:
     def pairs(self) -> pd.DataFrame:
         """The edges by id, in the columns `user` and `item`."""
         return pd.DataFrame({"user": self.user_ids[self.users], "item": self.item_ids[self.items]})
+
+    def friend_pairs(self) -> pd.DataFrame:
+        """Each friendship once, by id, in the columns `user` and `friend`."""
+        one, other = self.links.friends.T
+        return pd.DataFrame({"user": self.user_ids[one], "friend": self.user_ids[other]})
+
+    def tag_pairs(self) -> pd.DataFrame:
+        """The items' tags by id, in the columns `item` and `tag`."""
+        items, tags = self.links.tagged.T
+        return pd.DataFrame({"item": self.item_ids[items], "tag": self.links.tag_ids[tags]})
 
     def edge_table(self) -> pd.DataFrame:
         """A row per edge: `user`, `item`, and whichever of its other columns the data has."""
@@ -275,7 +333,13 @@ class Graph:
         return sparse.csr_array((weights, self.items, starts), shape=(self.n_users, self.n_items))
 
     def __repr__(self) -> str:
-        return f"Graph({self.n_users:,} users, {self.n_items:,} items, {self.n_edges:,} edges)"
+        sizes = f"{self.n_users:,} users, {self.n_items:,} items, {self.n_edges:,} edges"
+        return f"Graph({sizes}, {self.links})" if self.links else f"Graph({sizes})"
+
+
+def _columns(pairs: IdPairs) -> tuple[pd.Series, pd.Series]:
+    table = pairs if isinstance(pairs, pd.DataFrame) else pd.DataFrame(list(pairs), columns=[0, 1])
+    return table.iloc[:, 0].astype("str"), table.iloc[:, 1].astype("str")
 
 
 def _sort_in_place(keys: NDArray[np.int64]) -> Indices:

@@ -13,8 +13,8 @@ from explorer.graph.ids import Indices
 class HeldOut:
     """Users are numbered as in the training graph, and those that it lacks come after its own.
 
-    An item that training never saw cannot be found: its edges are in `totals` but not in
-    `targets`, and so they score as misses.
+    An item with neither a training edge nor a tag cannot be found: its edges are in `totals` but
+    not in `targets`, and so they score as misses.
     """
 
     known: Graph  # masked when ranking
@@ -46,7 +46,7 @@ def hold_out(train: Graph, held: Graph, known: Graph | None = None) -> HeldOut:
     users = known.user_ids.get_indexer(held.user_ids)[held.users]
     items = train.item_ids.get_indexer(held.item_ids)[held.items]
     # Index -1 marks an id that is not in the graph, and reads the appended degree of 0.
-    warm = np.append(train.item_degrees, 0)[items] > 0
+    warm = np.append(train.item_degrees + train.tag_counts, 0)[items] > 0
     repeated = np.zeros(held.n_edges, bool)
     if warm.any():
         repeated[warm] = known.matrix[users[warm], items[warm]] > 0

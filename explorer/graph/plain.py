@@ -9,6 +9,7 @@ import pandas as pd
 from explorer.graph.events import COLUMNS, Events
 from explorer.graph.graph import Graph
 from explorer.graph.limits import MOST_ROWS
+from explorer.graph.links import Links
 
 
 def graph_to_plain(graph: Graph) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
@@ -27,6 +28,9 @@ def graph_to_plain(graph: Graph) -> tuple[dict[str, Any], dict[str, np.ndarray]]
     arrays = {"users": graph.users, "items": graph.items, **events.columns}
     if events.counts is not None:
         arrays["counts"] = events.counts
+    if links := graph.links:
+        nodes["tags"] = links.tag_ids.tolist()
+        arrays |= {"friends": links.friends, "tagged": links.tagged}
     return nodes, {name: np.ascontiguousarray(array) for name, array in arrays.items()}
 
 
@@ -45,10 +49,17 @@ def graph_from_plain(nodes: Mapping[str, Any], arrays: Mapping[str, np.ndarray])
         Events(dated=nodes.get("dated", False), **columns),  # format 1 kept only an order
         pd.DataFrame(table) if table else None,
         nodes.get("weighting", "none"),
+        _links(nodes, arrays),
     )
     if not _is_sound(graph):
         raise ValueError("the edges do not fit the nodes")
     return graph
+
+
+def _links(nodes: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Links:
+    if "tags" not in nodes:
+        return Links()
+    return Links(arrays["friends"], arrays["tagged"], pd.Index(nodes["tags"], dtype="str"))
 
 
 def _is_sound(graph: Graph) -> bool:
@@ -65,6 +76,7 @@ def _is_sound(graph: Graph) -> bool:
         and ((graph.users >= 0) & (graph.users < graph.n_users)).all()
         and ((graph.items >= 0) & (graph.items < graph.n_items)).all()
         and (np.diff(graph.users.astype(np.int64) * graph.n_items + graph.items) > 0).all()
+        and graph.links.fit(graph.n_users, graph.n_items)
         and (counts > 0).all()
         and counts.sum() <= max(MOST_ROWS, graph.n_edges)
         and all(

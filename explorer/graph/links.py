@@ -1,0 +1,102 @@
+"""The graph's further relations: friendships between users, and tags on items."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from explorer.graph.ids import Indices
+
+Pairs = NDArray[np.int32]  # two columns; distinct rows, sorted
+
+
+def _no_pairs() -> Pairs:
+    return np.empty((0, 2), np.int32)
+
+
+@dataclass(frozen=True, eq=False)
+class Links:
+    """Links have no times. They are known throughout, never held out and never recommended.
+
+    A friendship has no direction, and is listed once, with the lower user first. Every tag is on
+    some item.
+    """
+
+    friends: Pairs = field(default_factory=_no_pairs)  # user, user
+    tagged: Pairs = field(default_factory=_no_pairs)  # item, tag
+    tag_ids: pd.Index = field(default_factory=lambda: pd.Index([], dtype="str"))
+
+    def __bool__(self) -> bool:
+        return bool(len(self.friends) or len(self.tagged))
+
+    @property
+    def n_tags(self) -> int:
+        return len(self.tag_ids)
+
+    def friend_matrix(self, n_users: int) -> sparse.csr_array:
+        """S: binary and symmetric, with an empty diagonal."""
+        return _binary(np.concatenate([self.friends, self.friends[:, ::-1]]), (n_users, n_users))
+
+    def tag_matrix(self, n_items: int) -> sparse.csr_array:
+        """T: binary, items by tags."""
+        return _binary(self.tagged, (n_items, self.n_tags))
+
+    def fit(self, n_users: int, n_items: int) -> bool:
+        """Whether these are sound links for a graph of that size."""
+        return bool(
+            _are_pairs(self.friends, n_users, n_users)
+            and _are_pairs(self.tagged, n_items, self.n_tags)
+            and (self.friends[:, 0] < self.friends[:, 1]).all()
+            and self.tag_ids.is_unique
+            and len(np.unique(self.tagged[:, 1])) == self.n_tags
+        )
+
+    def to_bytes(self) -> bytes:
+        """For a digest. Empty without links."""
+        if not self:
+            return b""
+        sizes = repr((len(self.friends), len(self.tagged))).encode()
+        names = "\0".join(self.tag_ids.tolist()).encode()
+        return sizes + self.friends.tobytes() + self.tagged.tobytes() + names
+
+    def __str__(self) -> str:
+        counts = {
+            f"{len(self.friends):,} friendships": len(self.friends),
+            f"{self.n_tags:,} tags with {len(self.tagged):,} links": self.n_tags,
+        }
+        return ", ".join(words for words, count in counts.items() if count)
+
+
+def distinct_pairs(first: Indices, second: Indices) -> Pairs:
+    keys = np.unique(np.asarray(first, np.int64) << 32 | np.asarray(second, np.int64))
+    return np.column_stack([keys >> 32, keys & 0xFFFFFFFF]).astype(np.int32)
+
+
+def friendships(one: Indices, other: Indices) -> Pairs:
+    """Both directions of a pair are one friendship, and nobody is their own friend."""
+    apart = one != other
+    return distinct_pairs(np.minimum(one, other)[apart], np.maximum(one, other)[apart])
+
+
+def normalised(matrix: sparse.csr_array, exponent: float = 0.5) -> sparse.csr_array:
+    """Each link weighs (d_a·d_b)^−exponent, where d counts a node's links in this relation."""
+    of_rows, of_columns = np.diff(matrix.indptr), np.bincount(matrix.indices)
+    degrees = of_rows.repeat(of_rows) * of_columns[matrix.indices].astype(float)
+    weights = (degrees**-exponent).astype(np.float32)
+    return sparse.csr_array((weights, matrix.indices, matrix.indptr), matrix.shape)
+
+
+def _binary(pairs: Pairs, shape: tuple[int, int]) -> sparse.csr_array:
+    return sparse.csr_array((np.ones(len(pairs), np.float32), tuple(pairs.T)), shape)
+
+
+def _are_pairs(pairs: Pairs, *sizes: int) -> bool:
+    return bool(
+        pairs.ndim == 2
+        and pairs.shape[1] == 2
+        and pairs.dtype == np.int32
+        and ((pairs >= 0) & (pairs < sizes)).all()
+        and np.array_equal(pairs, distinct_pairs(*pairs.T))
+    )
