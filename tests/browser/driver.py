@@ -9,8 +9,9 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from playwright.sync_api import expect, sync_playwright
 
@@ -18,28 +19,44 @@ ROOT = Path(__file__).parents[2]
 COMMAND = (sys.executable, "-m", "explorer", "app", "--no-browser", "--port")
 PATIENCE = 60  # seconds; only a failing test waits this long
 QUIET_CHROMIUM = ["--disable-background-networking", "--disable-component-update", "--disable-gpu"]
+REMEMBER_SOCKETS = """window.WebSocket = class extends WebSocket {
+  constructor(...given) { super(...given); (window.sockets ??= []).push(this); }
+};"""
 
 expect.set_options(timeout=PATIENCE * 1000)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 class Server:
     """The app in a process of its own, on a free port, with a temporary data folder."""
 
-    def __init__(self, *options, command=COMMAND, folder=ROOT, environment=None):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+    def __init__(self, *options, command=COMMAND, folder=ROOT, environment=None, home=None):
+        self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self._scratch = Path(tempfile.mkdtemp())
-        self.home = self._scratch / "home"
+        self.home = home or self._scratch / "home"
         self._log = self._scratch / "log"
-        with self._log.open("w") as log:
-            self.process = subprocess.Popen(
-                [*command, str(self.port), *options],
-                cwd=folder,
-                env=os.environ | {"EXPLORER_HOME": str(self.home)} | (environment or {}),
-                stdout=log,
-                stderr=log,
-            )
+        self._start = partial(
+            subprocess.Popen,
+            [*command, str(self.port), *options],
+            cwd=folder,
+            env=os.environ | {"EXPLORER_HOME": str(self.home)} | (environment or {}),
+        )
+        self._launch()
+
+    def _launch(self):
+        with self._log.open("a") as log:
+            self.process = self._start(stdout=log, stderr=log)
+
+    def crash_and_restart(self):
+        self.process.kill()
+        self.process.wait()
+        self._launch()
+        return self.__enter__()
 
     @property
     def log(self):
@@ -96,6 +113,7 @@ class App:
         self.page = self.context.new_page()
         self.page.set_default_timeout(PATIENCE * 1000)
         self.page.on("pageerror", lambda error: self.faults.append(error.stack or str(error)))
+        self.page.add_init_script(REMEMBER_SOCKETS)
         self.page.on("request", self._watch)
 
     def _watch(self, request):
@@ -120,9 +138,27 @@ class App:
         )
         return self
 
+    def reload(self):
+        self.page.reload()
+        self.page.locator(".st-key-top_bar").wait_for()
+        return self.settle()
+
+    def cut(self):
+        """Drop the connection, and wait until the page has made another."""
+        count = self.page.evaluate("() => (sockets.at(-1).close(), sockets.length)")
+        self.page.wait_for_function(
+            "(n) => sockets.length > n && sockets.at(-1).readyState === WebSocket.OPEN", arg=count
+        )
+        return self
+
+    @property
+    def address(self):
+        """The query of the page's address, as a dict."""
+        return dict(parse_qsl(self.page.evaluate("location.search")[1:]))
+
     def go(self, title):
         """Follow a link in the top bar."""
-        self.page.locator(".st-key-top_bar").get_by_role("link", name=title, exact=True).click()
+        self.page.locator(".st-key-top_bar").get_by_role("link", name=title).click()
         return self.settle()
 
     def part(self, key):
@@ -136,6 +172,15 @@ class App:
         box.fill("")  # or Streamlit would cut the old choice out of the new text
         box.fill(option)
         self.page.get_by_role("option", name=option, exact=True).click()
+
+    def box(self, key):
+        """The select box with this key."""
+        return self.part(key).get_by_role("combobox")
+
+    def pick(self, key, label):
+        """Click a choice in the row of buttons with this key."""
+        self.part(key).get_by_text(label, exact=True).click()
+        return self.settle()
 
     def press(self, key):
         """Click the button with this key."""

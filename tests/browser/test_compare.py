@@ -22,7 +22,8 @@ def download(app, key):
     return started.value.path()
 
 
-def test_from_an_upload_to_a_verdict_lists_and_a_run_that_is_found_again(app, visit, tmp_path):
+def test_from_an_upload_to_a_verdict_lists_and_a_run_that_is_found_again(visit, tmp_path):
+    app = visit(guest=False)
     rows = generate(80, 60, 0.13).graph.pairs()
     rows["user"] = "00" + rows["user"].str[1:]
     rows["title"] = rows["item"] + " " + MARKUP
@@ -62,7 +63,10 @@ def test_from_an_upload_to_a_verdict_lists_and_a_run_that_is_found_again(app, vi
     folder = max((app.server.home / "runs").iterdir(), key=lambda path: path.stat().st_mtime)
     assert recommend(open_run(folder))["item"].tolist() == lists["item"].tolist()
 
-    later = view(visit().open("compare"), "Saved runs")
+    app.go("Workspace").press("workspace_clearing")
+    app.press("workspace_clear")
+    expect(app.page.get_by_text("0 graphs, 0 runs")).to_be_visible()
+    later = view(visit(guest=False).open("compare"), "Saved runs")
     expect(later.part("compare_saved")).to_contain_text("Shop ![](http")
     later.press(f"open_{folder.name}")
     expect(later.part("graph").get_by_role("combobox")).to_have_value("shop.csv (saved)")

@@ -17,7 +17,7 @@ def test_upload_propagate_switch_models_and_watch_it_learn(app, real_data):
     app.upload(books / "interactions.csv", books / "items.csv").go("Explore")
     app.choose("user", reader)
     expect(page.get_by_role("heading", name=f"What reaches {reader}?")).to_be_visible()
-    assert "?" not in page.url
+    assert "user=" not in page.url
     for layer in (1, 2):
         page.get_by_role("button", name=f"Layer {layer}", exact=True).click()
         expect(page.locator(f'.current[data-hop="{layer}"]')).to_be_visible()

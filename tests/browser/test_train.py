@@ -27,10 +27,11 @@ def test_pause_step_reload_stop_and_replay(app):
     expect(status).to_contain_text("Paused at step")
     paused = status.inner_text()
     assert app.part("train_map").locator(".map").evaluate(view) == zoomed
-    assert page.url == selected
+    assert page.url.startswith(selected)
 
     app.set_layers(1)
-    expect(app.part("restart")).to_contain_text("Showing LightGCN at K=3")
+    expect(app.part("return_0")).to_contain_text("Paused LightGCN at K=3")
+    expect(status).to_contain_text("Step 0")
     app.choose("graph", "Chain")
     expect(app.part("train_list")).to_contain_text("i3")
     page.get_by_role("button", name="Paused on Recipes").click()
@@ -40,8 +41,6 @@ def test_pause_step_reload_stop_and_replay(app):
     app.go("Train")
     expect(status).to_have_text(paused)
 
-    expect(app.part("restart")).to_contain_text("Train LightGCN at K=1")
-    app.set_layers(3)
     app.settle().press("stop")
     expect(app.part("outcome")).to_contain_text("Test Recall@20")
     assert app.settle().titles("train_list") != untrained[0]
@@ -62,11 +61,18 @@ def test_the_maps_tip_follows_marks_that_move_under_a_resting_pointer(app):
     expect(tip).to_have_count(1)
 
 
-def test_a_click_on_the_map_selects_for_every_page_and_back_leaves_the_page(app):
+def test_a_click_on_the_map_selects_for_every_page_and_back_undoes_each_step(app):
     app.open("data?graph=supper-club").go("Train")
     app.page.mouse.click(*app.map_point("train_map", "user", 4))
     expect(app.part("user").get_by_role("combobox")).to_have_value("Eli")
     app.set_layers(2)
     expect(app.page).to_have_url(re.compile("user=Eli.*k=2"))
-    app.page.go_back()
-    expect(app.page).to_have_url(re.compile(r"/data\?.*user=Eli"))
+    app.settle().page.go_back()
+    expect(app.part("layers").get_by_role("radio", name="3")).to_be_checked()
+    app.settle().page.go_back()
+    expect(app.part("user").get_by_role("combobox")).to_have_value("Ana")
+    app.settle().page.go_back()
+    expect(app.part("interactions")).to_be_visible()
+    app.settle().page.go_forward()
+    app.settle().page.go_forward()
+    expect(app.part("user").get_by_role("combobox")).to_have_value("Eli")
