@@ -85,7 +85,7 @@ def compare(
     from explorer.comparison import sweep
     from explorer.comparison.report import report_html
     from explorer.comparison.request import Sweep
-    from explorer.comparison.tables import check_table_name, write_results
+    from explorer.comparison.tables import check_table_name, table_contents
     from explorer.comparison.verdict import verdict_of
     from explorer.formats.exports import write_file
 
@@ -134,7 +134,7 @@ def compare(
         write_file(report_html(found, loaded.name).encode(), out)
         print(f"Wrote the report to {out}", file=sys.stderr)
     if table:
-        write_results(found, table)
+        write_file(table_contents(found, table.suffix), table)
         print(f"Wrote the table to {table}", file=sys.stderr)
     if not found.complete:
         raise typer.Exit(INTERRUPTED)

@@ -10,7 +10,7 @@ from explorer.comparison.standings import MEASURES, by_recall, depth_gains, meas
 from explorer.recommenders.registry import DEFAULT_MODEL
 from explorer.training.metrics import TOP
 
-_NO_LAYERS = "No layers (K=0)"
+NO_LAYERS = "No layers (K=0)"
 _LAST_LAYER = theme.CATEGORIES[1]
 _SIGN_COLOURS = {1: theme.GOOD, -1: theme.BAD, 0: theme.INK}
 _DASHES = ("dot", "dashdot", "longdash")
@@ -27,7 +27,7 @@ def depth_figure(comparison: Comparison) -> dict[str, Any]:
         _depth_trace("Last layer alone", last, _LAST_LAYER, "diamond", 0.04),
     ]
     if average:
-        traces.append(_level(_NO_LAYERS, average[0].base, span, theme.INK, "dash"))
+        traces.append(_level(NO_LAYERS, average[0].base, span, theme.INK, "dash"))
     own = [of for each, of in comparison.results.items() if each.model == DEFAULT_MODEL]
     others = [row for row in comparison.rows if row not in own]
     # The axis follows the main curve: a far baseline or one wide bar would flatten it.
@@ -108,7 +108,7 @@ def models_figure(results: Sequence[Row]) -> dict[str, Any]:
 
 
 def gains_figure(
-    gains: dict[str, Gain], title: str, axis: str, base: str = _NO_LAYERS, n: int = TOP
+    gains: dict[str, Gain], title: str, axis: str, base: str = NO_LAYERS, n: int = TOP
 ) -> dict[str, Any]:
     """Recall of the rows called `base` and `title`, side by side in each group."""
     groups = list(gains)

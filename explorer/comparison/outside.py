@@ -48,7 +48,7 @@ def evaluate(
     )
     held_out = held_out_of(before, after, allow_repeats)
     row = _scored("The table", read_lists(lists), held_out, after, cuts, allow_repeats)
-    for text in row.notes:
+    for text in row.notes_at(cuts):
         note(text)
     return row.repeats[0].summary_at(cuts) | {"missing_users": row.missing_users}
 
@@ -111,19 +111,20 @@ def _scored(
         if owned.any():
             notes.append(
                 f"In {title}, {owned.sum():,} entries are items that the user already had. They "
-                "were skipped, and later entries moved up; --allow-repeats scores them."
+                "were skipped, and later entries moved up. Allow repeats to score them."
             )
     rows, items = tested.searchsorted(users[~skipped]), items[~skipped]
     places = pd.Series(rows).groupby(rows).cumcount().to_numpy()
-    if 0 < (longest := int(places.max(initial=-1)) + 1) < min(max(at), known.n_items):
-        notes.append(
-            f"{title} has at most {longest} items for a user, so a longer cut-off is unfair to "
-            f"it. Use --at {longest}."
-        )
     table = np.full((len(tested), max(TOP, *at)), NO_ITEM, np.int32)
     fits = places < table.shape[1]
     table[rows[fits], places[fits]] = items[fits]
-    return Row(title, (Repeat.of(held_out, table),), notes=tuple(notes), missing_users=missing)
+    return Row(
+        title,
+        (Repeat.of(held_out, table),),
+        notes=tuple(notes),
+        missing_users=missing,
+        longest=int(places.max(initial=-1)) + 1,
+    )
 
 
 def _with_new_items(held_out: HeldOut, after: Graph, listed: pd.Index) -> HeldOut:

@@ -70,6 +70,13 @@ class Row:
     repeats: tuple[Repeat, ...]
     notes: tuple[str, ...] = field(default=(), kw_only=True)
     missing_users: int = field(default=0, kw_only=True)
+    longest: int = field(default=0, kw_only=True)  # of outside lists
+
+    def notes_at(self, cuts: Iterable[int]) -> list[str]:
+        if not 0 < self.longest < min(max(cuts), self.repeats[0].test.held_out.known.n_items):
+            return list(self.notes)
+        unfair = "so a longer cut-off is unfair to it"
+        return [*self.notes, f"{self.title} has at most {self.longest} items for a user, {unfair}."]
 
     def recalls_at(self, n: int) -> NDArray[np.floating]:
         """Test recall, by seed and user."""

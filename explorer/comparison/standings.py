@@ -18,6 +18,7 @@ GROUPS = 4
 SIGNIFICANT = 0.05
 P_TITLE = "p"
 P_MEANING = "Of the paired test of recall, with Holm's correction for the number of rows."
+TEST_MEANINGS = {"±": "The standard deviation of recall over seeds.", P_TITLE: P_MEANING}
 
 RowKind = TypeVar("RowKind", bound=Row)
 
@@ -131,7 +132,7 @@ def standings(
         if base:
             gain, p = tests.get(row, (None, 1))
             line[against_title(base)] = gain.text() if gain else ""
-            line[P_TITLE] = "" if not gain else "<0.001" if p < 0.001 else f"{p:.3f}"
+            line["p"] = "" if not gain else "<0.001" if p < 0.001 else f"{p:.3f}"
         lines.append(
             line | dict(rest) | {"Tuning": _tuning(row) if isinstance(row, Result) else ""}
         )

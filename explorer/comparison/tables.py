@@ -9,7 +9,7 @@ from explorer.comparison.results import Comparison
 from explorer.comparison.standings import SIGNIFICANT, accuracy_measures
 from explorer.comparison.verdict import method
 from explorer.errors import InputError
-from explorer.formats.exports import table_bytes, write_file
+from explorer.formats.exports import table_bytes
 
 _IN_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 _IN_LATEX |= {"λ": r"$\lambda$", "<": "$<$", ">": "$>$", "|": "$|$", "[": "{[}", "]": "{]}"}
@@ -23,11 +23,9 @@ def check_table_name(path: Path) -> None:
         )
 
 
-def write_results(comparison: Comparison, path: str | Path) -> None:
-    check_table_name(Path(path))
-    is_latex = Path(path).suffix.lower() == ".tex"
-    contents = latex(comparison).encode() if is_latex else table_bytes(comparison.table())
-    write_file(contents, path)
+def table_contents(comparison: Comparison, suffix: str) -> bytes:
+    is_latex = suffix.lower() == ".tex"
+    return latex(comparison).encode() if is_latex else table_bytes(comparison.table())
 
 
 def latex(comparison: Comparison) -> str:

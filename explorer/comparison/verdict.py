@@ -145,7 +145,7 @@ def _notes(comparison: Comparison, seeds: int) -> list[str]:
         notes.append(f"Still improving when training ended: {', '.join(improving)}.")
     if at_edge := [result.title for result in results if result.tuned_to_edge]:
         notes.append(f"Still improving when tuning ended: {', '.join(at_edge)}.")
-    notes += [text for row in comparison.outside for text in row.notes]
+    notes += [text for row in comparison.outside for text in row.notes_at(comparison.sweep.at)]
     return notes + [f"{each.title} is left out. {why}" for each, why in comparison.skipped.items()]
 
 

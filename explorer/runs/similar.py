@@ -49,7 +49,7 @@ def similar(
     else:
         items = known_items(graph, wanted, "to find neighbours for")
     ranking = nearest_items(run, items, top, offered_items(graph, exclude, only, category), watch)
-    if len(lonely := items[(ranking.items == NO_ITEM).all(1)]):
+    if item is not None and len(lonely := items[(ranking.items == NO_ITEM).all(1)]):
         note(f"No neighbour, for want of edges: {some_of(graph.item_ids[lonely].tolist())}.")
     table = as_table(graph, graph.item_ids[items], ranking, np.full(len(items), "model"))
     return table.drop(columns="basis").rename(columns={"item": "neighbour", "user": "item"})

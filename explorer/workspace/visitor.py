@@ -4,11 +4,12 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from explorer.comparison.request import Sweep
-from explorer.comparison.results import Comparison
+from explorer.comparison.results import Comparison, Row
 from explorer.comparison.sweep import compare
 from explorer.errors import InputError
 from explorer.locations import workspace_file
@@ -131,8 +132,12 @@ class Visitor:
         dataset: Dataset,
         sweep: Sweep,
         executor: Callable[[], AbstractContextManager[Executor]],
+        outside: tuple[Row, ...] = (),
     ) -> Job[None]:
-        """What it finds is kept, beside any earlier comparison, even if it is stopped or fails."""
+        """What it finds is kept, beside any earlier comparison, even if it is stopped or fails.
+
+        `outside` are lists that were scored on the same test, for it to take over.
+        """
 
         def work(job: Job[None]) -> None:
             def report(so_far: Comparison) -> None:
@@ -152,7 +157,7 @@ class Visitor:
                     )
             finally:
                 if job.so_far and job.so_far.results:
-                    self.workspace.add_comparison(dataset, job.so_far)
+                    self.workspace.add_comparison(dataset, replace(job.so_far, outside=outside))
                 job.so_far = None
 
         self.workspace.require_room()

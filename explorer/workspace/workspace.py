@@ -223,6 +223,12 @@ class Workspace:
         self.comparison(entry)
         return entry
 
+    def revise_comparison(self, entry: ComparisonEntry, comparison: Comparison) -> None:
+        """Put this in the entry's place, such as the same comparison with outside lists."""
+        self.require_room()
+        with self.shelf.changing():
+            self.put([entry.model_copy(update={"value": self._packer.pack(comparison)})])
+
     def dataset_of(self, entry: RunEntry | ComparisonEntry) -> Dataset:
         """The graph that a result was made on. If it has changed since, it is added as it was."""
         alike = [graph.id for graph in self.graphs() if graph.data == entry.data]
@@ -363,6 +369,7 @@ def _clean(name: str) -> str:
 def _scope(comparison: Comparison) -> str:
     sweep = comparison.sweep
     words = [f"K up to {max(sweep.layers)}", *(card(model).title for model in sweep.models)]
+    words += filter(None, [sweep.recipe, *sweep.set, "with repeats" * sweep.allow_repeats])
     if not comparison.complete:
         words.append(f"stopped after {comparison.done} of {comparison.total} trainings")
     else:

@@ -118,7 +118,7 @@ def test_what_is_amiss_with_lists_is_counted():
         found = explorer.evaluate(lists, before, after, 3)
     assert (found["recall@3"], found["mrr@3"], found["missing_users"]) == (0.5, 0.5, 1)
     told = " ".join(str(each.message) for each in notes)
-    assert all(words in told for words in ("1 of 3 test", '"z"', "already had", "--at 2"))
+    assert all(words in told for words in ("1 of 3 test", '"z"', "already had", "at most 2"))
     for wrong, cause in [
         (lists.assign(user="x"), "none of the test users"),
         (lists.assign(item="x"), "none of the data's items"),

@@ -123,7 +123,8 @@ def test_neighbours_are_by_cosine(name):
     rows = rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-9)
     cosines = pd.DataFrame(rows @ rows.T, GRAPH.item_ids, GRAPH.item_ids)
     with pytest.warns(Note, match='"-i"'):
-        table = explorer.similar(run, top=3)
+        assert explorer.similar(run, "-i").empty
+    table = explorer.similar(run, top=3)
     assert len(table) == 3 * (GRAPH.n_items - 1)
     for item, found in table.groupby("item"):
         best = cosines[item].drop([item, "-i"]).nlargest(3)

@@ -1,5 +1,7 @@
 """Starting a sweep, following it, and stating its verdict."""
 
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
@@ -11,10 +13,14 @@ from explorer.comparison.report import report_html
 from explorer.comparison.request import MOST_SEEDS, Sweep, optional_models
 from explorer.comparison.results import Comparison
 from explorer.comparison.verdict import CAVEAT, Verdict, verdict_of
+from explorer.errors import InputError
 from explorer.graph.split import why_not_split
-from explorer.recommenders.registry import card
+from explorer.graph.split_kinds import chosen_day
+from explorer.recommenders.registry import DEFAULT_MODEL, card
 from explorer.recommenders.settings import MOST_LAYERS
 from explorer.ui import hosting, navigation
+from explorer.ui.pages.compare import outside
+from explorer.ui.pages.compare.lineup import CUT_OFFS
 from explorer.ui.state import current, whole_number
 from explorer.ui.widgets import job
 from explorer.ui.widgets.controls import control, select
@@ -42,21 +48,22 @@ def show() -> tuple[Comparison | None, Verdict | None]:
     comparison, verdict = comparing.so_far if comparing and running else None, None
     if entry:
         with notes, showing_errors():
-            comparison = state.workspace.comparison(entry)
+            comparison = _as_viewed(state.workspace.comparison(entry))
             verdict = verdict_of(comparison)
     with row:
         st.button(
             "Compare again" if verdict else "Compare depths",
             key="compare_start",
             type="secondary" if verdict else "primary",
-            on_click=_start,
+            on_click=partial(_start, comparison),
             disabled=running,
         )
         _options(running)
+        outside.show(entry, comparison, running)
         if comparing and running:
             news = partial(_findings, None if entry else comparing)
             job.follow(comparing, "compare_cancel", stop="Cancel", news=news)
-        elif comparison and verdict and comparison.complete and comparison.sweep == _sweep():
+        elif comparison and verdict and comparison.complete and _is_asked_for(comparison):
             st.caption(f"{comparison.total} trainings took {comparison.seconds:,.0f} s.")
         else:
             _estimate()
@@ -70,13 +77,43 @@ def show() -> tuple[Comparison | None, Verdict | None]:
             stopped = "" if comparison.complete else "Stopped early, so not the final word. "
             box = _BOXES[verdict.answer if comparison.complete else "unclear"]
             box(f"{stopped}**{safe(verdict.sentence)}**")
+            for sentence in verdict.on_lists:
+                st.markdown(f"**{safe(sentence)}**")
             st.caption(safe(" ".join([*verdict.notes, CAVEAT])))
         elif not running and (entry or (comparing and not comparing.error)):
             st.info("Cancelled before two depths had a result, so there is no verdict.")
     return comparison, verdict
 
 
+def _as_viewed(comparison: Comparison) -> Comparison:
+    """With the cut-off and the base that the visitor chose. Neither needs a new training."""
+    state, titles = current(), [row.title for row in comparison.rows]
+    at, against = int(state.choice("cutoff", CUT_OFFS)), state.link.get("runs.against")
+    sweep = replace(comparison.sweep, at=(at,), against=against if against in titles else None)
+    return replace(comparison, sweep=sweep)
+
+
+def _is_asked_for(comparison: Comparison) -> bool:
+    return replace(comparison.sweep, at=Sweep.at, against=None) == _sweep()
+
+
 def _sweep() -> Sweep:
+    """Settings that a link or a change of models has made unusable are left out."""
+    sweep, link = _plain_sweep(), current().link
+    with suppress(InputError):
+        return replace(sweep, set=tuple(link.get("set", "").split()))
+    return sweep
+
+
+@refusing()
+def _choose_settings(text: str) -> None:
+    sweep = replace(_plain_sweep(), set=tuple(text.split()))
+    for candidate in sweep.candidates(current().graph):
+        sweep.settings(candidate, current().graph)  # so that a bad value is refused now
+    current().choose("set", " ".join(sweep.set) or None)
+
+
+def _plain_sweep() -> Sweep:
     state, usual = current(), Sweep()
     deepest = whole_number(state.link.get("deepest"), MOST_LAYERS, 0) or max(usual.layers)
     more = state.link.get("more", "").split(",")
@@ -86,13 +123,16 @@ def _sweep() -> Sweep:
         seeds=whole_number(state.link.get("seeds"), MOST_SEEDS, 0) or usual.seeds,
         seed=state.seed,
         train_last_layer="last-layer" in state.link,
+        recipe=state.choice("sweep-recipe", _recipes()) if "sweep-recipe" in state.link else None,
+        allow_repeats="repeats" in state.link and bool(chosen_day(state.dataset.split)),
     )
 
 
 @refusing()
-def _start() -> None:
-    state = current()
-    state.visitor.compare(state.dataset, _sweep(), partial(executor_for, hosting.scheduler))
+def _start(shown: Comparison | None) -> None:
+    state, sweep = current(), _sweep()
+    lists = shown.outside if shown and shown.sweep.allow_repeats == sweep.allow_repeats else ()
+    state.visitor.compare(state.dataset, sweep, partial(executor_for, hosting.scheduler), lists)
     state.choose("comparison", None)
 
 
@@ -137,6 +177,38 @@ def _options(running: bool) -> None:
             on_change=lambda wanted: state.choose("last-layer", "yes" if wanted else None),
             help="Otherwise the vectors that were trained for the average are ranked by layer K.",
         )
+        control(
+            st.toggle,
+            "Offer, and count, items that users take again",
+            key="compare_repeats",
+            value=sweep.allow_repeats,
+            on_change=lambda wanted: state.choose("repeats", "yes" if wanted else None),
+            disabled=not chosen_day(state.dataset.split),
+            help='It adds a "Buy it again" row, and needs a split at a day of your choice.',
+        )
+        with st.container(horizontal=True):
+            control(
+                st.selectbox,
+                "Recipe",
+                _recipes(),
+                key="compare_recipe",
+                value=sweep.recipe_of(DEFAULT_MODEL),
+                on_change=partial(state.choose, "sweep-recipe"),
+                width=150,
+            )
+            control(
+                st.text_input,
+                "Settings",
+                key="compare_set",
+                value=" ".join(sweep.set),
+                on_change=_choose_settings,
+                placeholder="loss=bpr loss=pointwise",
+                help="For LightGCN and the further models. A second value of a key adds a row.",
+            )
+
+
+def _recipes() -> list[str]:
+    return list(card(DEFAULT_MODEL).recipes)
 
 
 def _comparison_control(shown: ComparisonEntry, entries: list[ComparisonEntry]) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import streamlit as st
 
-from explorer.comparison.results import Comparison, Result, unseen_split
+from explorer.comparison.results import Comparison, Result, Row, unseen_split
 from explorer.comparison.verdict import Verdict
 from explorer.graph.split import HeldOut, hold_out, why_not_split
 from explorer.recommenders.registry import DEFAULT_MODEL
@@ -16,6 +16,7 @@ from explorer.ui import trained
 from explorer.ui.state import current
 from explorer.ui.widgets.controls import control
 
+CUT_OFFS = {"20": "Top 20", "10": "Top 10", "5": "Top 5"}
 MOST_OWN_RUNS = 12
 MOST_SIDE_BY_SIDE = 4
 _DEPTHS_OF_TINY_GRAPHS = (3, 1, 0)
@@ -29,19 +30,25 @@ class Lineup:
     left_out: int  # the visitor's runs on other splits
 
     @cached_property
-    def swept(self) -> dict[str, Result]:
-        results = self.comparison.results.values() if self.comparison else ()
-        return {result.title: result for result in results}
+    def swept(self) -> dict[str, Row]:
+        return {row.title: row for row in (self.comparison.rows if self.comparison else ())}
+
+    @property
+    def titles(self) -> list[str]:
+        """Of the runs, and of the lists that have no run."""
+        return list(self.runs | self.swept)
 
     @cached_property
     def held_out(self) -> HeldOut | None:
         """The test edges that none of these runs has seen."""
+        if self.comparison:
+            return self.comparison.bench.test
         run, test = next(iter(self.runs.values()), None), current().dataset.test
         if run is None or unseen_split(run) is None:
             return None
         return run.split.test if run.split else hold_out(run.data, test) if test else None
 
-    def results(self, titles: list[str]) -> list[Result]:
+    def results(self, titles: list[str]) -> list[Row]:
         held_out = self.held_out
         assert held_out
         own = {self.runs[title]: title for title in titles if title not in self.swept}
@@ -58,12 +65,13 @@ class Lineup:
         depths = self.comparison.depths
         others = [of for each, of in self.comparison.results.items() if each.model != DEFAULT_MODEL]
         best = sorted(others, key=lambda result: -result.recall)[:1]
-        return [result.title for result in (depths[0], depths[self.verdict.layers], *best)]
+        rows = (depths[0], depths[self.verdict.layers], *best, *self.comparison.outside[:1])
+        return [row.title for row in rows]
 
     def note_left_out(self) -> None:
         if self.left_out:
             st.caption(
-                f"Left out: {self.left_out} of your runs, refitted or scored on another split. "
+                f"Left out: {self.left_out} of your runs, fitted or scored on other edges. "
                 "Runs are ranked together only on the same test edges."
             )
 
@@ -78,6 +86,8 @@ def lineup(comparison: Comparison | None, verdict: Verdict | None) -> Lineup:
     newest_split = next(filter(None, map(unseen_split, own)), None)
     split = comparison.split.digest if comparison else newest_split
     alike = [run for run in own if unseen_split(run) == split]
+    if comparison and comparison.bench.before:  # its models were fitted to more edges than these
+        alike = []
     for run in alike[:MOST_OWN_RUNS]:
         name = current().visitor.title(run)
         titles = (name + f" #{copy}" * (copy > 1) for copy in range(1, len(runs) + 2))

@@ -5,6 +5,8 @@ from collections import Counter
 import numpy as np
 import streamlit as st
 
+from explorer.graph.graph import Graph
+from explorer.graph.ids import Indices
 from explorer.ui.pages.compare.lineup import Lineup, choose_runs, nothing_yet
 from explorer.ui.state import current
 from explorer.ui.widgets import controls
@@ -23,12 +25,12 @@ def show(lineup: Lineup) -> None:
         return
     with controls.row():
         controls.user_control()
-        titles = choose_runs("lists", lineup.runs, lineup.highlights)
+        titles = choose_runs("lists", lineup.titles, lineup.highlights)
     known = held_out.known if held_out else graph
     wanted = set(held_out.targets.history(user).tolist()) if held_out else set()
     lists = {}
     for title in titles:
-        items = lineup.runs[title].model.rank(np.array([user]), SHOWN, known).items[0]
+        items = _list_of(lineup, title, user, known)
         lists[title] = items[items >= 0].tolist()
     counts = Counter(item for items in lists.values() for item in items)
     shared = {item for item, count in counts.items() if count > 1}
@@ -44,7 +46,15 @@ def show(lineup: Lineup) -> None:
         with columns[number]:
             found = f" :gray[· finds {hits} of {len(wanted)}]" if wanted else ""
             st.markdown(f"**{safe(title)}**{found}")
-            top_list(graph, items, None, key=f"user_list_{number}", hits=wanted, marked=shared)
+            top_list(
+                graph,
+                items,
+                None,
+                key=f"user_list_{number}",
+                hits=wanted,
+                marked=shared,
+                empty="No list.",
+            )
     legend = "A dot marks an item that is on another of these lists too."
     if held_out:
         names = [safe(title) for title in graph.titles[sorted(wanted)[:NAMED]]]
@@ -53,3 +63,15 @@ def show(lineup: Lineup) -> None:
         legend = f"Evaluation view. {ticks if wanted else 'This user has no test item.'} {legend}"
     st.caption(legend)
     lineup.note_left_out()
+
+
+def _list_of(lineup: Lineup, title: str, user: int, known: Graph) -> Indices:
+    """The list that was scored. Of lists without a run, only the test users' are kept."""
+    if row := lineup.swept.get(title):
+        scored = row.repeats[0].test
+        if user in scored.users:
+            return scored.lists[scored.users.searchsorted(user), :SHOWN]
+    if run := lineup.runs.get(title):
+        rank = run.model.rank if run.model.graph.user_degrees[user] else run.model.rank_newcomers
+        return rank(np.array([user]), SHOWN, known).items[0]
+    return np.empty(0, int)

@@ -1,18 +1,29 @@
 """The views of accuracy: by depth, by model and by who gains. And the way out for a run."""
 
 from functools import partial
+from itertools import product
+from typing import Any
 
 import streamlit as st
 
-from explorer.comparison.figures import depth_caption, depth_figure, gains_figure, models_figure
-from explorer.comparison.standings import BREAKDOWNS, MEASURES, standings
-from explorer.comparison.verdict import method
+from explorer.comparison.figures import (
+    NO_LAYERS,
+    depth_caption,
+    depth_figure,
+    gains_figure,
+    models_figure,
+)
+from explorer.comparison.results import Comparison, Result, Row
+from explorer.comparison.standings import BREAKDOWNS, TEST_MEANINGS, all_measures, standings
+from explorer.comparison.tables import table_contents
+from explorer.comparison.verdict import challengers, method
 from explorer.ui import navigation, trained
-from explorer.ui.pages.compare.lineup import Lineup, choose_runs, nothing_yet
+from explorer.ui.pages.compare.lineup import CUT_OFFS, Lineup, choose_runs, nothing_yet
 from explorer.ui.state import current
 from explorer.ui.widgets import controls
 from explorer.ui.widgets.chart import chart
 from explorer.ui.widgets.run_actions import keep_and_export
+from explorer.ui.widgets.text import safe
 from explorer.workspace.entries import run_id
 
 _WHAT_HAPPENS = """
@@ -48,8 +59,9 @@ def models(lineup: Lineup) -> None:
     if not lineup.held_out:
         nothing_yet("The models' scores")
         return
+    comparison = lineup.comparison
     with controls.row():
-        titles = choose_runs("models", lineup.runs, list(lineup.runs), most=None)
+        titles = choose_runs("models", lineup.titles, lineup.titles, most=None)
         form = controls.switch(
             "Form", "form", {"table": "Table", "chart": "Chart"}, label_visibility="collapsed"
         )
@@ -59,18 +71,7 @@ def models(lineup: Lineup) -> None:
         height, description = 50 + 32 * len(results), "Each model's measures"
         chart(models_figure(results), key="models_chart", height=height, description=description)
     elif results:
-        base = lineup.comparison.depths.get(0) if lineup.comparison else None
-        columns = {
-            measure.title: st.column_config.Column(help=measure.meaning, alignment="right")
-            for measure in MEASURES.values()
-        }
-        st.dataframe(
-            standings(results, base),
-            hide_index=True,
-            column_config=columns,
-            height="content",
-            key="models_table",
-        )
+        _table(results, comparison)
     st.caption(
         "On test edges, best first. Tail recall counts only items outside the most popular fifth. "
         "Coverage is the share of items offered at all. Gini is 0 when all are offered equally."
@@ -78,22 +79,65 @@ def models(lineup: Lineup) -> None:
     lineup.note_left_out()
 
 
+def _table(rows: list[Row], comparison: Comparison | None) -> None:
+    at = (int(current().choice("cutoff", CUT_OFFS)),)
+    base = comparison.base if comparison else None
+    meanings = {measure.title: measure.meaning for measure in all_measures(at).values()}
+    columns: dict[Any, Any] = {
+        title: st.column_config.Column(help=meaning, alignment="right")
+        for title, meaning in (meanings | TEST_MEANINGS).items()
+    }
+    st.dataframe(
+        standings(rows, base, at),
+        hide_index=True,
+        column_config=columns,
+        height="content",
+        key="models_table",
+    )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        controls.switch("Cut-off", "cutoff", CUT_OFFS, label_visibility="collapsed")
+        if not (comparison and base):
+            return
+        controls.select(
+            "Against",
+            {row.title: f"Against {row.title}" for row in comparison.rows},
+            key="compare_against",
+            value=base.title,
+            on_change=partial(current().choose, "runs.against"),
+            label_visibility="collapsed",
+            width=280,
+        )
+        for label, suffix in (("CSV", ".csv"), ("LaTeX", ".tex")):
+            st.download_button(
+                label,
+                partial(table_contents, comparison, suffix),
+                f"comparison{suffix}",
+                icon=":material/download:",
+                on_click="ignore",
+                key=f"table_{suffix[1:]}",
+            )
+
+
 def gains(lineup: Lineup) -> None:
-    depths = lineup.comparison.depths if lineup.comparison else {}
-    deeper = [layers for layers in depths if layers]
-    if 0 not in depths or not deeper:
+    comparison = lineup.comparison
+    depths = comparison.depths if comparison else {}
+    if not comparison or 0 not in depths or len(depths) < 2:
         nothing_yet("The gains from depth")
         return
-    usual = lineup.verdict.layers if lineup.verdict else deeper[0]
+    pairs: dict[str, tuple[Result, Row]] = {str(k): (depths[k], depths[0]) for k in depths if k}
+    offered = {key: f"K={key}" for key in pairs}
+    for number, (model, lists) in enumerate(product(challengers(comparison), comparison.outside)):
+        pairs[f"lists{number}"] = model, lists
+        offered[f"lists{number}"] = safe(f"{model.title} over {lists.title}")
+    usual = str(lineup.verdict.layers) if lineup.verdict else None
     with st.container(horizontal=True, vertical_alignment="center"):
-        offered = {str(layers): f"K={layers}" for layers in deeper}
-        layers = int(
-            controls.switch("Depth", "gains", offered, str(usual), label_visibility="collapsed")
-        )
-        st.caption("Against no layers, with 95% intervals. Green and red mark clear differences.")
+        chosen = controls.switch("Depth", "gains", offered, usual, label_visibility="collapsed")
+        st.caption("With 95% intervals. Green and red mark clear differences.")
+    (result, base), n = pairs[chosen], comparison.sweep.at[0]
     columns = st.columns(len(BREAKDOWNS), gap="large")
     for number, (axis, gains_of) in enumerate(BREAKDOWNS.items()):
-        figure = gains_figure(gains_of(depths[layers], depths[0]), depths[layers].title, axis)
+        against = NO_LAYERS if base is depths[0] else base.title
+        figure = gains_figure(gains_of(result, base, n), result.title, axis, against, n)
         with columns[number]:
             chart(figure, key=f"gains_chart_{number}", height=370, description=axis)
 
