@@ -15,6 +15,7 @@ from explorer.errors import InputError
 from explorer.graph.events import Amounts, Events, Times
 from explorer.graph.ids import Indices, find, number, tie_order
 from explorer.graph.links import Links, distinct_pairs, friendships
+from explorer.graph.order import moments
 from explorer.graph.weights import Weighting, edge_weights
 
 IdPairs = pd.DataFrame | Iterable[tuple[object, object]]
@@ -178,6 +179,12 @@ class Graph:
     def last_times(self) -> Times | None:
         times = self.events.times
         return None if times is None else self.events.reduce(np.maximum, times)
+
+    @cached_property
+    def newer_edges(self) -> Indices:
+        """For each edge, how many of its user's others were last made after it."""
+        assert self.last_times is not None
+        return moments(self, self.last_times).newer
 
     @cached_property
     def counts(self) -> Indices:

@@ -6,7 +6,7 @@ import numpy as np
 
 from explorer.errors import InputError
 from explorer.graph.events import Amounts
-from explorer.graph.order import moments
+from explorer.graph.ids import Indices
 
 if TYPE_CHECKING:
     from explorer.graph.graph import Graph
@@ -39,10 +39,15 @@ def why_not_weighted(graph: "Graph", scheme: Weighting) -> str | None:
 
 
 def recency(graph: "Graph", recent: float) -> Amounts:
-    """(1 + n/h)^−1.5 for an item that n of the user's others came after; 1 where h is 0."""
-    if graph.last_times is None or not recent:
+    """Each edge's `decay`; 1 without times."""
+    if graph.times is None:
         return np.ones(graph.n_edges, np.float32)
-    return ((1 + moments(graph, graph.last_times).newer / recent) ** -1.5).astype(np.float32)
+    return decay(graph.newer_edges, recent)
+
+
+def decay(newer: Indices, recent: float) -> Amounts:
+    """(1 + n/h)^−1.5 for an item that n of the user's others came after; 1 where h is 0."""
+    return ((1 + newer / (recent or np.inf)) ** -1.5).astype(np.float32)
 
 
 def _by_rating(graph: "Graph") -> Amounts:

@@ -37,6 +37,7 @@ LINEAR = Ability(
 )
 FOLLOWS_EDGES = Ability("Each of its layers is one step along the graph's edges")
 NEEDS_ONLY_HISTORY = Ability("`score_history` gives a new user exact scores", _SCORING)
+NEEDS_TIMES = Ability("It is fitted only to graphs whose edges have times")
 SAME_FOR_ALL = Ability("Every user's scores are those of `score_newcomer`", ("scorer",))
 NEW_ITEMS = Ability("`embed_new` places an item from its features alone", ("embeddings", "scorer"))
 PARTITIONED = Ability(

@@ -16,7 +16,7 @@ from explorer.graph.ids import Indices
 from explorer.kernels import devices
 from explorer.kernels.propagation import Embeddings
 from explorer.kernels.ranking import Ranking, Scorer, Watch, top_n, top_n_of_shared_scores
-from explorer.recommenders.abilities import SAME_FOR_ALL, Ability, Partitions
+from explorer.recommenders.abilities import NEEDS_TIMES, SAME_FOR_ALL, Ability, Partitions
 from explorer.recommenders.cards import Card
 from explorer.recommenders.settings import GradientSettings, Settings
 from explorer.recommenders.shared.batches import Batch, Batches
@@ -49,6 +49,8 @@ class Recommender(nn.Module):
     @classmethod
     def why_unsuited(cls, graph: Graph) -> str | None:
         """Why this model cannot be fitted to the graph, if it has a limit that the graph passes."""
+        if cls.can(NEEDS_TIMES) and graph.times is None:
+            return f"{cls.card.title} needs a time column, and this graph has none."
         return None
 
     @classmethod
@@ -94,6 +96,10 @@ class Recommender(nn.Module):
 
     def history_shares(self, user: int, item: int) -> Tensor | None:
         """What each of the user's items adds to this score; None if there is no exact split."""
+        return None
+
+    def signal_shares(self, user: int, item: int) -> dict[str, tuple[float, Tensor]] | None:
+        """For a sum of named signals: what each adds, in all and through each history item."""
         return None
 
     def embeddings_on(self, partitions: Partitions) -> Embeddings:

@@ -10,7 +10,17 @@ from explorer.errors import InputError
 from explorer.locations import bundled
 
 SIZES = ("users", "items", "edges", "depth")  # what a value in a recipe may follow
-PICTURES = ("degrees", "similar users", "votes", "direct", "terms", "corruption", "noise", "walks")
+PICTURES = (
+    "degrees",
+    "similar users",
+    "votes",
+    "direct",
+    "terms",
+    "corruption",
+    "noise",
+    "walks",
+    "spectrum",
+)
 WORK = ("user pairs", "item pairs", "item inverse")
 _PUBLISHED = ("data", "recall", "ndcg", "source", "recipe")
 

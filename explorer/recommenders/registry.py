@@ -8,7 +8,9 @@ from typing import TypeVar
 from explorer.errors import InputError
 from explorer.recommenders.abilities import Ability
 from explorer.recommenders.base import GradientRecommender, Recommender
+from explorer.recommenders.builtin.blend import Blend
 from explorer.recommenders.builtin.ease import EASE
+from explorer.recommenders.builtin.filter import Filter
 from explorer.recommenders.builtin.itemknn import ItemKNN
 from explorer.recommenders.builtin.lightgcn import LightGCN
 from explorer.recommenders.builtin.mf import MF
@@ -18,6 +20,7 @@ from explorer.recommenders.builtin.pinsage import PinSage
 from explorer.recommenders.builtin.popularity import Popularity
 from explorer.recommenders.builtin.sgl import SGL
 from explorer.recommenders.builtin.simgcl import SimGCL
+from explorer.recommenders.builtin.trending import Trending
 from explorer.recommenders.builtin.userknn import UserKNN
 from explorer.recommenders.cards import Card
 
@@ -103,5 +106,20 @@ def _completed_card(kind: type[Recommender]) -> Card:
     )
 
 
-for _kind in (Popularity, UserKNN, ItemKNN, EASE, MF, NCF, NGCF, LightGCN, SGL, SimGCL, PinSage):
+for _kind in (
+    Popularity,
+    Trending,
+    UserKNN,
+    ItemKNN,
+    EASE,
+    Filter,
+    MF,
+    NCF,
+    NGCF,
+    LightGCN,
+    SGL,
+    SimGCL,
+    PinSage,
+    Blend,
+):
     register(_kind)

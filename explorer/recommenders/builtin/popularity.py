@@ -31,4 +31,4 @@ class Popularity(Recommender):
         return self._degrees()
 
     def _degrees(self) -> Tensor:
-        return torch.as_tensor(self.graph.item_degrees, dtype=torch.float32, device=self.device)
+        return torch.as_tensor(self.score_newcomer(), dtype=torch.float32, device=self.device)

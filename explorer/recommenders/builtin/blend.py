@@ -1,0 +1,178 @@
+"""LightGCN, blended with walks on the graph that know of time. See `shared.blending`.
+
+While LightGCN trains, it scores alone. The other signals join it after its last step.
+"""
+
+from collections.abc import Callable
+from functools import lru_cache, partial
+from typing import ClassVar, Self
+
+import numpy as np
+import torch
+from pydantic import model_validator
+from torch import Tensor
+
+from explorer.errors import InputError
+from explorer.graph.graph import Graph
+from explorer.graph.held_out import HeldOut
+from explorer.graph.ids import Indices
+from explorer.kernels.norms import unit_rows
+from explorer.kernels.ranking import Scorer, Watch
+from explorer.kernels.sparse import SparseRows
+from explorer.recommenders.abilities import CAPTURED
+from explorer.recommenders.builtin.lightgcn import LightGCN, LightGCNSettings
+from explorer.recommenders.cards import read_card
+from explorer.recommenders.settings import Settings
+from explorer.recommenders.shared import blending
+from explorer.recommenders.shared.blending import SIGNALS, blended, standardised, weights_of
+from explorer.recommenders.shared.choosing import MOST_SCORES, judge_for
+from explorer.recommenders.shared.sequences import next_walk
+from explorer.recommenders.shared.signals import (
+    Signal,
+    Walk,
+    for_everyone,
+    from_walk,
+    in_blocks,
+    shares_of,
+    spread_of,
+)
+from explorer.recommenders.shared.spectrum import Spectrum
+from explorer.recommenders.shared.trend import lift, recent_sales
+
+
+class BlendSettings(blending.BlendingSettings, LightGCNSettings):
+    @model_validator(mode="after")
+    def _some_signal_scores(self) -> Self:
+        if not weights_of(self).keys() - {"trend"}:
+            raise ValueError("a blend needs a weight above 0, besides the trend's")
+        return self
+
+
+class Blend(LightGCN):
+    name = "blend"
+    card = read_card("blend.toml")
+    tunes = ()  # it chooses for itself
+    abilities = (CAPTURED,)
+    settings_class: ClassVar[type[Settings]] = BlendSettings
+    settings: BlendSettings
+    joined: Tensor  # whether the other signals have
+
+    def __init__(self, graph: Graph, settings: BlendSettings, device: torch.device) -> None:
+        super().__init__(graph, settings, device)
+        self.spectrum = Spectrum(graph, settings, device)
+        self.register_buffer("joined", torch.tensor(False))
+        self._in_use: dict[str, Signal] = {}
+
+    @classmethod
+    def memory_needed(cls, graph: Graph, settings: Settings) -> float:
+        assert isinstance(settings, BlendSettings)
+        scores = min(MOST_SCORES, graph.n_users * graph.n_items) * bool(settings.choose)
+        own = Spectrum.memory_needed(graph, settings) + 4 * len(SIGNALS) * scores
+        return super().memory_needed(graph, settings) + own
+
+    @torch.no_grad()
+    def finish(self, validation: HeldOut | None, watch: Watch) -> bool:
+        watch(0)
+        settings = blending.supported(self.settings, self.graph)
+        if not weights_of(settings).keys() - {"trend"}:
+            raise InputError("Every signal that has a weight needs times, and this graph has none.")
+        spectrum_for = self.spectrum.fit().variants()
+        if judge := judge_for(settings, validation, self.device):
+            settings = blending.chosen(
+                settings, self.graph, judge, self._maker(spectrum_for), watch
+            )
+        self.settings, self.spectrum = settings, spectrum_for(settings)
+        self.joined.fill_(True)
+        return True
+
+    def scorer(self) -> Scorer:
+        if not self.joined:
+            return super().scorer()
+        signals, weights = self._signals(), weights_of(self.settings)
+
+        def scores(users: Indices) -> Tensor:
+            return blended(
+                {k: standardised(k, s.of_users(users)) for k, s in signals.items()}, weights
+            )
+
+        return lambda users: in_blocks(scores, users.cpu().numpy(), self.graph)
+
+    def score_history(self, items: Tensor) -> Tensor:
+        if not self.joined:
+            return super().score_history(items)
+        rows = {k: standardised(k, s.of_history(items)) for k, s in self._signals().items()}
+        return blended(rows, weights_of(self.settings))
+
+    def score_newcomer(self) -> np.ndarray:
+        if self.graph.times is None:
+            return super().score_newcomer()
+        return recent_sales(self.graph, self.settings.sellers_window)
+
+    def signal_shares(self, user: int, item: int) -> dict[str, tuple[float, Tensor]] | None:
+        if not self.joined:
+            return None
+        found: dict[str, tuple[float, Tensor]] = {}
+        weights = weights_of(self.settings)
+        for name, signal in self._signals().items():
+            row, title = signal.of_users(np.array([user]))[0], SIGNALS[name][0]
+            if name == "trend":  # all that it adds to, or takes from, the signals before it
+                gain = float(row[item] ** weights[name] - 1)
+                totals, shares = (
+                    zip(*found.values(), strict=True)
+                    if found
+                    else ((), [signal.shares(user, item)])
+                )
+                found[title] = gain * sum(totals), gain * torch.stack(list(shares)).sum(0)
+            else:
+                scale = weights[name] / spread_of(row)
+                found[title] = float(row[item] * scale), signal.shares(user, item) * scale
+        return found
+
+    def history_shares(self, user: int, item: int) -> Tensor | None:
+        by_signal = self.signal_shares(user, item)
+        return None if by_signal is None else torch.stack([s for _, s in by_signal.values()]).sum(0)
+
+    @torch.no_grad()
+    def _signals(self) -> dict[str, Signal]:
+        if not self._in_use:
+            make = self._maker(lambda _: self.spectrum)
+            self._in_use = {name: make(name, self.settings) for name in weights_of(self.settings)}
+        return self._in_use
+
+    def _maker(
+        self, spectrum_for: Callable[[BlendSettings], Spectrum]
+    ) -> Callable[[str, BlendSettings], Signal]:
+        graph, device = self.graph, self.device
+        units = unit_rows(self.embeddings().items)
+        next_for = lru_cache(2)(partial(next_walk, graph, device=device))
+
+        def make(name: str, settings: BlendSettings) -> Signal:
+            match name:
+                case "filter":
+                    return spectrum_for(settings).signal(settings)
+                case "next":
+                    return from_walk(next_for(settings.next_window), graph, settings.next_recent)
+                case "taste":
+                    return from_walk(_through(units, units), graph, settings.taste_recent)
+                case "trend":
+                    return for_everyone(lift(graph, settings.trend_window), graph, device)
+                case "sellers":
+                    return for_everyone(recent_sales(graph, settings.sellers_window), graph, device)
+            return self._own_signal()
+
+        return make
+
+    def _own_signal(self) -> Signal:
+        final, sent, exponent = self.embeddings(), self._sent(), self.settings.degree_exponent
+        degrees = torch.as_tensor(self.graph.strengths[1] + 1, device=self.device).float()
+        towards = sent * degrees[:, None] ** -exponent if self.settings.layers else final.items
+        return Signal(
+            lambda users: final.users[users] @ final.items.T,
+            lambda items: final.items @ towards[items].sum(0),
+            partial(shares_of, _through(sent, final.items), self.graph.normalised_by(exponent)),
+        )
+
+
+def _through(sent: Tensor, items: Tensor) -> Walk:
+    """A history's sum of the vectors `sent`, times each item's."""
+    return lambda histories: (SparseRows.of(histories, sent.device) @ sent) @ items.T

@@ -1,0 +1,73 @@
+"""A graph filter with no training steps: EASE's solution on a normalised graph, at any size.
+
+    ŷ_u = r_u D_i^−b B D_i^(b+p)        B ∝ G (G + μI)⁻¹
+
+r_u is the user's history, in which recent items may count for more.
+"""
+
+import torch
+from torch import Tensor
+
+from explorer.graph.graph import Graph
+from explorer.graph.held_out import HeldOut
+from explorer.kernels.ranking import Scorer, Watch
+from explorer.recommenders.abilities import NEEDS_ONLY_HISTORY
+from explorer.recommenders.base import Recommender
+from explorer.recommenders.cards import read_card
+from explorer.recommenders.settings import Settings
+from explorer.recommenders.shared.choosing import Quality, climb, judge_for
+from explorer.recommenders.shared.signals import in_blocks
+from explorer.recommenders.shared.spectrum import Spectrum, SpectrumSettings, spectrum_grid
+
+
+class FilterSettings(SpectrumSettings, Settings):
+    pass
+
+
+class Filter(Recommender):
+    name = "filter"
+    card = read_card("filter.toml")
+    abilities = (NEEDS_ONLY_HISTORY,)
+    settings_class = FilterSettings
+    settings: FilterSettings
+
+    def __init__(self, graph: Graph, settings: FilterSettings, device: torch.device) -> None:
+        super().__init__(graph, settings, device)
+        self.spectrum = Spectrum(graph, settings, device)
+
+    @classmethod
+    def memory_needed(cls, graph: Graph, settings: Settings) -> float:
+        assert isinstance(settings, FilterSettings)
+        return super().memory_needed(graph, settings) + Spectrum.memory_needed(graph, settings)
+
+    def prepare(self) -> None:
+        self.spectrum.fit()
+
+    def finish(self, validation: HeldOut | None, watch: Watch) -> bool:
+        judge = judge_for(self.settings, validation, self.device)
+        if judge is None:
+            return False
+        spectrum_for = self.spectrum.variants()
+
+        def quality(settings: FilterSettings) -> Quality:
+            scores = spectrum_for(settings).signal(settings).of_users
+            return judge.quality(
+                lambda at: in_blocks(scores, judge.users[at.cpu().numpy()], self.graph)
+            )
+
+        chosen = climb(self.settings, spectrum_grid(self.graph), quality, watch)
+        self.spectrum, self.settings = spectrum_for(chosen), chosen
+        return True
+
+    def parameter_count(self) -> int:
+        return self.spectrum.vectors.numel()
+
+    def scorer(self) -> Scorer:
+        scores = self.spectrum.signal(self.settings).of_users
+        return lambda users: in_blocks(scores, users.cpu().numpy(), self.graph)
+
+    def score_history(self, items: Tensor) -> Tensor:
+        return self.spectrum.signal(self.settings).of_history(items)
+
+    def history_shares(self, user: int, item: int) -> Tensor:
+        return self.spectrum.signal(self.settings).shares(user, item)

@@ -1,0 +1,76 @@
+"""A signal scores items from a user's history, in a way that splits exactly by that history."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+
+from explorer.graph.graph import Graph
+from explorer.graph.ids import Indices
+from explorer.graph.weights import decay, recency
+
+Walk = Callable[[sparse.csr_array], Tensor]
+"""From histories, as rows of weights on items, to a row of scores for each. It is linear."""
+
+_SCORES_AT_ONCE = 1 << 21
+
+
+class Signal(NamedTuple):
+    of_users: Callable[[Indices], Tensor]  # a row of scores for each
+    of_history: Callable[[Tensor], Tensor]  # one row, for a new user with these items
+    shares: Callable[[int, int], Tensor]  # what each of a user's items adds to one score
+
+
+def from_walk(walk: Walk, graph: Graph, recent: float) -> Signal:
+    """The walk from histories that are weighed by recency. A new user's is given oldest first."""
+    histories = graph.matrix_of(recency(graph, recent))
+
+    def of_history(items: Tensor) -> Tensor:
+        weights = decay(np.arange(len(items))[::-1], 0 if graph.times is None else recent)
+        row = weights, items.cpu().numpy(), [0, len(items)]
+        return walk(sparse.csr_array(row, (1, graph.n_items)))[0]
+
+    return Signal(
+        lambda users: walk(histories[users]), of_history, partial(shares_of, walk, histories)
+    )
+
+
+def shares_of(walk: Walk, histories: sparse.csr_array, user: int, item: int) -> Tensor:
+    own = histories[np.array([user])]
+    if not own.nnz:
+        return walk(own)[0, :0]
+    apart = sparse.csr_array(
+        (own.data, own.indices, np.arange(own.nnz + 1)), (own.nnz, own.shape[1])
+    )
+    some = blocks(np.arange(own.nnz), max(histories.shape))
+    return torch.cat([walk(apart[rows])[:, item].clone() for rows in some])
+
+
+def for_everyone(scores: np.ndarray, graph: Graph, device: torch.device) -> Signal:
+    row = torch.as_tensor(scores, device=device)
+    return Signal(
+        lambda users: row.expand(len(users), -1),
+        lambda _: row,
+        lambda user, _: row.new_zeros(len(graph.history(user))),
+    )
+
+
+def spread_of(scores: Tensor) -> Tensor:
+    """Each row's standard deviation, to divide by. A row that is all one value has no say."""
+    spread = scores.std(-1, correction=0, keepdim=True)
+    return spread.masked_fill_(spread < 1e-9, torch.inf)
+
+
+def in_blocks(scores: Callable[[Indices], Tensor], users: Indices, graph: Graph) -> Tensor:
+    """A walk passes through the users, who may far outnumber the items."""
+    return torch.cat([scores(some) for some in blocks(users, max(graph.n_users, graph.n_items))])
+
+
+def blocks(rows: Indices, width: int) -> Iterator[Indices]:
+    """A few at a time, so that their values for this many nodes stay in the cache."""
+    height = max(32, _SCORES_AT_ONCE // width)
+    return (rows[first : first + height] for first in range(0, len(rows), height))

@@ -1,0 +1,141 @@
+"""A low-pass filter on the graph, in closed form and at any size.
+
+    N = D_u^−a R D_i^−b        G = NᵀN, scaled to a mean diagonal of 1        F = G (G + μI)⁻¹
+
+F keeps a pattern of eigenvalue λ in the share λ/(λ+μ), and is EASE's solution before its diagonal
+is removed. The strongest patterns get that share exactly. For the weak ones it is nearly a line,
+c·λ, which takes two sparse products and no inverse:
+
+    F ≈ c·G + V diag(λ/(λ+μ) − c·λ) Vᵀ
+"""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+import torch
+from pydantic import BaseModel, Field
+from scipy import sparse
+from torch import Tensor, nn
+
+from explorer.graph.graph import Graph
+from explorer.kernels.sparse import SparseRows
+from explorer.recommenders.shared.choosing import Grid
+from explorer.recommenders.shared.signals import Signal, from_walk
+
+RECENT_GRID = (1, 2, 4, 8, 16, 32, 64, 256, 1024)
+_ROUNDS = 3
+_PROBES = 16
+_KEPT = 3
+
+
+class SpectrumSettings(BaseModel):
+    user_damping: float = Field(ge=0, le=1, description="a: a user counts as degree^−a")
+    item_damping: float = Field(ge=0, le=1, description="b: an item counts as degree^−b")
+    ridge: float = Field(gt=0, description="μ: patterns weaker than this are mostly filtered out")
+    popularity: float = Field(ge=-1, le=1, description="p: scores are multiplied by degree^p")
+    patterns: int = Field(ge=0, le=4096, description="How many of the strongest are kept exactly")
+    recent: float = Field(ge=0, description="h: an item with h newer ones counts a third; 0 is off")
+
+
+def spectrum_grid(graph: Graph) -> Grid:
+    """Where to search. Dampings come last, since each new pair takes a new decomposition."""
+    return ({} if graph.times is None else {"recent": RECENT_GRID}) | {
+        "ridge": (3, 6, 12, 25, 50, 100, 300),
+        "popularity": (-0.4, -0.3, -0.2, -0.1, 0, 0.1, 0.2),
+        "item_damping": (0, 0.125, 0.25, 0.375, 0.5),
+        "user_damping": (0, 0.25, 0.5),
+    }
+
+
+class Spectrum(nn.Module):
+    """G's strongest eigenvectors, which `fit` finds. Any ridge can then be applied for free."""
+
+    vectors: Tensor  # V, a row per item
+    values: Tensor  # λ, strongest first
+    rest: Tensor  # the typical eigenvalue among the others
+
+    def __init__(self, graph: Graph, settings: SpectrumSettings, device: torch.device) -> None:
+        super().__init__()
+        self.graph, self.device, self.key = graph, device, self.key_of(settings)
+        count = min(settings.patterns, graph.n_users, graph.n_items)
+        self.register_buffer("vectors", torch.zeros(graph.n_items, count, device=device))
+        self.register_buffer("values", torch.zeros(count, device=device))
+        self.register_buffer("rest", torch.zeros((), device=device))
+
+    @staticmethod
+    def key_of(settings: SpectrumSettings) -> tuple[float, float, int]:
+        """The settings that the decomposition depends on."""
+        return settings.user_damping, settings.item_damping, settings.patterns
+
+    @staticmethod
+    def memory_needed(graph: Graph, settings: SpectrumSettings) -> float:
+        return 24 * settings.patterns * (graph.n_users + graph.n_items) + 60 * graph.n_edges
+
+    def fit(self) -> "Spectrum":
+        """By subspace iteration, from a start that is the same for every seed."""
+        to_users, to_items = self._products
+        count, generator = len(self.values), torch.Generator().manual_seed(0)
+        drawn = torch.randn(self.graph.n_items, count + _PROBES, generator=generator)
+        basis, probes = drawn.to(self.device).split([count, _PROBES], 1)
+        if count:
+            for _ in range(_ROUNDS):
+                basis = torch.linalg.qr(to_items @ (to_users @ basis.contiguous())).Q
+            by_user = to_users @ basis.contiguous()
+            values, turn = torch.linalg.eigh((by_user.T @ by_user).double())
+            self.values.copy_(values.flip(0).clamp(min=0))
+            self.vectors.copy_(basis @ turn.flip(1).float())
+        by_user = to_users @ (probes - self.vectors @ (self.vectors.T @ probes))
+        self.rest.copy_((to_items @ by_user).square().sum() / (by_user.square().sum() + 1e-3))
+        return self
+
+    def variants(self) -> Callable[[SpectrumSettings], "Spectrum"]:
+        """For a search: the fitted spectrum for any settings. The latest few are kept."""
+        kept = {self.key: self}
+
+        def spectrum_for(settings: SpectrumSettings) -> Spectrum:
+            key = self.key_of(settings)
+            kept[key] = kept.pop(key, None) or Spectrum(self.graph, settings, self.device).fit()
+            if len(kept) > _KEPT:
+                del kept[next(iter(kept))]
+            return kept[key]
+
+        return spectrum_for
+
+    def signal(self, settings: SpectrumSettings) -> Signal:
+        """r D_i^−b B D_i^(b+p), where B is F with each column divided by 1 − F_ii, as in EASE."""
+        slope = 1 / (settings.ridge + float(self.rest))
+        gains = self.values / (self.values + settings.ridge) - slope * self.values
+        diagonal = slope * self._diagonal + self.vectors.square() @ gains
+        degrees = np.maximum(self.graph.item_degrees, 1).astype(np.float32)
+        before = sparse.diags_array(degrees**-settings.item_damping)
+        after = degrees ** (settings.item_damping + settings.popularity)
+        scale = torch.as_tensor(after, device=self.device) / (1 - diagonal).clamp(min=0.1)
+        (to_users, to_items), vectors = self._products, self.vectors
+
+        def spread(histories: sparse.csr_array) -> Tensor:
+            start = (histories @ before).tocsr()
+            columns = torch.as_tensor(start.T.toarray(order="C"), device=self.device).float()
+            scores = (to_items @ (to_users @ columns)).mul_(slope)
+            if len(gains):
+                scores.addmm_(vectors, ((SparseRows.of(start, self.device) @ vectors) * gains).T)
+            return scores.mul_(scale[:, None]).T.contiguous()
+
+        return from_walk(spread, self.graph, settings.recent)
+
+    @cached_property
+    def _matrix(self) -> sparse.csr_array:
+        graph, (a, b, _) = self.graph, self.key
+        users, items = graph.user_degrees[graph.users], graph.item_degrees[graph.items]
+        weights = users ** -float(a) * items ** -float(b)
+        weights *= np.sqrt(np.count_nonzero(graph.item_degrees) / np.square(weights).sum())
+        return graph.matrix_of(weights.astype(np.float32))
+
+    @cached_property
+    def _products(self) -> tuple[SparseRows, SparseRows]:
+        halves = self._matrix, self._matrix.T.tocsr()
+        return SparseRows.of(halves[0], self.device), SparseRows.of(halves[1], self.device)
+
+    @cached_property
+    def _diagonal(self) -> Tensor:
+        return torch.as_tensor(self._matrix.power(2).sum(0), device=self.device).float()
