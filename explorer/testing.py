@@ -16,7 +16,7 @@ from explorer.explanation.scores import sums_to
 from explorer.graph.graph import Graph
 from explorer.kernels.propagation import Embeddings, Nodes, rows_of
 from explorer.kernels.ranking import NO_ITEM, score_rows
-from explorer.recommenders.abilities import NEEDS_ONLY_HISTORY, NEW_ITEMS, PARTITIONED
+from explorer.recommenders.abilities import NEEDS_ONLY_HISTORY, NEEDS_TIMES, NEW_ITEMS, PARTITIONED
 from explorer.recommenders.base import GradientRecommender, Recommender
 from explorer.recommenders.embedding import EmbeddingRecommender
 from explorer.recommenders.registry import MODELS, model_class, register
@@ -82,6 +82,13 @@ def planted() -> Graph:
     return graph.with_item_table(table)
 
 
+def suited(graph: Graph, model: str) -> Graph:
+    """The graph, with made-up times if the model needs some."""
+    if graph.times is None and model_class(model).can(NEEDS_TIMES):
+        return graph.with_edges(graph.users, graph.items, np.arange(graph.n_edges))
+    return graph
+
+
 @torch.no_grad()
 def all_scores(model: Recommender) -> Tensor:
     return score_rows(model.scorer(), torch.arange(model.graph.n_users, device=model.device))
@@ -94,7 +101,8 @@ class _Subject:
         self._settings: dict[str, Any] = ({"steps": _STEPS} if self.has_steps else {}) | settings
 
     def train(self, graph: Graph | None = None, **chosen: Any) -> Run:
-        return train(graph or planted(), self.kind.name, device="cpu", **self._settings | chosen)
+        graph = suited(graph or planted(), self.kind.name)
+        return train(graph, self.kind.name, device="cpu", **self._settings | chosen)
 
     @cached_property
     def run(self) -> Run:
@@ -236,6 +244,10 @@ def _splits(subject: _Subject) -> None:
             "It claims LINEAR, but its vectors are not the weighted sum of its layers.",
         )
         own = weights[0] * probe.start[user] @ probe.vectors[planted().n_users + item]
+    if signals := subject.model.signal_shares(user, item):
+        totals = [total for total, _ in signals.values()]
+        _require(sums_to(totals, probe.score(user, item)), "`signal_shares` does not.")
+        own = sum(total - float(shares.sum()) for total, shares in signals.values())
     if (shares := subject.model.history_shares(user, item)) is not None:
         _require(len(shares) == len(planted().history(user)), "Give a share for each item.")
         _require(

@@ -40,6 +40,8 @@ def _as_json(why: "Explanation") -> dict[str, Any]:
         "item": why.graph.item_ids[why.item],
         "score": why.score,
         "by_layers": None if why.by_layers is None else why.by_layers.tolist(),
+        "by_signal": why.by_signal,
+        "by_signal_and_history": why.by_signal and why.by_signal_and_history,
         "by_history": why.by_history,
         "own": why.own,
         "by_dimension": None if why.by_dimension is None else why.by_dimension.tolist(),
@@ -59,6 +61,8 @@ def _as_lines(why: "Explanation") -> Iterator[str]:
 
     graph = why.graph
     yield f"Score of {graph.titles[why.item]} for {graph.user_ids[why.user]}: {why.score:.4f}"
+    if why.by_signal:
+        yield from _table("By signal", list(why.by_signal.items()))
     if why.by_history is not None:
         yield from _table("By history item", why.history_terms(TERMS_PRINTED))
     if why.by_layers is not None:

@@ -83,8 +83,7 @@ def train(
 
 
 def _show(progress: "Progress", advance: Advance) -> None:
-    doing = {"train": "Training", "refit": "Refitting on all edges"}.get(progress.phase, "Tuning")
-    advance(doing, progress.step, progress.total or None)
+    advance(progress.doing, progress.step, progress.total or None)
 
 
 def _facts(run: "Run", folder: Path) -> dict[str, Any]:
@@ -93,6 +92,7 @@ def _facts(run: "Run", folder: Path) -> dict[str, Any]:
         "layers": run.settings.layers,
         **run.record.model_dump(include={"recipe", "device", "steps", "seconds", "test", "notes"}),
         "settings": run.settings.model_dump(),
+        "chosen": run.record.chosen,
         "split": run.split
         and {"kind": run.split.kind, "dates": run.split.dates, "shares": run.split.shares},
         "run": str(folder),
@@ -123,6 +123,8 @@ def _summary(run: "Run", folder: Path) -> str:
             f"Recall@20 is {test['returning_recall@20']:.4f} for the {test['users'] - new:,} who "
             f"return, and {test['new_recall@20']:.4f} for the {new:,} who are new."
         )
+    if chosen := {k: getattr(run.settings, k) for k in record.chosen}:
+        lines.append(f"Chosen on validation: {', '.join(f'{k}={v:g}' for k, v in chosen.items())}.")
     if record.refitted:
         lines.append("Then refitted on all edges.")
     return "\n".join([*lines, f"Saved to {folder}"])

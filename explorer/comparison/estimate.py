@@ -71,6 +71,7 @@ def _one_fit(split: Split, settings: Settings, device: str, stop: Event) -> floa
         device=device,
         stop=enough,
         report=note_time,
+        finish=False,
     ).model
     check = _quickest(lambda: evaluate(model, split.validation, most_users=_TIMED_USERS))
     users = len(split.validation.users)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from explorer.errors import InputError
 from explorer.explanation.layers import last_layer_weights
 from explorer.graph.graph import Graph
-from explorer.recommenders.registry import DEFAULT_MODEL, MODELS, card, model_class
+from explorer.recommenders.registry import DEFAULT_MODEL, MODELS, applies, card, model_class
 from explorer.recommenders.settings import MOST_LAYERS, Settings
 from explorer.runs.library import model_title
 from explorer.training.metrics import TOP
@@ -134,7 +134,7 @@ class Sweep:
         others = [
             Candidate(model, self._recipes_settings(Candidate(model), graph).layers)
             for model in dict.fromkeys((*baselines(), *self.models))
-            if model != DEFAULT_MODEL
+            if model != DEFAULT_MODEL and (model in self.models or applies(model, graph))
         ]
         last = [each._replace(last_layer=True) for each in self.depths[1:] if self.train_last_layer]
         variants = [

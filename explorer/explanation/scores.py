@@ -11,14 +11,17 @@ from explorer.display import Shown
 from explorer.explanation.hops import FARTHEST_SOUGHT, UNREACHED, Reach, Walk, reach_towards
 from explorer.explanation.layers import Probe
 from explorer.explanation.tastes import learned_tastes
+from explorer.graph.events import date_text
 from explorer.graph.graph import Graph
 from explorer.graph.nodes import item_node, node_name
 from explorer.kernels.propagation import Embeddings
 from explorer.recommenders.registry import card
 from explorer.runs.run import Run
+from explorer.theme import shorten
 
 PATHS_LISTED = 5
 _TERMS_SHOWN = 8
+_LONGEST_TITLE = 200
 Term = tuple[str, float]
 
 
@@ -35,7 +38,9 @@ class Explanation(Shown):
     score: float
     by_layers: NDArray[np.float64] | None  # α_a α_b e_u⁽ᵃ⁾·e_i⁽ᵇ⁾, indexed [a, b]
     by_history: dict[str, float] | None  # by item id; these and `own` sum to the score
-    own: float | None  # the share of the user's own layer 0
+    own: float | None  # what no item adds: the user's own layer 0, and a blend's best sellers
+    by_signal: dict[str, float] | None
+    by_signal_and_history: dict[str, dict[str, float]]  # the part of each signal that items add
     by_dimension: NDArray[np.float64] | None
     dimension_tastes: list[str]  # what each dimension follows, where the item table tells
     by_taste: list[Term] | None
@@ -53,14 +58,25 @@ class Explanation(Shown):
         listed = "" if count == self.path_count else f" These are the strongest {count}."
         return f"{paths}, of length {hops} and total weight {self.path_weight:.4g}.{listed}"
 
-    def history_terms(self, most: int) -> list[Term]:
-        """The split by history, under titles, with the user's own share where there is one."""
-        shares = self.by_history or {}
-        titles = self.graph.titles[self.graph.item_ids.get_indexer(list(shares))]
-        terms = largest_terms(list(zip(titles, shares.values(), strict=True)), most)
-        if self.by_layers is None:
+    def history_terms(
+        self, most: int, signal: str | None = None, longest: int = _LONGEST_TITLE
+    ) -> list[Term]:
+        """The split by history, of the score or of one signal, with what no item adds.
+
+        Each item goes by its title, cut to `longest`, with its rating and its date.
+        """
+        shares = self.by_signal_and_history[signal] if signal else self.by_history or {}
+        labels = history_labels(self.graph, self.user, longest) if shares else []
+        terms = largest_terms(list(zip(labels, shares.values(), strict=True)), most)
+        own_vector = f"{shorten(self.graph.user_ids[self.user], longest)}'s own vector"
+        if self.by_layers is not None:
+            return [*terms, (own_vector, self.own or 0.0)]
+        rest = (
+            self.by_signal[signal] - sum(shares.values()) if self.by_signal and signal else self.own
+        )
+        if rest is None or abs(rest) <= 1e-4 * np.abs([*shares.values()]).sum():
             return terms
-        return [*terms, (f"{self.graph.user_ids[self.user]}'s own vector", self.own or 0.0)]
+        return [*terms, (own_vector if signal else "Not from any one item", rest)]
 
     def _lines(self) -> list[str]:
         user, item = self.graph.user_ids[self.user], self.graph.titles[self.item]
@@ -78,6 +94,8 @@ class Explanation(Shown):
         return pd.DataFrame(terms, columns=["term", "share"]) if terms else None
 
     def _terms(self) -> list[Term]:
+        if self.by_signal:
+            return list(self.by_signal.items())
         if self.by_history is not None or self.by_dimension is None:
             return self.history_terms(_TERMS_SHOWN)
         named = [(f"Dimension {n}", share) for n, share in enumerate(self.by_dimension, 1)]
@@ -106,11 +124,15 @@ def explain_score(probe: Probe, user: int, item: int, walks: Reach | None = None
         ends = (alphas * np.stack([layer[end] for layer in probe.layers]) for end in (user, node))
         if sums_to(pairs := np.inner(*ends), score):
             by_layers = pairs
+    history, signals = graph.item_ids[graph.history(user)], probe.model.signal_shares(user, item)
+    by_signal = {name: total for name, (total, _) in signals.items()} if signals else None
     if (shares := probe.model.history_shares(user, item)) is not None:
         terms, first = shares.tolist(), 0.0 if by_layers is None else float(by_layers[0].sum())
+        if by_signal:
+            first = sum(by_signal.values()) - sum(terms)
         if sums_to([*terms, first], score):
             own = first
-            by_history = dict(zip(graph.item_ids[graph.history(user)], terms, strict=True))
+            by_history = dict(zip(history, terms, strict=True))
     if isinstance(probe.scorer, Embeddings) and probe.vectors is not None:
         by_dimension = probe.vectors[user].astype(np.float64) * probe.vectors[node]
         if tastes := learned_tastes(graph, probe.vectors[graph.n_users :]):
@@ -126,14 +148,33 @@ def explain_score(probe: Probe, user: int, item: int, walks: Reach | None = None
         by_layers=by_layers,
         by_history=by_history,
         own=own,
+        by_signal=by_signal,
+        by_signal_and_history={
+            name: dict(zip(history, shares.tolist(), strict=True))
+            for name, (_, shares) in (signals or {}).items()
+            if shares.any()
+        },
         by_dimension=by_dimension,
         dimension_tastes=tastes.of_dimensions if tastes else [],
         by_taste=by_taste,
         paths=walks.strongest_paths(node, PATHS_LISTED),
         path_count=int(walks.walks[distance, node]) if reached else 0,
         path_weight=float(walks.weights[distance, node]) if reached else 0,
-        notes=_notes(probe, user, item, by_history is not None, by_layers is not None),
+        notes=_notes(
+            probe, user, item, by_history is not None, by_layers is not None, bool(by_signal)
+        ),
     )
+
+
+def history_labels(graph: Graph, user: int, longest: int) -> list[str]:
+    """Such as "Dal · ★4 · 2024-01-31", for each of the user's items."""
+    edges = slice(*graph.matrix.indptr[user : user + 2])
+    columns = [[shorten(title, longest) for title in graph.titles[graph.history(user)]]]
+    if graph.ratings is not None:
+        columns.append(["" if np.isnan(each) else f"★{each:g}" for each in graph.ratings[edges]])
+    if graph.dated and graph.last_times is not None:
+        columns.append([date_text(time)[:10] for time in graph.last_times[edges]])
+    return [" · ".join(filter(None, parts)) for parts in zip(*columns, strict=True)]
 
 
 def sums_to(terms: ArrayLike, score: float) -> bool:
@@ -188,13 +229,15 @@ def reach_note(walks: Reach, target: int, layers: int) -> str | None:
     return f"At K={layers} messages do not link them."
 
 
-def _notes(probe: Probe, user: int, item: int, by_history: bool, by_layers: bool) -> list[str]:
+def _notes(
+    probe: Probe, user: int, item: int, by_history: bool, by_layers: bool, by_signal: bool
+) -> list[str]:
     about, graph = card(probe.model.settings.model), probe.graph
     title, name, notes = about.title, graph.user_ids[user], []
     if not by_history:
         neither = "" if by_layers else "by layer pair or "
         notes.append(f"{title}'s score has no exact split {neither}by history item.")
-    elif not by_layers:
+    elif not (by_layers or by_signal):
         lacks = "no layers" if about.no_layers else "no vector for each layer"
         notes.append(f"{title} has {lacks}, so its score splits by history item alone.")
     elif probe.linear and len(probe.linear.layer_weights) == 1:

@@ -20,6 +20,7 @@ PICTURES = (
     "noise",
     "walks",
     "spectrum",
+    "towers",
 )
 WORK = ("user pairs", "item pairs", "item inverse")
 _PUBLISHED = ("data", "recall", "ndcg", "source", "recipe")

@@ -6,7 +6,8 @@ from inspect import cleandoc
 from typing import TypeVar
 
 from explorer.errors import InputError
-from explorer.recommenders.abilities import Ability
+from explorer.graph.graph import Graph
+from explorer.recommenders.abilities import NEEDS_TIMES, Ability
 from explorer.recommenders.base import GradientRecommender, Recommender
 from explorer.recommenders.builtin.blend import Blend
 from explorer.recommenders.builtin.ease import EASE
@@ -66,6 +67,11 @@ def model_class(name: str) -> type[Recommender]:
 
 def card(name: str) -> Card:
     return model_class(name).card
+
+
+def applies(name: str, graph: Graph) -> bool:
+    """Whether the graph has the kind of data that the model is for, and so it is worth offering."""
+    return graph.times is not None or not model_class(name).can(NEEDS_TIMES)
 
 
 def models_that_can(ability: Ability) -> list[str]:

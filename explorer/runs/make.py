@@ -13,6 +13,7 @@ from explorer.kernels.ranking import Watch
 from explorer.recommenders.plugins import plugin_of
 from explorer.recommenders.registry import DEFAULT_MODEL
 from explorer.runs.run import Record, Run
+from explorer.runs.settle import Settled, settle
 from explorer.training.loop import Fit, Report, fit
 from explorer.training.metrics import evaluate_unless_stopped
 from explorer.training.recipes import default_recipe, settings_for
@@ -32,30 +33,52 @@ def train(
     scoring: Watch | None = None,
     **chosen: Any,
 ) -> Run:
-    """Train a model, with any settings in `chosen` (such as `layers` and `seed`) over the recipe's.
+    """Train a model, and score it on edges that it never saw.
 
-    Without `test`, edges are held out of `graph` for validation and for the test, and the model is
-    then refitted on all of them. With `test`, it is fitted once, on all of `graph`. Setting `stop`
-    ends the training early, with the weights as they are. `report` follows the steps, and `scoring`
-    the test.
+    Args:
+        graph: The data.
+        model: A model's name.
+        recipe: One of that model's recipes; by default, its first.
+        test: Edges to score on. The model is then fitted to all of `graph`. Without them, edges are
+            held out of `graph` for validation and for the test.
+        split: How edges are held out: "auto", "date", "time", "random", a day such as "2011-11-09",
+            or a split that is already made. With `test`, it cuts only validation edges.
+        refit: Whether to fit the model again on all edges, once it is scored.
+        device: "auto", "cpu" or "cuda".
+        stop: Set it to end the training early, with the weights as they are.
+        report: Called after each step.
+        scoring: Told the share of the test users that is done.
+        **chosen: Settings over the recipe's, such as `layers=2`. None of these is tuned.
     """
-    seed = settings_for(graph, model, recipe, **chosen).seed
+    settings = settings_for(graph, model, recipe, **chosen)
     held_out: HeldOut | None
     if test is not None:
-        parts, held_out = None, _held_out_from_file(graph, test)
+        held_out, kept = _held_out_from_file(graph, test), None
+        cut = _validation_cut(graph, split, settings.seed) if settings.choose else None
     else:
-        parts = split if isinstance(split, Split) else split_graph(graph, split, seed)
-        held_out = parts.test if parts else None
-    fitted_on = parts.train if parts else graph
+        cut = kept = split if isinstance(split, Split) else split_graph(graph, split, settings.seed)
+        held_out = kept.test if kept else None
+    on_cut = settings_for(cut.train, model, recipe, **chosen) if cut else settings
+    settled = Settled(on_cut if kept else settings)
+    if cut and on_cut.choose:
+        settled = settle(
+            settled.settings, on_cut, cut, fully=not kept, device=device, stop=stop, report=report
+        )
     fitted = fit(
-        fitted_on,
-        settings_for(fitted_on, model, recipe, **chosen),
-        validation=parts.validation if parts else None,
+        kept.train if kept else graph,
+        settled.settings,
+        validation=kept.validation if kept else None,
         device=device,
         stop=stop,
-        report=report,
+        report=None if settled.stopped else report,
     )
-    run = run_of(fitted, graph, parts, recipe)
+    if trial := settled.stopped:  # what was on show when it was stopped is what is kept
+        if trial.steps:
+            fitted.model.load_state_dict(trial.model.state_dict())
+        fitted.steps, fitted.stopped = trial.steps, True
+    run = run_of(fitted, graph, kept, recipe)
+    run.record.chosen = [] if fitted.stopped else settled.chosen
+    run.record.notes += settled.notes
     if test is not None:
         run.record.split_digest = f"{graph.digest}-{test.digest}"
     if held_out:
@@ -104,6 +127,10 @@ def refitted(run: Run, *, stop: Event | None = None, report: Report | None = Non
     record.seconds["refit"] = fitted.seconds
     record.seconds["train"] += fitted.seconds
     return Run(fitted.model, run.data, run.split, record)
+
+
+def _validation_cut(graph: Graph, split: SplitKind | Split, seed: int) -> Split | None:
+    return split if isinstance(split, Split) else split_graph(graph, split, seed, with_test=False)
 
 
 def _held_out_from_file(graph: Graph, test: Graph) -> HeldOut:

@@ -32,6 +32,7 @@ class Record(BaseModel):
     device: str
     steps: int
     checks: list[Check] = []
+    chosen: list[str] = Field(default=[], description="The settings that validation edges decided")
     test: dict[str, int | float] | None = None
     seconds: dict[str, float] = {}
     refitted: bool = False

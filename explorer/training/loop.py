@@ -47,6 +47,20 @@ class Progress:
     validation: HeldOut | None
     check: Check | None
 
+    @property
+    def doing(self) -> str:
+        if self.phase == "trial" and not self.validation:
+            return f"Choosing λ: trying {getattr(self.model.settings, 'penalty', 0):g}"
+        if self.phase == "finish":
+            return (
+                "Choosing settings"
+                if self.validation and self.model.settings.choose
+                else "Finishing"
+            )
+        return {"trial": "Training to validate", "refit": "Refitting on all edges"}.get(
+            self.phase, "Training"
+        )
+
 
 Report = Callable[[Progress], None]
 
@@ -82,12 +96,14 @@ def fit(
     stop: Event | None = None,
     report: Report | None = None,
     phase: str = "train",
+    finish: bool = True,
 ) -> Fit:
     """Fit a model to all edges of `graph`.
 
     With `validation`, the weights of the best check are kept; if stopped, the latest are.
     `halt_at` ends the training early
-    without changing its schedule, which repeats such a choice on another graph.
+    without changing its schedule, which repeats such a choice on another graph. Without
+    `finish`, the model is left as its last step made it.
     """
     began = time.perf_counter()
     if not graph.n_edges:
@@ -101,7 +117,7 @@ def fit(
         result = Fit(kind(graph, settings, device).eval())
         result.model.prepare()
         _descend(result, validation, halt_at, stop or Event(), report, phase)
-        if not result.stopped:
+        if finish and not result.stopped:
             _finish(result, validation, stop or Event(), report)
     if not all(weights.isfinite().all() for weights in result.model.parameters()):
         raise InputError("Training diverged. Lower the learning rate.")

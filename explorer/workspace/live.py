@@ -4,6 +4,7 @@ import math
 import threading
 import time
 from contextlib import suppress
+from dataclasses import replace
 from typing import Literal
 
 from explorer.maps.replay import Recording
@@ -14,6 +15,7 @@ from explorer.workspace.plan import Plan, saying_scores, saying_steps
 from explorer.workspace.workspace import Workspace
 
 PACES = {"Slow": 60.0, "Steady": 15.0, "Full speed": 0.0}  # the least seconds for a whole run
+UNSEEN_SECONDS = 0.5  # trials that take less are not worth a restart of the map
 MOST_REPLAYS = 3  # of trainings that have ended
 REPLAY_FRAMES = 24  # kept even when nobody is watching
 
@@ -47,12 +49,14 @@ class LiveTraining:
         self.plan, self.pace = plan, pace
         self.recording = Recording()
         self.seconds = 0.0  # of training and frames, without pauses and pacing
+        self.aside: str | None = None  # what is under way, if it is not the training's own steps
         self.flat_out = False  # whether the last step left no time to spare
         self._workspace = workspace
         self._until = steps  # the step at which to pause
-        self._resting_at = -1
+        self._step, self._resting_at = 0, -1
+        self._own, self._trial = self.recording, Recording()
         self._watched = True
-        self._discarded = False
+        self._discarded = self._finished = False
         self._changed = threading.Event()
         self._step_began = time.monotonic()
         self._frames, self._checks = _Allowance(share=0.15), _Allowance(share=0.03)
@@ -73,11 +77,11 @@ class LiveTraining:
         self._go_until(math.inf)
 
     def pause(self) -> None:
-        self._go_until(min(self._until, self.recording.step))
+        self._go_until(min(self._until, self._step))
 
     def step(self) -> None:
         asked = 0 if self._until == math.inf else self._until
-        self._go_until(1 + max(asked, self.recording.step))
+        self._go_until(1 + max(asked, self._step))
 
     def stop(self) -> None:
         self.job.stop.set()
@@ -100,6 +104,11 @@ class LiveTraining:
         run = self.plan.train(
             job.stop, lambda progress: self._after_step(job, progress), saying_scores(job)
         )
+        self.aside = None
+        if self._step == 0 and run.record.steps:  # stopped in a trial
+            self.recording = self._trial
+        if self._finished:
+            self.recording.frames = [f for f in self.recording.frames if f.step != run.record.steps]
         self.recording.capture(run.model, run.record.steps)
         run.record.seconds["train"] = self.seconds
         if not self._discarded:
@@ -107,9 +116,15 @@ class LiveTraining:
         return run
 
     def _after_step(self, job: Job[Run], progress: Progress) -> None:
-        step, total, began = progress.step, progress.total, time.monotonic()
-        self.recording.note(progress)
         saying_steps(job, "Training")(progress)
+        if progress.phase != "train":
+            self._aside(progress)
+            return
+        step, total, began = progress.step, progress.total, time.monotonic()
+        self._own.note(progress)
+        if step == 0:
+            self._own.capture(progress.model, 0)
+        self.recording, self.aside, self._step = self._own, None, step
         before, now = _share(step - 1, total), _share(step, total)
         due = self._step_began + PACES[self.pace] * (now - before)
         last, idle = step == total or job.stop.is_set(), began < due or step >= self._until
@@ -127,6 +142,21 @@ class LiveTraining:
         self.seconds += time.monotonic() - self._step_began
         if not last:
             self._rest(job, progress, due)
+        self._step_began = time.monotonic()
+
+    def _aside(self, progress: Progress) -> None:
+        """Trials run flat out. They are shown only if they are long enough to be waited for."""
+        self.aside, self.flat_out = progress.doing, True
+        self._finished = progress.phase == "finish" and self.recording is self._own
+        if progress.phase == "trial":
+            self._trial = Recording() if progress.step == 0 else self._trial
+            self._trial.note(progress)
+            waited = self.seconds > UNSEEN_SECONDS and self._until == math.inf
+            if waited and self._watched and self._frames.is_due():
+                with self._frames:
+                    self._trial.capture(progress.model, progress.step)
+                self.recording, self._watched = self._trial, False
+        self.seconds += time.monotonic() - self._step_began
         self._step_began = time.monotonic()
 
     def _rest(self, job: Job[Run], progress: Progress, due: float) -> None:
@@ -208,7 +238,7 @@ def preview(plan: Plan) -> Recording:
         raise StopIteration
 
     with suppress(StopIteration):
-        plan.train(report=keep_first)
+        replace(plan, settings=plan.settings | {"choose": ()}).train(report=keep_first)
     return recording
 
 

@@ -81,7 +81,11 @@ class Plan:
 def saying_steps(job: Job[Any], doing: str) -> Report:
     def report(progress: Progress) -> None:
         if total := progress.total:
-            job.say(f"{doing}: step {progress.step:,} of {total:,}", progress.step / total)
+            steps = f"{doing}: step {progress.step:,} of {total:,}"
+            job.say(
+                steps if progress.phase in ("train", "refit") else progress.doing,
+                progress.step / total,
+            )
 
     return report
 

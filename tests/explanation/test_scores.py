@@ -20,6 +20,7 @@ from explorer.recommenders.registry import MODELS
 from explorer.runs.make import train
 from explorer.runs.serving import recommend
 from explorer.runs.storage import save_run
+from explorer.testing import suited
 
 SUPPER = example("supper-club")
 
@@ -32,11 +33,11 @@ def run():
 @pytest.mark.parametrize("model", MODELS)
 def test_every_split_sums_to_the_score_that_is_served(model):
     steps = {"steps": 5} if "steps" in MODELS[model].settings_class.model_fields else {}
-    run = train(SUPPER, model, **steps)
+    run = train(suited(SUPPER, model), model, **steps)
     best = recommend(run, "Ben", 1).iloc[0]
     why, score = explain(run, "Ben", best["item"]), pytest.approx(best["score"], abs=1e-5)
     assert why.score == score
-    assert (why.by_layers is not None) == isinstance(run.model, LightGCN)
+    assert (why.by_layers is not None) == (isinstance(run.model, LightGCN) and model != "blend")
     if model in ("ncf", "ngcf", "pinsage"):
         assert why.by_history is None
         assert "no exact split" in why.notes[0]

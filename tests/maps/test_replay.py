@@ -10,18 +10,21 @@ from explorer.maps.replay import Recording
 from explorer.recommenders.base import GradientRecommender
 from explorer.recommenders.registry import MODELS
 from explorer.runs.make import train
+from explorer.testing import suited
 
 
 def record(graph, model="lightgcn", also=lambda progress: None, **settings):
     recording = Recording()
 
     def report(progress):
+        if progress.phase != "train":
+            return
         recording.note(progress)
         recording.capture(progress.model, progress.step)
         recording.validate(progress.model)
         also(progress)
 
-    return recording, train(graph, model, refit=False, report=report, **settings)
+    return recording, train(suited(graph, model), model, refit=False, report=report, **settings)
 
 
 @pytest.mark.parametrize("model", MODELS)

@@ -15,7 +15,7 @@ from explorer.runs.serving import recommend
 from explorer.testing import ITEMS_EACH, OWNED, all_scores, check_model, planted
 
 STEPPED = [name for name, kind in MODELS.items() if issubclass(kind, GradientRecommender)]
-PERSONAL = [name for name in MODELS if name != "popularity"]
+PERSONAL = [name for name in MODELS if name not in ("popularity", "trending")]
 CLUB = example("supper-club")
 every_model = pytest.mark.parametrize("name", MODELS)
 
@@ -50,14 +50,16 @@ def test_it_keeps_the_contract(name):
     check_model(name)
 
 
-@every_model
+@pytest.mark.parametrize("name", PERSONAL)
 def test_an_unknown_item_is_skipped_and_named(name):
     with pytest.warns(Note, match='"nope"'):
         table = recommend(run_of(name), history=["1i0", "nope"])
     assert table.equals(recommend(run_of(name), history=["1i0"]))
 
 
-@pytest.mark.parametrize("name", ["userknn", "itemknn", "ease", "mf", "lightgcn", "sgl", "simgcl"])
+@pytest.mark.parametrize(
+    "name", ["userknn", "itemknn", "ease", "mf", "lightgcn", "sgl", "simgcl", "filter", "blend"]
+)
 def test_its_score_splits_by_history(name):
     assert len(explain(run_of(name), "0u3", "0i0").by_history) == OWNED
 

@@ -19,6 +19,7 @@ from explorer.recommenders.registry import MODELS
 from explorer.runs.make import train
 from explorer.runs.serving import recommend
 from explorer.runs.storage import open_run, save_run
+from explorer.testing import suited
 from explorer.training import adam
 from explorer.training.recipes import settings_for
 from explorer.training.steps import Stepper
@@ -59,10 +60,13 @@ def test_fake_tensors_catch_both_faults(elsewhere):
 
 @pytest.mark.parametrize(("name", "chosen"), VARIANTS, ids=str)
 def test_no_tensor_is_left_on_the_cpu(name, chosen, elsewhere):
-    graph = replace(GRAPH)  # what is kept for a graph would hold another test's fake tensors
+    graph = replace(
+        suited(GRAPH, name)
+    )  # what is kept for a graph would hold another test's fake tensors
     model = MODELS[name](graph, settings_for(GRAPH, name, layers=2, **chosen), elsewhere)
     model.prepare()
-    found = [model.score_history(torch.arange(2, device=elsewhere))] if name == "popularity" else []
+    counts = name in ("popularity", "trending")
+    found = [model.score_history(torch.arange(2, device=elsewhere))] if counts else []
     if isinstance(model, GradientRecommender):
         found.append(Stepper(model)(model.settings.steps // 2))
         found.append(score_rows(model.scorer(), torch.arange(3, device=elsewhere)))
@@ -73,7 +77,7 @@ def test_no_tensor_is_left_on_the_cpu(name, chosen, elsewhere):
 @needs_cuda
 @pytest.mark.parametrize("name", MODELS)
 def test_a_gpu_scores_the_same_weights_as_the_cpu(name, tmp_path):
-    folder = save_run(train(GRAPH, name, device="cpu"), tmp_path / "run")
+    folder = save_run(train(suited(GRAPH, name), name, device="cpu"), tmp_path / "run")
     runs = [open_run(folder, device) for device in ("cpu", "cuda")]
     for asked in ({}, {"history": ["Dal", "Laksa"]}):
         ours, theirs = (recommend(run, top=3, **asked)["score"] for run in runs)
@@ -85,7 +89,10 @@ def test_a_gpu_scores_the_same_weights_as_the_cpu(name, tmp_path):
 @pytest.mark.parametrize("name", MODELS)
 def test_a_gpu_trains_to_the_cpus_accuracy(name):
     """The two devices draw different samples, so their weights differ."""
-    runs = [train(example("recipes"), name, device=each, refit=False) for each in ("cpu", "cuda")]
+    runs = [
+        train(suited(example("recipes"), name), name, device=each, refit=False)
+        for each in ("cpu", "cuda")
+    ]
     ours, theirs = (run.record.test["recall@20"] for run in runs)
     assert runs[1].record.device == "cuda"
     assert theirs == pytest.approx(ours, abs=0.03)

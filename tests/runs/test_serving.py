@@ -13,7 +13,7 @@ from explorer.errors import InputError, Note
 from explorer.graph.graph import Graph
 from explorer.recommenders.registry import MODELS
 from explorer.runs.partitioned import Partitioned
-from explorer.testing import planted
+from explorer.testing import planted, suited
 from explorer.training.executor import Executor
 
 GRAPH = planted()
@@ -23,7 +23,7 @@ IN_A = set(GRAPH.item_ids[GRAPH.categories == "a"])
 @cache
 def run_of(name):
     steps = {"steps": 30} if issubclass(MODELS[name], explorer.GradientRecommender) else {}
-    return explorer.train(GRAPH, name, device="cpu", **steps)
+    return explorer.train(suited(GRAPH, name), name, device="cpu", **steps)
 
 
 def lists(table, by="user", of="item"):

@@ -44,7 +44,7 @@ def trained(name, chosen, steps, device="cpu", **options):
     settings = settings_for(graph, name, **{"steps": steps, "dimensions": 8} | chosen)
     options.setdefault("report", lambda progress: losses.append(progress.loss))
     result = fit(graph, settings, device=device, **options)
-    return [float(loss) for loss in losses[1:]], result
+    return [float(loss) for loss in losses if loss is not None], result
 
 
 def assert_same_bits(first, second):

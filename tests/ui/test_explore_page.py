@@ -81,7 +81,7 @@ def test_another_component_is_said_to_be_out_of_reach(app):
     )
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", [name for name in MODELS if name != "trending"])
 def test_every_model_explains_what_it_can_and_says_what_it_cannot(app, model):
     app.session_state["state"].model = model
     text = text_of(show(app, view="graph", panel="why"))

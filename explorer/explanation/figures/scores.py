@@ -18,9 +18,9 @@ def signed(value: float, places: int = 4) -> str:
     return f"{value:+z.{places}f}".replace("-", "−")
 
 
-def terms_figure(terms: Sequence[Term]) -> dict[str, Any]:
+def terms_figure(terms: Sequence[Term], longest: int = 26, total: str = "Score") -> dict[str, Any]:
     """A waterfall: each bar starts where the one above ended, and the last is their sum."""
-    names, shares = [name for name, _ in terms] + ["Score"], [share for _, share in terms]
+    names, shares = [name for name, _ in terms] + [total], [share for _, share in terms]
     shares.append(sum(shares))
     rows = list(range(len(names)))
     waterfall = {
@@ -41,7 +41,7 @@ def terms_figure(terms: Sequence[Term]) -> dict[str, Any]:
     side |= {"zeroline": False, "tickfont": {"size": 13, "color": theme.INK}}
     layout = {
         "xaxis": _FIXED,
-        "yaxis": side | {"ticktext": [theme.plain(theme.shorten(name, 26)) for name in names]},
+        "yaxis": side | {"ticktext": [theme.plain(theme.shorten(name, longest)) for name in names]},
         "yaxis2": side
         | {"overlaying": "y", "side": "right", "ticktext": [signed(share) for share in shares]},
         "showlegend": False,

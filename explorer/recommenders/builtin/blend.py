@@ -55,12 +55,11 @@ class Blend(LightGCN):
     abilities = (CAPTURED,)
     settings_class: ClassVar[type[Settings]] = BlendSettings
     settings: BlendSettings
-    joined: Tensor  # whether the other signals have
 
     def __init__(self, graph: Graph, settings: BlendSettings, device: torch.device) -> None:
         super().__init__(graph, settings, device)
         self.spectrum = Spectrum(graph, settings, device)
-        self.register_buffer("joined", torch.tensor(False))
+        self.joined = False  # whether the other signals have
         self._in_use: dict[str, Signal] = {}
 
     @classmethod
@@ -82,8 +81,14 @@ class Blend(LightGCN):
                 settings, self.graph, judge, self._maker(spectrum_for), watch
             )
         self.settings, self.spectrum = settings, spectrum_for(settings)
-        self.joined.fill_(True)
+        self.joined = True
         return True
+
+    def get_extra_state(self) -> Tensor:
+        return torch.full((), self.joined, device=self.device)
+
+    def set_extra_state(self, state: Tensor) -> None:
+        self.joined, self._in_use = bool(state), {}
 
     def scorer(self) -> Scorer:
         if not self.joined:

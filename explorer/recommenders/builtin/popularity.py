@@ -3,13 +3,15 @@
 ŷ_ui = d_i
 """
 
+from typing import ClassVar
+
 import torch
 from torch import Tensor
 
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
 from explorer.kernels.ranking import Ranking, Scorer, top_n_of_shared_scores
-from explorer.recommenders.abilities import NEEDS_ONLY_HISTORY, SAME_FOR_ALL
+from explorer.recommenders.abilities import NEEDS_ONLY_HISTORY, SAME_FOR_ALL, Ability
 from explorer.recommenders.base import Recommender
 from explorer.recommenders.cards import read_card
 
@@ -21,7 +23,7 @@ def most_popular(graph: Graph, users: Indices, n: int, known: Graph) -> Ranking:
 class Popularity(Recommender):
     name = "popularity"
     card = read_card("popularity.toml")
-    abilities = (NEEDS_ONLY_HISTORY, SAME_FOR_ALL)
+    abilities: ClassVar[tuple[Ability, ...]] = (NEEDS_ONLY_HISTORY, SAME_FOR_ALL)
 
     def scorer(self) -> Scorer:
         degrees = self._degrees()

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from explorer.graph.held_out import HeldOut
+from explorer.graph.ids import Indices
 from explorer.kernels.ranking import NO_ITEM, Watch, top_n
 from explorer.recommenders.settings import Settings
 
@@ -26,15 +27,20 @@ _SURE = 0.5  # standard errors by which a change must win
 _WORTH = 1 / (1 + (np.arange(1, 51) / 20) ** 3)
 
 
+def judged_users(held_out: HeldOut) -> Indices:
+    """Those whose lists depend on the settings, and who have something that can be found."""
+    users = held_out.returning_users
+    return users[held_out.targets.user_degrees[users] > 0]
+
+
 class Judge:
     """Tells how well scores find the validation edges of a fixed sample of returning users."""
 
     def __init__(self, held_out: HeldOut, device: torch.device) -> None:
-        known, users = held_out.known, held_out.returning_users
+        known, users = held_out.known, judged_users(held_out)
         most = min(
             np.clip(_USUAL_SCORES // known.n_items, *_USUAL_USERS), MOST_SCORES // known.n_items
         )
-        users = users[held_out.targets.user_degrees[users] > 0]
         self.users = np.sort(np.random.default_rng(0).permutation(users)[:most])
         self._known, self._ties, self._device = (
             known.matrix[self.users],

@@ -95,7 +95,10 @@ class Spectrum(nn.Module):
 
         def spectrum_for(settings: SpectrumSettings) -> Spectrum:
             key = self.key_of(settings)
-            kept[key] = kept.pop(key, None) or Spectrum(self.graph, settings, self.device).fit()
+            is_new = key not in kept
+            kept[key] = (
+                Spectrum(self.graph, settings, self.device).fit() if is_new else kept.pop(key)
+            )
             if len(kept) > _KEPT:
                 del kept[next(iter(kept))]
             return kept[key]

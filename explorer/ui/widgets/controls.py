@@ -13,7 +13,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from explorer.datasets.examples import EXAMPLES
 from explorer.formats.files import File
-from explorer.recommenders.registry import MODELS, card
+from explorer.recommenders.registry import MODELS, applies, card
 from explorer.recommenders.settings import MOST_LAYERS
 from explorer.ui import hosting
 from explorer.ui.state import MOST_SEED, current
@@ -206,7 +206,11 @@ def model_control() -> None:
     state = current()
     select(
         "Model",
-        {name: card(name).title for name in MODELS},
+        {
+            name: card(name).title
+            for name in MODELS
+            if name == state.model or applies(name, state.graph)
+        },
         key="model",
         value=state.model,
         on_change=lambda name: setattr(state, "model", name),

@@ -10,9 +10,10 @@ import streamlit as st
 
 from explorer.explanation import internals
 from explorer.explanation.figures.noise import noise_figure
+from explorer.explanation.figures.spectrum import spectrum_figure
 from explorer.explanation.flows import towers
 from explorer.graph.graph import Graph
-from explorer.graph.nodes import degree, is_user, item_node, node_count, node_name
+from explorer.graph.nodes import is_user, item_node, node_count, node_name
 from explorer.recommenders.registry import card
 from explorer.runs.run import Run
 from explorer.theme import shorten
@@ -23,6 +24,7 @@ from explorer.ui.widgets.text import safe
 
 MOST_SENDERS = 8
 SHOWN_WALKS = 4
+NAMED_PATTERNS = 64
 CAPTION_HEIGHT, CONTROL_HEIGHT = 56, 48
 FAINT = EdgeStyle(opacity=0.35, width=1)
 CHOSEN = NodeStyle(ring="accent")
@@ -89,16 +91,17 @@ def picture(
 
 
 def _degrees(subject: Subject) -> str:
-    graph = subject.graph
-    edges = {node: degree(graph, node) for node in (*subject.nodes, subject.target)}
-    items = [node for node in edges if not is_user(graph, node)]
-    most = max(1, *(edges[node] for node in items))
-    styles = {node: NodeStyle(opacity=0.3) for node in edges} | {
-        node: NodeStyle(scale=0.5 + 1.5 * (edges[node] / most) ** 0.5, note=f"{edges[node]:,}")
-        for node in items
+    graph, scores = subject.graph, subject.model.score_newcomer()
+    items = [node for node in (*subject.nodes, subject.target) if not is_user(graph, node)]
+    counts = {node: round(float(scores[node - graph.n_users]), 1) for node in items}
+    most = max(1, *counts.values())
+    styles = {node: NodeStyle(opacity=0.3) for node in subject.nodes} | {
+        node: NodeStyle(scale=0.5 + 1.5 * (count / most) ** 0.5, note=f"{count:,.10g}")
+        for node, count in counts.items()
     }
     subject.draw(styles, {})
-    return "Size and number: how many users an item has. That is its score, whoever is asking."
+    what = subject.model.card.picture_words or "how many users an item has"
+    return f"Size and number: {what}. That is its score, whoever is asking."
 
 
 def _nearest_users(subject: Subject) -> str:
@@ -238,6 +241,23 @@ def _walks(subject: Subject) -> str:
     )
 
 
+def _spectrum(subject: Subject) -> str:
+    spectrum, ridge = subject.model.spectrum, subject.model.settings.ridge
+    if not len(spectrum.values):
+        return _votes(subject)
+    leading = spectrum.vectors[:, :NAMED_PATTERNS].abs().topk(min(3, subject.graph.n_items), 0)
+    names = [
+        ", ".join(shorten(title) for title in subject.graph.titles[items])
+        for items in leading.indices.T.tolist()
+    ]
+    figure = spectrum_figure(spectrum.values.cpu().numpy(), ridge, names)
+    chart(figure, key="model_spectrum", height=subject.height, description="What the filter keeps")
+    return (
+        "Dots: patterns of items that are chosen together. A history is split into them, and the "
+        f"filter keeps the strong ones, which many users share. {_score(subject)}"
+    )
+
+
 def _arrows(values: Mapping[int, float], end: int) -> dict[Pair, EdgeStyle]:
     """An arrow from each node, as wide as its value. Red is negative."""
     most = max(map(abs, values.values()), default=1)
@@ -275,4 +295,5 @@ PICTURES: dict[str, Callable[[Subject], str]] = {
     "corruption": _corruption,
     "noise": _noise,
     "walks": _walks,
+    "spectrum": _spectrum,
 }

@@ -14,6 +14,7 @@ from explorer.ui.widgets.item_search import item_labels
 from explorer.ui.widgets.text import safe
 
 HISTORY_TERMS = 8
+PICKER_HEIGHT = 48
 
 
 def show_why(scene: Scene) -> None:
@@ -26,6 +27,7 @@ def show_why(scene: Scene) -> None:
         "why", (probe, user, item), lambda: explain_score(probe, user, item, walks)
     )
     splits = {
+        "signals": ("Signals", why.by_signal),
         "history": ("History", why.by_history),
         "layers": ("Layer pairs", why.by_layers),
         "dimensions": ("Dimensions", why.by_dimension),
@@ -65,9 +67,19 @@ def _item_picker(scene: Scene, item: int) -> None:
 
 def _show_split(why: Explanation, split: str, height: int) -> None:
     user, item = why.graph.user_ids[why.user], why.graph.titles[why.item]
-    if split == "history":
-        figure = terms_figure(why.history_terms(HISTORY_TERMS))
+    if split == "signals" and why.by_signal:
+        figure = terms_figure(list(why.by_signal.items()))
+        text = "What each signal adds, with its weight. The trend scales the signals above it."
+    elif split == "history":
+        signal = _signal_picker(why) if why.by_signal else None
+        height -= PICKER_HEIGHT * bool(why.by_signal)
+        detailed = why.graph.dated or why.graph.ratings is not None
+        terms = why.history_terms(HISTORY_TERMS, signal, longest=18 if detailed else 26)
+        figure = terms_figure(terms, longest=40)
         text = f"What each of {shorten(user)}'s items adds to the score, or takes from it."
+        if signal:
+            figure = terms_figure(terms, longest=40, total=signal)
+            text = f"What each of {shorten(user)}'s items adds through this signal."
     elif split == "tastes" and why.by_taste:
         figure = terms_figure(why.by_taste)
         text = (
@@ -82,7 +94,23 @@ def _show_split(why: Explanation, split: str, height: int) -> None:
         figure = dimensions_figure(why.by_dimension, why.dimension_tastes)
         text = "The user's number times the item's, in each dimension."
     chart(figure, key=f"split_{split}", height=height, description=f"The score split by {split}")
-    st.caption(safe(f"{text} The parts sum to the score exactly."))
+    st.caption(safe(f"{text} The parts sum exactly."))
+
+
+def _signal_picker(why: Explanation) -> str | None:
+    options = {"all": "Through all signals"} | {
+        name: f"Through {name}" for name in why.by_signal_and_history
+    }
+    signal = current().choice("signal", options)
+    controls.select(
+        "Signal",
+        options,
+        key="why_signal",
+        value=signal,
+        on_change=lambda name: current().choose("signal", name),
+        label_visibility="collapsed",
+    )
+    return None if signal == "all" else signal
 
 
 def _show_paths(why: Explanation) -> None:
