@@ -23,6 +23,12 @@ _SOURCE = Annotated[
 _ITEMS = Annotated[
     str | None, typer.Option(metavar="FILE", help="A table of items: titles, categories, features.")
 ]
+_USER_LINKS = Annotated[
+    str | None, typer.Option(metavar="FILE", help="Friendships or follows: user, user.")
+]
+_ITEM_LINKS = Annotated[
+    str | None, typer.Option(metavar="FILE", help="Tags, genres or series: item, tag.")
+]
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,8 @@ class DataRequest:
     source: str
     items: str | None
     options: DataOptions
+    user_links: str | None = None
+    item_links: str | None = None
 
     def load(self) -> "Loaded":
         """Read DATA, and say on standard error what was assumed and what was dropped."""
@@ -46,8 +54,15 @@ class DataRequest:
                     advance("Downloading", done, total or None)
 
             advance("Reading", 0, None)
-            loaded = load(self.source, self.items, self.options, on_progress=downloading)
-        for note in loaded.notes:
+            loaded = load(
+                self.source,
+                self.items,
+                self.options,
+                user_links=self.user_links,
+                item_links=self.item_links,
+                on_progress=downloading,
+            )
+        for note in (*loaded.notes, *loaded.links):
             print(f"Note: {note}", file=sys.stderr)
         for reason, count in loaded.account.rows_dropped.items():
             print(f"Note: {count:,} row(s) dropped: {reason}.", file=sys.stderr)
@@ -60,13 +75,14 @@ class DataRequest:
         return loaded.test if file is None else load_test(str(file), loaded)
 
     @property
-    def files(self) -> tuple[str, str | None]:
-        return self.source, self.items
+    def files(self) -> tuple[str | None, ...]:
+        return self.source, self.items, self.user_links, self.item_links
 
     def words(self) -> list[str]:
         """DATA and its options, as they would be typed."""
-        items = ["--items", self.items] if self.items else []
-        return [self.source, *items, *self.options.words()]
+        files = zip(("--items", "--user-links", "--item-links"), self.files[1:], strict=True)
+        named = [word for option, file in files if file for word in (option, file)]
+        return [self.source, *named, *self.options.words()]
 
 
 def takes_data(command: Callable[..., None]) -> Callable[..., None]:
@@ -77,6 +93,8 @@ def takes_data(command: Callable[..., None]) -> Callable[..., None]:
         keyword("source", annotation=_SOURCE),
         *(parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in own),
         keyword("items", annotation=_ITEMS, default=None),
+        keyword("user_links", annotation=_USER_LINKS, default=None),
+        keyword("item_links", annotation=_ITEM_LINKS, default=None),
         *(
             keyword(
                 option.name,
@@ -92,6 +110,7 @@ def takes_data(command: Callable[..., None]) -> Callable[..., None]:
         options = DataOptions(
             **{found.name: given.pop(found.name) for found in fields(DataOptions)}
         )
-        command(DataRequest(source, items, options), **given)
+        links = given.pop("user_links"), given.pop("item_links")
+        command(DataRequest(source, items, options, *links), **given)
 
     return with_parameters(with_data, parameters)

@@ -50,6 +50,17 @@ def inspect(
         "rows_merged": account.rows_merged,
         "rows_dropped": account.rows_dropped,
         "titled_items": loaded.titled_items,
+        "friendships": len(graph.links.friends),
+        "tags": graph.links.n_tags,
+        "tag_links": len(graph.links.tagged),
+        "link_rows": {
+            rows.kind: {
+                "rows_read": rows.account.rows_read,
+                "rows_merged": rows.account.rows_merged,
+                "rows_dropped": rows.account.rows_dropped,
+            }
+            for rows in loaded.links
+        },
         **asdict(portrait),
         "choices": loaded.choices,
         "notes": loaded.notes,
@@ -64,7 +75,9 @@ def _describe(loaded: "Loaded", portrait: "Portrait") -> list[str]:
     graph, account = loaded.graph, loaded.account
     lines = [
         f"{loaded.name}: {graph.n_users:,} users, {graph.n_items:,} items "
-        f"({loaded.titled_items:,} with titles), {graph.n_edges:,} edges",
+        f"({loaded.titled_items:,} with titles), {graph.n_edges:,} edges"
+        + f", {graph.links}"
+        * bool(graph.links),
         str(account),
     ]
     examples = account.examples()

@@ -16,6 +16,7 @@ from explorer.formats.documents import from_frame
 from explorer.formats.edges import build_graph
 from explorer.formats.files import File
 from explorer.formats.items import LABELS, attach_items
+from explorer.formats.links import LinkRows, attach_friends, attach_tags, tags_from_table
 from explorer.formats.options import NO_COLUMN, ChoiceNeeded, DataOptions
 from explorer.formats.table import Table
 from explorer.formats.writers import graph_table
@@ -35,6 +36,7 @@ class Loaded(Shown):
     choices: dict[str, str] = field(default_factory=dict)  # as they were settled, by option name
     notes: tuple[str, ...] = ()  # what was assumed, or is worth a second look
     test: Graph | None = None  # the test edges that a catalogue set or an example comes with
+    links: tuple[LinkRows, ...] = ()  # the account of each file of links
 
     @property
     def titled_items(self) -> int:
@@ -42,7 +44,8 @@ class Loaded(Shown):
         return int(table["title"].count()) if table is not None and "title" in table else 0
 
     def _lines(self) -> list[str]:
-        return [f"{self.name}: {self.graph!r}", *str(self.account).splitlines(), *self.notes]
+        accounts = [*str(self.account).splitlines(), *map(str, self.links)]
+        return [f"{self.name}: {self.graph!r}", *accounts, *self.notes]
 
 
 def load(
@@ -50,6 +53,8 @@ def load(
     items: Any = None,
     options: DataOptions | None = None,
     *,
+    user_links: Any = None,
+    item_links: Any = None,
     on_progress: OnProgress | None = None,
     **choices: Any,
 ) -> Loaded:
@@ -60,17 +65,39 @@ def load(
             a DataFrame, a scipy sparse matrix, a networkx graph or a `Graph`.
         items: A table of items, as a path or a DataFrame: their titles, categories and features.
         options: How to read it. By default, everything is detected.
+        user_links: Friendships or follows, as (user, user) rows in a file or a DataFrame.
+        item_links: Tags, genres or series, as (item, tag) rows, likewise.
         on_progress: Follows a catalogue download, in bytes so far and in all.
         **choices: Fields of `DataOptions`, such as `min_rating=4`.
     """
     options = replace(options or DataOptions(), **choices)
+    loaded = _load_edges(source, items, options, on_progress)
+    graph, accounts = loaded.graph, []
+    for links, attach in ((user_links, attach_friends), (item_links, attach_tags)):
+        if links is not None:
+            graph, rows = attach(graph, links, options)
+            accounts.append(rows)
+    if items is not None and graph.n_items > loaded.graph.n_items:  # they have titles too
+        column = replace(options, items_id_column=loaded.choices["items_id_column"])
+        labels = {f"{role}_column": loaded.choices.get(f"{role}_column") for role in LABELS}
+        table = read_item_table(items, options)
+        labels = {k: v if v in table.columns else NO_COLUMN for k, v in labels.items()}
+        graph, _ = attach_items(graph, table, "", replace(column, **labels), [])
+    if options.tags_from:
+        graph = tags_from_table(graph, options.tags_from, loaded.choices.get("category_column"))
+    return replace(loaded, graph=graph, links=tuple(accounts))
+
+
+def _load_edges(
+    source: Any, items: Any, options: DataOptions, on_progress: OnProgress | None
+) -> Loaded:
     if isinstance(source, str) and "\n" not in source and not os.path.isfile(source):  # noqa: PTH113
         if source in EXAMPLES:
             loaded = _load_graph(source, example(source), items, options)
             return replace(loaded, test=hidden_likes(source))
         if entry := find_entry(source):
             files = entry.fetch(on_progress)
-            return as_published(load(files[0], items, options), entry, files)
+            return as_published(_load_edges(files[0], items, options, None), entry, files)
         if not os.path.exists(os.path.expanduser(source)):  # noqa: PTH110, PTH111
             names = ", ".join([*EXAMPLES, *catalogue()])
             raise InputError(f'There is no file "{source}". Data known by name: {names}.')
@@ -120,9 +147,11 @@ def load_test(source: Any, like: Loaded) -> Graph:
 
 
 def _load_graph(name: str, graph: Graph, items: Any, options: DataOptions) -> Loaded:
-    if items is None and options.changed().keys() <= {"split"}:
+    if items is None and options.changed().keys() <= {"split", "tags_from"}:
         return Loaded(name, graph, options, Account(graph.n_edges))
-    return _load_table(from_frame(name, graph_table(graph)), items, options)
+    loaded = _load_table(from_frame(name, graph_table(graph)), items, options)
+    links = graph.friend_pairs(), graph.tag_pairs()
+    return replace(loaded, graph=loaded.graph.with_links(*links, grow=False))
 
 
 def _load_table(table: Table, items: Any, options: DataOptions) -> Loaded:

@@ -171,8 +171,7 @@ class _Draft:
             also_users=self.names["user"],
             also_items=self.names["item"],
         )
-        friends = self.friends[self.friends.isin(set(graph.user_ids)).all(axis="columns")]
-        graph = graph.with_links(friends, self.tags[self.tags["item"].isin(graph.item_ids)])
+        graph = graph.with_links(self.friends, self.tags, grow=False)
         if reason := why_not_editable(graph):
             raise InputError(reason)
         return graph if self.table is None else graph.with_item_table(self.table)

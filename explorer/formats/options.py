@@ -37,6 +37,9 @@ class DataOptions:
     title_column: str | None = _choice(None, "The titles' column, in DATA or the item table.")
     category_column: str | None = _choice(None, "The categories' column, likewise.")
     items_id_column: str | None = _choice(None, "The ids' column in the item table.")
+    tags_from: str | None = _choice(
+        None, "A column of the item table, such as category, whose values become tags."
+    )
     date_order: Literal["auto", "day-first", "month-first", "year-first"] = _choice(
         "auto", "How to read a date such as 01/02/2024."
     )

@@ -128,13 +128,19 @@ class Graph:
         """Attach a table indexed by distinct item ids. Rows for other items are left out."""
         return replace(self, item_table=table.reindex(self.item_ids).reset_index(drop=True))
 
-    def with_links(self, friends: IdPairs | None = None, tags: IdPairs | None = None) -> Self:
+    def with_links(
+        self, friends: IdPairs | None = None, tags: IdPairs | None = None, *, grow: bool = True
+    ) -> Self:
         """With these friendships (user, user) or tags (item, tag), by id, in place of its own.
 
-        An id that the graph lacks becomes a node with no edge.
+        An id that the graph lacks becomes a node with no edge; unless `grow`, its link is left out.
         """
         one, other = _columns(self.friend_pairs() if friends is None else friends)
         tagged, names = _columns(self.tag_pairs() if tags is None else tags)
+        if not grow:
+            inside = one.isin(self.user_ids) & other.isin(self.user_ids)
+            on_item = tagged.isin(self.item_ids)
+            one, other, tagged, names = one[inside], other[inside], tagged[on_item], names[on_item]
         user_ids, ends = number(pd.concat([one, other]), self.user_ids)
         (item_ids, items), (tag_ids, marks) = number(tagged, self.item_ids), number(names)
         links = Links(friendships(*np.split(ends, 2)), distinct_pairs(items, marks), tag_ids)
