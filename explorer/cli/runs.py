@@ -12,7 +12,7 @@ def runs(as_json: AsJson = False) -> None:
     from explorer.runs.library import describe, read_library, saved_name
 
     kept = read_library()
-    for problem in kept.problems:
+    for problem in kept.problems.values():
         print(f"Note: {problem}", file=sys.stderr)
     listed = [
         {"run": str(folder), "name": saved_name(manifest), "about": describe(manifest)}

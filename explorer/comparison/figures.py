@@ -14,6 +14,7 @@ NO_LAYERS = "No layers (K=0)"
 _LAST_LAYER = theme.CATEGORIES[1]
 _SIGN_COLOURS = {1: theme.GOOD, -1: theme.BAD, 0: theme.INK}
 _DASHES = ("dot", "dashdot", "longdash")
+_LEVEL_COLOURS = (theme.MUTED, *(colour for colour in theme.CATEGORIES if colour != _LAST_LAYER))
 
 
 def depth_figure(comparison: Comparison) -> dict[str, Any]:
@@ -35,7 +36,9 @@ def depth_figure(comparison: Comparison) -> dict[str, Any]:
     shown += [gain.mean for gain in last.values()]
     lowest = 0.8 * min(shown, default=0)
     for place, result in enumerate(by_recall(others)):
-        level = _level(result.title, result.recall, span, theme.MUTED, _DASHES[place % 3])
+        turn, dash = divmod(place, len(_DASHES))
+        colour = _LEVEL_COLOURS[turn % len(_LEVEL_COLOURS)]
+        level = _level(result.title, result.recall, span, colour, _DASHES[dash])
         near = result.recall >= lowest
         traces.append(level if near else level | {"name": level["name"] + ", far below"})
         shown += [result.recall] * near

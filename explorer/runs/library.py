@@ -1,5 +1,6 @@
 """The runs that a user keeps: one folder each, in their data folder."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,12 +19,12 @@ MOST_NAME_LENGTH = 100
 @dataclass(frozen=True)
 class Library:
     runs: dict[Path, Manifest]  # newest first
-    problems: list[str]  # one for each run that is damaged, or from a newer version
+    problems: dict[Path, str]  # runs that are damaged, or from a newer version
 
 
 def read_library() -> Library:
     """List the kept runs, without reading their weights."""
-    runs, problems = {}, []
+    runs, problems = {}, {}
     # A name that starts with a dot is a save in progress, or what a crash left of one.
     for folder in sorted(runs_folder().glob("[!.]*/")):
         try:
@@ -31,7 +32,7 @@ def read_library() -> Library:
                 if (folder / MANIFEST).exists() or any(folder.glob("*.safetensors")):
                     runs[folder] = read_manifest(folder)
         except InputError as error:
-            problems.append(str(error))
+            problems[folder] = str(error)
     newest_first = sorted(runs.items(), key=lambda run: run[1].record.created, reverse=True)
     return Library(dict(newest_first), problems)
 
@@ -57,9 +58,18 @@ def rename_run(folder: Path, name: str) -> None:
 
 def delete_run(folder: Path) -> None:
     """Delete a readable run's own files. Anything else that was put in its folder stays."""
-    manifest = read_manifest(folder)
+    _delete(folder, read_manifest(folder).files)
+
+
+def delete_unreadable(folder: Path) -> None:
+    """Without a manifest to list them, a run's own files are known by their names."""
+    own = (*folder.glob("nodes-*.json"), *folder.glob("tensors-*.safetensors"))
+    _delete(folder, [file.name for file in own])
+
+
+def _delete(folder: Path, files: Iterable[str]) -> None:
     try:
-        for name in (*manifest.files, MANIFEST):
+        for name in (*files, MANIFEST):
             (folder / Path(name).name).unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"The run in {folder} could not be deleted: {error.strerror}.") from error

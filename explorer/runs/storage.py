@@ -213,6 +213,8 @@ def _reporting_damage(folder: Path) -> Iterator[None]:
         raise
     except (OSError, ValueError, LookupError, TypeError, RuntimeError, StopIteration) as error:
         cause = str(error).partition("\n")[0]
+        if type(error) is not ValueError and not isinstance(error, OSError):  # a parser's own words
+            cause = "its files are incomplete, or not as they were saved."
         raise InputError(
             f"The run in {folder} is damaged, and was left as it is: {cause}"
         ) from error

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from explorer.ui import state
+from explorer.ui import state, teaching
 from explorer.ui.navigation import PAGES, WORKSPACE, page, requested_page
 from explorer.ui.widgets import controls
 from explorer.ui.widgets.components import WEB, source
@@ -17,7 +17,8 @@ def show() -> None:
         st.html(f"<script>{source(WEB / 'page.js')}</script>", unsafe_allow_javascript=True)
     with showing_errors():
         state.read_address()
-        _top_bar()
+        teaching.go_to_step(chosen)
+        _top_bar(chosen)
         with st.container(key="page"), showing_errors():
             if problem := state.current().visitor.problem:
                 st.warning(safe(problem))
@@ -25,12 +26,13 @@ def show() -> None:
         state.write_link()
 
 
-def _top_bar() -> None:
+def _top_bar(chosen: st.Page) -> None:
     address = state.current().address
     with st.container(key="top_bar", horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.html('<span class="brand">LightGCN Explorer</span>', width="content")
         for name in PAGES:
             st.page_link(page(name), query_params=address)
+        teaching.show(chosen)
         st.space("stretch")
         controls.graph_picker()
         if st.button("Use my data", icon=":material/upload:", key="use_my_data"):

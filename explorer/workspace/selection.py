@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlencode
 
+from explorer.editor.carried import unpacked
 from explorer.graph.graph import Graph
 from explorer.graph.split import FEWEST_EDGES_PER_USER, why_not_split
 from explorer.recommenders.registry import DEFAULT_MODEL, MODELS, card
@@ -19,6 +20,7 @@ from explorer.workspace.workspace import Workspace
 
 FIRST_EXAMPLE = "dinner-party"
 MOST_SEED = 2**31 - 1
+CARRIED = "edges"  # the key under which a link carries a small graph
 LONGEST_ADDRESS = 2000  # characters; servers refuse much longer ones
 
 # Pages' keys that name something in the visitor's workspace, and so mean nothing to anyone else.
@@ -156,8 +158,8 @@ class Selection:
 
     @property
     def query(self) -> dict[str, str]:
-        """The view, for a link to hand out. Users' own data stays out of links."""
-        return _without(self.view, OF_THE_WORKSPACE) if self.dataset.source == "example" else {}
+        """The view, for a link to hand out. On an own graph, the link must carry that too."""
+        return _without(self.view, OF_THE_WORKSPACE)
 
     @property
     def address(self) -> dict[str, str]:
@@ -184,6 +186,8 @@ class Selection:
         """
         rest, blank = dict(address), Selection(self.visitor)
         id = rest.pop("graph", "")
+        if CARRIED in rest:
+            id = self._carried(rest.pop(CARRIED))
         dataset = self.workspace.dataset(id)
         rest = self.workspace.view(id, rest.pop("at", "")) | rest
         model = rest.pop("model", None)
@@ -194,6 +198,15 @@ class Selection:
         self.seed = whole_number(rest.pop("seed", None), MOST_SEED, blank.seed)
         self.link = _without(rest, ("graph", "at"))
         return dataset is not None or not id
+
+    def _carried(self, text: str) -> str:
+        """The id of a link's graph. It is added, unless it is here already and still unchanged."""
+        name, graph = unpacked(text)
+        for entry in self.workspace.graphs():
+            known = self.workspace.dataset(entry.id) if entry.edges == graph.n_edges else None
+            if known and known.graph.digest == graph.digest:
+                return entry.id
+        return self.workspace.add_graph(Dataset(name, graph, "built")).id
 
 
 def whole_number(text: str | None, most: int, otherwise: int) -> int:

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from explorer.lab.mistakes import MISTAKES
 from tests.browser.test_explore import type_lines
+from tests.browser.test_lesson import link_of
 
 VERDICT = re.compile("As you predicted|Not what you predicted")
 
@@ -38,11 +39,6 @@ def expect_solved(app, working):
     expect(app.part("lab_finding")).to_contain_text(working)
 
 
-def link_of(app):
-    app.press("lab_link")
-    return app.page.get_by_test_id("stCode").inner_text().strip().removeprefix(f"{app.server.url}/")
-
-
 def test_the_feedback_loop_and_its_link(app, visit):
     app.open("lab").press("lab_example")
     expect(app.part("lab_example")).to_have_count(0)
@@ -54,7 +50,7 @@ def test_the_feedback_loop_and_its_link(app, visit):
     assert "As you predicted" in finding and f"to {left_alone[-1]:.2f}" in finding
     expect(app.part("lab_causal")).to_contain_text(f"Gini {left_alone[-1]:.2f}")
 
-    student = visit().open(link_of(app))
+    student = visit().open(link_of(app, "lab_link"))
     assert predict_and_run(student, "Much the same") == finding.replace(
         "As you predicted", "Not what you predicted"
     )
@@ -118,4 +114,4 @@ def test_every_exercise_on_a_typed_chain(app):
     expect(app.part("lab_card")).to_contain_text("3 of 7 starting vectors")
     app.part("lab_depth").get_by_text("1", exact=True).click()
     expect(app.part("lab_card")).to_contain_text("6 of 7 starting vectors")
-    assert link_of(app) == "lab?graph=chain&card=step"
+    assert link_of(app, "lab_link", "Put my graph").startswith("lab?edges=")

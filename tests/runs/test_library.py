@@ -47,7 +47,7 @@ def test_deleting_spares_the_users_own_files():
     (folder / "lists.csv").write_text("mine")
     delete_run(folder)
     assert contents(folder) == {"lists.csv": b"mine"}
-    assert read_library().problems == []
+    assert read_library().problems == {}
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def test_an_unreadable_run_is_reported_and_left_alone(manifest, words):
     before = contents(bad)
     library = read_library()
     assert list(library.runs) == [good]
-    assert [words in problem for problem in library.problems] == [True]
+    assert [words in problem for problem in library.problems.values()] == [True]
     for change in (lambda: delete_run(bad), lambda: rename_run(bad, "x"), lambda: keep_run(run)):
         with pytest.raises(InputError, match=words):
             change()
@@ -71,4 +71,4 @@ def test_what_a_crash_left_is_not_listed():
     folder = keep_run(new_run())
     folder.rename(folder.with_name(f".{folder.name}.partial"))
     library = read_library()
-    assert (library.runs, library.problems) == ({}, [])
+    assert (library.runs, library.problems) == ({}, {})

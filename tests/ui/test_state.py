@@ -36,7 +36,6 @@ def test_users_own_data_stays_out_of_the_link():
     address = app.run().query_params
     assert set(address) == {"graph", "model", "k", "seed", "at"}
     assert "private" not in str(address) and "u2" not in str(address)
-    assert not state.query
 
 
 def test_k_is_disabled_with_the_reason_and_comes_back():

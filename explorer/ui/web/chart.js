@@ -1,6 +1,6 @@
 // A plotly chart that is updated with Plotly.react, and never remounted.
 
-import { html } from "./dom.js";
+import { html, typeScale } from "./dom.js";
 import { countFrame, framePlot, themed } from "./plot.js";
 import { FONTS, saveButtons, saveStyles } from "./save.js";
 
@@ -97,10 +97,13 @@ async function draw(plot) {
   const began = performance.now();
   if (!plot.isConnected || plot.held || (data.hurried && began < plot.restUntil)) return;
   const json = themed(data, plot);
-  if (json === plot.drawn) return;
+  const scale = typeScale();
+  if (json + scale === plot.drawn) return;
   const first = !plot.drawn;
-  plot.drawn = json;
-  const figure = JSON.parse(json);
+  plot.drawn = json + scale;
+  const figure = JSON.parse(json, (key, value) =>
+    key.endsWith("font") && value?.size ? { ...value, size: value.size * scale } : value,
+  );
   const layout = { uirevision: "kept", ...figure.layout, autosize: true };
   const drawing = Plotly.react(plot, figure.data, layout, CONFIG);
   plot.restUntil = began + Math.min(1000, (performance.now() - began) / HURRIED_SHARE);

@@ -19,6 +19,10 @@ export function svg(tag, attributes = {}, ...children) {
   return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
+// How much larger than usual the page's type is, as in presenter mode.
+export const typeScale = () =>
+  Number.parseFloat(getComputedStyle(document.documentElement).fontSize) / 15;
+
 export const range = (length) => Array.from({ length }, (_, index) => index);
 const mark = (kind) => html("span", { class: `mark ${kind}`, "aria-hidden": "true" });
 export const named = (node) => [

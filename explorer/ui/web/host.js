@@ -33,6 +33,7 @@ class Host {
     this.component = component;
     this.root = html("div");
     parent.append(this.root);
+    window.addEventListener("explorer:restyle", this.#restyle);
     this.styled = Promise.all((component.styles ?? []).map((href) => addSheet(parent, `${href}`)));
   }
 
@@ -43,6 +44,9 @@ class Host {
     this.#unheard.push({ ...event, serial: this.#serial });
     this.call.setStateValue("events", [...this.#unheard]);
   };
+
+  // The size of the type has changed.
+  #restyle = () => this.view?.draw(this.data);
 
   settled = () => !this.#unheard.length;
 
@@ -77,6 +81,7 @@ class Host {
 
   destroy() {
     this.call = null;
+    window.removeEventListener("explorer:restyle", this.#restyle);
     this.view?.destroy?.();
     this.root.remove();
   }

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
-from urllib.parse import urlencode
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -15,7 +14,6 @@ from explorer.datasets.examples import EXAMPLES
 from explorer.formats.files import File
 from explorer.recommenders.registry import MODELS, applies, card
 from explorer.recommenders.settings import MOST_LAYERS
-from explorer.ui import hosting
 from explorer.ui.state import MOST_SEED, current
 from explorer.ui.widgets.text import refusing, safe
 
@@ -52,7 +50,8 @@ def control(
         if session.get("run_unfinished"):
             session.controls_overruled[key] = session[key]
         session[key] = value
-    elif key in session and (session.get("resend_values") or sent.get(key, shown) != shown):
+    # `st.switch_page` drops a widget's state, though the browser may keep showing its old value.
+    elif (key in session and session.get("resend_values")) or sent.get(key, shown) != shown:
         session[key] = value  # not on every run, which would wipe out what is being typed
     sent[key] = shown
 
@@ -233,16 +232,6 @@ def layers_control() -> None:
         disabled=bool(why_not),
         help=why_not or "How many times vectors pass along the edges.",
     )
-
-
-def show_link(query: Mapping[str, object]) -> None:
-    """This page's address with the given query, to be copied."""
-    st.code(f"{st.context.url or ''}?{urlencode(query, safe=',:')}", None, wrap_lines=True)
-    if not hosting.is_shared():
-        st.caption(
-            "It opens on any computer that runs this app at the same address. "
-            "To serve a class from yours, start it with `--host 0.0.0.0`."
-        )
 
 
 def seed_control() -> None:

@@ -3,15 +3,24 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import fields
 
 import streamlit as st
 
+from explorer.formats.options import DataOptions, flag
 from explorer.workspace.jobs import explained
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Links, emoji and icons are found after escapes are undone, so these marks are also set apart.
 _JOINING = re.compile(r"[:@](?=\S)|(?<=www)\.|(?<=[-<>])[-=>]", re.IGNORECASE)
 _WORD_JOINER = "\u2060"
+
+OPTION_LABELS = {
+    option.name: option.name.removesuffix("_column").replace("_", " ").capitalize()
+    for option in fields(DataOptions)
+} | {"items_id_column": "Id in the item table", "min_rating": "Lowest rating kept"}
+_LABEL_OF = {flag(name): label for name, label in OPTION_LABELS.items()}
+_FLAG = re.compile(rf"(?:{'|'.join(_LABEL_OF)})(?![\w-])")
 
 
 def safe(text: object) -> str:
@@ -20,13 +29,18 @@ def safe(text: object) -> str:
     return _PUNCTUATION.sub(r"\\\g<0>", " ".join(line.split()))
 
 
+def in_app_words(message: object, where: str = " on the Data page") -> str:
+    """A message as Markdown, with the names of controls in place of command-line options."""
+    return safe(_FLAG.sub(lambda found: f"“{_LABEL_OF[found[0]]}”{where}", str(message)))
+
+
 @contextmanager
 def showing_errors() -> Iterator[None]:
     """Show a failure as a message in its place, and carry on after the block."""
     try:
         yield
     except Exception as error:
-        st.error(safe(explained(error)))
+        st.error(in_app_words(explained(error)))
 
 
 @contextmanager
@@ -35,7 +49,7 @@ def refusing() -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        st.toast(safe(explained(error)), duration="long")
+        st.toast(in_app_words(explained(error)), duration="long")
 
 
 def action(function: Callable[..., object], *arguments: object) -> Callable[[], None]:

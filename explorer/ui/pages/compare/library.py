@@ -31,7 +31,7 @@ def show(_: Lineup) -> None:
         wanted = st.text_input("Find by name", key="library_filter", width=260).casefold()
         path = st.text_input(
             "Or open a run from elsewhere",
-            placeholder="The folder given to train --out",
+            placeholder="The path of a saved run's folder",
             key="library_path",
         ).strip()
         clicked = st.button("Open folder", key="library_open_path")
@@ -40,8 +40,10 @@ def show(_: Lineup) -> None:
         with suppress(RuntimeError):  # from an unknown ~name, which may still be a folder's
             folder = folder.expanduser()
         _open(folder)
-    for problem in kept.problems:
-        st.warning(safe(problem))
+    for folder, problem in kept.problems.items():
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.warning(safe(problem))
+            _offer_deletion(folder, library.delete_unreadable)
     found = [run for run in kept.runs.items() if wanted in library.saved_name(run[1]).casefold()]
     for folder, manifest in found[:MOST_LISTED]:
         _row(folder, manifest)
@@ -61,11 +63,15 @@ def _row(folder: Path, manifest: Manifest) -> None:
             name = st.text_input("Name", name, max_chars=library.MOST_NAME_LENGTH)
             if st.form_submit_button("Save the name"):
                 _change(current().visitor.rename_saved, folder, name)
-        with st.popover("Delete", key=f"deleting_{key}"):
-            if st.button("Delete it for good", key=f"delete_{key}"):
-                _change(library.delete_run, folder)
+        _offer_deletion(folder, library.delete_run)
     if clicked:
         _open(folder)
+
+
+def _offer_deletion(folder: Path, delete: Callable[[Path], None]) -> None:
+    with st.popover("Delete", key=f"deleting_{folder.name}"):
+        if st.button("Delete it for good", key=f"delete_{folder.name}"):
+            _change(delete, folder)
 
 
 def _change(change: Callable[..., None], *arguments: object) -> None:

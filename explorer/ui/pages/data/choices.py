@@ -1,6 +1,5 @@
 """The preview, and the controls for how a file is read, filtered and split."""
 
-import re
 from dataclasses import fields
 from datetime import date
 from functools import partial
@@ -11,20 +10,17 @@ import streamlit as st
 from explorer.datasets.figures import rating_figure
 from explorer.datasets.portrait import SPLIT_NAMES
 from explorer.formats.delimited import SEPARATORS
-from explorer.formats.options import NO_COLUMN, ROLES, ChoiceNeeded, DataOptions, flag
+from explorer.formats.options import NO_COLUMN, ROLES, ChoiceNeeded, DataOptions
 from explorer.graph.events import date_text
 from explorer.graph.split_kinds import chosen_day
 from explorer.ui.pages.data.draft import change
 from explorer.ui.state import current
 from explorer.ui.widgets.chart import chart
 from explorer.ui.widgets.controls import control
-from explorer.ui.widgets.text import safe
+from explorer.ui.widgets.text import OPTION_LABELS, in_app_words, safe
 from explorer.workspace.reading import Draft
 
 _OPTIONS = {option.name: option for option in fields(DataOptions)}
-_LABELS = {name: name.removesuffix("_column").replace("_", " ").capitalize() for name in _OPTIONS}
-_LABELS |= {"items_id_column": "Id in the item table", "min_rating": "Lowest rating kept"}
-_FLAGS = {flag(name): label for name, label in _LABELS.items()}
 _ENCODINGS = (
     "utf-8",
     "utf-16",
@@ -40,8 +36,7 @@ _MOST_PREVIEW_COLUMNS = 40
 
 
 def on_page(message: object) -> str:
-    """A message as Markdown, with the names of controls in place of command-line options."""
-    return safe(re.sub("|".join(_FLAGS), lambda found: f"“{_FLAGS[found[0]]}”", str(message)))
+    return in_app_words(message, where="")
 
 
 def show_trouble(draft: Draft) -> None:
@@ -55,7 +50,7 @@ def show_trouble(draft: Draft) -> None:
         if len(error.answers) > _MOST_BUTTONS:
             control(
                 st.selectbox,
-                _LABELS[error.option],
+                OPTION_LABELS[error.option],
                 error.answers,
                 key="answer",
                 value=None,
@@ -110,7 +105,7 @@ def _columns(draft: Draft, names: list[str]) -> None:
             )
             control(
                 st.selectbox,
-                _LABELS[option] + " (item table)" * bool(of_items and role == "title"),
+                OPTION_LABELS[option] + " (item table)" * bool(of_items and role == "title"),
                 offered,
                 key=option,
                 value=shown,
@@ -145,7 +140,7 @@ def _layout(draft: Draft) -> None:
             shown = getattr(draft.origin.options, option) or "auto"
             control(
                 st.selectbox,
-                _LABELS[option],
+                OPTION_LABELS[option],
                 list(dict.fromkeys([*offered, shown])),
                 key=option,
                 value=shown,
@@ -169,7 +164,9 @@ def _layout(draft: Draft) -> None:
 def _threshold(draft: Draft) -> None:
     levels = list(draft.ratings)
     if len(levels) < 2:
-        st.slider(_LABELS["min_rating"], 0, 5, disabled=True, help="It needs ratings that differ.")
+        st.slider(
+            OPTION_LABELS["min_rating"], 0, 5, disabled=True, help="It needs ratings that differ."
+        )
         return
     shown = (
         draft.origin.options.min_rating if draft.origin.options.min_rating in levels else levels[0]
@@ -180,7 +177,7 @@ def _threshold(draft: Draft) -> None:
 
     control(
         st.select_slider,
-        _LABELS["min_rating"],
+        OPTION_LABELS["min_rating"],
         levels,
         key="min_rating",
         value=shown,

@@ -22,7 +22,7 @@ from explorer.ui.pages.explore import choices, editing, inputs
 from explorer.ui.pages.explore.scene import TOP, Scene
 from explorer.ui.state import MOST_SEED, current
 from explorer.ui.widgets import controls
-from explorer.ui.widgets.text import safe
+from explorer.ui.widgets.text import in_app_words, safe
 from explorer.ui.widgets.top_list import top_list
 
 TOOLS = {"ripple": "Ripple", "lines": "Type lines", "new": "New graph", "files": "Files"}
@@ -56,7 +56,7 @@ def show_editor(scene: Scene) -> None:
         st.button("Redo", key="redo", disabled=not future, on_click=editing.redo)
     with st.container(key="refusal"):
         if refusal := st.session_state.get("edit_refusal"):
-            st.error(safe(refusal))
+            st.error(in_app_words(refusal))
             del st.session_state.edit_refusal
     if tool == "new":
         _show_new_graphs()

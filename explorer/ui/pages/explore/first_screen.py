@@ -7,7 +7,7 @@ import streamlit as st
 from explorer.explanation.hidden import found_in_first_places
 from explorer.explanation.hops import FIRST_NEW_ITEMS
 from explorer.recommenders.registry import card
-from explorer.ui import navigation
+from explorer.ui import navigation, teaching
 from explorer.ui.pages.explore import choices
 from explorer.ui.pages.explore.scene import Scene
 from explorer.ui.state import current
@@ -17,6 +17,11 @@ from explorer.ui.widgets.text import safe
 def is_shown() -> bool:
     dataset = current().dataset
     return dataset.source == "example" and dataset.test is not None
+
+
+def speaks() -> bool:
+    """During the lesson, the card does the talking."""
+    return is_shown() and not teaching.step()
 
 
 def sentence(scene: Scene) -> str:

@@ -1,4 +1,4 @@
-"""The Matrix view, in three forms: one block of each power, all blocks, and R ≈ UVᵀ."""
+"""The Matrix view, in four forms: powers by one block or whole, R beside the graph, and R ≈ UVᵀ."""
 
 from typing import Any
 
@@ -9,16 +9,22 @@ from explorer.explanation.factors import grouped, score_marks
 from explorer.explanation.hops import power_block
 from explorer.explanation.neighbourhood import neighbourhood
 from explorer.graph.ids import Indices
-from explorer.graph.nodes import is_user, node_count
+from explorer.graph.nodes import adjacency, is_user, node_count
 from explorer.recommenders.registry import card
 from explorer.ui.pages.explore import choices, editing, views
 from explorer.ui.pages.explore.model_panels import SWITCH_HEIGHT
 from explorer.ui.pages.explore.scene import HEIGHT, Scene
 from explorer.ui.state import current
-from explorer.ui.widgets.diagram import diagram
+from explorer.ui.widgets.diagram import describe, diagram
+from explorer.ui.widgets.network import EdgeStyle, NodeStyle, network
 from explorer.ui.widgets.text import safe
 
-FORMS = {"walks": "Edges and walks", "blocks": "Block adjacency", "factors": "R ≈ UVᵀ"}
+FORMS = {
+    "walks": "Edges and walks",
+    "twins": "Graph and R",
+    "blocks": "Block adjacency",
+    "factors": "R ≈ UVᵀ",
+}
 MOST_SIDE = 24
 MOST_IN_BLOCKS = 36
 MOST_UNGROUPED = 20  # so few nodes are easier to find by name
@@ -45,6 +51,9 @@ def show_matrix(scene: Scene) -> None:
         _show_factors(scene, users, items, view, height)
         return
     nodes = np.concatenate([users, items])
+    if form == "twins":
+        _show_twins(scene, nodes, view, height)
+        return
     powers = power_block(graph, nodes, nodes, max(1, scene.layers))
     if form == "blocks":
         view |= {"view": "blocks", "powers": powers.round(5).tolist()}
@@ -76,6 +85,25 @@ def _drawn(scene: Scene, form: str) -> tuple[Indices, Indices]:
     return nodes[nodes < graph.n_users], nodes[nodes >= graph.n_users]
 
 
+def _show_twins(scene: Scene, nodes: Indices, view: dict[str, Any], height: int) -> None:
+    graph, centre = scene.graph, scene.centre
+    assert centre is not None
+    own = {
+        (centre, int(other)): EdgeStyle("accent", 4, 1)
+        for other in adjacency(graph)[[centre]].indices
+    }
+    users, items = nodes[nodes < graph.n_users], nodes[nodes >= graph.n_users] - graph.n_users
+    view |= {"view": "edges", "edges": graph.matrix[users][:, items].toarray().tolist()}
+    left, right = st.columns([3, 2], gap="medium")
+    with left:
+        styles = {centre: NodeStyle(ring="accent")}
+        network(
+            graph, sorted(nodes), key="twin", height=height, node_styles=styles, edge_styles=own
+        )
+    with right:
+        diagram(view | {"centre": describe(graph, centre)}, key="diagram", height=height)
+
+
 def _show_factors(
     scene: Scene, users: Indices, items: Indices, view: dict[str, Any], height: int
 ) -> None:
@@ -85,7 +113,7 @@ def _show_factors(
         st.info(safe(no_vectors))
         return
     vectors, columns = probe.vectors, items - graph.n_users
-    picks = "★ top two" if test is None else "top two: ✓ hidden like, ✗ not"
+    picks = "★ top two" if test is None else "top two: ✓ liked, ✗ not"
     view |= {
         "view": "factors",
         "edges": graph.matrix[users][:, columns].toarray().tolist(),
@@ -94,7 +122,7 @@ def _show_factors(
         "scores": (vectors[users] @ vectors[items].T).tolist(),
         "marks": score_marks(probe, users, columns, test),
         "width": vectors.shape[1],
-        "legend": f"• edge; {picks}",
-        "centre": scene.shared_by_views()["centre"],
+        "legend": picks,
+        "centre": scene.describe(scene.centre or 0),
     }
     diagram(view, key="diagram", height=height)

@@ -21,6 +21,7 @@ from explorer.ui.pages.explore import (
 from explorer.ui.pages.explore.scene import Scene, bare_scene, trained_scene
 from explorer.ui.state import current
 from explorer.ui.widgets import controls
+from explorer.ui.widgets.links import link_popover
 from explorer.ui.widgets.text import safe, showing_errors
 
 VIEWS = {
@@ -61,7 +62,7 @@ def show() -> None:
         trained.run_control(scene.run if inputs.start_kind() == "trained" else None)
     st.session_state.explore_probe = scene.probe
     heading.title(safe(wording.question(scene)), anchor=False)
-    if first_screen.is_shown():
+    if first_screen.speaks():
         heading.markdown(first_screen.sentence(scene))
     if not editing.is_open():
         with main:
@@ -90,25 +91,17 @@ def _show_controls() -> DeltaGenerator:
         run_place = st.container(width="content")
         st.space("stretch")
         _offer_link()
-        if st.button("Watch it learn", type="primary", icon=":material/play_arrow:"):
+        if st.button("Watch it learn", type="primary", icon=":material/play_arrow:", key="watch"):
             st.session_state.play_on_arrival = True
             st.switch_page(navigation.page("train"))
     return run_place
 
 
 def _offer_link() -> None:
-    popover = st.popover("Link", icon=":material/link:", key="explore_link", on_change="rerun")
-    if not popover.open:
-        return
-    if query := current().query:
-        with popover:
-            own_runs = current().visitor.entries_like(current().plan())
-            st.caption("This link opens the view as it is now." + _NO_RUNS * bool(own_runs))
-            controls.show_link(query)
-    else:
-        popover.caption(
-            "Your own graph is never put in a link. To hand it out, download it under Edit, Files."
-        )
+    state = current()
+    own_runs = state.visitor.entries_like(state.plan())
+    note = "This link opens the view as it is now." + _NO_RUNS * bool(own_runs)
+    link_popover("explore_link", lambda: state.query, note)
 
 
 def _show_switches() -> None:
@@ -144,10 +137,10 @@ def _show_footing(scene: Scene) -> None:
     ):
         st.markdown(f"**{safe(wording.answer(scene))}**", width="content")
         if notes := wording.notes(scene):
-            st.caption(" ".join(notes), width="content")
+            st.caption(safe(" ".join(notes)), width="content")
         if choices.view() == "hops" and model_panels.has_picture(scene):
             model_panels.offer_picture(scene)
-        elif first_screen.is_shown():
+        elif first_screen.speaks():
             first_screen.offer_real_data()
 
 

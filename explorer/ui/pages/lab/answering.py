@@ -8,6 +8,7 @@ import streamlit as st
 from explorer.explanation.layers import Vectors
 from explorer.graph.nodes import node_name
 from explorer.lab.marking import MOST_CHARACTERS, Question
+from explorer.ui.pages.lab.choices import hides_working
 from explorer.ui.state import current
 from explorer.ui.widgets.text import safe
 
@@ -45,6 +46,10 @@ def answer_sheet(questions: Sequence[Question], about: Hashable, hint: str) -> b
             st.form_submit_button("Check", type="primary")
             st.caption(hint)
     solved = right == len(questions)
+    if hides_working():
+        if solved:
+            st.container(key="lab_finding").markdown(":green[**All right.**]")
+        return solved
     shown = st.toggle("Show the working", key=f"lab_working_{sheet}", disabled=solved)
     if solved or shown:
         with st.container(key="lab_finding"):

@@ -7,7 +7,8 @@ from typing import Any
 import streamlit as st
 
 from explorer.ui.state import current
-from explorer.ui.widgets.controls import control, show_link
+from explorer.ui.widgets.controls import control
+from explorer.ui.widgets.links import link_popover
 
 
 def begin() -> None:
@@ -65,16 +66,21 @@ def pick_several(label: str, key: str, options: Mapping[str, str], default: list
     return values
 
 
-def hand_out(example: str) -> None:
-    """The card's link. Users' own data stays out of URLs, so there it opens on `example`."""
-    state, linked = current(), st.session_state.lab_linked
-    if state.dataset.source == "example":
-        query = {"graph": state.dataset.name, **linked, "seed": state.seed}
-        st.caption("This link opens the card with these choices, on this graph.")
-    else:
-        query = {"graph": example, "card": linked["card"]}
-        st.caption("Your own graph is never put in a link, so this opens the card on an example.")
-    show_link(query)
+def hand_out(with_working: bool) -> None:
+    """The card's link. An exercise's link may leave students without the working."""
+
+    def query() -> dict[str, object]:
+        state = current()
+        view = {"graph": state.dataset.id, **st.session_state.lab_linked, "seed": state.seed}
+        if with_working and (hides_working() or st.toggle("Hide the working", key="lab_hide")):
+            view["working"] = "hidden"
+        return view
+
+    link_popover("lab_link", query, "This link opens the card with these choices, on this graph.")
+
+
+def hides_working() -> bool:
+    return current().link.get("working") == "hidden"
 
 
 def _linked(key: str, value: str) -> str:

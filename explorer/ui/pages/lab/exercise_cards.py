@@ -115,8 +115,8 @@ def _bpr_step(graph: Graph) -> None:
         st.markdown(
             r"$m = e_u \cdot e_i - e_u \cdot e_j \qquad \text{loss} = -\ln \sigma(m)$"
             "\n\n"
-            rf"$e_u \leftarrow e_u + {LEARNING_RATE}\,\sigma(-m)\,(e_i - e_j) \qquad "
-            r"\sigma(m) = 1/(1 + \exp(-m))$"
+            rf"$e_u \leftarrow e_u + {LEARNING_RATE}\,\sigma(-m)\,(e_i - e_j)$ &emsp; "
+            r"$\sigma(m) = 1/(1 + \exp(-m))$"
         )
         with row():
             user = _pick_node(graph, "User u", "of", users)
@@ -176,7 +176,7 @@ def _pick_node(
         for key, name in zip(by_key, names, strict=True)
     }
     first = None if default is None else node_key(graph, default)
-    return by_key[pick(st.selectbox, label, key, labels, first, width=160)]
+    return by_key[pick(st.selectbox, label, key, labels, first, width=145)]
 
 
 def _picture(

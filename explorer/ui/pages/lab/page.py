@@ -39,8 +39,7 @@ def show() -> None:
         with heading:
             if name == "loop":
                 loop_card.hint_if_small()
-            with st.popover("Link", icon=":material/link:", key="lab_link"):
-                choices.hand_out(_example_for(name))
+            choices.hand_out(with_working=name in EXERCISES)
 
 
 def _menu(chosen: str) -> None:
@@ -65,18 +64,11 @@ def _card(name: str) -> None:
         show_mistake(name)
     elif exercise := (BOARDS | BY_HAND).get(name):
         st.markdown(exercise.story)
-        exercise_cards.show_exercise(exercise, _example_for(name))
+        example = board_cards.EXAMPLE if name in BOARDS else exercise_cards.EXAMPLE
+        exercise_cards.show_exercise(exercise, example)
     else:
         st.markdown(loop_card.STORY)
         loop_card.show_loop()
-
-
-def _example_for(name: str) -> str:
-    if name in MISTAKES:
-        return MISTAKES[name].example
-    if name in BOARDS:
-        return board_cards.EXAMPLE
-    return exercise_cards.EXAMPLE if name in BY_HAND else loop_card.EXAMPLE
 
 
 if __name__ == "__main__":

@@ -168,7 +168,10 @@ def _progress_text(training: LiveTraining) -> str:
         return f"{doing} ({time.monotonic() - job.started:.0f} s)"
     words = {"paused": "Paused at step", "stopping": "Stopping at step", "ended": "Ended at step"}
     if not recording.total:
-        return f"Solved on the {device}"
+        has_steps = issubclass(model_class(training.plan.model), GradientRecommender)
+        return (
+            "No step was taken, so nothing is learned" if has_steps else f"Solved on the {device}"
+        )
     text = f"{words.get(training.phase, 'Step')} {recording.step:,} of {recording.total:,}"
     return f"{text} · {training.plan.title} on the {device}"
 

@@ -1,6 +1,6 @@
 // One node's update with the real numbers in it. It follows the layer that the player shows.
 
-import { counted, decimal, html, named, weightFormula } from "../dom.js";
+import { counted, decimal, html, named, typeScale, weightFormula } from "../dom.js";
 import { arithmeticLatex } from "./latex.js";
 import { shownLayer } from "./player.js";
 
@@ -108,8 +108,10 @@ export function arithmeticView(diagram) {
     const { node, vectors, alphas, final } = diagram.data;
     layer = Math.min(shownLayer, vectors.length - 1);
     dimension = Math.min(dimension, final.length - 1);
-    const room = Math.floor((element.clientWidth - WIDTH_OF.labels) / WIDTH_OF.number);
-    numbersShown = Math.max(1, Math.min(MOST_NUMBERS, room));
+    const room = Math.floor(
+      (element.clientWidth / typeScale() - WIDTH_OF.labels) / WIDTH_OF.number,
+    );
+    numbersShown = Math.max(2, Math.min(MOST_NUMBERS, room));
     const picking = element.querySelector("select:focus");
     const picker = html(
       "select",

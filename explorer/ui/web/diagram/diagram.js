@@ -1,6 +1,6 @@
 // One view of a graph, with its player, tooltip and menu.
 
-import { html } from "../dom.js";
+import { html, typeScale } from "../dom.js";
 import { saveButtons, saveStyles } from "../save.js";
 import { snapshot } from "../snapshot.js";
 import { arithmeticView } from "./arithmetic.js";
@@ -8,7 +8,7 @@ import { depthsView } from "./depths.js";
 import { factorsView } from "./factors.js";
 import { flowView } from "./flow.js";
 import { hopsView } from "./hops.js";
-import { blocksView, matrixView } from "./matrix.js";
+import { blocksView, edgesView, matrixView } from "./matrix.js";
 import { networkView } from "./network.js";
 import { makePlayer } from "./player.js";
 import { makePopups } from "./popups.js";
@@ -17,6 +17,7 @@ const VIEWS = {
   hops: hopsView,
   graph: networkView,
   matrix: matrixView,
+  edges: edgesView,
   blocks: blocksView,
   factors: factorsView,
   flow: flowView,
@@ -56,6 +57,8 @@ export default function (host) {
   // The list beside the diagram says which item is under the pointer.
   const hover = ({ detail }) => diagram.view?.light?.(diagram.data.listed?.[detail.item] ?? null);
   window.addEventListener("explorer:hover", hover);
+  const step = ({ detail }) => diagram.data?.player && player.step(detail);
+  window.addEventListener("explorer:step", step);
 
   async function draw(data) {
     if (data.library) await import(new URL(data.library, document.baseURI));
@@ -72,7 +75,7 @@ export default function (host) {
       diagram.closeMenu();
     }
     // A rerun that changes nothing here must not disturb a moving message or the pointer's place.
-    const drawing = JSON.stringify([{ ...data, layer: null }, colour("ink")]);
+    const drawing = JSON.stringify([{ ...data, layer: null }, colour("ink"), typeScale()]);
     if (drawing !== drawn) {
       drawn = drawing;
       diagram.hideTip();
@@ -85,6 +88,7 @@ export default function (host) {
   function destroy() {
     diagram.view?.destroy?.();
     window.removeEventListener("explorer:hover", hover);
+    window.removeEventListener("explorer:step", step);
   }
 
   return { draw, destroy };

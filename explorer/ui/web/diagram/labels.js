@@ -1,7 +1,7 @@
 // Over the network's canvas: each node's name, placed clear of the others, and a handle that the
 // keyboard can reach. Unlike names on the canvas, these keep their size at any zoom.
 
-import { fill, html, overlaps } from "../dom.js";
+import { fill, html, overlaps, typeScale } from "../dom.js";
 
 const NAME_HEIGHT = 14;
 const NUDGES = { ArrowLeft: [-20, 0], ArrowRight: [20, 0], ArrowUp: [0, -20], ArrowDown: [0, 20] };
@@ -68,6 +68,7 @@ export function makeLabels(diagram, network, { choose, tip, move }) {
   }
 
   function arrange() {
+    const nameHeight = NAME_HEIGHT * typeScale();
     const all = [...parts.values()];
     const [frameWidth, frameHeight] = [element.clientWidth, element.clientHeight];
     for (const part of all) {
@@ -90,7 +91,7 @@ export function makeLabels(diagram, network, { choose, tip, move }) {
     const priority = ({ node }) => (node.ring ? 100 : 0) + node.radius * node.alpha;
     for (const { node, label, size, box } of all.sort((a, b) => priority(b) - priority(a))) {
       // Where there is no room for both lines, the name stands alone.
-      const spots = [size, { ...size, height: NAME_HEIGHT }].flatMap((each) =>
+      const spots = [size, { ...size, height: nameHeight }].flatMap((each) =>
         spotsAround(box, each),
       );
       const spot = spots.find(isClear) ?? (node.ring && spots[0]);

@@ -79,6 +79,15 @@ export function matrixView(diagram) {
   });
 }
 
+export function edgesView(diagram) {
+  const element = html("div", { class: "matrices" });
+  const draw = ({ users: rows, items: columns, edges: values }) => {
+    const titles = { id: "edges", title: "R", subtitle: "a 1 for each edge" };
+    element.replaceChildren(heatMap(diagram, { ...titles, ...edgeCells, rows, columns, values }));
+  };
+  return { element, draw };
+}
+
 export function blocksView(diagram) {
   const whole = ({ users, items }) => ({
     rows: [...users, ...items],

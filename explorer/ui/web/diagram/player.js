@@ -79,5 +79,7 @@ export function makePlayer(diagram) {
     show();
   }
 
-  return { element, follow, caption: () => caption.textContent };
+  const step = (by) => layer + by >= 0 && layer + by <= diagram.data.layers && jump(layer + by);
+
+  return { element, follow, step, caption: () => caption.textContent };
 }

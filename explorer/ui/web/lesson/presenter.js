@@ -1,0 +1,48 @@
+// Presenter mode: large type, no side controls, and the arrow keys of a remote.
+
+import { html } from "../dom.js";
+
+const SIDEWAYS = { ArrowLeft: -1, PageUp: -1, ArrowRight: 1, PageDown: 1 };
+const UPWARDS = { ArrowUp: 1, ArrowDown: -1 };
+const TYPING = "textarea, select, [role=slider], input:not([type=checkbox], [type=radio])";
+const KEYS = "← → step · ↑ ↓ K";
+
+// `turnPage` moves through the lesson, and returns nothing true if that is closed.
+export function makePresenter(host, turnPage) {
+  const { classList } = document.documentElement;
+  const present = (on) => host.send({ type: "present", on });
+  const button = (text, onclick) => html("button", { class: "plain", onclick }, text);
+  const start = button("Present", () => present(true));
+  const controls = button("Controls", () => {
+    controls.ariaPressed = !classList.toggle("bare");
+  });
+  const leave = button("Exit", () => present(false));
+  const bar = html("span", { class: "presenter-bar" }, KEYS, controls, leave);
+
+  function onKey(event) {
+    const { key, altKey, ctrlKey, metaKey } = event;
+    if (!host.data.presenting || altKey || ctrlKey || metaKey) return;
+    if (event.composedPath()[0].matches?.(TYPING)) return;
+    if (key === "Escape") present(false);
+    else if (key in UPWARDS) host.send({ type: "layers", by: UPWARDS[key] });
+    else if (!(key in SIDEWAYS)) return;
+    else if (!turnPage(SIDEWAYS[key]))
+      dispatchEvent(new CustomEvent("explorer:step", { detail: SIDEWAYS[key] }));
+    event.preventDefault();
+    event.stopPropagation();
+  }
+
+  function draw(presenting) {
+    start.hidden = presenting;
+    bar.hidden = !presenting;
+    if (presenting === classList.contains("presenting")) return;
+    classList.toggle("presenting", presenting);
+    classList.toggle("bare", presenting);
+    controls.ariaPressed = false;
+    dispatchEvent(new Event("explorer:restyle"));
+  }
+
+  addEventListener("keydown", onKey, true);
+  const destroy = () => removeEventListener("keydown", onKey, true);
+  return { element: html("span", {}, start, bar), draw, destroy };
+}
