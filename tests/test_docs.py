@@ -45,6 +45,10 @@ def files(command, own_models):
     ratings.to_excel("orders.xlsx", index=False)
     dishes.to_csv("movies.csv", index=False)
     Path("fees.txt").write_text("Scones\n")
+    orders = example("noise").pairs().sample(frac=1, random_state=0)
+    dates = pd.date_range("2011-01-01", "2011-12-09", len(orders)).floor("D")
+    orders.assign(date=dates).to_csv("online_retail.csv.gz", index=False)
+    orders[:300].assign(score=1).to_csv("current.csv", index=False)
     Path("new.csv").write_text("item,category\nSoup,Hot\n")
     graph = explorer.load("ratings.csv", "movies.csv").graph
     explorer.save_run(explorer.train(graph, "pinsage", steps=1), "RUN")

@@ -61,7 +61,8 @@ def register(kind: Kind) -> Kind:
 
 def model_class(name: str) -> type[Recommender]:
     if name not in MODELS:
-        raise InputError(f'Unknown model "{name}". Choose from {", ".join(MODELS)}.')
+        known = ", ".join(MODELS)
+        raise InputError(f'Unknown model "{name}". Choose from {known}, or add --plugin.')
     return MODELS[name]
 
 
