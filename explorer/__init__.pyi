@@ -12,6 +12,7 @@ from .explanation.scores import explain as explain
 from .kernels.propagation import Embeddings as Embeddings
 from .lab.feedback import Plan as Plan
 from .lab.feedback import simulate as simulate
+from .maps.exports import map_of as map_of
 from .recommenders.base import GradientRecommender as GradientRecommender
 from .recommenders.base import Recommender as Recommender
 from .recommenders.builtin.lightgcn import LightGCN as LightGCN

@@ -15,18 +15,26 @@ def export(
     projector: Annotated[
         Path | None, path_option("FILE.zip", "Write Embedding Projector's TSV pair.")
     ] = None,
+    map: Annotated[
+        Path | None, path_option("FILE", "Write the map as .html, .png, .svg or .parquet.")
+    ] = None,
 ) -> None:
-    """Write a run's embeddings, and print the command that trains it again."""
+    """Write a run's embeddings or map, and print the command that trains it again."""
     from explorer.formats.exports import write_file, write_table
+    from explorer.maps.exports import map_format, map_of
     from explorer.runs import exports
     from explorer.runs.storage import open_run
 
-    check_outputs(embeddings, projector, inputs=files_of_run(run))
+    check_outputs(embeddings, projector, map, inputs=files_of_run(run))
+    if map:
+        map_format(map)
     opened = open_run(run)
     if embeddings:
         write_table(exports.embedding_table(opened), embeddings)
     if projector:
         write_file(exports.projector_zip(opened), projector)
-    for path in filter(None, (embeddings, projector)):
+    if map:
+        map_of(opened).save(map)
+    for path in filter(None, (embeddings, projector, map)):
         print(f"Wrote {path}", file=sys.stderr)
     print(exports.reproducing_command(opened))

@@ -18,10 +18,14 @@ from explorer.comparison.standings import (
 )
 from explorer.comparison.verdict import CAVEAT, challengers, method, verdict_of
 from explorer.errors import InputError
+from explorer.maps.page import framed, map_page
+from explorer.maps.settling import Series
 from explorer.runs.exports import reproducing_command
+from explorer.training.metrics import TOP
 
 _POLICY = (
-    "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data: blob:"
+    "default-src 'none'; script-src 'unsafe-inline' data:; style-src 'unsafe-inline'; "
+    "img-src data: blob:"
 )
 _STYLE = f"""
 body {{ max-width: 1120px; margin: 2rem auto; padding: 0 1.5rem; background: {theme.PAPER};
@@ -76,6 +80,7 @@ LightGCN Explorer, {date.today()}.</p>
 <h2>Accuracy against depth</h2>
 {_chart(depth_figure(comparison), 380)}
 <p class="small">{escape(depth_caption(comparison))}</p>
+{_maps(comparison, verdict.layers)}
 <h2>Models</h2>
 {_chart(models_figure(rows), 50 + 28 * len(rows))}
 <div class="wide">{standings(rows, comparison.base, at).to_html(index=False, border=0)}</div>
@@ -90,6 +95,18 @@ LightGCN Explorer, {date.today()}.</p>
 <script>{_DRAW}</script>
 </html>
 """
+
+
+def _maps(comparison: Comparison, best: int) -> str:
+    """K=0 beside the best other depth. Users are left off."""
+    depth = best or max(filter(None, comparison.depths), key=lambda k: comparison.depths[k].recall)
+    results = [comparison.depths[0], comparison.depths[depth]]
+    series = Series([result.run.model for result in results], first=1)
+    series.work()
+    titles = (f"{result.title}: test Recall@{TOP} {result.recall:.3f}" for result in results)
+    maps = [(title, flat) for title, flat in zip(titles, series.maps, strict=True) if flat]
+    page = map_page(maps, side_by_side=True, users=False, theme="light")
+    return f"<h2>The items, as each depth places them</h2>\n{framed(page, 540)}"
 
 
 def _gains_over_lists(comparison: Comparison) -> Iterator[str]:

@@ -1,16 +1,17 @@
 """The numbers behind each model's own picture. Nodes are numbered as in `graph.nodes`."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import torch
 
+from explorer.graph.graph import Graph
 from explorer.graph.nodes import adjacency, is_user, item_node
 from explorer.kernels import devices
 from explorer.kernels.norms import unit_rows
 from explorer.kernels.ranking import score_rows
-from explorer.maps.projection import Map, Points, embedding_map, with_nodes
+from explorer.maps.projection import Points, principal_plane
 from explorer.recommenders.base import Recommender
 from explorer.recommenders.builtin.ngcf import NGCF
 from explorer.recommenders.builtin.pinsage import PinSage
@@ -91,28 +92,28 @@ def corruption(model: SGL, node: int, draw: int) -> Corruption:
 
 @dataclass(frozen=True)
 class Noise:
-    flat: Map
-    shifts: Points  # noisy passes × the map's points × 2, magnified
+    graph: Graph
+    nodes: np.ndarray
+    points: Points  # on the plane of the first two principal components
+    shifts: Points  # noisy passes × nodes × 2, magnified
     magnified: int
 
 
 def noise_on_map(model: SimGCL, user: int, item: int) -> Noise:
-    graph, clean = model.graph, model.embeddings().map(torch.Tensor.cpu)
-    flat = embedding_map(graph, *clean, with_users=[user], with_items=[item])
-    if len(flat.points) > _MOST_ON_MAP:  # in a crowd, nobody could tell whose noise is whose
+    graph, clean = model.graph, torch.cat(tuple(model.embeddings()))
+    nodes, plane = np.arange(len(clean)), principal_plane(clean)
+    if len(nodes) > _MOST_ON_MAP:  # in a crowd, nobody could tell whose noise is whose
         popular = np.argsort(-graph.item_degrees, kind="stable")[:_MOST_ON_MAP]
-        empty = replace(flat, users=flat.users[:0], items=flat.items[:0])
-        flat = with_nodes(empty, *clean, [user], [item, *popular])
-    assert flat.plane
-    rows = np.r_[flat.users, flat.items + graph.n_users]
+        nodes = np.r_[user, np.union1d(popular, [item]) + graph.n_users]
+    points = plane.project(clean[nodes]).cpu().numpy()
     generator = devices.seeded_generator(model.settings.seed, model.device)
     pairs = 1 if graph.n_edges > _FEW_NOISY_PASSES_FROM_EDGES else _NOISY_PASSES // 2
-    views = (torch.cat(view)[rows].cpu() for _ in range(pairs) for view in model.views(generator))
-    shifts = np.array([flat.plane.project(view.numpy()) - flat.points for view in views])
-    room = _VISIBLE_SHIFT * np.linalg.norm(flat.points, axis=1).mean()
+    views = (torch.cat(view)[nodes] for _ in range(pairs) for view in model.views(generator))
+    shifts = np.array([plane.project(view).cpu().numpy() - points for view in views])
+    room = _VISIBLE_SHIFT * np.linalg.norm(points, axis=1).mean()
     fitting = _MAGNIFICATIONS * np.linalg.norm(shifts, axis=2).mean() <= room
     magnified = int(_MAGNIFICATIONS[fitting].max(initial=1))
-    return Noise(flat, shifts * magnified, magnified)
+    return Noise(graph, nodes, points, shifts * magnified, magnified)
 
 
 class Visits(NamedTuple):

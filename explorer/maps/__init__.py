@@ -1,1 +1,1 @@
-"""Flat maps of embeddings, and the frames that replay a training."""
+"""Flat maps of embeddings: their layout, regions and colours, and the frames of a training."""

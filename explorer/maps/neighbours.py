@@ -1,17 +1,19 @@
-"""Nearest neighbours among embeddings, and the map that keeps them near."""
+"""Nearest neighbours among embeddings: of one vector exactly, and of all of them bit by bit."""
 
-from dataclasses import replace
+import math
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn.functional import embedding
 
 from explorer.graph.ids import Indices
-from explorer.maps.projection import Map, Points
+from explorer.kernels.strategy import strategy
 
 Vectors = NDArray[np.floating]
 
-_PERPLEXITY = 30
-_ANCHORS = 3
+_FLOATS_PER_ROW = 4096  # roughly, in the scores or the gathered vectors of a search
 
 
 def cosines(vectors: Vectors, to: Vectors) -> Vectors:
@@ -30,38 +32,90 @@ def nearest(
     return best, similar[best]
 
 
-def tsne_map(flat: Map, user_vectors: Vectors, item_vectors: Vectors) -> Map:
-    """The same nodes by t-SNE on cosines. It starts from `flat`, and so faces the same way."""
-    from sklearn.manifold import TSNE
-
-    vectors = np.vstack([user_vectors[flat.users], item_vectors[flat.items]])
-    spread = flat.points[:, 0].std()
-    if len(vectors) < 4 or not spread:
-        return flat
-    points = TSNE(
-        perplexity=min(_PERPLEXITY, (len(vectors) - 1) / 3),
-        metric="cosine",
-        init=flat.points / spread * 1e-4,
-        max_iter=500,
-        random_state=0,
-    ).fit_transform(vectors)
-    users, items = np.split(points - points.mean(0, dtype=float), [len(flat.users)])
-    return replace(flat, user_points=users, item_points=items, variance=None)
+def all_nearest(unit: Tensor, count: int) -> Tensor:
+    """Each row's `count` nearest others, exactly. A lone row has itself."""
+    at_once, found = _rows_at_once(unit), []
+    for first in range(0, len(unit), at_once):
+        scores = unit[first : first + at_once] @ unit.T
+        scores.diagonal(first).fill_(-torch.inf)
+        found.append(scores.topk(count).indices)
+    return torch.cat(found)
 
 
-def with_nodes(
-    flat: Map, user_vectors: Vectors, item_vectors: Vectors, users: list[int], items: list[int]
-) -> Map:
-    """Add nodes to a t-SNE map, each amid its nearest drawn nodes, so that no other moves."""
-    drawn = np.vstack([user_vectors[flat.users], item_vectors[flat.items]])
+def search_blocks(
+    unit: Tensor, count: int, block: int, known: Tensor | None, generator: torch.Generator
+) -> Tensor:
+    """Each row's `count` nearest others, among those `known` and the best in its block.
 
-    def extended(
-        indices: Indices, points: Points, vectors: Vectors, wanted: list[int]
-    ) -> tuple[Indices, Points]:
-        added = np.setdiff1d(np.array(wanted, int), indices)
-        places = [flat.points[nearest(drawn, vectors[node], _ANCHORS)[0]] for node in added]
-        return np.r_[indices, added], np.vstack([points, *(np.median(at, 0) for at in places)])
+    The blocks hold up to `block` alike rows, a power of two, and are drawn anew at each call. So
+    repeated calls close in on the exact lists, and follow vectors that move.
+    """
+    rows, lanes = len(unit), 32 if count <= 12 else 64
+    members, vectors = _blocks(unit, math.ceil(math.log2(rows / block)), lanes, generator)
+    size, everyone = members.shape[1], members.flatten()
+    seat_of = everyone.argsort() % size
+    seats = torch.arange(size, dtype=torch.int32, device=unit.device)
+    found = members.new_empty(len(everyone), count)
+    at_once = max(1, _rows_at_once(unit) // size)
+    for own, held in zip(members.split(at_once), vectors.split(at_once), strict=True):
+        # A `topk` of the whole block costs five times the product. So each score carries its
+        # seat in its lowest bits, and only the best of each lane goes on.
+        scores = torch.baddbmm((own >= rows)[:, None] * -9.0, held, held.mT)
+        scores.diagonal(dim1=1, dim2=2).fill_(-9)
+        scores.view(torch.int32).bitwise_and_(-block).bitwise_or_(seats)
+        best = scores.unflatten(2, (-1, lanes)).amax(2)
+        lists = own.gather(1, (best.view(torch.int32) & (block - 1)).flatten(1).long())
+        best, lists, own = best.view(-1, lanes), lists.view(-1, lanes) % rows, own.flatten()
+        if known is not None:
+            earlier = known[own % rows]
+            rescored = _scores(held.flatten(0, 1), unit, earlier)
+            again = lists.gather(1, seat_of[earlier] % lanes) == earlier
+            best = torch.cat([best, rescored.masked_fill_(again, -torch.inf)], 1)
+            lists = torch.cat([lists, earlier], 1)
+        found[own] = lists.gather(1, best.topk(count).indices)
+    return found[:rows]
 
-    all_users, user_points = extended(flat.users, flat.user_points, user_vectors, users)
-    all_items, item_points = extended(flat.items, flat.item_points, item_vectors, items)
-    return Map(flat.graph, all_users, all_items, user_points, item_points, flat.variance)
+
+def best_of(users: Tensor, items: Tensor, count: int, among: Tensor | None = None) -> Tensor:
+    """Each user's `count` items with the highest scores: of all, or of their row of `among`."""
+    at_once = _rows_at_once(users)
+    if among is None:
+        return torch.cat([(part @ items.T).topk(count).indices for part in users.split(at_once)])
+    found = []
+    for part, offered in zip(users.split(at_once), among.split(at_once), strict=True):
+        offered = offered.sort().values
+        scores = _scores(part, items, offered)
+        scores[:, 1:].masked_fill_(offered[:, 1:] == offered[:, :-1], -torch.inf)
+        found.append(offered.gather(1, scores.topk(count).indices))
+    return torch.cat(found)
+
+
+def distances_to(unit: Tensor, lists: Tensor) -> Tensor:
+    """How far each row lies from each of those that its list names."""
+    at_once = _rows_at_once(unit)
+    parts = zip(unit.split(at_once), lists.split(at_once), strict=True)
+    return (2 - 2 * torch.cat([_scores(own, unit, rows) for own, rows in parts])).clamp_(0).sqrt_()
+
+
+def _rows_at_once(table: Tensor) -> int:
+    return strategy(table.device).scores_at_once // _FLOATS_PER_ROW
+
+
+def _scores(queries: Tensor, table: Tensor, rows: Tensor) -> Tensor:
+    return (queries[:, None] @ embedding(rows, table).mT)[:, 0]
+
+
+def _blocks(
+    unit: Tensor, halvings: int, lanes: int, generator: torch.Generator
+) -> tuple[Tensor, Tensor]:
+    """Row numbers and vectors, a block to a row. Numbers past the last row are copies, to pad."""
+    total = -(-len(unit) // (lanes << halvings)) * (lanes << halvings)
+    table = torch.cat([unit, unit[: total - len(unit)]])
+    members, vectors = torch.arange(total, device=unit.device)[None], table[None]
+    for _ in range(halvings):
+        along = torch.randn(*members.shape, 1, generator=generator, device=unit.device)
+        for _ in range(2):  # towards the direction in which the block is widest
+            along = vectors @ ((along - along.mean(1, keepdim=True)).sign().mT @ vectors).mT
+        members = members.gather(1, along[..., 0].argsort()).view(2 * len(members), -1)
+        vectors = embedding(members, table)
+    return members, vectors

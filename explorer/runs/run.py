@@ -7,6 +7,7 @@ from uuid import uuid4
 
 from pydantic import BaseModel, ConfigDict, Field
 
+import explorer
 from explorer.graph.graph import Graph
 from explorer.graph.split import Split
 from explorer.kernels.ranking import Scorer
@@ -58,3 +59,7 @@ class Run:
     def scorer(self) -> Scorer:
         """Kept, so that one list does not cost a whole pass. A run's weights no longer change."""
         return self.model.scorer()
+
+    def _repr_html_(self) -> str | None:
+        """In a notebook, a run shows its map, if it has one."""
+        return None if self.model.card.no_map else explorer.map_of(self)._repr_html_()

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Literal
 
-from explorer.maps.replay import Recording
+from explorer.maps.replay import Replay
 from explorer.runs.run import Run
 from explorer.training.loop import Progress
 from explorer.workspace.jobs import Job, Jobs
@@ -17,7 +17,9 @@ from explorer.workspace.workspace import Workspace
 PACES = {"Slow": 60.0, "Steady": 15.0, "Full speed": 0.0}  # the least seconds for a whole run
 UNSEEN_SECONDS = 0.5  # trials that take less are not worth a restart of the map
 MOST_REPLAYS = 3  # of trainings that have ended
-REPLAY_FRAMES = 24  # kept even when nobody is watching
+CURVE_POINTS = 24
+REPLAY_FRAMES = 44  # kept even when nobody is watching, as time allows
+LONG_TRAINING = 8.0  # seconds; beyond them, a full replay is worth a larger share of the time
 
 Phase = Literal["playing", "stepping", "paused", "stopping", "ended"]
 
@@ -28,16 +30,16 @@ class _Allowance:
     FREE = 0.004  # seconds: on a tiny graph, any share would leave nothing to replay
 
     def __init__(self, share: float) -> None:
-        self._share, self._next = share, 0.0
+        self._share, self._began, self._cost = share, 0.0, 0.0
 
-    def is_due(self) -> bool:
-        return time.monotonic() >= self._next
+    def is_due(self, share: float | None = None) -> bool:
+        return time.monotonic() >= self._began + self._cost / (share or self._share)
 
     def __enter__(self) -> None:
         self._began = time.monotonic()
 
     def __exit__(self, *_: object) -> None:
-        self._next = self._began + (time.monotonic() - self._began - self.FREE) / self._share
+        self._cost = time.monotonic() - self._began - self.FREE
 
 
 class LiveTraining:
@@ -47,14 +49,14 @@ class LiveTraining:
         self, plan: Plan, workspace: Workspace, jobs: Jobs, pace: str, steps: float = math.inf
     ) -> None:
         self.plan, self.pace = plan, pace
-        self.recording = Recording()
+        self.recording = Replay()
         self.seconds = 0.0  # of training and frames, without pauses and pacing
         self.aside: str | None = None  # what is under way, if it is not the training's own steps
         self.flat_out = False  # whether the last step left no time to spare
         self._workspace = workspace
         self._until = steps  # the step at which to pause
         self._step, self._resting_at = 0, -1
-        self._own, self._trial = self.recording, Recording()
+        self._own, self._trial = self.recording, Replay()
         self._watched = True
         self._discarded = self._finished = False
         self._changed = threading.Event()
@@ -109,7 +111,7 @@ class LiveTraining:
             self.recording = self._trial
         if self._finished:
             self.recording.frames = [f for f in self.recording.frames if f.step != run.record.steps]
-        self.recording.capture(run.model, run.record.steps)
+        self.recording.finish(run.model, run.record.steps)
         run.record.seconds["train"] = self.seconds
         if not self._discarded:
             self._workspace.add_run(self.plan.dataset, run, self.plan.key)
@@ -129,9 +131,12 @@ class LiveTraining:
         due = self._step_began + PACES[self.pace] * (now - before)
         last, idle = step == total or job.stop.is_set(), began < due or step >= self._until
         self.flat_out = not idle
-        on_schedule = int(REPLAY_FRAMES * now) > int(REPLAY_FRAMES * before)
+        on_schedule = int(CURVE_POINTS * now) > int(CURVE_POINTS * before)
         wanted, self._watched = self._watched, False
-        if step == 0 or last or ((wanted or on_schedule) and (idle or self._frames.is_due())):
+        behind = len(self.recording.frames) < REPLAY_FRAMES * now
+        is_long = self.seconds * total > LONG_TRAINING * step > 0
+        affordable = idle or self._frames.is_due(0.45 if behind and is_long else None)
+        if step == 0 or last or ((wanted or behind) and affordable):
             with self._frames:
                 self.recording.capture(progress.model, step)
         else:
@@ -149,7 +154,7 @@ class LiveTraining:
         self.aside, self.flat_out = progress.doing, True
         self._finished = progress.phase == "finish" and self.recording is self._own
         if progress.phase == "trial":
-            self._trial = Recording() if progress.step == 0 else self._trial
+            self._trial = Replay() if progress.step == 0 else self._trial
             self._trial.note(progress)
             waited = self.seconds > UNSEEN_SECONDS and self._until == math.inf
             if waited and self._watched and self._frames.is_due():
@@ -227,9 +232,9 @@ def _share(step: int, total: int) -> float:
     return math.sqrt(step / total) if step > 0 else 0.0
 
 
-def preview(plan: Plan) -> Recording:
+def preview(plan: Plan) -> Replay:
     """A recording of step 0 alone: the model before it has learned anything."""
-    recording = Recording()
+    recording = Replay()
 
     def keep_first(progress: Progress) -> None:
         recording.note(progress)
@@ -242,12 +247,12 @@ def preview(plan: Plan) -> Recording:
     return recording
 
 
-def ending(run: Run) -> Recording:
+def ending(run: Run) -> Replay:
     """What is left of a recording once only its run is: the checks, and the last frame."""
-    recording, record = Recording(), run.record
+    recording, record = Replay(), run.record
     recording.checks, recording.curve = list(record.checks), list(record.checks)
     recording.validation = run.split.validation if run.split else None
     recording.step = record.steps
     recording.total = max([record.steps, *(check.step for check in record.checks)])
-    recording.capture(run.model, record.steps)
+    recording.finish(run.model, record.steps)
     return recording

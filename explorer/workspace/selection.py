@@ -107,11 +107,6 @@ class Selection:
         known = item is not None and 0 <= item < self.graph.n_items
         self.item_id = self.graph.item_ids[item] if known else None
 
-    def select_node(self, point: tuple[str, int]) -> None:
-        """Select what was clicked on a map."""
-        kind, index = point
-        (self.select_user if kind == "user" else self.select_item)(index)
-
     def select_run(self, run: Run) -> None:
         """Have every page show this run of the current graph. The workspace keeps it."""
         used = run.settings

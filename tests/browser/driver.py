@@ -209,19 +209,26 @@ class App:
         chart = self.part(key).locator(".live-chart[data-frames]")
         return chart.evaluate("plot => plot.data")
 
+    def map(self, key):
+        """The map with this key, once it has settled and nothing on it moves."""
+        found = self.part(key).locator(".map[data-frames]:not([aria-busy=true])")
+        self.page.wait_for_function("it => !it.map.request", arg=found.element_handle())
+        return found
+
+    def map_places(self, key):
+        """Every row's x and y in turn, in the map's own units."""
+        return self.map(key).evaluate("it => [...it.map.panels[0].scene.points]")
+
     def map_point(self, key, kind, index):
         """Where the user or item at this index is on the page, for `page.mouse`."""
-        return (
-            self.part(key)
-            .locator(".map[data-frames]")
-            .evaluate(
-                """(plot, id) => {
-              const { x, y } = plot.map.marks.find((mark) => mark.id === id);
-              const box = plot.map.canvas.getBoundingClientRect();
-              return [box.x + x, box.y + y];
+        return self.map(key).evaluate(
+            """({ map }, [kind, index]) => {
+              const row = index + (kind === "item" ? map.data.fixed.users : 0);
+              const { places, canvas } = map.panels[0];
+              const box = canvas.getBoundingClientRect();
+              return [box.x + places[2 * row], box.y + places[2 * row + 1]];
             }""",
-                f"{kind},{index}",
-            )
+            [kind, index],
         )
 
     def screenshot(self, path):

@@ -36,13 +36,13 @@ def test_upload_propagate_switch_models_and_watch_it_learn(app, real_data):
 
     app.go("Train")
     expect(app.part("status")).to_contain_text("Step 0")
-    first_list, first_map = app.titles("train_list"), app.traces("train_map")
-    assert "Fantasy" in [trace["name"] for trace in first_map]
+    first_list, first_map = app.titles("train_list"), app.map_places("train_map")
+    expect(app.part("train_map").locator(".map-legend")).to_contain_text("Fantasy")
     app.part("pace").get_by_text("Slow").click()
     app.settle().press("play")
     expect(app.part("status")).to_contain_text(re.compile(r"Step ([2-9]|\d\d+) of .* at K=2"))
     expect(app.part("train_list").locator(".title")).not_to_have_text(first_list)
-    assert app.traces("train_map")[0]["x"] != first_map[0]["x"]
+    assert app.map_places("train_map") != first_map
 
     page.reload()
     expect(app.part("user").get_by_role("combobox")).to_have_value(reader)

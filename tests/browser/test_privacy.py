@@ -74,7 +74,7 @@ def test_a_browsers_tabs_share_its_graphs_and_text_stays_text(app, visit):
         "\u2060", ""
     )
     app.page.mouse.move(*app.settle().map_point("train_map", "item", 2))
-    expect(app.page.locator(".map-tip")).to_have_text(MARKUP[0])
+    expect(app.page.locator(".map-tip b")).to_have_text(MARKUP[0])
     expect(app.part("page").locator("img, a[href^=http]")).to_have_count(0)
 
     same_browser = visit(context=app.context).open("train")

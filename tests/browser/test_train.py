@@ -8,13 +8,13 @@ def test_pause_step_reload_stop_and_replay(app):
     app.open("train")
     expect(app.part("graph").get_by_role("combobox")).to_have_value("Recipes")
     expect(status).to_contain_text(re.compile("Step 0.*on the"))
-    untrained = app.titles("train_list"), app.traces("train_map")
+    untrained = app.titles("train_list"), app.map_places("train_map")
 
     app.part("step").get_by_role("button").focus()
     page.keyboard.press("Enter")
     expect(status).to_contain_text("Paused at step 1 of")
     app.part("train_map").get_by_role("button", name="Zoom in").click()
-    view = "plot => plot.map.view"
+    view = "plot => plot.map.camera"
     zoomed = app.part("train_map").locator(".map").evaluate(view)
     app.part("train_list").get_by_role("button").first.click()
     expect(page).to_have_url(re.compile("item="))
@@ -46,7 +46,7 @@ def test_pause_step_reload_stop_and_replay(app):
     assert app.settle().titles("train_list") != untrained[0]
     status.get_by_role("slider").press("Home")
     expect(app.part("train_list").locator(".title")).to_have_text(untrained[0])
-    assert app.traces("train_map")[0]["x"] == untrained[1][0]["x"]
+    assert app.settle().map_places("train_map") == untrained[1]
 
 
 def test_the_maps_tip_follows_marks_that_move_under_a_resting_pointer(app):

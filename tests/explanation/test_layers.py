@@ -10,7 +10,6 @@ from explorer.editor.ripple import ripple
 from explorer.editor.typed import typed_start, typed_weights
 from explorer.errors import InputError
 from explorer.explanation import smoothing
-from explorer.explanation.depth_maps import side_by_side
 from explorer.explanation.layers import (
     Probe,
     average_weights,
@@ -124,11 +123,3 @@ def test_a_large_graph_gives_its_outermost_eigenvalues(monkeypatch):
     found = smoothing.spectrum(graph)
     assert not found.complete
     assert found.eigenvalues[-4:] == pytest.approx(np.linalg.eigvalsh(dense(graph))[-4:], abs=1e-3)
-
-
-def test_depth_maps_do_not_turn_when_the_vectors_do():
-    vectors = random_start(SUPPER, 0)
-    turn = np.linalg.qr(random_start(SUPPER, 1)[:8])[0]
-    nodes, (first, second) = side_by_side(SUPPER, [vectors, -3 * vectors @ turn], [0])
-    assert nodes == list(range(18))
-    assert second == pytest.approx(first)

@@ -45,7 +45,7 @@ def show(app, **link):
 
 def drawn(app, view):
     """The data that the browser is given for this view."""
-    views = (json.loads(part.proto.json) for part in app.get("bidi_component"))
+    views = (json.loads(part.proto.json or "{}") for part in app.get("bidi_component"))
     return next((data for data in views if data.get("view") == view), None)
 
 
@@ -92,7 +92,10 @@ def test_every_model_explains_what_it_can_and_says_what_it_cannot(app, model):
     assert (drawn(app, "arithmetic") is not None) == ("Layer pairs" in splits)
     text = text_of(show(app, view="hops", panel="list"))
     assert drawn(app, "hops")["layers"] == (0 if card(model).no_layers or model == "pinsage" else 3)
-    assert (card(model).no_map or "Map of the embeddings") in text
+    assert (card(model).no_map or "") in text
+    assert bool(card(model).no_map) != any(
+        each.proto.id.endswith("-map") for each in app.get("bidi_component")
+    )
 
 
 def test_a_link_with_nonsense_falls_back_to_the_first_screen(app):

@@ -63,4 +63,4 @@ def test_the_preview_is_the_trainings_first_frame(visitor):
     training = visitor.trainings.start(PLAN, "Full speed")
     reach(training, "ended")
     (first,) = preview(PLAN).frames
-    assert first.vectors.items.equal(training.recording.frames[0].vectors.items)
+    assert first.snapshot.vectors.items.equal(training.recording.frames[0].snapshot.vectors.items)

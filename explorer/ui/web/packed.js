@@ -1,4 +1,4 @@
-// Reads what `pack` in widgets/components.py writes.
+// Reads what `pack` in packing.py writes.
 
 const ARRAYS = {
   bool: Uint8Array,

@@ -26,7 +26,7 @@ def chart(
 
     `on_click` receives a clicked point's `customdata`, or `[x, y]` if it has none, before the
     rerun. `description` is for screen readers. A `hurried` chart saves the processor: it skips
-    animation, and frames that it cannot afford. A `map_figure` is drawn on a canvas, with names.
+    animation, and frames that it cannot afford.
     """
     data = {
         "figure": theme.to_json(figure),
@@ -35,11 +35,7 @@ def chart(
         "description": description,
         "hurried": hurried,
         "clickable": on_click is not None,
+        "library": library_url("plotly", "package_data/plotly.min.js"),
     }
-    if isinstance(figure, dict) and "labels" in figure.get("layout", {}).get("meta", ()):
-        module = "map.js"
-    else:
-        module = "chart.js"
-        data["library"] = library_url("plotly", "package_data/plotly.min.js")
     on_event = on_click and (lambda event: on_click(event["on"]))
-    mount(module, data, key=key, on_event=on_event, height=height)
+    mount("chart.js", data, key=key, on_event=on_event, height=height)

@@ -4,20 +4,19 @@
 """
 
 import importlib.util
-import json
 import time
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import streamlit as st
 from streamlit import runtime
 from streamlit.components.v1 import declare_component
 
+from explorer.packing import encode, pack
+
 WEB = Path(__file__).parents[1] / "web"
-_ALIGNMENT = 8  # bytes: the widest element of a typed array
 
 Event = dict[str, Any]
 
@@ -70,7 +69,7 @@ def mount(
                 if on_event:
                     on_event(event)
 
-    text, arrays = _encode(data)
+    text, arrays = encode(data)
     about = {
         "web": _serve("explorer", WEB),
         "module": module,
@@ -92,28 +91,6 @@ def mount(
         height=height or "content",
         on_events_change=hear,
     )
-
-
-def pack(data: dict[str, Any]) -> bytes:
-    """The length of the data's JSON, the JSON, and then the bytes of its arrays."""
-    text, arrays = _encode(data)
-    return len(text).to_bytes(4, "little") + text + (arrays or b"")
-
-
-def _encode(data: dict[str, Any]) -> tuple[bytes, bytes | None]:
-    """The data as JSON, and the bytes of the arrays that it points to, if it has any."""
-    chunks: list[bytes] = []
-
-    def place(array: object) -> dict[str, Any]:
-        if not isinstance(array, np.ndarray):
-            raise TypeError(f"A component cannot be sent {type(array).__name__}")
-        # The browser's 64-bit integers do not mix with its other numbers.
-        values = array.astype(np.int32) if array.dtype == np.int64 else array
-        offset = sum(map(len, chunks))
-        chunks.append(values.tobytes() + bytes(-values.nbytes % _ALIGNMENT))
-        return {"$array": values.dtype.name, "offset": offset, "length": values.size}
-
-    return json.dumps(data, default=place).encode(), b"".join(chunks) if chunks else None
 
 
 def _serve(name: str, folder: Path) -> str:

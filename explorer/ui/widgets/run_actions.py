@@ -6,6 +6,7 @@ import streamlit as st
 
 from explorer.formats.exports import MOST_SHEET_ROWS, TABLE_FORMATS, table_bytes
 from explorer.formats.writers import graph_table
+from explorer.maps.exports import map_of
 from explorer.recommenders.registry import card
 from explorer.runs import exports, library
 from explorer.runs.run import Run
@@ -17,12 +18,19 @@ from explorer.ui.widgets.text import action, safe, showing_errors
 
 MOST_ROWS = 20_000_000  # a download is built in memory
 _FORMAT_NAMES = {"csv": "CSV", "xlsx": "Excel", "parquet": "Parquet"}
+_MAP_FILES = {
+    "html": ("Map as a web page", "One file that works offline, with the training's replay."),
+    "png": ("PNG", "The map as a picture."),
+    "svg": ("SVG", "The map as a drawing."),
+    "parquet": ("Parquet", "Each node's place and region."),
+}
 
 
 def keep_and_export(run: Run) -> Run:
     """Returns the run that is kept and exported: its refit, once one has been made here."""
-    run = _refit(run)
+    shown, run = run, _refit(run)
     _lists(run)
+    _map(shown)
     _keep(run)
     _command(run)
     return run
@@ -96,6 +104,22 @@ def _lists(run: Run) -> None:
     if rows > most:
         other = "choose CSV or Parquet" if format == "xlsx" else "use the `recommend` command"
         st.caption(f"{rows:,} rows are more than the {most:,} that fit. Lower N, or {other}.")
+
+
+def _map(run: Run) -> None:
+    if card(run.settings.model).no_map:
+        return
+    with controls.row():
+        for format, (label, help) in _MAP_FILES.items():
+            st.download_button(
+                label,
+                lambda format=format: map_of(run).contents(format),  # type: ignore[misc]
+                f"map.{format}",
+                help=help,
+                icon=":material/download:",
+                on_click="ignore",
+                key=f"export_map_{format}",
+            )
 
 
 def _keep(run: Run) -> None:

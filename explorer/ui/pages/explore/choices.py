@@ -15,6 +15,7 @@ VIEWS = {
     "hops": "Hops",
     "graph": "Graph",
     "matrix": "Matrix",
+    "map": "Map",
     "depths": "Depths",
     "deep": "Too deep?",
 }
@@ -65,7 +66,7 @@ def panel() -> str | None:
 
 def open_view(name: str) -> None:
     """A wide view takes the panel's room, unless the two work together."""
-    together = name == "matrix" and panel() in ("edit", "arithmetic")
+    together = (name, panel()) in (("matrix", "edit"), ("matrix", "arithmetic"), ("map", "why"))
     if name not in NARROW_VIEWS and not together:
         choose("panel", None)
     choose("view", name)

@@ -6,25 +6,27 @@ import numpy as np
 import streamlit as st
 
 from explorer.errors import InputError
-from explorer.explanation.depth_maps import side_by_side
 from explorer.explanation.figures.smoothing import filter_figure, smoothing_figure
 from explorer.explanation.hops import reach
 from explorer.explanation.layers import Probe, average_weights, last_layer_weights
 from explorer.explanation.smoothing import smoothing, spectrum
 from explorer.graph.nodes import is_user, item_node
+from explorer.maps.view import LAYOUTS, meaning
 from explorer.recommenders.registry import card
 from explorer.recommenders.settings import MOST_LAYERS
 from explorer.ui import trained
-from explorer.ui.pages.explore import choices, inputs
+from explorer.ui.pages.explore import choices, inputs, maps
 from explorer.ui.pages.explore.scene import HEIGHT, TOP, Scene
 from explorer.ui.state import current
+from explorer.ui.widgets import controls
 from explorer.ui.widgets.chart import chart
-from explorer.ui.widgets.controls import control
-from explorer.ui.widgets.diagram import describe, diagram
+from explorer.ui.widgets.diagram import diagram
 from explorer.ui.widgets.text import safe
 
 DEPTHS = range(5)
-NOTE_HEIGHT = 52
+NOTE_HEIGHT, SWITCH_HEIGHT, LISTS_HEIGHT = 52, 44, 238
+ARRANGEMENTS = {"side": "Side by side", "slider": "One map, with a K slider"}
+MIXES = {"model": "Average of the layers", "last": "Last layer alone"}
 
 
 def show_depths(scene: Scene) -> None:
@@ -34,15 +36,46 @@ def show_depths(scene: Scene) -> None:
     if not scene.graph.n_edges or scene.centre is None:
         st.info("Add an edge first: without one, no layer passes anything on.")
         return
+    arrange = _switches()
     with st.container():
         try:
-            probes, complete = _probes(scene)
+            probes, complete = _probes(
+                scene, DEPTHS if arrange == "side" else range(MOST_LAYERS + 1)
+            )
         except InputError as error:
             st.info(safe(f"There are no depths to compare. {error}"))
             return
     if not probes:
         return
+    height = HEIGHT - SWITCH_HEIGHT - (0 if complete else NOTE_HEIGHT)
+    if arrange == "slider":
+        maps.show_depth_maps(scene, probes, arrange=arrange, height=height)
+        return
+    with st.container(gap=None):
+        room = max(height - LISTS_HEIGHT, 180)
+        maps.show_depth_maps(scene, probes, arrange=arrange, height=room, compact=True, gap="4.5%")
+        _show_lists(scene, probes)
+
+
+def _switches() -> str:
+    hidden: dict[str, Any] = {"label_visibility": "collapsed"}
+    with st.container(horizontal=True, vertical_alignment="center"):
+        arrange = controls.switch("Maps", "depths", ARRANGEMENTS, key="depths_arranged", **hidden)
+        if inputs.is_linear(current().model) and inputs.mix_kind() in MIXES:
+            controls.switch("Layers", "mix", MIXES, key="depths_mix", **hidden)
+        if inputs.mix_kind() == "last":
+            note = "Vectors that become alike merge, and a map's size is the spread that is left."
+            st.caption(note, width="content")
+        elif arrange == "side":
+            st.caption(
+                meaning(current().graph, current().choice("layout", LAYOUTS)), width="content"
+            )
+    return arrange
+
+
+def _show_lists(scene: Scene, probes: dict[int, tuple[Probe, str]]) -> None:
     graph, centre = scene.graph, scene.centre
+    assert centre is not None
     for_user = is_user(graph, centre)
     lists = {
         depth: (scene.top if scene.user_is_cold else probe.top(centre, TOP))
@@ -50,19 +83,15 @@ def show_depths(scene: Scene) -> None:
         else probe.nearest_items(centre - graph.n_users, TOP)
         for depth, (probe, _) in probes.items()
     }
-    listed = {item_node(graph, item) for items, _ in lists.values() for item in items}
-    vectors = [probe.vectors for probe, _ in probes.values() if probe.vectors is not None]
-    nodes, maps = side_by_side(graph, vectors, {centre, *listed})
     counts = reach(graph, centre, DEPTHS[-1]).counts
 
-    def column(depth: int, points: np.ndarray) -> dict[str, Any]:
+    def column(depth: int) -> dict[str, Any]:
         same, other = int(counts[: depth + 1 : 2].sum()), int(counts[1 : depth + 1 : 2].sum())
         reached = {"user": same, "item": other} if for_user else {"user": other, "item": same}
         return {
             "layers": depth,
             "basis": probes[depth][1],
             "reach": reached if scene.follows_edges else None,
-            "map": points.round(3).tolist(),
             "list": [
                 scene.describe(item_node(graph, item)) | {"score": float(score)}
                 for item, score in zip(*lists[depth], strict=True)
@@ -71,23 +100,21 @@ def show_depths(scene: Scene) -> None:
 
     view = scene.shared_by_views() | {
         "view": "depths",
-        "depths": [column(depth, points) for depth, points in zip(probes, maps, strict=True)],
-        "points": [describe(graph, node) for node in nodes],
+        "depths": [column(depth) for depth in probes],
         "totals": {"user": graph.n_users, "item": graph.n_items},
         "measure": ("users" if scene.user_is_cold else "score") if for_user else "cosine",
         "current": scene.layers,
     }
-    height = HEIGHT - (0 if complete else NOTE_HEIGHT)
-    diagram(view, key="depths", height=height, on_event=choices.follow)
+    diagram(view, key="depths", height=LISTS_HEIGHT, on_event=choices.follow)
 
 
-def _probes(scene: Scene) -> tuple[dict[int, tuple[Probe, str]], bool]:
+def _probes(scene: Scene, depths: range) -> tuple[dict[int, tuple[Probe, str]], bool]:
     """For each depth, its own run where there is one, else the shown vectors viewed at that K."""
     learned = inputs.start_kind() == "trained"
     runs = trained.depths(DEPTHS) if learned else {}
     last_only = inputs.mix_kind() == "last"
     probes = {}
-    for depth in DEPTHS:
+    for depth in depths:
         if run := runs.get(depth):
             probe, basis = inputs.trained_probe(run, f"trained {depth}"), "trained"
             if entry := current().visitor.entry(run):
@@ -144,7 +171,7 @@ def show_too_deep(scene: Scene) -> None:
         )
         st.markdown(f"Last layer alone: {last}.  \nAverage: {average}.")
         if own:
-            control(
+            controls.control(
                 st.toggle,
                 "Start from random vectors",
                 key="deep_random",

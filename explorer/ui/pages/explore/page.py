@@ -11,6 +11,7 @@ from explorer.ui.pages.explore import (
     editing,
     first_screen,
     inputs,
+    maps,
     matrices,
     model_panels,
     panels,
@@ -28,6 +29,7 @@ VIEWS = {
     "hops": views.show_hops,
     "graph": model_panels.show_graph,
     "matrix": matrices.show_matrix,
+    "map": maps.show_map,
     "depths": depths.show_depths,
     "deep": depths.show_too_deep,
 }

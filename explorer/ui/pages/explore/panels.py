@@ -4,14 +4,11 @@ import numpy as np
 import streamlit as st
 
 from explorer.graph.nodes import find_node
-from explorer.maps.figures import map_caption, map_figure
-from explorer.maps.projection import embedding_map
 from explorer.recommenders.registry import card
 from explorer.theme import shorten
-from explorer.ui.pages.explore import choices, inputs
+from explorer.ui.pages.explore import choices, inputs, maps
 from explorer.ui.pages.explore.scene import HEIGHT, Scene
 from explorer.ui.state import current
-from explorer.ui.widgets.chart import chart
 from explorer.ui.widgets.diagram import describe, diagram
 from explorer.ui.widgets.text import safe
 from explorer.ui.widgets.top_list import top_list
@@ -43,34 +40,8 @@ def show_list(scene: Scene) -> None:
         choices.choose("centre", None)
 
     top_list(graph, items, scores, key="top", hits=scene.hidden, selected=scene.item, on_click=ask)
-    _show_map(scene, height=HEIGHT - 90 - 26 * max(1, len(items)))
-
-
-def _show_map(scene: Scene, height: int) -> None:
-    assert scene.user is not None and scene.centre is not None
-    graph, vectors = scene.graph, scene.probe.vectors if scene.probe else None
-    if vectors is None:
-        st.caption(card(scene.model).no_map or "The map appears once there are trained vectors.")
-        return
-    item = scene.item if scene.centre == scene.user else scene.centre - graph.n_users
-    history, listed = graph.history(scene.user)[:50], scene.top[0]
-    flat = embedding_map(
-        graph,
-        *np.split(vectors, [graph.n_users]),
-        previous=st.session_state.get("explore_map"),
-        with_users=[scene.user],
-        with_items=[*history, *listed, *([] if item is None else [item])],
-    )
-    st.session_state.explore_map = flat
-
-    def select(point: list) -> None:
-        kind, index = point
-        choices.choose("centre", None)
-        (current().select_user if kind == "user" else current().select_item)(index)
-
-    figure = map_figure(flat, user=scene.user, item=item, history=history, listed=listed)
-    chart(figure, key="map", height=height, on_click=select, description="Map of the embeddings")
-    st.caption(f"Map of the embeddings: {map_caption(flat)}")
+    if choices.view() != "map":
+        maps.show_small_map(scene, height=HEIGHT - 90 - 26 * max(1, len(items)))
 
 
 def show_arithmetic(scene: Scene) -> None:

@@ -9,7 +9,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from explorer.kernels.devices import choose_device, device_name
-from explorer.maps.replay import Recording
+from explorer.maps.replay import Replay
 from explorer.recommenders.base import GradientRecommender
 from explorer.recommenders.registry import model_class
 from explorer.runs.run import Run
@@ -112,6 +112,9 @@ def _live_view(plan: Plan, status: DeltaGenerator, drawn: _Drawn, run: Run | Non
     else:
         training.watch()
         plan, recording = training.plan, training.recording
+        shown, preview_shown = st.session_state.get("recorded", (None, None))
+        if not recording.frames and shown == plan.key:  # so that the page does not blink
+            recording = preview_shown
     frames = recording.frames
     frame, replaying = frames[-1] if frames else None, False
     if training and training.job.error:
@@ -135,11 +138,11 @@ def _live_view(plan: Plan, status: DeltaGenerator, drawn: _Drawn, run: Run | Non
             status.progress(done, _progress_text(training))
     if frame:
         hurried = bool(training and phase == "playing" and training.flat_out)
-        show_frame(plan, recording, frame, replaying, hurried)
+        show_frame(plan, recording, frame, run, replaying, hurried)
     state.write_link()
 
 
-def _before_training(plan: Plan, status: DeltaGenerator) -> Recording:
+def _before_training(plan: Plan, status: DeltaGenerator) -> Replay:
     graph, device = plan.dataset.graph, device_name(choose_device(plan.device))
     if not graph.n_edges:
         st.info("This graph has no edges, so there is nothing to learn from.")
@@ -151,10 +154,10 @@ def _before_training(plan: Plan, status: DeltaGenerator) -> Recording:
     else:
         status.caption(f"Step 0: nothing is learned yet. Press Play to train on the {device}.")
         return _recorded(plan.key, partial(preview, plan))
-    return Recording()
+    return Replay()
 
 
-def _recorded(of: object, make: Callable[[], Recording]) -> Recording:
+def _recorded(of: object, make: Callable[[], Replay]) -> Replay:
     if st.session_state.get("recorded", (None,))[0] != of:
         st.session_state.recorded = of, make()
     return st.session_state.recorded[1]

@@ -3,13 +3,16 @@
 import streamlit as st
 
 from explorer.graph.split import why_not_split
-from explorer.maps.curves import curves_figure
-from explorer.maps.figures import map_caption, map_figure
-from explorer.maps.replay import DEEPEST_RANK, Frame, Listing, Recording
+from explorer.maps.replay import Frame, Replay
 from explorer.recommenders.registry import card
+from explorer.runs.run import Run
 from explorer.theme import shorten
+from explorer.training.curves import curves_figure
+from explorer.training.recording import DEEPEST_RANK, Listing
+from explorer.ui.navigation import page
 from explorer.ui.state import current
 from explorer.ui.widgets.chart import chart
+from explorer.ui.widgets.map import SPELL, Panel, show_maps
 from explorer.ui.widgets.text import safe
 from explorer.ui.widgets.top_list import top_list
 from explorer.workspace.plan import Plan
@@ -18,9 +21,9 @@ TOP_N = 10
 HEIGHT = 470
 MOST_NAMED = 3
 MAP_MEANING = (
-    "Each user (a circle) and item (a square) has a vector, its embedding. The map shows the two "
-    "directions in which they differ most. Click a point to select it, drag to move, and "
-    "scroll with Ctrl held to zoom."
+    "Each user (a circle) and item (a square) has a vector, its embedding. Items lie beside those "
+    "whose vectors point the same way, and users among the items that they score highest. Click a "
+    "point to select it, drag to move, and scroll with Ctrl held to zoom."
 )
 CURVES_MEANING = (
     "The loss is what training lowers. Some edges are hidden from training, for validation: "
@@ -30,14 +33,14 @@ CURVES_MEANING = (
 
 
 def show_frame(
-    plan: Plan, recording: Recording, frame: Frame, replaying: bool, hurried: bool
+    plan: Plan, recording: Replay, frame: Frame, run: Run | None, replaying: bool, hurried: bool
 ) -> None:
     user = current().user
     assert user is not None, "a graph that trains has users"
-    listing = frame.listing(user, TOP_N, recording.validation)
-    left, middle, right = st.columns([2.2, 1.15, 0.95], gap="small")
+    listing = frame.snapshot.listing(user, TOP_N, recording.validation)
+    left, middle, right = st.columns([2.6, 1.1, 0.9], gap="small")
     with left:
-        _map(plan, frame, user, listing, hurried)
+        _map(plan, recording, frame, run, listing, hurried)
     with middle:
         _list(recording, frame, user, listing, hurried)
     with right:
@@ -49,33 +52,47 @@ def _heading(title: str, note: str = "", meaning: str | None = None) -> None:
     st.markdown(f"**{title}**{small}", help=meaning, width="content")
 
 
-def _map(plan: Plan, frame: Frame, user: int, listing: Listing, hurried: bool) -> None:
-    state, history = current(), frame.graph.history(user)[:200]
-    selected = [] if state.item is None else [state.item]
-    flat = frame.map_with([user], [*listing.items, *history, *selected])
+def _map(
+    plan: Plan, recording: Replay, frame: Frame, run: Run | None, listing: Listing, hurried: bool
+) -> None:
+    state, flat, snapshot = current(), frame.map, frame.snapshot
     if flat is None:
         _heading("No map")
         st.caption(card(plan.model).no_map)
         return
-    _heading("Map of the embeddings", map_caption(flat), MAP_MEANING)
-    chart(
-        map_figure(
-            flat, user=user, item=state.item, history=history, listed=listing.items, legend=True
-        ),
+    if run and st.session_state.pop("why_from_map", False):
+        state.select_run(run)
+        state.choose("view", "map")
+        state.choose("panel", "why")
+        st.switch_page(page("explore"))
+    settling = recording.last_map if run and run.record.steps == frame.step else None
+    flat = (settling and settling.work(SPELL / 2)) or flat
+    busy = bool(settling and not settling.done)
+    _heading("Map of the embeddings", "settling" if busy else "", MAP_MEANING)
+    scorer = snapshot.scorer, snapshot.device
+    show_maps(
+        snapshot.graph,
+        [Panel(flat, snapshot.vectors, lambda: scorer, listed=listing.items.tolist())],
         key="train_map",
+        item=state.item,
+        layers=plan.layers,
+        held_out=recording.validation,
+        on_why=(lambda: st.session_state.update(why_from_map=True)) if run else None,
         height=HEIGHT,
-        on_click=state.select_node,
+        live=run is None,
         hurried=hurried,
-        description="Map of users and items. The list and the User box offer the same choices.",
+        busy=busy,
     )
 
 
-def _list(recording: Recording, frame: Frame, user: int, listing: Listing, hurried: bool) -> None:
-    state, graph, earlier = current(), frame.graph, recording.frame_before(frame.step)
+def _list(recording: Replay, frame: Frame, user: int, listing: Listing, hurried: bool) -> None:
+    state, graph, step = current(), frame.snapshot.graph, frame.snapshot.step
+    earlier = recording.snapshot_before(step)
+    note = f"moves since step {earlier.step:,}" if earlier else ""
     name = safe(shorten(graph.user_ids[user], 20))
     _heading(
         f"Top {len(listing.items) or TOP_N} for {name}",
-        f"moves since step {earlier.step:,}" if earlier else "",
+        note if step == frame.step else f"as at step {step:,}",
     )
     top_list(
         graph,
@@ -105,7 +122,7 @@ def _list(recording: Recording, frame: Frame, user: int, listing: Listing, hurri
     st.caption("\n\n".join(lines))
 
 
-def _curves(plan: Plan, recording: Recording, cursor: int | None, hurried: bool) -> None:
+def _curves(plan: Plan, recording: Replay, cursor: int | None, hurried: bool) -> None:
     if recording.total:
         _heading("Progress", meaning=CURVES_MEANING)
         height = HEIGHT if recording.validation else HEIGHT // 2

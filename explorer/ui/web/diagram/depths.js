@@ -1,83 +1,12 @@
-// One column for each K: how far it reaches, its map and its list, with lines joining the ranks.
+// One column for each K: how far it reaches and its list, with lines joining the ranks.
 
-import { counted, decimal, html, named, overlaps, svg } from "../dom.js";
+import { counted, decimal, html, named, svg } from "../dom.js";
 import { openNodeMenu, whenPointed } from "./popups.js";
-
-const MAP_SIZE = [220, 170];
-
-const onMap = (point) =>
-  point.map((value, axis) => MAP_SIZE[axis] / 2 + value * (MAP_SIZE[axis] / 2 - 16));
 
 export function depthsView(diagram) {
   const wires = svg("svg", { class: "wires" });
   const columns = html("div", { class: "depth-columns" });
   const element = html("div", { class: "depths" }, wires, columns);
-
-  function point(node, at, rank) {
-    const [cx, cy] = onMap(at);
-    const isCentre = node.key === diagram.data.centre.key;
-    const r = isCentre ? 6 : rank ? 5 : diagram.data.points.length > 60 ? 1.6 : 3;
-    const attributes = {
-      class: `point ${node.kind} ${isCentre ? "centre" : rank ? "listed" : ""}`,
-      "data-key": node.key,
-      onpointerenter: (event) => {
-        light(node.key);
-        diagram.showTip(event.currentTarget, [node.name]);
-      },
-      onpointerleave: () => {
-        light(null);
-        diagram.hideTip();
-      },
-    };
-    return node.kind === "user"
-      ? svg("circle", { cx, cy, r, ...attributes })
-      : svg("rect", { x: cx - r, y: cy - r, width: 2 * r, height: 2 * r, ...attributes });
-  }
-
-  // The selected node's name and the listed items' ranks, where they fit.
-  function mapLabels(depth, ranks) {
-    const { centre, points } = diagram.data;
-    const taken = [];
-    return [[centre.key, centre.name.slice(0, 14)], ...ranks].map(([key, text]) => {
-      const [x, y] = onMap(depth.map[points.findIndex((node) => node.key === key)]);
-      const width = 6.5 * `${text}`.length;
-      const spot = [
-        [x + 8, y - 6],
-        [x - 8 - width, y - 6],
-        [x - width / 2, y - 19],
-        [x - width / 2, y + 7],
-      ]
-        .map(([left, top]) => ({ x: left, y: top, width, height: 11 }))
-        .find(
-          (box) =>
-            box.x > 0 &&
-            box.x + width < MAP_SIZE[0] &&
-            !taken.some((other) => overlaps(box, other)),
-        );
-      taken.push({ x: x - 5, y: y - 5, width: 10, height: 10 }, ...(spot ? [spot] : []));
-      return spot && svg("text", { x: spot.x, y: spot.y + 10 }, text);
-    });
-  }
-
-  function map(depth) {
-    const ranks = new Map(depth.list.map((node, place) => [node.key, place + 1]));
-    const prominence = ([node]) =>
-      node.key === diagram.data.centre.key ? 2 : Number(ranks.has(node.key));
-    return svg(
-      "svg",
-      {
-        class: "map",
-        viewBox: `0 0 ${MAP_SIZE.join(" ")}`,
-        role: "img",
-        "aria-label": `Map at K = ${depth.layers}`,
-      },
-      diagram.data.points
-        .map((node, n) => [node, depth.map[n]])
-        .sort((a, b) => prominence(a) - prominence(b))
-        .map(([node, at]) => point(node, at, ranks.get(node.key))),
-      mapLabels(depth, ranks),
-    );
-  }
 
   function column(depth) {
     const { totals } = diagram.data;
@@ -110,7 +39,6 @@ export function depthsView(diagram) {
         html("small", {}, depth.basis),
       ),
       depth.reach && ["user", "item"].map(reached),
-      map(depth),
       html(
         "ol",
         {},

@@ -3,8 +3,8 @@
 from typing import Any
 
 from explorer import theme
-from explorer.maps.replay import Recording
 from explorer.training.metrics import TOP
+from explorer.training.recording import Recording
 
 LONG_TRAINING = 2000  # beyond this many steps, the axis grows with the training
 _GAP = 0.11

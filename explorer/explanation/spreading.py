@@ -1,0 +1,42 @@
+"""A user's signal as it spreads over the map, hop by hop."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from explorer.explanation.hops import FIRST_NEW_ITEMS, UNREACHED, reach
+from explorer.graph.graph import Graph
+from explorer.maps.nodes import drawn
+
+MOST_HOPS = 6
+NOT_REACHED = 7
+LEVELS = 32
+_PATHS_AT_EACH_HOP = 14
+
+
+def spreading(graph: Graph, user: int, layers: int, listed: Iterable[int]) -> dict[str, Any]:
+    """For the map: a byte for each row, the count of each hop's nodes, and the strongest paths.
+
+    A byte is LEVELS × the node's hop, plus the rank of its path weight within that hop. The paths
+    lead to the `listed` items, and to each hop's heaviest nodes.
+    """
+    rows, walks = drawn(graph), reach(graph, user, min(max(FIRST_NEW_ITEMS, layers), MOST_HOPS))
+    codes = np.where(walks.distances == UNREACHED, NOT_REACHED, walks.distances) * LEVELS
+    ends = [graph.n_users + item for item in listed]
+    for hop in range(1, walks.hops + 1):
+        nodes = walks.first_reached(hop)
+        # By the rank's logarithm, so that the few heaviest stand out from thousands.
+        ranks = np.log1p(np.arange(len(nodes)) / 20)
+        codes[nodes] += (LEVELS - 1 - (LEVELS - 1) * ranks / ranks.max(initial=4)).astype(int)
+        ends += nodes[:_PATHS_AT_EACH_HOP].tolist()
+    found = (path for end in dict.fromkeys(ends) for path in walks.strongest_paths(end, 1))
+    paths = [
+        rows.rows(path.nodes) for path in found if len(rows.rows(path.nodes)) == len(path.nodes)
+    ]
+    return {
+        "codes": codes[rows.nodes].astype(np.uint8),
+        "counts": walks.counts.tolist(),
+        "paths": paths,
+        "layers": layers,
+    }

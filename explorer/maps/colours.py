@@ -1,0 +1,122 @@
+"""Colourings: a byte for each row of a map, and what the bytes mean."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+
+from explorer import theme
+from explorer.graph.graph import Graph
+from explorer.graph.held_out import HeldOut
+from explorer.kernels.ranking import Scorer, score_rows, top_n
+from explorer.maps.nodes import drawn, per_graph
+from explorer.training.metrics import TOP, Evaluation
+
+Colouring = dict[str, Any]
+"""`title`, `codes`, the `palette` that they index, and either `names` for it or its two `ends`."""
+
+PLAIN_USER, NO_VALUE = 254, 255
+MOST_COLUMNS = 12
+MOST_SERVED = 5000  # users whose lists are made for one colouring
+
+# Beyond the theme's, for data with many categories. All show on light and dark alike.
+PALETTE = (
+    *("#ef8326", "#14b0a6", "#e255a8", "#8fb82a", "#e0453a", "#e6b800", "#9a6bf0", "#25b0e8"),
+    *("#b06f42", "#2fa852", "#f58f9f", "#5a6fe0", "#b8389a", "#8f8f2e", "#6fcf9f", "#c9a0dc"),
+)
+_RAMP_STOPS = ("#6d80bd", "#2fb5b0", "#aec92f", "#f5a01e", "#e5384f")
+_LEVELS = 32
+
+
+def _ramp() -> list[str]:
+    stops = np.array([list(bytes.fromhex(stop[1:])) for stop in _RAMP_STOPS])
+    at = np.linspace(0, len(stops) - 1, _LEVELS)
+    mixed = np.stack([np.interp(at, range(len(stops)), channel) for channel in stops.T], 1)
+    return ["#" + row.tobytes().hex() for row in mixed.round().astype(np.uint8)]
+
+
+RAMP = _ramp()
+
+
+@per_graph
+def graph_colourings(graph: Graph) -> dict[str, Colouring]:
+    """Those that need no model, by key. The first is the graph's default."""
+    rows, table = drawn(graph), pd.DataFrame() if graph.item_table is None else graph.item_table
+    names = sorted(
+        table.columns.drop("title", errors="ignore"), key=lambda name: name != "category"
+    )
+    columns = {
+        f"column:{name}": _by_column(str(name), table[name].iloc[rows.items], len(rows.users))
+        for name in names[:MOST_COLUMNS]
+    }
+    degrees = np.r_[graph.user_degrees, graph.item_degrees][rows.nodes]
+    kinds = np.where(rows.nodes < graph.n_users, PLAIN_USER, 0).astype(np.uint8)
+    usual: dict[str, Colouring] = {
+        # Its codes come with each frame.
+        "region": {"title": "Region", "palette": PALETTE, "names": []},
+        "kind": {
+            "title": "User or item",
+            "codes": kinds,
+            "palette": [theme.ITEM],
+            "names": ["Items"],
+        },
+        "degree": _by_number("Degree", np.log1p(degrees), (degrees.min(), degrees.max())),
+    }
+    if rows.small:
+        del usual["region"]
+    first = {key: each for key, each in columns.items() if key == "column:category"}
+    return first | usual | columns
+
+
+@torch.no_grad()
+def by_scores(graph: Graph, scorer: Scorer, device: torch.device, user: int) -> Colouring:
+    rows = drawn(graph)
+    scores = score_rows(scorer, torch.tensor([user], device=device))[0].float().cpu().numpy()
+    scores = scores[rows.items].clip(np.quantile(scores, 0.05))
+    title = f"Score for {theme.shorten(graph.user_ids[user], 16)}"
+    return _of_items(_by_number(title, scores, (scores.min(), scores.max())), len(rows.users))
+
+
+def by_recall(graph: Graph, scorer: Scorer, device: torch.device, held_out: HeldOut) -> Colouring:
+    """How well each user is served. One without a held-out item has no value."""
+    rows = drawn(graph)
+    users = asked = np.intersect1d(held_out.returning_users, rows.users)
+    if len(users) > MOST_SERVED:
+        users = np.sort(np.random.default_rng(0).choice(users, MOST_SERVED, replace=False))
+    lists = top_n(scorer, users, held_out.known.matrix, TOP, graph.item_tie_order, device).items
+    recalls = np.full(len(rows.nodes), np.nan)
+    recalls[rows.row_of[users]] = Evaluation(held_out, users, lists).recalls
+    title = f"Recall@{TOP}" + (f" of {len(users):,} users" if len(users) < len(asked) else "")
+    return _by_number(title, recalls, (0, 1), (0, 1))
+
+
+def _by_column(name: str, values: pd.Series, users: int) -> Colouring:
+    title = name[:1].upper() + name[1:]
+    if name != "category" and pd.api.types.is_numeric_dtype(values) and values.nunique() > 2:
+        numbers = values.to_numpy(float, na_value=np.nan)
+        numbers = np.where(np.isfinite(numbers), numbers, np.nan)
+        ends = tuple(np.nanquantile(numbers, [0.02, 0.98], method="nearest"))
+        return _of_items(_by_number(title, numbers, ends, ends), users)
+    text = values.astype("str")
+    if name != "category":
+        text = text.str.replace(r"\|.*", "", regex=True)  # of several tags, the first
+    common = text.value_counts().index.drop(["Other", ""], errors="ignore")[: len(PALETTE)]
+    codes = common.get_indexer(text).astype(np.uint8)  # −1 wraps round to NO_VALUE
+    found = {"title": title, "codes": codes, "palette": PALETTE, "names": common.tolist()}
+    return _of_items(found | {"others": bool((codes == NO_VALUE).any())}, users)
+
+
+def _by_number(
+    title: str, values: np.ndarray, ends: tuple, span: tuple[float, float] | None = None
+) -> Colouring:
+    """`span` is the range of `values` that the ramp covers, and `ends` is how it is labelled."""
+    least, most = span or (values.min(), values.max())
+    levels = ((values - least) / ((most - least) or 1)).clip(0, 1) * (_LEVELS - 1)
+    codes = np.nan_to_num(levels.round(), nan=NO_VALUE).astype(np.uint8)
+    texts = [f"{end:.0f}" if abs(end) >= 100 else f"{end:.3g}" for end in ends]
+    return {"title": title, "codes": codes, "palette": RAMP, "ends": texts}
+
+
+def _of_items(colouring: Colouring, users: int) -> Colouring:
+    return colouring | {"codes": np.r_[np.full(users, PLAIN_USER, np.uint8), colouring["codes"]]}

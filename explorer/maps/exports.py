@@ -1,0 +1,83 @@
+"""A run's map, to look at in a notebook or to take away."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from explorer.errors import InputError
+from explorer.formats.exports import TABLE_FORMATS, table_bytes, write_file
+from explorer.maps.mapper import Map
+from explorer.maps.page import framed, map_page
+from explorer.maps.pictures import map_png, map_svg
+from explorer.maps.replay import frames_of
+from explorer.maps.settling import settling_of
+from explorer.runs.library import model_title
+from explorer.runs.run import Run
+
+NOTEBOOK_HEIGHT = 620
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RunMap:
+    """A settled map. A notebook shows it as the app does."""
+
+    title: str
+    map: Map
+    earlier: tuple[tuple[str, Map], ...] = ()  # a training's frames, which the HTML plays
+
+    def table(self) -> pd.DataFrame:
+        """A row for each user, then each item: `kind`, `id`, `x`, `y` and `region`."""
+        graph, rows = self.map.graph, self.map.rows
+        names = pd.Series([region.name for region in self.map.regions.regions], dtype="str")
+        return pd.DataFrame(
+            {
+                "kind": np.repeat(["user", "item"], [len(rows.users), len(rows.items)]),
+                "id": graph.user_ids[rows.users].append(graph.item_ids[rows.items]),
+                "x": self.map.points[:, 0],
+                "y": self.map.points[:, 1],
+                "region": names.reindex(self.map.regions.of.astype(int)).array,
+            }
+        )
+
+    def save(self, path: str | Path) -> None:
+        """Write in the format that the file's suffix names: .html, .png, .svg or .parquet."""
+        write_file(self.contents(map_format(path)), path)
+
+    def contents(self, format: str) -> bytes:
+        if format in TABLE_FORMATS:
+            return table_bytes(self.table(), format)
+        if format == "html":
+            return self._page().encode()
+        return {"png": map_png, "svg": map_svg}[format](self.map, self.title)
+
+    def _page(self) -> str:
+        return map_page([*self.earlier, ("Settled" if self.earlier else "", self.map)], self.title)
+
+    def _repr_html_(self) -> str:
+        return framed(self._page(), NOTEBOOK_HEIGHT)
+
+    def __repr__(self) -> str:
+        return f"Map of {self.title}"
+
+
+def map_of(run: Run) -> RunMap:
+    """The map of a run's users and items. It is laid out once, on the model's device.
+
+    Args:
+        run: A trained or opened run, of a model that has embeddings.
+    """
+    flat, graph = settling_of(run.model).work(), run.data
+    assert flat
+    title = run.record.name or model_title(run.settings.model, run.settings.layers)
+    title += f": {graph.n_users:,} users and {graph.n_items:,} items"
+    frames = frames_of(run.model)
+    return RunMap(title, flat, tuple((f"Step {one.step:,}", one.map) for one in frames if one.map))
+
+
+def map_format(path: str | Path) -> str:
+    format = Path(path).suffix.lower().lstrip(".")
+    if format not in ("html", "png", "svg", *TABLE_FORMATS):
+        raise InputError(f'A map is written as .html, .png, .svg or .parquet, not as "{path}".')
+    return format

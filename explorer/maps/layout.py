@@ -1,0 +1,230 @@
+"""A t-SNE layout that follows vectors as they change, on the device that holds them.
+
+Items are tied to their nearest items by cosine. Each user is then put amid the items that they
+score highest. Every call starts from the last one's places, so the map never jumps or flips.
+"""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from explorer.graph.graph import Graph
+from explorer.kernels import devices
+from explorer.kernels.norms import unit_rows
+from explorer.kernels.propagation import Embeddings
+from explorer.maps.forces import MOST_EXACT, Mesh, exact_push, make_room, pull
+from explorer.maps.neighbours import all_nearest, best_of, distances_to, search_blocks
+from explorer.maps.nodes import drawn
+from explorer.maps.projection import principal_plane
+
+NEIGHBOURS = 20
+ANCHORS = 6  # the items amid which a user is put
+STRIDE = 12  # steps in a live frame, and on one mesh
+
+_LIVE_NEIGHBOURS = 10
+_SETTLING_SEARCHES = 5
+# These three go by whether the map is settling.
+_BLOCK = {False: 256, True: 1024}
+_MOST_EXACT_ITEMS = {False: 700, True: 6000}
+_MOST_EXACT_PAIRS = {False: 200_000, True: 40_000_000}
+_OWN_ITEMS = 8
+_RATE, _MOMENTUM = 1.5, 0.9
+_REST = 0.23
+_LONGEST_STEP = 0.06  # of the map's radius
+_GRAVITY = (0.025, 0.095)  # keeps loose islands in view, in a shape that suits a wide screen
+# The pull's strength while islands form, and at rest. t-SNE's own is 1, which parts them less.
+_GATHERING, _SETTLED = 5.0, 1.6
+# Where neighbours share few neighbours, that pull would crush an island and mix up its points. So
+# it is eased while the mean Σq of 3,000 points is above this.
+_MOST_CROWDING, _LEAST_EASED = 38, 0.45
+_DISTINCT = 0.65  # the distance between unit vectors below which they begin to merge
+_COLLAPSING_STEPS = 24
+_STRIDES_TO_GATHER, _STRIDES_TO_SETTLE = 10, 18
+
+
+class Layout:
+    """Places for a graph's drawn nodes. It only reads the vectors, and has its own generator."""
+
+    def __init__(self, graph: Graph, device: torch.device, start: np.ndarray | None = None) -> None:
+        """`start` has a place for each row. Without it, the items start as a random disc."""
+        self.rows, self.device = drawn(graph), device
+        self.generator = devices.seeded_generator(0, device)
+        self.neighbours: Tensor | None = None  # each item's nearest, as positions among the items
+        self.anchors = torch.as_tensor(_own_items(graph), device=device)
+        self._own, self._strides, self._placed = self.anchors, 0, start is not None
+        self._searches = 0
+        users, items = len(self.rows.users), len(self.rows.items)
+        self._first = 0 if self.rows.small else users  # the first row that the forces move
+        count = users + items - self._first
+        self._radius = max(1.0, math.sqrt(count) / 8)  # near the one at which the forces balance
+        self._last_strength = 1.0 if self.rows.small else _SETTLED
+        self._strength = _GATHERING if start is None else self._last_strength
+        random = np.random.default_rng(0)
+        turns = np.exp(2j * np.pi * random.random(count)) * np.sqrt(random.random(count))
+        places = np.stack([1.3 * turns.real, turns.imag])
+        if start is not None:  # the nudge parts points that coincide
+            places = start[self._first :].T + 1e-3 * places
+        self._offsets = self._tensor(random.normal(size=(2, users)) * 0.8 / math.sqrt(items))
+        self._gravity = self._tensor(np.array(_GRAVITY)[:, None])
+        self._ease = self._tensor(np.ones(()))
+        self._crowding: Tensor | None = None
+        self._start_from(self._tensor(places))
+
+    @torch.no_grad()
+    def follow(self, vectors: Embeddings, progress: float) -> None:
+        """Move a frame's worth towards these vectors. `progress` runs from 0 to 1."""
+        self._search(self._drawn(vectors), settling=False)
+        if progress:
+            self._strength = 4 * (1.15 * self._last_strength / 4) ** progress
+            self._stride(self._ties(), cells=1.0)
+            self._placed = True
+
+    def settling(self, vectors: Embeddings) -> Iterator[bool]:
+        """Come to rest, in short spells of work. Each yields whether the points moved."""
+        vectors = self._drawn(vectors)
+        for _ in range(1 if len(vectors.items) <= _MOST_EXACT_ITEMS[True] else _SETTLING_SEARCHES):
+            self._search(vectors, settling=True)
+            yield False
+        if not self._placed:
+            unit = unit_rows(torch.cat(tuple(vectors))[self._first :])
+            flat = principal_plane(unit).project(unit).T
+            self._start_from(flat + 1e-3 * self._points / self._radius)
+            self._placed = True
+        gathering = max(0, _STRIDES_TO_GATHER - self._strides // 2)
+        first = max(self._strength, self._last_strength + 0.2 * gathering)
+        ties, strides = self._ties(), gathering + _STRIDES_TO_SETTLE
+        for stride in range(strides):
+            left = strides - stride
+            done = min(1, stride / (0.5 * strides))
+            self._strength = first * (self._last_strength / first) ** done
+            self._stride(ties, cells=2.6 if left <= 6 else 1.3, rate=min(1, left / 4))
+            if done > 0.9 and self._crowding is not None:
+                most = _MOST_CROWDING * max(0.9, (len(ties[2]) / 3000) ** 0.9)
+                change = (most / self._crowding).pow(0.2).clamp(0.8, 1.08)
+                self._ease = (self._ease * change).clamp(_LEAST_EASED, 1)
+            yield True
+
+    @torch.no_grad()
+    def places(self) -> Tensor:
+        """A row of x and y for each drawn node."""
+        return self._with_users(self._points, scatter=1.0)
+
+    @torch.no_grad()
+    def collapsed_places(self, vectors: Embeddings) -> Tensor:
+        """The same, with neighbours drawn together as far as their directions have become one.
+
+        The forces go by rank, and would give a thousand equal vectors a whole island.
+        """
+        neighbours, weights, _ = self._ties()
+        unit = unit_rows(torch.cat(tuple(self._drawn(vectors)))[self._first :])
+        distances = distances_to(unit, neighbours.T).T
+        pulls = 2 * weights * ((_DISTINCT / (distances + 1e-3)) ** 4 - 1).clamp_(min=0)
+        points = self._points
+        for _ in range(_COLLAPSING_STEPS):
+            pulled = (self._points + (pulls * points[:, neighbours]).sum(1)) / (1 + pulls.sum(0))
+            points = (points + pulled) / 2
+        return self._with_users(points, scatter=(distances.mean() / _DISTINCT).clamp(max=1))
+
+    def _with_users(self, points: Tensor, scatter: Tensor | float) -> Tensor:
+        if self.rows.small:
+            return points.T.clone()
+        # The mean of a user's items may lie in the sea between them. This climbs to the most.
+        anchors = points[:, self.anchors[:, :ANCHORS].T]
+        radius = _radius(self._points).clamp(min=1)
+        users = (anchors.mean(1) + anchors[:, 0]) / 2
+        for _ in range(3):
+            distances = (anchors - users[:, None]).square().sum(0)
+            weights = distances.add_((0.06 * radius) ** 2).pow_(-2)
+            users = (anchors * weights).sum(1) / weights.sum(0)
+        return torch.cat([users + scatter * radius * self._offsets, points], 1).T
+
+    def _tensor(self, values: np.ndarray) -> Tensor:
+        return torch.as_tensor(values, dtype=torch.float32, device=self.device)
+
+    def _start_from(self, places: Tensor) -> None:
+        places = (places - places.mean(1, keepdim=True)).contiguous()
+        self._points = places * (self._radius / _radius(places))
+        self._velocity = torch.zeros_like(self._points)
+
+    def _drawn(self, vectors: Embeddings) -> Embeddings:
+        users, items = (half.detach().to(self.device, torch.float32) for half in vectors)
+        if len(self.rows.nodes) == len(self.rows.row_of):
+            return Embeddings(users, items)
+        return Embeddings(users[self.rows.users], items[self.rows.items])
+
+    def _search(self, vectors: Embeddings, settling: bool) -> None:
+        users, items = vectors
+        count = NEIGHBOURS if settling else _LIVE_NEIGHBOURS
+        count = max(1, min(count, len(items) // (4 if self.rows.small else 2)))
+        if len(items) <= _MOST_EXACT_ITEMS[settling]:
+            self.neighbours = all_nearest(unit_rows(items), count)
+        else:
+            self.neighbours = search_blocks(
+                unit_rows(items), count, _BLOCK[settling], self.neighbours, self.generator
+            )
+        if len(users) * len(items) <= _MOST_EXACT_PAIRS[settling]:
+            self.anchors = best_of(users, items, count if self.rows.small else min(ANCHORS, count))
+            return
+        # A user tries the items near one of their best, and those of a user who shares it.
+        self._searches += 1
+        lead = self.anchors[:, self._searches % self.anchors.shape[1]]
+        order = lead.argsort()
+        alike = torch.empty_like(order).scatter_(0, order, order.roll(1))
+        offered = [self.anchors, self.anchors[alike], self.neighbours[lead]]
+        if settling or self._searches % 4 == 1:
+            offered.append(self._own)
+        self.anchors = best_of(users, items, ANCHORS, torch.cat(offered, 1))
+
+    def _ties(self) -> tuple[Tensor, Tensor, Tensor]:
+        """Each point's neighbours and their weights, by rank, and the sum of its ties' weights."""
+        assert self.neighbours is not None
+        lists = self.neighbours
+        if self.rows.small:
+            lists = torch.cat([self.anchors, lists]) + len(self.rows.users)
+        neighbours = lists.T.contiguous()
+        by_rank = 1 / (torch.arange(len(neighbours), device=self.device) + 2)
+        weights = (by_rank / by_rank.sum() / 2)[:, None].expand_as(neighbours)
+        totals = weights.sum(0).scatter_add_(0, neighbours.flatten(), weights.flatten())
+        return neighbours, weights, totals
+
+    def _stride(self, ties: tuple[Tensor, Tensor, Tensor], cells: float, rate: float = 1) -> None:
+        neighbours, weights, totals = ties
+        points, count = self._points, len(totals)
+        radius = _radius(points)
+        # Under a strong pull, a map without islands would shrink to nothing.
+        points, radius = points / radius.clamp(max=1), radius.clamp(min=1)
+        side = 32 * int(np.clip(round(cells * math.sqrt(count) / 32), 2, 12))
+        push = exact_push if count <= MOST_EXACT else Mesh(points, side)
+        gravity = self._gravity * (4 if self.rows.small else 1) / (1 + radius**2)
+        strength = self._strength * self._ease
+        rates = rate * (0.3 if self.rows.small else _RATE) / strength / totals
+        for _ in range(STRIDE):
+            force = push(points).addcmul_(pull(points, neighbours, weights, _REST), strength)
+            if self.rows.small:
+                force += strength * make_room(points, 1.9 * radius / math.sqrt(count))
+            velocity = self._velocity.mul_(_MOMENTUM).addcmul_(force - gravity * points, rates)
+            velocity /= (torch.hypot(*velocity) / (_LONGEST_STEP * radius)).clamp_(min=1)
+            points += velocity
+        self._points = points - points.mean(1, keepdim=True)
+        self._crowding = push.crowding if isinstance(push, Mesh) else None
+        self._strides += 1
+
+
+def _radius(points: Tensor) -> Tensor:
+    return points.square().sum(0).mean().sqrt().clamp(min=1e-9)
+
+
+def _own_items(graph: Graph) -> np.ndarray:
+    """A few of each drawn user's items, from which the search for their best ones starts."""
+    rows, random = drawn(graph), np.random.default_rng(0)
+    shares = random.random((len(rows.users), _OWN_ITEMS))
+    anywhere = (shares * len(rows.items)).astype(int)
+    if not graph.n_edges:
+        return anywhere
+    degrees = graph.user_degrees[rows.users, None]
+    edges = graph.matrix.indptr[rows.users, None] + (shares * degrees).astype(int)
+    own = rows.row_of[graph.items[edges.clip(max=graph.n_edges - 1)] + graph.n_users]
+    return np.where((degrees > 0) & (own >= 0), own - len(rows.users), anywhere)

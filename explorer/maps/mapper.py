@@ -1,0 +1,120 @@
+"""Maps, and what makes them: live while a model trains, or settled from vectors that are final."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+import torch
+
+from explorer.graph.graph import Graph
+from explorer.graph.ids import Indices
+from explorer.kernels.norms import unit_rows
+from explorer.kernels.propagation import Embeddings
+from explorer.maps.layout import Layout
+from explorer.maps.nodes import Drawn, drawn
+from explorer.maps.projection import Points, principal_plane, turned
+from explorer.maps.regions import FINE, Regions, find_regions
+
+NEAREST = 5
+_ENOUGH_ROWS = 8000  # to find the principal plane, and the spread
+
+
+@dataclass(frozen=True, eq=False)
+class Map:
+    """Places for a graph's drawn nodes, users first, within about 1 of the centre."""
+
+    graph: Graph
+    points: Points = field(repr=False)  # keeping neighbours near
+    pca: Points = field(repr=False)
+    variance: float  # the share that `pca` holds
+    spread: float  # how far the items' directions lie from their mean: 0 once all are alike
+    regions: Regions = field(repr=False)
+    # Only a settled map has these three.
+    places: Regions | None = field(default=None, repr=False)  # smaller regions
+    nearest: Indices | None = field(default=None, repr=False)  # for each item, as rows
+    collapsed: Points | None = field(default=None, repr=False)  # alike vectors drawn as one
+
+    @property
+    def rows(self) -> Drawn:
+        return drawn(self.graph)
+
+    @property
+    def settled(self) -> bool:
+        return self.nearest is not None
+
+
+class Mapper:
+    """Makes maps of one graph, each from the one before. `start` may be of another graph."""
+
+    def __init__(self, graph: Graph, device: torch.device, start: Map | None = None) -> None:
+        self.graph = graph
+        carried = _carried_over(start, graph) if start else None
+        self._pca: Points | None = carried[1] if carried else None
+        self._regions = start.regions if start and _same_nodes(start.graph, graph) else None
+        self._layout = Layout(graph, device, carried[0] if carried else None)
+
+    def follow(self, vectors: Embeddings, progress: float) -> Map:
+        """The next frame of a training that is `progress` done, from 0 to 1."""
+        self._layout.follow(vectors, progress)
+        return self.look(vectors)
+
+    def settling(self, vectors: Embeddings) -> Iterator[bool]:
+        """Short spells of work. After each that yields True, `look` has something new to show."""
+        return self._layout.settling(vectors)
+
+    def settle(self, vectors: Embeddings) -> Map:
+        for _ in self.settling(vectors):
+            pass
+        return self.look(vectors, settled=True)
+
+    @torch.no_grad()
+    def look(self, vectors: Embeddings, settled: bool = False) -> Map:
+        graph, rows, layout = self.graph, drawn(self.graph), self._layout
+        assert layout.neighbours is not None
+        points, neighbours = layout.places().cpu().numpy(), layout.neighbours.cpu().numpy()
+        radius = _radius(points)
+        points = points / radius
+        table = torch.cat(tuple(vectors)).float()
+        plane = principal_plane(_some(table))
+        pca = plane.project(table).cpu().numpy()[rows.nodes]
+        pca = self._pca = turned(pca / _radius(pca), points if self._pca is None else self._pca)
+        unit = unit_rows(_some(vectors.items).float())
+        spread = float((unit - unit.mean(0)).square().sum(1).mean().sqrt())
+        regions = self._regions = find_regions(graph, points, neighbours, before=self._regions)
+        figures = float(plane.variance), spread, regions
+        if not settled:  # a replay holds many
+            return Map(graph, points.astype(np.float16), pca.astype(np.float16), *figures)
+        return Map(
+            *(graph, points, pca, *figures),
+            places=find_regions(graph, points, neighbours, FINE),
+            nearest=neighbours[:, :NEAREST] + len(rows.users),
+            collapsed=layout.collapsed_places(vectors).cpu().numpy() / radius,
+        )
+
+
+def _some(table: torch.Tensor) -> torch.Tensor:
+    return table[:: -(-len(table) // _ENOUGH_ROWS)]
+
+
+def _radius(points: Points) -> float:
+    """A few strays do not shrink the rest."""
+    distances = np.hypot(*points.T)
+    return float(max(np.quantile(distances, 0.999), distances.max() / 3, 1e-12))
+
+
+def _same_nodes(one: Graph, other: Graph) -> bool:
+    same_ids = one.user_ids.equals(other.user_ids) and one.item_ids.equals(other.item_ids)
+    return same_ids and np.array_equal(drawn(one).nodes, drawn(other).nodes)
+
+
+def _carried_over(start: Map, graph: Graph) -> tuple[Points, Points] | None:
+    """Where this graph's nodes were on an earlier map, by id. New ones start at its centre."""
+    old, rows = start.graph, drawn(graph)
+    users = old.user_ids.get_indexer(graph.user_ids[rows.users])
+    items = old.item_ids.get_indexer(graph.item_ids[rows.items])
+    nodes = np.r_[users, np.where(items < 0, -1, items + old.n_users)]
+    was = np.where(nodes < 0, -1, start.rows.row_of[nodes])
+    if np.mean(was[len(users) :] >= 0) < 0.5:
+        return None
+    kept = (was >= 0)[:, None].astype(np.float32)
+    return start.points[was] * kept, start.pca[was] * kept

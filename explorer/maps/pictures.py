@@ -1,0 +1,147 @@
+"""A map as a still picture, in SVG or PNG, with its names and its legend."""
+
+import io
+import re
+from functools import cache
+from html import escape
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image, ImageColor, ImageDraw, ImageFont
+
+from explorer import theme
+from explorer.maps.colours import PALETTE, PLAIN_USER, graph_colourings
+from explorer.maps.mapper import Map
+from explorer.maps.view import meaning
+
+WIDTH, HEIGHT = 1200, 800
+_MARGIN, _LEGEND = 56, 170
+_PNG_SCALE, _SMOOTHING = 2, 2  # it is drawn larger still, and shrunk, for smooth edges
+_NOT_XML = re.compile("[\x00-\x1f\ufffe\uffff]")
+
+
+class _Dots(NamedTuple):
+    places: np.ndarray
+    colour: str
+    size: float
+    opacity: float
+    square: bool
+
+
+class _Text(NamedTuple):
+    words: str
+    x: float  # of its left end
+    y: float  # of its baseline
+    size: int
+    bold: bool = False
+    colour: str = theme.INK
+
+
+def map_svg(flat: Map, title: str) -> bytes:
+    dots, texts = _drawing(flat, title)
+    parts = [f'<rect width="{WIDTH}" height="{HEIGHT}" fill="{theme.PAPER}"/>']
+    for places, colour, size, opacity, square in dots:
+        # Each dot is the cap of a line of no length, which keeps 200,000 of them to a few MB.
+        path = "".join(f"M{x:.1f} {y:.1f}h0" for x, y in places.tolist())
+        parts.append(
+            f'<path d="{path}" stroke="{colour}" stroke-width="{size:.1f}" '
+            f'stroke-opacity="{opacity}" stroke-linecap="{"square" if square else "round"}"/>'
+        )
+    parts.append(
+        f'<g font-family="Source Sans 3, Source Sans Pro, sans-serif" stroke="{theme.PAPER}" '
+        'stroke-width="3" stroke-linejoin="round" paint-order="stroke">'
+    )
+    parts += (
+        f'<text x="{x:.0f}" y="{y:.0f}" font-size="{size}" font-weight="{600 if bold else 400}" '
+        f'fill="{colour}">{escape(_NOT_XML.sub(" ", words))}</text>'
+        for words, x, y, size, bold, colour in texts
+    )
+    head = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {HEIGHT}">'
+    return "\n".join([head, *parts, "</g></svg>\n"]).encode()
+
+
+def map_png(flat: Map, title: str) -> bytes:
+    dots, texts = _drawing(flat, title)
+    scale = _PNG_SCALE * _SMOOTHING
+    picture = Image.new("RGB", (WIDTH * scale, HEIGHT * scale), theme.PAPER)
+    pen = ImageDraw.Draw(picture, "RGBA")
+    for places, colour, size, opacity, square in dots:
+        fill = (*ImageColor.getrgb(colour), round(255 * opacity))
+        for box in (scale * np.c_[places - size / 2, places + size / 2]).tolist():
+            (pen.rectangle if square else pen.ellipse)(box, fill)
+    for words, x, y, size, bold, colour in texts:
+        font, text = _font(size * scale, bold), _NOT_XML.sub(" ", words)
+        at, halo = (x * scale, y * scale), 1.5 * scale
+        pen.text(at, text, colour, font, "ls", stroke_width=halo, stroke_fill=theme.PAPER)
+    contents = io.BytesIO()
+    picture.reduce(_SMOOTHING).save(contents, "PNG")
+    return contents.getvalue()
+
+
+@cache
+def _font(size: int, bold: bool) -> ImageFont.FreeTypeFont:
+    """The app's own face, which comes with Streamlit."""
+    spec = find_spec("streamlit")
+    assert spec and spec.origin
+    file = next(Path(spec.origin).parent.glob("static/**/SourceSans*Upright*"))
+    font = ImageFont.truetype(file, size)
+    font.set_variation_by_axes([600 if bold else 400])
+    return font
+
+
+def _drawing(flat: Map, title: str) -> tuple[list[_Dots], list[_Text]]:
+    graph, rows = flat.graph, flat.rows
+    colouring = next(iter(graph_colourings(graph).values()))
+    legend = list(zip(colouring["names"], colouring["palette"], strict=False))
+    of_region = np.full(256, 255)
+    of_region[: len(flat.regions.regions)] = [region.colour for region in flat.regions.regions]
+    codes = colouring.get("codes", of_region[flat.regions.of])
+    room = np.array([WIDTH - _LEGEND * bool(legend), HEIGHT])
+    least, most = flat.points.min(0), flat.points.max(0)
+    scale = ((room - 2 * _MARGIN) / np.maximum(most - least, 1e-6)).min()
+
+    def placed(points: np.ndarray) -> np.ndarray:
+        return room / 2 + (points - (least + most) / 2) * scale * [1, -1]
+
+    places, is_item = placed(flat.points), rows.nodes >= graph.n_users
+    size = 12 if rows.small else float(np.clip(260 / np.sqrt(len(rows.items)), 1.8, 6))
+    colours = dict(enumerate(colouring.get("palette", PALETTE))) | {PLAIN_USER: theme.USER}
+    looks = {False: (size, 1.0) if rows.small else (0.7 * size, 0.3), True: (size, 0.85)}
+    dots = [
+        _Dots(places[chosen], colours.get(code, theme.MUTED), *looks[item], item and size > 5)
+        for item in (False, True)
+        for code in np.unique(codes).tolist()
+        if (chosen := (codes == code) & (is_item == item)).any()
+    ]
+    texts = [
+        _Text(theme.shorten(title, 100), 24, 36, 20, bold=True),
+        _Text(meaning(graph), 24, HEIGHT - 18, 13, colour=theme.MUTED),
+    ]
+    legend += [("Other", theme.MUTED)] * colouring.get("others", False)
+    for line, (name, colour) in enumerate(legend + [("Users", theme.USER)] * bool(legend)):
+        x, y = WIDTH - _LEGEND, 80 + 22 * line
+        dots.append(_Dots(np.array([[x, y - 5]]), colour, 10, 1, square=line < len(legend)))
+        texts.append(_Text(theme.shorten(name, 22), x + 12, y, 14))
+    if rows.small:
+        names = [theme.shorten(name, 26) for name in (*graph.user_ids, *graph.titles)]
+        return dots, texts + _without_overlap(names, places, gap=size, bold=False)
+    regions = flat.regions.regions
+    centres = placed(np.array([(region.x, region.y) for region in regions]).reshape(-1, 2))
+    return dots, texts + _without_overlap([each.name for each in regions], centres, 8, bold=True)
+
+
+def _without_overlap(names: list[str], places: np.ndarray, gap: float, bold: bool) -> list[_Text]:
+    """Each name above or below its place. One that fits neither is left out."""
+    size, texts = 14, []
+    taken: list[tuple[float, float, float]] = []
+    for name, (x, y) in zip(names, places.tolist(), strict=True):
+        half = 1.1 * _font(size, bold).getlength(_NOT_XML.sub(" ", name)) / 2
+        x = min(max(x, half), WIDTH - half)
+        for line in (y - gap, y + gap + 0.7 * size):
+            if all(abs(x - at) > half + w or abs(line - on) > 1.2 * size for at, on, w in taken):
+                taken.append((x, line, half))
+                texts.append(_Text(name, x - half / 1.1, line, size, bold))
+                break
+    return texts

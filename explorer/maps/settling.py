@@ -1,0 +1,92 @@
+"""The settled map of a model that no longer changes, worked out in short spells."""
+
+import math
+import time
+from threading import Lock
+from weakref import WeakKeyDictionary
+
+import torch
+
+from explorer.errors import InputError
+from explorer.kernels.propagation import Embeddings
+from explorer.maps.mapper import Map, Mapper
+from explorer.recommenders.base import Recommender
+
+
+class Settling:
+    """Whoever looks at it does the work, so no thread runs for a map that nobody sees."""
+
+    def __init__(self, mapper: Mapper, vectors: Embeddings) -> None:
+        self.vectors = vectors.map(lambda half: half.float().cpu())
+        self.map: Map | None = None  # the latest
+        self._work = mapper, vectors, mapper.settling(vectors)
+        self._lock = Lock()
+
+    @property
+    def done(self) -> bool:
+        return self.map is not None and self.map.settled
+
+    def work(self, seconds: float = math.inf) -> Map | None:
+        """Go on for about this long. There is no map until the neighbours are found."""
+        deadline = time.monotonic() + seconds
+        with self._lock:
+            if self.done:
+                return self.map
+            mapper, vectors, spells = self._work
+            for moved in spells:
+                if time.monotonic() >= deadline:
+                    self.map = mapper.look(vectors) if moved else None
+                    return self.map
+            self.map = mapper.look(vectors, settled=True)
+            del self._work
+        return self.map
+
+
+_settlings: WeakKeyDictionary[Recommender, Settling] = WeakKeyDictionary()
+
+
+def settling_of(
+    model: Recommender, start: Map | None = None, mapper: Mapper | None = None
+) -> Settling:
+    """The model's one map, which every page and export shows. The others say how it begins."""
+    if model not in _settlings:
+        _settlings[model] = fresh_settling(model, start, mapper)
+    return _settlings[model]
+
+
+@torch.no_grad()
+def fresh_settling(
+    model: Recommender, start: Map | None = None, mapper: Mapper | None = None
+) -> Settling:
+    vectors = model.embeddings()
+    if vectors is None:
+        raise InputError(f"{model.card.title} has no embeddings, and so no map.")
+    return Settling(mapper or Mapper(model.graph, model.device, start), vectors)
+
+
+class Series:
+    """Maps of several models of one graph, each begun from its neighbour's so that they match."""
+
+    def __init__(self, models: list[Recommender], first: int = 0, start: Map | None = None) -> None:
+        self.models, self.first = models, first
+        self.settlings: list[Settling | None] = [None] * len(models)
+        self.settlings[first] = settling_of(models[first], start)
+
+    @property
+    def maps(self) -> list[Map | None]:
+        return [settling.map if settling else None for settling in self.settlings]
+
+    @property
+    def done(self) -> bool:
+        return all(settling and settling.done for settling in self.settlings)
+
+    def work(self, seconds: float = math.inf) -> None:
+        deadline = time.monotonic() + seconds
+        for place in sorted(range(len(self.models)), key=lambda place: abs(place - self.first)):
+            settling = self.settlings[place]
+            if settling is None:
+                beside = self.maps[place - 1 if place > self.first else place + 1]
+                settling = self.settlings[place] = fresh_settling(self.models[place], beside)
+            settling.work(deadline - time.monotonic())
+            if not settling.done:
+                return

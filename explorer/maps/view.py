@@ -1,0 +1,65 @@
+"""Maps as the browser's component takes them: names and colours once, and bytes for each frame."""
+
+from typing import Any
+
+import numpy as np
+
+from explorer.graph.graph import Graph
+from explorer.maps.colours import graph_colourings
+from explorer.maps.mapper import Map
+from explorer.maps.nodes import drawn
+
+LAYOUTS = {"neighbours": "Neighbours", "pca": "PCA"}
+UNIT = 10_000  # a place travels as two 16-bit numbers of these parts of the map's radius
+
+
+def graph_data(graph: Graph, users: bool = True) -> dict[str, Any]:
+    """What every frame of this graph shares. Without `users`, they are left off the map."""
+    rows = drawn(graph)
+    first = 0 if users else len(rows.users)
+    names = graph.user_ids[rows.users[first:]].tolist() + graph.titles[rows.items].tolist()
+    titled = not graph.titles.equals(graph.item_ids)
+    colourings = {
+        key: each | ({"codes": each["codes"][first:]} if "codes" in each else {})
+        for key, each in graph_colourings(graph).items()
+    }
+    return {
+        "graph": graph.digest,
+        "users": len(rows.users) - first,
+        "names": names,
+        "itemIds": graph.item_ids[rows.items].tolist() if titled else None,
+        "degrees": np.r_[graph.user_degrees, graph.item_degrees][rows.nodes[first:]],
+        "colourings": colourings,
+        "small": rows.small,
+    }
+
+
+def frame_data(
+    flat: Map, layout: str = "neighbours", *, shrink: bool = False, users: bool = True
+) -> dict[str, Any]:
+    """With `shrink`, vectors that collapse are seen to: alike ones merge, and size is spread."""
+    first = 0 if users else len(flat.rows.users)
+    points = flat.collapsed if shrink and flat.collapsed is not None else flat.points
+    points = (flat.pca if layout == "pca" else points)[first:].astype(np.float32)
+    named = layout != "pca"  # on that plane, regions lie on top of each other
+    fine = flat.places.regions if flat.places and named else []
+    return {
+        "points": (points * UNIT).round().astype(np.int16),
+        "size": flat.spread if shrink else None,
+        "regionOf": flat.regions.of[first:],
+        "regions": flat.regions.regions,
+        "places": fine,
+        "named": named,
+        "variance": flat.variance,
+    }
+
+
+def meaning(graph: Graph, layout: str = "neighbours", variance: float | None = None) -> str:
+    """What distances do and do not mean, and what is left out."""
+    rows, text = drawn(graph), "Near points are alike. Long distances and island sizes mean little."
+    if layout == "pca":
+        held = "" if variance is None else f": {variance:.0%} of the variance"
+        text = f"The two widest directions{held}. Far points differ; near ones may too."
+    if len(rows.nodes) < len(rows.row_of):
+        text += f" A sample: {len(rows.nodes):,} of {len(rows.row_of):,} nodes."
+    return text

@@ -1,0 +1,130 @@
+"""What is kept of a training as it runs: its curves, and the model as it stood at some steps."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple, Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from explorer.errors import InputError
+from explorer.graph.graph import Graph
+from explorer.graph.held_out import HeldOut
+from explorer.graph.ids import Indices
+from explorer.kernels.propagation import Embeddings
+from explorer.kernels.ranking import NO_ITEM, Scorer, top_n
+from explorer.recommenders.base import GradientRecommender, Recommender
+from explorer.training.loop import Check, Progress
+from explorer.training.metrics import VALIDATION_USERS, evaluate, evaluate_popularity
+
+MOST_LOSSES = 400
+DEEPEST_RANK = 1000
+LARGEST_NORM = 1e18  # beyond it, scores overflow
+
+
+class Listing(NamedTuple):
+    items: Indices
+    scores: np.ndarray
+    held_out: dict[int, int | None]  # each validation item's rank from 1, if within DEEPEST_RANK
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """The model as it stood after a step. Later steps do not change it."""
+
+    step: int
+    graph: Graph
+    scorer: Scorer
+    device: torch.device
+    vectors: Embeddings | None  # on the CPU
+    size: int  # in bytes
+
+    @classmethod
+    @torch.no_grad()
+    def take(cls, model: Recommender, step: int) -> tuple[Self, Embeddings | None]:
+        """The snapshot, and the final vectors where the model holds them."""
+        scorer, device = model.scorer(), model.device
+        final = scorer if isinstance(scorer, Embeddings) else model.embeddings()
+        vectors = final and final.map(lambda half: half.float().cpu())
+        held = list(vectors or ())
+        if not all(half.norm() < LARGEST_NORM for half in held):
+            raise InputError("Training diverged. Lower the learning rate.")
+        if vectors and isinstance(scorer, Embeddings):
+            scorer, device = partial(_dot_products, vectors), torch.device("cpu")
+        elif isinstance(model, GradientRecommender):  # its scorer would follow the live weights
+            twin = type(model)(model.graph, model.settings, device)
+            twin.load_state_dict(model.state_dict())
+            scorer = twin.eval().scorer()
+            held += twin.state_dict().values()
+        size = sum(part.nbytes for part in held)
+        return cls(step, model.graph, scorer, device, vectors, size), final
+
+    def listing(self, user: int, n: int, validation: HeldOut | None = None) -> Listing:
+        """The user's best n items outside the training graph."""
+        hidden = validation.targets.history(user).tolist() if validation else []
+        depth, graph = DEEPEST_RANK if hidden else n, self.graph
+        items, scores = top_n(
+            self.scorer, np.array([user]), graph.matrix, depth, graph.item_tie_order, self.device
+        )
+        items, scores = items[items != NO_ITEM], scores[items != NO_ITEM]
+        ranks = {item: rank for rank, item in enumerate(items.tolist(), 1)}
+        return Listing(items[:n], scores[:n], {item: ranks.get(item) for item in hidden})
+
+
+class Recording:
+    """One thread writes it while others read, so its lists are replaced or appended to."""
+
+    def __init__(self) -> None:
+        self.losses: list[tuple[int, float]] = []  # each is a mean over a few steps
+        self.checks: list[Check] = []  # those that choose the weights to keep
+        self.curve: list[Check] = []  # those, and any taken in spare time
+        self.validation: HeldOut | None = None
+        self.popularity: Check | None = None
+        self.step = self.total = 0
+        self._unread: list[Tensor] = []
+
+    def note(self, progress: Progress) -> None:
+        """Take in one step. This is cheap, and leaves a GPU running."""
+        if progress.step == 0 and progress.validation:
+            self.validation = progress.validation
+            line = evaluate_popularity(progress.model.graph, self.validation, VALIDATION_USERS)
+            self.popularity = Check(0, line.recall, line.ndcg)
+        self.step, self.total = progress.step, progress.total
+        if progress.loss is not None:
+            self._unread.append(progress.loss)
+        if progress.check:
+            self.checks.append(progress.check)
+            self.curve.append(progress.check)
+        cheap_to_read = progress.model.device.type == "cpu"
+        if len(self._unread) >= (self.total / MOST_LOSSES if cheap_to_read else MOST_LOSSES):
+            self._read_losses()
+
+    def validate(self, model: Recommender) -> None:
+        """Add a point to the curve at this step. It steers nothing."""
+        if self.validation and not (self.curve and self.curve[-1].step == self.step):
+            scores = evaluate(model, self.validation, most_users=VALIDATION_USERS)
+            self.curve.append(Check(self.step, scores.recall, scores.ndcg))
+
+    def _read_losses(self) -> None:
+        if self._unread:
+            losses = [*self.losses, (self.step, torch.stack(self._unread).mean().item())]
+            if len(losses) > MOST_LOSSES:
+                del losses[least_missed([step for step, _ in losses])]
+            self.losses = losses
+            self._unread = []
+
+
+def least_missed(steps: list[int], keep: int = -1) -> int:
+    """Where a removal leaves the smallest gap. Most happens early, so early gaps count more."""
+    roots = np.sqrt(steps)
+    gaps = np.where(np.equal(steps[1:-1], keep), np.inf, roots[2:] - roots[:-2])
+    return 1 + int(gaps.argmin())
+
+
+def _dot_products(vectors: Embeddings, users: Tensor) -> Tensor:
+    """One user's in one thread: a second pool of them would stall the training being shown."""
+    if len(users) > 1:
+        return vectors.users[users] @ vectors.items.T
+    chosen = vectors.users[users].numpy()
+    return torch.from_numpy(np.einsum("ud,id->ui", chosen, vectors.items.numpy()))

@@ -1,0 +1,86 @@
+"""Explore's maps: the whole graph, the small one under the list, and one for each depth."""
+
+from typing import Any
+
+import streamlit as st
+
+from explorer.explanation.layers import Probe
+from explorer.graph.held_out import HeldOut
+from explorer.recommenders.registry import card
+from explorer.training.metrics import TOP, VALIDATION_USERS, evaluate
+from explorer.ui.pages.explore import choices, inputs
+from explorer.ui.pages.explore.scene import HEIGHT, Scene
+from explorer.ui.widgets.map import Panel, settled_maps
+
+LISTED = 10
+
+
+def show_map(scene: Scene) -> None:
+    _one_map(scene, LISTED, key="whole_map", height=HEIGHT, on_why=_open_why)
+
+
+def show_small_map(scene: Scene, height: int) -> None:
+    _one_map(scene, len(scene.top[0]), key="map", height=height, compact=True)
+
+
+def show_depth_maps(scene: Scene, probes: dict[int, tuple[Probe, str]], **looks: Any) -> None:
+    """`probes` has each depth's model, and a few words on where it comes from."""
+    held_out, panels = _validation(scene), []
+    side_by_side = looks["arrange"] == "side"
+    for depth, (probe, basis) in probes.items():
+        notes = [] if side_by_side else [basis]
+        if held_out:
+            notes.append(f"Recall@{TOP} {_recall(probe, held_out, depth):.3f}")
+        listed = _listed(scene, probe, len(scene.top[0]) if side_by_side else LISTED)
+        panels.append(
+            Panel.of(probe.model, title=f"K = {depth}", note=" · ".join(notes), listed=listed)
+        )
+    depths = list(probes)
+    first = depths.index(min(depths, key=lambda depth: abs(depth - scene.layers)))
+    models = [probe.model for probe, _ in probes.values()]
+    shared = _shared(scene) | {"on_why": _open_why}
+    settled_maps(models, panels, key="depth_maps", first=first, at=first, **shared, **looks)
+
+
+def _one_map(scene: Scene, listed: int, **looks: Any) -> None:
+    probe = scene.probe
+    if probe is None or probe.vectors is None:
+        st.caption(card(scene.model).no_map or "The map appears once there are trained vectors.")
+        return
+    panel = Panel.of(probe.model, listed=_listed(scene, probe, listed))
+    settled_maps([probe.model], [panel], **_shared(scene), **looks)
+
+
+def _shared(scene: Scene) -> dict[str, Any]:
+    on_user = scene.centre is None or scene.centre == scene.user
+    return {
+        "item": scene.asked if on_user else (scene.centre or 0) - scene.graph.n_users,
+        "layers": scene.hops_passed,
+        "shrink": inputs.mix_kind() != "model",
+        "held_out": _validation(scene),
+        "on_select": lambda: choices.choose("centre", None),
+    }
+
+
+def _listed(scene: Scene, probe: Probe, count: int) -> list[int]:
+    if scene.user is None or scene.user_is_cold:
+        return scene.top[0].tolist()
+    return probe.top(scene.user, count)[0].tolist()
+
+
+def _validation(scene: Scene) -> HeldOut | None:
+    """Never the test edges, since a depth may be chosen by what is seen here."""
+    run = scene.run
+    return run.split.validation if run and run.split and not run.record.refitted else None
+
+
+def _recall(probe: Probe, held_out: HeldOut, depth: int) -> float:
+    def score() -> float:
+        return evaluate(probe.model, held_out, most_users=VALIDATION_USERS).recall
+
+    return choices.remembered(f"recall {depth}", (probe, held_out), score)
+
+
+def _open_why() -> None:
+    choices.choose("centre", None)
+    choices.open_panel("why")

@@ -1,0 +1,221 @@
+// One map's canvases. Side by side, panels share their view's camera and selection.
+
+import { html } from "../dom.js";
+import { drawDots, drawGlow } from "./dots.js";
+import { listen } from "./gestures.js";
+import { drawPaths } from "./hops.js";
+import { Labels } from "./labels.js";
+import { drawMarks } from "./marks.js";
+
+const REACH = 12; // pixels within which a dot answers the pointer
+
+export class Panel {
+  labels = new Labels();
+  area = { w: 0, h: 0 };
+  scene = null;
+  places = new Float32Array();
+  pointer = null; // kept, since dots move under a pointer that rests
+  loop = null; // the lasso, while it is drawn
+
+  constructor(view) {
+    this.view = view;
+    this.glow = html("canvas");
+    this.canvas = html("canvas", { role: "img" });
+    this.pen = this.canvas.getContext("2d", { willReadFrequently: true });
+    this.tip = html("div", { class: "map-tip", hidden: true });
+    this.waiting = html("p", { class: "map-waiting" }, "Finding neighbours…");
+    this.stage = html(
+      "div",
+      { class: "map-stage" },
+      this.glow,
+      this.canvas,
+      this.waiting,
+      this.tip,
+    );
+    this.heading = html("header");
+    this.element = html("section", { class: "map-panel" }, this.heading, this.stage);
+    listen(this, view);
+    this.resizing = new ResizeObserver(([{ contentRect }]) => {
+      this.area = { w: Math.floor(contentRect.width), h: Math.floor(contentRect.height) };
+      view.paint();
+    });
+    this.resizing.observe(this.stage);
+  }
+
+  destroy() {
+    this.resizing.disconnect();
+    this.element.remove();
+  }
+
+  title({ title, note, size }) {
+    const spread = size === null || size === undefined ? "" : `spread ${size.toFixed(2)}`;
+    const text = [note, spread].filter(Boolean).join(" · ");
+    this.heading.replaceChildren(html("b", {}, title), html("span", { title: text }, text));
+    this.heading.hidden = !title && !text;
+  }
+
+  fit([left, bottom, right, top]) {
+    const { w, h } = this.area;
+    const [across, down] = this.view.data.fixed.small
+      ? [0.15 * w, Math.min(44, h / 6)]
+      : [Math.min(56, w / 12), Math.min(44, h / 10)];
+    const scale = Math.min(
+      (w - across) / (right - left + 1e-3),
+      (h - down) / (top - bottom + 1e-3),
+    );
+    return { x: (left + right) / 2, y: (bottom + top) / 2, scale: Math.max(1, Math.min(scale, w)) };
+  }
+
+  paint(bounds) {
+    const { view, scene, frame, pen, labels, area } = this;
+    this.waiting.hidden = Boolean(scene);
+    this.glow.hidden = this.canvas.hidden = !scene;
+    if (!scene || !area.w || !area.h) return;
+    const { fixed } = view.data;
+    const whole = this.fit(bounds);
+    this.camera = view.camera ?? whole;
+    const { x, y, scale } = this.camera;
+    const zoom = scale / whole.scale;
+    const [left, top] = [area.w / 2 - x * scale, area.h / 2 + y * scale];
+    const toPixels = (across, up) => [left + across * scale, top - up * scale];
+    const { points } = scene;
+    if (this.places.length !== points.length) this.places = new Float32Array(points.length);
+    const { places } = this;
+    for (let at = 0; at < points.length; at += 2) {
+      places[at] = left + points[at] * scale;
+      places[at + 1] = top - points[at + 1] * scale;
+    }
+    this.paintDots(whole.scale, zoom);
+
+    if (frame.size !== null && scene.size < 0.9) {
+      Object.assign(pen, { strokeStyle: view.look.muted, lineWidth: 1, globalAlpha: 0.5 });
+      const radii = [bounds[2] - bounds[0], bounds[3] - bounds[1]].map(
+        (side) => (side * scale) / 2,
+      );
+      pen.setLineDash([3, 4]);
+      pen.beginPath();
+      pen.ellipse(...toPixels(whole.x, whole.y), ...radii, 0, 0, 2 * Math.PI);
+      pen.stroke();
+      pen.setLineDash([]);
+    }
+    if (view.hops) drawPaths(pen, view.hops, view.hopTime, places);
+    labels.begin(pen, area, view.look);
+    const { diameter } = this;
+    for (let row = 0; fixed.small && row < fixed.names.length; row++) {
+      labels.reserve(places[2 * row], places[2 * row + 1], diameter / 2 - 1);
+    }
+    const marked = drawMarks(this, view, frame, zoom);
+    for (const [row, [text, gap, style]] of marked) {
+      labels.name(text, places[2 * row], places[2 * row + 1], gap, style);
+    }
+    const inView = (most) => this.inView(most, marked);
+    labels.fill({ scene, places, toPixels, scale, zoom, inView, fixed, diameter });
+    if (this.loop) {
+      Object.assign(pen, {
+        strokeStyle: view.look.accent,
+        fillStyle: `${view.look.accent}22`,
+        lineWidth: 1.5,
+      });
+      pen.beginPath();
+      for (const corner of this.loop) pen.lineTo(...corner);
+      pen.closePath();
+      pen.fill();
+      pen.stroke();
+    }
+    this.hover(this.pointer);
+  }
+
+  paintDots(radius, zoom) {
+    const { view, canvas, area, places, pen } = this;
+    const { users, names, small } = view.data.fixed;
+    const ratio = view.ratio ?? Math.min(2, devicePixelRatio);
+    const [width, height] = [area.w, area.h].map((side) => Math.round(side * ratio));
+    if (this.image?.width !== width || this.image.height !== height) {
+      this.image = new ImageData(width, height);
+      Object.assign(canvas, { width, height });
+      canvas.style.width = `${area.w}px`; // whole pixels keep the names sharp
+      canvas.style.height = `${area.h}px`;
+    }
+    const { colours, usersOnTop } = view.coloursOf(this.frame);
+    this.colours = colours;
+    const spacing = radius / Math.sqrt(names.length - users);
+    const usual = Math.min(Math.max(0.6 * spacing, 1.35), 2.5 + radius / 140);
+    this.diameter = small ? Math.min(11, area.w / 30) : Math.min(10, usual * Math.sqrt(zoom));
+    const { diameter } = this;
+    const forUsers = small || usersOnTop || view.hops ? 1 : 0.7;
+    const groups = [
+      { first: 0, last: users, diameter: Math.max(1.1, forUsers * diameter), square: false },
+      { first: users, last: names.length, diameter, square: diameter >= 4.5 },
+    ];
+    if (usersOnTop) groups.reverse();
+    this.image.data.fill(0);
+    for (const group of groups) drawDots(this.image, ratio, places, colours, group);
+    pen.putImageData(this.image, 0, 0);
+    pen.setTransform(ratio, 0, 0, ratio, 0, 0);
+    this.glow.hidden = small;
+    if (small) return;
+    const { first, last } = groups[1];
+    const strength = (view.look.dark ? 0.62 : 0.5) / Math.max(1, zoom / 2);
+    const density = (1.1 * (last - first)) / (radius * zoom) ** 2;
+    drawGlow(this.glow, area, places, colours, { first, last, usual: density, strength });
+  }
+
+  isShown(row) {
+    const [x, y] = [this.places[2 * row], this.places[2 * row + 1]];
+    return this.colours[row] && x >= 0 && y >= 0 && x <= this.area.w && y <= this.area.h;
+  }
+
+  // Up to `most` rows: items by popularity, and then users.
+  inView(most, apartFrom) {
+    const rows = [];
+    for (const row of this.view.byPopularity) {
+      if (this.isShown(row) && !apartFrom.has(row) && rows.push(row) >= most) break;
+    }
+    return rows;
+  }
+
+  nearest({ offsetX, offsetY }) {
+    const { places, colours } = this;
+    const { users, small } = this.view.data.fixed;
+    let [best, least] = [null, REACH];
+    for (let row = 0; this.scene && row < places.length / 2; row++) {
+      const across = places[2 * row] - offsetX;
+      if (across > REACH || across < -REACH || !colours[row]) continue;
+      // Items are drawn over the users, and so answer first.
+      const distance =
+        Math.hypot(across, places[2 * row + 1] - offsetY) + (row < users && !small ? 3 : 0);
+      if (distance <= least) [best, least] = [row, distance];
+    }
+    return best;
+  }
+
+  hover(pointer) {
+    this.pointer = pointer;
+    const row = pointer && this.nearest(pointer);
+    this.tip.hidden = row === null;
+    this.canvas.classList.toggle("pointing", row !== null);
+    if (row === null) return;
+    const { names } = this.view.data.fixed;
+    this.tip.replaceChildren(html("b", {}, names[row]), html("span", {}, this.view.about(row)));
+    const [x, y] = this.places.subarray(2 * row, 2 * row + 2);
+    const left = Math.max(0, Math.min(x + 10, this.area.w - this.tip.offsetWidth));
+    const top = y + 56 > this.area.h ? y - 50 : y + 10;
+    this.tip.style.translate = `${left}px ${top}px`;
+  }
+
+  // The shown rows inside the lasso, by counting the edges that a ray crosses.
+  caught() {
+    const { loop, places } = this;
+    const edges = loop.map((corner, at) => [...corner, ...loop.at(at - 1)]);
+    return [...this.view.byPopularity].filter((row) => {
+      const [x, y] = [places[2 * row], places[2 * row + 1]];
+      let inside = false;
+      for (const edge of this.isShown(row) ? edges : []) {
+        if (edge[1] > y === edge[3] > y) continue;
+        if (x < edge[0] + ((y - edge[1]) / (edge[3] - edge[1])) * (edge[2] - edge[0]))
+          inside = !inside;
+      }
+      return inside;
+    });
+  }
+}

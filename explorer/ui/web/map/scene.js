@@ -1,0 +1,63 @@
+// A scene is one frame's places and region names, in units of the map's radius. Two can be blended.
+
+const UNIT = 10_000;
+const scenes = new WeakMap();
+
+export function sceneOf(frame) {
+  if (!scenes.has(frame)) {
+    const size = frame.size ?? 1;
+    const points = new Float32Array(frame.points.length);
+    const bounds = [Infinity, Infinity, -Infinity, -Infinity]; // of the map at its full size
+    for (let at = 0; at < points.length; at++) {
+      const value = frame.points[at] / UNIT;
+      points[at] = value * size;
+      if (value < bounds[at & 1]) bounds[at & 1] = value;
+      if (value > bounds[2 + (at & 1)]) bounds[2 + (at & 1)] = value;
+    }
+    const named = (regions) =>
+      (frame.named ? regions : []).map(([name, x, y, height, count]) => {
+        return { name, count, x: x * size, y: y * size, height: height * size, opacity: 1 };
+      });
+    const limited = bounds.map((value) => Math.max(-1.1, Math.min(1.1, value)));
+    const [regions, places] = [named(frame.regions), named(frame.places)];
+    scenes.set(frame, { points, size, bounds: limited, regions, places });
+  }
+  return scenes.get(frame);
+}
+
+export function blend(from, to, share) {
+  if (share >= 1 || from === to) return to;
+  if (share <= 0) return from;
+  const between = (a, b) => a + (b - a) * share;
+  const points = new Float32Array(to.points.length);
+  const [starts, ends] = [from.points, to.points];
+  for (let at = 0; at < ends.length; at++)
+    points[at] = starts[at] + (ends[at] - starts[at]) * share;
+  const leaving = new Map(from.regions.map((region) => [region.name, region]));
+  const regions = to.regions.map((region) => {
+    const was = leaving.get(region.name);
+    // A name that passes to another island fades in there, and does not fly across.
+    if (!was || Math.hypot(was.x - region.x, was.y - region.y) > 0.4) {
+      return { ...region, opacity: Math.max(0, 2 * share - 1) };
+    }
+    leaving.delete(region.name);
+    const moving = ["x", "y", "height", "opacity"].map((key) => [
+      key,
+      between(was[key], region[key]),
+    ]);
+    return { ...region, ...Object.fromEntries(moving) };
+  });
+  for (const was of leaving.values()) regions.push({ ...was, opacity: was.opacity - 2 * share });
+  return {
+    points,
+    size: between(from.size, to.size),
+    bounds: to.bounds.map((value, side) => between(from.bounds[side], value)),
+    regions: regions.filter(({ opacity }) => opacity > 0).sort((a, b) => b.count - a.count),
+    places: [],
+  };
+}
+
+export const boundsOfAll = (all) =>
+  [0, 1, 2, 3].map((side) =>
+    Math[side < 2 ? "min" : "max"](...all.map(({ bounds }) => bounds[side])),
+  );

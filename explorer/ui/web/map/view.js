@@ -1,0 +1,303 @@
+// The one map component. maps/view.py and widgets/map.py say what its data holds.
+//
+// `data.maps` are frames of one graph. They stand side by side, or a slider morphs one panel
+// through them. New data glides in from whatever is on screen.
+
+import { counted, html } from "../dom.js";
+import { card } from "./cards.js";
+import { readLook, regionCodes, rowColours, withOpacity } from "./colours.js";
+import { hopColours, hopName } from "./hops.js";
+import { legend } from "./legend.js";
+import { Panel } from "./panel.js";
+import { blend, boundsOfAll, sceneOf } from "./scene.js";
+import { slider } from "./slider.js";
+import { toolbar } from "./toolbar.js";
+
+const GLIDE = { least: 260, usual: 700, most: 1500 }; // milliseconds
+const HOP = 1500;
+const HURRIED_PAINT = 85; // at most one in this time, where painting would slow a training
+const MOST_SCALE = 40_000;
+
+const samePoints = (a, b) => a?.length === b?.length && a?.every((value, at) => value === b[at]);
+
+export class MapView {
+  panels = [];
+  animations = new Map();
+  camera = null; // the viewer's own {x, y, scale}; without one, the map fits its panel
+  hidden = new Set();
+  lassoing = false;
+  caught = null;
+  glide = 1;
+  hopTime = Infinity;
+  painted = 0;
+
+  constructor(host) {
+    this.host = host;
+    this.parts = [toolbar, legend, card, slider].map((make) => make(this));
+    const [bar, key, over, below] = this.parts.map((part) => part.element);
+    this.banner = html("div", { class: "map-banner", role: "status" });
+    this.row = html("div", { class: "map-panels" }, over, this.banner);
+    this.note = html("p", { class: "map-note" });
+    const body = html("div", { class: "map-body" }, this.row, key);
+    this.element = html("div", { class: "map", role: "figure" }, bar, body, below, this.note);
+    this.element.map = this;
+    this.element.onfullscreenchange = () => this.showAll();
+    host.root.append(this.element);
+    document.fonts.ready.then(() => {
+      for (const { labels } of this.panels) labels.widths.clear();
+      this.repaint();
+    });
+  }
+
+  destroy() {
+    cancelAnimationFrame(this.request);
+    clearTimeout(this.asking);
+    for (const panel of this.panels) panel.destroy();
+  }
+
+  draw(data) {
+    const [before, { fixed, maps }] = [this.data, data];
+    this.data = data;
+    if (fixed !== before?.fixed) this.meet(fixed, before?.fixed);
+    if (this.host.settled() || !this.choice || fixed !== before?.fixed) {
+      const colour = data.colour ?? Object.keys(fixed.colourings)[0];
+      this.choice = {
+        colour,
+        layout: data.layout,
+        user: data.user ?? null,
+        item: data.item ?? null,
+      };
+    }
+    const sameSlider = before?.at === data.at && before?.maps.length === maps.length;
+    if (!sameSlider) this.position = data.at ?? 0;
+    const count = data.arrange === "side" ? maps.length : 1;
+    while (this.panels.length > count) this.panels.pop().destroy();
+    while (this.panels.length < count)
+      this.row.append(this.panels[this.panels.push(new Panel(this)) - 1].element);
+    const moved = (frame, at) =>
+      frame.points &&
+      !(samePoints(frame.points, before?.maps[at]?.points) && frame.size === before.maps[at].size);
+    if (maps.some(moved)) this.beginGlide();
+    if (data.hops && (this.hopsAsked || (before?.hops && before.user !== data.user)))
+      this.playHops();
+
+    const { element } = this;
+    element.style.setProperty("--height", data.height ? `${data.height}px` : "100%");
+    element.style.setProperty("--gap", data.gap ?? "12px");
+    element.classList.toggle("compact", Boolean(data.compact));
+    element.classList.toggle("several", count > 1);
+    element.ariaLabel = data.description;
+    element.ariaBusy = Boolean(data.busy);
+    this.note.textContent = this.note.title = data.meaning;
+    this.refresh();
+    clearTimeout(this.asking);
+    // Python lays a map out in spells, and takes the next when this one has arrived.
+    if (data.busy && this.host.settled())
+      this.asking = setTimeout(() => this.host.send({ type: "more" }));
+  }
+
+  // Another graph. Its rows mean other nodes, so nothing glides from the last.
+  meet({ graph, names, users, degrees }, before) {
+    const key = (row) => (row < users ? 0 : 2 ** 31) + degrees[row];
+    this.byPopularity = Uint32Array.from(names.keys()).sort((a, b) => key(b) - key(a));
+    if (graph === before?.graph) return;
+    Object.assign(this, { camera: null, caught: null });
+    this.hidden.clear();
+    const sameRows = users === before?.users && samePoints(names, before.names);
+    if (!sameRows) for (const panel of this.panels) panel.scene = null;
+  }
+
+  // A glide lasts until the next frame is due, so that a live map never stands still.
+  beginGlide() {
+    const since = performance.now() - (this.arrived ?? -Infinity);
+    this.arrived = performance.now();
+    const live = this.data.live || this.data.busy;
+    const time = live ? Math.max(GLIDE.least, Math.min(since, GLIDE.most)) : GLIDE.usual;
+    for (const panel of this.panels) panel.from = panel.scene;
+    this.element.dataset.frames = Number(this.element.dataset.frames ?? 0) + 1;
+    const still = matchMedia("(prefers-reduced-motion: reduce)").matches;
+    this.glide = 0;
+    this.animate("glide", still || !this.panels[0].from ? 0 : time, (share) => {
+      this.glide = live ? share : share * share * (3 - 2 * share);
+    });
+  }
+
+  animate(name, milliseconds, step) {
+    this.animations.set(name, { began: performance.now(), milliseconds, step });
+    this.repaint();
+  }
+
+  // After any change but the camera's.
+  refresh() {
+    this.stale = true;
+    this.repaint();
+  }
+
+  repaint(urgent = true) {
+    this.urgent ||= urgent;
+    this.request ??= requestAnimationFrame(() => {
+      this.request = null;
+      const wait = this.data.hurried && performance.now() - this.painted < HURRIED_PAINT;
+      if (wait && !this.urgent) this.repaint(false);
+      else this.paint();
+    });
+  }
+
+  paint() {
+    this.painted = performance.now();
+    for (const [name, { began, milliseconds, step }] of this.animations) {
+      const share = milliseconds ? Math.min(1, (this.painted - began) / milliseconds) : 1;
+      if (share === 1) this.animations.delete(name);
+      step(share);
+    }
+    const { stale, data } = this;
+    [this.stale, this.urgent] = [false, false];
+    if (stale) [this.look, this.colours] = [readLook(this.element), new Map()];
+    this.panels.forEach((panel, number) => {
+      const at = data.arrange === "side" ? number : this.position;
+      const [low, high] = [Math.floor(at), Math.ceil(at)].map((index) => data.maps[index]);
+      panel.frame = data.maps[Math.round(at)];
+      const ready = low.points && high.points;
+      const target = ready ? blend(sceneOf(low), sceneOf(high), at % 1) : null;
+      panel.scene = target && blend(panel.from ?? target, target, this.glide);
+      if (stale) panel.title(data.arrange === "replay" ? {} : panel.frame);
+      if (stale)
+        panel.canvas.ariaLabel = `Regions: ${panel.scene?.regions.map(({ name }) => name).join(", ") || "none"}`;
+    });
+    const shown = this.panels.map(({ scene }) => scene).filter(Boolean);
+    for (const panel of this.panels) panel.paint(boundsOfAll(shown));
+    if (stale) for (const part of this.parts) part.update(this.panels[0].frame);
+    this.element.classList.toggle("lassoing", this.lassoing);
+    const playing = this.hops && this.animations.has("hops");
+    const banner = playing ? hopName(this.hops, Math.max(1, Math.ceil(this.hopTime))) : "";
+    if (this.banner.textContent !== banner) this.banner.textContent = banner;
+    if (this.animations.size) this.repaint(false);
+  }
+
+  get hops() {
+    return this.choice.colour === "hops" ? this.data.hops : null;
+  }
+
+  colouring(frame) {
+    const own = this.data.fixed.colourings;
+    return own[this.choice.colour] ?? frame.colouring ?? Object.values(own)[0];
+  }
+
+  coloursOf(frame) {
+    const { hops, look, hidden, caught } = this;
+    const { fixed } = this.data;
+    if (hops) return hopColours(hops, this.hopTime, fixed, look, hidden);
+    if (!this.colours.has(frame)) {
+      const colouring = this.colouring(frame);
+      const codes = colouring.codes ?? regionCodes(frame);
+      const found = rowColours({ ...colouring, codes }, fixed, look, hidden);
+      if (caught) {
+        const full = found.colours;
+        found.colours = full.map((colour) => colour && withOpacity(colour & 0xffffff, 0.1));
+        for (const row of caught.rows) found.colours[row] = full[row];
+      }
+      this.colours.set(frame, found);
+    }
+    return this.colours.get(frame);
+  }
+
+  // The selected item's nearest, as [row, cosine]. A file of its own has the rows alone.
+  nearest(frame) {
+    const [{ item }, { fixed, maps }] = [this.choice, this.data];
+    if (item === null) return [];
+    const all = frame.nearestOfAll ?? maps.at(-1).nearestOfAll;
+    if (!all) return item === this.data.item ? (frame.nearest ?? []) : [];
+    const each = all.length / (fixed.names.length - fixed.users);
+    const first = each * (item - fixed.users);
+    return Array.from(all.subarray(first, first + each), (row) => [row]);
+  }
+
+  about(row) {
+    const { users, degrees, colourings } = this.data.fixed;
+    if (row < users) return `User with ${counted(degrees[row], "item")}`;
+    const shown = colourings[this.choice.colour];
+    const { names, codes } =
+      shown?.others === undefined ? (colourings["column:category"] ?? {}) : shown;
+    return [names?.[codes[row]], counted(degrees[row], "user")].filter(Boolean).join(" · ");
+  }
+
+  choose(name, value) {
+    this.choice[name] = value;
+    this.hidden.clear();
+    this.host.send({ type: name, value });
+    this.refresh();
+  }
+
+  // A row, or with null, no item.
+  select(row) {
+    const { users, graph } = this.data.fixed;
+    Object.assign(
+      this.choice,
+      row !== null && row < users ? { user: row, item: null } : { item: row },
+    );
+    this.caught = null;
+    this.host.send({ type: "select", row, graph });
+    this.refresh();
+  }
+
+  ask(row) {
+    if (document.fullscreenElement) document.exitFullscreen();
+    this.host.send({ type: "why", row, graph: this.data.fixed.graph });
+  }
+
+  catch(rows, frame) {
+    Object.assign(this, { caught: rows.length ? { rows, frame } : null, lassoing: false });
+    this.refresh();
+  }
+
+  playHops() {
+    if (this.choice.colour !== "hops") this.choose("colour", "hops");
+    this.hopsAsked = !this.hops;
+    if (!this.hops) return;
+    const count = this.hops.counts.length - 1;
+    this.hopTime = 0;
+    this.animate("hops", HOP * count, (share) => {
+      this.hopTime = share < 1 ? share * count : Infinity;
+    });
+  }
+
+  moveCamera(change) {
+    const from = this.camera ?? this.panels.find((panel) => panel.camera)?.camera;
+    if (!from) return;
+    this.animations.delete("camera");
+    this.camera = change(from);
+    this.repaint();
+  }
+
+  zoomBy(wanted, at) {
+    const { w, h } = this.panels[0].area;
+    const [across, down] = at ? [at[0] - w / 2, at[1] - h / 2] : [0, 0];
+    this.moveCamera(({ x, y, scale }) => {
+      const zoomed = Math.max(30, Math.min(MOST_SCALE, scale * wanted));
+      const shift = 1 / scale - 1 / zoomed;
+      return { x: x + across * shift, y: y - down * shift, scale: zoomed };
+    });
+  }
+
+  panBy(right, down) {
+    this.moveCamera(({ x, y, scale }) => ({ x: x - right / scale, y: y + down / scale, scale }));
+  }
+
+  showAll() {
+    this.animations.delete("camera");
+    this.camera = null;
+    this.repaint();
+  }
+
+  flyTo(row) {
+    const [panel] = this.panels;
+    if (!panel.scene || this.data.fixed.small || this.panels.length > 1) return;
+    const [from, [x, y]] = [panel.camera, panel.scene.points.subarray(2 * row, 2 * row + 2)];
+    const growth = Math.max(1, (3 * panel.fit(panel.scene.bounds).scale) / from.scale);
+    this.animate("camera", GLIDE.usual, (share) => {
+      const eased = 1 - (1 - share) ** 3;
+      const [across, up] = [from.x + (x - from.x) * eased, from.y + (y - from.y) * eased];
+      this.camera = { x: across, y: up, scale: from.scale * growth ** share };
+    });
+  }
+}

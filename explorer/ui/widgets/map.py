@@ -1,0 +1,202 @@
+"""The map, as every page shows it. Its colour and layout are part of the selection."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, TypeVar
+
+import streamlit as st
+import torch
+
+from explorer.explanation.spreading import spreading
+from explorer.graph.graph import Graph
+from explorer.graph.held_out import HeldOut
+from explorer.kernels.propagation import Embeddings
+from explorer.kernels.ranking import Scorer
+from explorer.maps.colours import Colouring, by_recall, by_scores, graph_colourings
+from explorer.maps.mapper import NEAREST, Map
+from explorer.maps.neighbours import nearest
+from explorer.maps.nodes import drawn, per_graph
+from explorer.maps.settling import Series
+from explorer.maps.view import LAYOUTS, frame_data, graph_data, meaning
+from explorer.packing import pack
+from explorer.recommenders.base import Recommender
+from explorer.ui.state import current
+from explorer.ui.widgets.components import Event, mount
+
+MOST_MARKED = 300  # of a user's items
+SPELL = 0.45  # seconds of layout between two pictures
+
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class Panel:
+    """One map, and the model behind it."""
+
+    map: Map | None  # None until there is one
+    vectors: Embeddings | None  # on the CPU
+    scorer: Callable[[], tuple[Scorer, torch.device]]
+    title: str = ""
+    note: str = ""
+    listed: Sequence[int] = ()  # the user's top items
+
+    @classmethod
+    def of(cls, model: Recommender, **words: Any) -> "Panel":
+        """For `settled_maps`, which fills in the map."""
+        return cls(None, None, lambda: (model.scorer(), model.device), **words)
+
+
+def show_maps(
+    graph: Graph,
+    panels: Sequence[Panel],
+    *,
+    key: str,
+    item: int | None,
+    layers: int,
+    held_out: HeldOut | None = None,
+    shrink: bool = False,
+    on_select: Callable[[], None] | None = None,
+    on_why: Callable[[], None] | None = None,
+    height: int,
+    **looks: Any,
+) -> None:
+    """Draw maps of one graph, with the selected user's history, lists and `held_out` items.
+
+    Args:
+        item: The selected item.
+        layers: The K of the model, beyond which a hop is said to pass nothing.
+        shrink: Whether to show how far the vectors have collapsed, as too many layers make them.
+        on_select: Runs after a click has changed the selection.
+        on_why: Opens "Why this item?", for the item that has just been selected.
+        looks: For `web/map/view.js`: `arrange` ("side" or "slider"), the slider's place `at`,
+            `compact`, the `gap` between maps, and whether they are `live`, `hurried` or `busy`.
+    """
+    state, rows = current(), drawn(graph)
+    user = state.user if state.user is not None and state.user < graph.n_users else None
+    offered = {} if user is None else {"hops": "Hops from the user", "scores": "The user's scores"}
+    offered |= {"served": "How well served"} if held_out else {}
+    colour = state.choice("colour", [*graph_colourings(graph), *offered])
+    layout = state.choice("layout", LAYOUTS)
+
+    def item_rows(items: Collection[int]) -> list[int]:
+        return rows.rows(graph.n_users + int(each) for each in list(items)[:MOST_MARKED])
+
+    def colouring(panel: Panel) -> Colouring:
+        if colour == "served" and held_out:
+            return by_recall(graph, *panel.scorer(), held_out)
+        return by_scores(graph, *panel.scorer(), user or 0)
+
+    def near(vectors: Embeddings) -> list[tuple[int, float]]:
+        table = vectors.items.numpy()
+        found = zip(*nearest(table, table[item], NEAREST, leave_out=item), strict=True)
+        return [(row, float(cosine)) for each, cosine in found for row in item_rows([each])]
+
+    hidden = held_out.targets.history(user) if held_out and user is not None else ()
+    maps = []
+    for number, panel in enumerate(panels):
+        data: dict[str, Any] = {"title": panel.title, "note": panel.note}
+        if panel.map and panel.vectors:
+            data |= frame_data(panel.map, layout, shrink=shrink)
+            data |= {"listed": item_rows(panel.listed), "heldOut": item_rows(hidden)}
+            if colour in ("scores", "served"):
+                given = colour, user if colour == "scores" else None
+                data["colouring"] = _kept(
+                    f"{key} colouring {number}", panel.vectors, given, partial(colouring, panel)
+                )
+            if item is not None:
+                data["nearest"] = _kept(
+                    f"{key} nearest {number}", panel.vectors, item, partial(near, panel.vectors)
+                )
+        maps.append(data)
+    shown = panels[looks.get("at", 0)]
+    hops = None
+    if colour == "hops" and user is not None:
+        asked = user, layers, tuple(shown.listed)
+        hops = _kept(f"{key} hops", graph, asked, partial(spreading, graph, *asked))
+
+    def hear(event: Event) -> None:
+        kind, row = event["type"], event.get("row")
+        if kind in ("colour", "layout"):
+            current().choose(kind, event["value"])
+        elif kind == "more" or event["graph"] != graph.digest:
+            return
+        else:
+            _select(graph, row)
+            if after := on_why if kind == "why" else on_select:
+                after()
+        st.session_state.map_changed_selection = True
+
+    lone = shown.map if len(panels) == 1 else None
+    view = {
+        "maps": maps,
+        "arrange": "slider",
+        "colour": colour,
+        "colours": offered,
+        "layout": layout,
+        "layouts": LAYOUTS,
+        "user": next(iter(rows.rows([] if user is None else [user])), None),
+        "item": next(iter(item_rows([] if item is None else [item])), None),
+        "history": [] if user is None else item_rows(graph.history(user)),
+        "hops": hops,
+        "why": on_why is not None,
+        "meaning": meaning(graph, layout, lone.variance if lone else None),
+        "description": "Map of users and items. Find leads to each by name.",
+        "height": height,
+    }
+    mount(
+        "map/component.js", view | looks, key=key, on_event=hear, fixed=_fixed(graph), height=height
+    )
+
+
+def settled_maps(
+    models: Sequence[Recommender], panels: Sequence[Panel], *, key: str, first: int = 0, **how: Any
+) -> None:
+    """`show_maps` for models that no longer change. The maps settle on screen, from the `first`."""
+    slots = st.session_state.setdefault("map_series", {})
+    series: Series | None = slots.get(key)
+    if series is None or series.models != list(models):
+        before = series.maps[series.first] if series else None
+        series = slots[key] = Series(list(models), first, before)
+
+    @st.fragment
+    def settle() -> None:
+        rerun_after_selecting()
+        series.work(SPELL)
+        filled = [
+            replace(panel, map=each.map, vectors=each.vectors) if each else panel
+            for panel, each in zip(panels, series.settlings, strict=True)
+        ]
+        show_maps(models[first].graph, filled, key=key, busy=not series.done, **how)
+
+    st.session_state.pop("map_changed_selection", None)  # this run of the page has seen it
+    settle()
+
+
+def rerun_after_selecting() -> None:
+    """For a fragment that holds a map: the rest of the page must follow a click on it."""
+    if st.session_state.pop("map_changed_selection", False):
+        st.rerun()
+
+
+def _select(graph: Graph, row: int | None) -> None:
+    state, nodes = current(), drawn(graph).nodes
+    if row is None or not 0 <= row < len(nodes):
+        state.select_item(None)
+    elif nodes[row] < graph.n_users:
+        state.select_user(int(nodes[row]))
+    else:
+        state.select_item(int(nodes[row]) - graph.n_users)
+
+
+def _kept(slot: str, of: object, given: object, make: Callable[[], Value]) -> Value:
+    """The last value in this slot, while it is of the same object and `given` is equal."""
+    kept = st.session_state.setdefault("map_kept", {})
+    if slot not in kept or kept[slot][0] is not of or kept[slot][1] != given:
+        kept[slot] = of, given, make()
+    return kept[slot][2]
+
+
+@per_graph
+def _fixed(graph: Graph) -> bytes:
+    return pack(graph_data(graph))
