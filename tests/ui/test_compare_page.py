@@ -8,6 +8,7 @@ from explorer.runs.library import keep_run
 from explorer.runs.make import train
 from explorer.ui import hosting
 from explorer.ui.navigation import script
+from explorer.ui.widgets import list_export
 
 APP = Path(__file__).parents[2] / "app.py"
 
@@ -57,3 +58,14 @@ def test_a_folder_that_cannot_be_opened_gets_a_message(path, tmp_path, monkeypat
     app.text_input("library_path").set_value(path)
     app.button("library_open_path").click().run()
     assert app.error and not app.exception
+
+
+def test_long_downloads_are_made_by_a_job(monkeypatch):
+    monkeypatch.setattr(list_export, "QUICK_SCORES", 0)
+    app = visit("export", "chain")
+    app.button("export_start").click().run()
+    (job,) = app.session_state["state"].jobs.under("export")
+    assert job.wait(60) and job.result.decode("utf-8-sig").startswith("user,rank,item")
+    assert "export_start" not in {button.key for button in app.run().button}
+    app.number_input("export_top").set_value(2).run()
+    assert app.button("export_start")

@@ -4,20 +4,18 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from explorer.formats.exports import MOST_SHEET_ROWS, TABLE_FORMATS, table_bytes
+from explorer.formats.exports import table_bytes
 from explorer.formats.writers import graph_table
 from explorer.maps.exports import map_of
 from explorer.recommenders.registry import card
 from explorer.runs import exports, library
 from explorer.runs.run import Run
-from explorer.runs.serving import recommend
 from explorer.ui import hosting
 from explorer.ui.state import current
 from explorer.ui.widgets import controls, job
+from explorer.ui.widgets.list_export import export_lists
 from explorer.ui.widgets.text import action, safe, showing_errors
 
-MOST_ROWS = 20_000_000  # a download is built in memory
-_FORMAT_NAMES = {"csv": "CSV", "xlsx": "Excel", "parquet": "Parquet"}
 _MAP_FILES = {
     "html": ("Map as a web page", "One file that works offline, with the training's replay."),
     "png": ("PNG", "The map as a picture."),
@@ -29,7 +27,8 @@ _MAP_FILES = {
 def keep_and_export(run: Run) -> Run:
     """Returns the run that is kept and exported: its refit, once one has been made here."""
     shown, run = run, _refit(run)
-    _lists(run)
+    export_lists(run)
+    _vectors(run)
     _map(shown)
     _keep(run)
     _command(run)
@@ -66,27 +65,9 @@ def _refit(run: Run) -> Run:
     return run
 
 
-def _lists(run: Run) -> None:
-    graph, no_vectors = run.data, card(run.settings.model).no_map
+def _vectors(run: Run) -> None:
+    no_vectors = card(run.settings.model).no_map
     with controls.row():
-        top = st.number_input("Top N", 1, 1000, 10, key="export_top", width=120)
-        format = st.segmented_control(
-            "Format",
-            TABLE_FORMATS,
-            default="csv",
-            format_func=_FORMAT_NAMES.__getitem__,
-            required=True,
-            key="export_format",
-        )
-        rows = graph.n_users * min(top, graph.n_items)
-        most = MOST_SHEET_ROWS if format == "xlsx" else MOST_ROWS
-        _download(
-            f"Lists of all {graph.n_users:,} users",
-            lambda: table_bytes(recommend(run, top=top), format),
-            f"recommendations.{format}",
-            "With your own ids and titles. Nobody is offered an item that they already have.",
-            disabled=rows > most,
-        )
         _download(
             "Embeddings",
             lambda: table_bytes(exports.embedding_table(run), "parquet"),
@@ -101,9 +82,6 @@ def _lists(run: Run) -> None:
             no_vectors or "A zip of vectors.tsv and metadata.tsv.",
             disabled=bool(no_vectors),
         )
-    if rows > most:
-        other = "choose CSV or Parquet" if format == "xlsx" else "use the `recommend` command"
-        st.caption(f"{rows:,} rows are more than the {most:,} that fit. Lower N, or {other}.")
 
 
 def _map(run: Run) -> None:
