@@ -110,7 +110,7 @@ def _scored(
         skipped = skipped | owned
         if owned.any():
             notes.append(
-                f"In {title}, {owned.sum():,} entries are items that the user already had. They "
+                f"{title} has {owned.sum():,} entries that the user already had. They "
                 "were skipped, and later entries moved up. Allow repeats to score them."
             )
     rows, items = tested.searchsorted(users[~skipped]), items[~skipped]

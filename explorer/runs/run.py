@@ -1,13 +1,15 @@
 """A trained model, with what it was trained on and how it scored."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 from uuid import uuid4
 
+import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field
 
 import explorer
+from explorer.display import Shown
 from explorer.graph.graph import Graph
 from explorer.graph.split import Split
 from explorer.kernels.ranking import Scorer
@@ -42,13 +44,13 @@ class Record(BaseModel):
     notes: list[str] = []
 
 
-@dataclass(frozen=True, eq=False)
-class Run:
+@dataclass(frozen=True, eq=False, repr=False)
+class Run(Shown):
     """`data` has every edge; `model.graph` has those that the weights were fitted to."""
 
-    model: Recommender = field(repr=False)
+    model: Recommender
     data: Graph
-    split: Split | None = field(repr=False)
+    split: Split | None
     record: Record
 
     @property
@@ -60,6 +62,26 @@ class Run:
         """Kept, so that one list does not cost a whole pass. A run's weights no longer change."""
         return self.model.scorer()
 
-    def _repr_html_(self) -> str | None:
-        """In a notebook, a run shows its map, if it has one."""
-        return None if self.model.card.no_map else explorer.map_of(self)._repr_html_()
+    def _repr_html_(self) -> str:
+        """In a notebook, a run shows its map too, if it has one."""
+        drawn = "" if self.model.card.no_map else explorer.map_of(self)._repr_html_()
+        return super()._repr_html_() + drawn
+
+    def _lines(self) -> list[str]:
+        record, about = self.record, self.model.card
+        depth = "" if about.no_layers else f" at K={self.settings.layers}"
+        steps = f"{record.steps:,} steps, " * bool(record.steps)
+        lines = [
+            f"{about.title}{depth} on {self.data!r}",
+            f"Recipe {record.recipe}: {steps}{record.seconds.get('train', 0):.1f} s"
+            + ", refitted on all edges" * record.refitted,
+        ]
+        if test := record.test:
+            lines.append(
+                f"Test Recall@20 {test['recall@20']:.4f}, NDCG@20 {test['ndcg@20']:.4f}, "
+                f"over {test['users']:,} users"
+            )
+        return lines + [f"Note: {each}" for each in record.notes]
+
+    def _table(self) -> pd.DataFrame | None:
+        return pd.DataFrame([self.record.test]) if self.record.test else None

@@ -75,7 +75,12 @@ class Manifest(BaseModel):
 
 
 def save_run(run: Run, folder: str | Path) -> Path:
-    """Write a run to a new or empty folder, or over an earlier run. A failure changes nothing."""
+    """Write a run to a new or empty folder, or over an earlier run. A failure changes nothing.
+
+    Args:
+        run: It is saved with all of its data, so that it can be served without the data's file.
+        folder: Where to put it.
+    """
     folder = Path(folder).resolve()
     earlier = check_destination(folder)
     tag = uuid4().hex[:8]
@@ -133,6 +138,12 @@ def write_manifest(manifest: Manifest, folder: Path) -> None:
 
 
 def open_run(folder: str | Path, device: str | torch.device = "auto") -> Run:
+    """Read a saved run. Nothing in it is executed.
+
+    Args:
+        folder: What `save_run` or the `train` command wrote.
+        device: "auto", "cpu" or "cuda".
+    """
     folder, device = Path(folder), choose_device(device)
     manifest = read_manifest(folder)
     with _reporting_damage(folder):

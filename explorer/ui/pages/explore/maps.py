@@ -2,15 +2,22 @@
 
 from typing import Any
 
+import numpy as np
 import streamlit as st
 
 from explorer.explanation.layers import Probe
 from explorer.graph.held_out import HeldOut
 from explorer.recommenders.registry import card
+from explorer.runs.run import Run
+from explorer.runs.similar import nearest_items
+from explorer.theme import shorten
 from explorer.training.metrics import TOP, VALIDATION_USERS, evaluate
 from explorer.ui.pages.explore import choices, inputs
 from explorer.ui.pages.explore.scene import HEIGHT, Scene
+from explorer.ui.state import current
 from explorer.ui.widgets.map import Panel, settled_maps
+from explorer.ui.widgets.text import safe
+from explorer.ui.widgets.top_list import top_list
 
 LISTED = 10
 
@@ -42,10 +49,29 @@ def show_depth_maps(scene: Scene, probes: dict[int, tuple[Probe, str]], **looks:
     settled_maps(models, panels, key="depth_maps", first=first, at=first, **shared, **looks)
 
 
+def _show_neighbours(run: Run, item: int) -> None:
+    """What a map's card would say of the selected item, for a model that has no map."""
+    found = choices.remembered(
+        "neighbours", (run, item), lambda: nearest_items(run, np.array([item]), 5)
+    )
+    (items,), (cosines,) = found
+    st.markdown(
+        f"**Like {safe(shorten(run.data.titles[item]))}** :gray[· by the cosine of their users]"
+    )
+    shown = items >= 0
+    looks: dict[str, Any] = {
+        "on_click": current().select_item,
+        "empty": "No item shares a user with it.",
+    }
+    top_list(run.data, items[shown], cosines[shown], key="neighbours", **looks)
+
+
 def _one_map(scene: Scene, listed: int, **looks: Any) -> None:
     probe = scene.probe
     if probe is None or probe.vectors is None:
         st.caption(card(scene.model).no_map or "The map appears once there are trained vectors.")
+        if scene.run and scene.item is not None and probe:
+            _show_neighbours(scene.run, scene.item)
         return
     panel = Panel.of(probe.model, listed=_listed(scene, probe, listed))
     settled_maps([probe.model], [panel], **_shared(scene), **looks)
