@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
+from weakref import WeakValueDictionary
 
 import numpy as np
 import pandas as pd
@@ -117,6 +118,22 @@ class Graph:
     @cached_property
     def _weighted(self) -> dict[Weighting, Self]:
         return {}
+
+    def linked(self, friend_weight: float, tag_weight: float) -> Self:
+        """The same graph, whose links carry messages with these weights. As read, both are 0."""
+        links = self.links
+        weights = friend_weight * bool(len(links.friends)), tag_weight * bool(links.n_tags)
+        if weights == (links.friend_weight, links.tag_weight):
+            return self
+        other = replace(self, links=replace(links, friend_weight=weights[0], tag_weight=weights[1]))
+        return self._linked.setdefault(weights, other)
+
+    @cached_property
+    def _linked(self) -> WeakValueDictionary[tuple[float, float], Self]:
+        return WeakValueDictionary()
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "_linked"}
 
     def before(self, moment: int) -> Self:
         """The same nodes, with the edges and their counts as they stood just before that time."""

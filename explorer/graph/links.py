@@ -10,6 +10,7 @@ from scipy import sparse
 from explorer.graph.ids import Indices
 
 Pairs = NDArray[np.int32]  # two columns; distinct rows, sorted
+USUAL_WEIGHTS = 0.5, 1.0  # of friends and of tags, where there is nothing to choose them by
 
 
 def _no_pairs() -> Pairs:
@@ -21,15 +22,21 @@ class Links:
     """Links have no times. They are known throughout, never held out and never recommended.
 
     A friendship has no direction, and is listed once, with the lower user first. Every tag is on
-    some item.
+    some item. The weights are a model's: see `Graph.linked`.
     """
 
     friends: Pairs = field(default_factory=_no_pairs)  # user, user
     tagged: Pairs = field(default_factory=_no_pairs)  # item, tag
     tag_ids: pd.Index = field(default_factory=lambda: pd.Index([], dtype="str"))
+    friend_weight: float = 0.0  # β
+    tag_weight: float = 0.0  # γ
 
     def __bool__(self) -> bool:
         return bool(len(self.friends) or len(self.tagged))
+
+    @property
+    def carry_messages(self) -> bool:
+        return bool(self.friend_weight or self.tag_weight)
 
     @property
     def n_tags(self) -> int:
@@ -80,11 +87,11 @@ def friendships(one: Indices, other: Indices) -> Pairs:
     return distinct_pairs(np.minimum(one, other)[apart], np.maximum(one, other)[apart])
 
 
-def normalised(matrix: sparse.csr_array, exponent: float = 0.5) -> sparse.csr_array:
-    """Each link weighs (d_a·d_b)^−exponent, where d counts a node's links in this relation."""
+def normalised(matrix: sparse.csr_array) -> sparse.csr_array:
+    """Each link weighs 1/√(d_a·d_b), where d counts a node's links in this relation."""
     of_rows, of_columns = np.diff(matrix.indptr), np.bincount(matrix.indices)
     degrees = of_rows.repeat(of_rows) * of_columns[matrix.indices].astype(float)
-    weights = (degrees**-exponent).astype(np.float32)
+    weights = (degrees**-0.5).astype(np.float32)
     return sparse.csr_array((weights, matrix.indices, matrix.indptr), matrix.shape)
 
 

@@ -59,6 +59,11 @@ class Recommender(nn.Module):
         return None
 
     @classmethod
+    def opened_by(cls, graph: Graph, layers: int) -> dict[str, object]:
+        """Settings that this graph gives a use, to be chosen in any recipe; each with a default."""
+        return {}
+
+    @classmethod
     def memory_needed(cls, graph: Graph, settings: Settings) -> float:
         """Roughly how many bytes fitting takes, so that it can be refused before it starts."""
         return 100 * graph.n_edges
@@ -93,6 +98,11 @@ class Recommender(nn.Module):
     def score_newcomer(self) -> np.ndarray:
         """Every item's score for a user with no edge: by default, its popularity."""
         return self.graph.item_degrees
+
+    @property
+    def known_by_friends(self) -> np.ndarray:
+        """For each user: whether they have no edge, and yet `scorer` gives them their list."""
+        return np.zeros(self.graph.n_users, bool)
 
     def history_shares(self, user: int, item: int) -> Tensor | None:
         """What each of the user's items adds to this score; None if there is no exact split."""
@@ -133,7 +143,10 @@ class Recommender(nn.Module):
     def rank_newcomers(self, users: Indices, n: int, known: Graph) -> Ranking:
         """The lists of users who had no edge to learn from."""
         scores, order = self.score_newcomer(), self.graph.item_tie_order
-        return top_n_of_shared_scores(scores, users, known.matrix, n, order)
+        ranking = top_n_of_shared_scores(scores, users, known.matrix, n, order)
+        if (own := np.isin(users, np.flatnonzero(self.known_by_friends))).any():
+            ranking.items[own], ranking.scores[own] = self.rank(users[own], n, known)
+        return ranking
 
 
 class GradientRecommender(Recommender):

@@ -29,6 +29,7 @@ BASES = {
     "history": "approximate: worked out from these items, without retraining",
     "basket": "from the user's own scores and those of the given items, in equal measure",
     "popularity": "the most popular items, since there is no history to go by",
+    "friends": "from the model, through the user's friends, since there is no history to go by",
     "repeat": "items that the user has, scored by how often and how lately they took them",
 }
 _UNKNOWN = -1
@@ -89,11 +90,12 @@ def table_for(
     run: Run, users: Indices, ranking: Ranking, offered: Indices, allow_repeats: bool = False
 ) -> pd.DataFrame:
     """A ranking that was made elsewhere as a table, with the fallback for users never seen."""
-    cold = run.model.graph.user_degrees[users] == 0
+    befriended = run.model.known_by_friends[users]
+    cold = (run.model.graph.user_degrees[users] == 0) & ~befriended
     if cold.any():
         fallback = _fallback(run, users[cold], ranking.items.shape[1], offered)
         ranking.items[cold], ranking.scores[cold] = fallback
-    bases = np.where(cold, "popularity", "model")
+    bases = np.select([cold, befriended], ["popularity", "friends"], "model")
     return _table(run, users, run.data.user_ids[users], ranking, bases, offered, allow_repeats)
 
 
@@ -129,7 +131,8 @@ def _rank(
     run: Run, users: Indices, top: int, offered: Indices, basket: Indices, watch: Watch | None
 ) -> tuple[Ranking, np.ndarray]:
     model, known, top = run.model, run.data.matrix, min(top, len(offered))
-    warm = (users >= 0) & (model.graph.user_degrees[users] > 0)
+    befriended = (users >= 0) & model.known_by_friends[users]
+    warm = befriended | (users >= 0) & (model.graph.user_degrees[users] > 0)
     ranking = Ranking(np.empty((len(users), top), int), np.empty((len(users), top), np.float32))
     of_basket, bases = None, ("model", "popularity")
     if len(basket):
@@ -145,7 +148,7 @@ def _rank(
         scores = None if of_basket is None else of_basket.cpu().numpy()
         found = _fallback(run, users[~warm], top, offered, scores)
         ranking.items[~warm], ranking.scores[~warm] = found
-    return ranking, np.where(warm, *bases)
+    return ranking, np.where(befriended & (not len(basket)), "friends", np.where(warm, *bases))
 
 
 def _fallback(

@@ -6,8 +6,11 @@ from threading import Event
 import torch
 
 from explorer.graph.split import Split
+from explorer.kernels.devices import choose_device
+from explorer.recommenders.builtin.lightgcn import LINK_SETTINGS
 from explorer.recommenders.settings import GradientSettings, Settings
 from explorer.recommenders.shared.choosing import FEWEST_USERS, judged_users
+from explorer.training.link_trials import LinkTrials, TrialStopped, with_links_chosen
 from explorer.training.loop import Fit, Report, fit
 from explorer.training.recipes import changed
 from explorer.training.trials import FEWEST_STEPS, SHORTER, PenaltyTrials, rounded
@@ -31,7 +34,7 @@ def settle(
     stop: Event | None,
     report: Report | None,
 ) -> Settled:
-    """Choose λ by short trials. A model chooses any other setting itself, when it is fitted.
+    """Choose the links' weights and λ by short trials. A model chooses any others when fitted.
 
     Args:
         settings: For the training that is kept.
@@ -43,7 +46,15 @@ def settle(
     if (users := len(judged_users(cut.validation))) < FEWEST_USERS:
         note = f"The defaults were kept, as {users} validation users are too few to choose by."
         return Settled(changed(settings, choose=()), notes=[note] * bool(own))
-    found = Settled(changed(settings, choose=own), list(own))
+    link_trials = LinkTrials(cut, choose_device(device), stop, report)
+    try:
+        links = link_trials.choose(on_cut)
+    except TrialStopped as stopped_at:
+        tried_last = stopped_at.trial.model.settings.model_dump(include={*LINK_SETTINGS})
+        return Settled(changed(settings, **tried_last, choose=()), stopped=stopped_at.trial)
+    settings, on_cut = with_links_chosen(settings, links), with_links_chosen(on_cut, links)
+    own = tuple(name for name in own if name not in LINK_SETTINGS)
+    found = Settled(changed(settings, choose=own), [*links, *own], link_trials.notes)
     if "penalty" in settings.choose and _can_try(on_cut):
         assert isinstance(on_cut, GradientSettings) and isinstance(settings, GradientSettings)
         trials = PenaltyTrials(on_cut)

@@ -58,7 +58,7 @@ def similar(
 def nearest_items(
     run: Run, items: Indices, n: int, offered: Indices | None = None, watch: Watch | None = None
 ) -> Ranking:
-    """The same by index. An item whose vector never met an edge is nobody's neighbour."""
+    """The same by index. An item whose vector never met an edge or a tag is nobody's neighbour."""
     model, graph = run.model, run.data
     offered = graph.item_tie_order if offered is None else offered
     vectors = run.scorer if isinstance(run.scorer, Embeddings) else model.embeddings()
@@ -66,7 +66,8 @@ def nearest_items(
     if vectors is None:
         placed, scorer = graph.item_degrees > 0, _shared_users(run)
     else:
-        placed = (model.graph.item_degrees > 0) | model.can(NEW_ITEMS)
+        tagged = model.graph.tag_counts * model.graph.links.tag_weight
+        placed = (model.graph.item_degrees + tagged > 0) | model.can(NEW_ITEMS)
         scorer = Embeddings(*[unit_rows(vectors.items)] * 2)
     itself = sparse.eye_array(graph.n_items, format="csr")
     ranking = top_n(scorer, items, itself, n, offered[placed[offered]], model.device, watch)

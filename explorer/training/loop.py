@@ -50,6 +50,9 @@ class Progress:
     @property
     def doing(self) -> str:
         if self.phase == "trial" and not self.validation:
+            if tried := [name for name in self.model.settings.choose if name.endswith("_weight")]:
+                values = (f"{n[:-7]}s {getattr(self.model.settings, n):g}" for n in tried)
+                return f"Weighing links: trying {', '.join(values)}"
             return f"Choosing λ: trying {getattr(self.model.settings, 'penalty', 0):g}"
         if self.phase == "finish":
             return (

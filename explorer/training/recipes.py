@@ -61,11 +61,14 @@ def settings_for(
     if chosen.get("layers", values.get("layers")) != values.get("layers"):
         values["layer_weights"] = ()  # the recipe's were for its own K
     # A card's own keys were checked when it was registered; inherited ones need not all apply.
-    values = {name: value for name, value in values.items() if name in fields} | chosen
+    values = {name: value for name, value in values.items() if name in fields}
+    depth: Any = 0 if card(model).no_layers else chosen.get("layers", values["layers"])
+    opened = model_class(model).opened_by(graph, depth if isinstance(depth, int) else 0)
+    values = opened | values | chosen
     values["model"] = model
     if "choose" not in chosen:
         to_choose: Any = values.get("choose", ())
-        values["choose"] = tuple(name for name in to_choose if name not in chosen)
+        values["choose"] = tuple(name for name in (*to_choose, *opened) if name not in chosen)
     if card(model).no_layers:
         values["layers"] = 0
     layers = values["layers"]

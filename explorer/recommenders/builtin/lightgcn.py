@@ -2,26 +2,46 @@
 
     E⁽ᵏ⁺¹⁾ = Ã E⁽ᵏ⁾        E = Σ_k α_k E⁽ᵏ⁾        ŷ_ui = e_u · e_i
 
-E⁽⁰⁾ is the only parameter, and α_k = 1/(K+1) unless set.
+E⁽⁰⁾ is the only parameter, and α_k = 1/(K+1) unless set. With links, Ã also joins friends, by β,
+and items to their tags, by γ. A node that has links but no edge starts at zero, and stays there.
 """
 
 from functools import cached_property
-from typing import ClassVar, Self
+from typing import ClassVar, Literal, Self
 
+import numpy as np
 import torch
 from pydantic import Field, model_validator
 from torch import Tensor
 
+from explorer.errors import InputError
+from explorer.graph.graph import Graph
+from explorer.graph.links import USUAL_WEIGHTS
+from explorer.graph.nodes import with_link_blocks
+from explorer.kernels.linked import LinkedAdjacency
 from explorer.kernels.propagation import Adjacency, Embeddings, Nodes
+from explorer.kernels.resident import resident
+from explorer.kernels.sparse import SparseRows
 from explorer.recommenders.abilities import CAPTURED, LINEAR, PARTITIONED, Ability, Partitions
 from explorer.recommenders.cards import read_card
 from explorer.recommenders.embedding import EmbeddingRecommender
 from explorer.recommenders.settings import EmbeddingSettings, Settings
 
+LINKS = Ability(
+    "Its messages also pass along friendships and tags, by `friend_weight` and `tag_weight`",
+    ("forward", "embeddings", "adjacency", "start", "layers", "loss"),
+)
+LINK_SETTINGS = ("friend_weight", "tag_weight", "newcomers")
+
 
 class LightGCNSettings(EmbeddingSettings):
     layer_weights: tuple[float, ...] = Field(description="α_0 to α_K; empty for the average")
     degree_exponent: float = Field(ge=0, le=1, description="An edge weighs (d_u·d_i)^−exponent")
+    friend_weight: float = Field(default=0, ge=0, le=8, description="β, on friends' messages")
+    tag_weight: float = Field(default=0, ge=0, le=8, description="γ, on messages to and from tags")
+    newcomers: Literal["friends", "popularity"] = Field(
+        default="friends", description="The list of a user who has friends but no edge"
+    )
 
     @model_validator(mode="after")
     def _one_weight_per_layer(self) -> Self:
@@ -35,9 +55,31 @@ class LightGCN(EmbeddingRecommender):
 
     name = "lightgcn"
     card = read_card("lightgcn.toml")
-    abilities: ClassVar[tuple[Ability, ...]] = (LINEAR, PARTITIONED, CAPTURED)
+    abilities: ClassVar[tuple[Ability, ...]] = (LINEAR, LINKS, PARTITIONED, CAPTURED)
     settings_class: ClassVar[type[Settings]] = LightGCNSettings
     settings: LightGCNSettings
+
+    def __init__(self, graph: Graph, settings: LightGCNSettings, device: torch.device) -> None:
+        super().__init__(graph, settings, device)
+        self.graph = self.graph.linked(settings.friend_weight, settings.tag_weight)
+        if self.graph.links.carry_messages and not self.can(LINKS):
+            raise InputError(f"{self.card.title} passes no messages along friendships or tags.")
+
+    @classmethod
+    def opened_by(cls, graph: Graph, layers: int) -> dict[str, object]:
+        opened: dict[str, object] = {}
+        if cls.can(LINKS) and len(graph.links.friends) and layers > 0:
+            opened["friend_weight"] = USUAL_WEIGHTS[0]
+            if graph.friend_counts[graph.user_degrees == 0].any():
+                opened["newcomers"] = "friends"
+        if cls.can(LINKS) and graph.links.n_tags and layers > 1:  # to a tag, and back
+            opened["tag_weight"] = USUAL_WEIGHTS[1]
+        return opened
+
+    @classmethod
+    def memory_needed(cls, graph: Graph, settings: Settings) -> float:
+        links = len(graph.links.friends) + len(graph.links.tagged)
+        return super().memory_needed(graph, settings) + 100 * links
 
     @property
     def layer_weights(self) -> tuple[float, ...]:
@@ -48,10 +90,35 @@ class LightGCN(EmbeddingRecommender):
     def adjacency(self) -> Adjacency:
         return self.adjacency_with(self.settings.degree_exponent)
 
+    @cached_property
+    def linked(self) -> LinkedAdjacency | None:
+        """Ã with the links in it, if they carry messages. `adjacency` has the edges alone."""
+        graph, exponent, device = self.graph, self.settings.degree_exponent, self.device
+        if not graph.links.carry_messages:
+            return None
+
+        def build() -> LinkedAdjacency:
+            matrix = with_link_blocks(graph, graph.normalised_by(exponent))
+            return LinkedAdjacency(SparseRows.tuned(matrix, device))
+
+        return resident(graph, (LinkedAdjacency, exponent, device), build)
+
+    @torch.no_grad()
+    def prepare(self) -> None:
+        super().prepare()
+        for vectors, learns in zip(self.start, self._learners, strict=False):
+            vectors.mul_(learns)
+
     def forward(self, at: Nodes | None = None) -> Embeddings:
-        return self.adjacency.polynomial(self.start, self.layer_weights, at)
+        start = self.start
+        if self._learners and torch.is_grad_enabled():  # so that no gradient moves the others
+            start = Embeddings(*map(torch.mul, start, self._learners))
+        return (self.linked or self.adjacency).polynomial(start, self.layer_weights, at)
 
     def embeddings_on(self, partitions: Partitions) -> Embeddings:
+        if self.linked:
+            spread = LinkedAdjacency(partitions.spread(self.linked.matrix))
+            return spread.polynomial(self.start, self.layer_weights).map(Tensor.detach)
         halves = self.adjacency.to_users, self.adjacency.to_items
         adjacency = self.adjacency.with_halves(*map(partitions.spread, halves))
         return adjacency.polynomial(self.start, self.layer_weights).map(Tensor.detach)
@@ -59,14 +126,37 @@ class LightGCN(EmbeddingRecommender):
     @torch.no_grad()
     def layers(self) -> list[Embeddings]:
         """E⁽⁰⁾ to E⁽ᴷ⁾, for showing. Training never stores them."""
+        if self.linked:
+            return self.linked.layers(self.start, self.settings.layers)
         layers = [self.start.map(torch.clone)]
         for _ in range(self.settings.layers):
             layers.append(self.adjacency.step(layers[-1]))
         return layers
 
+    @property
+    def known_by_friends(self) -> np.ndarray:
+        graph, weights = self.graph, self.layer_weights
+        if not graph.links.friend_weight or self.settings.newcomers != "friends":
+            return super().known_by_friends
+        reached = has_edge = graph.user_degrees > 0
+        for _ in np.trim_zeros(weights, "b")[1:]:
+            reached = reached | (graph.friend_matrix @ reached > 0)
+        return reached & ~has_edge
+
+    def equation(self) -> str:
+        links, equation = self.graph.links, super().equation()
+        terms = {
+            rf"e_u^{{(k+1)}} \mathrel{{+}}= {links.friend_weight:g} \sum_{{v \in F(u)}} "
+            r"\frac{e_v^{(k)}}{\sqrt{f_u f_v}}": links.friend_weight,
+            rf"e_i^{{(k+1)}} \mathrel{{+}}= {links.tag_weight:g} \sum_{{t \in T(i)}} "
+            r"\frac{e_t^{(k)}}{\sqrt{n_i n_t}}": links.tag_weight,
+        }
+        more = r" \qquad ".join(term for term, weight in terms.items() if weight)
+        return rf"\begin{{gathered}} {equation} \\ {more} \end{{gathered}}" if more else equation
+
     @torch.no_grad()
     def history_shares(self, user: int, item: int) -> Tensor | None:
-        """With α_0 · e_u⁽⁰⁾ · e_i, the user's own term, these sum to the score."""
+        """With α_0 · e_u⁽⁰⁾ · e_i, the user's own term, and friends', these sum to the score."""
         if not self.can(LINEAR):
             return None
         row = slice(*self.graph.matrix.indptr[user : user + 2].tolist())
@@ -84,4 +174,19 @@ class LightGCN(EmbeddingRecommender):
 
     def _sent(self) -> Tensor:
         """Σ_k α_k e_i⁽ᵏ⁻¹⁾: all that an item adds to a user's final vector, per unit of weight."""
-        return self.adjacency.polynomial(self.start, self.layer_weights[1:] or (0.0,)).items
+        weights = self.layer_weights[1:] or (0.0,)
+        return (self.linked or self.adjacency).polynomial(self.start, weights).items
+
+    @cached_property
+    def _learners(self) -> tuple[Tensor, ...]:
+        """For users and for items, a column with 0 where links alone reach a node, if any do."""
+        graph, links = self.graph, self.graph.links
+        if not links.carry_messages:
+            return ()
+        own = (
+            (graph.user_degrees > 0) | (graph.friend_counts * links.friend_weight == 0),
+            (graph.item_degrees > 0) | (graph.tag_counts * links.tag_weight == 0),
+        )
+        if all(side.all() for side in own):
+            return ()
+        return tuple(torch.as_tensor(side[:, None], device=self.device).float() for side in own)

@@ -66,7 +66,14 @@ def judge_for(settings: Settings, held_out: HeldOut | None, device: torch.device
     return judge if judge and len(judge.users) >= FEWEST_USERS else None
 
 
-def climb(start: S, grid: Grid, quality: Callable[[S], Quality], watch: Watch) -> S:
+def is_sure(gain: Quality) -> bool:
+    """Whether the users' mean gain is more than luck would easily explain."""
+    return bool(gain.mean() > _SURE * gain.std() / len(gain) ** 0.5)
+
+
+def climb(
+    start: S, grid: Grid, quality: Callable[[S], Quality], watch: Watch, rounds: int = _ROUNDS
+) -> S:
     """Move each setting in `start.choose` along its grid in turn, for as long as that helps.
 
     A change is kept only if it wins by more than luck would easily explain.
@@ -78,18 +85,18 @@ def climb(start: S, grid: Grid, quality: Callable[[S], Quality], watch: Watch) -
             known[settings] = quality(settings)
         return known[settings]
 
-    for done, name in enumerate(names * _ROUNDS):
+    for done, name in enumerate(names * rounds):
         origin, values = best, grid[name]
         here = int(np.abs(np.subtract(values, getattr(origin, name))).argmin())
         for side in (values[here + 1 :], values[:here][::-1]):
             last = origin
             for value in side:
-                watch(done / len(names) / _ROUNDS)
+                watch(done / len(names) / rounds)
                 tried = origin.model_copy(update={name: float(value)})
                 if of(tried).mean() <= of(last).mean():
                     break
                 gain, last = of(tried) - of(origin), tried
-                best = tried if gain.mean() > _SURE * gain.std() / len(gain) ** 0.5 else best
+                best = tried if is_sure(gain) else best
             if last is not origin:
                 break
     return best
