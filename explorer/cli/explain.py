@@ -43,6 +43,9 @@ def _as_json(why: "Explanation") -> dict[str, Any]:
         "by_signal": why.by_signal,
         "by_signal_and_history": why.by_signal and why.by_signal_and_history,
         "by_history": why.by_history,
+        "by_friend": why.by_friend,
+        "by_tag": why.by_tag,
+        "by_item": why.by_item,
         "own": why.own,
         "by_dimension": None if why.by_dimension is None else why.by_dimension.tolist(),
         "by_taste": None if why.by_taste is None else dict(why.by_taste),
@@ -61,10 +64,15 @@ def _as_lines(why: "Explanation") -> Iterator[str]:
 
     graph = why.graph
     yield f"Score of {graph.titles[why.item]} for {graph.user_ids[why.user]}: {why.score:.4f}"
+    if why.through_links:
+        yield why.through_links
     if why.by_signal:
         yield from _table("By signal", list(why.by_signal.items()))
     if why.by_history is not None:
-        yield from _table("By history item", why.history_terms(TERMS_PRINTED))
+        title = "By history item" + " and friend" * bool(why.by_friend)
+        yield from _table(title, why.history_terms(TERMS_PRINTED))
+    if why.by_tag:
+        yield from _table("By what the item's vector is made of", why.tag_terms(TERMS_PRINTED))
     if why.by_layers is not None:
         yield "\nBy layer pair (rows: the user's layer; columns: the item's)"
         yield "   " + "".join(f"{layer:>10}" for layer in range(len(why.by_layers)))

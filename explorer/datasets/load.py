@@ -151,7 +151,8 @@ def _load_graph(name: str, graph: Graph, items: Any, options: DataOptions) -> Lo
         return Loaded(name, graph, options, Account(graph.n_edges))
     loaded = _load_table(from_frame(name, graph_table(graph)), items, options)
     links = graph.friend_pairs(), graph.tag_pairs()
-    return replace(loaded, graph=loaded.graph.with_links(*links, grow=False))
+    linked = loaded.graph.with_links(*links, tag_kind=graph.links.tag_kind, grow=False)
+    return replace(loaded, graph=linked)
 
 
 def _load_table(table: Table, items: Any, options: DataOptions) -> Loaded:

@@ -148,6 +148,7 @@ class _Draft:
     table: pd.DataFrame | None
     friends: pd.DataFrame
     tags: pd.DataFrame
+    tag_kind: str
 
     @classmethod
     def of(cls, graph: Graph) -> Self:
@@ -156,7 +157,8 @@ class _Draft:
         table = None if graph.item_table is None else graph.item_table.set_axis(graph.item_ids)
         names = {"user": list(graph.user_ids), "item": list(graph.item_ids)}
         events = graph.events.extended(1)
-        return cls(names, pairs, events, table, graph.friend_pairs(), graph.tag_pairs())
+        links = graph.friend_pairs(), graph.tag_pairs(), graph.links.tag_kind
+        return cls(names, pairs, events, table, *links)
 
     def with_pairs(self, pairs: pd.DataFrame) -> Self:
         """Other edges. One that was there before keeps its events, and a new one is the newest."""
@@ -171,7 +173,7 @@ class _Draft:
             also_users=self.names["user"],
             also_items=self.names["item"],
         )
-        graph = graph.with_links(self.friends, self.tags, grow=False)
+        graph = graph.with_links(self.friends, self.tags, tag_kind=self.tag_kind, grow=False)
         if reason := why_not_editable(graph):
             raise InputError(reason)
         return graph if self.table is None else graph.with_item_table(self.table)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from explorer.explanation.layers import Probe, lightgcn_from
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
-from explorer.graph.nodes import node_count
+from explorer.graph.nodes import first_tag
 
 ROUNDING = 1e-6  # of the largest starting value; a smaller move is float32 noise
 
@@ -34,19 +34,24 @@ def ripple(before: Probe, edited: Graph) -> Ripple:
         before = ripple(Probe(before.model), before.known).after
     assert before.linear
     old = before.graph
+    opened = before.linear.opened_by(edited)  # a relation's first link has no weight to carry over
+    edited = edited.linked(
+        old.links.friend_weight if len(old.links.friends) else opened.get("friend_weight", 0),
+        old.links.tag_weight if old.links.n_tags else opened.get("tag_weight", 0),
+    )
     users, items = (
         old.user_ids.get_indexer(edited.user_ids),
         old.item_ids.get_indexer(edited.item_ids),
     )
     kept = np.concatenate([users, items]) >= 0
     sources = np.concatenate([users, items + old.n_users])[kept]
-    start = np.zeros((node_count(edited), before.start.shape[1]), np.float32)
+    start = np.zeros((first_tag(edited), before.start.shape[1]), np.float32)
     start[kept] = before.start[sources]
     after = Probe(lightgcn_from(edited, start, before.linear.layer_weights, before.linear))
 
     changes = np.stack(after.layers)[:, kept] - np.stack(before.layers)[:, sources]
     counts = np.arange(1, len(changes) + 1)[:, None]
-    moves = np.zeros((len(changes), node_count(edited)))
+    moves = np.zeros((len(changes), first_tag(edited)))
     moves[:, kept] = np.linalg.norm(changes.cumsum(axis=0), axis=2) / counts
     moves[moves <= ROUNDING * np.abs(start).max(initial=0)] = 0
     return Ripple(after, moves, kept)

@@ -7,7 +7,7 @@ import numpy as np
 from explorer.errors import InputError
 from explorer.explanation.layers import Vectors
 from explorer.graph.graph import Graph
-from explorer.graph.nodes import find_node, item_node, node_count
+from explorer.graph.nodes import find_node, first_tag, item_node
 
 EVERY_OTHER_NODE = "*"
 LARGEST = 1e6
@@ -28,7 +28,7 @@ def typed_start(graph: Graph, text: str) -> Vectors:
     lengths = {len(vector) for _, vector in rows}
     if len(lengths) != 1 or not 0 < max(lengths) <= MOST_DIMENSIONS:
         raise InputError(f"Give every vector the same length, from 1 to {MOST_DIMENSIONS} numbers.")
-    start = np.zeros((node_count(graph), *lengths))
+    start = np.zeros((first_tag(graph), *lengths))
     for name, vector in sorted(rows, key=lambda row: row[0] != EVERY_OTHER_NODE):
         start[slice(None) if name == EVERY_OTHER_NODE else typed_node(graph, name)] = vector
     return start
@@ -47,7 +47,7 @@ def typed_weights(text: str, layers: int) -> tuple[float, ...]:
 def typed_node(graph: Graph, name: str) -> int:
     found = {find_node(graph, key) for key in (name, f"user:{name}", f"item:{name}")}
     found |= {item_node(graph, int(item)) for item in np.flatnonzero(graph.titles == name)}
-    nodes = [node for node in found if node is not None]
+    nodes = [node for node in found if node is not None and node < first_tag(graph)]
     if not nodes:
         raise InputError(f'There is no user or item "{name}" in this graph.')
     if len(nodes) > 1:

@@ -8,10 +8,11 @@ from typing import cast
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from scipy import sparse
 
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
-from explorer.graph.nodes import node_count
+from explorer.graph.nodes import adjacency, first_tag, with_link_blocks
 from explorer.kernels.propagation import Embeddings
 from explorer.kernels.ranking import NO_ITEM, Scorer, score_rows, top_n
 from explorer.maps.neighbours import nearest
@@ -34,16 +35,21 @@ def last_layer_weights(layers: int) -> tuple[float, ...]:
 
 def random_start(graph: Graph, seed: int) -> Vectors:
     """Rounded, so that they can be copied into a calculator."""
-    return np.random.default_rng(seed).normal(size=(node_count(graph), RANDOM_DIMENSIONS)).round(2)
+    return np.random.default_rng(seed).normal(size=(first_tag(graph), RANDOM_DIMENSIONS)).round(2)
 
 
 def lightgcn_from(
     graph: Graph, start: Vectors, weights: Sequence[float], like: LightGCN | None = None
 ) -> LightGCN:
-    """LightGCN with these starting vectors and layer weights α, weighing edges as `like` does."""
+    """LightGCN with these starting vectors and layer weights α, weighing edges as `like` does.
+
+    Links keep any weights that they have in `graph`.
+    """
     settings = like.settings if like else settings_for(graph, LightGCN.name)
     changes = {"layers": len(weights) - 1, "layer_weights": tuple(weights)}
     changes |= {} if like else {"edge_weights": graph.weighting}
+    if not like or graph.links.carry_messages:
+        changes |= {name: getattr(graph.links, name) for name in ("friend_weight", "tag_weight")}
     settings = settings.model_copy(update=changes | {"dimensions": start.shape[1]})
     model = LightGCN(graph, settings, like.device if like else torch.device("cpu"))  # type: ignore[arg-type]
     table = torch.as_tensor(start, dtype=torch.float32, device=model.device)
@@ -97,6 +103,31 @@ class Probe:
         assert self.linear, "only a linear model shows its layers"
         return [joined(layer) for layer in self.linear.layers()]
 
+    @cached_property
+    def node_layers(self) -> list[Vectors]:
+        """The layers with a row for each tag too. A tag starts at zero."""
+        if not self.graph.links.tag_weight:
+            return self.layers
+        own = first_tag(self.graph)
+        to_tags = self._edges[own:, :own]
+        tags = [to_tags @ layer for layer in [0 * self.layers[0], *self.layers[:-1]]]
+        return [np.concatenate(both) for both in zip(self.layers, tags, strict=True)]
+
+    @cached_property
+    def _edges(self) -> sparse.csr_array:
+        """The model's own Ã."""
+        assert self.linear
+        if (exponent := self.linear.settings.degree_exponent) == 0.5:
+            return adjacency(self.graph)
+        return with_link_blocks(self.graph, self.graph.normalised_by(exponent))
+
+    def shares(self, node: int, other: int) -> tuple[Indices, NDArray[np.floating]]:
+        """The node's neighbours, and what each one's messages add to its product with `other`."""
+        assert self.linear and self.vectors is not None
+        update = self.update(node, most_senders=self._edges.shape[0])
+        sent = np.einsum("skd,k->sd", update.sent, self.linear.layer_weights[1:])
+        return update.senders, update.weights * (sent @ self.vectors[other])
+
     def mixed(self, weights: Sequence[float]) -> "Probe":
         """The same starting vectors under other layer weights, and so perhaps another K."""
         return Probe(lightgcn_from(self.graph, self.start, weights, self.linear), self.known)
@@ -125,19 +156,12 @@ class Probe:
         return nearest(items, items[item], n, leave_out=item)
 
     def update(self, node: int, most_senders: int) -> Update:
-        assert self.linear
-        first_item = self.graph.n_users
-        if node < first_item:
-            edges, row, offset = self.linear.adjacency.to_users, node, first_item
-        else:
-            edges, row, offset = self.linear.adjacency.to_items, node - first_item, 0
-        own = slice(*edges.starts[row : row + 2].tolist())
-        weights = edges.weights[own].cpu().numpy()
-        order = np.argsort(-weights, kind="stable")
-        senders, weights = edges.columns[own].cpu().numpy()[order] + offset, weights[order]
-        sent = np.stack([layer[senders] for layer in self.layers], axis=1)[:, :-1]
+        edges = self._edges[[node]]
+        order = np.argsort(-edges.data, kind="stable")
+        senders, weights = edges.indices[order], edges.data[order].astype(np.float32)
+        sent = np.stack([layer[senders] for layer in self.node_layers], axis=1)[:, :-1]
         return Update(
-            vectors=np.stack([layer[node] for layer in self.layers]),
+            vectors=np.stack([layer[node] for layer in self.node_layers]),
             senders=senders[:most_senders],
             weights=weights[:most_senders],
             sent=sent[:most_senders],

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from explorer.explanation.layers import Probe
 from explorer.explanation.tastes import learned_tastes
 from explorer.graph.events import date_text
 from explorer.graph.graph import Graph
-from explorer.graph.nodes import item_node, node_name
+from explorer.graph.nodes import item_node, node_kind, node_name
 from explorer.kernels.propagation import Embeddings
 from explorer.recommenders.registry import card
 from explorer.runs.run import Run
@@ -37,8 +38,11 @@ class Explanation(Shown):
     item: int
     score: float
     by_layers: NDArray[np.float64] | None  # α_a α_b e_u⁽ᵃ⁾·e_i⁽ᵇ⁾, indexed [a, b]
-    by_history: dict[str, float] | None  # by item id; these and `own` sum to the score
-    own: float | None  # what no item adds: the user's own layer 0, and a blend's best sellers
+    by_history: dict[str, float] | None  # by item id; these, `by_friend` and `own` sum to the score
+    by_friend: dict[str, float]  # by user id
+    by_tag: dict[str, float] | None  # the item's side: these and `by_item` sum to the score
+    by_item: dict[str, float] | None  # what its "users" send, and its "own" layer 0
+    own: float | None  # the rest: the user's own layer 0, and a blend's best sellers
     by_signal: dict[str, float] | None
     by_signal_and_history: dict[str, dict[str, float]]  # the part of each signal that items add
     by_dimension: NDArray[np.float64] | None
@@ -67,7 +71,8 @@ class Explanation(Shown):
         """
         shares = self.by_signal_and_history[signal] if signal else self.by_history or {}
         labels = history_labels(self.graph, self.user, longest) if shares else []
-        terms = largest_terms(list(zip(labels, shares.values(), strict=True)), most)
+        friends = [(f"Friend {shorten(name, longest)}", v) for name, v in self.by_friend.items()]
+        terms = largest_terms([*zip(labels, shares.values(), strict=True), *friends], most)
         own_vector = f"{shorten(self.graph.user_ids[self.user], longest)}'s own vector"
         if self.by_layers is not None:
             return [*terms, (own_vector, self.own or 0.0)]
@@ -78,6 +83,32 @@ class Explanation(Shown):
             return terms
         return [*terms, (own_vector if signal else "Not from any one item", rest)]
 
+    def tag_terms(self, most: int, longest: int = _LONGEST_TITLE) -> list[Term]:
+        """The split by what the item's vector is made of: its tags, its users and its own."""
+        if self.by_tag is None or self.by_item is None:
+            return []
+        kind = self.graph.links.tag_kind.capitalize()
+        tags = [(f"{kind} {shorten(tag, longest)}", share) for tag, share in self.by_tag.items()]
+        rest = [("Its users", self.by_item["users"]), ("Its own vector", self.by_item["own"])]
+        return largest_terms(tags, most) + rest
+
+    @property
+    def through_links(self) -> str | None:
+        """Such as "Through Ana's friend Ben: +0.31. Through the series Jazz: +0.20."."""
+        user, kind = self.graph.user_ids[self.user], self.graph.links.tag_kind
+        sides = {f"{user}'s friend": self.by_friend, f"the {kind}": self.by_tag or {}}
+        best = {
+            side: max(shares.items(), key=lambda term: term[1])
+            for side, shares in sides.items()
+            if shares
+        }
+        found = [
+            f"Through {side} {name}: {share:+.4f}."
+            for side, (name, share) in best.items()
+            if share > 0
+        ]
+        return " ".join(found) or None
+
     def _lines(self) -> list[str]:
         user, item = self.graph.user_ids[self.user], self.graph.titles[self.item]
         terms = sorted(self._terms(), key=lambda term: -abs(term[1]))[:3]
@@ -85,6 +116,7 @@ class Explanation(Shown):
         return [
             f"Score of {item} for {user}: {self.score:.4f}",
             *[f"Largest terms: {largest}"] * bool(terms),
+            *filter(None, [self.through_links]),
             *(f"Strongest path: {path_in_words(self.graph, path)}" for path in self.paths[:1]),
             *self.notes,
         ]
@@ -124,13 +156,14 @@ def explain_score(probe: Probe, user: int, item: int, walks: Reach | None = None
         ends = (alphas * np.stack([layer[end] for layer in probe.layers]) for end in (user, node))
         if sums_to(pairs := np.inner(*ends), score):
             by_layers = pairs
+    by_friend, by_tag, by_item = _by_links(probe, user, node, by_layers)
     history, signals = graph.item_ids[graph.history(user)], probe.model.signal_shares(user, item)
     by_signal = {name: total for name, (total, _) in signals.items()} if signals else None
     if (shares := probe.model.history_shares(user, item)) is not None:
         terms, first = shares.tolist(), 0.0 if by_layers is None else float(by_layers[0].sum())
         if by_signal:
             first = sum(by_signal.values()) - sum(terms)
-        if sums_to([*terms, first], score):
+        if sums_to([*terms, *by_friend.values(), first], score):
             own = first
             by_history = dict(zip(history, terms, strict=True))
     if isinstance(probe.scorer, Embeddings) and probe.vectors is not None:
@@ -147,6 +180,9 @@ def explain_score(probe: Probe, user: int, item: int, walks: Reach | None = None
         score=score,
         by_layers=by_layers,
         by_history=by_history,
+        by_friend=by_friend,
+        by_tag=by_tag,
+        by_item=by_item,
         own=own,
         by_signal=by_signal,
         by_signal_and_history={
@@ -164,6 +200,25 @@ def explain_score(probe: Probe, user: int, item: int, walks: Reach | None = None
             probe, user, item, by_history is not None, by_layers is not None, bool(by_signal)
         ),
     )
+
+
+def _by_links(
+    probe: Probe, user: int, node: int, by_layers: NDArray[np.float64] | None
+) -> tuple[dict[str, float], dict[str, float] | None, dict[str, float] | None]:
+    """An Explanation's `by_friend`, `by_tag` and `by_item`."""
+    graph = probe.graph
+
+    def sent_by(kind: str, end: int, other: int) -> dict[str, float]:
+        shares = zip(*(each.tolist() for each in probe.shares(end, other)), strict=True)
+        return {node_name(graph, n): v for n, v in shares if node_kind(graph, n) == kind}
+
+    if by_layers is None:
+        return {}, None, None
+    by_friend = sent_by("user", user, node) if graph.links.friend_weight else {}
+    if not (graph.links.tag_weight and (by_tag := sent_by("tag", node, user))):
+        return by_friend, None, None
+    users = sum(sent_by("user", node, user).values(), 0.0)
+    return by_friend, by_tag, {"users": users, "own": float(by_layers[:, 0].sum())}
 
 
 def history_labels(graph: Graph, user: int, longest: int) -> list[str]:
@@ -193,11 +248,28 @@ def largest_terms(terms: Sequence[Term], most: int) -> list[Term]:
 
 def path_in_words(graph: Graph, path: Walk) -> str:
     """Such as "Ana chose Dal, as did Ben, who chose Laksa"."""
-    user, item, *rest = (node_name(graph, node) for node in path.nodes)
-    links = zip(rest[::2], rest[1::2], strict=True)
-    return f"{user} chose {item}" + "".join(
-        f", as did {who}, who chose {what}" for who, what in links
-    )
+    text, before = node_name(graph, path.nodes[0]), None
+    for near, far in pairwise(path.nodes):
+        step = node_kind(graph, near), node_kind(graph, far)
+        words = {
+            ("user", "item"): ", who chose" if before else " chose",
+            ("user", "user"): ", who is friends with" if before else " is friends with",
+            ("item", "user"): ", as did" if before == ("user", "item") else ", chosen by",
+            ("item", "tag"): f", which has the {graph.links.tag_kind}",
+            ("tag", "item"): ", as has",
+        }[step]
+        text, before = f"{text}{words} {node_name(graph, far)}", step
+    return text
+
+
+def _go_between(graph: Graph, path: Walk) -> str:
+    """The last node before a path's end, with its part in it if that is a link's."""
+    first, *_, last = path.nodes[:-1]
+    name = node_name(graph, last)
+    if node_kind(graph, last) == "tag":
+        return f"the {graph.links.tag_kind} {name}"
+    is_friend = len(path.nodes) == 3 and node_kind(graph, first) == node_kind(graph, last)
+    return f"their friend {name}" if is_friend else name
 
 
 def paths_summary(walks: Reach, target: int) -> str:
@@ -210,7 +282,7 @@ def paths_summary(walks: Reach, target: int) -> str:
         return f"An edge joins {start} and {end}."
     count = walks.walks[distance, target]
     paths = walks.strongest_paths(target, PATHS_LISTED)
-    names = list(dict.fromkeys(node_name(graph, path.nodes[-2]) for path in paths))
+    names = list(dict.fromkeys(_go_between(graph, path) for path in paths))
     if count > len(paths) or len(names) > 3:
         names = [*names[:2], "others"] if len(names) > 1 else names
     through = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
@@ -244,6 +316,8 @@ def _notes(
         notes.append(f"With no layers, no item sends a message: all of it is {name}'s own vector.")
     if item in probe.known.history(user):
         notes.append(f"{name} already has {graph.titles[item]}, so it is scored but never offered.")
-    if not graph.user_degrees[user]:
+    if probe.model.known_by_friends[user]:
+        notes.append(f"{name} has no edge, and is known only through friends.")
+    elif not graph.user_degrees[user]:
         notes.append(f"{name} has no edge to learn from, and is offered the most popular items.")
     return notes

@@ -80,7 +80,7 @@ def attach_tags(graph: Graph, source: Any, options: DataOptions) -> tuple[Graph,
         **_filtered(options, "item", graph.item_ids, items),
     }
     pairs, dropped = _sift(table, pd.DataFrame({"item": items, "tag": tags}), faults)
-    linked = graph.with_links(tags=(pairs := _one_tag_a_row(pairs)))
+    linked = graph.with_links(tags=(pairs := _one_tag_a_row(pairs)), tag_kind=_kind(columns[1]))
     account = _account(len(linked.links.tagged), len(pairs), dropped)
     new = linked.n_items - graph.n_items
     return linked, LinkRows(table.name, "tag links", account, columns, new)
@@ -104,7 +104,14 @@ def tags_from_table(graph: Graph, column: str, category_column: str | None) -> G
     # Of several genres, `category` keeps the first and `tags` all.
     values = graph.item_table["tags" if name == "category" and "tags" in graph.item_table else name]
     pairs = _one_tag_a_row(pd.DataFrame({"item": graph.item_ids, "tag": values}).dropna())
-    return graph.with_links(tags=pd.concat([graph.tag_pairs(), pairs]))
+    kind = "tag" if graph.links.n_tags else _kind((name == "category" and category_column) or name)
+    return graph.with_links(tags=pd.concat([graph.tag_pairs(), pairs]), tag_kind=kind)
+
+
+def _kind(column: str) -> str:
+    """A column's name as the word for one of its tags, if it is a word that reads well."""
+    found = re.search(_TAG, column)
+    return found[0].lower().replace("categor", "category") if found else "tag"
 
 
 def _table(source: Any, ids: pd.Index, options: DataOptions) -> Table:

@@ -146,7 +146,12 @@ class Graph:
         return replace(self, item_table=table.reindex(self.item_ids).reset_index(drop=True))
 
     def with_links(
-        self, friends: IdPairs | None = None, tags: IdPairs | None = None, *, grow: bool = True
+        self,
+        friends: IdPairs | None = None,
+        tags: IdPairs | None = None,
+        *,
+        tag_kind: str | None = None,
+        grow: bool = True,
     ) -> Self:
         """With these friendships (user, user) or tags (item, tag), by id, in place of its own.
 
@@ -160,7 +165,8 @@ class Graph:
             one, other, tagged, names = one[inside], other[inside], tagged[on_item], names[on_item]
         user_ids, ends = number(pd.concat([one, other]), self.user_ids)
         (item_ids, items), (tag_ids, marks) = number(tagged, self.item_ids), number(names)
-        links = Links(friendships(*np.split(ends, 2)), distinct_pairs(items, marks), tag_ids)
+        pairs = friendships(*np.split(ends, 2)), distinct_pairs(items, marks)
+        links = Links(*pairs, tag_ids, tag_kind or self.links.tag_kind)
         return replace(self._among(user_ids, item_ids), links=links)
 
     def _among(self, user_ids: pd.Index, item_ids: pd.Index) -> Self:

@@ -28,6 +28,7 @@ class Links:
     friends: Pairs = field(default_factory=_no_pairs)  # user, user
     tagged: Pairs = field(default_factory=_no_pairs)  # item, tag
     tag_ids: pd.Index = field(default_factory=lambda: pd.Index([], dtype="str"))
+    tag_kind: str = "tag"  # what sentences call one, such as "series"
     friend_weight: float = 0.0  # β
     tag_weight: float = 0.0  # γ
 

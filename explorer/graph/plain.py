@@ -29,7 +29,7 @@ def graph_to_plain(graph: Graph) -> tuple[dict[str, Any], dict[str, np.ndarray]]
     if events.counts is not None:
         arrays["counts"] = events.counts
     if links := graph.links:
-        nodes["tags"] = links.tag_ids.tolist()
+        nodes |= {"tags": links.tag_ids.tolist(), "tag_kind": links.tag_kind}
         arrays |= {"friends": links.friends, "tagged": links.tagged}
     return nodes, {name: np.ascontiguousarray(array) for name, array in arrays.items()}
 
@@ -59,7 +59,8 @@ def graph_from_plain(nodes: Mapping[str, Any], arrays: Mapping[str, np.ndarray])
 def _links(nodes: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Links:
     if "tags" not in nodes:
         return Links()
-    return Links(arrays["friends"], arrays["tagged"], pd.Index(nodes["tags"], dtype="str"))
+    tags = pd.Index(nodes["tags"], dtype="str")
+    return Links(arrays["friends"], arrays["tagged"], tags, str(nodes["tag_kind"]))
 
 
 def _is_sound(graph: Graph) -> bool:

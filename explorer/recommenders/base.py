@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -59,7 +59,7 @@ class Recommender(nn.Module):
         return None
 
     @classmethod
-    def opened_by(cls, graph: Graph, layers: int) -> dict[str, object]:
+    def opened_by(cls, graph: Graph) -> dict[str, Any]:
         """Settings that this graph gives a use, to be chosen in any recipe; each with a default."""
         return {}
 

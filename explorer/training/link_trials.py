@@ -14,7 +14,7 @@ from explorer.graph.held_out import HeldOut, hold_out
 from explorer.graph.split import TEST, VALIDATION, Split
 from explorer.kernels.ranking import score_rows, top_n_of_shared_scores
 from explorer.recommenders.base import Recommender
-from explorer.recommenders.builtin.lightgcn import LINK_SETTINGS, LightGCNSettings
+from explorer.recommenders.builtin.lightgcn import HOPS_NEEDED, LINK_SETTINGS, LightGCNSettings
 from explorer.recommenders.settings import Settings
 from explorer.recommenders.shared.choosing import Judge, Quality, climb, is_sure
 from explorer.training.loop import Fit, Report, fit
@@ -25,6 +25,7 @@ from explorer.training.trials import FEWEST_STEPS, SHORTER
 GRID = {"tag_weight": (0, 1, 2, 4), "friend_weight": (0, 0.25, 0.5, 1)}
 # A newcomer's list does not depend on the scale of what arrives, and nobody else's notices this.
 FAINT = 0.01
+_SURE = 1.5  # standard errors. At less, friends drawn at random are often kept.
 _HIDDEN_SHARE, _FEWEST_HIDDEN, _MOST_HIDDEN = 0.15, 30, 1000
 
 
@@ -49,10 +50,11 @@ class LinkTrials:
         assert isinstance(settings, LightGCNSettings)
         steps = min(settings.steps, max(settings.steps // SHORTER, FEWEST_STEPS))
         none = {name: 0.0 for name in names if name in GRID}
-        best = settings.model_copy(update=none | {"steps": steps, "choose": names})
-        if none:
+        useful = tuple(name for name in none if settings.layers >= HOPS_NEEDED[name])
+        best = settings.model_copy(update=none | {"steps": steps, "choose": useful})
+        if useful:
             best = self._weights(best)
-        if "newcomers" in names:
+        if "newcomers" in names and settings.layers:
             best = self._newcomers(best)
         return {name: getattr(best, name) for name in names}
 
@@ -65,7 +67,7 @@ class LinkTrials:
             found[settings] = judge.quality(lambda rows: score_rows(scorer, users[rows]))
             return found[settings]
 
-        best = climb(start, GRID, quality, lambda _: None, rounds=1)
+        best = climb(start, GRID, quality, lambda _: None, rounds=1, sure=_SURE)
         weights = " and ".join(
             f"{getattr(best, name):g} for {name.removesuffix('_weight')}s"
             for name in reversed(GRID)
@@ -95,7 +97,7 @@ class LinkTrials:
             model.score_newcomer(), users, held_out.known.matrix, TOP, graph.item_tie_order
         )
         usual = Evaluation(held_out, users, lists.items)
-        helps = is_sure(ours.recalls - usual.recalls)
+        helps = is_sure(ours.recalls - usual.recalls, _SURE)
         self.notes.append(
             f"Users with friends but no edge get {'their friends’' if helps else 'the usual'} "
             f"list. With the edges of {len(users):,} users hidden, validation recall was "

@@ -62,8 +62,7 @@ def settings_for(
         values["layer_weights"] = ()  # the recipe's were for its own K
     # A card's own keys were checked when it was registered; inherited ones need not all apply.
     values = {name: value for name, value in values.items() if name in fields}
-    depth: Any = 0 if card(model).no_layers else chosen.get("layers", values["layers"])
-    opened = model_class(model).opened_by(graph, depth if isinstance(depth, int) else 0)
+    opened = model_class(model).opened_by(graph)
     values = opened | values | chosen
     values["model"] = model
     if "choose" not in chosen:

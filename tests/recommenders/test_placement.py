@@ -23,6 +23,7 @@ from explorer.testing import suited
 from explorer.training import adam
 from explorer.training.recipes import settings_for
 from explorer.training.steps import Stepper
+from tests.graph.linked import with_random_links
 
 CLUB = example("supper-club")
 GRAPH = CLUB.with_item_table(pd.DataFrame({"letters": CLUB.item_ids.str.len()}, CLUB.item_ids))
@@ -31,6 +32,7 @@ VARIANTS = [(name, {}) for name in MODELS] + [
     ("lightgcn", {"recipe": "softmax"}),
     ("lightgcn", {"loss": "pointwise", "sampler": "popularity", "inverse_propensity": True}),
     ("lightgcn", {"start": "smoothed", "dimensions": 4}),
+    ("lightgcn", {"friend_weight": 0.5, "tag_weight": 2}),
     ("sgl", {"corruption": "nodes"}),
     ("sgl", {"corruption": "walk"}),
     ("pinsage", {"sampler": "pagerank", "ids": False}),
@@ -61,7 +63,7 @@ def test_fake_tensors_catch_both_faults(elsewhere):
 @pytest.mark.parametrize(("name", "chosen"), VARIANTS, ids=str)
 def test_no_tensor_is_left_on_the_cpu(name, chosen, elsewhere):
     graph = replace(
-        suited(GRAPH, name)
+        with_random_links(GRAPH) if "tag_weight" in chosen else suited(GRAPH, name)
     )  # what is kept for a graph would hold another test's fake tensors
     model = MODELS[name](graph, settings_for(GRAPH, name, layers=2, **chosen), elsewhere)
     model.prepare()

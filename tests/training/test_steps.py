@@ -20,16 +20,22 @@ from explorer.recommenders.registry import MODELS
 from explorer.training.loop import fit
 from explorer.training.metrics import evaluate
 from explorer.training.recipes import settings_for
+from tests.graph.linked import with_random_links
 from tests.kernels.strategies import CPU, GPU, Replayed, computing_as
 
 # More users than one block of the softmax holds, and more nodes than one group of InfoNCE.
 SPLIT = split_graph(generate(700, 300, 0.04).graph, "random", 0)
+LINKED = with_random_links(SPLIT.train.keep_edges(SPLIT.train.users > 0), newcomers=False)
+LINKS = {"friend_weight": 0.5, "tag_weight": 2}
 VARIANTS = [(name, {}) for name, kind in MODELS.items() if issubclass(kind, GradientRecommender)]
 VARIANTS += [
     ("lightgcn", {"recipe": "paper", "batch_size": 256}),
     ("lightgcn", {"recipe": "softmax", "negatives": 64, "penalty": 0.01}),
     ("lightgcn", {"sampler": "curriculum"}),
     ("lightgcn", {"loss": "pointwise", "sampler": "popularity", "inverse_propensity": True}),
+    ("lightgcn", LINKS),
+    ("lightgcn", {"recipe": "paper", "batch_size": 256} | LINKS),
+    ("lightgcn", {"recipe": "softmax", "negatives": 64} | LINKS),
     ("mf", {"recipe": "paper", "batch_size": 256}),
     ("ncf", {"sampler": "curriculum"}),
     ("sgl", {"corruption": "walk"}),
@@ -40,7 +46,7 @@ needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is 
 
 def trained(name, chosen, steps, device="cpu", **options):
     """The losses and the fit, on a copy of the graph that has nothing built for it yet."""
-    graph, losses = replace(SPLIT.train), []
+    graph, losses = replace(LINKED if "tag_weight" in chosen else SPLIT.train), []
     settings = settings_for(graph, name, **{"steps": steps, "dimensions": 8} | chosen)
     options.setdefault("report", lambda progress: losses.append(progress.loss))
     result = fit(graph, settings, device=device, **options)

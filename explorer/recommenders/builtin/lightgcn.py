@@ -7,7 +7,7 @@ and items to their tags, by γ. A node that has links but no edge starts at zero
 """
 
 from functools import cached_property
-from typing import ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 import torch
@@ -31,6 +31,7 @@ LINKS = Ability(
     "Its messages also pass along friendships and tags, by `friend_weight` and `tag_weight`",
     ("forward", "embeddings", "adjacency", "start", "layers", "loss"),
 )
+HOPS_NEEDED = {"friend_weight": 1, "tag_weight": 2}  # a tag's are there, and back
 LINK_SETTINGS = ("friend_weight", "tag_weight", "newcomers")
 
 
@@ -66,13 +67,15 @@ class LightGCN(EmbeddingRecommender):
             raise InputError(f"{self.card.title} passes no messages along friendships or tags.")
 
     @classmethod
-    def opened_by(cls, graph: Graph, layers: int) -> dict[str, object]:
-        opened: dict[str, object] = {}
-        if cls.can(LINKS) and len(graph.links.friends) and layers > 0:
+    def opened_by(cls, graph: Graph) -> dict[str, Any]:
+        opened: dict[str, Any] = {}
+        if not cls.can(LINKS) or cls.card.no_layers:
+            return opened
+        if len(graph.links.friends):
             opened["friend_weight"] = USUAL_WEIGHTS[0]
             if graph.friend_counts[graph.user_degrees == 0].any():
                 opened["newcomers"] = "friends"
-        if cls.can(LINKS) and graph.links.n_tags and layers > 1:  # to a tag, and back
+        if graph.links.n_tags:
             opened["tag_weight"] = USUAL_WEIGHTS[1]
         return opened
 
@@ -180,12 +183,13 @@ class LightGCN(EmbeddingRecommender):
     @cached_property
     def _learners(self) -> tuple[Tensor, ...]:
         """For users and for items, a column with 0 where links alone reach a node, if any do."""
-        graph, links = self.graph, self.graph.links
-        if not links.carry_messages:
+        graph, layers = self.graph, self.settings.layers
+        if not self.linked:
             return ()
+        friends, tags = (getattr(graph.links, k) * (layers >= n) for k, n in HOPS_NEEDED.items())
         own = (
-            (graph.user_degrees > 0) | (graph.friend_counts * links.friend_weight == 0),
-            (graph.item_degrees > 0) | (graph.tag_counts * links.tag_weight == 0),
+            (graph.user_degrees > 0) | (graph.friend_counts * friends == 0),
+            (graph.item_degrees > 0) | (graph.tag_counts * tags == 0),
         )
         if all(side.all() for side in own):
             return ()

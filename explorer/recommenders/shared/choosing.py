@@ -66,13 +66,18 @@ def judge_for(settings: Settings, held_out: HeldOut | None, device: torch.device
     return judge if judge and len(judge.users) >= FEWEST_USERS else None
 
 
-def is_sure(gain: Quality) -> bool:
+def is_sure(gain: Quality, sure: float = _SURE) -> bool:
     """Whether the users' mean gain is more than luck would easily explain."""
-    return bool(gain.mean() > _SURE * gain.std() / len(gain) ** 0.5)
+    return bool(gain.mean() > sure * gain.std() / len(gain) ** 0.5)
 
 
 def climb(
-    start: S, grid: Grid, quality: Callable[[S], Quality], watch: Watch, rounds: int = _ROUNDS
+    start: S,
+    grid: Grid,
+    quality: Callable[[S], Quality],
+    watch: Watch,
+    rounds: int = _ROUNDS,
+    sure: float = _SURE,
 ) -> S:
     """Move each setting in `start.choose` along its grid in turn, for as long as that helps.
 
@@ -96,7 +101,7 @@ def climb(
                 if of(tried).mean() <= of(last).mean():
                     break
                 gain, last = of(tried) - of(origin), tried
-                best = tried if is_sure(gain) else best
+                best = tried if is_sure(gain, sure) else best
             if last is not origin:
                 break
     return best
