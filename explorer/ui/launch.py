@@ -15,6 +15,7 @@ import streamlit as st
 from starlette.formparsers import MultiPartParser
 from starlette.middleware import Middleware
 from streamlit import net_util
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from explorer.errors import InputError
 from explorer.locations import bundled
@@ -77,7 +78,8 @@ async def _announce(_: st.App) -> AsyncIterator[None]:
 
 def _carry_on(_: Exception) -> bool:
     """A failure in a callback would leave the page blank. Streamlit has logged it."""
-    if not _imported.is_set():
+    run = get_script_run_ctx()
+    if not (run and _imported.is_set()) or run.has_script_started or run.fragment_ids_this_run:
         return False
     st.toast("That failed unexpectedly. See the app's log.")
     main()

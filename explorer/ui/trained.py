@@ -1,10 +1,12 @@
 """The one way for a page to get a trained run of the current graph."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from explorer.errors import InputError
 from explorer.recommenders.base import GradientRecommender
 from explorer.recommenders.registry import MODELS, model_class
 from explorer.runs.run import Run
@@ -17,14 +19,19 @@ from explorer.workspace.visitor import DEFAULT_RUN
 TINY_EDGES = 2_000  # any model trains in about a second
 SMALL_EDGES = 40_000  # most models do, so training starts unasked
 SMALL_EDGES_WITHOUT_STEPS = 200_000
+MOST_OFFERED = 30  # of the visitor's runs, as each must be held in memory
 PATIENCE = 1.5  # seconds that a page waits before it shows progress
 
 
 def runs(model: str | None = None) -> list[Run]:
     """The runs of the current graph and split, newest first: the visitor's, then default ones."""
     state = current()
-    entries = [each for each in state.workspace.runs(state.dataset) if each.model in MODELS]
-    own = [state.workspace.run(each) for each in entries if model in (None, each.model)]
+    entries = [each for each in state.workspace.runs(state.dataset) if model in (None, each.model)]
+    picked = state.link.get("run"), state.link.get("export")
+    own = []
+    for entry in (e for place, e in enumerate(entries) if place < MOST_OFFERED or e.id in picked):
+        with suppress(InputError):  # opening it on the Workspace page says what is wrong
+            own.append(state.workspace.run(entry))
     unasked = state.visitor.unasked_runs(state.dataset)
     return own + [run for run in unasked if run not in own and model in (None, run.settings.model)]
 

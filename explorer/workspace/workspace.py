@@ -24,6 +24,7 @@ from explorer.datasets.examples import EXAMPLES
 from explorer.editor.edits import History
 from explorer.errors import InputError
 from explorer.formats.files import File
+from explorer.graph.limits import free_memory
 from explorer.recommenders.registry import card
 from explorer.runs.run import Run
 from explorer.workspace.dataset import Dataset, digest_of, example_dataset
@@ -44,6 +45,7 @@ MOST_ENTRIES = 2_000
 MOST_VIEWS = 500
 LONGEST_NOTE = 200_000
 _MOST_OPEN_BYTES = 1_000_000_000  # beyond it, values are unpacked again when they are next used
+_SPARE_BYTES = 200_000_000  # all guests' workspaces together must leave this much memory free
 _VIEW = "view "
 
 Value = TypeVar("Value")
@@ -99,6 +101,8 @@ class Workspace:
                 f"Your workspace has no room for this: it holds up to {self.most_bytes / 1e9:g} GB "
                 f"and {MOST_ENTRIES:,} things. Delete some under Workspace, in the top bar."
             )
+        if not self.shelf.file and free_memory() < size + _SPARE_BYTES:
+            raise InputError("The host is short of memory. Download your work, and delete some.")
 
     # Graphs
 

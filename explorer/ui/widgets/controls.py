@@ -9,6 +9,8 @@ from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
+from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from explorer.datasets.examples import EXAMPLES
 from explorer.formats.files import File
@@ -134,6 +136,10 @@ def uploader(label: str, key: str, on_upload: Callable[[File], object], **looks:
     def hear() -> None:
         if upload := st.session_state[inner]:
             turns[key] += 1
+            run = get_script_run_ctx()
+            if run and isinstance(run.uploaded_file_mgr, MemoryUploadedFileManager):
+                # Or else Streamlit would hold it until the tab closes.
+                run.uploaded_file_mgr.remove_file(run.session_id, upload.file_id)
             on_upload(File(upload.name, upload.getvalue()))
 
     with st.container(key=key):

@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from explorer.ui.widgets.text import safe
+from explorer.ui.widgets.text import safe, showing_errors
 from explorer.workspace.jobs import Job
 
 TICK = 0.3  # seconds
@@ -52,7 +52,8 @@ def watch(
     def redraw() -> None:
         if (job and running and not job.running) or news() != known:
             st.rerun()
-        draw()
+        with showing_errors():
+            draw()
 
     redraw()
 

@@ -14,13 +14,14 @@ from pydantic.fields import FieldInfo
 from explorer.errors import InputError
 from explorer.kernels.devices import choose_device
 from explorer.recommenders.registry import card
+from explorer.recommenders.settings import Settings
 from explorer.training.recipes import default_recipe, settings_for
 from explorer.ui.state import current
 from explorer.ui.widgets import controls
 from explorer.workspace.plan import Plan
 
 OF_THE_PLAN = {"recipe": str, "device": str, "published_test": bool}
-ELSEWHERE = ("model", "layers", "seed")
+ELSEWHERE = ("model", "layers", "seed", "choose")
 COMMON = ("steps", "learning_rate", "dimensions", "penalty", "negatives", "sampler")
 DEVICES = ("auto", "cpu")
 
@@ -66,14 +67,14 @@ def settings_popover(plan: Plan) -> None:
                 _select("device", list(DEVICES), "auto")
             for name in COMMON:
                 if name in fields:
-                    _field(name, fields.pop(name), getattr(usual, name))
+                    _field(name, fields.pop(name), usual)
         if plan.dataset.test:
             label = "Train on all edges, and score on the published test part"
             _control(st.checkbox, "published_test", True, label)
         if fields:
             with st.expander("More"), st.grid(2):
                 for name, field in fields.items():
-                    _field(name, field, getattr(usual, name))
+                    _field(name, field, usual)
         st.button("Back to the defaults", disabled=not changes, on_click=_back_to_defaults)
 
 
@@ -122,10 +123,17 @@ def _back_to_defaults() -> None:
     current().seed = 0
 
 
-def _field(name: str, field: FieldInfo, usual: Any) -> None:
-    control = partial(_control, name=name, usual=usual, help=field.description)
+def _field(name: str, field: FieldInfo, recipe: Settings) -> None:
+    """What training is yet to choose has no value to show, and any that is given is used."""
+    usual, is_open = getattr(recipe, name), name in recipe.choose
+    control = partial(_control, name=name, usual=None if is_open else usual, help=field.description)
+    if is_open:
+        control = partial(control, placeholder="Chosen on validation edges")
     if get_origin(field.annotation) is Literal:
-        _select(name, list(get_args(field.annotation)), usual, field.description)
+        options = list(get_args(field.annotation))
+        control(st.selectbox, options=options)
+    elif isinstance(usual, bool) and is_open:
+        control(st.selectbox, options=[True, False])
     elif isinstance(usual, bool):
         control(st.checkbox)
     elif isinstance(usual, int):
@@ -134,19 +142,21 @@ def _field(name: str, field: FieldInfo, usual: Any) -> None:
         control(st.number_input, step=usual / 2 or 0.001, format="%g")
 
 
-def _select(name: str, options: list[str], usual: str, description: str | None = None) -> None:
-    _control(st.selectbox, name, usual, None, options, help=description)
+def _select(name: str, options: list[str], usual: str) -> None:
+    _control(st.selectbox, name, usual, options=options)
 
 
 def _control(
-    widget: Any, name: str, usual: Any, label: str | None = None, *options: Any, **looks: Any
+    widget: Any, name: str, usual: Any, label: str = "", options: list | None = None, **looks: Any
 ) -> None:
+    value = _choices().get(name, usual)
+    is_float = isinstance(looks.get("step"), float) and value is not None
     controls.control(
         widget,
         label or name.replace("_", " ").capitalize(),
-        *options,
+        *([options] if options else []),
         key=f"setting_{name}",
-        value=type(usual)(_choices().get(name, usual)),
+        value=float(value) if is_float else value,
         on_change=partial(_choose, name, usual),
         **looks,
     )
