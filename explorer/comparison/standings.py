@@ -1,7 +1,7 @@
 """A comparison's results, laid out: by depth, by model, and by who gains."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -14,11 +14,14 @@ from explorer.runs.exports import reproducing_command
 from explorer.runs.library import model_title
 from explorer.training.metrics import TOP
 
+if TYPE_CHECKING:
+    from pandas.io.formats.style import Styler
+
 GROUPS = 4
 SIGNIFICANT = 0.05
 P_TITLE = "p"
 P_MEANING = "Of the paired test of recall, with Holm's correction for the number of rows."
-TEST_MEANINGS = {"±": "The standard deviation of recall over seeds.", P_TITLE: P_MEANING}
+TEST_MEANINGS = {"±": "The standard deviation of recall over seeds.", "p": P_MEANING}
 
 RowKind = TypeVar("RowKind", bound=Row)
 
@@ -120,22 +123,41 @@ def standings(
     rows: Sequence[Row], base: Row | None = None, at: Sequence[int] = (TOP,)
 ) -> pd.DataFrame:
     """A line of text for each row, best first, with its gain in recall over `base`."""
+    return _cells(rows, base, at).map(lambda cell: cell.text)
+
+
+def sortable(rows: Sequence[Row], base: Row | None = None, at: Sequence[int] = (TOP,)) -> "Styler":
+    """The same table with numbers beneath its text, so that a column sorts by value."""
+    cells = _cells(rows, base, at)
+    styled = cells.map(lambda cell: cell.value).style
+    for column in cells:
+        styled.format(dict(cells[column].tolist()).get, [column], na_rep="")
+    return styled
+
+
+class _Cell(NamedTuple):
+    value: float | str
+    text: str
+
+
+def _cells(rows: Sequence[Row], base: Row | None, at: Sequence[int]) -> pd.DataFrame:
+    def cell(value: Any, written: str = "{}") -> _Cell:
+        return _Cell(np.nan, "") if value is None else _Cell(value, written.format(value))
+
     require_one_split([*rows, base] if base else rows)
     tests, lines = tests_against(rows, base, at[0]) if base else {}, []
     for row, values in figures(rows, None, at).items():
         (title, recall), *rest = (
-            (it.title, "" if values[key] is None else it.format.format(values[key]))
-            for key, it in all_measures(at).items()
+            (it.title, cell(values[key], it.format)) for key, it in all_measures(at).items()
         )
-        spread = values[f"recall@{at[0]}_sd"]
-        line = {"Model": row.title, title: recall, "±": "" if spread is None else f"{spread:.4f}"}
+        spread = cell(values[f"recall@{at[0]}_sd"], "{:.4f}")
+        line = {"Model": cell(row.title), title: recall, "±": spread}
         if base:
-            gain, p = tests.get(row, (None, 1))
-            line[against_title(base)] = gain.text() if gain else ""
-            line["p"] = "" if not gain else "<0.001" if p < 0.001 else f"{p:.3f}"
-        lines.append(
-            line | dict(rest) | {"Tuning": _tuning(row) if isinstance(row, Result) else ""}
-        )
+            gain, p = tests.get(row, (None, None))
+            line[against_title(base)] = _Cell(gain.difference, gain.text()) if gain else cell(None)
+            line["p"] = cell(p, "<0.001" if p is not None and p < 0.001 else "{:.3f}")
+        tuning = cell(_tuning(row) if isinstance(row, Result) else "")
+        lines.append(line | dict(rest) | {"Tuning": tuning})
     return pd.DataFrame(lines)
 
 

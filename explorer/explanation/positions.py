@@ -34,7 +34,7 @@ def layout(graph: Graph, nodes: Sequence[int], placed: Mapping[str, tuple[float,
             if (near := links[node] & ~free).any():
                 points[node] = points[near].mean(axis=0)
             else:
-                points[node] = _open_spot(points[taken], above=nodes[node] < graph.n_users)
+                points[node] = _open_spot(points[taken], above=nodes[int(node)] < graph.n_users)
             taken[node] = True
     _spread(points, free)
     return {key: (x, y) for key, (x, y) in zip(keys, points.round().tolist(), strict=True)}

@@ -65,8 +65,8 @@ def negatives_figure(negatives: Negatives, hidden: set[int]) -> Spec:
         "marker": {"color": [theme.GOOD if item in hidden else theme.ITEM for item in items]},
         "hoverinfo": "skip",
     }
-    across = {"title": {"text": "Push on it as a negative: σ(its score − a liked item's)"}}
-    across |= {"range": [0, 1.35 * max(pushes)], "fixedrange": True}  # type: ignore[dict-item]
+    across: Spec = {"title": {"text": "Push on it as a negative: σ(its score − a liked item's)"}}
+    across |= {"range": [0, 1.35 * max(pushes)], "fixedrange": True}
     down = {"tickvals": rows, "ticktext": names, "autorange": "reversed", "fixedrange": True}
     down |= {"showgrid": False, "zeroline": False, "tickfont": {"size": 13, "color": theme.INK}}
     return {"data": [bars], "layout": {"xaxis": across, "yaxis": down}}

@@ -17,6 +17,7 @@ from explorer.graph.graph import Graph
 from explorer.graph.nodes import adjacency, degree, item_node
 from explorer.lab.marking import written
 from explorer.runs.make import train
+from explorer.runs.run import Run
 from explorer.training.metrics import gini
 
 PARTY, LARGER = "dinner-party", "recipes"
@@ -46,9 +47,13 @@ def _party() -> tuple[Graph, Graph, int]:
 
 
 @cache
+def _run(layers: int) -> Run:
+    """The same as the pages show by default."""
+    return train(example(PARTY), layers=layers)
+
+
 def _trained(layers: int) -> Probe:
-    """The same run as the pages show by default."""
-    return Probe(train(example(PARTY), layers=layers).model)
+    return Probe(_run(layers).model)
 
 
 def _found(layers: int) -> str:
@@ -141,10 +146,10 @@ def _bpr() -> Words:
 
 
 def _training() -> Words:
-    model = _trained(DEPTH).model
+    run = _run(DEPTH)
     return Words(
-        f"Training is that step, for many triples at once, {model.settings.steps} times. "  # type: ignore[attr-defined]
-        f"It tunes {model.parameter_count()} numbers, the [starting vectors|starting vector], "
+        f"Training is that step, for many triples at once, {run.record.steps} times. "
+        f"It tunes {run.model.parameter_count()} numbers, the [starting vectors|starting vector], "
         "from a random start. The map shows the [embeddings|embedding], flattened to two "
         "dimensions.",
         f"Press Play. Which two dishes will climb to the top of {GUEST}'s list?",

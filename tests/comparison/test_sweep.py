@@ -12,6 +12,7 @@ from explorer.comparison.standings import (
     depth_gains,
     gains_by_history,
     gains_by_popularity,
+    sortable,
     standings,
 )
 from explorer.comparison.sweep import compare
@@ -203,3 +204,10 @@ def test_other_splits_and_refitted_runs_are_never_ranked_alongside(found, graph)
     for run in (other, refitted(same)):
         with pytest.raises(InputError, match="same test edges"):
             standings([found.depths[0], Result.of(run, "mine", run.split.test)])
+
+
+def test_the_table_sorts_by_value_and_reads_the_same(found):
+    text, styled = standings(found.rows, found.base), sortable(found.rows, found.base)
+    assert list(styled.data.select_dtypes(exclude="number")) == ["Model", "Tuning"]
+    shown = styled.hide().to_string(delimiter="\t").splitlines()[1:]
+    assert [line.split("\t") for line in shown] == text.to_numpy().tolist()

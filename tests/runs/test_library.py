@@ -4,7 +4,14 @@ import pytest
 
 from explorer.datasets.examples import example
 from explorer.errors import InputError
-from explorer.runs.library import delete_run, keep_run, kept_folder, read_library, rename_run
+from explorer.runs.library import (
+    delete_run,
+    delete_unreadable,
+    keep_run,
+    kept_folder,
+    read_library,
+    rename_run,
+)
 from explorer.runs.make import train
 from explorer.runs.serving import recommend
 from explorer.runs.storage import open_run
@@ -72,3 +79,13 @@ def test_what_a_crash_left_is_not_listed():
     folder.rename(folder.with_name(f".{folder.name}.partial"))
     library = read_library()
     assert (library.runs, library.problems) == ({}, {})
+
+
+def test_a_damaged_run_is_described_plainly_and_can_be_deleted():
+    folder = keep_run(new_run())
+    (folder / "run.json").write_text('{"format": 1, "sett')
+    (folder / "notes.txt").write_text("mine")
+    assert read_library().problems[folder].endswith("not as they were saved.")
+    delete_unreadable(folder)
+    assert [file.name for file in folder.iterdir()] == ["notes.txt"]
+    assert not read_library().problems

@@ -43,7 +43,7 @@ def show() -> tuple[Comparison | None, Verdict | None]:
     entry = min(
         entries, key=lambda e: (e.id != state.link.get("comparison"), not e.complete), default=None
     )
-    row = st.container(horizontal=True, vertical_alignment="center", height=46, border=False)
+    row = st.container(horizontal=True, vertical_alignment="center", key="compare_row")
     notes = st.container(key="verdict", gap="xsmall")
     comparison, verdict = comparing.so_far if comparing and running else None, None
     if entry:
@@ -273,5 +273,6 @@ def _too_small(reason: str) -> None:
             on_click=current().use_example,
             args=("recipes",),
         )
-        st.page_link(navigation.page("data"), label="or on your own data")
+        label = "or on real data: a public set, or your own"
+        st.page_link(navigation.page("data"), label=label, query_params=current().address)
         st.caption(f"This graph is too small for a verdict. {reason}")

@@ -14,7 +14,7 @@ from explorer.comparison.figures import (
     models_figure,
 )
 from explorer.comparison.results import Comparison, Result, Row
-from explorer.comparison.standings import BREAKDOWNS, TEST_MEANINGS, all_measures, standings
+from explorer.comparison.standings import BREAKDOWNS, TEST_MEANINGS, all_measures, sortable
 from explorer.comparison.tables import table_contents
 from explorer.comparison.verdict import challengers, method
 from explorer.ui import navigation, trained
@@ -88,7 +88,8 @@ def _table(rows: list[Row], comparison: Comparison | None) -> None:
         for title, meaning in (meanings | TEST_MEANINGS).items()
     }
     st.dataframe(
-        standings(rows, base, at),
+        sortable(rows, base, at),
+        placeholder="",
         hide_index=True,
         column_config=columns,
         height="content",

@@ -76,7 +76,8 @@ def show_matrix(scene: Scene) -> None:
 
 def _drawn(scene: Scene, form: str) -> tuple[Indices, Indices]:
     """The users' nodes and the items': all of a small graph, or else those near the selection."""
-    graph, nodes = scene.graph, np.arange(node_count(scene.graph))
+    graph = scene.graph
+    nodes: Indices = np.arange(node_count(graph))
     too_many = form == "blocks" and len(nodes) > MOST_IN_BLOCKS
     if too_many or max(graph.n_users, graph.n_items) > MOST_SIDE:
         nodes = np.sort(neighbourhood(scene.walks, scene.wanted, NODES_PER_HOP).nodes)

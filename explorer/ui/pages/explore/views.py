@@ -38,8 +38,8 @@ def show_hops(scene: Scene) -> None:
         for hop, column in enumerate(drawn.columns)
     ]
     edges = [(node_key(graph, a), node_key(graph, b), weight) for a, b, weight in drawn.edges]
-    view = {"view": "hops", "columns": columns, "edges": edges}
-    view["numbers"] = not first_screen.is_shown()
+    numbers = not first_screen.is_shown()
+    view = {"view": "hops", "columns": columns, "edges": edges, "numbers": numbers}
     play(scene, view | {"popularity": _popularity(scene, drawn.nodes)})
 
 

@@ -1,6 +1,7 @@
 """The card that prints homework."""
 
 from collections.abc import Callable
+from typing import Any
 
 import streamlit as st
 
@@ -20,7 +21,7 @@ def _homework(graph: Graph) -> None:
         count = st.number_input(
             "Variants", 1, homework.MOST_VARIANTS, 30, key="lab_variants", width=130
         )
-        looks = {"required": True, "disabled": bool(unfit), "help": unfit}
+        looks: dict[str, Any] = {"required": True, "disabled": bool(unfit), "help": unfit}
         options = {"new": _GRAPHS["new"]} if unfit else _GRAPHS
         chosen = pick(st.segmented_control, "Graph", "homework_on", options, **looks)
         given = graph if chosen == "this" else None
