@@ -21,7 +21,7 @@ GROUPS = 4
 SIGNIFICANT = 0.05
 P_TITLE = "p"
 P_MEANING = "Of the paired test of recall, with Holm's correction for the number of rows."
-TEST_MEANINGS = {"±": "The standard deviation of recall over seeds.", "p": P_MEANING}
+TEST_MEANINGS = {"±": "The standard deviation of recall over seeds.", P_TITLE: P_MEANING}
 
 RowKind = TypeVar("RowKind", bound=Row)
 
@@ -155,7 +155,7 @@ def _cells(rows: Sequence[Row], base: Row | None, at: Sequence[int]) -> pd.DataF
         if base:
             gain, p = tests.get(row, (None, None))
             line[against_title(base)] = _Cell(gain.difference, gain.text()) if gain else cell(None)
-            line["p"] = cell(p, "<0.001" if p is not None and p < 0.001 else "{:.3f}")
+            line[P_TITLE] = cell(p, "<0.001" if p is not None and p < 0.001 else "{:.3f}")
         tuning = cell(_tuning(row) if isinstance(row, Result) else "")
         lines.append(line | dict(rest) | {"Tuning": tuning})
     return pd.DataFrame(lines)

@@ -2,6 +2,8 @@
 
 import streamlit as st
 
+from explorer.explanation.hidden import hidden_items
+from explorer.graph.graph import Graph
 from explorer.graph.split import why_not_split
 from explorer.maps.replay import Frame, Replay
 from explorer.recommenders.registry import card
@@ -100,7 +102,7 @@ def _list(recording: Replay, frame: Frame, user: int, listing: Listing, hurried:
         listing.scores,
         key="train_list",
         before=earlier.listing(user, TOP_N).items if earlier else None,
-        hits=listing.held_out,
+        hits=listing.held_out or _hidden_likes(graph, user),
         selected=state.item,
         on_click=state.select_item,
         hurried=hurried,
@@ -120,6 +122,11 @@ def _list(recording: Replay, frame: Frame, user: int, listing: Listing, hurried:
             )
         )
     st.caption("\n\n".join(lines))
+
+
+def _hidden_likes(graph: Graph, user: int) -> list[int]:
+    test = current().dataset.test
+    return [] if test is None else hidden_items(graph, test, user).tolist()
 
 
 def _curves(plan: Plan, recording: Replay, cursor: int | None, hurried: bool) -> None:
