@@ -40,7 +40,7 @@ def test_results_print_in_a_few_lines_and_users_text_stays_text():
     loaded = explorer.load(Graph.from_histories({"<i>": ["<u>"], "b": ["<u>", "<s>"]}))
     run = explorer.train(loaded.graph, steps=1)
     comparison = explorer.compare(noise, layers=[1], seeds=1, trials=1, steps=1)
-    results = [loaded, run, explorer.explain(run, "<i>", "<s>"), comparison]
+    results = [loaded, loaded.graph, run, explorer.explain(run, "<i>", "<s>"), comparison]
     results += [
         explorer.verdict_of(comparison),
         explorer.simulate(noise, explorer.Plan(["popularity"], rounds=1)),
@@ -48,7 +48,7 @@ def test_results_print_in_a_few_lines_and_users_text_stays_text():
     for result in results:
         assert 20 < len(repr(result)) < 1000 and repr(result).count("\n") < 10
         assert not any(tag in result._repr_html_() for tag in ("<i>", "<u>", "<s>"))
-    assert "&lt;u&gt;" in results[2]._repr_html_()
+    assert "&lt;u&gt;" in results[3]._repr_html_()
 
 
 def test_completion_lists_every_public_name_and_each_documents_its_arguments():

@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
+from explorer.display import Shown
 from explorer.errors import InputError
 from explorer.graph.events import Amounts, Events, Times
 from explorer.graph.ids import Indices, find, number, tie_order
@@ -23,7 +24,7 @@ IdPairs = pd.DataFrame | Iterable[tuple[object, object]]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Graph:
+class Graph(Shown):
     """An immutable bipartite graph. Edges are distinct, and sorted by user, then item.
 
     The edges are a table: `users`, `items`, `counts` and, where the data has them, `times`,
@@ -368,9 +369,12 @@ class Graph:
         starts = np.concatenate([[0], self.user_degrees.cumsum()]).astype(np.int32)
         return sparse.csr_array((weights, self.items, starts), shape=(self.n_users, self.n_items))
 
-    def __repr__(self) -> str:
+    def _lines(self) -> list[str]:
         sizes = f"{self.n_users:,} users, {self.n_items:,} items, {self.n_edges:,} edges"
-        return f"Graph({sizes}, {self.links})" if self.links else f"Graph({sizes})"
+        return [f"Graph({sizes}, {self.links})" if self.links else f"Graph({sizes})"]
+
+    def _table(self) -> pd.DataFrame:
+        return self.keep_edges(np.arange(self.n_edges) < 5).edge_table()
 
 
 def _columns(pairs: IdPairs) -> tuple[pd.Series, pd.Series]:

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from inspect import cleandoc
+from inspect import cleandoc, isfunction
 from typing import TypeVar
 
 from explorer.errors import InputError
@@ -79,6 +79,14 @@ def models_that_can(ability: Ability) -> list[str]:
     return [name for name, kind in MODELS.items() if kind.can(ability)]
 
 
+def _description(kind: type[Recommender]) -> str:
+    """The first paragraph of its docstring, or else what it overrides."""
+    if kind.__doc__:
+        return " ".join(cleandoc(kind.__doc__).split("\n\n")[0].split())
+    own = [name for name, each in vars(kind).items() if isfunction(each) and name[0] != "_"]
+    return f"Has its own {', '.join(own)}." if own else ""
+
+
 def _completed_card(kind: type[Recommender]) -> Card:
     registered = {each: each for each in MODELS.values()}
     parent = next((registered[each] for each in kind.__mro__[1:] if each in registered), None)
@@ -92,7 +100,7 @@ def _completed_card(kind: type[Recommender]) -> Card:
         given,
         title=title,
         after=given.after or (parent.name if parent else None),
-        change=given.change or " ".join(cleandoc(kind.__doc__ or "").split("\n\n")[0].split()),
+        change=given.change or _description(kind),
         no_map=given.no_map or (f"{title} has no vectors to draw." if no_vectors else None),
         extends=extends,
     )

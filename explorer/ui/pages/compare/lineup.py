@@ -15,6 +15,7 @@ from explorer.runs.run import Run
 from explorer.ui import trained
 from explorer.ui.state import current
 from explorer.ui.widgets.controls import control
+from explorer.workspace.dataset import digest_of
 
 CUT_OFFS = {"20": "Top 20", "10": "Top 10", "5": "Top 5"}
 MOST_OWN_RUNS = 12
@@ -102,13 +103,20 @@ def choose_runs(
     state, offered, key = current(), list(offered), f"runs.{purpose}"
     wanted = state.link[key].split("\n") if key in state.link else usual
     chosen = [title for title in dict.fromkeys(wanted) if title in offered][:most]
+
+    def pick(titles: list[str]) -> None:
+        if titles != chosen:  # after a run that was cut short, an untouched widget calls too
+            state.choose(key, "\n".join(titles))
+
     control(
         st.multiselect,
         "Runs",
         offered,
-        key=f"compare_runs_{purpose}",
+        # A new widget as results arrive: a browser that lags would send the old one's value
+        # back, which would count as a choice and hide every later result.
+        key=f"compare_runs_{purpose}_{digest_of(offered, usual)}",
         value=chosen,
-        on_change=lambda titles: state.choose(key, "\n".join(titles)),
+        on_change=pick,
         max_selections=most,
         placeholder="Choose runs",
         label_visibility="collapsed",
