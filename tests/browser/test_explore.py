@@ -280,3 +280,11 @@ def test_a_narrow_window_cuts_no_name_and_scrolls_only_downwards(visit, width):
     for title in ("Train", "Compare", "Data", "Lab"):
         main = app.go(title).page.get_by_test_id("stMain")
         assert main.evaluate("main => main.scrollWidth") <= width
+
+
+def test_a_click_on_a_name_picks_its_node(app):
+    page = app.open("?graph=chain&view=graph&panel=edit").page
+    name = app.part("diagram").locator('[data-label="user:u2"] .name')
+    expect(name).to_be_visible()
+    name.click(force=True)  # the canvas beneath takes the click
+    expect(page.get_by_text("u2: now click an item")).to_be_visible()

@@ -68,7 +68,7 @@ def _plain_code(graph: Graph) -> None:
         gap = gap_to_tuned(graph, state.layers, state.seed)
         st.caption(
             f"Checked just now: on this graph at K={state.layers}, these lines and the app's own "
-            f"tuned code give embeddings that differ by at most {gap:.0e}."
+            f"tuned code give embeddings that {_differ(gap)}."
         )
 
 
@@ -89,9 +89,13 @@ def _partitions(graph: Graph) -> None:
         st.markdown(
             f"Layer by layer, there are **{found.poolings:,} poolings**. If each item worked out "
             f"its own neighbourhood, there would be **{found.poolings_by_tree:,}**. Violet wires "
-            "carry vectors between partitions. The result differs from that of one process by at "
-            f"most {found.gap:.0e}."
+            "carry vectors between partitions. The results and those of one process "
+            f"{_differ(found.gap)}."
         )
+
+
+def _differ(gap: float) -> str:
+    return f"differ by at most {gap:.0e}" if gap else "are identical"
 
 
 BOARDS = {

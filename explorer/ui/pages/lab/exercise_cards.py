@@ -116,7 +116,7 @@ def _bpr_step(graph: Graph) -> None:
             r"$m = e_u \cdot e_i - e_u \cdot e_j \qquad \text{loss} = -\ln \sigma(m)$"
             "\n\n"
             rf"$e_u \leftarrow e_u + {LEARNING_RATE}\,\sigma(-m)\,(e_i - e_j)$ &emsp; "
-            r"$\sigma(m) = 1/(1 + \exp(-m))$"
+            r"${\sigma(m) = 1/(1 + \exp(-m))}$"
         )
         with row():
             user = _pick_node(graph, "User u", "of", users)

@@ -48,8 +48,9 @@ _MEASURES = {
 }
 _LORENZ = "The further a curve sags below the diagonal, the more a few items hold."
 _DIAGRAM = (
-    "Along + the two move together, and along − oppositely. Diversity is 1 minus the Gini of the "
-    "items' appearances on lists. Only adaptive exploration closes the balancing loop."
+    "The feedback loop. Along + the two move together, and along − oppositely. Diversity is 1 "
+    "minus the Gini of the items' appearances on lists. "
+    "Only adaptive exploration closes the balancing loop."
 )
 
 
