@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from explorer.datasets.generator import Planted
+from explorer.datasets.podcasts import podcasts
 from explorer.datasets.recipes import plant_recipes
 from explorer.errors import InputError
 from explorer.graph.graph import Graph
@@ -41,6 +42,9 @@ EXAMPLES = {
     "recipes": Example(
         "Recipes", "2,000 cooks and 600 dishes, drawn from tastes in cuisine, spice and sweetness."
     ),
+    "podcasts": Example(
+        "Podcasts", "600 listeners who follow each other, and episodes that come in series."
+    ),
 }
 
 
@@ -50,6 +54,8 @@ def example(name: str) -> Graph:
         raise InputError(f'There is no example "{name}". Choose from {", ".join(EXAMPLES)}.')
     if truth := planted(name):
         return truth.graph
+    if name == "podcasts":
+        return podcasts()
     if name == "noise":
         return _noise()
     if name == "southern-women":

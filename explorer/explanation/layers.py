@@ -124,6 +124,10 @@ class Probe:
     def shares(self, node: int, other: int) -> tuple[Indices, NDArray[np.floating]]:
         """The node's neighbours, and what each one's messages add to its product with `other`."""
         assert self.linear and self.vectors is not None
+        if node < self.graph.n_users and (friends := self.linear.from_friends[[node]]).nnz:
+            return friends.indices, friends.data * (
+                self.vectors[friends.indices] @ self.vectors[other]
+            )
         update = self.update(node, most_senders=self._edges.shape[0])
         sent = np.einsum("skd,k->sd", update.sent, self.linear.layer_weights[1:])
         return update.senders, update.weights * (sent @ self.vectors[other])

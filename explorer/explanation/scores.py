@@ -79,7 +79,10 @@ class Explanation(Shown):
         rest = (
             self.by_signal[signal] - sum(shares.values()) if self.by_signal and signal else self.own
         )
-        if rest is None or abs(rest) <= 1e-4 * np.abs([*shares.values()]).sum():
+        if (
+            rest is None
+            or abs(rest) <= 1e-4 * np.abs([*shares.values(), *self.by_friend.values()]).sum()
+        ):
             return terms
         return [*terms, (own_vector if signal else "Not from any one item", rest)]
 
@@ -151,12 +154,12 @@ def explain_score(probe: Probe, user: int, item: int, walks: Reach | None = None
     graph, node = probe.graph, item_node(probe.graph, item)
     by_layers = by_dimension = by_history = own = tastes = by_taste = None
     score = probe.score(user, item)
-    if probe.linear:
+    if probe.linear and not probe.model.known_by_friends[user]:
         alphas = np.array(probe.linear.layer_weights)[:, None]
         ends = (alphas * np.stack([layer[end] for layer in probe.layers]) for end in (user, node))
         if sums_to(pairs := np.inner(*ends), score):
             by_layers = pairs
-    by_friend, by_tag, by_item = _by_links(probe, user, node, by_layers)
+    by_friend, by_tag, by_item = _by_links(probe, user, node)
     history, signals = graph.item_ids[graph.history(user)], probe.model.signal_shares(user, item)
     by_signal = {name: total for name, (total, _) in signals.items()} if signals else None
     if (shares := probe.model.history_shares(user, item)) is not None:
@@ -203,22 +206,23 @@ def explain_score(probe: Probe, user: int, item: int, walks: Reach | None = None
 
 
 def _by_links(
-    probe: Probe, user: int, node: int, by_layers: NDArray[np.float64] | None
+    probe: Probe, user: int, node: int
 ) -> tuple[dict[str, float], dict[str, float] | None, dict[str, float] | None]:
     """An Explanation's `by_friend`, `by_tag` and `by_item`."""
-    graph = probe.graph
+    graph, model, vectors = probe.graph, probe.linear, probe.vectors
 
     def sent_by(kind: str, end: int, other: int) -> dict[str, float]:
-        shares = zip(*(each.tolist() for each in probe.shares(end, other)), strict=True)
-        return {node_name(graph, n): v for n, v in shares if node_kind(graph, n) == kind}
+        senders, shares = probe.shares(end, other)
+        terms = zip(senders.tolist(), shares.tolist(), strict=True)
+        return {node_name(graph, n): share for n, share in terms if node_kind(graph, n) == kind}
 
-    if by_layers is None:
+    if not (model and graph.links) or vectors is None:
         return {}, None, None
-    by_friend = sent_by("user", user, node) if graph.links.friend_weight else {}
-    if not (graph.links.tag_weight and (by_tag := sent_by("tag", node, user))):
+    by_friend = sent_by("user", user, node)
+    if not (by_tag := sent_by("tag", node, user)):
         return by_friend, None, None
-    users = sum(sent_by("user", node, user).values(), 0.0)
-    return by_friend, by_tag, {"users": users, "own": float(by_layers[:, 0].sum())}
+    own = float(model.layer_weights[0] * probe.start[node] @ vectors[user])
+    return by_friend, by_tag, {"users": sum(sent_by("user", node, user).values(), 0.0), "own": own}
 
 
 def history_labels(graph: Graph, user: int, longest: int) -> list[str]:
@@ -306,7 +310,9 @@ def _notes(
 ) -> list[str]:
     about, graph = card(probe.model.settings.model), probe.graph
     title, name, notes = about.title, graph.user_ids[user], []
-    if not by_history:
+    if probe.model.known_by_friends[user]:
+        notes.append(f"{name} has no edge, and takes the friends' embeddings.")
+    elif not by_history:
         neither = "" if by_layers else "by layer pair or "
         notes.append(f"{title}'s score has no exact split {neither}by history item.")
     elif not (by_layers or by_signal):
@@ -316,8 +322,6 @@ def _notes(
         notes.append(f"With no layers, no item sends a message: all of it is {name}'s own vector.")
     if item in probe.known.history(user):
         notes.append(f"{name} already has {graph.titles[item]}, so it is scored but never offered.")
-    if probe.model.known_by_friends[user]:
-        notes.append(f"{name} has no edge, and is known only through friends.")
-    elif not graph.user_degrees[user]:
+    if not (graph.user_degrees[user] or probe.model.known_by_friends[user]):
         notes.append(f"{name} has no edge to learn from, and is offered the most popular items.")
     return notes

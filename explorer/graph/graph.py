@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Self, TypeAlias
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -20,7 +20,7 @@ from explorer.graph.links import Links, distinct_pairs, friendships
 from explorer.graph.order import moments
 from explorer.graph.weights import Weighting, edge_weights
 
-IdPairs = pd.DataFrame | Iterable[tuple[object, object]]
+IdPairs: TypeAlias = pd.DataFrame | Iterable[tuple[object, object]]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -23,7 +23,7 @@ from explorer.training.recipes import changed
 from explorer.training.trials import FEWEST_STEPS, SHORTER
 
 GRID = {"tag_weight": (0, 1, 2, 4), "friend_weight": (0, 0.25, 0.5, 1)}
-# A newcomer's list does not depend on the scale of what arrives, and nobody else's notices this.
+# Nobody else's list notices this weight, and a newcomer's paths can be drawn.
 FAINT = 0.01
 _SURE = 1.5  # standard errors. At less, friends drawn at random are often kept.
 _HIDDEN_SHARE, _FEWEST_HIDDEN, _MOST_HIDDEN = 0.15, 30, 1000
@@ -54,8 +54,11 @@ class LinkTrials:
         best = settings.model_copy(update=none | {"steps": steps, "choose": useful})
         if useful:
             best = self._weights(best)
-        if "newcomers" in names and settings.layers:
+        if "newcomers" in names:
             best = self._newcomers(best)
+            if best.newcomers == "friends" and "friend_weight" in useful and not best.friend_weight:
+                best = best.model_copy(update={"friend_weight": FAINT})
+                self.notes.append(f"For their sake, friends keep a weight of {FAINT}.")
         return {name: getattr(best, name) for name in names}
 
     def _weights(self, start: LightGCNSettings) -> LightGCNSettings:
@@ -86,11 +89,7 @@ class LinkTrials:
         if (hidden := _with_hidden_users(self.cut)) is None:
             return settings
         graph, held_out = hidden
-        faint = FAINT if "friend_weight" in settings.choose else 0
-        weight = settings.friend_weight or faint
-        if not weight:
-            return settings
-        tried = settings.model_copy(update={"friend_weight": weight, "newcomers": "friends"})
+        tried = settings.model_copy(update={"newcomers": "friends", "choose": ("newcomers",)})
         model = self._fit(graph, tried)
         ours, users = evaluate(model, held_out), held_out.users
         lists = top_n_of_shared_scores(

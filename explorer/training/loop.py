@@ -53,6 +53,8 @@ class Progress:
             if tried := [name for name in self.model.settings.choose if name.endswith("_weight")]:
                 values = (f"{n[:-7]}s {getattr(self.model.settings, n):g}" for n in tried)
                 return f"Weighing links: trying {', '.join(values)}"
+            if "newcomers" in self.model.settings.choose:
+                return "Trying newcomers' lists through their friends"
             return f"Choosing λ: trying {getattr(self.model.settings, 'penalty', 0):g}"
         if self.phase == "finish":
             return (

@@ -58,7 +58,10 @@ def test_vectors_and_gradients_match_the_dense_formula(beta, gamma, how):
     with computing_as(how):
         model = lightgcn_from(linked, start, ALPHAS)
         learns = torch.cat(model._learners)
-        torch.testing.assert_close(torch.cat(model.embeddings()), wanted.detach().float())
+        torch.testing.assert_close(
+            torch.cat(model()).detach(),
+            (powers[: len(start), : len(start)] @ (plain * learns)).float(),
+        )
         torch.cat(model.linked.polynomial(model.start, ALPHAS, at)).sin().sum().backward()
     torch.testing.assert_close(torch.cat([half.grad for half in model.start]), plain.grad.float())
     assert (learns == 0).sum() == bool(beta) + bool(gamma)
@@ -86,6 +89,9 @@ def test_a_node_with_only_links_stays_at_zero_and_is_served(run):
     assert set(table["basis"]) == {"friends"}
     assert table["score"].tolist() == pytest.approx(all_scores(model)[user].topk(3).values.tolist())
     assert len(explorer.similar(run, "unheard", 2)) == 2
+    friend = CLUB.user_index(CLUB.user_ids[0])
+    weight = (CLUB.friend_counts[friend] * 1.0) ** -0.5
+    torch.testing.assert_close(all_scores(model)[user], weight * all_scores(model)[friend])
     usual = train(CLUB, steps=1, newcomers="popularity")
     assert set(explorer.recommend(usual, "newcomer")["basis"]) == {"popularity"}
 

@@ -3,7 +3,8 @@
     E⁽ᵏ⁺¹⁾ = Ã E⁽ᵏ⁾        E = Σ_k α_k E⁽ᵏ⁾        ŷ_ui = e_u · e_i
 
 E⁽⁰⁾ is the only parameter, and α_k = 1/(K+1) unless set. With links, Ã also joins friends, by β,
-and items to their tags, by γ. A node that has links but no edge starts at zero, and stays there.
+and items to their tags, by γ. A node that has links but no edge starts at zero. Such a user's
+final vector is Σ_v S̃_uv e_v, over their friends' final ones.
 """
 
 from functools import cached_property
@@ -12,11 +13,12 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 import torch
 from pydantic import Field, model_validator
+from scipy import sparse
 from torch import Tensor
 
 from explorer.errors import InputError
 from explorer.graph.graph import Graph
-from explorer.graph.links import USUAL_WEIGHTS
+from explorer.graph.links import USUAL_WEIGHTS, normalised
 from explorer.graph.nodes import with_link_blocks
 from explorer.kernels.linked import LinkedAdjacency
 from explorer.kernels.propagation import Adjacency, Embeddings, Nodes
@@ -41,7 +43,7 @@ class LightGCNSettings(EmbeddingSettings):
     friend_weight: float = Field(default=0, ge=0, le=8, description="β, on friends' messages")
     tag_weight: float = Field(default=0, ge=0, le=8, description="γ, on messages to and from tags")
     newcomers: Literal["friends", "popularity"] = Field(
-        default="friends", description="The list of a user who has friends but no edge"
+        default="popularity", description="The list of a user who has friends but no edge"
     )
 
     @model_validator(mode="after")
@@ -118,13 +120,18 @@ class LightGCN(EmbeddingRecommender):
             start = Embeddings(*map(torch.mul, start, self._learners))
         return (self.linked or self.adjacency).polynomial(start, self.layer_weights, at)
 
+    def embeddings(self) -> Embeddings:
+        return self._with_newcomers(super().embeddings())
+
     def embeddings_on(self, partitions: Partitions) -> Embeddings:
+        spread: Adjacency | LinkedAdjacency
         if self.linked:
             spread = LinkedAdjacency(partitions.spread(self.linked.matrix))
-            return spread.polynomial(self.start, self.layer_weights).map(Tensor.detach)
-        halves = self.adjacency.to_users, self.adjacency.to_items
-        adjacency = self.adjacency.with_halves(*map(partitions.spread, halves))
-        return adjacency.polynomial(self.start, self.layer_weights).map(Tensor.detach)
+        else:
+            halves = self.adjacency.to_users, self.adjacency.to_items
+            spread = self.adjacency.with_halves(*map(partitions.spread, halves))
+        final = spread.polynomial(self.start, self.layer_weights)
+        return self._with_newcomers(final.map(lambda half: half.detach().clone()))
 
     @torch.no_grad()
     def layers(self) -> list[Embeddings]:
@@ -136,15 +143,28 @@ class LightGCN(EmbeddingRecommender):
             layers.append(self.adjacency.step(layers[-1]))
         return layers
 
+    @cached_property
+    def from_friends(self) -> sparse.csr_array:
+        """The rows of S̃ for users with no edge, at their friends who have one. Often empty."""
+        graph = self.graph
+        if self.settings.newcomers != "friends" or not self.can(LINKS):
+            return sparse.csr_array((graph.n_users, graph.n_users), dtype=np.float32)
+        friends, has_edge = normalised(graph.friend_matrix), graph.user_degrees > 0
+        friends.data *= np.repeat(~has_edge, graph.friend_counts) & has_edge[friends.indices]
+        friends = friends.copy()  # its indices are the graph's
+        friends.eliminate_zeros()
+        return friends
+
     @property
     def known_by_friends(self) -> np.ndarray:
-        graph, weights = self.graph, self.layer_weights
-        if not graph.links.friend_weight or self.settings.newcomers != "friends":
-            return super().known_by_friends
-        reached = has_edge = graph.user_degrees > 0
-        for _ in np.trim_zeros(weights, "b")[1:]:
-            reached = reached | (graph.friend_matrix @ reached > 0)
-        return reached & ~has_edge
+        return np.diff(self.from_friends.indptr) > 0
+
+    def _with_newcomers(self, final: Embeddings) -> Embeddings:
+        """Their own layers would stop a hop short of all that their friends know."""
+        if len(rows := np.flatnonzero(self.known_by_friends)):
+            friends = SparseRows.of(self.from_friends[rows], self.device)
+            final.users[torch.as_tensor(rows, device=self.device)] = friends @ final.users
+        return final
 
     def equation(self) -> str:
         links, equation = self.graph.links, super().equation()
