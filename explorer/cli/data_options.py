@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from explorer.cli.options import with_parameters
-from explorer.formats.options import DataOptions
+from explorer.formats.options import RULES, DataOptions
 from explorer.progress import progress_bar
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ class DataRequest:
                 item_links=self.item_links,
                 on_progress=downloading,
             )
-        for note in (*loaded.notes, *loaded.links):
+        for note in (*loaded.notes, *loaded.account.steps, *loaded.links):
             print(f"Note: {note}", file=sys.stderr)
         for reason, count in loaded.account.rows_dropped.items():
             print(f"Note: {count:,} row(s) dropped: {reason}.", file=sys.stderr)
@@ -98,8 +98,11 @@ def takes_data(command: Callable[..., None]) -> Callable[..., None]:
         *(
             keyword(
                 option.name,
-                annotation=Annotated[option.type, typer.Option(help=option.metadata["help"])],
-                default=option.default,
+                annotation=Annotated[
+                    list[str] | None if option.name in RULES else option.type,
+                    typer.Option(help=option.metadata["help"]),
+                ],
+                default=None if option.name in RULES else option.default,
             )
             for option in fields(DataOptions)
         ),

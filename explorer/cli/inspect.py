@@ -49,6 +49,7 @@ def inspect(
         "rows_read": account.rows_read,
         "rows_merged": account.rows_merged,
         "rows_dropped": account.rows_dropped,
+        "steps": account.steps,
         "titled_items": loaded.titled_items,
         "friendships": len(graph.links.friends),
         "tags": graph.links.n_tags,
@@ -78,6 +79,7 @@ def _describe(loaded: "Loaded", portrait: "Portrait") -> list[str]:
         f"({loaded.titled_items:,} with titles), {graph.n_edges:,} edges"
         + f", {graph.links}"
         * bool(graph.links),
+        *account.steps,
         str(account),
     ]
     examples = account.examples()

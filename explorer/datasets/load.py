@@ -12,14 +12,16 @@ from explorer.errors import InputError
 from explorer.formats.account import Account
 from explorer.formats.detect.columns import choose_columns, find_column
 from explorer.formats.detect.forms import read_item_table, read_table
+from explorer.formats.detect.shapes import tidy
 from explorer.formats.documents import from_frame
 from explorer.formats.edges import build_graph
 from explorer.formats.files import File
 from explorer.formats.items import LABELS, attach_items
 from explorer.formats.links import LinkRows, attach_friends, attach_tags, tags_from_table
-from explorer.formats.options import NO_COLUMN, ChoiceNeeded, DataOptions
+from explorer.formats.options import ALL_ROWS, NO_COLUMN, RULES, ChoiceNeeded, DataOptions
 from explorer.formats.table import Table
 from explorer.formats.writers import graph_table
+from explorer.graph import limits
 from explorer.graph.graph import Graph
 
 __all__ = ["File", "Loaded", "as_published", "load", "load_test"]
@@ -44,7 +46,7 @@ class Loaded(Shown):
         return int(table["title"].count()) if table is not None and "title" in table else 0
 
     def _lines(self) -> list[str]:
-        accounts = [*str(self.account).splitlines(), *map(str, self.links)]
+        accounts = [*self.account.steps, str(self.account), *map(str, self.links)]
         return [f"{self.name}: {self.graph!r}", *accounts, *self.notes]
 
 
@@ -79,6 +81,7 @@ def load(
             accounts.append(rows)
     if items is not None and graph.n_items > loaded.graph.n_items:  # they have titles too
         column = replace(options, items_id_column=loaded.choices["items_id_column"])
+        labels: dict[str, Any]
         labels = {f"{role}_column": loaded.choices.get(f"{role}_column") for role in LABELS}
         table = read_item_table(items, options)
         labels = {k: v if v in table.columns else NO_COLUMN for k, v in labels.items()}
@@ -103,10 +106,9 @@ def _load_edges(
             raise InputError(f'There is no file "{source}". Data known by name: {names}.')
     if isinstance(source, Graph):
         return _load_graph("the graph", source, items, options)
-    try:
-        return _load_table(read_table(source, options), items, options)
-    except MemoryError as error:
-        raise InputError("Memory ran out while reading. Keep a sample of the users.") from error
+    table = read_table(source, options)
+    with limits.bounded(table.name):
+        return _load_table(table, items, options)
 
 
 def as_published(loaded: Loaded, entry: Entry, files: list[Path]) -> Loaded:
@@ -125,6 +127,8 @@ def load_test(source: Any, like: Loaded) -> Graph:
     No degree filter applies, and the file need not have the ratings, times or titles of the first.
     """
     options = replace(like.options, min_degree=0, title_column=None, category_column=None)
+    between = options.item_separator or like.choices.get("item_separator")
+    options = replace(options, doubts="note", item_separator=between)
     is_lists = like.choices.get("format") == "adjacency"
     try:
         table = read_table(source, options)
@@ -140,6 +144,11 @@ def load_test(source: Any, like: Loaded) -> Graph:
         if getattr(options, option) != NO_COLUMN
         and not find_column(table, getattr(options, option))
     }
+    for option in RULES:
+        rules = getattr(options, option)
+        absent[option] = [r for r in rules if r == NO_COLUMN or find_column(table, r.split("=")[0])]
+    if options.fill_down not in (ALL_ROWS, NO_COLUMN) and not find_column(table, options.fill_down):
+        absent["fill_down"] = None
     options = replace(options, time_column=NO_COLUMN, **absent)
     if "rating" not in choose_columns(table, options, []):
         options = replace(options, min_rating=None)
@@ -149,7 +158,8 @@ def load_test(source: Any, like: Loaded) -> Graph:
 def _load_graph(name: str, graph: Graph, items: Any, options: DataOptions) -> Loaded:
     if items is None and options.changed().keys() <= {"split", "tags_from"}:
         return Loaded(name, graph, options, Account(graph.n_edges))
-    loaded = _load_table(from_frame(name, graph_table(graph)), items, options)
+    table = replace(from_frame(name, graph_table(graph)), exact=True)
+    loaded = _load_table(table, items, options)
     links = graph.friend_pairs(), graph.tag_pairs()
     linked = loaded.graph.with_links(*links, tag_kind=graph.links.tag_kind, grow=False)
     return replace(loaded, graph=linked)
@@ -162,8 +172,10 @@ def _load_table(table: Table, items: Any, options: DataOptions) -> Loaded:
     for_rows, for_items = _share_labels(table, item_table, options)
     notes = list(table.notes)
     roles = choose_columns(table, for_rows, notes)
+    table, settled = tidy(table, roles, options, notes)
     graph, account = build_graph(table, roles, for_rows, notes)
     choices = table.layout | {f"{role}_column": column for role, column in roles.items()}
+    choices |= settled
     if item_table is not None:
         notes += item_table.notes
         graph, used = attach_items(graph, item_table, roles["item"], for_items, notes)

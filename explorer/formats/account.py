@@ -14,6 +14,7 @@ class Account:
     edges: int
     rows_merged: int = 0  # repeats of a pair
     dropped: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=[ROW, REASON]))
+    steps: tuple[str, ...] = ()  # what was done to the file's own rows before they were counted
 
     @property
     def rows_read(self) -> int:

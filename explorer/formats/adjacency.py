@@ -3,6 +3,7 @@
 import csv
 import re
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,8 @@ from pyarrow import compute
 
 from explorer.formats.detect import header
 from explorer.formats.detect.header import Grid
-from explorer.formats.detect.values import NUMBER
+from explorer.formats.detect.names import role_of
+from explorer.formats.detect.values import NUMBER, as_text
 from explorer.formats.options import ChoiceNeeded, DataOptions
 from explorer.formats.table import Table, with_lone_nodes
 from explorer.graph import limits
@@ -33,7 +35,7 @@ def has_colons(lines: list[str]) -> bool:
 
 def is_adjacency(name: str, grid: Grid, separator: str, options: DataOptions) -> bool:
     if options.format != "auto":
-        return options.format == "adjacency"
+        return options.format in ("adjacency", "baskets")
     named = header.recognised_header(grid, options)
     if named is not None and header.extent(grid[named]) > 2:
         return False
@@ -52,25 +54,38 @@ def is_adjacency(name: str, grid: Grid, separator: str, options: DataOptions) ->
         return one_line_each and even < 0.8 and len(grid[start.row]) == 2 < usual
     if _third_is_unlike_items(rows):
         return False
+    if _firsts_are_items(grid if start.note else rows):
+        question = (
+            f'Is "{separator.join(rows[0][:5])}" in {name} a basket of items with no user '
+            "(baskets), or a user and all of their items (adjacency)?"
+        )
+        raise ChoiceNeeded(question, "format", ("baskets", "adjacency", "table"))
     if one_line_each and even < 0.9:
         return True
     if (one_line_each and (separator == " " or widest > usual)) or even < 0.6:
         question = (
             f'Is "{separator.join(rows[0][:5])}" in {name} a user and an item with details such '
-            "as a rating (table), or a user and all of their items (adjacency)?"
+            "as a rating (table), a user and all of their items (adjacency), or items with no "
+            "user (baskets)?"
         )
-        raise ChoiceNeeded(question, "format", ("table", "adjacency"))
+        raise ChoiceNeeded(question, "format", ("table", "adjacency", "baskets"))
     return False
 
 
 def read_lists(name: str, text: bytes, separator: str, grid: Grid, options: DataOptions) -> Table:
     named = header.recognised_header(grid, options)
     skipped = _lines_above_numbers(grid) if named is None else named + 1
+    are_baskets = options.format == "baskets"
+    if are_baskets:
+        first = next(place for place, row in enumerate(grid) if any(row))
+        names = [re.sub(r"\W*\d+$", "", cell).removesuffix("s") for cell in grid[first] if cell]
+        is_header = options.header == "auto" and {*map(role_of, names)} == {"item"}
+        is_header = is_header and grid[first][0] not in {*chain(*grid[first + 1 :])}
+        skipped = first + 1 if is_header or options.header == "yes" else 0
     lines = _lines(name, text, separator).iloc[skipped:]
     if b'"' in text:
-        table = _from_lists(name, lines.map(lambda line: _quoted_fields(line, separator)))
-    else:
-        table = _from_lists(name, lines, separator)
+        lines = lines.map(lambda line: _quoted_fields(line, separator))
+    table = _from_lists(name, lines, None if b'"' in text else separator, are_baskets)
     if options.format != "auto" or all(map(_is_numbers, grid)):
         return table
     note = (
@@ -78,6 +93,13 @@ def read_lists(name: str, text: bytes, separator: str, grid: Grid, options: Data
         "If it is a table, use --format table."
     )
     return replace(table, notes=(note,))
+
+
+def baskets_from_cells(table: Table) -> Table:
+    """Baskets from a sheet or a DataFrame, whose every cell is an item."""
+    cells = pd.DataFrame({name: as_text(column) for name, column in table.rows.items()})
+    lines = pd.Series(cells.fillna("").to_numpy().tolist(), cells.index)
+    return _from_lists(table.name, lines, are_baskets=True)
 
 
 def read_colon_lists(name: str, text: bytes) -> Table:
@@ -112,6 +134,12 @@ def _third_is_unlike_items(rows: Grid) -> bool:
     return all(map(plain, items)) and not any(map(plain, thirds))
 
 
+def _firsts_are_items(rows: Grid) -> bool:
+    """Whether names that open lines are found further along in others. Numbers are, by chance."""
+    firsts = {row[0] for row in rows if any(row) and not row[0].isdecimal()}
+    return len(firsts & {cell for row in rows for cell in row[1:]}) >= max(1, len(firsts) / 3)
+
+
 def _quoted_fields(line: str, separator: str) -> list[str]:
     return next(csv.reader([line], delimiter=separator[0], skipinitialspace=True))
 
@@ -125,7 +153,9 @@ def _lines(name: str, text: bytes, separator: str) -> pd.Series:
     return lines.mask(lines.str.match(r"[#%]+( |$)"), "")
 
 
-def _from_lists(name: str, lines: pd.Series, separator: str | None = None) -> Table:
+def _from_lists(
+    name: str, lines: pd.Series, separator: str | None = None, are_baskets: bool = False
+) -> Table:
     """`lines` holds text to be split at `separator`, or else lists."""
     if separator is None:
         lists = pa.array(lines.tolist(), pa.list_(pa.large_string()))
@@ -135,6 +165,14 @@ def _from_lists(name: str, lines: pd.Series, separator: str | None = None) -> Ta
         lists = compute.split_pattern(pa.array(lines), separator)
     fields = compute.utf8_trim_whitespace(compute.list_flatten(lists)).to_pandas()
     line_of = np.asarray(compute.list_parent_indices(lists))
+    if are_baskets:
+        filled = (fields != "").to_numpy()
+        baskets, numbers = pd.factorize(line_of[filled])
+        rows = pd.DataFrame(
+            {"user": baskets, "item": fields.array[filled]}, lines.index[line_of[filled]]
+        )
+        step = f"Each of {len(numbers):,} lines was taken as one user, numbered from 0."
+        return Table(name, rows, "baskets", steps=(step,))
     first = np.diff(line_of, prepend=-1) > 0
     codes, users = pd.factorize(fields[first])
     user_of = pd.Categorical.from_codes(codes[first.cumsum() - 1], users)

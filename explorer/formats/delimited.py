@@ -16,8 +16,9 @@ from explorer.errors import InputError
 from explorer.formats import adjacency
 from explorer.formats.detect import header
 from explorer.formats.detect.header import Grid
+from explorer.formats.detect.plausibility import refuse_prose
 from explorer.formats.options import DataOptions
-from explorer.formats.table import SAMPLE_ROWS, Table
+from explorer.formats.table import HEADING, SAMPLE_ROWS, Table, distinct_names
 from explorer.graph import limits
 
 # Where several fit equally well the first wins: a comma may be a decimal mark, a tab is no such.
@@ -26,6 +27,7 @@ TOO_MANY_FIELDS = "more fields than the other rows"
 
 _SAMPLE_BYTES = 2**18
 _LONGEST_LINE = 2**24
+_IN_APOSTROPHES = rb"(?:(?<![^,;|\t\r\n])|(?<=[,;] ))'((?:[^'\\\r\n]|''|\\.)*+)'(?![^,;|\t\r\n])"
 _STAND_IN = "\x1f"  # for a separator of several characters, as parsers take just one
 
 
@@ -36,23 +38,33 @@ def read_delimited(name: str, text: bytes, options: DataOptions) -> Table:
     if declared := re.match(rb'"?sep=([^\r\n])"?[,;\t]*(?=[\r\n])', text, re.I):
         wanted, text = wanted or declared[1].decode(), text[declared.end() :]
     lines = _first_lines(name, text)
-    if wanted is None and options.format != "table" and adjacency.has_colons(lines):
-        return adjacency.read_colon_lists(name, text)
+    if _quotes_with_apostrophes(lines):
+        text = re.sub(_IN_APOSTROPHES, _requoted, text)
+        lines = _first_lines(name, text)
     separator = wanted or max(SEPARATORS.values(), key=lambda mark: _fit(lines, mark, options))
+    if wanted is None and options.format == "auto" and not _is_even(lines, separator, options):
+        refuse_prose(name, lines)
+    if wanted is None and options.format in ("auto", "adjacency") and adjacency.has_colons(lines):
+        return adjacency.read_colon_lists(name, text)
     shown = {mark: word for word, mark in SEPARATORS.items()}.get(separator, separator)
     grid = _grid(lines, separator)
+    if options.format in ("auto", "table") and _has_blocks(grid):
+        return replace(_read_blocks(name, text, separator, grid), separator=shown)
     if adjacency.is_adjacency(name, grid, separator, options):
         return replace(adjacency.read_lists(name, text, separator, grid, options), separator=shown)
     if header.usual_extent(grid)[0] < 2:
         first = "".join(lines).strip()[:60].splitlines()[0]
         raise InputError(
             f'{name} has only one column: its first line is "{first}". '
-            "Two are needed, such as a user and an item. If it has two, give --separator."
+            "Two are needed, such as a user and an item. If it has two, give --separator. "
+            "If each line lists one user's items, use --format baskets."
         )
+    limits.check_columns(header.usual_extent(grid)[0], name)
     start = header.find_start(grid, options)
     widths = Counter(len(row) for row in grid[start.row :] if any(row))
     names = _aligned(grid[start.row], grid[start.data_row :]) if start.named else []
     width = len(names) or max(widths, key=lambda w: (widths[w], w))
+    limits.check_columns(width, name)
     table = _parse(name, text, separator, width, _needs_tidying(lines, separator))
     if names and names != grid[start.row]:
         table.rows.iloc[start.row] = names
@@ -60,6 +72,47 @@ def read_delimited(name: str, text: bytes, options: DataOptions) -> Table:
             note = f"The header of {name} is one name short, so each row's first field was taken "
             table = replace(table, notes=(note + "as its number, as R writes it.",))
     return replace(header.from_start(table, start), separator=shown)
+
+
+def _quotes_with_apostrophes(lines: list[str]) -> bool:
+    """As database dumps do. A list such as ['a', 'b', 'c'] inside a cell does not count."""
+    filled = [line.encode() for line in lines[:200] if line.strip()]
+    quoted = [line for line in filled if b"'" in line and not re.search(rb"[\[({]'", line)]
+    quoted = [line for line in quoted if re.search(_IN_APOSTROPHES, line)]
+    return len(quoted) >= max(1, 0.9 * (len(filled) - 1))
+
+
+def _requoted(field: re.Match[bytes]) -> bytes:
+    inner = re.sub(rb"\\(['\"\\])|'(')", rb"\1\2", field[1]).replace(b'"', b'""')
+    return b'"' + inner + b'"'
+
+
+def _is_even(lines: list[str], separator: str, options: DataOptions) -> bool:
+    grid = _grid(lines[:200], separator)
+    if separator == " ":
+        return header.usual_extent(grid)[1] > 0.9 and sum(map(any, grid)) > 3
+    if header.recognised_header(grid, options) is not None:
+        return True
+    return header.usual_extent(grid)[1] > 0.8 and sum(map(any, grid)) > 1
+
+
+def _has_blocks(grid: Grid) -> bool:
+    """Whether lines such as "Ana:" each head a block of rows."""
+    rows = [row for row in grid if any(row)]
+    heads = [header.extent(row) == 1 and row[0].endswith(":") for row in rows]
+    return 1 < sum(heads) <= len(rows) / 2 and heads[0] and not heads[1]
+
+
+def _read_blocks(name: str, text: bytes, separator: str, grid: Grid) -> Table:
+    table = _parse(name, text, separator, max(1, header.usual_extent(grid)[0]), tidy=False)
+    cells = table.rows.set_axis(distinct_names([""] * len(table.columns)), axis="columns")
+    first = cells.iloc[:, 0].str.strip()
+    is_head = first.str.endswith(":") & (cells.iloc[:, 1:] == "").all(axis="columns")
+    headings = first.where(is_head).str.removesuffix(":").ffill()
+    cells.insert(0, HEADING, headings.where((cells != "").any(axis="columns")))
+    step = f'{is_head.sum():,} headings, such as "{first[is_head].iloc[0]}", were filled down.'
+    at = np.flatnonzero(~is_head)
+    return replace(table.respread(cells.iloc[at], at, step), named=False)
 
 
 def _lines(text: bytes) -> io.TextIOWrapper:

@@ -1,4 +1,4 @@
-"""Workbooks, Parquet and JSON."""
+"""DataFrames, workbooks and JSON."""
 
 import io
 import json
@@ -9,21 +9,24 @@ from functools import partial
 from typing import Any
 
 import pandas as pd
-import pyarrow as pa
 
 from explorer.errors import InputError
 from explorer.formats.detect import header
 from explorer.formats.detect.names import role_of
+from explorer.formats.detect.plausibility import not_data
 from explorer.formats.detect.values import cell_text
 from explorer.formats.files import File
 from explorer.formats.options import ChoiceNeeded, DataOptions
 from explorer.formats.table import SAMPLE_ROWS, Table, distinct_names, with_lone_nodes
 from explorer.graph import limits
 
+_COMPLAINT = {"error", "errors", "error_message", "errormessage", "message", "msg", "detail"}
+
 
 def from_frame(name: str, frame: pd.DataFrame, format: str = "table") -> Table:
     """A DataFrame's index counts as columns where it holds more than row numbers."""
     limits.check_rows(len(frame), name)
+    limits.check_columns(frame.shape[1], name)
     has_pairs = {"user", "item"} <= {role_of(str(column)) for column in frame.columns}
     if any(frame.index.names) or not (has_pairs or pd.api.types.is_integer_dtype(frame.index)):
         labels = [level or "" for level in frame.index.names]
@@ -34,30 +37,6 @@ def from_frame(name: str, frame: pd.DataFrame, format: str = "table") -> Table:
     names = distinct_names(map(cell_text, frame.columns) if named else [""] * frame.shape[1])
     rows = frame.set_axis(names, axis="columns").set_axis(pd.RangeIndex(1, len(frame) + 1))
     return Table(name, rows, format, named)
-
-
-def read_parquet(file: File) -> Table:
-    from pyarrow import parquet
-
-    try:
-        source = parquet.ParquetFile(pa.BufferReader(file.contents))
-        facts = source.metadata
-        limits.check_rows(facts.num_rows, file.name)
-        size = sum(facts.row_group(group).total_byte_size for group in range(facts.num_row_groups))
-        limits.check_unpacked_size(size, file.name)
-        limits.require_memory_to_read(
-            2 * size + facts.num_rows * (70 + 16 * facts.num_columns), file.name
-        )
-        # Repeated text stays packed, and whole numbers beside gaps keep all of their digits.
-        packed = parquet.read_table(
-            pa.BufferReader(file.contents), read_dictionary=source.schema_arrow.names
-        )
-        frame = packed.to_pandas(
-            types_mapper={pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}.get
-        )
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError, OSError) as error:
-        raise InputError(f"{file.name} is not a Parquet file that can be read: {error}") from error
-    return _exploded(from_frame(file.name, frame, "parquet"))
 
 
 def read_workbook(file: File, options: DataOptions, wanted: str) -> Table:
@@ -124,11 +103,18 @@ def _check_workbook_size(file: File) -> None:
 
 def read_json(name: str, text: bytes, wanted: str) -> Table:
     """Records, lines of records, pandas' layouts, or a mapping from each user to their items."""
-    limits.require_memory_to_read(15 * len(text), name)
+    values = text.count(b",") + 1
+    # A value with a key belongs to a record, and one without is a row or a part of one.
+    is_table = re.match(rb"\s*\[\s*\[", text)
+    entries = text.count(b"[") if is_table else max(text.count(b"{"), values - text.count(b":"))
+    limits.check_rows(entries - 1, name)
+    limits.require_memory_to_read(4 * len(text) + 150 * values, name)
     documents = _documents(name, text.decode())
     content = documents[0] if len(documents) == 1 else _joined_documents(documents)
     if isinstance(content, dict):
         lists = [value for value in content.values() if _holds(value, dict)]
+        if _is_complaint(content):
+            raise not_data(name, " ".join(text[:400].decode(errors="ignore").split()))
         if {"columns", "data"} <= content.keys():
             content = [content["columns"], *content["data"]]
         elif len(lists) == 1:
@@ -138,7 +124,7 @@ def read_json(name: str, text: bytes, wanted: str) -> Table:
         elif len(set(map(role_of, content)) - {None}) < 2:
             if wanted == "title" and _holds(rows, dict):  # each item's facts, under its id
                 facts = pd.DataFrame.from_dict(content, orient="index").rename_axis("item")
-                return _exploded(from_frame(name, facts, "json"))
+                return exploded(from_frame(name, facts, "json"))
             return _from_histories(name, content)
         elif all(isinstance(value, list | dict) for value in content.values()):
             columns = {key: pd.Series(value, dtype=object) for key, value in content.items()}
@@ -146,15 +132,24 @@ def read_json(name: str, text: bytes, wanted: str) -> Table:
         else:
             content = [content]
     if _holds(content, dict):
+        limits.check_columns(len(set().union(*content)), name)
         nested = any(isinstance(value, dict) for value in content[0].values())
         frame = pd.json_normalize(content) if nested else pd.DataFrame(content)
-        return _exploded(from_frame(name, frame, "json"))
+        return exploded(from_frame(name, frame, "json"))
     if _holds(content, list):
+        limits.check_columns(max(map(len, content)), name)
         cells = pd.DataFrame(content).fillna("").astype("str")
         cells.index += 1
         start = header.find_start(cells.head(SAMPLE_ROWS).values.tolist(), DataOptions())
         return header.from_start(Table(name, cells, "json"), start)
     raise InputError(f'{name} holds no records such as {{"user": "Ana", "item": "Dal"}}.')
+
+
+def _is_complaint(content: dict[str, Any]) -> bool:
+    """What a server sends in place of the data."""
+    keys = {key.lower() for key, value in content.items() if value}
+    lists = [key for key, value in content.items() if value and isinstance(value, list)]
+    return bool(keys & _COMPLAINT) and {key.lower() for key in lists} <= _COMPLAINT
 
 
 def _documents(name: str, text: str) -> list[Any]:
@@ -170,7 +165,7 @@ def _documents(name: str, text: str) -> list[Any]:
         while start := filled.search(text, position):
             document, position = decoder.raw_decode(text, start.start())
             documents.append(document)
-    except (json.JSONDecodeError, RecursionError) as error:
+    except json.JSONDecodeError as error:
         raise InputError(f"{name} is not valid JSON: {error}.") from error
     return documents
 
@@ -207,7 +202,7 @@ def _from_histories(name: str, histories: dict[str, Any]) -> Table:
     return from_frame(name, with_lone_nodes(edges, lone), "json")
 
 
-def _exploded(table: Table) -> Table:
+def exploded(table: Table) -> Table:
     """Give each item its own row, where a record lists all of a user's items."""
     rows = table.rows
     for name in table.columns:
@@ -221,7 +216,8 @@ def _exploded(table: Table) -> Table:
 
 def _is_history(rows: pd.DataFrame, name: str) -> bool:
     """Whatever its name, the only column beside a user's id lists their items."""
-    return [role_of(other) for other in rows if other != name] == ["user"]
+    others = [role_of(other) for other in rows if other != name]
+    return [role for role in others if role != "time"] == ["user"]
 
 
 def _one_item_a_row(rows: pd.DataFrame, name: str) -> pd.DataFrame:

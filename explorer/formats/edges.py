@@ -1,32 +1,36 @@
 """From a table's rows to the graph's edges, with a reason for every row that is left out."""
 
-import re
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from numpy.typing import NDArray
 from scipy import sparse
 
 from explorer.errors import InputError
 from explorer.formats.account import REASON, ROW, Account
-from explorer.formats.detect.columns import Roles, candidates
+from explorer.formats.detect.columns import Roles, candidates, require_column
 from explorer.formats.detect.doubts import doubts_about
-from explorer.formats.detect.names import role_of
-from explorer.formats.detect.times import NO_TIME, read_times
-from explorer.formats.detect.values import Floats, as_text, read_labels, read_numbers
+from explorer.formats.detect.names import date_parts, role_of
+from explorer.formats.detect.plausibility import Reading, check_plausible
+from explorer.formats.detect.strays import stray_rows
+from explorer.formats.detect.times import DATE, NO_TIME, read_times
+from explorer.formats.detect.values import (
+    Floats,
+    Mask,
+    as_text,
+    has_value,
+    read_labels,
+    read_numbers,
+)
 from explorer.formats.items import facts_from_rows
-from explorer.formats.matrix import TOTAL
-from explorer.formats.options import ChoiceNeeded, DataOptions
+from explorer.formats.options import NO_COLUMN, RULES, ChoiceNeeded, DataOptions
 from explorer.formats.table import Table, distinct_names
 from explorer.formats.writers import LONE_NODE
 from explorer.graph.events import SECOND, Amounts, Events, Times
 from explorer.graph.graph import Graph
-from explorer.graph.ids import Indices, number
-
-Mask = NDArray[np.bool_]
+from explorer.graph.ids import Indices, number, some_of
 
 RETURN = "a return (quantity 0 or less)"
 _AMOUNTS = ("rating", "quantity")
@@ -36,16 +40,16 @@ NO_EDGE = "a node with no edge (the node is kept)"
 class _Sieve:
     """Which rows are still kept. A row is dropped for the first reason that applies to it."""
 
-    def __init__(self, table: Table, empty: Mask) -> None:
-        self.table, self.kept = table, ~empty
+    def __init__(self, table: Table, empty: Mask, notes: list[str]) -> None:
+        self.table, self.kept, self.notes = table, ~empty, notes
         self.reasons: list[str] = []
-        self.codes = np.full(len(empty), -1, np.int8)
+        self.codes = np.full(len(empty), -1, np.int16)
 
     def drop(self, rows: Mask | Indices, reason: str) -> None:
         marked = np.zeros_like(self.kept)
         marked[rows] = True
-        self.codes[marked & self.kept] = len(self.reasons)
-        self.reasons.append(reason)
+        self.reasons += [reason] * (reason not in self.reasons)
+        self.codes[marked & self.kept] = self.reasons.index(reason)
         self.kept &= ~marked
 
     def account(self, edges: int) -> Account:
@@ -55,7 +59,7 @@ class _Sieve:
         front = pd.DataFrame({ROW: rows.index, REASON: why})
         dropped = pd.concat([front, rows.reset_index(drop=True)], axis="columns")
         dropped.columns = distinct_names(dropped.columns)
-        return Account(edges, int(self.kept.sum()) - edges, dropped)
+        return Account(edges, int(self.kept.sum()) - edges, dropped, self.table.steps)
 
 
 def build_graph(
@@ -68,8 +72,10 @@ def build_graph(
         users, items = threads.map(partial(read_labels, from_text=table.is_delimited), ids)
     no_user, no_item = users.codes < 0, items.codes < 0
     empty = _empty_rows(rows, no_user & no_item)
-    sieve = _Sieve(table, empty)
-    sieve.drop(_totals_row(rows, empty), "a totals row")
+    sieve = _Sieve(table, empty, notes)
+    if not table.exact and NO_COLUMN not in options.drop:
+        for reason, strays in stray_rows(table, users, items, empty):
+            sieve.drop(strays, reason)
     for reason, positions in table.faults.items():
         sieve.drop(positions, reason)
     sieve.drop(_repeated_headers(table, roles, users, items), "the header again")
@@ -79,6 +85,7 @@ def build_graph(
     sieve.drop(lone, NO_EDGE)
     sieve.drop(no_user, "no user")
     sieve.drop(no_item, "no item")
+    _drop_by_rules(sieve, options)
     amounts = _drop_by_numbers(sieve, roles, options, notes)
     if options.min_degree > 1 and sieve.kept.any():
         sparse_rows = _outside_core(users.codes, items.codes, sieve.kept, options.min_degree)
@@ -97,6 +104,7 @@ def build_graph(
     graph = nodes.with_edges(
         user_indices, item_indices, Events(times, ratings, quantities, dated=dated)
     )
+    check_plausible(Reading(table, roles, options, graph, kept, users), notes)
     facts = facts_from_rows(table, roles, items, kept | (lone & no_user))
     notes += [*doubts_about(graph.user_ids, "user"), *doubts_about(graph.item_ids, "item")]
     graph = graph if facts is None else graph.with_item_table(facts)
@@ -151,20 +159,20 @@ def _is_name_for(column: str, role: str, cell: str) -> bool:
     return cell.lower() == column.lower() or role_of(cell) == (role_of(column) or role)
 
 
-def _totals_row(rows: pd.DataFrame, empty: Mask) -> Indices:
-    """One of the last rows: a word such as "Total" that is found nowhere above, then figures."""
-    last = np.flatnonzero(~empty)[-3:]
-    for position in last[::-1]:
-        cells = as_text(rows.iloc[position].astype(object)).dropna()
-        if (
-            len(cells)
-            and re.fullmatch(TOTAL, cells.iloc[0])
-            and cells[1:].str.contains(r"\d").all()
-        ):
-            column = rows[cells.index[0]]
-            if (column == column.iloc[position]).sum() == 1:
-                return np.array([position])
-    return last[:0]
+def _drop_by_rules(sieve: _Sieve, options: DataOptions) -> None:
+    table = sieve.table
+    for option in RULES:
+        for wanted, values in options.rules(option):
+            name = require_column(table, wanted)
+            found = has_value(table.rows[name], values)
+            shown = " or ".join(f'"{value}"' for value in values)
+            if option == "keep":
+                sieve.drop(~found, f"{name} is not {shown}")
+            else:
+                sieve.drop(found, f"{name} is {shown}")
+            if not found.any():
+                seen = some_of(table.sample[name].dropna().unique(), 8)
+                sieve.notes.append(f"No row has {shown} in {name}, whose values include {seen}.")
 
 
 def _drop_by_numbers(
@@ -235,7 +243,7 @@ def _times(
 ) -> tuple[Times | None, bool]:
     if "time" not in roles or not kept.any():
         return None, False
-    column = _with_time_of_day(table, roles["time"])
+    column = _whole_time(table, roles["time"])
     column = column if kept.all() else column[kept]
     times, dated = read_times(column, options.date_order, notes)
     unknown = times == NO_TIME
@@ -254,8 +262,14 @@ def _times(
     return None, False
 
 
-def _with_time_of_day(table: Table, name: str) -> pd.Series:
-    """Spreadsheets often keep the date and the clock in two columns."""
+def _whole_time(table: Table, name: str) -> pd.Series:
+    """Exports often keep the day, month and year, or the date and the clock, in several columns."""
+    parts = date_parts(table.columns)
+    if name in parts.values() and not table.sample[name].str.fullmatch(DATE).any():
+        text = {part: as_text(table.rows[column]).str.zfill(2) for part, column in parts.items()}
+        day, hour, minute = text.get("day", "01"), text.get("hour", "00"), text.get("minute", "00")
+        date = text["year"] + "-" + text["month"] + "-" + day
+        return (date + " " + hour + ":" + minute).rename(name)
     for _, other in candidates(table, "time"):
         clock = table.sample[other].dropna().str.fullmatch(r"\d\d?:\d\d[\d:. APMapm]*")
         if other != name and len(clock) and clock.all():

@@ -1,7 +1,9 @@
 """Getting at a file's bytes: sizes are checked before anything is held, and archives are opened."""
 
+import bz2
 import gzip
 import io
+import lzma
 import re
 import zipfile
 import zlib
@@ -13,14 +15,21 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from explorer.errors import InputError
+from explorer.formats.joins import parts_to_join
 from explorer.formats.options import ChoiceNeeded
 from explorer.graph import limits
 
-OpenStream = Callable[[], IO[bytes] | gzip.GzipFile]
+OpenStream = Callable[[], IO[bytes] | io.BufferedIOBase]
 
+_COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], io.BufferedIOBase]] = {
+    rb"\x1f\x8b": lambda stream: gzip.GzipFile(fileobj=stream),
+    rb"BZh\d(1AY&SY|\x17rE8P)": bz2.BZ2File,
+    rb"\xfd7zXZ\x00": lzma.LZMAFile,
+}
 _CHUNK = 2**22
 _QUICK_TO_READ = 2**29
 _MOST_WRAPPINGS = 3
+_MOST_TABLES = 30
 _NOT_DATA = re.compile(r"(^|/)(\.|__MACOSX|readme|licen[cs]e|notice)[^/]*(/|$)|/$", re.I)
 _INTERACTIONS = re.compile(r"(ratings?|interactions?)\..*|u\.data|.*\.inter", re.I)
 _ITEMS = re.compile(r"(items|movies|books|products)\..*|.*\.item", re.I)
@@ -34,8 +43,11 @@ class File:
     contents: bytes = field(repr=False)
 
 
-def unpack(source: File | Path, member: str | None = None) -> tuple[File, File | None]:
-    """The file without its gzip or zip wrapping, and an item table if the zip has one too."""
+def unpack(source: File | Path, member: str | None = None) -> tuple[list[File], File | None]:
+    """The file without its wrappings, and an item table if a zip has one too.
+
+    A zip that keeps users and items in different tables gives those tables, to be joined.
+    """
     if isinstance(source, Path):
         with _explaining(str(source)):
             if source.is_file():
@@ -47,12 +59,15 @@ def unpack(source: File | Path, member: str | None = None) -> tuple[File, File |
     for _ in range(_MOST_WRAPPINGS):
         packed = source.contents
         with _explaining(source.name):
-            if packed.startswith(b"\x1f\x8b"):
-                source = _read(source.name.removesuffix(".gz"), partial(_open_gzip, packed))
-            elif packed.startswith(b"PK\x03\x04") and not _is_workbook(packed):
-                source, items = _unzip(source, member)
+            if signs := [sign for sign in _COMPRESSIONS if re.match(sign, packed)]:
+                name = re.sub(r"\.(gz|bz2|xz)$", "", source.name)
+                source = _read(name, partial(_decompressing, signs[0], packed))
+            elif packed.startswith(b"PK\x03\x04") and not _is_one_document(packed):
+                (source, *others), items = _unzip(source, member)
+                if others:
+                    return [source, *others], items
             else:
-                return source, items
+                return [source], items
     raise InputError(f"{source.name} is an archive inside other archives. Unpack it first.")
 
 
@@ -75,16 +90,19 @@ def _measure(name: str, open_stream: OpenStream) -> int:
     return size
 
 
-def _open_gzip(packed: bytes) -> gzip.GzipFile:
-    return gzip.GzipFile(fileobj=io.BytesIO(packed))
+def _decompressing(sign: bytes, packed: bytes) -> io.BufferedIOBase:
+    return _COMPRESSIONS[sign](io.BytesIO(packed))
 
 
-def _is_workbook(packed: bytes) -> bool:
-    names = zipfile.ZipFile(io.BytesIO(packed)).namelist()
-    return "[Content_Types].xml" in names or {"mimetype", "content.xml"} <= set(names)
+def _is_one_document(packed: bytes) -> bool:
+    """Workbooks and scipy's matrices are zip files too."""
+    names = set(zipfile.ZipFile(io.BytesIO(packed)).namelist())
+    return (
+        bool({"[Content_Types].xml", "format.npy"} & names) or {"mimetype", "content.xml"} <= names
+    )
 
 
-def _unzip(file: File, member: str | None) -> tuple[File, File | None]:
+def _unzip(file: File, member: str | None) -> tuple[list[File], File | None]:
     archive = zipfile.ZipFile(io.BytesIO(file.contents))
     names = [name for name in archive.namelist() if not _NOT_DATA.search(name)]
     if not names:
@@ -98,14 +116,23 @@ def _unzip(file: File, member: str | None) -> tuple[File, File | None]:
         main = others[0] if len(others) == 1 else _only_match(others, _INTERACTIONS)
     else:
         main = None
-    if main is None:
+    parts = [main] if main else []
+    if main is None and member is None and len(others) <= _MOST_TABLES:
+        parts = parts_to_join({name: _header(archive, name) for name in others})
+    if not parts:
         raise ChoiceNeeded(f"Which file in {file.name} holds the data?", "sheet", tuple(names))
 
     def extract(name: str) -> File:
         limits.check_unpacked_size(archive.getinfo(name).file_size, name)
         return _read(PurePosixPath(name).name, partial(archive.open, name))
 
-    return extract(main), extract(items) if items and items != main else None
+    return [*map(extract, parts)], extract(items) if items and items not in parts else None
+
+
+def _header(archive: zipfile.ZipFile, name: str) -> list[str]:
+    with archive.open(name) as stream:
+        line = stream.readline(4096).decode("utf-8-sig", errors="replace")
+    return [cell.strip('"\r\n ') for cell in re.split(r"[,;\t|]", line)]
 
 
 def _only_match(names: list[str], pattern: re.Pattern[str]) -> str | None:
@@ -120,7 +147,7 @@ def _only_match(names: list[str], pattern: re.Pattern[str]) -> str | None:
 def _explaining(name: str) -> Iterator[None]:
     try:
         yield
-    except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile) as error:
+    except (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile, zipfile.BadZipFile) as error:
         raise InputError(f"{name} is damaged or cut short: {error}.") from error
     except RuntimeError as error:  # a password, or a compression method that Python lacks
         raise InputError(

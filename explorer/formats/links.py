@@ -14,14 +14,13 @@ from explorer.errors import InputError
 from explorer.formats.account import REASON, ROW, Account
 from explorer.formats.detect.columns import index_columns
 from explorer.formats.detect.forms import read_table
-from explorer.formats.detect.names import role_of
+from explorer.formats.detect.names import FRIEND, role_of
 from explorer.formats.detect.values import as_text, read_labels, read_numbers
 from explorer.formats.options import ChoiceNeeded, DataOptions
 from explorer.formats.table import Table
 from explorer.graph.graph import Graph
 from explorer.graph.ids import find, some_of
 
-FRIEND = r"(?i)friend|follow|trust(or|ee|er)|buddy|contact"
 _END = rf"{FRIEND}|user|member|person|^(from|to|source|target|src|dst|node|id|name|[ab])[ _]?\d?$"
 _TAG = r"(?i)tag|genre|series|show|categor|keyword|topic|label|author|brand|subject|collection"
 _STRENGTH = r"(?i)^(trust|weight|value|sign|strength|rating|score)([ _]?value)?$"
@@ -123,7 +122,8 @@ def _table(source: Any, ids: pd.Index, options: DataOptions) -> Table:
     except ChoiceNeeded as doubt:  # the options that it names are those of the interactions
         if doubt.option != "format":
             raise InputError(f"{doubt.question} Save the links alone, as CSV.") from doubt
-        table = read_table(source, own := replace(own, format="table"))
+        form: Any = "adjacency" if doubt.answers[0] == "baskets" else "table"  # names recur
+        table = read_table(source, own := replace(own, format=form))
     if table.format in ("table", "xlsx") and not table.rows.empty:
         first = table.columns if table.named else table.sample.iloc[0].dropna().tolist()
         has_node = (find(ids, first) >= 0).any()
@@ -196,7 +196,7 @@ def _ids(table: Table, column: str, ids: pd.Index) -> pd.Series:
     written = labels.categories.to_numpy(object, copy=True)
     found = find(ids, written)
     written[found >= 0] = ids[found[found >= 0]]
-    return pd.Series(np.append(written, None)[labels.codes], dtype="str")
+    return pd.Series(np.append(written, np.array([None]))[labels.codes], dtype="str")
 
 
 def _bare(ids: pd.Index) -> pd.Index:

@@ -1,45 +1,98 @@
 """A user-by-item matrix, in which every cell that is neither blank nor 0 is an edge."""
 
+import io
 import re
+import zipfile
+import zlib
 from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from explorer.errors import InputError
-from explorer.formats.detect.names import role_of
+from explorer.formats.detect.names import meaning, role_of
+from explorer.formats.detect.plausibility import FILLERS
+from explorer.formats.detect.strays import TOTAL
 from explorer.formats.detect.values import as_text, read_numbers
+from explorer.formats.files import File
 from explorer.formats.options import DataOptions
 from explorer.formats.table import Table, with_lone_nodes
 from explorer.graph import limits
+from explorer.graph.ids import some_of
 
-TOTAL = r"(?i)(grand |sub-?)?(totals?|sum|summe|gesamt(summe|ergebnis)?|totaal|totale)( général)?:?"
 _GAP = r"(?i)-|–|\.|\?|n/?a|nan|null|none"
 _MOST_LEVELS = 21
+_MOST_FIELDS = 8
 
 
 def is_matrix(table: Table, options: DataOptions) -> bool:
     if options.format in ("matrix", "table") or options.user_column or options.item_column:
         return options.format == "matrix"
-    if len(table.columns) < 3 or table.format in ("adjacency", "graphml"):
+    if len(table.columns) < 3 or table.format in ("adjacency", "baskets", "matrix") or table.exact:
         return False
-    roles = [role_of(name) for name in table.columns]
-    corner, *others = _labels_first(table.columns)
-    known = sum(map(bool, map(role_of, others)))
-    if known >= len(others) / 3 or {"user", "item"} <= set(roles) or table.sample.empty:
+    if {"user", "item"} <= set(map(role_of, table.columns)):
         return False
-    sample = _without_totals(table.sample[[corner, *others[:200]]]).head(200)
+    corner, others, _ = _layout(table)
+    known = set(map(meaning, others)) - {None}  # "Rating [Dal]" and "Rating [Pie]" count once
+    if len(others) < 2 or len(known) >= len(others) / 3:
+        return False
+    sample = replace(table, rows=table.rows[[corner, *others[:200]]].head(200)).sample
+    if sample.empty:
+        return False
+    sample = _without_totals(sample)
     cells = _cells(sample.iloc[:, 1:])
     values = read_numbers(cells, "point" if options.decimal == "point" else "comma")
     if np.isfinite(values).sum() <= 0.9 * cells.count():
         return False
     if not table.named:
         return len(others) > 2 and bool(_cells(sample).isin(["0", "1"]).all())
-    has_gaps = (np.nan_to_num(values) == 0).mean() > 0.1
+    has_gaps = ((np.nan_to_num(values) == 0) | np.isin(values, FILLERS)).mean() > 0.1
     is_corner = corner.startswith("column ") or role_of(corner) in ("user", "item")
     few_levels = len(np.unique(values)) <= _MOST_LEVELS
-    return sample[corner].dropna().is_unique and (has_gaps or (is_corner and few_levels))
+    # A form may be answered twice.
+    is_once = sample[corner].nunique() >= (1 if len(others) < 4 else 0.8) * sample[corner].count()
+    return is_once and (has_gaps or ((is_corner or corner.lower() == "name") and few_levels))
+
+
+def read_matrix_market(file: File) -> Table:
+    """Rows and columns keep the file's numbers, which start at 1."""
+    from scipy.io import mminfo, mmread
+
+    try:
+        rows, columns, entries, *_ = mminfo(io.BytesIO(file.contents))
+        limits.check_rows(max(rows, columns, entries), file.name)
+        limits.require_memory_to_read(150 * entries, file.name)
+        return from_sparse(file.name, sparse.coo_array(mmread(io.BytesIO(file.contents))), 1)
+    except InputError:
+        raise
+    except (ValueError, OverflowError, RuntimeError) as error:
+        raise InputError(f"{file.name} is not MatrixMarket that can be read: {error}") from error
+
+
+def read_npz(file: File) -> Table:
+    try:
+        size = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(file.contents)).infolist())
+        limits.check_unpacked_size(size, file.name)
+        limits.require_memory_to_read(12 * size, file.name)
+        matrix = sparse.load_npz(io.BytesIO(file.contents))
+        if hasattr(matrix, "check_format"):  # scipy's own code trusts the indices
+            matrix.check_format(full_check=True)
+    except InputError:
+        raise
+    except (ValueError, LookupError, NotImplementedError, zipfile.BadZipFile, zlib.error) as error:
+        raise InputError(f"{file.name} is not a scipy matrix that can be read: {error}") from error
+    return from_sparse(file.name, matrix)
+
+
+def from_sparse(name: str, matrix: sparse.sparray, first: int = 0) -> Table:
+    if matrix.ndim != 2 or matrix.dtype.kind == "c":
+        raise InputError(f"{name} must have two dimensions, and real numbers.")
+    limits.check_rows(max(matrix.nnz, *matrix.shape), name)
+    limits.require_memory_to_read(300 * sum(matrix.shape), name)
+    users, items = (pd.Series(range(first, first + size)) for size in matrix.shape)
+    return Table(name, matrix_rows(matrix.tocoo(), users, items), "matrix")
 
 
 def from_matrix(table: Table, options: DataOptions) -> Table:
@@ -47,9 +100,12 @@ def from_matrix(table: Table, options: DataOptions) -> Table:
         line = table.rows.index[faulty[0]]
         raise InputError(f"Line {line:,} of {table.name} has more cells than the matrix has items.")
     limits.require_memory_to_read(60 * table.rows.size, table.name)
-    names = _labels_first(table.columns)
-    grid = _without_totals(table.rows[names])
-    if table.named:
+    corner, others, fields = _layout(table)
+    grid = _without_totals(table.rows[[corner, *others]])
+    if table.named and role_of(corner) == "time":  # a form without names
+        labels, grid = pd.Series(range(len(grid)), grid.index), grid.iloc[:, 1:]
+        columns = grid.columns.to_series()
+    elif table.named:
         labels, grid = as_text(grid.iloc[:, 0]), grid.iloc[:, 1:]
         columns = grid.columns.to_series()
     else:
@@ -67,13 +123,17 @@ def from_matrix(table: Table, options: DataOptions) -> Table:
     matrix = sparse.coo_array(np.nan_to_num(values).reshape(grid.shape, order="F"))
     rows = matrix_rows(matrix, labels, columns)
     sides = "users", "items"
-    if role_of(names[0]) == "item":
+    if times := [name for name in fields if role_of(name) == "time"]:
+        rows["time"] = table.rows[times[0]].reindex(rows.index).array
+    if role_of(corner) == "item":
         rows, sides = rows.rename(columns={"user": "item", "item": "user"}), ("items", "users")
     note = (
         f"{table.name} was read as a matrix with {sides[0]} down the side and {sides[1]} along "
         "the top. If it is a list of rows, use --format table."
     )
     notes = table.notes if options.format == "matrix" else (*table.notes, note)
+    if aside := [name for name in fields if name not in times[:1]]:
+        notes = (*notes, f"{some_of(aside)} in {table.name} held no numbers, and was left out.")
     return replace(table, rows=rows, format="matrix", named=True, faults={}, notes=notes)
 
 
@@ -92,10 +152,31 @@ def matrix_rows(matrix: sparse.coo_array, users: pd.Series, items: pd.Series) ->
     return with_lone_nodes(edges, lone)
 
 
-def _labels_first(names: list[str]) -> list[str]:
-    """The rows' labels are usually in the first column, and now and then in the last."""
-    at_end = role_of(names[-1]) == "user" and not names[0].startswith("column ")
-    return [names[-1], *names[:-1]] if at_end and not role_of(names[0]) else names
+def _layout(table: Table) -> tuple[str, list[str], list[str]]:
+    """The column of the rows' labels, those of the cells, and those that are neither.
+
+    The labels are usually first, and now and then last. A form puts its own fields around them.
+    """
+    names = table.columns
+    if role_of(names[-1]) == "user" and not (names[0].startswith("column ") or role_of(names[0])):
+        return names[-1], names[:-1], []
+    if not table.named:
+        return names[0], names[1:], []
+
+    def is_field(name: str) -> bool:
+        cells = _cells(table.rows[[name]].head(200)).dropna()
+        if role_of(name) in ("time", "user") and len(cells) and not cells.isin([0, 1, "1"]).any():
+            return True
+        return len(cells) > 0 and bool(np.isnan(read_numbers(cells, "point")).mean() > 0.9)
+
+    front = list(takewhile(is_field, names[1:_MOST_FIELDS]))
+    fields = [names[0], *front]
+    labels = [name for name in fields if role_of(name) == "user"]
+    labels += [name for name in fields if role_of(name) != "time"]
+    if front and not (role_of(names[0]) == "time" or len(names) > 2 * len(fields) + 1):
+        return names[0], names[1:], []
+    corner = (labels or fields)[0]
+    return corner, names[len(fields) :], [name for name in fields if name != corner]
 
 
 def _cells(grid: pd.DataFrame) -> pd.Series:

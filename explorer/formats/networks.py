@@ -25,6 +25,10 @@ def read_graphml(file: File) -> Table:
         network = networkx.read_graphml(io.BytesIO(file.contents))
     except (SyntaxError, ValueError, LookupError, networkx.NetworkXError) as error:
         raise InputError(f"{file.name} is not GraphML that can be read: {error}.") from error
+    for *_, facts in network.nodes(data=True):
+        facts.update(network.graph.get("node_default", {}) | facts)
+    for *_, facts in network.edges(data=True):
+        facts.update(network.graph.get("edge_default", {}) | facts)
     return from_network(file.name, network)
 
 
@@ -42,7 +46,8 @@ def from_network(name: str, network: networkx.Graph) -> Table:
     edges = pd.DataFrame(records) if records else pd.DataFrame(columns=["user", "item"])
     rows = with_lone_nodes(edges, pd.DataFrame([cells[n] for n in networkx.isolates(network)]))
     rows.index = pd.RangeIndex(1, len(rows) + 1)
-    return Table(name, rows, "graphml", faults={SAME_SIDE: np.array(same_side, int)}, notes=notes)
+    faults = {SAME_SIDE: np.array(same_side, int)}
+    return Table(name, rows, "graphml", faults=faults, notes=notes, exact=True)
 
 
 def _is_edge_fact(key: str) -> bool:

@@ -1,7 +1,7 @@
 """The shape that every form of input is brought to."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +12,7 @@ from explorer.formats.writers import LONE_NODE
 from explorer.graph.ids import Indices
 
 SAMPLE_ROWS = 1000
+HEADING = "block heading"  # the column that is made of lines such as "Ana:"
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,8 @@ class Table:
     faults: dict[str, Indices] = field(default_factory=dict)  # why rows cannot be used: positions
     notes: tuple[str, ...] = ()
     items: "Table | None" = None  # an item table that came in the same archive
+    steps: tuple[str, ...] = ()  # how the rows were split, filled or joined
+    exact: bool = False  # it comes from a graph, so nothing is tidied away or doubted
 
     @property
     def columns(self) -> list[str]:
@@ -49,6 +52,12 @@ class Table:
         """The first rows as trimmed text, with gaps for blanks and no empty row."""
         head = self.rows.head(SAMPLE_ROWS)
         return pd.DataFrame({name: as_text(head[name]) for name in head}).dropna(how="all")
+
+    def respread(self, rows: pd.DataFrame, sources: Indices, step: str) -> "Table":
+        """The table with new rows, each made from the row at its position in `sources`."""
+        faults: dict[str, Indices]
+        faults = {why: np.flatnonzero(np.isin(sources, at)) for why, at in self.faults.items()}
+        return replace(self, rows=rows, faults=faults, steps=(*self.steps, step))
 
 
 def distinct_names(names: Iterable[object]) -> list[str]:

@@ -1,6 +1,7 @@
 """Numbering of ids. Ids are text; everything inside the engine uses their indices."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -35,6 +36,8 @@ def find(ids: pd.Index, wanted: Iterable[object]) -> Indices:
     for place in np.flatnonzero(found < 0):
         if whole := re.fullmatch(r"(-?[0-9]+)(\.0)?", texts[place]):
             found[place] = _at(ids, whole[1] if whole[2] else f"{whole[1]}.0")
+        elif not texts[place].isascii():
+            found[place] = _at(ids, unicodedata.normalize("NFC", texts[place]))
     return found
 
 

@@ -1,6 +1,8 @@
 """How much input is accepted, and the check that work will fit in memory."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
@@ -10,6 +12,8 @@ from explorer.errors import InputError
 GIGABYTE = 2**30
 MOST_UNPACKED_BYTES = 4 * GIGABYTE
 MOST_ROWS = 50_000_000
+MOST_COLUMNS = 16_384  # as in a spreadsheet
+MOST_NESTING = 100
 
 _CONTAINER = Path("/sys/fs/cgroup")
 
@@ -20,6 +24,26 @@ def check_rows(rows: int, name: str) -> None:
             f"{name} has more than {MOST_ROWS:,} rows, which is the limit. "
             "Keep a sample of the users, or a shorter period."
         )
+
+
+def check_columns(columns: int, name: str) -> None:
+    if columns > MOST_COLUMNS:
+        raise InputError(
+            f"{name} has {columns:,} columns, and the limit is {MOST_COLUMNS:,}. "
+            "Give each pair of a user and an item a row of its own."
+        )
+
+
+@contextmanager
+def bounded(name: str) -> Iterator[None]:
+    """Explain the two ways in which reading can run out of room that were not foreseen."""
+    try:
+        yield
+    except MemoryError as error:
+        advice = "Keep only the columns that are needed, or a sample of the users."
+        raise InputError(f"Memory ran out while reading {name}. {advice}") from error
+    except RecursionError as error:
+        raise InputError(f"{name} is nested more than {MOST_NESTING} levels deep.") from error
 
 
 def check_unpacked_size(size: int, name: str) -> None:

@@ -13,6 +13,7 @@ from explorer.errors import InputError
 from explorer.formats.detect.columns import choose_columns
 from explorer.formats.detect.forms import read_item_table, read_table
 from explorer.formats.detect.values import read_numbers
+from explorer.formats.options import RULES
 from explorer.formats.table import Table
 from explorer.graph.split import split_graph
 from explorer.workspace.dataset import Dataset, Origin
@@ -23,6 +24,7 @@ PASTED = "Pasted text"
 LAYOUT_OPTIONS = ("format", "encoding", "separator", "header", "sheet", "decimal")
 PREVIEW_ROWS = 50
 MOST_DRAFTS = 4
+MOST_RULE_VALUES = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +38,7 @@ class Draft:
     ratings: dict[float, int] = field(default_factory=dict)
     loaded: Loaded | None = None
     error: InputError | None = None
+    rules: tuple[str, ...] = ()  # such as "event=view", for each column of few values
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,7 @@ def changed(origin: Origin, **choices: Any) -> Origin:
     """The same source under other choices."""
     if choices.keys() & {"format", "separator", "header", "sheet"}:  # these make other columns
         columns = [name for name in origin.options.changed() if name.endswith("_column")]
-        choices = dict.fromkeys([*columns, "min_rating"]) | choices
+        choices = dict.fromkeys([*columns, "min_rating", "fill_down", *RULES]) | choices
     return replace(origin, options=replace(origin.options, **choices))
 
 
@@ -128,6 +131,7 @@ class Reader:
             job.say(f"Reading {name}", 0.1)
             table = self._table(files[0] if files else source, origin)
             draft = replace(draft, preview=table.sample.head(PREVIEW_ROWS), choices=table.layout)
+            draft = replace(draft, rules=_likely_rules(table))
             items = read_item_table(origin.items, options) if origin.items else table.items
             draft = replace(draft, item_columns=tuple(items.columns) if items else ())
             # Known before the graph is, so that a filter that leaves nothing can still be undone.
@@ -154,6 +158,12 @@ class Reader:
             self._parsed = parsed = None  # frees a large one before the next is made
             self._parsed = parsed = inputs, read_table(source, origin.options)
         return parsed[1]
+
+
+def _likely_rules(table: Table) -> tuple[str, ...]:
+    values = {name: table.sample[name].dropna().unique() for name in table.columns[:100]}
+    few = {name: seen for name, seen in values.items() if len(seen) <= MOST_RULE_VALUES}
+    return tuple(f"{name}={value}" for name, seen in few.items() for value in sorted(seen))
 
 
 def _dataset(origin: Origin, loaded: Loaded) -> Dataset:

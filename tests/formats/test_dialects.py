@@ -248,7 +248,7 @@ def test_a_comma_before_three_digits_is_asked_about():
         ("user,item\na,9.78044E+12\n", "rounded ids"),
         ("user,item\na,x\na\u200b,y\n", "two users"),
         ("user,item\n1,x\nNULL,y\n", '"NULL" was read as one user'),
-        ('user,items\na,"[1, 2]"\n', "If it is a list"),
+        ('user,items\na,"[1, 2]"\na,3\nb,4\n', "If it is a list"),
         ("0,1\na,x\nb,x\n", "--header yes"),
         ("0,a,x\n1,a,y\n2,b,x\n", "--user-column 2"),
         ("user,item\n3,a,x\n7,a,y\n", "one name short"),

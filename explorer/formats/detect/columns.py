@@ -3,21 +3,24 @@
 import re
 from itertools import takewhile
 
+import numpy as np
 import pandas as pd
 
 from explorer.errors import InputError
-from explorer.formats.detect.names import LOOSE_TIME, meaning
+from explorer.formats.detect.names import LOOSE_TIME, date_parts, is_order, meaning, words_of
 from explorer.formats.detect.times import DATE
-from explorer.formats.detect.values import NUMBER
+from explorer.formats.detect.values import NUMBER, as_text
 from explorer.formats.options import NO_COLUMN, ROLES, ChoiceNeeded, DataOptions
-from explorer.formats.table import Table
+from explorer.formats.table import HEADING, SAMPLE_ROWS, Table
 from explorer.formats.writers import FEATURE_PREFIX, LONE_NODE
 
 Roles = dict[str, str]  # role -> column
+Candidate = tuple[tuple[int, int], str]  # a rank, and a column
 
 _UNIX_TIME = r"[1-9]\d{2,3}(\d{3}){2,5}([.,]\d+)?|[1-9]\d{0,2}(\W\d{3}){3,}|\d\.\d+[eE]\+?(0?9|12)"
 _INDEX_NAME = r"|column1|unnamed0\d?|index|level0"
-_SMALL_NUMBER = r"-?(\d\d?|100)([.,]\d+)?([eE][-+]?0?[01])?"
+_SMALL_NUMBER = r"-?(\d\d?|100)([.,]\d+)?([eE][-+]?0?[01])?(/\d+)?"
+_REVIEW = {"review", "text", "body", "comment", "helpful"}
 
 
 def find_column(table: Table, wanted: object) -> str | None:
@@ -39,7 +42,7 @@ def require_column(table: Table, wanted: object) -> str:
     return found
 
 
-def candidates(table: Table, role: str) -> list[tuple[tuple[int, int], str]]:
+def candidates(table: Table, role: str) -> list[Candidate]:
     """The columns whose names suggest this role, surest first, each with its rank."""
     meanings = (
         (meaning(name), name)
@@ -73,8 +76,18 @@ def choose_columns(table: Table, options: DataOptions, notes: list[str]) -> Role
     for role in open_roles:
         if column := _by_name(table, role, roles, notes):
             roles[role] = column
+    parts = date_parts(table.columns) if "time" in open_roles else {}
+    if parts and not ("time" in roles and _holds_times(table.sample[roles["time"]])):
+        roles["time"] = parts.get("day", parts["month"])
     if "item" not in roles and "title" in roles and ("user" in roles or len(table.columns) > 2):
         roles["item"] = roles.pop("title")
+    if "title" in open_roles and "title" in roles and _is_headline(table, roles):
+        del roles["title"]
+    if table.named and "user" not in roles and "item" in roles:
+        _require_users(table, roles)
+    if HEADING in table.columns and "user" not in roles and "item" not in roles:
+        question = f"Each block of {table.name} has a heading. Which column is the item?"
+        raise ChoiceNeeded(question, "item_column", tuple(table.columns[:2]))
     guessed = _by_values(table, open_roles, roles)
     if guessed:
         said = ", ".join(f'"{column}" as the {role}' for role, column in guessed.items())
@@ -102,6 +115,11 @@ def _by_name(table: Table, role: str, taken: Roles, notes: list[str]) -> str | N
         ]
         stem = _plain(taken.get("item", "?"))
         found += [(rank, name) for rank, name in named_items if stem.startswith(_plain(name))]
+    if len(found) > 1 and role == "time":  # such as "Paid at", on one row of each order
+        filled = {name: _filled(table, name) for _, name in found}
+        found = [each for each in found if filled[each[1]] >= 0.9 * max(filled.values())]
+    elif role in ("user", "item", "title"):
+        found = _without_empty(table, role, found, notes)
     if not found:
         return None
     best, column = found[0]
@@ -111,7 +129,10 @@ def _by_name(table: Table, role: str, taken: Roles, notes: list[str]) -> str | N
             for rank, name in found
             if rank[0] == best[0] and (rank[1] == best[1] or not _same_stem(name, column))
         ]
+        if len(tied) > 1 and role == "item" and "user" not in taken:
+            _require_users(table, taken | {"item": column})
         if len(tied) > 1:
+            tied.sort(key=lambda name: not name.lower().startswith("parent"))
             raise _which(table, role, tied)
         if rivals := [
             name for rank, name in found[1:] if rank[0] < 2 and not _same_stem(name, column)
@@ -120,6 +141,55 @@ def _by_name(table: Table, role: str, taken: Roles, notes: list[str]) -> str | N
     elif role == "time" and len(found) > 1 and found[1][0] == best:
         notes.append(f'"{column}" was taken as the time, though "{found[1][1]}" could be too.')
     return column
+
+
+def _filled(table: Table, name: str) -> float:
+    """The share of rows with a value, over the whole length of the table."""
+    spread = table.rows[name].iloc[:: len(table.rows) // SAMPLE_ROWS + 1]
+    others = table.rows.iloc[:: len(table.rows) // SAMPLE_ROWS + 1, :8]
+    rows = np.any([as_text(column).notna() for _, column in others.items()], axis=0).sum()
+    return float(as_text(spread).count() / max(1, rows))
+
+
+def _without_empty(
+    table: Table, role: str, found: list[Candidate], notes: list[str]
+) -> list[Candidate]:
+    """A shop that sets no SKUs still exports their column. Users may be blank more often."""
+    others = candidates(table, "title") if role == "item" else []
+    if len(found) + len(others) < 2 or table.exact:
+        return found
+    filled = {name: _filled(table, name) for _, name in (*found, *others)}
+    least = max(filled.values()) * (0.5 if role == "item" else 1e-9)
+    if empty := [name for _, name in found if filled[name] < least]:
+        notes.append(f'"{empty[0]}" is mostly empty, so it was not taken as the {role}.')
+    return [each for each in found if each[1] not in empty]
+
+
+def _is_headline(table: Table, roles: Roles) -> bool:
+    """Whether a bare "title" heads each row's review. An item's own would not vary."""
+    if "item" not in roles or len(words_of(roles["title"])) > 1 or table.exact:
+        return False
+    titles = table.sample.groupby(roles["item"])[roles["title"]].agg(["count", "nunique"])
+    varying = titles["nunique"][titles["count"] > 1] > 1
+    has_reviews = any(_REVIEW & set(words_of(name)) for name in table.columns)
+    if varying.empty:
+        return has_reviews
+    return bool(varying.mean() > 0.5 and (has_reviews or "rating" in roles or len(varying) > 4))
+
+
+def _require_users(table: Table, roles: Roles) -> None:
+    """Without a name to go by, one unfamiliar column beside items that recur is the users'."""
+    free = [name for name in table.columns if name not in (*roles.values(), *index_columns(table))]
+    items = table.sample[roles["item"]].dropna()
+    lacks = f"{table.name} has no column that names a user"
+    if not free or (len(items) > 3 and items.is_unique and len(table.rows) < SAMPLE_ROWS):
+        raise InputError(
+            f"{lacks}: it looks like a catalogue, or one person's own list. A graph needs many "
+            "people's items. Give a catalogue as --items, or name the users with --user-column."
+        )
+    if orders := [name for name in free if is_order(name)]:
+        question = f"{lacks}. Should each order count as one?"
+        raise ChoiceNeeded(question, "user_column", tuple(dict.fromkeys([*orders, *free])))
 
 
 def _by_values(table: Table, open_roles: list[str], taken: Roles) -> Roles:
@@ -171,6 +241,8 @@ def _which(table: Table, role: str, columns: list[str]) -> InputError:
     if len(table.columns) < 2:
         return InputError(f"{table.name} needs two columns: a user and an item.")
     question = f"Which column of {table.name} is the {role}?"
+    if table.named and not candidates(table, role):
+        question = f"{table.name} has no column that names the {role}. Is it one of these?"
     return ChoiceNeeded(question, f"{role}_column", tuple(columns))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-_GAPS = ["NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None", r"\N"]
+GAPS = ["NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None", r"\N"]
 _ROUNDED = r"\d[.,]\d+[eE]\+\d\d"
 _LIST = r"[\[{].*,.*[\]}]"
 _INVISIBLE = "[\u00ad\u200b-\u200f\u202a-\u202e\u2060]"
@@ -14,7 +14,7 @@ def doubts_about(ids: pd.Index, kind: str) -> Iterator[str]:
     """`kind` is "user" or "item"."""
     if ids.str.isdecimal().all():
         return
-    if len(gaps := ids[ids.isin(_GAPS)]):
+    if len(gaps := ids[ids.isin(GAPS)]):
         yield f'"{gaps[0]}" was read as one {kind}. If it marks a missing id, empty those cells.'
     if len(rounded := ids[ids.str.fullmatch(_ROUNDED)]):
         yield f'A spreadsheet may have rounded ids such as "{rounded[0]}", and merged {kind}s.'

@@ -12,28 +12,40 @@ import pandas as pd
 from scipy import sparse
 
 from explorer.errors import InputError
-from explorer.formats import documents, matrix
+from explorer.formats import adjacency, columnar, documents, matrix
 from explorer.formats.delimited import read_delimited
+from explorer.formats.detect.shapes import with_columns_stacked
 from explorer.formats.files import File, unpack
-from explorer.formats.options import DataOptions
+from explorer.formats.joins import joined
+from explorer.formats.options import ChoiceNeeded, DataOptions
 from explorer.formats.table import Table
+from explorer.formats.writers import LONE_NODE
 from explorer.graph import limits
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SIGNS = {
+    "npz": rb"(?s)PK\x03\x04.{26}\w+\.npy",
+    "mtx": rb"%%MatrixMarket",
+    "feather": rb"ARROW1\0",
     "xlsx": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
     "parquet": rb"PAR1[\x00-\x1f]",
-    "graphml": rb"(\xef\xbb\xbf)?\s*<(\?xml|graphml)",
+    "graphml": rb"(?s)(\xef\xbb\xbf)?(\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>]*>)*+<graphml",
 }
 _JSON = rb'\s*(\{\s*["}]|\[\s*([\[{\]]|"|\d+\s*,))'
 _COMMENTS = rb"(?:\s*+(?://|#)[^\r\n]*+)*+"
-_WEB_PAGE = rb"(?i)\s*<(!doctype html|html)"
+_MARKUP = rb"(?i)\s*<(\?xml|!--|!doctype|(html|head|body|meta|style|div|h1|table|error)[\s>])"
 
 
 def read_table(source: Any, options: DataOptions) -> Table:
     """The interactions in `source`, one to a row."""
-    table = _read(source, options, "user")
-    return matrix.from_matrix(table, options) if matrix.is_matrix(table, options) else table
+    with limits.bounded(_name(source)):
+        table = _read(source, options, "user")
+        if LONE_NODE in table.rows and table.format in ("table", "xlsx", "parquet"):
+            return replace(table, exact=True)  # a graph that was downloaded
+        if options.format == "baskets" and table.format != "baskets":
+            return adjacency.baskets_from_cells(table)
+        table = with_columns_stacked(table, options)
+        return matrix.from_matrix(table, options) if matrix.is_matrix(table, options) else table
 
 
 def read_item_table(source: Any, options: DataOptions) -> Table:
@@ -41,11 +53,23 @@ def read_item_table(source: Any, options: DataOptions) -> Table:
     own = DataOptions(
         format="table",
         encoding=options.encoding,
+        sheet=options.items_sheet,
         item_column=options.items_id_column,
         title_column=options.title_column,
         category_column=options.category_column,
     )
-    return _read(source, own, "title")
+    try:
+        with limits.bounded(_name(source)):
+            return _read(source, own, "title")
+    except ChoiceNeeded as asked:
+        option = "items_sheet" if asked.option == "sheet" else asked.option
+        raise ChoiceNeeded(asked.question, option, asked.answers) from None
+
+
+def _name(source: Any) -> str:
+    if isinstance(source, File | Path):
+        return source.name
+    return source if isinstance(source, str) and "\n" not in source else "the data"
 
 
 def _read(source: Any, options: DataOptions, wanted: str) -> Table:
@@ -54,15 +78,16 @@ def _read(source: Any, options: DataOptions, wanted: str) -> Table:
     if isinstance(source, pd.DataFrame):
         return documents.from_frame("the DataFrame", source)
     if sparse.issparse(source):
-        limits.check_rows(max(source.nnz, *source.shape), "the matrix")
-        users, items = (pd.Series(range(size)) for size in source.shape)
-        return Table("the matrix", matrix.matrix_rows(source.tocoo(), users, items), "matrix")
+        return replace(matrix.from_sparse("the matrix", source), exact=True)
     if "networkx" in sys.modules and isinstance(source, sys.modules["networkx"].Graph):
         from explorer.formats.networks import from_network
 
         return from_network("the networkx graph", source)
-    file, items = unpack(_as_file(source), options.sheet)
-    table = _read_file(file, options, wanted)
+    whole = _as_file(source)
+    if isinstance(whole, Path) and os.path.isdir(whole):  # noqa: PTH112 (Path's can raise)
+        return columnar.read_parquet_folder(whole)
+    files, items = unpack(whole, options.sheet)
+    table = joined(whole.name, *(_read_file(file, options, wanted) for file in files))
     return replace(table, items=read_item_table(items, options)) if items else table
 
 
@@ -87,7 +112,13 @@ def _read_file(file: File, options: DataOptions, wanted: str) -> Table:
     if form == "xlsx":
         return documents.read_workbook(file, options, wanted)
     if form == "parquet":
-        return documents.read_parquet(file)
+        return columnar.read_parquet(file)
+    if form == "feather":
+        return columnar.read_feather(file)
+    if form == "mtx":
+        return matrix.read_matrix_market(file)
+    if form == "npz":
+        return matrix.read_npz(file)
     if form == "graphml":
         from explorer.formats.networks import read_graphml
 
@@ -96,8 +127,8 @@ def _read_file(file: File, options: DataOptions, wanted: str) -> Table:
     text = _without_fence(text)
     if not re.search(rb"\S", text):
         raise InputError(f"{file.name} is empty.")
-    if re.match(_WEB_PAGE, text):
-        raise InputError(f"{file.name} is a web page, not data. Download the raw file.")
+    if re.match(_MARKUP, text):
+        raise _markup(file.name, text)
     if options.format == "json" or re.match(_COMMENTS + _JSON, text):
         records = re.sub(b"^" + _COMMENTS, b"", text)
         table = documents.read_json(file.name, records, wanted)
@@ -107,6 +138,16 @@ def _read_file(file: File, options: DataOptions, wanted: str) -> Table:
     guess = f"{file.name} was read as cp1252. If its accents look wrong, use --encoding."
     notes = (guess,) if encoding == "cp1252" and options.encoding is None else ()
     return replace(table, encoding=encoding, notes=(*notes, *table.notes))
+
+
+def _markup(name: str, text: bytes) -> InputError:
+    kind = "XML, but not GraphML" if re.match(rb"\s*<\?xml", text) else "a web page, not data"
+    if re.search(rb"(?i)<table[\s>]", text):
+        advice = "It holds a table: open it in a spreadsheet, and save it as CSV or xlsx."
+    else:
+        words = " ".join(re.sub(rb"<[^>]*>?", b" ", text[:2000]).decode(errors="ignore").split())
+        advice = f'It reads "{words[:120]}". ' * bool(words) + "Download the raw file."
+    return InputError(f"{name} is {kind}. {advice}")
 
 
 def _without_fence(text: bytes) -> bytes:

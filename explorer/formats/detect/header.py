@@ -105,7 +105,7 @@ def is_comment(row: list[str]) -> bool:
 def _is_plain_name(cell: str) -> bool:
     """Such as "user" or "rating". "Book" could as well be somebody's item."""
     known = meaning(cell)
-    return known is not None and known[1][0] == 0
+    return known is not None and 0 in known[1]
 
 
 def _is_empty(column: pd.Series) -> bool:

@@ -10,7 +10,7 @@ _WORDS = {
         "customer cust client member reader visitor buyer shopper person student learner listener "
         "viewer reviewer player guest patron subscriber consumer cook kunde kunden nutzer benutzer "
         "utilisateur usuario cliente",
-        "account profile household email",
+        "account profile household email emailaddress",
         "session source src users",
     ),
     "item": (
@@ -19,14 +19,17 @@ _WORDS = {
         "dish game video anime business venue poi course listing news artikel produkt produit "
         "producto",
         "artist album page content post place location event restaurant",
-        "target dst items",
+        "target dst items products movies films books songs tracks games skus",
     ),
     "rating": (
         "rating ratings",
         "stars score rate overall bewertung",
         "label liked clicked weight",
     ),
-    "quantity": ("quantity qty", "units count plays playcount menge quantité cantidad"),
+    "quantity": (
+        "quantity qty",
+        "units count plays playcount menge anzahl stück quantité cantidad quantità aantal",
+    ),
     "time": ("timestamp datetime ts", "date datum fecha", "time when day"),
     "title": ("title titel titre título", "name", "description"),
     "category": ("category kategorie", "genre cuisine class", "genres categories department"),
@@ -43,7 +46,16 @@ _TIME_ENDING = r"(date|time|timestamp|datetime|_at|_on|_ts|_dat|_dt)(_?(utc|ms|s
 _WRAPPING = r"(?i)^fk_|_fk$|\.\$\w+$"  # foreign keys, and MongoDB's "user.$oid"
 _BOUGHT = "(order|ordered|purchase|purchased|sales|sold|line)"
 _QUANTITY_BOUGHT = rf"{_BOUGHT}_?(quantity|qty)|(quantity|qty)_?{_BOUGHT}"
-_NOT_THE_EVENT = r"release|birth|publi|sign_?up|join|regist|deliver|ship|expir"
+_NOT_THE_EVENT = r"release|birth|publi|sign_?up|join|regist|deliver|ship|expir|cancel|refund"
+_ORDER = r"(sales|purchase)?(order|invoice|basket|cart|receipt|transaction|bill|bestell|auftrags?)"
+_DATE_PARTS = {
+    "year": "year yyyy jahr année año ano anno",
+    "month": "month mm monat mois mes mês mese",
+    "day": "day dd dayofmonth tag jour día dia giorno",
+    "hour": "hour stunde heure",
+    "minute": "minute",
+}
+FRIEND = r"(?i)friend|follow|trust(or|ee|er)|buddy|contact"
 LOOSE_TIME = 5  # the rank of a name such as "watch_time", whose values must look like dates too
 
 Meaning = tuple[str, tuple[int, int]]
@@ -54,9 +66,15 @@ def meaning(name: str) -> Meaning | None:
     """The role that a column's name suggests, and its rank there: the lower, the surer."""
     bare = re.sub(r":(token|float)(_seq)?$|\s*[(\[].*[)\]]$", "", name.strip())  # types and units
     bare = re.sub(_WRAPPING, "", bare)
-    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", bare).lower())
+    words = words_of(bare)
     if not words or len(words) > 4:
         return None
+    if len(words) > 1 and words[0] in ("parent", "billing"):
+        # A product beside its variant is a true tie. A billing address is the buyer's.
+        rest = meaning(" ".join(words[1:]))
+        return rest if rest and rest[0] == {"parent": "item", "billing": "user"}[words[0]] else None
+    if len(words) > 1 and words[1] == "item" and role_of(words[0]) == "item":
+        del words[1]  # "Product Item Name"
     joined = "".join(words)
     if joined in _RANKS:
         role, rank = _RANKS[joined]
@@ -91,6 +109,27 @@ def _compound(joined: str) -> Meaning | None:
         if owner in ("user", "item") and role in ("rating", "quantity"):
             return role, (rank, 2)
     return None
+
+
+def words_of(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def is_order(name: str) -> bool:
+    """Such as "Order ID" or "InvoiceNo"."""
+    return bool(re.fullmatch(f"{_ORDER}({_ID_ENDING}|name)?", "".join(words_of(name))))
+
+
+def date_parts(names: list[str]) -> dict[str, str]:
+    """The columns that hold a year, a month and so on, for as far as they go without a gap."""
+    parts: dict[str, str] = {}
+    for part, words in _DATE_PARTS.items():
+        found = [name for name in names if set(words_of(name)[-1:]) & set(words.split())]
+        found = [name for name in found if not re.search(_NOT_THE_EVENT, name.lower())]
+        if len(found) != 1:
+            break
+        parts[part] = found[0]
+    return parts if len(parts) > 1 else {}
 
 
 def role_of(name: str) -> str | None:

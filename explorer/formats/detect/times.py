@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -28,8 +29,8 @@ _AS_ISO = {"day-first": r"<\3-\2-\1", "month-first": r"<\3-\1-\2", "year-first":
 _SHORT_DATES = {
     r"^([0-3]?\d)([0-3]\d)((?:19|20)\d\d)$": r"\1/\2/\3",  # 31012024
     r"^(0?[1-9]|1[012])\.((?:19|20)\d\d)$": r"\2-\1-01",  # 12.2023
-    r"^([A-Za-z]{3}-\d\d)$": r"01-\1",  # Dec-23
 }
+_MONTH_AND_NUMBER = rf"(?i)^(?:({_MONTH})[-/ ]\d\d?|\d\d?[-/ ]({_MONTH}))$"
 _UNIX_SECONDS = 1e8, 4e9  # from 1973 to 2096
 _SHEET_DAYS = 32_874, 54_789  # a spreadsheet's numbers for 1990 and 2050
 _SHEET_1970 = 25_569
@@ -43,6 +44,8 @@ def read_times(column: pd.Series, date_order: str, notes: list[str]) -> tuple[Ti
     """
     if pd.api.types.is_datetime64_any_dtype(column):
         return _microseconds(column), True
+    if _mostly_match(column, _MONTH_AND_NUMBER):
+        return _months_and_numbers(column, date_order, notes)
     column, name = _spelled_out(column), str(column.name)
     if pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_integer_dtype(column):
         return _from_numbers(read_numbers(column), name)
@@ -63,15 +66,42 @@ def read_times(column: pd.Series, date_order: str, notes: list[str]) -> tuple[Ti
     return np.append(times, NO_TIME)[codes], dated
 
 
-def _spelled_out(column: pd.Series) -> pd.Series:
-    """Write in full the short dates that would pass for numbers, or for days without a year."""
+def _mostly_match(column: pd.Series, pattern: str) -> bool:
     head = as_text(column.head(100)).dropna()
+    if head.empty or not head.str.match(pattern).all():
+        return False
+    return bool(as_text(column).dropna().str.match(pattern).mean() > 0.9)
+
+
+def _spelled_out(column: pd.Series) -> pd.Series:
+    """Write in full the short dates that would pass for numbers."""
     for short, full in _SHORT_DATES.items():
-        if len(head) and head.str.match(short).all():
-            text = as_text(column)
-            if text.dropna().str.match(short).mean() > 0.9:
-                return text.str.replace(short, full, regex=True)
+        if _mostly_match(column, short):
+            return as_text(column).str.replace(short, full, regex=True)
     return column
+
+
+def _months_and_numbers(column: pd.Series, date_order: str, notes: list[str]) -> tuple[Times, bool]:
+    """Spreadsheets show both January 2005 and the 5th of January as "Jan-05"."""
+    codes, text = distinct(column)
+    text = text.where(text.str.match(_MONTH_AND_NUMBER))
+    names = text.str.replace(r"[^A-Za-z]", "", regex=True).str[:3]
+    months = pd.to_datetime(names, format="%b").dt.month
+    numbers = pd.to_numeric(text.str.replace(r"\D", "", regex=True))
+    years = numbers + np.where(numbers < 70, 2000, 1900)
+    if date_order in ("month-day", "day-first", "month-first"):
+        notes.append(f"Dates in {text.name} have no year, so they were taken to be of one year.")
+        order = (31 * months + numbers).astype("Int64").fillna(NO_TIME).to_numpy(np.int64)
+        return np.append(order, NO_TIME)[codes], False
+    # Recent months that follow one another would be an unlikely set of days.
+    serial = (12 * years + months).dropna()
+    is_run = 2 * serial.nunique() > np.ptp(serial) + 1 > 1 and numbers.min() > 12
+    is_run = is_run and years.max() <= date.today().year
+    if date_order == "auto" and not is_run and numbers.dropna().between(1, 31).all():
+        question = f'In "{text.dropna().iloc[0]}" ({text.name}), is the number a year or a day?'
+        raise ChoiceNeeded(question, "date_order", ("month-year", "month-day"))
+    firsts = pd.to_datetime(pd.DataFrame({"year": years, "month": months, "day": 1}))
+    return np.append(_microseconds(firsts), NO_TIME)[codes], True
 
 
 def _from_numbers(numbers: Times | Floats, name: str) -> tuple[Times, bool]:
@@ -122,13 +152,13 @@ def _scaled(values: np.ndarray, unit: float) -> np.ndarray:
 def _are_numbers(text: pd.Series) -> bool:
     written = text.dropna()
     dates = written.str.fullmatch(DATE)
-    return bool(written.str.fullmatch(r"[\d.,'eE+ \u00a0\u202f]+")[~dates].sum() > dates.sum())
+    return bool(written.str.fullmatch("[0-9.,'eE+ \u00a0\u202f]+")[~dates].sum() > dates.sum())
 
 
 def _dates(text: pd.Series, date_order: str, notes: list[str]) -> Times:
     written = text.dropna()
     two_ways = written[written.str.match(_DAY_AND_MONTH)]
-    if date_order == "auto":
+    if date_order not in _AS_ISO:
         date_order = _date_order(two_ways, text, notes) if len(two_ways) else "day-first"
     times = _parse_dates(text, date_order)
     if len(two_ways) and (times == NO_TIME)[two_ways.index].all():

@@ -1,6 +1,7 @@
 """Columns as ids and numbers, however they are spelled."""
 
 from collections.abc import Callable
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -11,8 +12,10 @@ from explorer.formats.formulas import restore
 from explorer.formats.options import ChoiceNeeded
 
 Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
 
 NUMBER = r"[-+−]?[\d.,]*\d([eE][-+]?\d+)?"
+_OUT_OF = r"^([\d.,]+) ?(?:/|out of|of|von|sur|de) ?(\d+)(?: [a-zé]+)?$"
 _WORDS = {"true": "1", "yes": "1", "y": "1", "x": "1", "✓": "1", "false": "0", "no": "0", "n": "0"}
 
 
@@ -29,6 +32,8 @@ def as_text(column: pd.Series) -> pd.Series:
 def cell_text(cell: object) -> str:
     if isinstance(cell, bytes):
         return cell.decode(errors="backslashreplace")
+    if isinstance(cell, Decimal) and cell.is_finite():
+        return f"{cell:f}".rstrip("0").rstrip(".") if "." in f"{cell:f}" else f"{cell:f}"
     return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
 
 
@@ -37,6 +42,8 @@ def read_labels(column: pd.Series, from_text: bool = False) -> pd.Categorical:
     codes, written = distinct(column)
     if from_text:  # undo the two ways in which text is shielded from spreadsheets
         written = restore(written.str.replace(r'^="(.+)"$', r"\1", regex=True))
+    if not written.str.isascii().all():  # macOS writes é as e and an accent
+        written = written.str.normalize("NFC")
     merged, labels = pd.factorize(written)
     return pd.Categorical.from_codes(np.append(merged, -1).astype(np.int32)[codes], labels)
 
@@ -46,6 +53,19 @@ def read_numbers(column: pd.Series, decimal: str = "auto") -> Floats:
     if pd.api.types.is_numeric_dtype(column):
         return column.to_numpy(np.float64, na_value=np.nan)
     return _each_distinct(column, lambda text: _numbers(text, decimal), np.nan)
+
+
+def has_value(column: pd.Series, values: list[str]) -> Mask:
+    """In any letter case. 99 is also 99.00, and "" is a blank."""
+    wanted = pd.Series(values, dtype="str").str.normalize("NFC").str.lower()
+
+    def plain(text: pd.Series) -> pd.Series:
+        return text.str.replace(r"^(-?\d+)[.,]00?$", r"\1", regex=True)
+
+    def matches(text: pd.Series) -> Mask:
+        return plain(text.fillna("").str.normalize("NFC").str.lower()).isin(plain(wanted)).values
+
+    return _each_distinct(column, matches, "" in values)
 
 
 def distinct(column: pd.Series) -> tuple[NDArray[np.intp], pd.Series]:
@@ -64,6 +84,7 @@ def _numbers(text: pd.Series, decimal: str) -> Floats:
     if not text.dropna().str.isascii().all():
         text = text.str.normalize("NFKC")  # such as full-width digits
     text = text.str.lower().replace(_WORDS).str.replace("[−–]", "-", regex=True)
+    text = _out_of(text)
     text = text.str.replace(r"(\d) [a-z]+\.?$", r"\1", regex=True)  # "4 stars", "2 pcs"
     text = text.str.replace("[\\s\u00a0\u202f'’$€£¥%]", "", regex=True)
     text = text.str.replace(r"^\((.+)\)$|^(.+)-$", r"-\1\2", regex=True)  # accountants' minus signs
@@ -75,6 +96,18 @@ def _numbers(text: pd.Series, decimal: str) -> Floats:
         text = text.str.replace(r",(\d{3})\b", r"\1", regex=True)
     readable = text.str.fullmatch(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]{1,2})?")
     return np.array(pa.array(text.where(readable)).cast(pa.float64()).fill_null(np.nan))
+
+
+def _out_of(text: pd.Series) -> pd.Series:
+    """Ratings such as "4/5", "4 out of 5 stars" and "★★★★☆" are all 4."""
+    if (stars := text.str.fullmatch("[★⭐☆\ufe0f ]+")).any():
+        text = text.mask(stars, text.str.count("[★⭐]").fillna(0).astype(int).astype("str"))
+    if not (scaled := text.str.fullmatch(_OUT_OF)).any():
+        return text
+    scales = text[scaled].str.replace(_OUT_OF, r"\2", regex=True)
+    # 4/5 beside 8/10 cannot be compared as written, so only the commonest scale is read.
+    usual = scaled & text.str.replace(_OUT_OF, r"\2", regex=True).eq(scales.mode().iloc[0])
+    return text.mask(usual, text.str.replace(_OUT_OF, r"\1", regex=True))
 
 
 def _decimal_mark(text: pd.Series) -> str:

@@ -18,7 +18,15 @@ _WORD_JOINER = "\u2060"
 OPTION_LABELS = {
     option.name: option.name.removesuffix("_column").replace("_", " ").capitalize()
     for option in fields(DataOptions)
-} | {"items_id_column": "Id in the item table", "min_rating": "Lowest rating kept"}
+} | {
+    "items_id_column": "Id in the item table",
+    "min_rating": "Lowest rating kept",
+    "item_separator": "Split item cells at",
+    "fill_down": "Fill users down within",
+    "keep": "Keep only rows with",
+    "drop": "Drop rows with",
+    "doubts": "If it looks misread",
+}
 _LABEL_OF = {flag(name): label for name, label in OPTION_LABELS.items()}
 _FLAG = re.compile(rf"(?:{'|'.join(_LABEL_OF)})(?![\w-])")
 

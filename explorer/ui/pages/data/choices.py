@@ -10,7 +10,16 @@ import streamlit as st
 from explorer.datasets.figures import rating_figure
 from explorer.datasets.portrait import SPLIT_NAMES
 from explorer.formats.delimited import SEPARATORS
-from explorer.formats.options import NO_COLUMN, ROLES, ChoiceNeeded, DataOptions
+from explorer.formats.options import (
+    ALL_ROWS,
+    NO_COLUMN,
+    ROLES,
+    RULES,
+    ChoiceNeeded,
+    DataOptions,
+    Doubt,
+)
+from explorer.formats.reshape import MARKS
 from explorer.graph.events import date_text
 from explorer.graph.split_kinds import chosen_day
 from explorer.ui.pages.data.draft import change
@@ -42,10 +51,11 @@ def on_page(message: object) -> str:
 def show_trouble(draft: Draft) -> None:
     error, kept = draft.error, f"Your graph is still {safe(current().dataset.title)}."
     if isinstance(error, ChoiceNeeded):
-        st.warning(safe(error.question), icon=":material/help:")
+        st.warning(on_page(error.question), icon=":material/help:")
 
         def answer(choice: str) -> None:
-            change(**{error.option: choice})
+            earlier = getattr(draft.origin.options, error.option)
+            change(**{error.option: (*earlier, choice) if error.option in RULES else choice})
 
         if len(error.answers) > _MOST_BUTTONS:
             control(
@@ -56,10 +66,13 @@ def show_trouble(draft: Draft) -> None:
                 value=None,
                 on_change=answer,
             )
-            return
         with st.container(horizontal=True, key="answers"):
-            for place, choice in enumerate(error.answers):
-                st.button(safe(choice), key=f"answer_{place}", on_click=answer, args=(choice,))
+            for place, choice in enumerate(error.answers * (len(error.answers) <= _MOST_BUTTONS)):
+                label = f"Drop rows with {choice}" if error.option == "drop" else choice
+                st.button(safe(label), key=f"answer_{place}", on_click=answer, args=(choice,))
+            if isinstance(error, Doubt):
+                as_it_is = partial(change, doubts="note")
+                st.button("It is right as it is", key="as_it_is", on_click=as_it_is)
     elif error:
         st.error(f"{on_page(error)} {kept}")
 
@@ -70,6 +83,8 @@ def show_choices(draft: Draft) -> None:
         st.dataframe(preview, height=min(178, 28 * len(preview) + 38), row_height=28, key="preview")
         _columns(draft, list(draft.preview.columns))
     _layout(draft)
+    if draft.preview is not None:
+        _operations(draft, list(draft.preview.columns))
     if "user_column" in draft.choices:
         histogram, threshold, others = st.columns([3, 2, 2], gap="medium")
         with histogram:
@@ -128,9 +143,6 @@ def _layout(draft: Draft) -> None:
     if draft.item_columns:
         offers["items_id_column"] = ("auto", *draft.item_columns)
 
-    def pick(option: str, choice: str) -> None:
-        change(**{option: _OPTIONS[option].default if choice == "auto" else choice})
-
     is_stuck = draft.preview is None and not isinstance(draft.error, ChoiceNeeded)
     with (
         st.expander(title, expanded=is_stuck, key="layout"),
@@ -144,7 +156,7 @@ def _layout(draft: Draft) -> None:
                 list(dict.fromkeys([*offered, shown])),
                 key=option,
                 value=shown,
-                on_change=partial(pick, option),
+                on_change=partial(_pick, option),
                 accept_new_options=option in ("encoding", "separator"),
                 help=_OPTIONS[option].metadata["help"].replace("DATA", "the file"),
                 width=160,
@@ -154,11 +166,54 @@ def _layout(draft: Draft) -> None:
             "Sheet",
             key="sheet",
             value=draft.origin.options.sheet or "",
-            on_change=lambda name: pick("sheet", name or "auto"),
+            on_change=lambda name: _pick("sheet", name or "auto"),
             placeholder="auto",
             help=_OPTIONS["sheet"].metadata["help"],
             width=160,
         )
+
+
+def _operations(draft: Draft, names: list[str]) -> None:
+    options = draft.origin.options
+    with (
+        st.expander("Split, fill or filter rows", key="operations"),
+        st.container(horizontal=True, gap="xsmall"),
+    ):
+        for option, offered in (
+            ("item_separator", ["auto", NO_COLUMN, *MARKS]),
+            ("fill_down", ["auto", NO_COLUMN, ALL_ROWS, *names[:_MOST_PREVIEW_COLUMNS]]),
+            ("doubts", ["ask", "note"]),
+        ):
+            shown = getattr(options, option) or draft.choices.get(option, "auto")
+            control(
+                st.selectbox,
+                OPTION_LABELS[option],
+                list(dict.fromkeys([*offered, shown])),
+                key=option,
+                value=shown,
+                on_change=partial(_pick, option),
+                accept_new_options=option == "item_separator",
+                help=_OPTIONS[option].metadata["help"],
+                width=200,
+            )
+        for option in RULES:
+            rules = list(getattr(options, option))
+            control(
+                st.multiselect,
+                OPTION_LABELS[option],
+                list(dict.fromkeys([*rules, *draft.rules, *[NO_COLUMN] * (option == "drop")])),
+                key=option,
+                value=rules,
+                on_change=partial(_pick, option),
+                accept_new_options=True,
+                placeholder="column=value",
+                help=_OPTIONS[option].metadata["help"],
+                width=304,
+            )
+
+
+def _pick(option: str, choice: object) -> None:
+    change(**{option: _OPTIONS[option].default if choice == "auto" else choice})
 
 
 def _threshold(draft: Draft) -> None:

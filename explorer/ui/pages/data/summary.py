@@ -15,6 +15,8 @@ from explorer.ui.widgets.text import safe
 def show_account(account: Account) -> None:
     st.subheader("Every row")
     with st.container(key="account"):
+        for step in account.steps:
+            st.caption(safe(step))
         st.write(safe(account))
     if not account.rows_dropped:
         return

@@ -1,0 +1,88 @@
+"""Parquet and Feather files, and folders of Parquet files."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+from explorer.errors import InputError
+from explorer.formats.documents import exploded, from_frame
+from explorer.formats.files import File
+from explorer.formats.table import Table
+from explorer.graph import limits
+
+
+def read_parquet(file: File) -> Table:
+    from pyarrow import parquet
+
+    with _explaining(file.name, "a Parquet file"):
+        source = parquet.ParquetFile(pa.BufferReader(file.contents))
+        _check_size(file.name, [source.metadata])
+        # Repeated text stays packed.
+        flat = [field.name for field in source.schema_arrow if not pa.types.is_nested(field.type)]
+        packed = parquet.read_table(pa.BufferReader(file.contents), read_dictionary=flat)
+        return _from_arrow(file.name, packed, "parquet")
+
+
+def read_parquet_folder(folder: Path) -> Table:
+    """As Spark, Dask and `recommend` write one. Subfolders such as `user=7` supply a column."""
+    from pyarrow import dataset
+
+    with _explaining(str(folder), "a folder of Parquet files"):
+        files = [path.relative_to(folder) for path in folder.rglob("*.parquet")]
+        if not files:
+            raise InputError(f"Cannot read {folder}: it is a folder, with no Parquet file in it.")
+        keys = [part.partition("=")[0] for part in files[0].parts[:-1] if "=" in part]
+        as_text = pa.schema([(key, pa.string()) for key in keys])  # so that 007 stays 007
+        source = dataset.dataset(folder, partitioning=dataset.partitioning(as_text, flavor="hive"))
+        _check_size(folder.name, [part.metadata for part in source.get_fragments()])
+        return _from_arrow(folder.name, source.to_table(), "parquet")
+
+
+def read_feather(file: File) -> Table:
+    from pyarrow import ipc
+
+    with _explaining(file.name, "a Feather file"):
+        source, batches = ipc.open_file(pa.BufferReader(file.contents)), []
+        rows = size = 0
+        for number in range(source.num_record_batches):  # its sizes are known only once unpacked
+            batches.append(batch := source.get_batch(number))
+            limits.check_rows(rows := rows + batch.num_rows, file.name)
+            limits.check_unpacked_size(size := size + batch.nbytes, file.name)
+            limits.require_memory_to_read(size + 70 * rows, file.name)
+        return _from_arrow(file.name, pa.Table.from_batches(batches, source.schema), "feather")
+
+
+def _check_size(name: str, files: list["pa.parquet.FileMetaData"]) -> None:
+    rows, columns = sum(each.num_rows for each in files), files[0].num_columns
+    limits.check_rows(rows, name)
+    limits.check_columns(columns, name)
+    groups = (each.row_group(group) for each in files for group in range(each.num_row_groups))
+    limits.check_unpacked_size(size := sum(group.total_byte_size for group in groups), name)
+    limits.require_memory_to_read(2 * size + rows * (70 + 16 * columns), name)
+
+
+def _from_arrow(name: str, packed: pa.Table, format: str) -> Table:
+    while any(pa.types.is_struct(field.type) for field in packed.schema):
+        packed = packed.flatten().replace_schema_metadata()
+    # Whole numbers beside a gap would become floats, and lose their last digits. So would lists.
+    nested = [field.name for field in packed.schema if pa.types.is_nested(field.type)]
+    frame = packed.drop_columns(nested).to_pandas(
+        types_mapper={pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}.get
+    )
+    for column in nested:
+        cells = packed[column].to_pylist()
+        if pa.types.is_map(packed[column].type):
+            cells = [[{"item": k, "rating": v} for k, v in cell or ()] for cell in cells]
+        frame[column] = pd.Series(cells, frame.index if len(frame) else None, dtype=object)
+    return exploded(from_frame(name, frame, format))
+
+
+@contextmanager
+def _explaining(name: str, form: str) -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError, pa.ArrowTypeError, OSError) as error:
+        raise InputError(f"{name} is not {form} that can be read: {error}") from error

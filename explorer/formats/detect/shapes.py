@@ -1,0 +1,171 @@
+"""Deciding which operations a table needs before each row is one user and one item."""
+
+import re
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+
+from explorer.formats import reshape
+from explorer.formats.detect.columns import Roles, find_column, require_column
+from explorer.formats.detect.names import is_order, role_of
+from explorer.formats.detect.values import NUMBER, Mask, as_text
+from explorer.formats.options import ALL_ROWS, NO_COLUMN, RULES, ChoiceNeeded, DataOptions, Doubt
+from explorer.formats.table import Table
+from explorer.formats.writers import LONE_NODE
+
+_NUMBERED = re.compile(r"(\D+?)(\d{1,4})(\D*)")
+_FILL_EVIDENCE_ROWS = 20_000
+
+
+def with_columns_stacked(table: Table, options: DataOptions) -> Table:
+    """An order on one line has columns such as "Item 1 SKU", "Item 1 Qty" and "Item 2 SKU"."""
+    if options.format not in ("auto", "xlsx", "parquet", "json") or not table.named or table.exact:
+        return table
+    if options.item_column and str(options.item_column) in table.columns:
+        return table
+    series: dict[str, dict[int, str]] = defaultdict(dict)
+    for name in table.columns:
+        if (found := _NUMBERED.fullmatch(name)) and not name.startswith("column "):
+            stem = " ".join(f"{found[1].strip(' _#.:[(/')} {found[3].strip(' _.:-])/')}".split())
+            series[stem][int(found[2])] = name
+    series = {stem: names for stem, names in series.items() if {1, 2} <= names.keys()}
+    numbered = {name for names in series.values() for name in names.values()}
+    if not series or any(role_of(name) == "item" for name in {*table.columns} - numbered):
+        return table
+    listing = [stem for stem in series if role_of(stem) in ("item", "title")]
+    listing = listing or (list(series) if len(numbered) + 3 >= len(table.columns) else [])
+    if not any(_lists_items(table.sample[list(series[stem].values())]) for stem in listing):
+        return table
+    if not any(role_of(name) == "user" for name in table.columns) and numbered == {*table.columns}:
+        question = f"{table.name} has no column that names a user. Is each line one user's items?"
+        raise ChoiceNeeded(question, "format", ("baskets",))
+    numbers = series[listing[0]].keys()
+    stems = [stem for stem in series if series[stem].keys() == numbers]
+    groups = [{stem: series[stem][number] for stem in stems} for number in sorted(numbers)]
+    return reshape.stack_columns(table, groups)
+
+
+def _lists_items(cells: pd.DataFrame) -> bool:
+    """Rather than rating them: such cells fill each row from the left, and differ within it."""
+    filled = cells.notna().to_numpy()
+    values = cells.stack().dropna()
+    if values.empty or (filled[:, 1:] & ~filled[:, :-1]).any(axis=1).mean() > 0.1:
+        return False
+    if values.str.fullmatch(r"-?(\d|10|\d+[.,]\d+)").mean() > 0.7:
+        return False
+    repeats = pd.MultiIndex.from_arrays([values.index.get_level_values(0), values]).duplicated()
+    return bool(repeats.mean() < 0.1)
+
+
+def tidy(
+    table: Table, roles: Roles, options: DataOptions, notes: list[str]
+) -> tuple[Table, dict[str, str]]:
+    """Fill and split as the options say, or as the rows need. Also returns what was settled.
+
+    A title that no longer belongs to one item is taken out of `roles`.
+    """
+    settled = {}
+    is_plain = table.exact or table.format in ("adjacency", "matrix") or LONE_NODE in table.rows
+    # An order's date and status are left blank on its further rows, just as its customer is.
+    ruled = [find_column(table, name) for option in RULES for name, _ in options.rules(option)]
+    fillable = list(dict.fromkeys(filter(None, [roles["user"], roles.get("time"), *ruled])))
+    within = options.fill_down
+    if within is None and not is_plain:
+        within = _group_to_fill(table, roles, fillable, options, notes)
+    if within not in (None, NO_COLUMN):
+        column = None if within == ALL_ROWS else require_column(table, within)
+        if (filled := reshape.fill_down(table, fillable, column)).steps != table.steps:
+            table, settled["fill_down"] = filled, column or ALL_ROWS
+    word = options.item_separator
+    if word is None and not is_plain:
+        word = _mark_between_items(table, roles, options, notes)
+    if word is not None and word != NO_COLUMN:
+        details = {role: roles[role] for role in roles.keys() - {"user", "item", "time"}}
+        mark = reshape.MARKS.get(word, word)
+        table, split = reshape.split_cells(table, roles["item"], mark, list(details.values()))
+        if "title" in details and details["title"] not in split:
+            del roles["title"]
+        settled["item_separator"] = word
+    return table, settled
+
+
+def _group_to_fill(
+    table: Table, roles: Roles, fillable: list[str], options: DataOptions, notes: list[str]
+) -> str | None:
+    """The column of the orders or groups that name their user only once, if there is one."""
+    head = table.rows.head(_FILL_EVIDENCE_ROWS)
+    head = head[as_text(head[roles["item"]]).notna() | as_text(head[roles["user"]]).notna()]
+    others = [name for name in table.columns[:60] if name not in roles.values()]
+    for name in fillable:
+        named = as_text(head[name]).notna().to_numpy()
+        if named.all() or not named.any():
+            continue
+        for other in sorted(others, key=lambda other: not is_order(other)):
+            if other != name and _groups(head[other], named, is_order(other)):
+                return other
+    users = as_text(head[roles["user"]])
+    named = users.notna().to_numpy()
+    # In an outline, a user is never written twice in a row, and most are followed by blanks.
+    followed = named[:-1] & ~named[1:]
+    if named.sum() < 2 or not named[0] or followed.sum() < 0.4 * named.sum():
+        return None
+    if users.eq(users.shift()).sum() > 0.1 * named.sum() or any(map(is_order, others)):
+        return None
+    question = (
+        f'{(~named).mean():.0%} of the rows of {table.name} have a blank "{roles["user"]}". '
+        "Do they belong to the user above them (all), or to no one (none)?"
+    )
+    Doubt(question, "fill_down", (ALL_ROWS, NO_COLUMN)).raise_or_note(options, notes)
+    return None
+
+
+def _groups(column: pd.Series, named: Mask, is_named_order: bool) -> bool:
+    """Whether the column marks groups whose first row alone is `named`."""
+    starts = reshape.group_starts(column)
+    continued = np.unique((group := starts.cumsum() - 1)[~named & named[starts][group]])
+    if is_named_order:
+        return len(continued) > 0
+    keys = as_text(column[starts])
+    is_key = keys.notna().all() and keys.is_unique and not keys.str.contains(r"\d[.,]\d").any()
+    # A column that is blank wherever the user is, such as their town, says nothing of guests.
+    is_whole = as_text(column).notna().all()
+    return bool(is_key and is_whole and len(continued) > 1 and starts[named].all())
+
+
+def _mark_between_items(
+    table: Table, roles: Roles, options: DataOptions, notes: list[str]
+) -> str | None:
+    """Items in a list recur at any place in it. The halves of "Mug, blue" keep their places."""
+    sample = table.sample.dropna(subset=roles["item"])
+    cells = sample[roles["item"]].drop_duplicates()
+    if cells.empty:
+        return None
+    are_lists = reshape.are_bracketed(cells) and not cells.str.contains("['\"]:").any()
+    if are_lists and cells.str.contains(r",|\d\s+\d|'").any():
+        return "comma" if cells.str.contains(",").any() else "space"
+    row_each = sample[roles["user"]].nunique() > 0.8 * len(sample)
+    for word, mark in reshape.MARKS.items():
+        if cells.str.contains(mark, regex=False).mean() < (0.1 if row_each else 0.3):
+            continue
+        parts, sources = reshape.parts_of(cells, mark)
+        are_codes = parts.str.contains(r"\d").all()
+        if (mark == " " and not are_codes) or len(parts) <= len(cells):
+            continue
+        counts = np.bincount(sources)[sources]
+        places = np.where(counts == 1, -1, pd.Series(sources).groupby(sources).cumcount())
+        moves = pd.Series(places).groupby(parts.to_numpy()).transform("nunique").to_numpy() > 1
+        moving, varies = moves[counts > 1].mean(), len(np.unique(counts)) > 1
+        is_decimal = mark == "," and counts.max() == 2 and cells.str.fullmatch(NUMBER).all()
+        if is_decimal:
+            continue
+        if moving >= 0.5 and (varies or row_each):
+            return word
+        could_be = varies and row_each and (counts.max() > 2 or mark != ",")
+        is_usual = parts.duplicated().mean() > 0.2 or len(parts) > 1.5 * len(cells)
+        if (could_be and is_usual) or moving >= 0.3:
+            example = cells.iloc[sources[counts.argmax()]]
+            question = f'Is "{example[:80]}" in {table.name} several items, or one (none)?'
+            Doubt(question, "item_separator", (word, NO_COLUMN)).raise_or_note(options, notes)
+            return None
+    return None
