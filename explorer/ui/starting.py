@@ -3,6 +3,18 @@
 import streamlit as st
 
 from explorer.ui import navigation
+from explorer.ui.served import web_url
+
+_FIRST_MODULES = (
+    "host.js",
+    "diagram/diagram.js",
+    "top_list.js",
+    "map/component.js",
+    "lesson/lesson.js",
+)
+_IMPORT = """export default ({ data }) => {
+  for (const module of data) import(new URL(module, document.baseURI));
+}"""
 
 
 def show() -> None:
@@ -16,4 +28,5 @@ def show() -> None:
         st.selectbox("Select", ["Option"], help="Help")
         st.segmented_control("Segments", ["Option"])
         st.button("Button")
-        st.components.v2.component("starting")()
+        modules = [f"{web_url()}/{module}" for module in _FIRST_MODULES]
+        st.components.v2.component("starting", js=_IMPORT)(data=modules)

@@ -50,6 +50,9 @@ export const edgeTip = (a, b, weight) => [
   `weight ${weightFormula(a, b, weight)}`,
 ];
 
+export const wirePath = (x0, y0, x1, y1) =>
+  `M${x0},${y0} C${(x0 + x1) / 2},${y0} ${(x0 + x1) / 2},${y1} ${x1},${y1}`;
+
 export function overlaps(a, b) {
   return a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
 }

@@ -12,11 +12,9 @@ from typing import Any
 
 import streamlit as st
 from streamlit import runtime
-from streamlit.components.v1 import declare_component
 
 from explorer.packing import encode, pack
-
-WEB = Path(__file__).parents[1] / "web"
+from explorer.ui.served import WEB, folder_url, web_url
 
 Event = dict[str, Any]
 
@@ -34,7 +32,7 @@ def library_url(package: str, file: str) -> str:
     spec = importlib.util.find_spec(package)
     assert spec and spec.origin
     path = Path(spec.origin).parent / file
-    return f"{_serve(package, path.parent)}/{path.name}"
+    return f"{folder_url(package, path.parent)}/{path.name}"
 
 
 def mount(
@@ -71,7 +69,7 @@ def mount(
 
     text, arrays = encode(data)
     about = {
-        "web": _serve("explorer", WEB),
+        "web": web_url(),
         "module": module,
         "key": key,
         "listening": on_event is not None,
@@ -91,10 +89,6 @@ def mount(
         height=height or "content",
         on_events_change=hear,
     )
-
-
-def _serve(name: str, folder: Path) -> str:
-    return f"component/{declare_component(name, path=folder).name}"
 
 
 def _fixed_url(content: bytes, key: str) -> str:

@@ -1,11 +1,11 @@
 // One column for each K: how far it reaches and its list, with lines joining the ranks.
 
-import { counted, decimal, html, named, svg } from "../dom.js";
+import { counted, decimal, html, named, svg, wirePath } from "../dom.js";
 import { openNodeMenu, whenPointed } from "./popups.js";
 
 export function depthsView(diagram) {
   const wires = svg("svg", { class: "wires" });
-  const columns = html("div", { class: "depth-columns" });
+  const columns = html("div", { class: "even-columns" });
   const element = html("div", { class: "depths" }, wires, columns);
 
   function column(depth) {
@@ -93,7 +93,7 @@ export function depthsView(diagram) {
             const from = lists[n].get(key);
             const [x0, x1] = [from.right - frame.x, to.x - frame.x];
             const [y0, y1] = [from, to].map((box) => box.y + box.height / 2 - frame.y);
-            const d = `M${x0},${y0} C${(x0 + x1) / 2},${y0} ${(x0 + x1) / 2},${y1} ${x1},${y1}`;
+            const d = wirePath(x0, y0, x1, y1);
             return svg(
               "g",
               { class: "wire", "data-key": key },

@@ -1,10 +1,10 @@
 // A computation as columns of boxes, with wires from each box to those that read it.
 
-import { html, named, svg } from "../dom.js";
+import { html, named, svg, wirePath } from "../dom.js";
 
 export function flowView(diagram) {
   const wires = svg("svg", { class: "wires" });
-  const columns = html("div", { class: "flow-columns" });
+  const columns = html("div", { class: "even-columns" });
   const element = html("div", { class: "flow" }, wires, columns);
   const boxes = new Map();
 
@@ -37,7 +37,7 @@ export function flowView(diagram) {
       const [from, to] = [start, end].map((key) => boxes.get(key).getBoundingClientRect());
       const [x0, x1] = [from.right - frame.x, to.x - frame.x];
       const [y0, y1] = [from, to].map((each) => each.y + each.height / 2 - frame.y);
-      const d = `M${x0},${y0} C${(x0 + x1) / 2},${y0} ${(x0 + x1) / 2},${y1} ${x1},${y1}`;
+      const d = wirePath(x0, y0, x1, y1);
       const line = svg("path", { d, class: "line", "stroke-width": 2.5 });
       return svg("g", { class: `wire ${strong ? "lit" : ""}` }, line);
     };

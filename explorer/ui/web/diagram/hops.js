@@ -1,6 +1,17 @@
 // A column for each hop from the selected node, joined by the edges that messages travel along.
 
-import { counted, decimal, edgeTip, fill, html, named, overlaps, svg, tween } from "../dom.js";
+import {
+  counted,
+  decimal,
+  edgeTip,
+  fill,
+  html,
+  named,
+  overlaps,
+  svg,
+  tween,
+  wirePath,
+} from "../dom.js";
 import { makePopularity } from "./popularity.js";
 import { openNodeMenu, whenPointed } from "./popups.js";
 
@@ -127,7 +138,7 @@ export function hopsView(diagram) {
           to.x,
           to.y + to.height / 2,
         ];
-        const d = `M${x0},${y0} C${(x0 + x1) / 2},${y0} ${(x0 + x1) / 2},${y1} ${x1},${y1}`;
+        const d = wirePath(x0, y0, x1, y1);
         edge.width = Math.max(
           0.75,
           ((edges.length > MANY_EDGES ? 3.5 : 6) * edge.weight) / heaviest,
