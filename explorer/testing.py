@@ -13,10 +13,11 @@ from torch import Tensor
 from explorer.datasets.examples import example
 from explorer.explanation.layers import Probe
 from explorer.explanation.scores import sums_to
+from explorer.graph.events import Events
 from explorer.graph.graph import Graph
 from explorer.kernels.propagation import Embeddings, Nodes, rows_of
 from explorer.kernels.ranking import NO_ITEM, score_rows
-from explorer.recommenders.abilities import NEEDS_ONLY_HISTORY, NEEDS_TIMES, NEW_ITEMS, PARTITIONED
+from explorer.recommenders.abilities import NEEDS_ONLY_HISTORY, NEW_ITEMS, PARTITIONED
 from explorer.recommenders.base import GradientRecommender, Recommender
 from explorer.recommenders.embedding import EmbeddingRecommender
 from explorer.recommenders.registry import MODELS, model_class, register
@@ -83,10 +84,12 @@ def planted() -> Graph:
 
 
 def suited(graph: Graph, model: str) -> Graph:
-    """The graph, with made-up times if the model needs some."""
-    if graph.times is None and model_class(model).can(NEEDS_TIMES):
-        return graph.with_edges(graph.users, graph.items, np.arange(graph.n_edges))
-    return graph
+    """The graph, with made-up times and ratings if the model needs either."""
+    if not model_class(model).why_unsuited(graph):
+        return graph
+    times = np.arange(graph.n_edges)
+    made_up = Events(times, ratings=(times % 5 + 1).astype(np.float32))
+    return graph.with_edges(graph.users, graph.items, made_up)
 
 
 @torch.no_grad()

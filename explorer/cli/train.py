@@ -112,6 +112,8 @@ def _summary(run: "Run", folder: Path) -> str:
     ]
     if run.split:
         lines.append(str(run.split))
+    if record.rating_errors:
+        lines.append(f"{record.rating_errors}.")
     if record.test:
         lines.append(
             f"Test Recall@20 {record.test['recall@20']:.4f}, NDCG@20 {record.test['ndcg@20']:.4f}, "

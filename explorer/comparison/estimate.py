@@ -15,7 +15,7 @@ from explorer.errors import InputError
 from explorer.graph.split import Split
 from explorer.kernels.devices import choose_device
 from explorer.recommenders.registry import model_class
-from explorer.recommenders.settings import GradientSettings, Settings
+from explorer.recommenders.settings import Settings, StepSettings
 from explorer.training.loop import CHECKS, Progress, fit
 from explorer.training.metrics import VALIDATION_USERS, evaluate
 
@@ -55,7 +55,7 @@ def about(seconds: float) -> str:
 
 
 def _one_fit(split: Split, settings: Settings, device: str, stop: Event) -> float:
-    if not isinstance(settings, GradientSettings):
+    if not isinstance(settings, StepSettings):
         return _closed_form(split, settings, device)
     times, enough = [time.perf_counter()], Event()
 

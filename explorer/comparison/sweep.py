@@ -25,7 +25,7 @@ from explorer.graph.graph import Graph
 from explorer.graph.ids import some_of
 from explorer.graph.split import Split, SplitKind
 from explorer.graph.split_kinds import chosen_day
-from explorer.recommenders.settings import GradientSettings
+from explorer.recommenders.settings import StepSettings
 from explorer.runs.run import Run
 from explorer.training.executor import Executor, Task
 from explorer.training.metrics import TOP
@@ -117,7 +117,7 @@ class Track:
         self.candidate, self._sweep, self._bench, self._source = candidate, sweep, bench, source
         self.start = sweep.settings(candidate, bench.split.train)
         self.search = Search(self.start, sweep.trials, fixed=sweep.chosen(candidate))
-        self.seeds = sweep.seeds if isinstance(self.start, GradientSettings) else 1
+        self.seeds = sweep.seeds if isinstance(self.start, StepSettings) else 1
         self._refits = bench.before is not None  # otherwise the best trial is the first seed's fit
         self.total, self.done = self.search.trials + self.seeds - 1 + self._refits, 0
         self.ready: list[tuple[int, Task]] = []  # each with its seed's number

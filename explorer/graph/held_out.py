@@ -10,6 +10,15 @@ from explorer.graph.ids import Indices
 
 
 @dataclass(frozen=True, eq=False)
+class Rated:
+    """Held-out ratings. A user or item that the training graph lacks is -1."""
+
+    users: Indices
+    items: Indices
+    ratings: NDArray[np.floating]
+
+
+@dataclass(frozen=True, eq=False)
 class HeldOut:
     """Users are numbered as in the training graph, and those that it lacks come after its own.
 
@@ -23,6 +32,7 @@ class HeldOut:
     returning: NDArray[np.bool_]  # per user: whether they have a training edge
     cold_items: int
     already_known: int  # pairs that were left out because they are on both sides
+    rated: Rated | None = None
 
     @property
     def users(self) -> Indices:
@@ -51,6 +61,10 @@ def hold_out(train: Graph, held: Graph, known: Graph | None = None) -> HeldOut:
     if warm.any():
         repeated[warm] = known.matrix[users[warm], items[warm]] > 0
     findable = warm & ~repeated
+    rated = None
+    if held.ratings is not None and (asked := ~(repeated | np.isnan(held.ratings))).any():
+        in_training = np.where(users < train.n_users, users, -1)
+        rated = Rated(in_training[asked], items[asked], held.ratings[asked])
     return HeldOut(
         known=known,
         targets=known.with_edges(users[findable], items[findable]),
@@ -58,4 +72,5 @@ def hold_out(train: Graph, held: Graph, known: Graph | None = None) -> HeldOut:
         returning=np.pad(train.user_degrees > 0, (0, len(strangers))),
         cold_items=len(np.unique(held.items[~warm])),
         already_known=int(repeated.sum()),
+        rated=rated,
     )

@@ -34,6 +34,11 @@ def take_rows(table: Tensor, places: Tensor) -> Tensor:
     return _TakeRows.apply(table, places)
 
 
+def sum_rows(rows: Tensor, places: Tensor, count: int) -> Tensor:
+    """The sum of the rows at each of `count` places, with gradients."""
+    return _SumRows.apply(rows, places, count)
+
+
 def sum_shares(places: Tensor, shares: Tensor, count: int) -> Tensor:
     """The total share of each of `count` places. Whole numbers add up alike in any order."""
     totals = torch.zeros(count, dtype=torch.int64, device=shares.device)
@@ -50,3 +55,14 @@ class _TakeRows(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> Any:
         return add_rows(gradient.new_zeros(ctx.shape), ctx.places, gradient.contiguous()), None
+
+
+class _SumRows(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, rows: Tensor, places: Tensor, count: int) -> Tensor:
+        ctx.places = places
+        return add_rows(rows.new_zeros(count, rows.shape[1]), places, rows.detach().contiguous())
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> Any:
+        return gradient.index_select(0, ctx.places), None, None

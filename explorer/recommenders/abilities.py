@@ -43,6 +43,7 @@ NEW_ITEMS = Ability("`embed_new` places an item from its features alone", ("embe
 PARTITIONED = Ability(
     "`embeddings_on` gives its final vectors, computed over partitions of the graph", _SCORING
 )
+RATINGS = Ability("`predict` gives the rating that a user would give an item")
 CAPTURED = Ability(
     "Within a stage, `loss` runs the same tensor operations in the same shapes, reads no tensor, "
     "and draws only from `generator`; so a GPU may record one step and replay it",

@@ -124,6 +124,10 @@ class Recommender(nn.Module):
         """For NEW_ITEMS: a vector for each row of an item table, whose items have no edge."""
         raise NotImplementedError
 
+    def predict(self, users: Indices, items: Indices) -> np.ndarray:
+        """For RATINGS: the rating of each pair. -1 stands for a user or item that is not known."""
+        raise NotImplementedError
+
     def equation(self) -> str:
         """In LaTeX, for the model as it is set."""
         return self.card.equation

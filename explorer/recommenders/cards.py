@@ -19,6 +19,8 @@ PICTURES = (
     "corruption",
     "noise",
     "walks",
+    "levels",
+    "attention",
     "spectrum",
     "towers",
 )

@@ -7,11 +7,13 @@ from typing import TypeVar
 
 from explorer.errors import InputError
 from explorer.graph.graph import Graph
-from explorer.recommenders.abilities import NEEDS_TIMES, Ability
+from explorer.recommenders.abilities import Ability
 from explorer.recommenders.base import GradientRecommender, Recommender
 from explorer.recommenders.builtin.blend import Blend
 from explorer.recommenders.builtin.ease import EASE
 from explorer.recommenders.builtin.filter import Filter
+from explorer.recommenders.builtin.gcmc import GCMC
+from explorer.recommenders.builtin.graphrec import GraphRec
 from explorer.recommenders.builtin.itemknn import ItemKNN
 from explorer.recommenders.builtin.lightgcn import LightGCN
 from explorer.recommenders.builtin.mf import MF
@@ -72,7 +74,7 @@ def card(name: str) -> Card:
 
 def applies(name: str, graph: Graph) -> bool:
     """Whether the graph has the kind of data that the model is for, and so it is worth offering."""
-    return graph.times is not None or not model_class(name).can(NEEDS_TIMES)
+    return not model_class(name).why_unsuited(graph)
 
 
 def models_that_can(ability: Ability) -> list[str]:
@@ -136,5 +138,7 @@ for _kind in (
     SimGCL,
     PinSage,
     Blend,
+    GCMC,
+    GraphRec,
 ):
     register(_kind)

@@ -22,7 +22,7 @@ class Settings(BaseModel):
     )
 
 
-class GradientSettings(Settings):
+class StepSettings(Settings):
     """For models that the training loop fits."""
 
     dimensions: int = Field(ge=1, le=4096, description="The length of each vector")
@@ -34,6 +34,11 @@ class GradientSettings(Settings):
     beta2: float = Field(ge=0, lt=1, description="Adam's decay of the mean squared gradient")
     epsilon: float = Field(gt=0, description="Added to Adam's denominator")
     penalty: float = Field(ge=0, description="λ, on the squared norms of the batch's layer-0 rows")
+
+
+class GradientSettings(StepSettings):
+    """For those of them that learn from batches of users, their items, and other items."""
+
     batch_size: int = Field(ge=0, description="Users drawn for a step; 0 takes every user once")
     positives: int = Field(ge=1, description="Own items drawn for each of those users")
     negatives: int = Field(ge=1, description="Other items drawn for each of those users")

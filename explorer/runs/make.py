@@ -16,6 +16,7 @@ from explorer.runs.run import Record, Run
 from explorer.runs.settle import Settled, settle
 from explorer.training.loop import Fit, Report, fit
 from explorer.training.metrics import evaluate_unless_stopped
+from explorer.training.rating_errors import bias_errors, rating_errors
 from explorer.training.recipes import default_recipe, settings_for
 
 
@@ -147,6 +148,9 @@ def _score(run: Run, held_out: HeldOut, stop: Event | None, watch: Watch | None)
         record.notes.append("No metric is shown. It was stopped before the test edges were scored.")
         return
     record.test = scores.summary()
+    if errors := rating_errors(run.model, held_out):
+        baseline = bias_errors(run.model.graph, held_out)
+        record.test |= errors | {f"biases_{name}": value for name, value in baseline.items()}
     record.seconds["evaluate"] = time.perf_counter() - began
     if held_out.cold_users:
         record.notes.append(

@@ -43,6 +43,16 @@ class Record(BaseModel):
     still_improving: bool = False
     notes: list[str] = []
 
+    @property
+    def rating_errors(self) -> str | None:
+        """In a sentence, for a model that predicts ratings."""
+        if not (self.test and "rmse" in self.test):
+            return None
+        return (
+            "Test RMSE {rmse:.4f}, MAE {mae:.4f}; user and item biases alone get "
+            "{biases_rmse:.4f} and {biases_mae:.4f}"
+        ).format(**self.test)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Run(Shown):
@@ -76,6 +86,8 @@ class Run(Shown):
             f"Recipe {record.recipe}: {steps}{record.seconds.get('train', 0):.1f} s"
             + ", refitted on all edges" * record.refitted,
         ]
+        if record.rating_errors:
+            lines.append(record.rating_errors)
         if test := record.test:
             lines.append(
                 f"Test Recall@20 {test['recall@20']:.4f}, NDCG@20 {test['ndcg@20']:.4f}, "

@@ -7,11 +7,11 @@ import torch
 from torch import Tensor
 from torch.optim.adam import adam
 
-from explorer.recommenders.settings import GradientSettings
+from explorer.recommenders.settings import StepSettings
 
 
 class Adam:
-    def __init__(self, parameters: Iterable[Tensor], settings: GradientSettings) -> None:
+    def __init__(self, parameters: Iterable[Tensor], settings: StepSettings) -> None:
         self._settings = settings
         self._parameters = [each for each in parameters if each.requires_grad]
         self._states = [

@@ -14,10 +14,12 @@ def curves_figure(recording: Recording, cursor: int | None = None) -> dict[str, 
     """The panels share one axis of steps. `cursor` marks the step that is being replayed."""
     losses, curve, checks = recording.losses, recording.curve[:], recording.checks[:]
     panels = {"Training loss": [_line(losses, theme.INK)]}
-    if popularity := recording.popularity:
-        for name in ("Recall", "NDCG"):
-            field = name.lower()
-            panels[f"Validation {name}@{TOP}"] = [
+    measures = {"recall": f"Recall@{TOP}", "ndcg": f"NDCG@{TOP}"}
+    if baseline := recording.baseline:
+        if of_ratings := baseline.rmse is not None:
+            measures = {"rmse": "RMSE", "mae": "MAE"}
+        for field, name in measures.items():
+            panels[f"Validation {name}"] = [
                 _line([(check.step, getattr(check, field)) for check in curve], theme.SELECTED),
                 _line([(check.step, getattr(check, field)) for check in checks], theme.SELECTED)
                 | {"mode": "markers"},
@@ -54,12 +56,15 @@ def curves_figure(recording: Recording, cursor: int | None = None) -> dict[str, 
         values = [value for step, value in shown if cursor is None or step <= cursor]
         text = f"{title}  <b>{values[-1]:.3f}</b>" if values else title
         layout["annotations"].append(_note(text, x=0, xanchor="left", y=top, xshift=-36, yshift=3))
-        if place and popularity:
-            level = popularity[place]
-            traces.append({"x": [0], "y": [1.3 * level], "yaxis": axis, "mode": "none"})
+        if place and baseline:
+            level = getattr(baseline, list(measures)[place - 1])
+            name, room = ("biases", 0.97) if of_ratings else ("popularity", 1.3)
+            if of_ratings:  # errors differ by a few percent, and never near zero
+                layout[f"yaxis{suffix}"]["rangemode"] = "normal"
+            traces.append({"x": [0], "y": [room * level], "yaxis": axis, "mode": "none"})
             layout["shapes"].append(_rule(axis, level))
             label = _note(
-                f"popularity {level:.3f}", x=1, xanchor="right", y=level, yref=axis, xshift=-8
+                f"{name} {level:.3f}", x=1, xanchor="right", y=level, yref=axis, xshift=-8
             )
             layout["annotations"].append(label | {"font": {"size": 11, "color": theme.MUTED}})
     return {"data": traces, "layout": layout}

@@ -20,6 +20,7 @@ from explorer.recommenders.base import GradientRecommender, Recommender
 from explorer.recommenders.registry import model_class
 from explorer.recommenders.settings import Settings
 from explorer.training.metrics import VALIDATION_USERS, evaluate
+from explorer.training.rating_errors import rating_errors
 from explorer.training.steps import Stepper
 
 CHECKS = 10
@@ -33,6 +34,18 @@ class Check(NamedTuple):
     step: int
     recall: float
     ndcg: float
+    rmse: float | None = None  # of a model that predicts ratings
+    mae: float | None = None
+
+    @classmethod
+    def of(cls, model: Recommender, validation: HeldOut, step: int) -> "Check":
+        scores = evaluate(model, validation, most_users=VALIDATION_USERS)
+        return cls(step, scores.recall, scores.ndcg, **rating_errors(model, validation))
+
+    @property
+    def merit(self) -> float:
+        """Higher is better: the recall or, where ratings are predicted, 1 / RMSE."""
+        return self.recall if self.rmse is None else 1 / (self.rmse + 1e-9)
 
 
 @dataclass(frozen=True)
@@ -81,14 +94,14 @@ class Fit:
 
     @property
     def best(self) -> Check | None:
-        """The latest of the checks with the highest recall."""
-        return max(reversed(self.checks), key=lambda check: check.recall, default=None)
+        """The latest of the checks with the highest merit."""
+        return max(reversed(self.checks), key=lambda check: check.merit, default=None)
 
     @property
     def still_improving(self) -> bool:
-        """Whether the last two checks added over 1% to the best validation recall."""
-        recalls = [check.recall for check in self.checks[: len(self.checks) - self.finished]]
-        return bool(recalls) and max(recalls) > _STILL_IMPROVING * max(recalls[:-2] or recalls)
+        """Whether the last two checks added over 1% to the best merit."""
+        merits = [check.merit for check in self.checks[: len(self.checks) - self.finished]]
+        return bool(merits) and max(merits) > _STILL_IMPROVING * max(merits[:-2] or merits)
 
 
 def fit(
@@ -154,8 +167,7 @@ def _descend(
     for step, loss in _steps(model, total):
         result.steps, check = step, None
         if validation and step in check_steps:
-            scores = evaluate(model, validation, most_users=VALIDATION_USERS)
-            check = Check(step, scores.recall, scores.ndcg)
+            check = Check.of(model, validation, step)
             result.checks.append(check)
             if result.best is check and step < total:
                 kept = {name: value.clone() for name, value in model.state_dict().items()}
@@ -181,8 +193,7 @@ def _finish(result: Fit, validation: HeldOut | None, stop: Event, report: Report
 
     try:
         if model.finish(validation, watch) and validation:
-            scores = evaluate(model, validation, most_users=VALIDATION_USERS)
-            result.checks.append(Check(result.steps, scores.recall, scores.ndcg))
+            result.checks.append(Check.of(model, validation, result.steps))
             result.finished = True
     except InterruptedError:
         result.stopped = True

@@ -14,9 +14,11 @@ from explorer.graph.held_out import HeldOut
 from explorer.graph.ids import Indices
 from explorer.kernels.propagation import Embeddings
 from explorer.kernels.ranking import NO_ITEM, Scorer, top_n
+from explorer.recommenders.abilities import RATINGS
 from explorer.recommenders.base import GradientRecommender, Recommender
 from explorer.training.loop import Check, Progress
-from explorer.training.metrics import VALIDATION_USERS, evaluate, evaluate_popularity
+from explorer.training.metrics import VALIDATION_USERS, evaluate_popularity
+from explorer.training.rating_errors import bias_errors
 
 MOST_LOSSES = 400
 DEEPEST_RANK = 1000
@@ -80,7 +82,7 @@ class Recording:
         self.checks: list[Check] = []  # those that choose the weights to keep
         self.curve: list[Check] = []  # those, and any taken in spare time
         self.validation: HeldOut | None = None
-        self.popularity: Check | None = None
+        self.baseline: Check | None = None  # popularity's lists, and the biases' ratings
         self.step = self.total = 0
         self._unread: list[Tensor] = []
 
@@ -89,7 +91,9 @@ class Recording:
         if progress.step == 0 and progress.validation:
             self.validation = progress.validation
             line = evaluate_popularity(progress.model.graph, self.validation, VALIDATION_USERS)
-            self.popularity = Check(0, line.recall, line.ndcg)
+            has_ratings = self.validation.rated and progress.model.can(RATINGS)
+            errors = bias_errors(progress.model.graph, self.validation) if has_ratings else {}
+            self.baseline = Check(0, line.recall, line.ndcg, **errors)
         self.step, self.total = progress.step, progress.total
         if progress.loss is not None:
             self._unread.append(progress.loss)
@@ -103,8 +107,7 @@ class Recording:
     def validate(self, model: Recommender) -> None:
         """Add a point to the curve at this step. It steers nothing."""
         if self.validation and not (self.curve and self.curve[-1].step == self.step):
-            scores = evaluate(model, self.validation, most_users=VALIDATION_USERS)
-            self.curve.append(Check(self.step, scores.recall, scores.ndcg))
+            self.curve.append(Check.of(model, self.validation, self.step))
 
     def _read_losses(self) -> None:
         if self._unread:

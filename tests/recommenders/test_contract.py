@@ -8,14 +8,16 @@ import torch
 from explorer.datasets.examples import example
 from explorer.errors import Note
 from explorer.explanation.scores import explain
+from explorer.recommenders.abilities import RATINGS
 from explorer.recommenders.base import GradientRecommender
 from explorer.recommenders.registry import MODELS
 from explorer.runs.make import train
 from explorer.runs.serving import recommend
 from explorer.testing import ITEMS_EACH, OWNED, all_scores, check_model, planted
 
-STEPPED = [name for name, kind in MODELS.items() if issubclass(kind, GradientRecommender)]
-PERSONAL = [name for name in MODELS if name not in ("popularity", "trending")]
+RANKING = [name for name, kind in MODELS.items() if not kind.can(RATINGS)]
+STEPPED = [name for name in RANKING if issubclass(MODELS[name], GradientRecommender)]
+PERSONAL = [name for name in RANKING if name not in ("popularity", "trending")]
 CLUB = example("supper-club")
 every_model = pytest.mark.parametrize("name", MODELS)
 

@@ -17,6 +17,7 @@ from explorer.runs.exports import reproducing_command
 from explorer.runs.make import train
 from explorer.runs.serving import recommend
 from explorer.runs.storage import open_run, save_run
+from explorer.testing import suited
 
 SAVED = Path(__file__).parent / "saved"
 
@@ -45,7 +46,7 @@ def add_missing_runs():
         graph = generate(40, 30, 0.45).graph if model == "lightgcn" else club  # one has a split
         small = {"dimensions": 4, "hidden": 4, "steps": 20}
         small = {k: v for k, v in small.items() if k in kind.settings_class.model_fields}
-        run = train(graph, model, refit=False, device="cpu", **small)
+        run = train(suited(graph, model), model, refit=False, device="cpu", **small)
         scores(run).to_csv(save_run(run, SAVED / model) / "scores.csv")
 
 

@@ -17,6 +17,7 @@ from explorer.recommenders.abilities import CAPTURED
 from explorer.recommenders.base import GradientRecommender
 from explorer.recommenders.builtin.lightgcn import LightGCN
 from explorer.recommenders.registry import MODELS
+from explorer.testing import suited
 from explorer.training.loop import fit
 from explorer.training.metrics import evaluate
 from explorer.training.recipes import settings_for
@@ -46,7 +47,7 @@ needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is 
 
 def trained(name, chosen, steps, device="cpu", **options):
     """The losses and the fit, on a copy of the graph that has nothing built for it yet."""
-    graph, losses = replace(LINKED if "tag_weight" in chosen else SPLIT.train), []
+    graph, losses = replace(suited(LINKED if "tag_weight" in chosen else SPLIT.train, name)), []
     settings = settings_for(graph, name, **{"steps": steps, "dimensions": 8} | chosen)
     options.setdefault("report", lambda progress: losses.append(progress.loss))
     result = fit(graph, settings, device=device, **options)

@@ -10,7 +10,7 @@ from streamlit.testing.v1 import AppTest
 from explorer.datasets.examples import example
 from explorer.editor.edits import from_lines
 from explorer.graph.graph import Graph
-from explorer.recommenders.registry import MODELS, card
+from explorer.recommenders.registry import MODELS, applies, card
 from explorer.ui.pages.explore.choices import PANELS, VIEWS
 from explorer.ui.pages.explore.pictures import has_picture
 from explorer.ui.widgets.controls import MOST_LISTED
@@ -81,7 +81,7 @@ def test_another_component_is_said_to_be_out_of_reach(app):
     )
 
 
-@pytest.mark.parametrize("model", [name for name in MODELS if name != "trending"])
+@pytest.mark.parametrize("model", [name for name in MODELS if applies(name, example("chain"))])
 def test_every_model_explains_what_it_can_and_says_what_it_cannot(app, model):
     app.session_state["state"].model = model
     text = text_of(show(app, view="graph", panel="why"))

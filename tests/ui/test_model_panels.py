@@ -9,7 +9,7 @@ __all__ = ["app"]
 def test_every_picture_survives_isolated_nodes_and_no_layers(app):
     state = use(app, AWKWARD["isolated nodes"]).session_state["state"]
     state.select_user(0)
-    for model in (name for name in MODELS if name != "trending"):
+    for model in (name for name in MODELS if name not in ("trending", "gcmc", "graphrec")):
         state.model, state.layers = model, 0
         assert not show(app, view="graph", panel="model", centre="item:z").error
         assert f"**{card(model).title}** ·" in text_of(app)

@@ -7,13 +7,17 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from explorer.recommenders.base import GradientRecommender
-from explorer.recommenders.settings import GradientSettings
+from explorer.recommenders.settings import GradientSettings, Settings
 
 
-class DenseSettings(GradientSettings):
+class DenseRate(Settings):
     dense_rate: float = Field(
         gt=0, le=1, description="The share of the learning rate at which transforms learn"
     )
+
+
+class DenseSettings(GradientSettings, DenseRate):
+    pass
 
 
 class Dense(nn.Module):
@@ -27,7 +31,7 @@ class Dense(nn.Module):
         self, model: GradientRecommender, inputs: int, outputs: int, *, bias: bool = True
     ) -> None:
         super().__init__()
-        assert isinstance(model.settings, DenseSettings)
+        assert isinstance(model.settings, DenseRate)
         self._rate = model.settings.dense_rate
         scale = (2 / (inputs + outputs)) ** 0.5 / self._rate
         self.stored_weight = model.random_weights(inputs, outputs, scale=scale)

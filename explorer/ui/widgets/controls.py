@@ -209,6 +209,8 @@ def user_control() -> None:
 
 def model_control() -> None:
     state = current()
+    # A select box cannot disable one option, so the reasons go in its help.
+    reasons = [kind.why_unsuited(state.graph) for kind in MODELS.values()]
     select(
         "Model",
         {
@@ -219,6 +221,7 @@ def model_control() -> None:
         key="model",
         value=state.model,
         on_change=lambda name: setattr(state, "model", name),
+        help="\n\n".join(map(safe, filter(None, reasons))) or None,
         width=160,
     )
 

@@ -1,7 +1,7 @@
 """Each model's own picture: what it does with the graph around one user and one item."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import islice
 from typing import Any
 
@@ -258,6 +258,52 @@ def _spectrum(subject: Subject) -> str:
     )
 
 
+def _levels(subject: Subject) -> str:
+    model, centre = subject.model, subject.centre
+    scale, messages = model.scale.tolist(), model.messages_at(centre)
+    # The strongest of each level first, so that every level shows.
+    strongest = sorted(messages, key=lambda node: -messages[node][1])
+    firsts = {messages[node][0]: node for node in reversed(strongest)}.values()
+    senders = list(dict.fromkeys([*firsts, *strongest]))[: max(MOST_SENDERS, len(firsts))]
+    arrows = _arrows({node: messages[node][1] for node in senders}, centre)
+    styles = {centre: CHOSEN}
+    for node in senders:
+        rating = scale[messages[node][0]]
+        styles[node] = NodeStyle(note=f"rated {rating:.3g}")
+        colour: Colour = "good" if rating >= model.mean else "bad"
+        arrows[node, centre] = replace(arrows[node, centre], colour=colour)
+    subject.draw(styles, arrows)
+    chances = zip(scale, model.chances(subject.user, subject.item), strict=True)
+    likeliest = sorted(chances, key=lambda pair: -pair[1])[:3]
+    return (
+        f"{len(senders)} of {len(messages):,} messages. Each rating sends its own kind: green from "
+        f"the mean up, red below. {_prediction(subject)}, the mean of its chances: "
+        f"{', '.join(f'{chance:.0%} for {rating:.3g}' for rating, chance in likeliest)}."
+    )
+
+
+def _attention(subject: Subject) -> str:
+    centre = subject.centre
+    alphas, betas = subject.model.attention_at(centre)
+    styles, arrows = {centre: CHOSEN}, {}
+    for letter, weights, most in (("α", alphas, MOST_SENDERS), ("β", betas, MOST_SENDERS // 2)):
+        top = dict(sorted(weights.items(), key=lambda pair: -pair[1])[:most])
+        styles |= {node: NodeStyle(note=f"{letter} {share:.2g}") for node, share in top.items()}
+        for pair, arrow in _arrows(top, centre).items():
+            arrows[pair] = replace(arrow, colour="user", dashed=True) if letter == "β" else arrow
+    subject.draw(styles, arrows)
+    friends = f" Dashed, β: the same for {len(betas):,} friends." if betas else ""
+    return (
+        f"α: the attention that {subject.name(centre)} pays to each of {len(alphas):,} ratings; "
+        f"the highest are drawn.{friends} {_prediction(subject)}."
+    )
+
+
+def _prediction(subject: Subject) -> str:
+    (rating,) = subject.model.predict([subject.user], [subject.item])
+    return f"Predicted rating of {subject.name(subject.target)}: {rating:.2f}"
+
+
 def _arrows(values: Mapping[int, float], end: int) -> dict[Pair, EdgeStyle]:
     """An arrow from each node, as wide as its value. Red is negative."""
     most = max(map(abs, values.values()), default=1)
@@ -295,5 +341,7 @@ PICTURES: dict[str, Callable[[Subject], str]] = {
     "corruption": _corruption,
     "noise": _noise,
     "walks": _walks,
+    "levels": _levels,
+    "attention": _attention,
     "spectrum": _spectrum,
 }

@@ -188,8 +188,11 @@ def _outcome(run: Run) -> None:
     notes = ["The time leaves out pauses and pacing."]
     if record.checks and record.steps and not record.stopped:
         text += f" Kept step {record.steps:,}."
-        notes.append("The step that is kept had the highest recall of the checks (the dots).")
-    if test := record.test:
+        notes.append("The step that is kept did best at the checks (the dots).")
+    if (test := record.test) and record.rating_errors:
+        text += f" **Test RMSE {test['rmse']:.3f}**, against {test['biases_rmse']:.3f} for biases"
+        notes.append(f"{record.rating_errors}. Recall@20 is {test['recall@20']:.3f}.")
+    elif test:
         text += f" **Test Recall@20 {test['recall@20']:.3f}, NDCG@20 {test['ndcg@20']:.3f}**"
         notes.append(f"The test edges of {test['users']:,} users were scored once.")
     elif run.split:

@@ -141,10 +141,10 @@ def _curves(plan: Plan, recording: Replay, cursor: int | None, hurried: bool) ->
             description="Loss and accuracy by step",
             hurried=hurried,
         )
-    elif recording.checks and (line := recording.popularity):
+    elif recording.checks and (line := recording.baseline):
         _heading("Validation", "solved at once, so there is no curve")
         check = recording.checks[-1]
-        for name, own, base in zip(("Recall@20", "NDCG@20"), check[1:], line[1:], strict=True):
+        for name, own, base in zip(("Recall@20", "NDCG@20"), check[1:3], line[1:3], strict=True):
             st.metric(name, f"{own:.3f}")
             st.caption(f"Popularity: {base:.3f}")
     if recording.validation:
