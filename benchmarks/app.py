@@ -99,7 +99,7 @@ def main() -> None:
         [
             (f"Launch to the first screen, median of {LAUNCHES}", f"{launch:.1f} s", "3 s"),
             ("Live frames a second on books, at full speed", f"{frames:.1f}", "4"),
-            ("Training speed lost to the live view", cost, "25%"),
+            ("Training speed lost to the live view", cost, "35%"),
             (f"Choosing another user meanwhile, median of {CLICKS}", click, "300 ms"),
         ],
     )

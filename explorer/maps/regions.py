@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.ndimage import gaussian_filter
 
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
@@ -71,6 +70,8 @@ def find_regions(
 
 def _hills(points: Points, first_item: int, smoothing: float) -> Indices:
     """For each point, the number of the peak of the items' density that it would climb to."""
+    from scipy.ndimage import gaussian_filter  # slow to import, and a small graph never needs it
+
     side = int(4 * _REACH / smoothing)
     x, y = ((points.T + _REACH) * (side / 2 / _REACH)).astype(int).clip(0, side - 1)
     cells = x * side + y

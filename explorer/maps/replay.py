@@ -21,11 +21,12 @@ class Frame:
 
 
 class Replay(Recording):
-    def __init__(self) -> None:
+    def __init__(self, after: "Replay | None" = None) -> None:
+        """Its map starts as noise, or goes on from that of the replay that it comes `after`."""
         super().__init__()
         self.frames: list[Frame] = []
         self.last_map: Settling | None = None  # of the weights that were kept
-        self._mapper: Mapper | None = None
+        self._mapper: Mapper | None = after._mapper if after else None
 
     def capture(self, model: Recommender, step: int) -> None:
         """Keep a frame, unless this step has its own. When there are too many, thin them out."""

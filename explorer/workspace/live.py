@@ -15,7 +15,7 @@ from explorer.workspace.plan import Plan, saying_scores, saying_steps
 from explorer.workspace.workspace import Workspace
 
 PACES = {"Slow": 60.0, "Steady": 15.0, "Full speed": 0.0}  # the least seconds for a whole run
-UNSEEN_SECONDS = 0.5  # trials that take less are not worth a restart of the map
+UNSEEN_SECONDS = 1.5  # a trial that takes less is not worth a restart of the map
 MOST_REPLAYS = 3  # of trainings that have ended
 CURVE_POINTS = 24
 REPLAY_FRAMES = 44  # kept even when nobody is watching, as time allows
@@ -55,7 +55,7 @@ class LiveTraining:
         self.flat_out = False  # whether the last step left no time to spare
         self._workspace = workspace
         self._until = steps  # the step at which to pause
-        self._step, self._resting_at = 0, -1
+        self._step, self._resting_at, self._trial_began = 0, -1, 0.0
         self._own, self._trial = self.recording, Replay()
         self._watched = True
         self._discarded = self._finished = False
@@ -154,10 +154,15 @@ class LiveTraining:
         self.aside, self.flat_out = progress.doing, True
         self._finished = progress.phase == "finish" and self.recording is self._own
         if progress.phase == "trial":
-            self._trial = Replay() if progress.step == 0 else self._trial
+            step, total = progress.step, progress.total
+            if step == 0:
+                self._trial, self._trial_began = Replay(after=self._trial), self.seconds
             self._trial.note(progress)
-            waited = self.seconds > UNSEEN_SECONDS and self._until == math.inf
-            if waited and self._watched and self._frames.is_due():
+            is_long = (self.seconds - self._trial_began) * total > UNSEEN_SECONDS * step > 0
+            shown = self.recording is not self._own or (is_long and self.seconds > 0.3)
+            # The map goes on from the trial before, and would dissolve in this one's first steps.
+            shown &= self.recording in (self._own, self._trial) or step > total / 8
+            if shown and self._until == math.inf and self._watched and self._frames.is_due():
                 with self._frames:
                     self._trial.capture(progress.model, progress.step)
                 self.recording, self._watched = self._trial, False

@@ -90,10 +90,9 @@ export function card(view) {
       element.classList.toggle("caught", Boolean(caught));
       if (element.hidden) return;
       element.replaceChildren(...(caught ? ofCatch(caught) : ofItem(item, near)).filter(Boolean));
-      const [{ places, area }] = view.panels;
-      if (!element.matches(":hover")) {
-        element.classList.toggle("right", places[2 * (caught?.rows[0] ?? item)] < area.w / 2);
-      }
+      if (element.matches(":hover")) return;
+      const across = view.panels[0].scene?.points[2 * (caught?.rows[0] ?? item)];
+      element.classList.toggle("right", across < (view.camera?.x ?? 0));
     },
   };
 }

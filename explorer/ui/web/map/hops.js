@@ -25,7 +25,7 @@ export function hopColours({ codes }, time, { small }, look, hidden) {
     const lit = hop ? Math.min(1, 4 * (time - hop + 0.25 + 0.35 * weight)) : 1;
     if (hidden.has(hop)) return 0;
     if (lit <= 0 || hop >= HOP_COLOURS.length) return dim;
-    return withOpacity(packed(HOP_COLOURS[hop]), small ? 1 : 0.15 + lit * (0.15 + 0.7 * weight));
+    return withOpacity(packed(HOP_COLOURS[hop]), small ? 1 : 0.15 + lit * (0.33 + 0.52 * weight));
   });
   const colours = new Uint32Array(codes.length);
   for (let row = 0; row < codes.length; row++) colours[row] = table[codes[row]];

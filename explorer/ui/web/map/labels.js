@@ -7,8 +7,11 @@ const FEW_IN_VIEW = 900; // items, from which on their own names show
 const NARROW = 330;
 const MOST_LETTERS = 28;
 
-const shorten = (text) =>
-  text.length > MOST_LETTERS ? `${text.slice(0, MOST_LETTERS - 1).trimEnd()}…` : text;
+// A long name first loses what it has in brackets.
+function shorten(whole) {
+  const text = whole.length > MOST_LETTERS ? whole.split(" (")[0] : whole;
+  return text.length > MOST_LETTERS ? `${text.slice(0, MOST_LETTERS - 1).trimEnd()}…` : text;
+}
 
 export class Labels {
   widths = new Map();
@@ -24,7 +27,7 @@ export class Labels {
   }
 
   // Beside a point. Returns whether there was room.
-  name(text, x, y, gap, { strong = false, colour = this.look.ink } = {}) {
+  name(text, x, y, gap, { strong = false } = {}) {
     const line = { text: shorten(text), size: 12.5, weight: strong ? 650 : 400 };
     const [w, h] = [this.width(line), 13];
     const [left, right, above, below] = [x - gap - w, x + gap, y - gap - h + 1, y + gap - 1];
@@ -38,7 +41,7 @@ export class Labels {
       [x - w / 2, below + h],
     ];
     const box = this.place(`${text} ${strong}`, corners.slice(0, gap > 6 ? 10 : 4), w, h);
-    if (box) this.write([line], box, colour, strong ? 1 : 0.85);
+    if (box) this.write([line], box, strong ? 1 : 0.85);
     return Boolean(box);
   }
 
@@ -58,7 +61,7 @@ export class Labels {
       w,
       h,
     );
-    if (box) this.write(lines, box, this.look.ink, opacity);
+    if (box) this.write(lines, box, opacity);
     return Boolean(box);
   }
 
@@ -117,9 +120,9 @@ export class Labels {
     return this.taken.at(-1);
   }
 
-  write(lines, box, colour, opacity) {
+  write(lines, box, opacity) {
     const { pen } = this;
-    Object.assign(pen, { strokeStyle: this.look.paper, fillStyle: colour, lineWidth: 3 });
+    Object.assign(pen, { strokeStyle: this.look.paper, fillStyle: this.look.ink, lineWidth: 3 });
     Object.assign(pen, { lineJoin: "round", textAlign: "center" });
     let y = box.y - 2;
     for (const line of lines) {

@@ -49,9 +49,7 @@ export function drawMarks({ pen, places, labels, diameter }, view, frame, zoom) 
     outline(row, size + 6, look.accent, 2.5);
     labels.reserve(...at(row), size + 5);
   }
-  const wanted = new Map(
-    chosen.map((row) => [row, [names[row], size + 9, { strong: true, colour: look.accent }]]),
-  );
+  const wanted = new Map(chosen.map((row) => [row, [names[row], size + 9, { strong: true }]]));
   const add = (row, text) => wanted.has(row) || wanted.set(row, [text, size + 5, {}]);
   const roomy = zoom >= 1.5;
   for (const row of small || roomy ? near : []) add(row, names[row]);
