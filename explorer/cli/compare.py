@@ -167,13 +167,26 @@ def _stopping_on_interrupt() -> Iterator[Event]:
 def _facts(found: "Comparison", verdict: "Verdict") -> dict[str, Any]:
     from dataclasses import asdict
 
+    from explorer.comparison.advice import advice_of
     from explorer.comparison.standings import facts
 
+    advice = advice_of(found)
+    assert advice
     return {
         "verdict": verdict.answer,
         "best_layers": verdict.best_layers,
         "sentence": verdict.sentence,
         "gain": {"layers": verdict.layers, **asdict(verdict.gain)},
+        "advice": {
+            "model": advice.best.run.settings.model,
+            "title": advice.best.title,
+            "sentence": advice.sentence,
+            "gains": {title: asdict(gain) for title, gain in advice.gains.items()},
+            "ladder": [
+                {"title": title, "recall@20": recall, "gain": gain and asdict(gain)}
+                for title, recall, gain in advice.ladder
+            ],
+        },
         "results": facts(found),
         "against": found.base and found.base.title,
         "on_lists": verdict.on_lists,
@@ -186,6 +199,7 @@ def _facts(found: "Comparison", verdict: "Verdict") -> dict[str, Any]:
 def _summary(found: "Comparison", verdict: "Verdict") -> str:
     from textwrap import fill
 
+    from explorer.comparison.advice import advice_of
     from explorer.comparison.standings import standings
     from explorer.comparison.verdict import CAVEAT, method
     from explorer.runs.exports import reproducing_command
@@ -193,13 +207,16 @@ def _summary(found: "Comparison", verdict: "Verdict") -> str:
     table = standings(found.rows, found.base, found.sweep.at).set_index("Model").rename_axis(None)
     accuracy = table.columns.get_loc("Tail recall")
     hint = "" if found.bench.later else " (leave out --no-refit to use all of DATA)"
-    best = (verdict.rival or verdict.best).run
+    advice = advice_of(found)
+    assert advice
     return "\n\n".join(
         [
             table.iloc[:, :accuracy].to_string(),
             table.iloc[:, accuracy:].to_string(),
             fill(f"{method(found)} ± is over seeds; p has Holm's correction. {CAVEAT}", 100),
-            f"To train the best again{hint}:\n{reproducing_command(best)}",
+            "\n".join(["What each idea adds to test Recall@20:", *advice.ladder_lines()]),
+            f"{fill(advice.sentence, 100)}\nTo train it again{hint}:\n"
+            + reproducing_command(advice.best.run),
             f"Verdict: {verdict.answer}. {verdict.sentence}",
             *verdict.on_lists,
         ]

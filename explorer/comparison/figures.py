@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from explorer import theme
+from explorer.comparison.advice import Rung
 from explorer.comparison.intervals import Gain
 from explorer.comparison.results import Comparison, Result, Row
 from explorer.comparison.standings import MEASURES, by_recall, depth_gains, measures
@@ -107,6 +108,39 @@ def models_figure(results: Sequence[Row]) -> dict[str, Any]:
             | {"textposition": "outside", "textfont": {"size": 11}, "cliponaxis": False}
             | {"marker": {"color": [theme.SELECTED if it else theme.MUTED for it in is_lightgcn]}}
         )
+    return {"data": traces, "layout": layout}
+
+
+def ladder_figure(ladder: Sequence[Rung]) -> dict[str, Any]:
+    """A bar for each rung, whose coloured end is what it adds to the one above."""
+    rows = list(range(len(ladder)))
+    before = [min(rung.recall, rung.gain.base) if rung.gain else rung.recall for rung in ladder]
+    steps = [abs(rung.gain.difference) if rung.gain else 0 for rung in ladder]
+    signs = [rung.gain.sign if rung.gain else 0 for rung in ladder]
+    bar = {"type": "bar", "orientation": "h", "y": rows, "width": 0.6, "hoverinfo": "skip"}
+    colours = [_SIGN_COLOURS[sign] if sign else theme.SELECTED for sign in signs]
+    lost = ["/" if rung.gain and rung.gain.difference < 0 else "" for rung in ladder]
+    traces = [
+        bar | {"x": before, "marker": {"color": theme.MUTED}},
+        bar | {"x": steps, "marker": {"color": colours, "pattern": {"shape": lost}}},
+    ]
+    labels = [
+        {"x": start + step, "y": row, "xanchor": "left", "xshift": 6, "showarrow": False}
+        | {"text": f"<b>{rung.recall:.4f}</b>  {rung.gain.text() if rung.gain else ''}"}
+        | {"font": {"size": 13, "color": _SIGN_COLOURS[sign]}, "bgcolor": theme.PAPER}
+        for row, rung, start, step, sign in zip(rows, ladder, before, steps, signs, strict=True)
+    ]
+    longest = max(rung.recall for rung in ladder) or 1
+    layout = {
+        "barmode": "stack",
+        "xaxis": {"title": {"text": f"Test Recall@{TOP}"}, "range": [0, 1.6 * longest]}
+        | {"fixedrange": True},
+        "yaxis": {"tickvals": rows, "ticktext": [theme.plain(rung.title) for rung in ladder]}
+        | {"range": [len(rows) - 0.5, -0.5], "tickfont": {"size": 14, "color": theme.INK}}
+        | {"showgrid": False, "zeroline": False, "fixedrange": True, "ticklabelstandoff": 6},
+        "annotations": labels,
+        "showlegend": False,
+    }
     return {"data": traces, "layout": layout}
 
 

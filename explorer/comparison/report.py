@@ -6,7 +6,14 @@ from html import escape
 from itertools import product
 
 from explorer import theme
-from explorer.comparison.figures import depth_caption, depth_figure, gains_figure, models_figure
+from explorer.comparison.advice import LADDER_MEANING, advice_of
+from explorer.comparison.figures import (
+    depth_caption,
+    depth_figure,
+    gains_figure,
+    ladder_figure,
+    models_figure,
+)
 from explorer.comparison.results import Comparison
 from explorer.comparison.standings import (
     BREAKDOWNS,
@@ -81,6 +88,7 @@ LightGCN Explorer, {date.today()}.</p>
 {_chart(depth_figure(comparison), 380)}
 <p class="small">{escape(depth_caption(comparison))}</p>
 {_maps(comparison, verdict.layers)}
+{_advice(comparison)}
 <h2>Models</h2>
 {_chart(models_figure(rows), 50 + 28 * len(rows))}
 <div class="wide">{standings(rows, comparison.base, at).to_html(index=False, border=0)}</div>
@@ -95,6 +103,15 @@ LightGCN Explorer, {date.today()}.</p>
 <script>{_DRAW}</script>
 </html>
 """
+
+
+def _advice(comparison: Comparison) -> str:
+    advice = advice_of(comparison)
+    assert advice
+    return f"""<h2>What should I use?</h2>
+<p class="verdict">{escape(advice.sentence)}</p>
+{_chart(ladder_figure(advice.ladder), 70 + 50 * len(advice.ladder))}
+<p class="small">{escape(LADDER_MEANING)}</p>"""
 
 
 def _maps(comparison: Comparison, best: int) -> str:

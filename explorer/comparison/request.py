@@ -131,9 +131,10 @@ class Sweep:
 
     def candidates(self, graph: Graph) -> list[Candidate]:
         """The quick baselines come first, so that there is soon something to show."""
+        timed = [m for m in MODELS if card(m).compared_with_times and graph.times is not None]
         others = [
             Candidate(model, self._recipes_settings(Candidate(model), graph).layers)
-            for model in dict.fromkeys((*baselines(), *self.models))
+            for model in dict.fromkeys((*baselines(), *self.models, *timed))
             if model != DEFAULT_MODEL and (model in self.models or applies(model, graph))
         ]
         last = [each._replace(last_layer=True) for each in self.depths[1:] if self.train_last_layer]

@@ -174,6 +174,7 @@ class Track:
         self.repeats[trial.settings.seed - self._sweep.seed] = replace(
             Repeat.of(test, scored.lists),
             last_layer=None if last is None else Repeat.of(test, last).test,
+            rungs={title: Repeat.of(test, each).test for title, each in scored.rung_lists.items()},
             validation=trial.validation,
             seconds=trial.record.seconds["train"],
             still_improving=trial.record.still_improving,

@@ -52,6 +52,7 @@ class Scored:
     trial: Trial
     lists: Indices
     last_layer_lists: Indices | None
+    rung_lists: dict[str, Indices]
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,13 @@ def score(trial: Trial, device: str, bench: Bench, stop: Event) -> Scored | Refu
     if candidate.model == DEFAULT_MODEL and candidate.layers and not candidate.last_layer:
         alone = changed(trial.settings, layer_weights=last_layer_weights(candidate.layers))
         last_layer = lists(replace(trial, settings=alone))
-    return Scored(replace(trial, weights={}), own, last_layer)
+    rungs = {}
+    for title, settings in trial.settings.rungs(bench.split.train.times is not None).items():
+        found = own if settings == trial.settings else lists(replace(trial, settings=settings))
+        if found is None:
+            return Refused(candidate, "It was cancelled.")
+        rungs[title] = found
+    return Scored(replace(trial, weights={}), own, last_layer, rungs)
 
 
 def fit_and_score(

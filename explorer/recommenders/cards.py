@@ -43,6 +43,8 @@ class Card:
     no_layers: str | None = None  # why K does not apply
     no_map: str | None = None  # why there are no vectors to draw
     baseline: bool = False  # part of every comparison
+    compared_with_times: bool = False  # part of every comparison on data that has times
+    yardstick: str | None = None  # its kind, if the best model's gain over it is to be told
     special_case_of: str | None = None  # the model whose sweep over K already holds this one
     work: list[str] = field(default_factory=list)  # of WORK: what a closed form's time follows
 

@@ -21,6 +21,10 @@ class Settings(BaseModel):
         default=(), description="The settings that are yet to be chosen on validation edges"
     )
 
+    def rungs(self, timed: bool) -> dict[str, Self]:
+        """For a comparison's ladder: settings for the same weights that add one idea at a time."""
+        return {}
+
 
 class StepSettings(Settings):
     """For models that the training loop fits."""

@@ -47,6 +47,20 @@ class BlendSettings(blending.BlendingSettings, LightGCNSettings):
             raise ValueError("a blend needs a weight above 0, besides the trend's")
         return self
 
+    def rungs(self, timed: bool) -> dict[str, Self]:
+        if not timed:
+            return {"+ filter": self}
+        # Where all the personal signals have no weight, LightGCN stands in for them.
+        stand_in = {"lightgcn_weight": self.lightgcn_weight or float(not self.filter_weight)}
+        no_trend = {"trend_weight": 0.0, "sellers_weight": 0.0}
+        no_recency = {"next_weight": 0.0, "taste_weight": 0.0, "recent": 0.0}
+        recency = {} if self.next_weight or self.taste_weight else stand_in
+        return {
+            "+ filter": self.model_copy(update=no_trend | no_recency | stand_in),
+            "+ recency": self.model_copy(update=no_trend | recency),
+            "+ trend": self,
+        }
+
 
 class Blend(LightGCN):
     name = "blend"

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from explorer.ui.pages.compare import launcher, library, lists, maps, views
+from explorer.ui.pages.compare import advice, launcher, library, lists, maps, views
 from explorer.ui.pages.compare.lineup import lineup
 from explorer.ui.state import current
 from explorer.ui.widgets.controls import control
@@ -10,6 +10,7 @@ from explorer.ui.widgets.text import safe, showing_errors
 
 VIEWS = {
     "depth": ("Depth", views.depth),
+    "advice": ("What should I use?", advice.show),
     "models": ("Models", views.models),
     "gains": ("Who gains", views.gains),
     "user": ("One user", lists.show),

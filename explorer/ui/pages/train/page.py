@@ -166,6 +166,8 @@ def _recorded(of: object, make: Callable[[], Replay]) -> Replay:
 def _progress_text(training: LiveTraining) -> str:
     recording, job = training.recording, training.job
     device = device_name(choose_device(training.plan.device))
+    if training.aside:
+        return f"{training.aside} · {training.plan.title} on the {device}"
     if not recording.frames:
         doing = "Waiting for a turn" if job.waiting else f"Preparing on the {device}"
         return f"{doing} ({time.monotonic() - job.started:.0f} s)"

@@ -1,0 +1,96 @@
+"""What should I use? The best model on validation edges, and what each of its ideas adds."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer.comparison.intervals import Gain, paired_gain
+from explorer.comparison.results import Comparison, Result
+from explorer.display import Shown
+from explorer.recommenders.registry import card
+from explorer.training.metrics import TOP
+
+LADDER_MEANING = (
+    f"Test Recall@{TOP}, as one idea is added at a time. Each gain is over the rung before, with "
+    "its 95% interval. A blend's rungs switch its signals on in turn, at the weights that it chose."
+)
+
+
+class Rung(NamedTuple):
+    title: str
+    recall: float
+    gain: Gain | None  # over the rung before
+
+
+@dataclass(frozen=True, repr=False)
+class Advice(Shown):
+    best: Result  # by validation recall
+    gains: dict[str, Gain]  # in test Recall@20, over each yardstick by its title
+    ladder: list[Rung]
+    sentence: str
+
+    def _lines(self) -> list[str]:
+        return [self.sentence, *self.ladder_lines()]
+
+    def ladder_lines(self) -> list[str]:
+        width = max(len(rung.title) for rung in self.ladder)
+        return [
+            f"  {title:<{width}}  {recall:.4f}  {gain.text() if gain else ''}".rstrip()
+            for title, recall, gain in self.ladder
+        ]
+
+
+def advice_of(comparison: Comparison) -> Advice | None:
+    """Say which model to use, chosen without the test edges. None until two depths are scored.
+
+    Args:
+        comparison: What `compare` returned, or reported on its way.
+    """
+    if 0 not in comparison.depths or len(comparison.depths) < 2:
+        return None
+    results = list(comparison.results.values())
+    best = max(results, key=Result.validation)
+    gains = {
+        result.title: paired_gain(best.recalls, result.recalls)
+        for result in _yardsticks(comparison)
+        if result is not best
+    }
+    said = [_against(title, gain) for title, gain in gains.items()]
+    on_test = f" On the test edges it {', and '.join(said)}." if said else ""
+    sentence = f"Use {best.title}: it did best on the validation edges.{on_test}"
+    return Advice(best, gains, _ladder(comparison), sentence)
+
+
+def _yardsticks(comparison: Comparison) -> list[Result]:
+    """One of each kind: where there are several, the one that came later improves on the other."""
+    found = {
+        kind: result
+        for each, result in comparison.results.items()
+        if (kind := card(each.model).yardstick) and not each.variant
+    }
+    return list(found.values())
+
+
+def _against(title: str, gain: Gain) -> str:
+    if gain.sign == 0:
+        return f"shows no clear difference from {title}, at {gain.text()}"
+    verb, size = ("beats", gain) if gain.sign > 0 else ("trails", -gain)
+    return f"{verb} {title} by {size.text(signed=False)}"
+
+
+def _ladder(comparison: Comparison) -> list[Rung]:
+    depths, results = comparison.depths, comparison.results.values()
+    layers = max(filter(None, depths), key=lambda k: depths[k].validation())
+    recalls: dict[str, NDArray[np.floating]] = {
+        "No hops (K=0)": depths[0].recalls,
+        f"+ hops (K={layers})": depths[layers].recalls,
+    }
+    if climber := next((result for result in results if result.repeats[0].rungs), None):
+        for title in climber.repeats[0].rungs:
+            recalls[title] = np.array([repeat.rungs[title].recalls for repeat in climber.repeats])
+    gains = [None, *(paired_gain(upper, lower) for lower, upper in pairwise(recalls.values()))]
+    means = [float(each.mean()) for each in recalls.values()]
+    return [Rung(*each) for each in zip(recalls, means, gains, strict=True)]
