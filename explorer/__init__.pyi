@@ -1,6 +1,7 @@
 """The public names. Editors read this file, and so does `__init__.py`, to import each lazily."""
 
 from . import testing as testing
+from .comparison.advice import advice_of as advice_of
 from .comparison.outside import evaluate as evaluate
 from .comparison.request import Sweep as Sweep
 from .comparison.verdict import verdict_of as verdict_of

@@ -109,7 +109,7 @@ def _advice(comparison: Comparison) -> str:
     advice = advice_of(comparison)
     assert advice
     return f"""<h2>What should I use?</h2>
-<p class="verdict">{escape(advice.sentence)}</p>
+<p>{escape(advice.sentence)}</p>
 {_chart(ladder_figure(advice.ladder), 70 + 50 * len(advice.ladder))}
 <p class="small">{escape(LADDER_MEANING)}</p>"""
 

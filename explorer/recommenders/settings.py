@@ -4,6 +4,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from explorer.graph.graph import Graph
 from explorer.graph.weights import Weighting
 
 MOST_LAYERS = 8
@@ -20,6 +21,10 @@ class Settings(BaseModel):
     choose: tuple[str, ...] = Field(
         default=(), description="The settings that are yet to be chosen on validation edges"
     )
+
+    def suited_to(self, graph: Graph) -> Self:
+        """Without whatever this graph lacks the data for."""
+        return self
 
     def rungs(self, timed: bool) -> dict[str, Self]:
         """For a comparison's ladder: settings for the same weights that add one idea at a time."""

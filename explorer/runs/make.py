@@ -60,11 +60,12 @@ def train(
         cut = kept = split if isinstance(split, Split) else split_graph(graph, split, settings.seed)
         held_out = kept.test if kept else None
     on_cut = settings_for(cut.train, model, recipe, **chosen) if cut else settings
-    settled = Settled(on_cut if kept else settings)
+    settled, began = Settled(on_cut if kept else settings), time.perf_counter()
     if cut and on_cut.choose:
         settled = settle(
             settled.settings, on_cut, cut, fully=not kept, device=device, stop=stop, report=report
         )
+    seconds_choosing = time.perf_counter() - began
     fitted = fit(
         kept.train if kept else graph,
         settled.settings,
@@ -80,6 +81,8 @@ def train(
     run = run_of(fitted, graph, kept, recipe)
     run.record.chosen = [] if fitted.stopped else settled.chosen
     run.record.notes += settled.notes
+    run.record.seconds["choose"] = seconds_choosing
+    run.record.seconds["train"] += seconds_choosing
     if test is not None:
         run.record.split_digest = f"{graph.digest}-{test.digest}"
     if held_out:

@@ -76,7 +76,7 @@ def settings_for(
         if isinstance(rule, dict) and name not in chosen:
             value = _follow(rule, sizes)
             values[name] = round(value) if fields[name].annotation is int else float(f"{value:.3g}")
-    return checked(values)
+    return checked(values).suited_to(graph)
 
 
 def checked(values: dict[str, Any]) -> Settings:

@@ -41,7 +41,7 @@ def test_from_an_upload_to_a_verdict_lists_and_a_run_that_is_found_again(visit, 
     page = visit().page
     page.goto(report.as_uri())
     expect(page.locator(".verdict")).to_have_text(sentence)
-    expect(page.locator(".js-plotly-plot")).to_have_count(4)
+    expect(page.locator(".js-plotly-plot")).to_have_count(5)
 
     assert len(view(app, "Who gains").traces("gains_chart_1")) == 2
     history, listed = (view(app, "One user").titles(key) for key in ("user_history", "user_list_1"))

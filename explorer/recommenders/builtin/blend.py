@@ -47,6 +47,12 @@ class BlendSettings(blending.BlendingSettings, LightGCNSettings):
             raise ValueError("a blend needs a weight above 0, besides the trend's")
         return self
 
+    def suited_to(self, graph: Graph) -> Self:
+        suited = blending.supported(self, graph)
+        if not weights_of(suited).keys() - {"trend"}:
+            raise InputError("Every signal that has a weight needs times, and this graph has none.")
+        return suited
+
     def rungs(self, timed: bool) -> dict[str, Self]:
         if not timed:
             return {"+ filter": self}
@@ -86,10 +92,7 @@ class Blend(LightGCN):
     @torch.no_grad()
     def finish(self, validation: HeldOut | None, watch: Watch) -> bool:
         watch(0)
-        settings = blending.supported(self.settings, self.graph)
-        if not weights_of(settings).keys() - {"trend"}:
-            raise InputError("Every signal that has a weight needs times, and this graph has none.")
-        spectrum_for = self.spectrum.fit().variants()
+        settings, spectrum_for = self.settings, self.spectrum.fit().variants()
         if judge := judge_for(settings, validation, self.device):
             settings = blending.chosen(
                 settings, self.graph, judge, self._maker(spectrum_for), watch

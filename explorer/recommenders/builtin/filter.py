@@ -5,6 +5,8 @@
 r_u is the user's history, in which recent items may count for more.
 """
 
+from typing import Self
+
 import torch
 from torch import Tensor
 
@@ -17,11 +19,13 @@ from explorer.recommenders.cards import read_card
 from explorer.recommenders.settings import Settings
 from explorer.recommenders.shared.choosing import Quality, climb, judge_for
 from explorer.recommenders.shared.signals import in_blocks
-from explorer.recommenders.shared.spectrum import Spectrum, SpectrumSettings, spectrum_grid
+from explorer.recommenders.shared.spectrum import SPECTRUM_GRID, Spectrum, SpectrumSettings
 
 
 class FilterSettings(SpectrumSettings, Settings):
-    pass
+    def suited_to(self, graph: Graph) -> Self:
+        choose = tuple(name for name in self.choose if name != "recent" or graph.times is not None)
+        return self.model_copy(update={"choose": choose})
 
 
 class Filter(Recommender):
@@ -55,7 +59,7 @@ class Filter(Recommender):
                 lambda at: in_blocks(scores, judge.users[at.cpu().numpy()], self.graph)
             )
 
-        chosen = climb(self.settings, spectrum_grid(self.graph), quality, watch)
+        chosen = climb(self.settings, SPECTRUM_GRID, quality, watch)
         self.spectrum, self.settings = spectrum_for(chosen), chosen
         return True
 

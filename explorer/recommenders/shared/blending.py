@@ -19,7 +19,7 @@ from explorer.recommenders.settings import Settings
 from explorer.recommenders.shared.choosing import Judge, Quality, S, climb
 from explorer.recommenders.shared.sequences import has_sequences
 from explorer.recommenders.shared.signals import Signal, in_blocks, spread_of
-from explorer.recommenders.shared.spectrum import RECENT_GRID, SpectrumSettings, spectrum_grid
+from explorer.recommenders.shared.spectrum import RECENT_GRID, SPECTRUM_GRID, SpectrumSettings
 
 # Each signal's title, and the settings that it depends on. Its weight is `NAME_weight`.
 SIGNALS = {
@@ -69,6 +69,7 @@ def supported(settings: S, graph: Graph) -> S:
     if graph.times is None or graph.times.min() == graph.times.max():
         dropped |= {"trend", "sellers"}
     unused = {each for name in dropped for each in (f"{name}_weight", *SIGNALS[name][1])}
+    unused |= {"recent"} if graph.times is None else set()
     choose = tuple(name for name in settings.choose if name not in unused)
     return settings.model_copy(
         update={f"{name}_weight": 0.0 for name in dropped} | {"choose": choose}
@@ -124,4 +125,4 @@ def chosen(
             )
         )
 
-    return climb(start, _GRID | dict(spectrum_grid(graph)), quality, watch)
+    return climb(start, _GRID | SPECTRUM_GRID, quality, watch)

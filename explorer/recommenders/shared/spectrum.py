@@ -20,7 +20,6 @@ from torch import Tensor, nn
 
 from explorer.graph.graph import Graph
 from explorer.kernels.sparse import SparseRows
-from explorer.recommenders.shared.choosing import Grid
 from explorer.recommenders.shared.signals import Signal, from_walk
 
 RECENT_GRID = (1, 2, 4, 8, 16, 32, 64, 256, 1024)
@@ -38,14 +37,14 @@ class SpectrumSettings(BaseModel):
     recent: float = Field(ge=0, description="h: an item with h newer ones counts a third; 0 is off")
 
 
-def spectrum_grid(graph: Graph) -> Grid:
-    """Where to search. Dampings come last, since each new pair takes a new decomposition."""
-    return ({} if graph.times is None else {"recent": RECENT_GRID}) | {
-        "ridge": (3, 6, 12, 25, 50, 100, 300),
-        "popularity": (-0.4, -0.3, -0.2, -0.1, 0, 0.1, 0.2),
-        "item_damping": (0, 0.125, 0.25, 0.375, 0.5),
-        "user_damping": (0, 0.25, 0.5),
-    }
+# Where to search. Dampings come last, since each new pair takes a new decomposition.
+SPECTRUM_GRID: dict[str, tuple[float, ...]] = {
+    "recent": RECENT_GRID,
+    "ridge": (3, 6, 12, 25, 50, 100, 300),
+    "popularity": (-0.4, -0.3, -0.2, -0.1, 0, 0.1, 0.2),
+    "item_damping": (0, 0.125, 0.25, 0.375, 0.5),
+    "user_damping": (0, 0.25, 0.5),
+}
 
 
 class Spectrum(nn.Module):

@@ -6,6 +6,7 @@ from typing import Any
 
 import streamlit as st
 
+from explorer.comparison.advice import advice_of
 from explorer.comparison.figures import (
     NO_LAYERS,
     depth_caption,
@@ -34,7 +35,7 @@ recommendations.
 2. LightGCN is trained with no layers (K=0, which is matrix factorisation) and at each depth. Every
    depth gets the same tuning, and several seeds.
 3. The depth that does best on validation meets K=0 on the test edges. So do three simple
-   baselines: popularity, ItemKNN and EASE.
+   baselines: popularity, ItemKNN and EASE. With times, so do recent best sellers and the blend.
 """
 
 
@@ -150,8 +151,9 @@ def export(lineup: Lineup) -> None:
     if not titles:
         nothing_yet("Runs to keep and export")
         return
-    by_id, verdict = {run_id(run.record): run for run in titles}, lineup.verdict
-    usual = (verdict.rival or verdict.best).run if verdict else next(iter(titles))
+    by_id = {run_id(run.record): run for run in titles}
+    advice = advice_of(lineup.comparison) if lineup.comparison else None
+    usual = advice.best.run if advice else next(iter(titles))
     chosen = state.choice("export", by_id, run_id(usual.record))
     with controls.row():
         controls.select(

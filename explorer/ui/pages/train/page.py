@@ -189,7 +189,8 @@ def _outcome(run: Run) -> None:
     text += f" on the {device}."
     notes = ["The time leaves out pauses and pacing."]
     if record.checks and record.steps and not record.stopped:
-        text += f" Kept step {record.steps:,}."
+        chose = f", with λ = {getattr(run.settings, 'penalty', 0):g}" * ("penalty" in record.chosen)
+        text += f" Kept step {record.steps:,}{chose}."
         notes.append("The step that is kept did best at the checks (the dots).")
     if (test := record.test) and record.rating_errors:
         text += f" **Test RMSE {test['rmse']:.3f}**, against {test['biases_rmse']:.3f} for biases"
