@@ -19,7 +19,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from explorer.errors import InputError
 from explorer.locations import bundled
-from explorer.ui import hosting, starting
+from explorer.ui import callbacks, hosting, starting
 from explorer.ui.gate import Gate
 
 EVERY_INTERFACE = ("0.0.0.0", "::")
@@ -69,6 +69,7 @@ async def _announce(_: st.App) -> AsyncIterator[None]:
     print(f"LightGCN Explorer is at {url} (Ctrl-C stops it)", file=sys.stderr, flush=True)
     if not hosting.listens_on_loopback():
         print("Other machines can reach it. Nothing is saved to disk.", file=sys.stderr)
+    callbacks.protect()
     MultiPartParser.spool_max_size = 0  # or else a guest's large upload would pass through the disk
     threading.Thread(target=_import_engine, daemon=True).start()
     if not st.get_option("server.headless"):

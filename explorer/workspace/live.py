@@ -177,6 +177,7 @@ class LiveTraining:
                 self.recording.capture(progress.model, progress.step)
                 self.recording.validate(progress.model)
                 self._resting_at, wait = progress.step, 0.2
+                job.say(f"Paused at step {progress.step:,} of {progress.total:,}", job.share)
             elif self._until < math.inf or (wait := due - time.monotonic()) <= 0:
                 break
             with job.resting():

@@ -11,6 +11,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
 from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from explorer.datasets.examples import EXAMPLES
 from explorer.formats.files import File
@@ -134,7 +135,7 @@ def uploader(label: str, key: str, on_upload: Callable[[File], object], **looks:
 
     @refusing()
     def hear() -> None:
-        if upload := st.session_state[inner]:
+        if isinstance(upload := st.session_state[inner], UploadedFile):
             turns[key] += 1
             run = get_script_run_ctx()
             if run and isinstance(run.uploaded_file_mgr, MemoryUploadedFileManager):
