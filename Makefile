@@ -1,8 +1,23 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --disable-pip-version-check -r requirements.txt -e
+COMMA := ,
+PIP := -m pip install --disable-pip-version-check --prefer-binary
 
-.PHONY: run test test-all lint bench bench-gpu
+# The tested versions, or else any allowed ones that exist for this Python and system.
+install = $(BIN)/python $(PIP) -r requirements.txt -e '$(1)' \
+	|| { echo "Trying the other versions that pyproject.toml allows."; $(BIN)/python $(PIP) -e '$(1)'; } \
+	|| { echo "If torch has no build for this Python, name another: make run PYTHON=python3.13"; exit 1; }
+
+# A PYTHON that is named, and is not the one in .venv, makes .venv anew.
+WHICH := -c 'import sys; print(sys.base_prefix, sys.version_info[:2])' 2>/dev/null
+ifeq ($(origin PYTHON),command line)
+RENEW := $(shell [ "$$($(PYTHON) $(WHICH))" = "$$($(BIN)/python $(WHICH))" ] || echo renew)
+endif
+
+# What the readers import, each at the lowest version that pyproject.toml allows.
+READERS := charset-normalizer|lazy-loader|networkx|numpy|pandas|platformdirs|pooch|psutil|pyarrow|python-calamine|rich|scipy|typer|XlsxWriter
+
+.PHONY: run test test-all test-lowest lint bench bench-gpu renew
 
 # Options for the app or for pytest go in ARGS: make run ARGS="--port 9000"
 run: .venv/has-app
@@ -15,6 +30,9 @@ test: .venv/has-dev
 # The rest start servers, browsers and workers of their own, so they go one at a time.
 test-all: test
 	$(BIN)/python -m pytest -m slow $(ARGS)
+
+test-lowest: .venv/has-lowest
+	.venv/lowest/bin/python -m pytest tests/formats tests/datasets/test_load.py -k "not real_data" $(ARGS)
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .
@@ -30,18 +48,24 @@ bench: .venv/has-bench
 bench-gpu:
 	$(PYTHON) -m benchmarks.gpu $(ARGS)
 
-$(BIN)/python:
+$(BIN)/python: $(RENEW)
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed. Name one: make run PYTHON=python3.11")'
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv --clear .venv
 
-.venv/has-app: requirements.txt pyproject.toml | $(BIN)/python
-	$(INSTALL) .
+.venv/has-app: requirements.txt pyproject.toml $(RENEW) | $(BIN)/python
+	$(call install,.)
 	touch $@
 
-.venv/has-dev: requirements.txt pyproject.toml | $(BIN)/python
-	$(INSTALL) '.[dev,cluster]'
+.venv/has-dev: requirements.txt pyproject.toml $(RENEW) | $(BIN)/python
+	$(call install,.[dev$(COMMA)cluster])
 	touch $@ .venv/has-app
 
-.venv/has-bench: requirements.txt pyproject.toml | $(BIN)/python
-	$(INSTALL) '.[bench,dev,cluster]'
+.venv/has-bench: requirements.txt pyproject.toml $(RENEW) | $(BIN)/python
+	$(call install,.[bench$(COMMA)dev$(COMMA)cluster])
 	touch $@ .venv/has-dev .venv/has-app
+
+.venv/has-lowest: pyproject.toml $(RENEW) | $(BIN)/python
+	$(BIN)/python -m venv --clear .venv/lowest
+	.venv/lowest/bin/python $(PIP) --quiet pytest hypothesis \
+		$$(sed -nE 's/^ *"($(READERS))>=([0-9.]+).*/\1==\2/p' pyproject.toml)
+	touch $@

@@ -1,4 +1,4 @@
-"""The one error that is the user's to fix, and the one warning."""
+"""The error that is the user's to fix, and the one warning."""
 
 import sys
 import traceback
@@ -8,6 +8,10 @@ from itertools import takewhile
 
 class InputError(ValueError):
     """Input that cannot be used. The message names the cause, and is shown as plain text."""
+
+
+class Stopped(InputError):
+    """Work was stopped before it had anything to keep."""
 
 
 class Note(UserWarning):

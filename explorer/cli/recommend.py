@@ -1,6 +1,10 @@
 """The `recommend` command."""
 
+import json
 import sys
+from collections import deque
+from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -14,6 +18,8 @@ from explorer.progress import progress_bar
 
 if TYPE_CHECKING:
     import pandas as pd
+
+MOST_PARTITIONS = 1000  # each is a task in every layer
 
 
 def recommend(
@@ -41,12 +47,17 @@ def recommend(
     out: Out = None,
     scheduler: Scheduler = None,
     partitions: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="With --scheduler: parts of the graph.")
+        int | None,
+        typer.Option(
+            min=1, max=MOST_PARTITIONS, metavar="N", help="With --scheduler: parts of the graph."
+        ),
     ] = None,
     device: Device = "auto",
     as_json: AsJson = False,
 ) -> None:
     """List the top items for some users, for every user, or for a new one."""
+    from explorer.formats.exports import check_table, format_of
+
     # An option takes one value, so the rest of `--history A B C` arrives as arguments.
     if more_items and not history:
         raise InputError(f'Unexpected "{more_items[0]}". Put --user or --history before ids.')
@@ -60,6 +71,11 @@ def recommend(
     chosen = filters(exclude, only, category) | ({"allow_repeats": True} if allow_repeats else {})
     if scheduler is not None and not asked:
         _on_cluster(run, top, chosen, out, scheduler, partitions, device, as_json)
+        return
+    if out:
+        check_table(format_of(out))
+    if not asked:
+        _for_everyone(run, top, chosen, out, device, as_json)
         return
     if scheduler is not None:
         print("Note: a few lists need no cluster, so they are made here.", file=sys.stderr)
@@ -87,6 +103,46 @@ def recommend(
     _deliver(table, out, as_json, one_list=len(user) == 1 if user else items is not None)
 
 
+def _for_everyone(
+    folder: Path, top: int, chosen: dict[str, Any], out: Path | None, device: str, as_json: bool
+) -> None:
+    """Each piece of the table is passed on as it is made, so that memory does not grow with it."""
+    from explorer.formats.exports import check_table, csv_text, format_of, write_pieces
+    from explorer.runs.serving import everyones_lists
+    from explorer.runs.storage import open_run
+
+    run, bases = open_run(folder, device), set[str]()
+
+    def shown(pieces: Iterator["pd.DataFrame"]) -> Iterator["pd.DataFrame"]:
+        printed = 0
+        for number, piece in enumerate(pieces):
+            bases.update(piece["basis"].unique())
+            if as_json:
+                records = json.dumps(piece.to_dict("records"))[1:-1]
+                before = ", " * bool(printed and records) if number else '{"recommendations": ['
+                print(before + records, end="")
+            elif not out:
+                print(csv_text(piece, header=not number), end="")
+            printed += len(piece)
+            yield piece
+        print("]}\n" * as_json, end="")
+
+    is_printed = (as_json or not out) and sys.stdout.isatty()  # it would run into the bar
+    with nullcontext(None) if is_printed else progress_bar() as advance:
+        rows, pieces = everyones_lists(
+            run, top, lambda done: advance("Ranking", done, 1) if advance else None, **chosen
+        )
+        if out:
+            check_table(format_of(out), rows)
+            names = run.data.user_ids, run.data.item_ids, run.data.titles
+            write_pieces(shown(pieces), out, all(each.str.isascii().all() for each in names))
+        else:
+            deque(shown(pieces), maxlen=0)
+    _note_bases(bases)
+    if out:
+        print(f"Wrote {rows:,} recommendations to {out}", file=sys.stderr)
+
+
 def _on_cluster(
     folder: Path,
     top: int,
@@ -101,8 +157,10 @@ def _on_cluster(
     import pandas as pd
 
     from explorer.cluster import executor_for
+    from explorer.formats.exports import check_table, format_of
     from explorer.formats.parquet_folder import check_folder_destination, write_partitions
     from explorer.runs.partitioned import Partitioned, require_partitionable
+    from explorer.runs.serving import require_room_for
     from explorer.runs.storage import open_run
 
     as_folder = out is not None and out.suffix.lower() not in (".csv", ".xlsx")
@@ -110,6 +168,11 @@ def _on_cluster(
         check_folder_destination(out)
     run = open_run(folder, "cpu")
     require_partitionable(run)
+    rows = run.data.n_users * min(top, run.data.n_items)
+    if out and not as_folder:
+        check_table(format_of(out), rows)
+    if as_json or not as_folder:
+        require_room_for(rows)
     with executor_for(scheduler) as executor, progress_bar() as advance:
         blocks = Partitioned(run, executor, partitions, device, advance).recommendations(
             top, **chosen
@@ -125,9 +188,13 @@ def _on_cluster(
 
 
 def _deliver(table: "pd.DataFrame", out: Path | None, as_json: bool, one_list: bool) -> None:
+    _note_bases(set(table["basis"].unique()))
+    deliver(table, "recommendations", out, as_json, one_list)
+
+
+def _note_bases(bases: set[str]) -> None:
     from explorer.runs.serving import BASES
 
-    for basis in sorted(set(table["basis"].unique()) - {"model"}):
+    for basis in sorted(bases - {"model"}):
         kind = "rows" if basis == "repeat" else "lists"
         print(f'Note: {kind} marked "{basis}" are {BASES[basis]}.', file=sys.stderr)
-    deliver(table, "recommendations", out, as_json, one_list)

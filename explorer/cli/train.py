@@ -3,6 +3,7 @@
 import json
 import sys
 import time
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -37,12 +38,16 @@ def train(
     no_refit: Annotated[
         bool, typer.Option("--no-refit", help="Keep the model that was scored.")
     ] = False,
+    score_all: Annotated[
+        bool, typer.Option("--score-all", help="Score all test users, however large the graph.")
+    ] = False,
     out: Annotated[Path | None, path_option("RUN", "Save here, not with the app's runs.")] = None,
     seed: Seed = 0,
     device: Device = "auto",
     as_json: AsJson = False,
 ) -> None:
     """Train a model, score it on held-out edges, and save the run."""
+    from explorer.formats.drafts import claiming
     from explorer.locations import runs_folder
     from explorer.runs import make
     from explorer.runs.storage import check_destination, save_run
@@ -55,31 +60,36 @@ def train(
             raise InputError(f'"{name}" is given twice: as {chosen[name]} and as {value}.')
     check_names(model, recipe, chosen)
     check_outputs(out or runs_folder())
-    if out:
-        check_destination(out)
-    began = time.perf_counter()
-    loaded = data.load()
-    test_graph = data.load_test(test, loaded)
-    seconds_reading = time.perf_counter() - began
-    with progress_bar() as advance:
-        run = make.train(
-            loaded.graph,
-            model,
-            recipe=recipe,
-            test=test_graph,
-            split=loaded.options.split,
-            refit=not no_refit,
-            device=device,
-            report=lambda progress: _show(progress, advance),
-            scoring=lambda done: advance("Scoring the test edges", done, 1),
-            **chosen,
-        )
-    run.record.source = data.words() + (["--test", str(test)] if test else [])
-    run.record.seconds["read"] = seconds_reading
-    folder = save_run(run, out or runs_folder() / run.record.id)
+    with claiming(out) if out else nullcontext():
+        earlier = check_destination(out) if out else None
+        began = time.perf_counter()
+        loaded = data.load()
+        test_graph = data.load_test(test, loaded)
+        seconds_reading = time.perf_counter() - began
+        with progress_bar() as advance:
+            run = make.train(
+                loaded.graph,
+                model,
+                recipe=recipe,
+                test=test_graph,
+                split=loaded.options.split,
+                refit=not no_refit,
+                score_all=score_all,
+                device=device,
+                report=lambda progress: _show(progress, advance),
+                scoring=lambda done: advance("Scoring the test edges", done, 1),
+                **chosen,
+            )
+        run.record.source = data.words() + (["--test", str(test)] if test else [])
+        run.record.seconds["read"] = seconds_reading
+        folder = save_run(run, out or runs_folder() / run.record.id)
+    if earlier:
+        print(f"Note: this run replaced the earlier one in {folder}.", file=sys.stderr)
     for note in run.record.notes:
         print(f"Note: {note}", file=sys.stderr)
     print(json.dumps(_facts(run, folder)) if as_json else _summary(run, folder))
+    if run.record.stopped:
+        raise typer.Exit(130)  # as a shell reports Ctrl-C
 
 
 def _show(progress: "Progress", advance: Advance) -> None:
@@ -117,7 +127,7 @@ def _summary(run: "Run", folder: Path) -> str:
     if record.test:
         lines.append(
             f"Test Recall@20 {record.test['recall@20']:.4f}, NDCG@20 {record.test['ndcg@20']:.4f}, "
-            f"over {record.test['users']:,} users."
+            f"over {record.test.get('scored_users', record.test['users']):,} users."
         )
     if record.test and "new_recall@20" in record.test:
         test, new = record.test, record.test["cold_users"]

@@ -42,7 +42,7 @@ def connect(scheduler: str) -> Iterator[DaskExecutor]:
         except TimeoutError as error:
             raise InputError(
                 f"The scheduler at {scheduler} has no workers. Start one with: "
-                f"dask worker {scheduler} --nthreads 1"
+                f"dask worker {scheduler} --nthreads 1 --memory-limit 0"
             ) from error
         _check_versions(client)
         yield DaskExecutor(client)

@@ -13,13 +13,18 @@ from uuid import uuid4
 
 from distributed import Client, Future, KilledWorker
 
-from explorer.cluster.worker import Shared, run_task
+from explorer.cluster.worker import Shared, run_task, running_threads
 from explorer.errors import InputError
 from explorer.recommenders.plugins import install_plugins, loaded_plugins
 from explorer.training.executor import Executor, Task
 
 SECONDS_WITHOUT_WORKERS = 30
 _POLL_SECONDS = 0.25
+_GONE = "All of the cluster's workers have gone, and none came back."
+_PAUSED = (
+    "All of the cluster's workers have paused, as they are near their memory limit. "
+    "Start them with --memory-limit 0 or a higher one, or use more partitions."
+)
 
 
 class DaskExecutor(Executor):
@@ -30,7 +35,7 @@ class DaskExecutor(Executor):
 
     @property
     def slots(self) -> int:
-        return sum(self.client.nthreads().values())
+        return self.client.run_on_scheduler(running_threads)
 
     def run(self, shared: Any, next_task: Callable[[], Task | None], stop: Event) -> Iterator[Any]:
         job = f"explorer-{uuid4().hex}"
@@ -69,7 +74,7 @@ class DaskExecutor(Executor):
             if slots := self.slots:
                 staffed = time.monotonic()
             elif time.monotonic() - staffed > SECONDS_WITHOUT_WORKERS:
-                raise InputError("All of the cluster's workers have gone, and none came back.")
+                raise InputError(_PAUSED if self.client.nthreads() else _GONE)
             while len(running) < max(1, slots) and (task := next_task()):
                 future = self.client.submit(run_task, job, pickle.dumps(task), pure=False)
                 future.add_done_callback(finished.put)

@@ -10,7 +10,7 @@ from pathlib import Path
 from threading import Event, Lock
 from typing import Any
 
-from distributed import Worker, WorkerPlugin, get_worker
+from distributed import Scheduler, Worker, WorkerPlugin, get_worker
 
 _LIBRARIES = ("distributed", "torch", "numpy", "scipy", "pandas", "pydantic")
 _NOT_ENGINE = ("ui", "cli")  # every other folder counts, so that a new one cannot be forgotten
@@ -46,6 +46,11 @@ def run_task(job: str, task: bytes) -> bytes:
         return b""
     value = shared.value()
     return pickle.dumps(pickle.loads(task)(value, shared.stop), pickle.HIGHEST_PROTOCOL)
+
+
+def running_threads(dask_scheduler: Scheduler) -> int:
+    """A worker near its memory limit pauses: it stays connected, but takes no task."""
+    return sum(worker.nthreads for worker in dask_scheduler.running)
 
 
 @cache

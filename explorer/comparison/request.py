@@ -22,6 +22,7 @@ from explorer.training.recipes import (
 from explorer.training.tuning import TRIALS
 
 MOST_SEEDS = 20
+MOST_TRIALS = 50
 LONGEST_LIST = 1000
 
 
@@ -103,8 +104,8 @@ class Sweep:
             raise InputError(f"Compare K=0 with at least one depth from 1 to {MOST_LAYERS}.")
         if not 1 <= self.seeds <= MOST_SEEDS:
             raise InputError(f"The number of seeds is from 1 to {MOST_SEEDS}, not {self.seeds}.")
-        if self.trials < 1:
-            raise InputError(f"The number of trials must be at least 1, not {self.trials}.")
+        if not 1 <= self.trials <= MOST_TRIALS:
+            raise InputError(f"The number of trials is from 1 to {MOST_TRIALS}, not {self.trials}.")
         if self.steps is not None and self.steps < 1:
             raise InputError(f"The number of steps must be at least 1, not {self.steps}.")
         if self.seed < 0:

@@ -105,6 +105,8 @@ def _fetch(entry: Entry, download: Download, on_progress: OnProgress | None, off
         cause = f"the server refused ({error})"
     except requests.exceptions.ChunkedEncodingError:
         cause = "the connection was cut"
+    except requests.TooManyRedirects:
+        cause = "the server's redirects never end"
     except requests.RequestException:
         cause = "the server could not be reached"
     except ValueError:

@@ -16,6 +16,7 @@ from explorer.recommenders.settings import MOST_LAYERS
 DEPTHS = (*range(MOST_LAYERS + 1), 12, 16, 24, 32, 48, 64)
 MOST_FOR_ALL_EIGENVALUES = 1500  # nodes on the smaller side
 LEADING_EIGENVALUES = 16
+_MOST_EDGES_PASSED = 100_000_000  # over all layers, so a large graph's curves end sooner
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Spectrum:
 
 
 @torch.no_grad()
-def smoothing(model: LightGCN, depths: Sequence[int] = DEPTHS) -> Smoothing | None:
+def smoothing(model: LightGCN, depths: Sequence[int] | None = None) -> Smoothing | None:
     """Propagate the model's starting vectors ever deeper. None unless two users have an edge.
 
     Users are compared with users alone: the two sides swap vectors in each layer.
@@ -42,6 +43,9 @@ def smoothing(model: LightGCN, depths: Sequence[int] = DEPTHS) -> Smoothing | No
     active = model.graph.user_degrees > 0
     if active.sum() < 2:
         return None
+    if depths is None:
+        deepest = max(MOST_LAYERS + 4, _MOST_EDGES_PASSED // model.graph.n_edges)
+        depths = [depth for depth in DEPTHS if depth <= deepest]
     curves = Smoothing(sorted(depths), [], [])
     layer, total = model.start, torch.zeros_like(model.start.users)
     for depth in range(max(depths) + 1):

@@ -2,51 +2,95 @@
 
 import io
 import os
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
+from typing import BinaryIO
 
 import pandas as pd
+import pyarrow as pa
+from pyarrow import compute
 
 from explorer.errors import InputError
+from explorer.formats.drafts import draft_in
 from explorer.formats.formulas import defuse
 
 TABLE_FORMATS = ("csv", "xlsx", "parquet")
 MOST_SHEET_ROWS = 1_048_575  # below the header
+_MARKED = "utf-8-sig"  # Excel takes a file for UTF-8 only if it opens with a byte-order mark
+
+
+def format_of(path: str | Path) -> str:
+    return Path(path).suffix.lower().lstrip(".") or "csv"
+
+
+def check_table(format: str, rows: int = 0) -> None:
+    """Refuse a table that could not be written, before the work of making it."""
+    if format not in TABLE_FORMATS:
+        raise InputError(f'Tables are written as .csv, .xlsx or .parquet, not as ".{format}".')
+    if format == "xlsx" and rows > MOST_SHEET_ROWS:
+        raise InputError(
+            f"A sheet holds {MOST_SHEET_ROWS:,} rows, and this table has {rows:,}. "
+            "Write CSV or Parquet instead."
+        )
 
 
 def table_bytes(table: pd.DataFrame, format: str = "csv") -> bytes:
     """The table's columns, without its index, as the contents of a file."""
-    if format not in TABLE_FORMATS:
-        raise InputError(f'Tables are written as .csv, .xlsx or .parquet, not as ".{format}".')
+    check_table(format, len(table))
     if format == "csv":
-        return _csv(table)
+        text = csv_text(table)
+        return text.encode("utf-8" if text.isascii() else _MARKED)
     return _workbook(table) if format == "xlsx" else table.to_parquet(index=False)
 
 
 def write_table(table: pd.DataFrame, path: str | Path) -> None:
     """Write in the format that the file's suffix names."""
-    write_file(table_bytes(table, Path(path).suffix.lower().lstrip(".") or "csv"), path)
+    write_file(table_bytes(table, format_of(path)), path)
+
+
+def write_pieces(pieces: Iterator[pd.DataFrame], path: str | Path, is_ascii: bool) -> None:
+    """Write one table that is too large to hold. `is_ascii` speaks for the text of all pieces."""
+    check_table(format := format_of(path))
+    if format == "xlsx":
+        write_table(pd.concat(pieces), path)
+        return
+    with writing(path) as file:
+        if format == "csv":
+            for number, piece in enumerate(pieces):
+                encoding = "utf-8" if number or is_ascii else _MARKED
+                file.write(csv_text(piece, header=not number).encode(encoding))
+            return
+        from pyarrow import Table, parquet
+
+        tables = (Table.from_pandas(piece, preserve_index=False) for piece in pieces)
+        with parquet.ParquetWriter(file, (first := next(tables)).schema) as writer:
+            for table in chain([first], tables):
+                writer.write_table(table)
 
 
 def write_file(contents: bytes, path: str | Path) -> None:
+    with writing(path) as file:
+        file.write(contents)
+
+
+@contextmanager
+def writing(path: str | Path) -> Iterator[BinaryIO]:
     """Write a whole file or nothing: an earlier file survives a crash or a full disk."""
     target = Path(path).resolve()
-    draft = target.with_name(f".{uuid.uuid4().hex}.part")
     try:
         if Path(path).exists() and not Path(path).is_file():  # such as /dev/stdout
-            Path(path).write_bytes(contents)
+            with Path(path).open("wb") as file:
+                yield file
             return
         target.parent.mkdir(parents=True, exist_ok=True)
-        try:
+        with draft_in(target.parent) as draft:
             with draft.open("wb") as file:
-                file.write(contents)
+                yield file
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error
 
@@ -60,24 +104,36 @@ def reaching(path: Path) -> Iterator[None]:
         raise InputError(f"Cannot reach {path}: {error.strerror}.") from error
 
 
-def _csv(table: pd.DataFrame) -> bytes:
-    safe = table.set_axis(defuse(table.columns.astype("str").to_series()), axis="columns")
-    for position, (_, column) in enumerate(table.items()):
-        if not pd.api.types.is_numeric_dtype(column):
-            safe.isetitem(position, defuse(column.astype("str")))
-    text = safe.to_csv(index=False, lineterminator="\n")
-    # Excel takes a file for UTF-8 only if it opens with a byte-order mark.
-    return text.encode("utf-8" if text.isascii() else "utf-8-sig")
+def csv_text(table: pd.DataFrame, header: bool = True) -> str:
+    """Joined by Arrow, which is much quicker than pandas over millions of rows."""
+    names = _csv_cells(table.columns.astype("str").to_series()).to_pylist()
+    columns = [_csv_cells(column) for _, column in table.items()]
+    if len(columns) == 1:  # a blank line would not be a row
+        columns[0] = compute.replace_substring_regex(columns[0], "^$", '""')
+    lines = compute.binary_join_element_wise(*columns, pa.scalar(",", pa.large_string()))
+    return "\n".join([*[",".join(names)] * header, *lines.to_pylist(), ""])
+
+
+def _csv_cells(column: pd.Series) -> pa.Array:
+    """Each distinct value is written only once."""
+    if column.dtype == object:
+        column = column.astype("str")
+    codes, values = pd.factorize(column)
+    if pd.api.types.is_float_dtype(values):
+        text = pa.array(values).cast(pa.large_string())
+        text = compute.replace_substring_regex(text, r"^(-?\d+)$", r"\1.0")
+    elif pd.api.types.is_numeric_dtype(values):
+        text = pa.array(values.astype("str"), pa.large_string())
+    else:
+        safe = defuse(values.to_series().astype("str"))
+        quoted = '"' + safe.str.replace('"', '""') + '"'
+        text = pa.array(safe.mask(safe.str.contains('[",\r\n]'), quoted), pa.large_string())
+    return text.take(pa.array(codes, mask=codes < 0)).fill_null("")
 
 
 def _workbook(table: pd.DataFrame) -> bytes:
     import xlsxwriter
 
-    if len(table) > MOST_SHEET_ROWS:
-        raise InputError(
-            f"A sheet holds {MOST_SHEET_ROWS:,} rows, and this table has {len(table):,}. "
-            "Write CSV or Parquet instead."
-        )
     contents = io.BytesIO()
     with xlsxwriter.Workbook(contents, {"in_memory": True, "nan_inf_to_errors": True}) as workbook:
         sheet = workbook.add_worksheet()

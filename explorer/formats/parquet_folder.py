@@ -1,13 +1,12 @@
 """A table written as a folder of Parquet files, which appears whole or not at all."""
 
-import shutil
 from collections.abc import Iterable
 from pathlib import Path
-from uuid import uuid4
 
 import pandas as pd
 
 from explorer.errors import InputError
+from explorer.formats.drafts import draft_in
 from explorer.formats.exports import reaching, table_bytes, write_file
 
 COMPLETE = "_SUCCESS"  # as Spark and Hadoop mark a finished folder
@@ -27,24 +26,22 @@ def check_folder_destination(folder: Path) -> None:
 
 def write_partitions(partitions: Iterable[tuple[int, pd.DataFrame]], folder: str | Path) -> int:
     """Write numbered tables as they arrive, and return how many rows there were."""
-    folder, tag, rows = Path(folder).resolve(), uuid4().hex[:8], 0
+    folder, rows = Path(folder).resolve(), 0
     check_folder_destination(folder)
-    draft, earlier = (folder.with_name(f".{folder.name}.{tag}.{end}") for end in ("partial", "old"))
-    try:
-        draft.mkdir(parents=True)
-        for number, table in partitions:
-            write_file(table_bytes(table, "parquet"), draft / f"part-{number:05}.parquet")
-            rows += len(table)
-        write_file(b"", draft / COMPLETE)
-        check_folder_destination(folder)
-        if folder.exists():
-            folder.rename(earlier)
-        draft.rename(folder)
-    except OSError as error:
-        raise InputError(f"Cannot write {folder}: {error.strerror}.") from error
-    finally:
-        if earlier.exists() and not folder.exists():
-            earlier.rename(folder)
-        for leftover in (draft, earlier):
-            shutil.rmtree(leftover, ignore_errors=True)
+    with draft_in(folder.parent) as draft, draft_in(folder.parent) as earlier:
+        try:
+            draft.mkdir(parents=True)
+            for number, table in partitions:
+                write_file(table_bytes(table, "parquet"), draft / f"part-{number:05}.parquet")
+                rows += len(table)
+            write_file(b"", draft / COMPLETE)
+            check_folder_destination(folder)
+            if folder.exists():
+                folder.rename(earlier)
+            draft.rename(folder)
+        except OSError as error:
+            raise InputError(f"Cannot write {folder}: {error.strerror}.") from error
+        finally:
+            if earlier.exists() and not folder.exists():
+                earlier.rename(folder)
     return rows

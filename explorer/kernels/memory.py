@@ -1,10 +1,13 @@
 """Keeping freed memory at hand while tensors of the same sizes come and go."""
 
 import ctypes
+import gc
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Lock
+
+import pyarrow
 
 # mallopt's parameters, each with its value during the work and after it.
 _TRIM_THRESHOLD, _TOP_PAD, _MMAP_THRESHOLD, _MMAP_MAX = -1, -2, -3, -4
@@ -30,6 +33,14 @@ def reusing_memory() -> Iterator[None]:
         yield
     finally:
         _count_holder(-1)
+
+
+def return_memory() -> None:
+    """Hand back to the system what has been let go of. Allocators keep it otherwise."""
+    gc.collect()
+    pyarrow.default_memory_pool().release_unused()
+    if _glibc is not None:
+        _glibc.malloc_trim(0)
 
 
 def _count_holder(change: int) -> None:

@@ -1,7 +1,9 @@
 """The contract that every model keeps."""
 
+import time
 from collections.abc import Hashable
 from functools import cached_property
+from threading import Event
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,7 +11,7 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
-from explorer.errors import InputError
+from explorer.errors import InputError, Stopped
 from explorer.graph.graph import Graph
 from explorer.graph.held_out import HeldOut
 from explorer.graph.ids import Indices
@@ -20,6 +22,8 @@ from explorer.recommenders.abilities import NEEDS_TIMES, SAME_FOR_ALL, Ability, 
 from explorer.recommenders.cards import Card
 from explorer.recommenders.settings import GradientSettings, Settings
 from explorer.recommenders.shared.batches import Batch, Batches
+
+SECONDS_BEFORE_STOPPING = 1
 
 
 class Recommender(nn.Module):
@@ -34,6 +38,7 @@ class Recommender(nn.Module):
     settings_class: ClassVar[type[Settings]] = Settings
     tunes: ClassVar[tuple[str, ...]] = ()  # a comparison searches the first that is above 0
     abilities: ClassVar[tuple[Ability, ...]] = ()  # beside those that it inherits: see `can`
+    _stopping: tuple[Event, float] | None = None
 
     def __init__(self, graph: Graph, settings: Settings, device: torch.device) -> None:
         super().__init__()
@@ -69,7 +74,23 @@ class Recommender(nn.Module):
         return 100 * graph.n_edges
 
     def prepare(self) -> None:
-        """Work done once before any step. For a model in closed form, this is the whole fit."""
+        """Work done once before any step. For a model in closed form, this is the whole fit.
+
+        If it takes long, it should call `self.may_stop()` now and then.
+        """
+
+    def prepare_unless(self, stop: Event | None) -> None:
+        """Half of a closed form is of no use, so stopping raises. A quick one is let finish."""
+        self._stopping = stop and (stop, time.monotonic() + SECONDS_BEFORE_STOPPING)
+        try:
+            self.prepare()
+        finally:
+            self._stopping = None
+
+    def may_stop(self) -> None:
+        """Raises, if the training that called `prepare` has been stopped."""
+        if self._stopping and self._stopping[0].is_set() and time.monotonic() >= self._stopping[1]:
+            raise Stopped(f"{self.card.title} was stopped before it was fitted.")
 
     def finish(self, validation: HeldOut | None, watch: Watch) -> bool:
         """Work done once after the last step. Returns whether it changed the model's scores.

@@ -1,7 +1,6 @@
 """Plug-ins: Python files that register models. Only a file that the user names is ever run."""
 
 import hashlib
-import shlex
 import sys
 import traceback
 from dataclasses import dataclass, field
@@ -11,6 +10,7 @@ from types import ModuleType
 
 from explorer.errors import InputError, note
 from explorer.recommenders.registry import MODELS
+from explorer.shell import command_line
 
 _loaded: dict[str, "Plugin"] = {}  # by module
 _installing = Lock()
@@ -86,7 +86,7 @@ def require_model(model: str, file: str | None, digest: str | None, run: Path) -
     if model not in MODELS:
         how = (
             f"It came from the plug-in {file}. If you trust that file, add "
-            f"--plugin {shlex.quote(file)}"
+            f"--plugin {command_line([file])}"
             if file
             else "Register its class first, or add --plugin with a file that does."
         )

@@ -8,6 +8,7 @@ from explorer.graph.graph import Graph
 from explorer.graph.weights import Weighting
 
 MOST_LAYERS = 8
+MOST_STEPS = 10_000_000
 
 
 class Settings(BaseModel):
@@ -36,7 +37,7 @@ class StepSettings(Settings):
 
     dimensions: int = Field(ge=1, le=4096, description="The length of each vector")
     start_scale: float = Field(gt=0, description="The spread of the starting vectors' entries")
-    steps: int = Field(ge=0, description="Optimiser steps")
+    steps: int = Field(ge=0, le=MOST_STEPS, description="Optimiser steps")
     learning_rate: float = Field(gt=0, description="Adam's step size")
     schedule: Literal["constant", "cosine"] = Field(description="How the step size decays")
     beta1: float = Field(ge=0, lt=1, description="Adam's decay of the mean gradient")

@@ -2,7 +2,6 @@
 
 import io
 import json
-import shlex
 import zipfile
 
 import numpy as np
@@ -13,6 +12,7 @@ from explorer.formats.formulas import defuse
 from explorer.recommenders.plugins import plugin_of
 from explorer.recommenders.registry import card
 from explorer.runs.run import Run
+from explorer.shell import command_line
 from explorer.training.recipes import default_recipe, settings_for
 
 UNNAMED_DATA = "graph.csv"
@@ -27,7 +27,10 @@ def embedding_table(run: Run) -> pd.DataFrame:
 def projector_zip(run: Run) -> bytes:
     """A zip of `vectors.tsv` and `metadata.tsv`, the pair that Embedding Projector loads."""
     labels, vectors = _labelled_vectors(run)
-    # The Projector splits at tabs and line ends, knows no quoting, and labels by the first column.
+    # The Projector splits at tabs and line ends, knows no quoting, and labels by the first column
+    # that is not all numbers.
+    is_number = pd.to_numeric(labels["title"], errors="coerce").notna()
+    labels["title"] = labels["title"].mask(is_number, labels["kind"] + " " + labels["title"])
     names = ["title", "kind", "id", "category"]
     columns = [defuse(labels[name].str.replace(r"\s+", " ", regex=True)) for name in names]
     rows = [names, *zip(*columns, strict=True)]
@@ -62,7 +65,7 @@ def reproducing_command(run: Run) -> str:
             words += ["--set", f"{name}={text}"]
     if run.split and not record.refitted:
         words.append("--no-refit")
-    return shlex.join(words)
+    return command_line(words)
 
 
 def _labelled_vectors(run: Run) -> tuple[pd.DataFrame, np.ndarray]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from explorer.errors import InputError
+from explorer.formats.drafts import clear_leftovers
 from explorer.formats.exports import reaching
 from explorer.locations import runs_folder
 from explorer.recommenders.registry import MODELS, card
@@ -25,7 +26,8 @@ class Library:
 def read_library() -> Library:
     """List the kept runs, without reading their weights."""
     runs, problems = {}, {}
-    # A name that starts with a dot is a save in progress, or what a crash left of one.
+    clear_leftovers(runs_folder())
+    # A name that starts with a dot is a save in progress.
     for folder in sorted(runs_folder().glob("[!.]*/")):
         try:
             with reaching(folder):
@@ -73,6 +75,7 @@ def _delete(folder: Path, files: Iterable[str]) -> None:
             (folder / Path(name).name).unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"The run in {folder} could not be deleted: {error.strerror}.") from error
+    clear_leftovers(folder)
     with suppress(OSError):
         folder.rmdir()
 

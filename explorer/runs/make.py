@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from explorer.errors import InputError
+from explorer.errors import InputError, Stopped, note
 from explorer.graph.graph import Graph
 from explorer.graph.split import HeldOut, Split, SplitKind, hold_out, split_graph, why_not_split
 from explorer.kernels.ranking import Watch
@@ -15,7 +15,7 @@ from explorer.recommenders.registry import DEFAULT_MODEL
 from explorer.runs.run import Record, Run
 from explorer.runs.settle import Settled, settle
 from explorer.training.loop import Fit, Report, fit
-from explorer.training.metrics import evaluate_unless_stopped
+from explorer.training.metrics import evaluate_unless_stopped, users_to_score
 from explorer.training.rating_errors import bias_errors, rating_errors
 from explorer.training.recipes import default_recipe, settings_for
 
@@ -28,6 +28,7 @@ def train(
     test: Graph | None = None,
     split: SplitKind | Split = "auto",
     refit: bool = True,
+    score_all: bool = False,
     device: str | torch.device = "auto",
     stop: Event | None = None,
     report: Report | None = None,
@@ -45,6 +46,7 @@ def train(
         split: How edges are held out: "auto", "date", "time", "random", a day such as "2011-11-09",
             or a split that is already made. With `test`, it cuts only validation edges.
         refit: Whether to fit the model again on all edges, once it is scored.
+        score_all: Score every test user, even on a graph so large that a sample is usual.
         device: "auto", "cpu" or "cuda".
         stop: Set it to end the training early, with the weights as they are.
         report: Called after each step.
@@ -85,11 +87,17 @@ def train(
     run.record.seconds["train"] += seconds_choosing
     if test is not None:
         run.record.split_digest = f"{graph.digest}-{test.digest}"
-    if held_out:
-        _score(run, held_out, stop, scoring)
-    else:
-        run.record.notes.append(f"No metric is shown. {why_not_split(graph)}")
-    return refitted(run, stop=stop, report=report) if refit and not fitted.stopped else run
+    try:
+        if held_out:
+            _score(run, held_out, None if score_all else users_to_score(held_out), stop, scoring)
+        else:
+            run.record.notes.append(f"No metric is shown. {why_not_split(graph)}")
+        return refitted(run, stop=stop, report=report) if refit and not fitted.stopped else run
+    except KeyboardInterrupt:  # the training itself is done, and may have taken hours
+        undone = "scored" if held_out and run.record.test is None else "refitted"
+        note(f"Interrupted. The trained model is kept, but was not {undone}.")
+        run.record.stopped = True
+        return run
 
 
 def run_of(fitted: Fit, data: Graph, split: Split | None, recipe: str | None = None) -> Run:
@@ -116,15 +124,18 @@ def refitted(run: Run, *, stop: Event | None = None, report: Report | None = Non
     """The run with its model fitted again on all its data. Stopping leaves the run as it was."""
     if run.model.graph.n_edges == run.data.n_edges:
         return run
-    fitted = fit(
-        run.data,
-        run.settings,
-        halt_at=run.record.steps,
-        device=run.model.device,
-        stop=stop,
-        report=report,
-        phase="refit",
-    )
+    try:
+        fitted = fit(
+            run.data,
+            run.settings,
+            halt_at=run.record.steps,
+            device=run.model.device,
+            stop=stop,
+            report=report,
+            phase="refit",
+        )
+    except Stopped:
+        return run
     if fitted.stopped:
         return run
     record = Record(**run.record.model_dump(exclude={"id", "created", "refitted"}), refitted=True)
@@ -144,9 +155,11 @@ def _held_out_from_file(graph: Graph, test: Graph) -> HeldOut:
     return held_out
 
 
-def _score(run: Run, held_out: HeldOut, stop: Event | None, watch: Watch | None) -> None:
+def _score(
+    run: Run, held_out: HeldOut, most_users: int | None, stop: Event | None, watch: Watch | None
+) -> None:
     began, record = time.perf_counter(), run.record
-    scores = evaluate_unless_stopped(run.model, held_out, stop, watch)
+    scores = evaluate_unless_stopped(run.model, held_out, stop, watch, most_users=most_users)
     if scores is None:
         record.notes.append("No metric is shown. It was stopped before the test edges were scored.")
         return
@@ -155,6 +168,12 @@ def _score(run: Run, held_out: HeldOut, stop: Event | None, watch: Watch | None)
         baseline = bias_errors(run.model.graph, held_out)
         record.test |= errors | {f"biases_{name}": value for name, value in baseline.items()}
     record.seconds["evaluate"] = time.perf_counter() - began
+    if sample := record.test.get("scored_users"):
+        record.notes.append(
+            f"A fixed sample of {sample:,} of the {len(held_out.users):,} test users was scored: "
+            f"Recall@20 is within {record.test['recall@20_margin']:.4f} of all users', with 95% "
+            "confidence. Coverage and Gini are the sample's. To score all, use train --score-all."
+        )
     if held_out.cold_users:
         record.notes.append(
             f"Test users without a training edge: {held_out.cold_users:,}. They were scored on "

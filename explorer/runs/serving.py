@@ -1,6 +1,6 @@
 """Recommendations from a run, by id."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ from torch import Tensor
 from explorer.errors import InputError, note
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices, find, some_of
+from explorer.graph.limits import require_memory
 from explorer.kernels.ranking import (
     NO_ITEM,
     Ranking,
@@ -33,6 +34,8 @@ BASES = {
     "repeat": "items that the user has, scored by how often and how lately they took them",
 }
 _UNKNOWN = -1
+_ROWS_AT_ONCE = 1_000_000
+_BYTES_PER_ROW = 200
 
 
 def recommend(
@@ -77,8 +80,36 @@ def recommend(
         users, ids = np.arange(graph.n_users), graph.user_ids
     if len(basket):
         offered = offered[~np.isin(offered, basket)]
+    require_room_for(len(users) * min(top, len(offered)))
     ranking, bases = _rank(run, users, top, offered, basket, watch)
     return _table(run, users, ids, ranking, bases, offered, allow_repeats)
+
+
+def everyones_lists(
+    run: Run, top: int, watch: Watch, *, allow_repeats: bool = False, **filters: Ids
+) -> tuple[int, Iterator[pd.DataFrame]]:
+    """How many rows `recommend` would give for all users, and those rows, a piece at a time."""
+    check_top(top)
+    graph, offered = run.data, offered_items(run.data, **filters)
+    top = min(top, len(offered))
+    own = 0 if allow_repeats else graph.matrix[:, offered].sum(1).astype(int)
+    rows = np.minimum(top, np.full(graph.n_users, len(offered)) - own).sum()
+
+    def piece(users: Indices) -> pd.DataFrame:
+        def of_all(done: float) -> None:
+            watch((users[0] + done * len(users)) / graph.n_users)
+
+        ranking, bases = _rank(run, users, top, offered, np.empty(0, int), of_all)
+        return _table(run, users, graph.user_ids[users], ranking, bases, offered, allow_repeats)
+
+    count = min(graph.n_users, graph.n_users * top // _ROWS_AT_ONCE + 1)
+    return int(rows), map(piece, np.array_split(np.arange(graph.n_users), count))
+
+
+def require_room_for(rows: int) -> None:
+    advice = "Ask for shorter lists, or use the recommend command, which writes them in pieces."
+    if rows > _ROWS_AT_ONCE:
+        require_memory(_BYTES_PER_ROW * rows, f"A table of {rows:,} recommendations", advice)
 
 
 def check_top(top: int) -> None:

@@ -9,19 +9,21 @@ A save is staged in a hidden folder, and takes effect with one rename.
 
 import hashlib
 import json
-import shutil
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from threading import Lock
 from typing import Any, Literal
 from uuid import uuid4
 
 import torch
 from pydantic import BaseModel, ConfigDict, model_validator
-from safetensors.torch import load_file, save
+from safetensors.torch import load, save
 from torch import Tensor
 
 from explorer.errors import InputError
+from explorer.formats.drafts import claiming, draft_in, is_draft
 from explorer.formats.exports import reaching, write_file
 from explorer.graph.graph import Graph
 from explorer.graph.plain import graph_from_plain, graph_to_plain
@@ -34,8 +36,9 @@ from explorer.training.recipes import checked
 
 FORMAT = 2
 MANIFEST = "run.json"
-_STAGE = ".{}.partial"
+_OWN_FILE = re.compile(r"nodes-[0-9a-f]{8}\.json|tensors-[0-9a-f]{8}\.safetensors")
 _MODEL = "model."
+_saving = Lock()
 
 Packed = tuple[dict[str, Any], dict[str, Tensor]]  # what JSON can hold, and what safetensors can
 
@@ -82,24 +85,23 @@ def save_run(run: Run, folder: str | Path) -> Path:
         folder: Where to put it.
     """
     folder = Path(folder).resolve()
-    earlier = check_destination(folder)
-    tag = uuid4().hex[:8]
+    check_destination(folder)
     # A folder that exists may be a mounted volume, or the only place that can be written to.
-    stage = (folder if folder.exists() else folder.parent) / _STAGE.format(tag)
-    try:
-        stage.mkdir(parents=True)
-        names = _write(run, stage, tag)
-        if folder.exists():
-            for name in (*names, MANIFEST):
-                (stage / name).replace(folder / name)
-        else:
-            stage.rename(folder)
-    except OSError as error:
-        raise InputError(f"The run could not be saved to {folder}: {error}") from error
-    finally:
-        shutil.rmtree(stage, ignore_errors=True)
-    for name in earlier.files if earlier else ():
-        (folder / Path(name).name).unlink(missing_ok=True)
+    place = folder if folder.exists() else folder.parent
+    with _saving, claiming(folder), draft_in(place) as stage:
+        try:
+            stage.mkdir(parents=True)
+            names = _write(run, stage, uuid4().hex[:8])
+            if folder.exists():
+                for name in (*names, MANIFEST):
+                    (stage / name).replace(folder / name)
+            else:
+                stage.rename(folder)
+        except OSError as error:
+            raise InputError(f"The run could not be saved to {folder}: {error}") from error
+        for path in folder.iterdir():  # the earlier run's files, and those of a killed save
+            if _OWN_FILE.fullmatch(path.name) and path.name not in names:
+                path.unlink(missing_ok=True)
     return folder
 
 
@@ -108,9 +110,7 @@ def check_destination(folder: Path) -> Manifest | None:
     with reaching(folder):
         if (folder / MANIFEST).is_file():
             return read_manifest(folder)
-        is_free = not folder.exists() or (
-            folder.is_dir() and all(path.match(_STAGE.format("*")) for path in folder.iterdir())
-        )
+        is_free = not folder.exists() or (folder.is_dir() and all(map(is_draft, folder.iterdir())))
     if not is_free:
         raise InputError(f"{folder} exists and is not a run. Choose a new or an empty folder.")
     return None
@@ -150,7 +150,8 @@ def open_run(folder: str | Path, device: str | torch.device = "auto") -> Run:
         for name, digest in manifest.files.items():
             if _sha256(folder / Path(name).name) != digest:
                 raise ValueError(f"{name} has changed since it was saved")
-        tensors = load_file(manifest.file(folder, "tensors"))
+        # Not mapped: copying over a mapped file kills the process, and Windows cannot delete one.
+        tensors = load(manifest.file(folder, "tensors").read_bytes())
         data = unpack_graph(json.loads(manifest.file(folder, "nodes").read_bytes()), tensors)
         return unpack_run(dict(manifest), tensors, data, device, folder)
 

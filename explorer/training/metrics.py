@@ -20,6 +20,8 @@ from explorer.recommenders.builtin.popularity import most_popular
 
 TOP = 20
 VALIDATION_USERS = 2000
+MOST_SCORES = 5 * 10**9  # test users × items; past it, ranking would outlast the training
+SAMPLED_TEST_USERS = 10_000
 SECONDS_AFTER_STOP = 5
 _HEAD_SHARE = 0.2
 
@@ -87,9 +89,21 @@ class Evaluation:
             "coverage": coverage(exposure),
             "gini": gini(exposure),
             **self._returning_and_new(),
+            **self._sampled(),
             "users": len(held_out.users),
             "cold_users": held_out.cold_users,
             "cold_items": held_out.cold_items,
+        }
+
+    def _sampled(self) -> dict[str, float]:
+        """Where only some users were scored: how many, and the 95% margin that this leaves."""
+        count, everyone = len(self.users), len(self.held_out.users)
+        if not 1 < count < everyone:
+            return {}
+        spread = 1.96 * np.sqrt((1 - count / everyone) / count)
+        return {"scored_users": count} | {
+            f"{name}@{self.n}_margin": float(spread * scores.std(ddof=1))
+            for name, scores in (("recall", self.recalls), ("ndcg", self.ndcgs))
         }
 
     def _returning_and_new(self) -> dict[str, float]:
@@ -136,6 +150,7 @@ def evaluate_unless_stopped(
     stop: Event | None,
     watch: Watch | None = None,
     n: int = TOP,
+    most_users: int | None = None,
 ) -> Evaluation | None:
     """After `stop`, ranking has a few seconds to finish. If it cannot, there is no result."""
     began = time.monotonic()
@@ -147,8 +162,14 @@ def evaluate_unless_stopped(
             watch(done)
 
     with suppress(TimeoutError), explaining_out_of_memory():
-        return evaluate(model, held_out, n, watch=check)
+        return evaluate(model, held_out, n, most_users, check)
     return None
+
+
+def users_to_score(held_out: HeldOut) -> int | None:
+    """The size of the sample that stands for all test users, or None where all are scored."""
+    is_large = len(held_out.users) * held_out.known.n_items > MOST_SCORES
+    return SAMPLED_TEST_USERS if is_large else None
 
 
 def evaluate_popularity(

@@ -12,6 +12,7 @@ from explorer.comparison.request import Sweep
 from explorer.comparison.results import Comparison, Row
 from explorer.comparison.sweep import compare
 from explorer.errors import InputError
+from explorer.kernels.memory import return_memory
 from explorer.locations import workspace_file
 from explorer.runs import library
 from explorer.runs.make import refitted
@@ -257,3 +258,4 @@ class Visitors:
         while True:
             time.sleep(_SWEEP_SECONDS)
             self.sweep()
+            return_memory()  # each time, as a closed tab lets go of its guest only minutes later

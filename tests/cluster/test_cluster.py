@@ -194,3 +194,18 @@ def test_a_plugin_reaches_workers_that_lack_its_file(executor, graph, squashed):
     )
     assert spread.recalls.tolist() == alone.recalls.tolist()
     assert spread.run.record.plugin == str(squashed)
+
+
+def test_paused_workers_are_reported_and_not_waited_for(executor, monkeypatch):
+    def set_status(name, dask_worker):
+        dask_worker.status = type(dask_worker.status)[name]
+
+    monkeypatch.setattr("explorer.cluster.dask_executor.SECONDS_WITHOUT_WORKERS", 0.5)
+    executor.client.run(set_status, "paused")
+    try:
+        while executor.slots:  # the scheduler hears of it a moment later
+            Event().wait(0.02)
+        with pytest.raises(InputError, match=r"paused.*--memory-limit"):
+            list(executor.run(None, lambda: max, Event()))
+    finally:
+        executor.client.run(set_status, "running")

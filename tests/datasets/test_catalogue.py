@@ -18,7 +18,13 @@ FILES = {"/train.txt": b"0 1 2 3\n1 2\n2 0 1\n", "/test.txt": b"0 0\n1 3 1\n"}
 class Publisher(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.asked.append(self.path)
-        body, fault = FILES[self.path], self.server.fault
+        fault = self.server.fault
+        if fault == "circling" or (fault == "moved" and self.path in FILES):
+            self.send_response(302)
+            self.send_header("Location", self.path if fault == "circling" else f"/new{self.path}")
+            self.end_headers()
+            return
+        body = FILES[self.path.removeprefix("/new")]
         self.send_response(404 if fault == "gone" else 200)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
@@ -61,7 +67,8 @@ def test_a_set_is_fetched_once_with_progress_and_credit(publisher):
 
 
 @pytest.mark.parametrize(
-    ("fault", "cause"), [("cut", "was cut"), ("altered", "wrong checksum"), ("gone", "404")]
+    ("fault", "cause"),
+    [("cut", "was cut"), ("altered", "wrong checksum"), ("gone", "404"), ("circling", "redirect")],
 )
 def test_a_failed_download_keeps_nothing_and_can_be_repeated(publisher, tmp_path, fault, cause):
     publisher.fault = fault
@@ -70,6 +77,12 @@ def test_a_failed_download_keeps_nothing_and_can_be_repeated(publisher, tmp_path
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
     publisher.fault = None
     assert load("tiny").graph.n_edges == 6
+
+
+def test_a_redirect_is_followed(publisher):
+    publisher.fault = "moved"
+    assert load("tiny").graph.n_edges == 6
+    assert "/new/train.txt" in publisher.asked
 
 
 def test_without_a_network_files_supplied_by_hand_are_used(publisher, monkeypatch):

@@ -82,3 +82,21 @@ def test_the_real_limits_hold_under_a_cap_on_memory_and_time(tmp_path):
     said = subprocess.check_output([sys.executable, "-c", CAPPED, *paths], text=True).splitlines()
     causes = ["more than 4 GB", "more than 50,000,000 rows", "GB of memory", "stray cells"]
     assert all(cause in line for cause, line in zip(causes, said, strict=True)), said
+
+
+def test_very_wide_and_very_deep_files_are_refused():
+    wide = ",".join(f"c{n}" for n in range(20_000)) + "\n" + ("1," * 19_999 + "1\n") * 5
+    with pytest.raises(InputError, match="20,000 columns, and the limit is 16,384"):
+        load(wide)
+    nested = '<node id="a" yfiles.foldertype="group"><graph>' * 5000 + "</graph></node>" * 5000
+    graphml = f'<graphml xmlns="http://graphml.graphdrawing.org/xmlns"><graph>{nested}</graph>'
+    for text in (graphml + "</graphml>\n", "[" * 5000 + "]" * 5000 + "\n"):
+        with pytest.raises(InputError, match="nested more than 100 levels"):
+            load(text)
+
+
+def test_entries_in_json_count_as_rows(monkeypatch):
+    monkeypatch.setattr(limits, "MOST_ROWS", 10)
+    for text in (str(list(range(20))), f'{{"a": {list(range(20))}}}', str([[1, 2]] * 20)):
+        with pytest.raises(InputError, match="more than 10 rows"):
+            load(text + "\n")

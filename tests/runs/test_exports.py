@@ -41,7 +41,7 @@ def test_the_projector_pair_has_a_line_for_each_node(run):
         vectors = np.loadtxt(archive.open("vectors.tsv"), delimiter="\t")
     assert header == ["title", "kind", "id", "category"]
     assert [row[2] for row in rows] == [*run.data.user_ids, *run.data.item_ids]
-    assert {"Two columns and lines", "'=1+1"} < {row[0] for row in rows}
+    assert {"Two columns and lines", "'=1+1", "user 7"} < {row[0] for row in rows}
     assert np.allclose(vectors, torch.cat(run.model.embeddings()).cpu(), atol=1e-5)
 
 

@@ -181,7 +181,8 @@ def _one_kind(reading: Reading) -> Doubt | None:
     as_user = graph.user_ids.get_indexer(graph.item_ids)
     if (as_user >= 0).sum() < max(3, least * max(graph.n_users, graph.n_items)):
         return None
-    if graph.item_ids.str.isdecimal().all():
+    are_numbers = graph.item_ids.str.fullmatch("[0-9]{1,18}").all()
+    if are_numbers and int(graph.item_ids[-1]) <= 3 * graph.n_items:
         if graph.n_edges < 6 or least > 0.5:
             return None
         users, others = graph.users.astype(np.int64), as_user[graph.items].astype(np.int64)
@@ -194,7 +195,7 @@ def _one_kind(reading: Reading) -> Doubt | None:
             return None
         mutual = np.isin(others * graph.n_users + users, users * graph.n_users + others)
         same = graph.n_users == graph.n_items == (as_user >= 0).sum() > 4
-        if not same and mutual.sum() <= graph.n_edges / 2:
+        if not same and mutual.sum() <= max(5, graph.n_edges / 2):
             return None
     question = (
         f"In {reading.table.name}, the users and the items are the same ids, as in a list of "

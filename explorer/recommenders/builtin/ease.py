@@ -4,6 +4,7 @@ P = (RᵀR + λI)⁻¹        B_ji = −P_ji / P_ii,  B_ii = 0        ŷ_u = r_u
 """
 
 import math
+from collections.abc import Callable
 
 import torch
 from pydantic import Field
@@ -66,12 +67,16 @@ class EASE(Recommender):
         for first in range(0, len(gram), _ROWS_AT_ONCE):
             rows = slice(first, first + _ROWS_AT_ONCE)
             gram[rows] = dense_on(self.device, by_item[rows] @ matrix)
+            self.may_stop()
         gram.diagonal().add_(self.settings.penalty)
         try:
-            inverse = torch.cholesky_inverse(torch.linalg.cholesky(gram))
+            if self.device.type == "cpu":
+                _invert(gram, self.may_stop)
+            else:  # a card is done in seconds
+                gram.copy_(torch.cholesky_inverse(torch.linalg.cholesky(gram)))
         except torch.linalg.LinAlgError as error:
             raise InputError("EASE cannot invert RᵀR + λI here. Raise the penalty.") from error
-        torch.div(inverse, -inverse.diagonal(), out=self.weights).diagonal().zero_()
+        gram.div_(-gram.diagonal()).diagonal().zero_()
 
     def parameter_count(self) -> int:
         return self.weights.numel() - len(self.weights)
@@ -85,3 +90,22 @@ class EASE(Recommender):
 
     def history_shares(self, user: int, item: int) -> Tensor:
         return self.weights[self.graph.history(user).tolist(), item]
+
+
+def _invert(matrix: Tensor, may_stop: Callable[[], None]) -> None:
+    """Invert a positive definite matrix in place, in blocks, between which it can be stopped."""
+    size = len(matrix)
+    blocks = [(a, min(a + _ROWS_AT_ONCE, size)) for a in range(0, size, _ROWS_AT_ONCE)]
+    for a, b in blocks:  # the lower triangle becomes L, with L Lᵀ = matrix
+        column = matrix[a:, a:b] - matrix[a:, :a] @ matrix[a:b, :a].T
+        matrix[a:b, a:b] = corner = torch.linalg.cholesky(column[: b - a])
+        matrix[b:, a:b] = torch.linalg.solve_triangular(corner, column[b - a :].T, upper=False).T
+        may_stop()
+    # From the last block back: P L is upper triangular, so P's columns follow from later ones.
+    for a, b in reversed(blocks):
+        corner = matrix[a:b, a:b].clone()
+        below = torch.linalg.solve_triangular(corner, matrix[b:, a:b], upper=False, left=False)
+        matrix[b:, a:b] = column = -(matrix[b:, b:] @ below)
+        matrix[a:b, b:] = column.T
+        matrix[a:b, a:b] = torch.cholesky_inverse(corner) - column.T @ below
+        may_stop()

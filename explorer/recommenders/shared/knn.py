@@ -47,7 +47,9 @@ class KNN(Recommender):
         return super().memory_needed(graph, settings) + 32 * count * min(settings.neighbours, count)
 
     def prepare(self) -> None:
-        neighbours, similarities = nearest_rows(self.rows(self.graph), self.neighbours.shape[1])
+        neighbours, similarities = nearest_rows(
+            self.rows(self.graph), self.neighbours.shape[1], self.may_stop
+        )
         self.neighbours.copy_(torch.from_numpy(neighbours))
         self.similarities.copy_(torch.from_numpy(similarities))
 
@@ -68,7 +70,9 @@ class KNN(Recommender):
         return torch.as_tensor(values, dtype=torch.float32, device=self.device)
 
 
-def nearest_rows(matrix: sparse.csr_array, count: int) -> tuple[np.ndarray, np.ndarray]:
+def nearest_rows(
+    matrix: sparse.csr_array, count: int, may_stop: Callable[[], None] = lambda: None
+) -> tuple[np.ndarray, np.ndarray]:
     """Each row's most similar other rows, and their cosines, padded with cosines of 0."""
     unit = unit_length(matrix)
     columns = unit.T.tocsr()
@@ -87,7 +91,11 @@ def nearest_rows(matrix: sparse.csr_array, count: int) -> tuple[np.ndarray, np.n
 
     blocks = np.split(np.arange(len(work)), np.flatnonzero(np.diff(work)) + 1)
     with ThreadPoolExecutor(min(torch.get_num_threads(), _MOST_THREADS)) as threads:
-        list(threads.map(search, blocks))  # scipy's product lets other threads run
+        try:
+            for _ in threads.map(search, blocks):  # scipy's product lets other threads run
+                may_stop()
+        finally:
+            threads.shutdown(cancel_futures=True)
     return neighbours, cosines
 
 
