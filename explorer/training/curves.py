@@ -58,10 +58,11 @@ def curves_figure(recording: Recording, cursor: int | None = None) -> dict[str, 
         layout["annotations"].append(_note(text, x=0, xanchor="left", y=top, xshift=-36, yshift=3))
         if place and baseline:
             level = getattr(baseline, list(measures)[place - 1])
-            name, room = ("biases", 0.97) if of_ratings else ("popularity", 1.3)
+            name = "biases" if of_ratings else "popularity"
             if of_ratings:  # errors differ by a few percent, and never near zero
-                layout[f"yaxis{suffix}"]["rangemode"] = "normal"
-            traces.append({"x": [0], "y": [room * level], "yaxis": axis, "mode": "none"})
+                low, high = min([level, *lines[0]["y"]]), max([level, *lines[0]["y"][-1:]])
+                layout[f"yaxis{suffix}"]["range"] = [0.98 * low, 1.08 * high]
+            traces.append({"x": [0], "y": [1.3 * level], "yaxis": axis, "mode": "none"})
             layout["shapes"].append(_rule(axis, level))
             label = _note(
                 f"{name} {level:.3f}", x=1, xanchor="right", y=level, yref=axis, xshift=-8

@@ -300,7 +300,7 @@ def _attention(subject: Subject) -> str:
 
 
 def _prediction(subject: Subject) -> str:
-    (rating,) = subject.model.predict([subject.user], [subject.item])
+    rating = internals.score(subject.model, subject.user, subject.item)
     return f"Predicted rating of {subject.name(subject.target)}: {rating:.2f}"
 
 

@@ -30,7 +30,8 @@ MAP_MEANING = (
 CURVES_MEANING = (
     "The loss is what training lowers. Some edges are hidden from training, for validation: "
     "Recall@20 is the share of them in their user's top 20, and NDCG@20 also rewards a high rank. "
-    "Popularity offers everyone the same best-known items."
+    "Popularity offers everyone the same best-known items. Where ratings are predicted, RMSE and "
+    "MAE are their errors, and biases add the user's and the item's averages to the overall one."
 )
 
 
@@ -40,7 +41,8 @@ def show_frame(
     user = current().user
     assert user is not None, "a graph that trains has users"
     listing = frame.snapshot.listing(user, TOP_N, recording.validation)
-    left, middle, right = st.columns([2.6, 1.1, 0.9], gap="small")
+    widths = [1, 1.4, 2.2] if card(plan.model).no_map else [2.6, 1.1, 0.9]
+    left, middle, right = st.columns(widths, gap="small")
     with left:
         _map(plan, recording, frame, run, listing, hurried)
     with middle:
