@@ -1,6 +1,6 @@
 """What a recipe leaves open is settled on validation edges, before the training that is kept."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from threading import Event
 
 import torch
@@ -46,6 +46,7 @@ def settle(
     if (users := len(judged_users(cut.validation))) < FEWEST_USERS:
         note = f"The defaults were kept, as {users} validation users are too few to choose by."
         return Settled(changed(settings, choose=()), notes=[note] * bool(own))
+    report = report and _showing(cut, report)
     link_trials = LinkTrials(cut, choose_device(device), stop, report)
     try:
         links = link_trials.choose(on_cut)
@@ -78,13 +79,18 @@ def settle(
             device=device,
             stop=stop,
             report=report,
-            phase="trial",
+            phase="rehearsal",
         )
         if trial.stopped:
             return Settled(changed(settings, choose=()), stopped=trial)
         values = {name: getattr(trial.model.settings, name) for name in own}
         found.settings = changed(found.settings, choose=(), **values)
     return found
+
+
+def _showing(cut: Split, report: Report) -> Report:
+    """A trial is scored only at its end, but whoever watches it may score it on the way."""
+    return lambda progress: report(replace(progress, validation=cut.validation))
 
 
 def _can_try(settings: Settings) -> bool:

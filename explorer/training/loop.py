@@ -52,7 +52,7 @@ class Check(NamedTuple):
 class Progress:
     """Reported before the first step and after each one. Training waits while it is read."""
 
-    phase: str  # "trial", "train", "finish" or "refit"
+    phase: str  # "trial", "rehearsal" (a whole fit, to choose by), "train", "finish" or "refit"
     step: int
     total: int
     model: Recommender
@@ -62,7 +62,7 @@ class Progress:
 
     @property
     def doing(self) -> str:
-        if self.phase == "trial" and not self.validation:
+        if self.phase == "trial":
             if tried := [name for name in self.model.settings.choose if name.endswith("_weight")]:
                 values = (f"{n[:-7]}s {getattr(self.model.settings, n):g}" for n in tried)
                 return f"Weighing links: trying {', '.join(values)}"
@@ -75,7 +75,7 @@ class Progress:
                 if self.validation and self.model.settings.choose
                 else "Finishing"
             )
-        return {"trial": "Training to validate", "refit": "Refitting on all edges"}.get(
+        return {"rehearsal": "Training to validate", "refit": "Refitting on all edges"}.get(
             self.phase, "Training"
         )
 

@@ -109,7 +109,8 @@ class LiveTraining:
         self.aside = None
         if self._step == 0 and run.record.steps:  # stopped in a trial
             self.recording = self._trial
-        if self._finished:
+        if self._finished:  # its scores changed after its last step
+            self.recording.curve += run.record.checks[len(self.recording.checks) :]
             self.recording.frames = [f for f in self.recording.frames if f.step != run.record.steps]
         self.recording.finish(run.model, run.record.steps)
         run.record.seconds["train"] = self.seconds
@@ -153,7 +154,7 @@ class LiveTraining:
         """Trials run flat out. They are shown only if they are long enough to be waited for."""
         self.aside, self.flat_out = progress.doing, True
         self._finished = progress.phase == "finish" and self.recording is self._own
-        if progress.phase == "trial":
+        if progress.phase != "finish":
             step, total = progress.step, progress.total
             if step == 0:
                 self._trial, self._trial_began = Replay(after=self._trial), self.seconds
@@ -165,6 +166,7 @@ class LiveTraining:
             if shown and self._until == math.inf and self._watched and self._frames.is_due():
                 with self._frames:
                     self._trial.capture(progress.model, progress.step)
+                    self._trial.validate(progress.model)
                 self.recording, self._watched = self._trial, False
         self.seconds += time.monotonic() - self._step_began
         self._step_began = time.monotonic()
