@@ -133,7 +133,7 @@ def fit(
         require_memory(kind.memory_needed(graph, settings), "Training this model", WHAT_TO_LOWER)
     with explaining_out_of_memory(), reusing_memory():
         result = Fit(kind(graph, settings, device).eval())
-        result.model.prepare()
+        result.model.prepare_unless(stop)
         _descend(result, validation, halt_at, stop or Event(), report, phase)
         if finish and not result.stopped:
             _finish(result, validation, stop or Event(), report)
