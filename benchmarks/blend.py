@@ -1,6 +1,6 @@
 """The blend against its parts and the baselines, on four data sets, and what choosing λ costs.
 
-    python -m benchmarks.blend [retail tweets movies lastfm]
+    python -m benchmarks.blend [retail tweets movies lastfm] [MODEL ...]
 
 Each model chooses on a validation cut of the training edges, and scores the test edges once.
 It needs $EXPLORER_TEST_DATA.
@@ -56,8 +56,9 @@ def cells(title: str, names: list[str]) -> Iterator[str]:
 
 
 def main() -> None:
-    names = sys.argv[1:] or list(SPLITS)
-    print_table(["Test Recall@20", *names], ([title, *cells(title, names)] for title in ROWS))
+    names = [name for name in SPLITS if name in sys.argv] or list(SPLITS)
+    titles = [title for title, (model, _) in ROWS.items() if model in sys.argv] or list(ROWS)
+    print_table(["Test Recall@20", *names], ([title, *cells(title, names)] for title in titles))
 
 
 if __name__ == "__main__":
