@@ -18,7 +18,7 @@ NEW_LISTENER = "Nina"  # has friends, and has heard nothing
 NEW_EPISODE = "Night Sky 13"  # has a series, and nobody has heard it
 LISTENERS, CIRCLE, EPISODES_EACH = 600, 10, 12
 _FIRST_DAY, _DAYS = np.datetime64("2025-01-06", "us").astype(np.int64), 360
-_OWN_SERIES, _OTHER_SERIES = 0.16, 0.002  # the chance of hearing one of its episodes
+_OWN_SERIES, _OTHER_SERIES = 0.11, 0.002  # the chance of hearing one of its episodes
 
 
 def podcasts() -> Graph:
@@ -29,12 +29,10 @@ def podcasts() -> Graph:
     listeners = rng.permutation(list(names))[:LISTENERS]
     circles = np.arange(LISTENERS) // CIRCLE
 
-    # A circle shares two series of one topic. Each member drops some, and adds one of their own.
-    by_topic = np.arange(len(series)).reshape(len(set(topics.values())), -1)
-    shared = rng.permuted(by_topic[np.arange(circles[-1] + 1) % len(by_topic)], axis=1)[:, :2]
-    shared[0] = series.get_indexer([NEW_EPISODE.rpartition(" ")[0], "Deep Time"])
+    # A circle shares three series. Each member drops some, and adds one of their own.
+    shared = rng.random((circles[-1] + 1, len(series))).argsort(axis=1)[:, :3]
     keeps = np.zeros((LISTENERS, len(series)), bool)
-    np.put_along_axis(keeps, shared[circles], rng.random((LISTENERS, 2)) < 0.9, axis=1)
+    np.put_along_axis(keeps, shared[circles], rng.random((LISTENERS, 3)) < 0.9, axis=1)
     keeps[np.arange(LISTENERS), rng.integers(len(series), size=LISTENERS)] = True
 
     of_series, number = np.divmod(np.arange(len(series) * EPISODES_EACH), EPISODES_EACH)
@@ -49,14 +47,15 @@ def podcasts() -> Graph:
     times = _FIRST_DAY + (days * 1440).astype(np.int64) * (DAY // 1440)
     graph = Graph.from_pairs(listeners[users], titles[items], Events(times, dated=True))
 
-    followers = np.arange(LISTENERS).repeat(2)
+    followers = np.arange(LISTENERS).repeat(3)
     followed = circles[followers] * CIRCLE + rng.integers(CIRCLE, size=len(followers))
     followed = np.where(rng.random(len(followed)) < 0.85, followed, rng.permutation(followed))
-    heard = np.bincount(users, np.where(of_series[items] == shared[0, 0], 1, -1))
+    latest = series.get_loc(NEW_EPISODE.rpartition(" ")[0])
+    heard = np.bincount(users, np.where(of_series[items] == latest, 1, -1))
     fans = np.argsort(-heard, kind="stable")[:2]
     friends = [*zip(listeners[followers], listeners[followed], strict=True)]
     friends += [(NEW_LISTENER, fan) for fan in listeners[fans]]
-    tags = pd.Series([*series[of_series], series[shared[0, 0]]], [*titles, NEW_EPISODE])
+    tags = pd.Series([*series[of_series], series[latest]], [*titles, NEW_EPISODE])
     graph = graph.with_links(friends, tags.items(), tag_kind="series")
     return graph.with_item_table(tags.map(topics).to_frame("category"))
 

@@ -1,4 +1,4 @@
-"""A small graph as text that a link can carry: its name, its nodes' names and its edges."""
+"""A small graph as text that a link can carry: its name, its nodes' names, edges and links."""
 
 import base64
 import zlib
@@ -23,6 +23,8 @@ class _Carried(BaseModel):
     items: Names
     titles: Names = []
     histories: list[list[Annotated[int, Field(ge=0)]]]
+    friends: list[tuple[int, int]] = []
+    tags: dict[str, list[int]] = Field(default={}, max_length=MOST_NODES)
 
 
 def packed(name: str, graph: Graph) -> str:
@@ -35,6 +37,11 @@ def packed(name: str, graph: Graph) -> str:
         items=items,
         titles=[] if titles == items else titles,
         histories=[graph.history(user).tolist() for user in range(graph.n_users)],
+        friends=graph.links.friends.tolist(),
+        tags={
+            tag: graph.links.tagged[graph.links.tagged[:, 1] == number, 0].tolist()
+            for number, tag in enumerate(graph.links.tag_ids)
+        },
     )
     text = carried.model_dump_json(exclude_defaults=True)
     return base64.urlsafe_b64encode(zlib.compress(text.encode(), 9)).decode().rstrip("=")
@@ -52,6 +59,10 @@ def unpacked(text: str) -> tuple[str, Graph]:
             [carried.items[item] for _, items in histories for item in items],
             also_users=carried.users,
             also_items=carried.items,
+        )
+        graph = graph.with_links(
+            [(carried.users[one], carried.users[other]) for one, other in carried.friends],
+            [(carried.items[item], tag) for tag, items in carried.tags.items() for item in items],
         )
         if carried.titles:
             graph = graph.with_item_table(pd.DataFrame({"title": carried.titles}, carried.items))

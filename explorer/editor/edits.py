@@ -1,4 +1,4 @@
-"""Building a graph by hand. Nodes are named by their keys, such as `user:Ana`."""
+"""Building a graph by hand. Nodes are named by their keys, such as `user:Ana` or `tag:Jazz`."""
 
 import csv
 import re
@@ -12,7 +12,7 @@ import pandas as pd
 from explorer.errors import InputError
 from explorer.graph.events import Events
 from explorer.graph.graph import Graph
-from explorer.graph.nodes import find_node, node_count, node_name
+from explorer.graph.nodes import find_node, first_tag, node_name
 
 MOST_NODES = 200
 LONGEST_NAME = 80
@@ -21,14 +21,14 @@ UNDO_DEPTH = 100
 # Where another history starts on the same line: after a wide gap, or any gap in `a:x,y b:y`.
 _WIDE_GAP = re.compile(r"(?<![,:\s])(?:\s{2,}|\t)(?=[^\s,:]+:)")
 _TIGHT_HISTORIES = re.compile(r"[^\s,:]+:\S*(\s+[^\s,:]+:\S*)+")
+_FRIENDS = re.compile(r'("(?:[^"]|"")*"\s*|[^:"~]*)~((?:"[^"]*"|[^:"])*)')
 State = TypeVar("State")
 
 
 def why_not_editable(graph: Graph) -> str | None:
-    if node_count(graph) > MOST_NODES:
+    if (count := first_tag(graph) + graph.links.n_tags) > MOST_NODES:
         return (
-            f"Graphs of up to {MOST_NODES} nodes can be edited by hand, "
-            f"and this one has {node_count(graph):,}."
+            f"Graphs of up to {MOST_NODES} nodes can be edited by hand, and this one has {count:,}."
         )
     return None
 
@@ -48,8 +48,9 @@ def rename_node(graph: Graph, key: str, name: str) -> Graph:
     if name.strip() == old:
         return graph
     new, draft = _free_name(graph, kind, name), _Draft.of(graph)
-    draft.names[kind] = [new if each == old else each for each in draft.names[kind]]
-    draft.pairs[kind] = draft.pairs[kind].replace(old, new)
+    if kind != "tag":
+        draft.names[kind] = [new if each == old else each for each in draft.names[kind]]
+        draft.pairs[kind] = draft.pairs[kind].replace(old, new)
     if kind == "user":
         draft.friends = draft.friends.replace(old, new)
     else:
@@ -63,44 +64,80 @@ def rename_node(graph: Graph, key: str, name: str) -> Graph:
 
 def delete_node(graph: Graph, key: str) -> Graph:
     (kind, name), draft = _parts(graph, key), _Draft.of(graph)
+    if kind == "tag":
+        return replace(draft, tags=draft.tags[draft.tags[kind] != name]).build()
     draft.names[kind].remove(name)
     draft.pairs = draft.pairs[draft.pairs[kind] != name]
     return draft.build()
 
 
 def toggle_edge(graph: Graph, key: str, other_key: str) -> Graph:
-    """Join a user and an item, or part them if they are joined."""
-    ends = dict([_parts(graph, key), _parts(graph, other_key)])
-    if len(ends) == 1:
-        (kind,), both = ends, f"{_name(graph, key)} and {_name(graph, other_key)}"
-        raise InputError(f"{both} are both {kind}s. {_why_apart(kind)}")
-    either = pd.concat([graph.pairs(), pd.DataFrame([ends])])
-    return _Draft.of(graph).with_pairs(either.drop_duplicates(keep=False)).build()
+    """Join a user and an item, two users, or an item and a tag; or part them if they are joined."""
+    (kind, name), (other_kind, other) = sorted([_parts(graph, key), _parts(graph, other_key)])
+    draft = _Draft.of(graph)
+
+    def toggled(pairs: pd.DataFrame, *pair: str) -> pd.DataFrame:
+        either = pd.concat([pairs, pd.DataFrame([pair], columns=pairs.columns)])
+        return either.drop_duplicates(keep=False)
+
+    match kind, other_kind:
+        case "item", "user":
+            return draft.with_pairs(toggled(graph.pairs(), other, name)).build()
+        case "user", "user":
+            pair = sorted([name, other], key=graph.user_index)
+            return replace(draft, friends=toggled(draft.friends, *pair)).build()
+        case "item", "tag":
+            return replace(draft, tags=toggled(draft.tags, name, other)).build()
+        case "item", "item":
+            raise InputError(
+                f"{_name(graph, key)} and {_name(graph, other_key)} are both items. Items are "
+                "linked only through the users or the tags that they share."
+            )
+    raise InputError("A tag can be joined only to an item.")
+
+
+def add_tag(graph: Graph, key: str, name: str) -> Graph:
+    """Give an item a tag, which may be new."""
+    (kind, item), draft = _parts(graph, key), _Draft.of(graph)
+    if kind != "item":
+        raise InputError("A tag can be joined only to an item.")
+    tagged = pd.DataFrame({"item": [item], "tag": [_checked(name)]})
+    return replace(draft, tags=pd.concat([draft.tags, tagged])).build()
 
 
 def to_lines(graph: Graph) -> str:
-    """One `user: item, item` line per user. A line with no user lists the items without one."""
+    """One `user: item, item` line per user. A line with no user lists the items without one.
+
+    Links follow, as `user ~ friend, friend` and `#tag: item, item`.
+    """
     lines = [
         f"{_joined([name])}: {_joined(graph.item_ids[graph.history(user)])}".rstrip()
         for user, name in enumerate(graph.user_ids)
     ]
     alone = graph.item_ids[graph.item_degrees == 0]
-    return "\n".join(lines + ([f": {_joined(alone)}"] if len(alone) else []))
+    lines += [f": {_joined(alone)}"] if len(alone) else []
+    for user, friends in graph.friend_pairs().groupby("user", sort=False)["friend"]:
+        lines.append(f"{_joined([str(user)])} ~ {_joined(friends)}")
+    for tag, items in graph.tag_pairs().groupby("tag")["item"]:
+        lines.append(f"#{_joined([str(tag)])}: {_joined(items)}")
+    return "\n".join(lines)
 
 
 def from_lines(text: str, like: Graph | None = None) -> Graph:
     """Read what `to_lines` writes. What `like` also has keeps its titles, features and times."""
     if len(text) > LONGEST_TEXT:
         raise InputError(f"Type at most {LONGEST_TEXT:,} characters. The Data page reads files.")
+    lines = {number: line.strip() for number, line in enumerate(text.splitlines(), start=1)}
+    friends, tags = _take_links(lines)
     histories = [
         _read_history(part.strip(), number)
-        for number, line in enumerate(text.splitlines(), start=1)
-        for part in _histories_on(line.strip())
+        for number, line in lines.items()
+        for part in _histories_on(line)
         if part.strip()
     ]
     names = {
-        "user": [user for user, _ in histories if user],
-        "item": [item for _, items in histories for item in items],
+        "user": [user for user, _ in histories if user] + [*friends.to_numpy().flat],
+        "item": [item for _, items in histories for item in items] + [*tags["item"]],
     }
     before = _Draft.of(like or Graph.from_histories({}))
     # Numbers are often ids on both sides, but a user's name among the items is a slip.
@@ -109,11 +146,12 @@ def from_lines(text: str, like: Graph | None = None) -> Graph:
     )
     if slips := sorted(name for name in shared if not name.isdecimal()):
         raise InputError(
-            f"{slips[0]} is a user, and so cannot be an item too. {_why_apart('user')}"
+            f"{slips[0]} is a user, and so cannot be an item too. For a friendship, write a line "
+            "such as Ana ~ Ben."
         )
     rows = [(user, item) for user, items in histories for item in items if user]
     pairs = pd.DataFrame(rows, columns=["user", "item"], dtype="str")
-    return replace(before, names=names).with_pairs(pairs).build()
+    return replace(before, names=names, friends=friends, tags=tags).with_pairs(pairs).build()
 
 
 @dataclass(frozen=True)
@@ -179,37 +217,55 @@ class _Draft:
         return graph if self.table is None else graph.with_item_table(self.table)
 
 
-def _why_apart(kind: str) -> str:
-    other = "item" if kind == "user" else "user"
-    return (
-        f"An edge records that a user chose an item, so {kind}s are linked only through the "
-        f"{other}s that they share."
-    )
-
-
 def _parts(graph: Graph, key: str) -> tuple[str, str]:
     kind, _, name = key.partition(":")
-    if find_node(graph, key) is None:
+    if _find(graph, key) is None:
         raise InputError(f'There is no {kind} "{name}" in this graph.')
     return kind, name
 
 
 def _name(graph: Graph, key: str) -> str:
-    return node_name(graph, find_node(graph, key) or 0)
+    return node_name(graph, _find(graph, key) or 0)
+
+
+def _find(graph: Graph, key: str) -> int | None:
+    return find_node(graph.linked(0, 1), key)  # in which tags are nodes
+
+
+def _checked(name: str) -> str:
+    if not (0 < len(name := name.strip()) <= LONGEST_NAME and name.isprintable()):
+        raise InputError(f"A name needs between 1 and {LONGEST_NAME} printable characters.")
+    return name
 
 
 def _free_name(graph: Graph, kind: str, name: str) -> str:
-    name = name.strip()
-    if not (0 < len(name) <= LONGEST_NAME and name.isprintable()):
-        raise InputError(f"A name needs between 1 and {LONGEST_NAME} printable characters.")
-    if find_node(graph, f"{kind}:{name}") is not None:
+    name = _checked(name)
+    if _find(graph, f"{kind}:{name}") is not None:
         raise InputError(f'The {kind} "{name}" is already in this graph.')
     return name
 
 
 def _joined(names: Iterable[str]) -> str:
     return ", ".join(
-        '"' + name.replace('"', '""') + '"' if re.search('[,:"]', name) else name for name in names
+        '"' + name.replace('"', '""') + '"' if re.search('[,:"]|^#|~', name) else name
+        for name in names
+    )
+
+
+def _take_links(lines: dict[int, str]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Take the lines of friendships and of tags out of `lines`, and return their pairs."""
+    friends, tags = [], []
+    for number, line in list(lines.items()):
+        if line.startswith("#"):
+            tag, items = _read_history(lines.pop(number)[1:], number)
+            tags += [(item, _checked(tag)) for item in items]
+        elif match := _FRIENDS.fullmatch(line):
+            user, others = _read_history(":".join(match.groups()), number)
+            friends += [(_checked(user), other) for other in others]
+            del lines[number]
+    return (
+        pd.DataFrame(friends, columns=["user", "friend"], dtype="str"),
+        pd.DataFrame(tags, columns=["item", "tag"], dtype="str"),
     )
 
 

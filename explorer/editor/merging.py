@@ -12,7 +12,7 @@ def merged(base: str, text: str, graph: Graph) -> Graph:
     if base == to_lines(graph):
         return from_lines(text, graph)
     versions = [_parts(each) for each in (from_lines(base, graph), from_lines(text, graph), graph)]
-    users, items, pairs = (
+    users, items, pairs, friends, tags = (
         now - (before - typed) | (typed - before)
         for before, typed, now in zip(*versions, strict=True)
     )
@@ -22,7 +22,7 @@ def merged(base: str, text: str, graph: Graph) -> Graph:
     both = Graph.from_pairs(
         [user for user, _ in pairs], [item for _, item in pairs], also_users=users, also_items=items
     )
-    return from_lines(to_lines(both), graph)
+    return from_lines(to_lines(both.with_links(friends, tags, grow=False)), graph)
 
 
 def renamed_node(before: Graph, after: Graph) -> tuple[str, str] | None:
@@ -32,6 +32,9 @@ def renamed_node(before: Graph, after: Graph) -> tuple[str, str] | None:
         after.n_items,
         after.n_edges,
     ):
+        return None
+    before, after = before.linked(0, 1), after.linked(0, 1)  # in which tags are nodes
+    if node_count(before) != node_count(after):
         return None
     old, new = ({node_key(g, node) for node in range(node_count(g))} for g in (before, after))
     return (*(old - new), *(new - old)) if len(old - new) == 1 else None  # type: ignore[return-value]
@@ -59,6 +62,7 @@ def _found(graph: Graph, name: str) -> int | None:
         return None
 
 
-def _parts(graph: Graph) -> tuple[set, set, set]:
+def _parts(graph: Graph) -> tuple[set, ...]:
     pairs = zip(graph.user_ids[graph.users], graph.item_ids[graph.items], strict=True)
-    return set(graph.user_ids), set(graph.item_ids), set(pairs)
+    links = (set(map(tuple, each.to_numpy())) for each in (graph.friend_pairs(), graph.tag_pairs()))
+    return set(graph.user_ids), set(graph.item_ids), set(pairs), *links

@@ -25,6 +25,14 @@ class Origin:
     source: File | str  # a file, or the name of a catalogue set
     items: File | None = None
     options: DataOptions = field(default_factory=DataOptions)
+    user_links: File | None = None
+    item_links: File | None = None
+
+    @property
+    def companions(self) -> dict[str, File]:
+        """The files that go with the source, by the names of their fields and options."""
+        files = {name: getattr(self, name) for name in ("items", "user_links", "item_links")}
+        return {name: file for name, file in files.items() if file}
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ from explorer.errors import InputError
 from explorer.formats.detect.columns import choose_columns
 from explorer.formats.detect.forms import read_item_table, read_table
 from explorer.formats.detect.values import read_numbers
-from explorer.formats.options import RULES
+from explorer.formats.options import RULES, flag
 from explorer.formats.table import Table
 from explorer.graph.split import split_graph
 from explorer.workspace.dataset import Dataset, Origin
@@ -58,14 +58,16 @@ def changed(origin: Origin, **choices: Any) -> Origin:
     """The same source under other choices."""
     if choices.keys() & {"format", "separator", "header", "sheet"}:  # these make other columns
         columns = [name for name in origin.options.changed() if name.endswith("_column")]
-        choices = dict.fromkeys([*columns, "min_rating", "fill_down", *RULES]) | choices
+        choices = (
+            dict.fromkeys([*columns, "tags_from", "min_rating", "fill_down", *RULES]) | choices
+        )
     return replace(origin, options=replace(origin.options, **choices))
 
 
 def with_items(origin: Origin, items: File | None) -> Origin:
     """The same source with another item table. Only the choices about that table are dropped."""
     about_items = [name for name in origin.options.changed() if name.startswith("items_")]
-    about_items += ["title_column", "category_column"] if origin.items or items else []
+    about_items += ["title_column", "category_column", "tags_from"] if origin.items or items else []
     return changed(replace(origin, items=items), **dict.fromkeys(about_items))
 
 
@@ -143,7 +145,9 @@ class Reader:
                 ratings = read_numbers(table.rows[roles["rating"]], options.decimal)
                 draft = replace(draft, ratings=rating_histogram(ratings))
             job.say(f"Building the graph from {len(table.rows):,} rows", 0.5)
-            loaded = load(table, items, options)
+            loaded = load(
+                table, items, options, user_links=origin.user_links, item_links=origin.item_links
+            )
             if options.split != "auto":
                 split_graph(loaded.graph, options.split)  # refused now, not when training starts
             if entry:
@@ -169,13 +173,13 @@ def _likely_rules(table: Table) -> tuple[str, ...]:
 def _dataset(origin: Origin, loaded: Loaded) -> Dataset:
     source, options = origin.source, origin.options
     name = source.name if isinstance(source, File) else source
-    items = ["--items", origin.items.name] if origin.items else []
+    files = [word for key, file in origin.companions.items() for word in (flag(key), file.name)]
     return Dataset(
         name_of(origin),
         loaded.graph,
         "upload" if isinstance(source, File) else "catalogue",
         options.split,
         loaded.test,
-        words=() if name == PASTED else (name, *items, *options.words()),
+        words=() if name == PASTED else (name, *files, *options.words()),
         origin=origin,
     )

@@ -179,8 +179,8 @@ def test_building_on_the_canvas_and_loading_the_download_back(app, tmp_path):
     dragged, other = middle(node(app, "user:u2")), middle(node(app, "item:i4"))
     assert dragged[1] > y + 60
 
-    click_on_canvas(app, "user:u1", "user:u3")
-    expect(app.part("refusal")).to_contain_text("u1 and u3 are both users")
+    click_on_canvas(app, "item:i1", "item:i3")
+    expect(app.part("refusal")).to_contain_text("i1 and i3 are both items")
     app.settle()
     click_on_canvas(app, "user:u1", "item:i3", "user:u3", "item:i1", "user:u1", "item:i1")
     app.settle()

@@ -43,7 +43,7 @@ def test_edits_keep_times_and_the_item_table():
 @pytest.mark.parametrize(
     ("edit", "reason"),
     [
-        (lambda: edits.toggle_edge(CHAIN, "user:u1", "user:u2"), "u1 and u2 are both users"),
+        (lambda: edits.add_tag(CHAIN, "user:u1", "new"), "only to an item"),
         (lambda: edits.toggle_edge(CHAIN, "item:i1", "item:i2"), "i1 and i2 are both items"),
         (lambda: edits.toggle_edge(CHAIN, "user:u1", "item:gone"), 'no item "gone"'),
         (lambda: edits.add_node(CHAIN, "user", "u1"), "already in this graph"),

@@ -3,7 +3,16 @@ import pandas as pd
 import pytest
 
 from explorer.datasets.examples import example
-from explorer.editor.edits import delete_node, rename_node, toggle_edge
+from explorer.editor import carried
+from explorer.editor.edits import (
+    add_tag,
+    delete_node,
+    from_lines,
+    rename_node,
+    to_lines,
+    toggle_edge,
+)
+from explorer.editor.merging import merged
 from explorer.graph.events import Events
 from explorer.graph.graph import Graph
 from explorer.graph.plain import graph_from_plain, graph_to_plain
@@ -84,3 +93,29 @@ def test_edits_carry_the_links(linked):
     smaller = delete_node(delete_node(linked, "user:Abe"), "item:Pho")
     assert rows(smaller.friend_pairs()) == [["Ana", "Ben"]]
     assert list(smaller.links.tag_ids) == ["curry"]
+
+
+def test_links_are_made_and_unmade_by_hand(linked):
+    graph = toggle_edge(toggle_edge(linked, "user:Ben", "user:Ana"), "user:Ben", "user:Abe")
+    assert rows(graph.friend_pairs()) == [["Abe", "Ana"], ["Abe", "Ben"]]
+    graph = toggle_edge(add_tag(linked, "item:Pho", "hot"), "tag:hot", "item:Dal")
+    graph = rename_node(delete_node(graph, "tag:curry"), "tag:soup", "broth")
+    assert rows(graph.tag_pairs()) == [["Dal", "hot"], ["Pho", "broth"], ["Pho", "hot"]]
+
+
+def test_lines_and_links_in_an_address_hold_friends_and_tags(linked):
+    odd = linked.with_links([("#1", "a~b"), ("a~b", "c: d")], [("Pho", "x, y"), ("Dal", "#z")])
+    for graph in (linked, odd):
+        assert from_lines(to_lines(graph), graph).digest == graph.digest
+        assert carried.unpacked(carried.packed("g", graph))[1].links.to_bytes() == (
+            graph.links.to_bytes()
+        )
+    typed = from_lines("Ana: Dal\nAna ~ Ben, Cleo\n#curry: Dal, Balti")
+    assert (typed.n_users, typed.n_items, typed.n_edges) == (3, 2, 1)
+    assert str(typed.links) == "2 friendships, 1 tags with 2 links"
+
+
+def test_typed_links_join_those_made_meanwhile(linked):
+    base, now = to_lines(linked), add_tag(linked, "item:Pho", "hot")
+    both = merged(base, base + "\nAbe ~ Ben", now)
+    assert (len(both.links.friends), both.links.n_tags) == (3, 3)

@@ -13,6 +13,7 @@ import { unpack } from "./packed.js";
 const COLOURS = {
   user: "--st-blue-color",
   item: "--st-orange-color",
+  tag: "--tag",
   accent: "--st-violet-color",
   good: "--st-green-color",
   bad: "--st-red-color",

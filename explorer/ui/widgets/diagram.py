@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from explorer.graph.graph import Graph
-from explorer.graph.nodes import degree, is_user, node_key, node_name
+from explorer.graph.nodes import degree, link_count, node_key, node_kind, node_name
 from explorer.ui.widgets.components import Event, mount
 
 
@@ -22,9 +22,17 @@ def diagram(
 
 def describe(graph: Graph, node: int) -> dict[str, Any]:
     """A node as every view expects it."""
-    return {
+    kind, links = node_kind(graph, node), graph.links
+    about = {
         "key": node_key(graph, node),
         "name": node_name(graph, node),
-        "kind": "user" if is_user(graph, node) else "item",
+        "kind": kind,
         "degree": degree(graph, node),
+    }
+    if not links.carry_messages:
+        return about
+    return about | {
+        "links": about["degree"] if kind == "tag" else link_count(graph, node),
+        "linkWeight": links.friend_weight if kind == "user" else links.tag_weight,
+        "linkNoun": {"user": "friend", "item": links.tag_kind, "tag": "item"}[kind],
     }

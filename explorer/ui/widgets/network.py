@@ -1,7 +1,7 @@
-"""The draggable network. Nodes are numbered as in `graph.nodes`: users, then items."""
+"""The draggable network. Nodes are numbered as in `graph.nodes`: users, items, then tags."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
 import streamlit as st
@@ -10,7 +10,7 @@ from explorer.explanation.hops import FIRST_NEW_ITEMS, Reach, reach
 from explorer.explanation.neighbourhood import edges_between, neighbourhood
 from explorer.explanation.positions import Places, layout
 from explorer.graph.graph import Graph
-from explorer.graph.nodes import is_user, node_count, node_key
+from explorer.graph.nodes import adjacency, node_count, node_key, node_kind
 from explorer.ui.state import current
 from explorer.ui.widgets.components import library_url
 from explorer.ui.widgets.diagram import Event, describe, diagram
@@ -20,7 +20,9 @@ MOST_DRAWN_EDGES = 600
 PER_HOP = 8
 WIDEST_EDGE = 5
 
-Colour = Literal["user", "item", "accent", "good", "bad", "muted", "ink"]
+SHAPES = {"user": "dot", "item": "square", "tag": "diamond"}
+
+Colour = Literal["user", "item", "tag", "accent", "good", "bad", "muted", "ink"]
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ def nodes_around(
     graph: Graph, centre: int, wanted: Sequence[int] = (), walks: Reach | None = None
 ) -> list[int]:
     """All of a small graph, or else the strongest paths from `centre`, first to `wanted`."""
-    if node_count(graph) <= MOST_DRAWN_NODES and graph.n_edges <= MOST_DRAWN_EDGES:
+    if node_count(graph) <= MOST_DRAWN_NODES and adjacency(graph).nnz <= 2 * MOST_DRAWN_EDGES:
         return list(range(node_count(graph)))
     return neighbourhood(walks or reach(graph, centre, FIRST_NEW_ITEMS), wanted, PER_HOP).nodes
 
@@ -90,17 +92,22 @@ def network_view(
         about, style = describe(graph, node), node_styles.get(node, NodeStyle())
         options = about | asdict(style) | {"colour": style.colour or about["kind"]}
         options |= dict(zip("xy", places[key], strict=True)) | (node_extras or {}).get(node, {})
-        drawing.add_node(key, shape="dot" if is_user(graph, node) else "square", **options)
+        drawing.add_node(key, shape=SHAPES[about["kind"]], **options)
 
-    users = [node for node in nodes if is_user(graph, node)]
-    weights = {(user, item): weight for user, item, weight in edges_between(graph, users, nodes)}
-    heaviest = max(weights.values(), default=1)
+    weights = {(a, b): weight for a, b, weight in edges_between(graph, nodes, nodes) if a < b}
+    edges = [weight for pair, weight in weights.items() if not _link_colour(graph, *pair)]
+    heaviest = max(edges, default=1)
     widest = WIDEST_EDGE if len(weights) < 60 else WIDEST_EDGE / 2
     plain = {pair: other_edges or EdgeStyle() for pair in weights if pair[::-1] not in edge_styles}
     for (start, end), look in (plain | dict(edge_styles)).items():
         if start in keys and end in keys:
             weight = weights.get((min(start, end), max(start, end)), 0)
             width = look.width or max(0.6, widest * weight / heaviest)
+            if weight and (colour := _link_colour(graph, start, end)):
+                look = replace(look, dashed=True)
+                if (start, end) in plain and not other_edges:
+                    look = replace(look, colour=colour, opacity=0.8)
+                width = look.width or min(max(width, 1.5), widest)
             options = asdict(look) | {"weight": weight, "width": width}
             drawing.add_edge(keys[start], keys[end], id=repr((keys[start], keys[end])), **options)
     return {
@@ -110,6 +117,12 @@ def network_view(
         "edges": drawing.edges,
         "scene": scene,
     }
+
+
+def _link_colour(graph: Graph, one: int, other: int) -> Colour | None:
+    """Of a friendship or of a tag's link; None for an edge."""
+    kinds = {node_kind(graph, one), node_kind(graph, other)}
+    return "tag" if "tag" in kinds else None if "item" in kinds else "user"
 
 
 def places() -> Places:

@@ -28,6 +28,7 @@ OPTION_LABELS = {
     "doubts": "If it looks misread",
 }
 _LABEL_OF = {flag(name): label for name, label in OPTION_LABELS.items()}
+_LABEL_OF |= dict.fromkeys(("--user-links", "--item-links"), "Links")
 _FLAG = re.compile(rf"(?:{'|'.join(_LABEL_OF)})(?![\w-])")
 
 

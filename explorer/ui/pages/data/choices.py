@@ -10,6 +10,7 @@ import streamlit as st
 from explorer.datasets.figures import rating_figure
 from explorer.datasets.portrait import SPLIT_NAMES
 from explorer.formats.delimited import SEPARATORS
+from explorer.formats.links import tag_sources
 from explorer.formats.options import (
     ALL_ROWS,
     NO_COLUMN,
@@ -126,6 +127,19 @@ def _columns(draft: Draft, names: list[str]) -> None:
                 value=shown,
                 on_change=partial(pick, option),
                 placeholder="Choose",
+                width=122,
+            )
+        chosen = draft.origin.options.tags_from
+        columns = tag_sources(draft.loaded.graph) if draft.loaded else []
+        if columns or chosen:
+            control(
+                st.selectbox,
+                OPTION_LABELS["tags_from"],
+                list(dict.fromkeys([NO_COLUMN, *columns, chosen or NO_COLUMN])),
+                key="tags_from",
+                value=chosen or NO_COLUMN,
+                on_change=lambda name: change(tags_from=None if name == NO_COLUMN else name),
+                help="Its values become tags: nodes through which items pass messages.",
                 width=122,
             )
 

@@ -1,5 +1,7 @@
 """The data that this tab is reading. The selection's key `reading` holds the id of its graph."""
 
+from typing import Any
+
 import streamlit as st
 
 from explorer.formats.files import File
@@ -20,15 +22,15 @@ def origin() -> Origin | None:
 
 
 @refusing()
-def read(source: File | str, items: File | None = None) -> None:
+def read(source: File | str, **companions: Any) -> None:
     """Read a new graph. A file that the workspace has already is taken up where it was left."""
     state = current()
     known = state.workspace.graph_read_from(source)
-    if known and known.origin and items in (None, known.origin.items):
+    if known and known.origin and companions.items() <= known.origin.companions.items():
         dismiss()
         state.use(known)
     else:
-        _start(new_graph_id(), Origin(source, items))
+        _start(new_graph_id(), Origin(source, **companions))
 
 
 @refusing()

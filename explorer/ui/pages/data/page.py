@@ -37,7 +37,7 @@ def show() -> None:
                 st.info("\n\n".join(map(on_page, shown.loaded.notes)))
         show_choices(shown)
     if shown.loaded:
-        show_account(shown.loaded.account)
+        show_account(shown.loaded.account, shown.loaded.links)
     st.subheader(f"Portrait of {safe(current().dataset.title)}")
     show_portrait()
 
@@ -53,7 +53,9 @@ def _heading(titled: int = 0) -> None:
             else:
                 st.caption(
                     f"In use on every page: {graph.n_users:,} users, {graph.n_items:,} items, "
-                    f"{graph.n_edges:,} edges." + f" {titled:,} items have titles." * bool(titled)
+                    f"{graph.n_edges:,} edges{f', {graph.links}' * bool(graph.links)}."
+                    + f" {titled:,} items have titles."
+                    * bool(titled)
                 )
         if st.button("Explore it", key="explore_it", type="primary"):
             st.switch_page(page("explore"))

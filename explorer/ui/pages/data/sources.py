@@ -1,5 +1,9 @@
 """The four places that data can come from."""
 
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
 import streamlit as st
 
 from explorer.datasets.catalogue import catalogue
@@ -11,6 +15,12 @@ from explorer.ui.state import current
 from explorer.ui.widgets import controls
 from explorer.ui.widgets.text import safe
 from explorer.workspace.reading import PASTED, with_items
+
+COMPANIONS = {
+    "items": ("item_table", "Item table"),
+    "user_links": ("friends_file", "Friendships"),
+    "item_links": ("tags_file", "Tags"),
+}
 
 
 def show_sources() -> None:
@@ -24,8 +34,14 @@ def show_sources() -> None:
 
 def _upload() -> None:
     controls.uploader("Interactions: who had which item", "interactions", _take_interactions)
-    controls.uploader("Item table (optional): titles, categories", "items", _take_items)
-    _item_table()
+    controls.uploader("Item table (optional): titles, categories", "items", partial(_take, "items"))
+    with st.expander("Links (optional): friends, tags"):
+        for name, label in (
+            ("user_links", "Friendships or follows: user, user"),
+            ("item_links", "Tags, genres or series: item, tag"),
+        ):
+            controls.uploader(label, name, partial(_take, name))
+    _companions()
     st.caption(
         "CSV and other delimited text, Excel, Parquet, JSON, adjacency lists, a user-by-item "
         "matrix or GraphML; plain, gzip or zip. Two columns are enough: a user and an item."
@@ -38,27 +54,28 @@ def _upload() -> None:
 
 
 def _take_interactions(file: File) -> None:
-    draft.read(file, st.session_state.pop("waiting_items", None))
+    draft.read(file, **st.session_state.pop("waiting_files", {}))
 
 
-def _take_items(file: File | None) -> None:
+def _take(name: str, file: File | None) -> None:
     """It goes with the data that was last asked for, or else waits for the next."""
+    files: dict[str, Any] = {name: file}
     if origin := draft.origin():
-        draft.read_again(with_items(origin, file))
+        draft.read_again(with_items(origin, file) if name == "items" else replace(origin, **files))
     else:
-        st.session_state.waiting_items = file
+        files = st.session_state.get("waiting_files", {}) | files
+        st.session_state.waiting_files = {name: file for name, file in files.items() if file}
 
 
-def _item_table() -> None:
+def _companions() -> None:
     origin = draft.origin()
-    items = origin.items if origin else st.session_state.get("waiting_items")
-    if items:
-        with st.container(horizontal=True, vertical_alignment="center", key="item_table"):
-            st.caption(
-                safe(f"Item table: {items.name}" + ("" if origin else ", waiting for interactions"))
-            )
+    files = origin.companions if origin else st.session_state.get("waiting_files", {})
+    for name, file in files.items():
+        key, label = COMPANIONS[name]
+        with st.container(horizontal=True, vertical_alignment="center", key=key):
+            st.caption(safe(f"{label}: {file.name}" + ", waiting for interactions" * (not origin)))
             st.button(
-                "Remove", key="remove_items", type="tertiary", on_click=_take_items, args=(None,)
+                "Remove", key=f"remove_{name}", type="tertiary", on_click=_take, args=(name, None)
             )
 
 

@@ -1,5 +1,7 @@
 """The account of a file's rows, and the portrait of the graph."""
 
+from collections.abc import Iterable
+
 import pandas as pd
 import streamlit as st
 
@@ -7,17 +9,19 @@ from explorer.datasets.figures import degree_figure, long_tail_figure
 from explorer.datasets.portrait import HEAD_SHARE, Portrait, most_popular, portray
 from explorer.formats.account import Account
 from explorer.formats.exports import table_bytes
+from explorer.formats.links import LinkRows
 from explorer.ui.state import current
 from explorer.ui.widgets.chart import chart
 from explorer.ui.widgets.text import safe
 
 
-def show_account(account: Account) -> None:
+def show_account(account: Account, links: Iterable[LinkRows]) -> None:
     st.subheader("Every row")
     with st.container(key="account"):
         for step in account.steps:
             st.caption(safe(step))
-        st.write(safe(account))
+        for each in (account, *links):
+            st.write(safe(each))
     if not account.rows_dropped:
         return
     reasons, examples = st.columns([2, 5])
@@ -48,6 +52,10 @@ def show_portrait() -> None:
         st.metric("Users", f"{graph.n_users:,}")
         st.metric("Items", f"{graph.n_items:,}")
         st.metric("Edges", f"{graph.n_edges:,}")
+        links = graph.links
+        for label, count in (("Friendships", len(links.friends)), ("Tags", links.n_tags)):
+            if count:
+                st.metric(label, f"{count:,}")
         st.metric(
             "Density",
             f"{100 * portrait.density:.3g}%",

@@ -86,7 +86,7 @@ def follow(event: Event) -> None:
     """Act on a click in a view. A node that an edit has removed meanwhile is ignored."""
     state = current()
     graph, kind = state.graph, event["type"]
-    node = find_node(graph, event.get("node"))
+    node = find_node(graph.linked(0, 1), event.get("node"))  # in which tags are nodes
     if kind == "layer":
         choose("layer", event["layer"])
     elif kind == "depth":

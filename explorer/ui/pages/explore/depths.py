@@ -7,10 +7,10 @@ import streamlit as st
 
 from explorer.errors import InputError
 from explorer.explanation.figures.smoothing import filter_figure, smoothing_figure
-from explorer.explanation.hops import reach
+from explorer.explanation.hops import UNREACHED, reach
 from explorer.explanation.layers import Probe, average_weights, last_layer_weights
 from explorer.explanation.smoothing import smoothing, spectrum
-from explorer.graph.nodes import is_user, item_node
+from explorer.graph.nodes import first_tag, is_user, item_node
 from explorer.maps.view import LAYOUTS, meaning
 from explorer.recommenders.registry import card
 from explorer.recommenders.settings import MOST_LAYERS
@@ -83,11 +83,11 @@ def _show_lists(scene: Scene, probes: dict[int, tuple[Probe, str]]) -> None:
         else probe.nearest_items(centre - graph.n_users, TOP)
         for depth, (probe, _) in probes.items()
     }
-    counts = reach(graph, centre, DEPTHS[-1]).counts
+    distances = reach(graph, centre, DEPTHS[-1]).distances[: first_tag(graph)]
 
     def column(depth: int) -> dict[str, Any]:
-        same, other = int(counts[: depth + 1 : 2].sum()), int(counts[1 : depth + 1 : 2].sum())
-        reached = {"user": same, "item": other} if for_user else {"user": other, "item": same}
+        users, items = np.split((distances != UNREACHED) & (distances <= depth), [graph.n_users])
+        reached = {"user": int(users.sum()), "item": int(items.sum())}
         return {
             "layers": depth,
             "basis": probes[depth][1],

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from functools import partial
 from itertools import cycle
 from typing import Any
 
@@ -91,7 +92,7 @@ def _show_lines(graph: Graph) -> None:
 
     controls.control(
         st.text_area,
-        "One user a line, then their items, as in Ana: Dal, Laksa",
+        "A user a line, as in Ana: Dal, Laksa. Friends: Ana \\~ Ben. Tags: #curry: Dal, Laksa",
         key="lines",
         value=unsent().get("text", lines),
         on_change=keep,
@@ -128,6 +129,15 @@ def _show_files(graph: Graph) -> None:
             ("Download GraphML", "graph.graphml", lambda: graphml_bytes(graph)),
         ):
             st.download_button(label, contents, name, on_click="ignore")
+    if graph.links:
+        with controls.row():
+            for kind, pairs in (("friends", graph.friend_pairs()), ("tags", graph.tag_pairs())):
+                if len(pairs):
+                    contents = partial(table_bytes, pairs)
+                    st.download_button(
+                        f"Download {kind}", contents, f"{kind}.csv", on_click="ignore"
+                    )
+        st.caption("Links have files of their own, which the Data page reads back.")
     controls.uploader(
         "Load either back. For other files, the Data page lets you check the columns.",
         "graph_file",
@@ -143,6 +153,7 @@ def _show_ripple(scene: Scene) -> None:
         st.markdown(
             "Change the graph, and this panel shows how far the change travels.\n\n"
             "- In **Graph**, click a user and then an item. Click an empty spot for a new node.\n"
+            "- Click two users to make them friends. Click an item to give it a tag.\n"
             "- In **Matrix**, click a cell.\n"
             "- Or **type lines**, or start a **new graph**."
         )

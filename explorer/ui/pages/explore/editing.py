@@ -121,6 +121,8 @@ def follow(event: Event) -> None:
         added = attempt(lambda graph: edits.add_node(graph, event["kind"], event["name"]))
         if added and "x" in event:
             places()[f"{event['kind']}:{event['name'].strip()}"] = (event["x"], event["y"])
+    elif kind == "tag":
+        attempt(lambda graph: edits.add_tag(graph, key, event["name"]))
     elif kind == "rename":
         attempt(lambda graph: edits.rename_node(graph, key, event["name"].strip()))
     else:

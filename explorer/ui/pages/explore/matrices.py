@@ -9,7 +9,7 @@ from explorer.explanation.factors import grouped, score_marks
 from explorer.explanation.hops import power_block
 from explorer.explanation.neighbourhood import neighbourhood
 from explorer.graph.ids import Indices
-from explorer.graph.nodes import adjacency, is_user, node_count
+from explorer.graph.nodes import adjacency, first_tag, is_user, node_count
 from explorer.recommenders.registry import card
 from explorer.ui.pages.explore import choices, editing, views
 from explorer.ui.pages.explore.model_panels import SWITCH_HEIGHT
@@ -38,7 +38,7 @@ def show_matrix(scene: Scene) -> None:
         form = "walks"
         if not editing.is_open():
             form = choices.switch("Form", "matrix", FORMS, label_visibility="collapsed")
-    users, items = _drawn(scene, form)
+    users, items, tags = _drawn(scene, form)
     if not (len(users) and len(items)):
         st.info("A matrix needs at least one user and one item.")
         return
@@ -50,7 +50,9 @@ def show_matrix(scene: Scene) -> None:
     if form == "factors":
         _show_factors(scene, users, items, view, height)
         return
-    nodes = np.concatenate([users, items])
+    tags = tags[: len(tags) * (form == "blocks")]
+    view["tags"] = [scene.describe(node) for node in tags.tolist()]
+    nodes = np.concatenate([users, items, tags])
     if form == "twins":
         _show_twins(scene, nodes, view, height)
         return
@@ -58,24 +60,32 @@ def show_matrix(scene: Scene) -> None:
     if form == "blocks":
         view |= {"view": "blocks", "powers": powers.round(5).tolist()}
         part = "Odd powers join users to items; even ones join nodes of one kind."
+        if graph.links.carry_messages:
+            part = "Friendships fill the users' own block, and tags have rows of their own."
     else:
         assert scene.centre is not None
         of_users, of_items = slice(len(users)), slice(len(users), None)
         own = of_users if is_user(graph, scene.centre) else of_items
         view |= {"view": "matrix", "weights": powers[1, of_users, of_items].tolist()}
         view["powers"] = [
-            (power[of_users, of_items] if hop % 2 else power[own, own]).tolist()
+            (
+                power[of_users, of_items]
+                if hop % 2 or (hop and graph.links.carry_messages)
+                else power[own, own]
+            ).tolist()
             for hop, power in enumerate(powers)
         ]
         part = "Only one block is drawn: the rest mirrors it, or is zero."
+        if graph.links.carry_messages:
+            part = "Walks may take friendships and tags, which Block adjacency shows."
     if len(nodes) < node_count(graph):
         part = f"Drawn: {len(users)} of {graph.n_users:,} users, "
         part += f"{len(items)} of {graph.n_items:,} items."
     views.play(scene, view | {"part": part}, height)
 
 
-def _drawn(scene: Scene, form: str) -> tuple[Indices, Indices]:
-    """The users' nodes and the items': all of a small graph, or else those near the selection."""
+def _drawn(scene: Scene, form: str) -> list[Indices]:
+    """The users', items' and tags' nodes: all of a small graph, or else those near the selection."""
     graph = scene.graph
     nodes: Indices = np.arange(node_count(graph))
     too_many = form == "blocks" and len(nodes) > MOST_IN_BLOCKS
@@ -83,7 +93,8 @@ def _drawn(scene: Scene, form: str) -> tuple[Indices, Indices]:
         nodes = np.sort(neighbourhood(scene.walks, scene.wanted, NODES_PER_HOP).nodes)
     elif len(nodes) > MOST_UNGROUPED and not editing.is_open():
         nodes = grouped(graph, nodes)
-    return nodes[nodes < graph.n_users], nodes[nodes >= graph.n_users]
+    kinds = np.searchsorted([graph.n_users, first_tag(graph)], nodes, side="right")
+    return [nodes[kinds == kind] for kind in range(3)]
 
 
 def _show_twins(scene: Scene, nodes: Indices, view: dict[str, Any], height: int) -> None:

@@ -1,5 +1,7 @@
 """Two of the panels that stand beside a view: the list with its map, and the arithmetic."""
 
+from typing import Any
+
 import numpy as np
 import streamlit as st
 
@@ -25,6 +27,8 @@ def show_list(scene: Scene) -> None:
     name = safe(shorten(graph.user_ids[scene.user], 24))
     if scene.user_is_cold:
         title, measure = f"Most popular, as {name} has no edge", "users"
+    elif scene.probe and not graph.user_degrees[scene.user]:
+        title, measure = f"Top {len(items)} for {name}, through friends", "score"
     elif scene.probe:
         title, measure = f"Top {len(items) or ''} for {name}", "score"
     else:
@@ -64,6 +68,8 @@ def show_arithmetic(scene: Scene) -> None:
     senders = zip(
         update.senders.tolist(), update.weights.tolist(), update.sent.tolist(), strict=True
     )
+    is_tag = node >= len(probe.vectors)
+    final = probe.linear.layer_weights @ update.vectors if is_tag else probe.vectors[node]
     view = {
         "view": "arithmetic",
         "node": describe(graph, node),
@@ -75,8 +81,28 @@ def show_arithmetic(scene: Scene) -> None:
         "others": update.others,
         "rest": update.rest.tolist(),
         "alphas": probe.linear.layer_weights,
-        "final": probe.vectors[node].tolist(),
-        "largest": float(np.abs(update.vectors).max()) or 1,
+        "final": final.tolist(),
+        "friends": _friends(scene, node),
+        "largest": float(np.abs([*update.vectors, final]).max()) or 1,
         "usualWeights": probe.linear.settings.degree_exponent == 0.5,
     }
     diagram(view, key="arithmetic")
+
+
+def _friends(scene: Scene, node: int) -> list[dict[str, Any]]:
+    """Those whose embeddings make up a newcomer's, with the lighter ones taken together."""
+    probe, graph = scene.probe, scene.graph
+    assert probe and probe.linear and probe.vectors is not None
+    if node >= graph.n_users:
+        return []
+    row = probe.linear.from_friends[[node]]
+    order = np.argsort(-row.data, kind="stable")
+    friends, weights = row.indices[order].tolist(), row.data[order].tolist()
+    found = [
+        describe(graph, friend) | {"weight": weight, "vector": probe.vectors[friend].tolist()}
+        for friend, weight in zip(friends[:SENDERS], weights, strict=False)
+    ]
+    if rest := friends[SENDERS:]:
+        together = (weights[SENDERS:] @ probe.vectors[rest]).tolist()
+        found.append({"kind": "user", "name": f"{len(rest)} more", "weight": 1, "vector": together})
+    return found

@@ -13,7 +13,8 @@ from explorer.explanation.hops import FIRST_NEW_ITEMS, Reach, reach_towards
 from explorer.explanation.layers import Probe
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
-from explorer.graph.nodes import find_node, is_user, item_node, node_count, node_key
+from explorer.graph.links import USUAL_WEIGHTS
+from explorer.graph.nodes import find_node, first_tag, item_node, node_count, node_key, node_kind
 from explorer.recommenders.abilities import FOLLOWS_EDGES
 from explorer.recommenders.builtin.popularity import most_popular
 from explorer.recommenders.registry import card, model_class
@@ -51,7 +52,9 @@ class Scene:
 
     @property
     def user_is_cold(self) -> bool:
-        return self.user is not None and not self.graph.user_degrees[self.user]
+        if self.user is None or self.graph.user_degrees[self.user]:
+            return False
+        return not (self.probe and self.probe.model.known_by_friends[self.user])
 
     @cached_property
     def top(self) -> tuple[Indices, np.ndarray]:
@@ -65,7 +68,8 @@ class Scene:
             user = self.user
             return choices.remembered("top", (probe, user), lambda: probe.top(user, TOP))
         walks = self._walks("candidates", self.user, None)
-        nodes = walks.first_reached(FIRST_NEW_ITEMS)[:TOP]
+        nodes = walks.first_reached(FIRST_NEW_ITEMS)
+        nodes = nodes[(nodes >= self.graph.n_users) & (nodes < first_tag(self.graph))][:TOP]
         return nodes - self.graph.n_users, walks.weights[FIRST_NEW_ITEMS, nodes]
 
     @property
@@ -106,7 +110,7 @@ class Scene:
         item = node - self.graph.n_users
         candidate = (
             self.user is not None
-            and not is_user(self.graph, node)
+            and node_kind(self.graph, node) == "item"
             and item not in self.known.history(self.user)
         )
         return describe(self.graph, node) | {"candidate": candidate, "hit": item in self.hidden}
@@ -138,7 +142,9 @@ def bare_scene() -> Scene:
     centre = find_node(graph, state.link.get("centre"))
     if centre is None and node_count(graph):
         centre = state.user or 0
-    return Scene(graph, graph, None, None, state.model, layers, state.user, centre, state.item)
+    shows_links = choices.panel() == "edit" or model_class(state.model).opened_by(graph)
+    linked = graph.linked(*USUAL_WEIGHTS) if shows_links else graph
+    return Scene(linked, graph, None, None, state.model, layers, state.user, centre, state.item)
 
 
 def trained_scene() -> Scene:

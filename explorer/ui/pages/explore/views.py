@@ -7,7 +7,7 @@ import numpy as np
 
 from explorer.explanation.hops import UNREACHED
 from explorer.explanation.neighbourhood import neighbourhood
-from explorer.graph.nodes import is_user, node_count, node_key
+from explorer.graph.nodes import first_tag, node_count, node_key, node_kind
 from explorer.ui.pages.explore import editing, first_screen
 from explorer.ui.pages.explore.scene import HEIGHT, Scene
 from explorer.ui.widgets.diagram import diagram
@@ -30,7 +30,7 @@ def show_hops(scene: Scene) -> None:
     columns = [
         {
             "nodes": [chip(node, hop) for node in column],
-            "kind": "user" if is_user(graph, column[0]) else "item",
+            "kind": _kind_of(scene, walks.first_reached(hop)),
             "count": int(walks.counts[hop]),
             "paths": drawn.paths_in_all[hop],
             "pathsDrawn": drawn.paths_drawn[hop],
@@ -43,6 +43,12 @@ def show_hops(scene: Scene) -> None:
     play(scene, view | {"popularity": _popularity(scene, drawn.nodes)})
 
 
+def _kind_of(scene: Scene, nodes: np.ndarray) -> str:
+    """With links, one hop may bring users, items and tags together."""
+    kinds = {node_kind(scene.graph, node) for node in (nodes.min(), nodes.max())}
+    return kinds.pop() if len(kinds) == 1 else "node"
+
+
 def show_graph(scene: Scene, height: int) -> None:
     graph, nodes = scene.graph, graph_nodes(scene)
     extras = {node: {"candidate": scene.describe(node)["candidate"]} for node in nodes}
@@ -51,7 +57,9 @@ def show_graph(scene: Scene, height: int) -> None:
     paths: dict[tuple[int, int], EdgeStyle] = {}
     if ripple:
         for node in nodes:
-            extras[node]["moves"] = ripple.moves[:, node].tolist()
+            extras[node]["moves"] = (
+                ripple.moves[:, node].tolist() if node < first_tag(graph) else []
+            )
     elif not editing.is_open():
         for node in nodes:
             extras[node]["shares"] = scene.walks.weights[: scene.layers + 1, node].tolist()
@@ -72,6 +80,7 @@ def graph_nodes(scene: Scene) -> list[int]:
 
 def play(scene: Scene, view: dict[str, Any], height: int = HEIGHT) -> None:
     view = view | scene.shared_by_views() | {"player": True, "editing": editing.is_open()}
+    view["linked"] = scene.graph.links.carry_messages
     diagram(view, key="diagram", height=height, on_event=editing.follow)
 
 
@@ -79,7 +88,7 @@ def _popularity(scene: Scene, drawn: list[int]) -> list[dict[str, Any]]:
     """The most popular items, beside the user's list and the other drawn ones, to compare."""
     graph = scene.graph
     popular = np.argsort(-graph.item_degrees, kind="stable")[:POPULARITY_BARS] + graph.n_users
-    near = [node for node in (*scene.wanted, *drawn) if not is_user(graph, node)]
+    near = [node for node in (*scene.wanted, *drawn) if node_kind(graph, node) == "item"]
     nodes = list(dict.fromkeys([*popular[:3].tolist(), *near, *popular.tolist()]))[:POPULARITY_BARS]
     hops = scene.walks.distances[nodes].tolist()
     bars = [

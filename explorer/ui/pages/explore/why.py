@@ -28,7 +28,8 @@ def show_why(scene: Scene) -> None:
     )
     splits = {
         "signals": ("Signals", why.by_signal),
-        "history": ("History", why.by_history),
+        "history": ("History" + ", friends" * bool(why.by_friend), why.by_history),
+        "tags": (f"By {why.graph.links.tag_kind}", why.by_tag),
         "layers": ("Layer pairs", why.by_layers),
         "dimensions": ("Dimensions", why.by_dimension),
         "tastes": ("Tastes", why.by_taste),
@@ -77,9 +78,14 @@ def _show_split(why: Explanation, split: str, height: int) -> None:
         terms = why.history_terms(HISTORY_TERMS, signal, longest=18 if detailed else 26)
         figure = terms_figure(terms, longest=40)
         text = f"What each of {shorten(user)}'s items adds to the score, or takes from it."
+        if why.by_friend:
+            text = f"What each of {shorten(user)}'s items and friends adds, or takes away."
         if signal:
             figure = terms_figure(terms, longest=40, total=signal)
             text = f"What each of {shorten(user)}'s items adds through this signal."
+    elif split == "tags":
+        figure = terms_figure(why.tag_terms(HISTORY_TERMS, longest=26), longest=40)
+        text = f"The same score, by what {shorten(item)}'s vector is made of."
     elif split == "tastes" and why.by_taste:
         figure = terms_figure(why.by_taste)
         text = (

@@ -2,11 +2,12 @@
 
 from explorer.explanation.opposites import opposites_note
 from explorer.explanation.scores import paths_summary, reach_note
-from explorer.graph.nodes import degree, node_count, node_name
-from explorer.recommenders.registry import card
+from explorer.graph.nodes import degree, link_count, node_count, node_name
+from explorer.recommenders.registry import card, model_class
 from explorer.theme import shorten
 from explorer.ui.pages.explore import choices, editing, first_screen, inputs, model_panels, views
 from explorer.ui.pages.explore.scene import Scene
+from explorer.ui.widgets.text import safe
 
 ANSWERS = {
     "depths": "Each column has one K's reach, map and list. Lines follow an item's rank.",
@@ -55,7 +56,9 @@ def answer(scene: Scene) -> str:
         model = card(scene.model)
         return f"{model.title} passes no messages. {paths}" if model.no_layers else paths
     edges = degree(scene.graph, scene.centre)
-    return f"{node_name(scene.graph, scene.centre)} has {edges:,} edge{'s' * (edges != 1)}."
+    links = link_count(scene.graph, scene.centre)
+    more = f" and {links:,} link{'s' * (links != 1)}" * bool(links)
+    return f"{node_name(scene.graph, scene.centre)} has {edges:,} edge{'s' * (edges != 1)}{more}."
 
 
 def notes(scene: Scene) -> list[str]:
@@ -71,6 +74,8 @@ def notes(scene: Scene) -> list[str]:
     plain_graph = view == "graph" and not model_panels.shows_picture(scene)
     if plain_graph and (drawn := len(views.graph_nodes(scene))) < node_count(graph):
         found.append(f"Drawn: the strongest paths, {drawn} of {node_count(graph):,} nodes.")
+    if scene.known.links and not editing.is_open():
+        found.append(_links_note(scene))
     if graph.n_edges < scene.known.n_edges and not editing.is_open():
         found.append(f"Training edges only: {graph.n_edges:,} of {scene.known.n_edges:,}.")
     if scene.run and scene.probe and scene.probe.model is scene.run.model:
@@ -78,6 +83,19 @@ def notes(scene: Scene) -> list[str]:
     if view == "hops" and not any(found) and not model_panels.has_picture(scene):
         return [] if first_screen.is_shown() else [HOPS_KEY]
     return [note for note in found if note]
+
+
+def _links_note(scene: Scene) -> str:
+    links = scene.graph.links
+    if not model_class(scene.model).opened_by(scene.known):
+        return f"{card(scene.model).title}'s messages take no friendships or tags."
+    if choices.view() == "deep":
+        return "These curves follow the edges alone, without links."
+    weights = [
+        *[f"friends {links.friend_weight:g}"] * bool(len(links.friends)),
+        *[f"{links.tag_kind} {links.tag_weight:g}"] * bool(links.n_tags),
+    ]
+    return safe(f"Link weights: {', '.join(weights)}.")
 
 
 def _matrix_form() -> str | None:

@@ -93,6 +93,39 @@ export function arithmeticView(diagram) {
     ];
   }
 
+  function embedding(terms) {
+    const { node, final } = diagram.data;
+    return [
+      row({ class: "sum" }, named(node), "embedding =", final),
+      worked(terms.map(([weight, values]) => [weight, values[dimension]]), final[dimension]),
+    ];
+  }
+
+  function fromLayers() {
+    const { vectors, alphas } = diagram.data;
+    return [
+      html("h4", {}, "The embedding: add up the layers, each times its weight α"),
+      vectors.map((values, k) =>
+        row(
+          { class: k === layer ? "current" : "", "data-layer": k },
+          `Layer ${k}`,
+          `α${SUBSCRIPTS[k]} = ${decimal(alphas[k])} ×`,
+          values,
+        ),
+      ),
+      embedding(vectors.map((values, k) => [alphas[k], values])),
+    ];
+  }
+
+  function fromFriends() {
+    const { friends } = diagram.data;
+    return [
+      html("h4", {}, "The embedding: with no edge, add up the friends' finished embeddings"),
+      friends.map((each) => row({}, named(each), `${decimal(each.weight)} ×`, each.vector)),
+      embedding(friends.map((each) => [each.weight, each.vector])),
+    ];
+  }
+
   // The clipboard's newer interface is missing on plain HTTP, which is how a class is served.
   function copyLatex({ currentTarget }) {
     const latex = arithmeticLatex(diagram.data, layer, dimension);
@@ -105,7 +138,7 @@ export function arithmeticView(diagram) {
 
   function draw() {
     diagram.save.classList.remove("corner");
-    const { node, vectors, alphas, final } = diagram.data;
+    const { node, vectors, final } = diagram.data;
     layer = Math.min(shownLayer, vectors.length - 1);
     dimension = Math.min(dimension, final.length - 1);
     const room = Math.floor(
@@ -142,20 +175,7 @@ export function arithmeticView(diagram) {
       html(
         "section",
         { "data-part": "mix" },
-        html("h4", {}, "The embedding: add up the layers, each times its weight α"),
-        vectors.map((values, k) =>
-          row(
-            { class: k === layer ? "current" : "", "data-layer": k },
-            `Layer ${k}`,
-            `α${SUBSCRIPTS[k]} = ${decimal(alphas[k])} ×`,
-            values,
-          ),
-        ),
-        row({ class: "sum" }, named(node), "embedding =", final),
-        worked(
-          vectors.map((values, k) => [alphas[k], values[dimension]]),
-          final[dimension],
-        ),
+        diagram.data.friends.length ? fromFriends() : fromLayers(),
       ),
     );
     if (picking) picker.focus();

@@ -3,7 +3,7 @@
 import { html, range } from "../dom.js";
 
 const EDITING_HINT =
-  "Click a user, then an item, to join or part them. Click an empty spot to add a node.";
+  "Click a user, then an item or a friend, to join or part them. Click an empty spot to add a node.";
 
 export function makeEditor(diagram, labels) {
   const hint = html("span", { class: "hint", "aria-live": "polite" });
@@ -17,7 +17,7 @@ export function makeEditor(diagram, labels) {
     labels.light(node?.key);
     const button = (text, act) =>
       html("button", { onclick: (event) => act(event.currentTarget) }, text);
-    const other = node?.kind === "user" ? "an item" : "a user";
+    const other = { user: "an item or a friend", item: "a user or a tag", tag: "an item" }[node?.kind];
     hint.textContent = node
       ? `${node.name}: now click ${other} to join or part them.`
       : EDITING_HINT;
@@ -29,6 +29,7 @@ export function makeEditor(diagram, labels) {
                 finish({ type: "rename", node: node.key, name }),
               ),
             ),
+            ...(node.kind === "item" ? [button("Add tag", (anchor) => tag(node, anchor))] : []),
             button("Delete", () => finish({ type: "delete", node: node.key })),
             button("Cancel", () => hold(null)),
           ]
@@ -39,6 +40,12 @@ export function makeEditor(diagram, labels) {
   function finish(edit) {
     hold(null);
     diagram.send(edit);
+  }
+
+  function tag(node, anchor) {
+    diagram.askName(anchor, `A tag for ${node.name}`, "", (name) =>
+      finish({ type: "tag", node: node.key, name }),
+    );
   }
 
   function add(kind, anchor, spot) {

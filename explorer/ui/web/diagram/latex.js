@@ -1,5 +1,7 @@
 // One node's arithmetic as LaTeX, with the numbers of one dimension in it.
 
+import { weightParts } from "../dom.js";
+
 const SPELT = { "\\": "\\textbackslash{}", "~": "\\textasciitilde{}", "^": "\\textasciicircum{}" };
 
 const text = (name) => `\\text{${name.replace(/[\\~^{}$&#_%]/g, (c) => SPELT[c] ?? `\\${c}`)}}`;
@@ -15,7 +17,7 @@ export function arithmeticLatex(data, layer, dimension) {
   ];
   const weight = (sender) =>
     usualWeights
-      ? `\\frac{1}{\\sqrt{${node.degree} \\cdot ${sender.degree}}}`
+      ? (([top, a, b]) => `\\frac{${top}}{\\sqrt{${a} \\cdot ${b}}}`)(weightParts(node, sender))
       : number(sender.weight);
   const update = () => {
     const symbols = senders.map((sender) => `${weight(sender)}\\, ${vector(sender, layer - 1)}`);
@@ -28,10 +30,13 @@ export function arithmeticLatex(data, layer, dimension) {
     }
     return equation(vector(node, layer), symbols, numbers, vectors[layer][dimension]);
   };
+  const terms = data.friends.length
+    ? data.friends.map((each) => [`${number(each.weight)}\\, e_{${text(each.name)}}`, each.weight, each.vector])
+    : vectors.map((values, k) => [`\\alpha_{${k}}\\, ${vector(node, k)}`, alphas[k], values]);
   const mix = equation(
     `e_{${text(node.name)}}`,
-    vectors.map((_, k) => `\\alpha_{${k}}\\, ${vector(node, k)}`),
-    vectors.map((values, k) => `${factor(alphas[k])} \\cdot ${factor(values[dimension])}`),
+    terms.map(([symbol]) => symbol),
+    terms.map(([, weight, values]) => `${factor(weight)} \\cdot ${factor(values[dimension])}`),
     final[dimension],
   );
   const lines = [...(layer ? update() : []), ...mix].join(" \\\\\n  ");

@@ -72,9 +72,9 @@ export function matrixView(diagram) {
     ];
   }
 
-  return matrices(diagram, still, ({ users, items, centre }, layer) => {
+  return matrices(diagram, still, ({ users, items, centre, linked }, layer) => {
     const own = centre.kind === "user" ? users : items;
-    const [rows, columns] = layer % 2 ? [users, items] : [own, own];
+    const [rows, columns] = layer % 2 || (layer && linked) ? [users, items] : [own, own];
     return walksMap(diagram, layer, { rows, columns });
   });
 }
@@ -89,9 +89,9 @@ export function edgesView(diagram) {
 }
 
 export function blocksView(diagram) {
-  const whole = ({ users, items }) => ({
-    rows: [...users, ...items],
-    columns: [...users, ...items],
+  const whole = ({ users, items, tags }) => ({
+    rows: [...users, ...items, ...tags],
+    columns: [...users, ...items, ...tags],
     marksOnly: true,
     look: ({ row, column }) => (row.kind === column.kind ? "alike" : ""),
   });
@@ -101,8 +101,8 @@ export function blocksView(diagram) {
       ...edgeCells,
       id: "edges",
       title: "A",
-      subtitle: "R at the top right, Rᵀ at the bottom left, and zeros between nodes of one kind",
-      values: data.powers[1].map((row) => row.map(Math.ceil)),
+      subtitle: data.linked ? "friendships at the top left, R beside them, and tags last" : "R at the top right, Rᵀ at the bottom left, and zeros between nodes of one kind",
+      values: data.powers[1].map((row) => row.map(Math.sign)),
       onClick: menuOf(diagram),
     }),
   ];

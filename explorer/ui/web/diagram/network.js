@@ -1,6 +1,6 @@
 // The whole network on vis-network, with physics off: nodes stay where they are put.
 
-import { counted, decimal, edgeTip, html } from "../dom.js";
+import { decimal, edgeTip, html, neighbours } from "../dom.js";
 import { makeEditor } from "./editor.js";
 import { makeLabels } from "./labels.js";
 import { makeMessages } from "./messages.js";
@@ -135,7 +135,7 @@ export function networkView(diagram) {
   }
 
   function nodeTip(node) {
-    const lines = [node.name, counted(node.degree, node.kind === "user" ? "item" : "user")];
+    const lines = [node.name, neighbours(node)];
     const share = node.shares?.[layer];
     if (share !== undefined)
       lines.push(`weight ${decimal(share)} in layer ${layer} of ${diagram.data.centre.name}`);

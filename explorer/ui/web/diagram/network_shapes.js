@@ -31,7 +31,8 @@ export function networkShapes(network, nodeRows, edgeRows) {
     const { x, y, r } = at(id);
     const box = { x: x - r, y: y - r, width: 2 * r, height: 2 * r, rx: shape === "dot" && r };
     const ring = borderWidth && { "stroke-width": borderWidth, ...paint("stroke", color.border) };
-    return svg("rect", { ...box, ...paint("fill", color.background), ...ring });
+    const transform = shape === "diamond" && `rotate(45 ${x} ${y})`;
+    return svg("rect", { ...box, transform, ...paint("fill", color.background), ...ring });
   }
 
   return [edgeRows.map(edge), nodeRows.map(node)];
