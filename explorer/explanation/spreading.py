@@ -1,12 +1,14 @@
 """A user's signal as it spreads over the map, hop by hop."""
 
 from collections.abc import Iterable
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
 from explorer.explanation.hops import FIRST_NEW_ITEMS, UNREACHED, reach
 from explorer.graph.graph import Graph
+from explorer.graph.nodes import first_tag
 from explorer.maps.nodes import drawn
 
 MOST_HOPS = 6
@@ -31,12 +33,16 @@ def spreading(graph: Graph, user: int, layers: int, listed: Iterable[int]) -> di
         codes[nodes] += (LEVELS - 1 - (LEVELS - 1) * ranks / ranks.max(initial=4)).astype(int)
         ends += nodes[:_PATHS_AT_EACH_HOP].tolist()
     found = (path for end in dict.fromkeys(ends) for path in walks.strongest_paths(end, 1))
-    paths = [
-        rows.rows(path.nodes) for path in found if len(rows.rows(path.nodes)) == len(path.nodes)
-    ]
+    # A tag has no place on the map, so a path waits out that hop at the item before it.
+    placed = (
+        list(accumulate(path.nodes, lambda last, node: node if node < first_tag(graph) else last))
+        for path in found
+    )
+    paths = [rows.rows(nodes) for nodes in placed if len(rows.rows(nodes)) == len(nodes)]
     return {
         "codes": codes[rows.nodes].astype(np.uint8),
         "counts": walks.counts.tolist(),
         "paths": paths,
         "layers": layers,
+        "linked": graph.links.carry_messages,
     }

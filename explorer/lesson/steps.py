@@ -8,19 +8,21 @@ from typing import NamedTuple
 import numpy as np
 
 from explorer.datasets.examples import example, hidden_likes
+from explorer.datasets.podcasts import NEW_EPISODE, NEW_LISTENER
 from explorer.editor.typed import typed_start
 from explorer.explanation.hidden import found_in_first_places, hidden_items
-from explorer.explanation.hops import power_block, reach
+from explorer.explanation.hops import power_block, reach, reach_towards
 from explorer.explanation.layers import Probe, average_weights
 from explorer.explanation.smoothing import smoothing
 from explorer.graph.graph import Graph
+from explorer.graph.links import USUAL_WEIGHTS
 from explorer.graph.nodes import adjacency, degree, item_node
 from explorer.lab.marking import written
 from explorer.runs.make import train
 from explorer.runs.run import Run
 from explorer.training.metrics import gini
 
-PARTY, LARGER = "dinner-party", "recipes"
+PARTY, LARGER, PODCASTS = "dinner-party", "recipes", "podcasts"
 GUEST, DEPTH = "Ana", 3
 _TYPED = "Pancakes: 1, 0\nScones: 0, 1"
 
@@ -192,6 +194,22 @@ def _loop() -> Words:
     )
 
 
+def _links() -> Words:
+    graph = example(PODCASTS).linked(*USUAL_WEIGHTS)
+    listener, episode = graph.user_index(NEW_LISTENER), graph.item_index(NEW_EPISODE)
+    hops = reach_towards(graph, listener, item_node(graph, episode)).distances
+    return Words(
+        f"On a made-up podcast service, {NEW_LISTENER} has heard nothing yet, and nobody has heard "
+        f"{NEW_EPISODE}. No [edge] reaches either. But she follows "
+        f"{graph.friend_counts[listener]} people, and the episode is in a series. Such "
+        "[links|link] carry messages too, with weights that are chosen on held-out edges.",
+        f"Follow the dashed lines. How many [hops|hop] lead from {NEW_LISTENER} to the episode? "
+        "Then choose MF: what is she offered?",
+        f"{hops[item_node(graph, episode)]}: a friend, an episode that they heard, its series, and "
+        "the new one. MF knows nothing of her, and offers what is popular.",
+    )
+
+
 def _own_data() -> Words:
     return Words(
         "The party was built to suit layers, and real data may not. Any table with a column of "
@@ -236,6 +254,12 @@ STEPS = (
     Step("Can it be too deep?", "explore", _on_party(DEPTH, view="deep"), _depth),
     Step("Why NGCF's parts go", "lab", {"graph": LARGER, "card": "ngcf"}, _ngcf),
     Step("The feedback loop", "lab", {"graph": LARGER, "card": "loop"}, _loop),
+    Step(
+        "Friends and series",
+        "explore",
+        {"graph": PODCASTS, "user": NEW_LISTENER, "item": NEW_EPISODE, "k": str(DEPTH)},
+        _links,
+    ),
     Step("Your own data", "data", {"graph": PARTY}, _own_data),
 )
 

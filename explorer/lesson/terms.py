@@ -4,6 +4,8 @@ import re
 
 TERMS = {
     "edge": "A line between a user and an item: the user chose that item.",
+    "link": "A friendship between two users, or a tag on an item. It carries messages as an edge "
+    "does, but is never recommended.",
     "degree": "How many edges a node has.",
     "embedding": "A short list of numbers that stands for one user or one item.",
     "score": "Multiply a user's embedding and an item's, number by number, and add up. "

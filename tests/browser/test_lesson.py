@@ -20,6 +20,7 @@ SHOWN = (
     ".st-key-smoothing .live-chart",
     ".st-key-lab_body_ngcf",
     ".st-key-lab_body_loop",
+    ".wire.tagged",
     ".st-key-interactions",
 )
 

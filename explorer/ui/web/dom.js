@@ -41,10 +41,28 @@ export function decimal(value, places = 4) {
 
 export function counted(count, noun) {
   const number = count < 1e12 ? count.toLocaleString("en") : count.toExponential(1);
-  return `${number} ${noun}${count === 1 ? "" : "s"}`;
+  const plural = noun.endsWith("s") ? noun : `${noun.replace(/ry$/, "rie")}s`;
+  return `${number} ${count === 1 ? noun : plural}`;
 }
 
-export const weightFormula = (a, b, weight) => `1/√(${a.degree}·${b.degree}) = ${decimal(weight)}`;
+// Whether two neighbours are joined by a friendship or a tag, and not by an edge.
+export const linkKind = (a, b) =>
+  a.kind === b.kind ? "friendship" : [a.kind, b.kind].includes("tag") && "tagged";
+
+// The three numbers of w/√(a·b). A link counts only the links of its own kind.
+export const weightParts = (a, b) =>
+  linkKind(a, b) ? [a.linkWeight, a.links, b.links] : [1, a.degree, b.degree];
+
+export function weightFormula(a, b, weight) {
+  const [top, ...ends] = weightParts(a, b);
+  return `${top}/√(${ends.join("·")}) = ${decimal(weight)}`;
+}
+
+export function neighbours({ kind, degree, links, linkNoun }) {
+  const edges = kind !== "tag" && counted(degree, kind === "user" ? "item" : "user");
+  return [edges, links > 0 && counted(links, linkNoun)].filter(Boolean).join(", ");
+}
+
 export const edgeTip = (a, b, weight) => [
   `${a.name} – ${b.name}`,
   `weight ${weightFormula(a, b, weight)}`,

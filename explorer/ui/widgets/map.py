@@ -5,14 +5,17 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
 
+import numpy as np
 import streamlit as st
 import torch
 
 from explorer.explanation.spreading import spreading
 from explorer.graph.graph import Graph
 from explorer.graph.held_out import HeldOut
+from explorer.graph.links import normalised
 from explorer.kernels.propagation import Embeddings
 from explorer.kernels.ranking import Scorer
+from explorer.kernels.resident import resident
 from explorer.maps.colours import Colouring, by_recall, by_scores, graph_colourings
 from explorer.maps.mapper import NEAREST, Map
 from explorer.maps.neighbours import nearest
@@ -25,6 +28,7 @@ from explorer.ui.state import current
 from explorer.ui.widgets.components import Event, mount
 
 MOST_MARKED = 300  # of a user's items
+MOST_TAGGED = 12
 SPELL = 0.45  # seconds of layout between two pictures
 
 Value = TypeVar("Value")
@@ -138,6 +142,9 @@ def show_maps(
         "user": next(iter(rows.rows([] if user is None else [user])), None),
         "item": next(iter(item_rows([] if item is None else [item])), None),
         "history": [] if user is None else item_rows(graph.history(user)),
+        "friends": [] if user is None else rows.rows(_friends(graph, user)),
+        "tagged": [] if item is None else item_rows(_sharing_tags(graph, item)),
+        "tagKind": graph.links.tag_kind,
         "hops": hops,
         "why": on_why is not None,
         "meaning": meaning(graph, layout, lone.variance if lone else None),
@@ -177,6 +184,22 @@ def rerun_after_selecting() -> None:
     """For a fragment that holds a map: the rest of the page must follow a click on it."""
     if st.session_state.pop("map_changed_selection", False):
         st.rerun()
+
+
+def _friends(graph: Graph, user: int) -> list[int]:
+    return graph.friend_matrix[[user]].indices[:MOST_MARKED].tolist() if graph.links else []
+
+
+def _sharing_tags(graph: Graph, item: int) -> list[int]:
+    """The items that this one is most strongly joined to through tags."""
+    if not graph.links.n_tags:
+        return []
+    tags = resident(graph, normalised, lambda: normalised(graph.tag_matrix))
+    weights = tags @ tags[[item]].toarray()[0]
+    weights[item] = 0
+    return np.argsort(-weights, kind="stable")[
+        : min(MOST_TAGGED, np.count_nonzero(weights))
+    ].tolist()
 
 
 def _select(graph: Graph, row: int | None) -> None:

@@ -57,10 +57,11 @@ def show_matrix(scene: Scene) -> None:
         _show_twins(scene, nodes, view, height)
         return
     powers = power_block(graph, nodes, nodes, max(1, scene.layers))
+    linked = graph.links.carry_messages
     if form == "blocks":
         view |= {"view": "blocks", "powers": powers.round(5).tolist()}
         part = "Odd powers join users to items; even ones join nodes of one kind."
-        if graph.links.carry_messages:
+        if linked:
             part = "Friendships fill the users' own block, and tags have rows of their own."
     else:
         assert scene.centre is not None
@@ -68,15 +69,11 @@ def show_matrix(scene: Scene) -> None:
         own = of_users if is_user(graph, scene.centre) else of_items
         view |= {"view": "matrix", "weights": powers[1, of_users, of_items].tolist()}
         view["powers"] = [
-            (
-                power[of_users, of_items]
-                if hop % 2 or (hop and graph.links.carry_messages)
-                else power[own, own]
-            ).tolist()
+            (power[of_users, of_items] if hop % 2 or (hop and linked) else power[own, own]).tolist()
             for hop, power in enumerate(powers)
         ]
         part = "Only one block is drawn: the rest mirrors it, or is zero."
-        if graph.links.carry_messages:
+        if linked:
             part = "Walks may take friendships and tags, which Block adjacency shows."
     if len(nodes) < node_count(graph):
         part = f"Drawn: {len(users)} of {graph.n_users:,} users, "
@@ -85,7 +82,7 @@ def show_matrix(scene: Scene) -> None:
 
 
 def _drawn(scene: Scene, form: str) -> list[Indices]:
-    """The users', items' and tags' nodes: all of a small graph, or else those near the selection."""
+    """The users', items' and tags' nodes: all of a small graph, or those near the selection."""
     graph = scene.graph
     nodes: Indices = np.arange(node_count(graph))
     too_many = form == "blocks" and len(nodes) > MOST_IN_BLOCKS

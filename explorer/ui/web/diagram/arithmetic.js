@@ -97,7 +97,10 @@ export function arithmeticView(diagram) {
     const { node, final } = diagram.data;
     return [
       row({ class: "sum" }, named(node), "embedding =", final),
-      worked(terms.map(([weight, values]) => [weight, values[dimension]]), final[dimension]),
+      worked(
+        terms.map(([weight, values]) => [weight, values[dimension]]),
+        final[dimension],
+      ),
     ];
   }
 

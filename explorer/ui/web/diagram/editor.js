@@ -17,7 +17,9 @@ export function makeEditor(diagram, labels) {
     labels.light(node?.key);
     const button = (text, act) =>
       html("button", { onclick: (event) => act(event.currentTarget) }, text);
-    const other = { user: "an item or a friend", item: "a user or a tag", tag: "an item" }[node?.kind];
+    const other = { user: "an item or a friend", item: "a user or a tag", tag: "an item" }[
+      node?.kind
+    ];
     hint.textContent = node
       ? `${node.name}: now click ${other} to join or part them.`
       : EDITING_HINT;

@@ -6,7 +6,9 @@ import {
   edgeTip,
   fill,
   html,
+  linkKind,
   named,
+  neighbours,
   overlaps,
   svg,
   tween,
@@ -35,7 +37,7 @@ export function hopsView(diagram) {
   function chip(node) {
     const { centre, target } = diagram.data;
     const figures = node.hop > 0 && `${decimal(node.weight)} · ${counted(node.paths, "path")}`;
-    const tip = [node.name, counted(node.degree, node.kind === "user" ? "item" : "user")];
+    const tip = [node.name, neighbours(node)];
     if (figures) {
       tip.push(`first reaches ${centre.name} at layer ${node.hop}`);
       tip.push(`along ${counted(node.paths, "path")}, of total weight ${decimal(node.weight)}`);
@@ -70,6 +72,7 @@ export function hopsView(diagram) {
   const isMany = () => diagram.data.columns.length > 5;
   const meaning = (hop) =>
     diagram.data.centre.kind === "user" &&
+    !diagram.data.linked &&
     !isMany() &&
     [null, "what they chose", "who else chose that", "what else those chose"][hop];
 
@@ -140,14 +143,14 @@ export function hopsView(diagram) {
         ];
         const d = wirePath(x0, y0, x1, y1);
         edge.width = Math.max(
-          0.75,
+          linkKind(edge.near, edge.far) ? 2 : 0.75,
           ((edges.length > MANY_EDGES ? 3.5 : 6) * edge.weight) / heaviest,
         );
         edge.line = svg("path", { d, class: "line", "stroke-width": edge.width });
         edge.group = svg(
           "g",
           {
-            class: "wire",
+            class: `wire ${linkKind(edge.near, edge.far) || ""}`,
             "data-edge": `${edge.near.key}|${edge.far.key}`,
             onpointermove: ({ x, y }) =>
               diagram.showTip({ x, y }, edgeTip(edge.near, edge.far, edge.weight)),

@@ -31,7 +31,11 @@ export function arithmeticLatex(data, layer, dimension) {
     return equation(vector(node, layer), symbols, numbers, vectors[layer][dimension]);
   };
   const terms = data.friends.length
-    ? data.friends.map((each) => [`${number(each.weight)}\\, e_{${text(each.name)}}`, each.weight, each.vector])
+    ? data.friends.map((each) => [
+        `${number(each.weight)}\\, e_{${text(each.name)}}`,
+        each.weight,
+        each.vector,
+      ])
     : vectors.map((values, k) => [`\\alpha_{${k}}\\, ${vector(node, k)}`, alphas[k], values]);
   const mix = equation(
     `e_{${text(node.name)}}`,

@@ -101,7 +101,9 @@ export function blocksView(diagram) {
       ...edgeCells,
       id: "edges",
       title: "A",
-      subtitle: data.linked ? "friendships at the top left, R beside them, and tags last" : "R at the top right, Rᵀ at the bottom left, and zeros between nodes of one kind",
+      subtitle: data.linked
+        ? "friendships at the top left, R beside them, and tags last"
+        : "R at the top right, Rᵀ at the bottom left, and zeros between nodes of one kind",
       values: data.powers[1].map((row) => row.map(Math.sign)),
       onClick: menuOf(diagram),
     }),

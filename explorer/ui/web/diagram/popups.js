@@ -95,7 +95,8 @@ export function openNodeMenu(diagram, anchor, node) {
     [
       node.candidate && ["Why this item?", ask("why")],
       ["Open its arithmetic", ask("open")],
-      node.kind !== "tag" && node.key !== diagram.data.centre.key && ["Start from here", ask("centre")],
+      node.kind !== "tag" &&
+        node.key !== diagram.data.centre.key && ["Start from here", ask("centre")],
     ].filter(Boolean),
   );
 }
