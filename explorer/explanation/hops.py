@@ -113,4 +113,4 @@ def reach_towards(
     walks = reach(graph, source, hops)
     if target is None or walks.distances[target] != UNREACHED or hops >= FARTHEST_SOUGHT:
         return walks
-    return reach_towards(graph, source, target, hops + 2)
+    return reach_towards(graph, source, target, hops + (1 if graph.links.carry_messages else 2))

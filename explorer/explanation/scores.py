@@ -71,7 +71,7 @@ class Explanation(Shown):
         """
         shares = self.by_signal_and_history[signal] if signal else self.by_history or {}
         labels = history_labels(self.graph, self.user, longest) if shares else []
-        friends = [(f"Friend {shorten(name, longest)}", v) for name, v in self.by_friend.items()]
+        friends = [(f"Friend: {shorten(name, longest)}", v) for name, v in self.by_friend.items()]
         terms = largest_terms([*zip(labels, shares.values(), strict=True), *friends], most)
         own_vector = f"{shorten(self.graph.user_ids[self.user], longest)}'s own vector"
         if self.by_layers is not None:
@@ -91,7 +91,7 @@ class Explanation(Shown):
         if self.by_tag is None or self.by_item is None:
             return []
         kind = self.graph.links.tag_kind.capitalize()
-        tags = [(f"{kind} {shorten(tag, longest)}", share) for tag, share in self.by_tag.items()]
+        tags = [(f"{kind}: {shorten(tag, longest)}", share) for tag, share in self.by_tag.items()]
         rest = [("Its users", self.by_item["users"]), ("Its own vector", self.by_item["own"])]
         return largest_terms(tags, most) + rest
 

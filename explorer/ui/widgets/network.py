@@ -107,7 +107,7 @@ def network_view(
                 look = replace(look, dashed=True)
                 if (start, end) in plain and not other_edges:
                     look = replace(look, colour=colour, opacity=0.8)
-                width = look.width or min(max(width, 1.5), widest)
+                width = look.width or min(max(width, 1.2), 2)
             options = asdict(look) | {"weight": weight, "width": width}
             drawing.add_edge(keys[start], keys[end], id=repr((keys[start], keys[end])), **options)
     return {

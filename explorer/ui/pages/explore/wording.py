@@ -7,7 +7,6 @@ from explorer.recommenders.registry import card, model_class
 from explorer.theme import shorten
 from explorer.ui.pages.explore import choices, editing, first_screen, inputs, model_panels, views
 from explorer.ui.pages.explore.scene import Scene
-from explorer.ui.widgets.text import safe
 
 ANSWERS = {
     "depths": "Each column has one K's reach, map and list. Lines follow an item's rank.",
@@ -54,7 +53,7 @@ def answer(scene: Scene) -> str:
         paths = paths_summary(scene.walks, scene.target)
         # Without layers, the paths are a fact about the graph, and no answer to the question.
         model = card(scene.model)
-        return f"{model.title} passes no messages. {paths}" if model.no_layers else paths
+        return f"{model.no_layers} {paths}" if model.no_layers else paths
     edges = degree(scene.graph, scene.centre)
     links = link_count(scene.graph, scene.centre)
     more = f" and {links:,} link{'s' * (links != 1)}" * bool(links)
@@ -95,7 +94,7 @@ def _links_note(scene: Scene) -> str:
         *[f"friends {links.friend_weight:g}"] * bool(len(links.friends)),
         *[f"{links.tag_kind} {links.tag_weight:g}"] * bool(links.n_tags),
     ]
-    return safe(f"Link weights: {', '.join(weights)}.")
+    return f"Link weights: {', '.join(weights)}."
 
 
 def _matrix_form() -> str | None:

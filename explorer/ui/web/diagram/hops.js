@@ -20,6 +20,7 @@ import { openNodeMenu, whenPointed } from "./popups.js";
 const LEG_MILLISECONDS = 520;
 const FEW_EDGES = 8; // up to this many, every weight is written out
 const MANY_EDGES = 30;
+const LINK_WIDTH = 2; // wider dashes would run together
 
 export function hopsView(diagram) {
   const wires = svg("svg", { class: "wires" });
@@ -131,7 +132,8 @@ export function hopsView(diagram) {
       node.box = { x: box.x - frame.x, y: box.y - frame.y, width: box.width, height: box.height };
     }
     wires.classList.toggle("crowded", edges.length > MANY_EDGES);
-    const heaviest = Math.max(...edges.map((edge) => edge.weight));
+    const plain = edges.filter((edge) => !linkKind(edge.near, edge.far));
+    const heaviest = Math.max(...plain.map((edge) => edge.weight));
     wires.replaceChildren(
       ...edges.map((edge) => {
         const [from, to] = [edge.near.box, edge.far.box];
@@ -142,10 +144,8 @@ export function hopsView(diagram) {
           to.y + to.height / 2,
         ];
         const d = wirePath(x0, y0, x1, y1);
-        edge.width = Math.max(
-          linkKind(edge.near, edge.far) ? 2 : 0.75,
-          ((edges.length > MANY_EDGES ? 3.5 : 6) * edge.weight) / heaviest,
-        );
+        const width = ((edges.length > MANY_EDGES ? 3.5 : 6) * edge.weight) / heaviest;
+        edge.width = plain.includes(edge) ? Math.max(0.75, width) : LINK_WIDTH;
         edge.line = svg("path", { d, class: "line", "stroke-width": edge.width });
         edge.group = svg(
           "g",

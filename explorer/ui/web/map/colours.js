@@ -2,7 +2,7 @@
 
 export const PLAIN_USER = 254;
 export const NO_VALUE = 255;
-const NAMES = ["ink", "paper", "muted", "user", "accent", "good"];
+const NAMES = ["ink", "paper", "muted", "user", "accent", "good", "tag"];
 
 export const packed = (hex) =>
   [1, 3, 5].reduce(

@@ -14,8 +14,8 @@ export const HOP_COLOURS = [
   "#a9714b",
 ];
 
-export const hopName = ({ counts, layers }, hop) =>
-  `Hop ${hop}: ${counted(counts[hop], hop % 2 ? "item" : "user")}${hop > layers ? ", beyond K" : ""}`;
+export const hopName = ({ counts, layers, linked }, hop) =>
+  `Hop ${hop}: ${counted(counts[hop], linked ? "node" : hop % 2 ? "item" : "user")}${hop > layers ? ", beyond K" : ""}`;
 
 // Within a hop, the heaviest nodes light up first and stay brightest.
 export function hopColours({ codes }, time, { small }, look, hidden) {

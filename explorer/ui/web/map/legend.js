@@ -19,6 +19,8 @@ function entries(view, frame) {
     if (others) found.push([NO_VALUE, "Other", "var(--muted)", "item"]);
   }
   if (data.history?.length) found.push(["history", "History", "var(--ink)", "ring first"]);
+  if (data.friends?.length) found.push(["friends", "Friends", "var(--user)", "ring user"]);
+  if (data.tagged?.length) found.push(["tagged", `Same ${data.tagKind}`, "var(--tag)", "ring"]);
   if (frame.listed?.length)
     found.push(["listed", `Top ${frame.listed.length}`, "var(--accent)", "ring"]);
   if (frame.heldOut?.length) found.push(["heldOut", "Held out", "var(--good)", "ring turned"]);

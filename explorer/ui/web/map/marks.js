@@ -29,14 +29,25 @@ export function drawMarks({ pen, places, labels, diameter }, view, frame, zoom) 
 
   pen.globalAlpha = 0.55;
   for (const row of shown("history", data.history)) outline(row, size + 1.2, look.ink, 0.9);
-  for (const row of near) {
-    Object.assign(pen, { strokeStyle: look.accent, lineWidth: 1.2 });
-    pen.beginPath();
-    pen.moveTo(...at(item));
-    pen.lineTo(...at(row));
-    pen.stroke();
-  }
+  const lines = (from, rows, colour, dashes = []) => {
+    Object.assign(pen, { strokeStyle: colour, lineWidth: 1.2 });
+    pen.setLineDash(dashes);
+    for (const row of rows) {
+      pen.beginPath();
+      pen.moveTo(...at(from));
+      pen.lineTo(...at(row));
+      pen.stroke();
+    }
+    pen.setLineDash([]);
+  };
+  lines(item, near, look.accent);
   pen.globalAlpha = 1;
+  const friends = shown("friends", data.friends);
+  lines(user, friends, look.user, [7, 4]);
+  for (const row of friends) outline(row, size + 2.6, look.user, 1.4);
+  const tagged = hidden.has("tagged") || item !== data.item ? [] : (data.tagged ?? []);
+  lines(item, tagged, look.tag, [2, 3]);
+  for (const row of tagged) outline(row, size + 2, look.tag, 1.2);
   for (const row of heldOut) outline(row, size + 4.5, look.good, 1.3, true);
   for (const row of listed) {
     const hit = heldOut.includes(row);
