@@ -35,6 +35,10 @@ LINEAR = Ability(
     "Its final vectors are Σ α_k Ãᵏ E⁽⁰⁾, from `layer_weights`, `adjacency` and `start`",
     (*_SCORING, "adjacency", "start", "layers"),
 )
+LINKS = Ability(
+    "Its messages also pass along friendships and tags, by `friend_weight` and `tag_weight`",
+    ("forward", "embeddings", "adjacency", "start", "layers", "loss"),
+)
 FOLLOWS_EDGES = Ability("Each of its layers is one step along the graph's edges")
 NEEDS_ONLY_HISTORY = Ability("`score_history` gives a new user exact scores", _SCORING)
 NEEDS_TIMES = Ability("It is fitted only to graphs whose edges have times")

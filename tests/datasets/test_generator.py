@@ -56,6 +56,7 @@ def test_the_examples_have_their_stated_sizes():
         "southern-women": (18, 14, 89),
         "noise": (120, 200, 1200),
         "recipes": (2000, 600, 12_000),
+        "podcasts": (601, 289, 3267),
     }
 
 

@@ -24,15 +24,18 @@ from explorer.kernels.linked import LinkedAdjacency
 from explorer.kernels.propagation import Adjacency, Embeddings, Nodes
 from explorer.kernels.resident import resident
 from explorer.kernels.sparse import SparseRows
-from explorer.recommenders.abilities import CAPTURED, LINEAR, PARTITIONED, Ability, Partitions
+from explorer.recommenders.abilities import (
+    CAPTURED,
+    LINEAR,
+    LINKS,
+    PARTITIONED,
+    Ability,
+    Partitions,
+)
 from explorer.recommenders.cards import read_card
 from explorer.recommenders.embedding import EmbeddingRecommender
 from explorer.recommenders.settings import EmbeddingSettings, Settings
 
-LINKS = Ability(
-    "Its messages also pass along friendships and tags, by `friend_weight` and `tag_weight`",
-    ("forward", "embeddings", "adjacency", "start", "layers", "loss"),
-)
 HOPS_NEEDED = {"friend_weight": 1, "tag_weight": 2}  # a tag's are there, and back
 LINK_SETTINGS = ("friend_weight", "tag_weight", "newcomers")
 
