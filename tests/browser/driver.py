@@ -212,7 +212,9 @@ class App:
     def map(self, key):
         """The map with this key, once it has settled and nothing on it moves."""
         found = self.part(key).locator(".map[data-frames]:not([aria-busy=true])")
-        self.page.wait_for_function("it => !it.map.request", arg=found.element_handle())
+        self.page.wait_for_function(
+            "({ map }) => !map.request && !map.animations.size", arg=found.element_handle()
+        )
         return found
 
     def map_places(self, key):

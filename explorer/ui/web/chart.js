@@ -13,7 +13,7 @@ const CONFIG = {
   showTips: false,
   modeBarButtons: [["zoomIn2d", "zoomOut2d", "resetScale2d"]],
 };
-const HURRIED_SHARE = 0.06; // of the browser's time, for a chart that must leave the CPU to others
+const HURRIED_SHARE = 0.02; // of the browser's time, for a chart that must leave the CPU to others
 
 let loading = null;
 
@@ -106,7 +106,7 @@ async function draw(plot) {
   );
   const layout = { uirevision: "kept", ...figure.layout, autosize: true };
   const drawing = Plotly.react(plot, figure.data, layout, CONFIG);
-  plot.restUntil = began + Math.min(1000, (performance.now() - began) / HURRIED_SHARE);
+  plot.restUntil = began + Math.min(2000, (performance.now() - began) / HURRIED_SHARE);
   await drawing;
   if (first) {
     listen(plot, Plotly);

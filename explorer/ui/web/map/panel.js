@@ -50,6 +50,8 @@ export class Panel {
   title({ title, note, size }) {
     const spread = size === null || size === undefined ? "" : `spread ${size.toFixed(2)}`;
     const text = [note, spread].filter(Boolean).join(" · ");
+    if (this.titled === `${title} ${text}`) return;
+    this.titled = `${title} ${text}`;
     this.heading.replaceChildren(html("b", {}, title), html("span", { title: text }, text));
     this.heading.hidden = !title && !text;
   }
@@ -68,8 +70,9 @@ export class Panel {
 
   paint(bounds) {
     const { view, scene, frame, pen, labels, area } = this;
-    this.waiting.hidden = Boolean(scene);
-    this.glow.hidden = this.canvas.hidden = !scene;
+    this.waiting.toggleAttribute("hidden", Boolean(scene));
+    this.canvas.toggleAttribute("hidden", !scene);
+    this.glow.toggleAttribute("hidden", !scene || view.data.fixed.small);
     if (!scene || !area.w || !area.h) return;
     const { fixed } = view.data;
     const whole = this.fit(bounds);
@@ -152,7 +155,6 @@ export class Panel {
     for (const group of groups) drawDots(this.image, ratio, places, colours, group);
     pen.putImageData(this.image, 0, 0);
     pen.setTransform(ratio, 0, 0, ratio, 0, 0);
-    this.glow.hidden = small;
     if (small) return;
     const { first, last } = groups[1];
     const strength = (view.look.dark ? 0.62 : 0.5) / Math.max(1, zoom / 2);
@@ -192,7 +194,7 @@ export class Panel {
   hover(pointer) {
     this.pointer = pointer;
     const row = pointer && this.nearest(pointer);
-    this.tip.hidden = row === null;
+    this.tip.toggleAttribute("hidden", row === null);
     this.canvas.classList.toggle("pointing", row !== null);
     if (row === null) return;
     const { names } = this.view.data.fixed;

@@ -15,7 +15,9 @@ import { toolbar } from "./toolbar.js";
 
 const GLIDE = { least: 260, usual: 700, most: 1500 }; // milliseconds
 const HOP = 1500;
-const HURRIED_PAINT = 85; // at most one in this time, where painting would slow a training
+// Where painting would slow a training: the time between paints, and the least to glide over.
+const HURRIED = { paint: 70, glide: 600 };
+const FEW_CORES = 4;
 const MOST_SCALE = 40_000;
 
 const samePoints = (a, b) => a?.length === b?.length && a?.every((value, at) => value === b[at]);
@@ -29,7 +31,6 @@ export class MapView {
   caught = null;
   glide = 1;
   hopTime = Infinity;
-  painted = 0;
 
   constructor(host) {
     this.host = host;
@@ -52,12 +53,13 @@ export class MapView {
   destroy() {
     cancelAnimationFrame(this.request);
     clearTimeout(this.asking);
+    clearTimeout(this.resting);
     for (const panel of this.panels) panel.destroy();
   }
 
   draw(data) {
     const [before, { fixed, maps }] = [this.data, data];
-    this.data = data;
+    this.data = { ...data, hurried: data.hurried && navigator.hardwareConcurrency <= FEW_CORES };
     if (fixed !== before?.fixed) this.meet(fixed, before?.fixed);
     if (this.host.settled() || !this.choice || fixed !== before?.fixed) {
       const colour = data.colour ?? Object.keys(fixed.colourings)[0];
@@ -88,7 +90,7 @@ export class MapView {
     element.classList.toggle("several", count > 1);
     element.ariaLabel = data.description;
     element.ariaBusy = Boolean(data.busy);
-    this.note.textContent = this.note.title = data.meaning;
+    if (this.note.title !== data.meaning) this.note.textContent = this.note.title = data.meaning;
     this.refresh();
     clearTimeout(this.asking);
     // Python lays a map out in spells, and takes the next when this one has arrived.
@@ -115,7 +117,9 @@ export class MapView {
     const time = live ? Math.max(GLIDE.least, Math.min(since, GLIDE.most)) : GLIDE.usual;
     for (const panel of this.panels) panel.from = panel.scene;
     this.element.dataset.frames = Number(this.element.dataset.frames ?? 0) + 1;
-    const still = matchMedia("(prefers-reduced-motion: reduce)").matches;
+    const still =
+      matchMedia("(prefers-reduced-motion: reduce)").matches ||
+      (this.data.hurried && since < HURRIED.glide);
     this.glide = 0;
     this.animate("glide", still || !this.panels[0].from ? 0 : time, (share) => {
       this.glide = live ? share : share * share * (3 - 2 * share);
@@ -133,26 +137,27 @@ export class MapView {
     this.repaint();
   }
 
-  repaint(urgent = true) {
-    this.urgent ||= urgent;
+  repaint() {
     this.request ??= requestAnimationFrame(() => {
       this.request = null;
-      const wait = this.data.hurried && performance.now() - this.painted < HURRIED_PAINT;
-      if (wait && !this.urgent) this.repaint(false);
-      else this.paint();
+      this.paint();
     });
   }
 
   paint() {
-    this.painted = performance.now();
+    const now = performance.now();
     for (const [name, { began, milliseconds, step }] of this.animations) {
-      const share = milliseconds ? Math.min(1, (this.painted - began) / milliseconds) : 1;
+      const share = milliseconds ? Math.min(1, (now - began) / milliseconds) : 1;
       if (share === 1) this.animations.delete(name);
       step(share);
     }
     const { stale, data } = this;
-    [this.stale, this.urgent] = [false, false];
-    if (stale) [this.look, this.colours] = [readLook(this.element), new Map()];
+    this.stale = false;
+    if (stale) {
+      const { color } = getComputedStyle(this.element);
+      if (color !== this.ink) [this.ink, this.look] = [color, readLook(this.element)];
+      this.colours = new Map();
+    }
     this.panels.forEach((panel, number) => {
       const at = data.arrange === "side" ? number : this.position;
       const [low, high] = [Math.floor(at), Math.ceil(at)].map((index) => data.maps[index]);
@@ -171,7 +176,10 @@ export class MapView {
     const playing = this.hops && this.animations.has("hops");
     const banner = playing ? hopName(this.hops, Math.max(1, Math.ceil(this.hopTime))) : "";
     if (this.banner.textContent !== banner) this.banner.textContent = banner;
-    if (this.animations.size) this.repaint(false);
+    clearTimeout(this.resting);
+    if (data.hurried && this.animations.size === 1 && this.animations.has("glide")) {
+      this.resting = setTimeout(() => this.repaint(), HURRIED.paint);
+    } else if (this.animations.size) this.repaint();
   }
 
   get hops() {
