@@ -15,6 +15,7 @@ from tests.browser.driver import App, Server, chromium
 
 LAUNCHES = 3
 STEPS = 600
+PENALTY = 0.001
 CLICKS = 9
 
 # From the press of a button to the first frame in which the list is another user's.
@@ -49,24 +50,32 @@ def first_screen(browser: Browser) -> float:
 
 
 def prepare(app: App, books: Path) -> None:
-    app.open("data").upload(books / "interactions.csv", books / "items.csv").go("Train")
-    app.press("train_settings")
-    steps = app.part("setting_steps").get_by_role("spinbutton")
-    steps.fill(str(STEPS))
-    steps.press("Enter")
-    app.settle().page.keyboard.press("Escape")
+    app.open("data").upload(books / "interactions.csv", books / "items.csv")
+    set_up_training(app, steps=STEPS, penalty=PENALTY)
+    app.traces("train_curves")
+
+
+def set_up_training(app: App, **settings: float) -> None:
+    """At full speed. With a λ given, no trials come first."""
+    app.go("Train").press("train_settings")
+    for name, value in settings.items():
+        box = app.part(f"setting_{name}").get_by_role("spinbutton")
+        box.fill(str(value))
+        box.press("Enter")
+        app.settle()
+    app.page.keyboard.press("Escape")
     app.part("pace").get_by_text("Full speed").click()
-    app.settle().traces("train_curves")
+    app.settle()
 
 
 def watched_training(app: App) -> tuple[float, float]:
     """The training's seconds, and the map's frames a second."""
-    plot = app.part("train_map").locator(".map")
-    before = int(plot.get_attribute("data-frames") or 0)
+    count = "Number(document.querySelector('.map')?.dataset.frames ?? 0)"
+    before = app.page.evaluate(count)
     app.press("play")
     app.page.wait_for_function("document.querySelector('.st-key-outcome')", polling=250)
     seconds = float(re.findall(r"in ([\d.]+) s", app.part("outcome").inner_text())[0])
-    return seconds, (int(plot.get_attribute("data-frames") or 0) - before) / seconds
+    return seconds, (app.page.evaluate(count) - before) / seconds
 
 
 def clicks(app: App) -> list[float]:
@@ -83,8 +92,8 @@ def clicks(app: App) -> list[float]:
 def main() -> None:
     books = Path(os.environ["EXPLORER_TEST_DATA"]) / "books"
     graph = load(books / "interactions.csv").graph
-    train(graph, steps=20, refit=False)
-    alone = train(graph, steps=STEPS, refit=False).record.seconds["train"]
+    train(graph, steps=20, penalty=PENALTY, refit=False)
+    alone = train(graph, steps=STEPS, penalty=PENALTY, refit=False).record.seconds["train"]
     with chromium() as browser:
         launch = median(first_screen(browser) for _ in range(LAUNCHES))
         with Server() as server:

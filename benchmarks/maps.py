@@ -11,7 +11,7 @@ import torch
 from scipy.spatial import KDTree
 from sklearn.manifold import TSNE
 
-from benchmarks.app import watched_training
+from benchmarks.app import PENALTY, set_up_training, watched_training
 from benchmarks.timing import print_table
 from explorer.datasets.load import load
 from explorer.graph.graph import Graph
@@ -75,9 +75,9 @@ def layout_rows(data: Path) -> Iterator[tuple[str, ...]]:
 def live_rows(data: Path) -> Iterator[tuple[str, str]]:
     with chromium() as browser, Server() as server:
         app = App(browser, server)
-        app.open("data").upload(data / "gowalla/train.txt").go("Train")
-        app.part("pace").get_by_text("Full speed").click()
-        seconds, frames = watched_training(app.settle())
+        app.open("data").upload(data / "gowalla/train.txt")
+        set_up_training(app, penalty=PENALTY)
+        seconds, frames = watched_training(app)
         yield "Seconds between live frames", f"{1 / frames:.1f}, in a training of {seconds:.0f} s"
         surface = app.map("train_map")
         steps = app.part("status").get_by_role("slider").get_attribute("max")

@@ -61,7 +61,7 @@ class LiveTraining:
         self._discarded = self._finished = False
         self._changed = threading.Event()
         self._step_began = time.monotonic()
-        self._frames, self._checks = _Allowance(share=0.15), _Allowance(share=0.03)
+        self._frames, self._checks = _Allowance(share=0.2), _Allowance(share=0.03)
         title = f"Live training of {plan.title} on {plan.dataset.title}"
         self.job = jobs.start(("live", plan.key), title, self._work)
 

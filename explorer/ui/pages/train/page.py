@@ -18,14 +18,14 @@ from explorer.ui import state
 from explorer.ui.navigation import page
 from explorer.ui.pages.train import transport
 from explorer.ui.pages.train.settings import chosen_plan, select_plan, settings_popover
-from explorer.ui.pages.train.views import show_frame
+from explorer.ui.pages.train.views import FRAME_SECONDS, is_racing, show_frame
 from explorer.ui.widgets import controls
 from explorer.ui.widgets.run_actions import keep_and_export, latest_fit
 from explorer.ui.widgets.text import safe
 from explorer.workspace.live import LiveTraining, Phase, ending, preview
 from explorer.workspace.plan import SCORING, Plan
 
-FRAME_SECONDS = 0.23
+RACING_SECONDS = 1.5  # between the lists and curves of a training at full speed
 MOST_NOTICES = 3
 MOST_PREVIEW_EDGES = 300_000
 
@@ -66,7 +66,8 @@ def show() -> None:
         status = st.container(key="status")
         status.empty()
     moving = phase in ("playing", "stepping", "stopping")
-    live_view = st.fragment(_live_view, run_every=FRAME_SECONDS if moving else None)
+    seconds = RACING_SECONDS if is_racing(training) else FRAME_SECONDS
+    live_view = st.fragment(_live_view, run_every=seconds if moving else None)
     live_view(plan, status, drawn, run)
 
 
@@ -137,8 +138,7 @@ def _live_view(plan: Plan, status: DeltaGenerator, drawn: _Drawn, run: Run | Non
         else:
             status.progress(done, _progress_text(training))
     if frame:
-        hurried = bool(training and phase == "playing" and training.flat_out)
-        show_frame(plan, recording, frame, run, replaying, hurried)
+        show_frame(plan, recording, frame, training, run, replaying)
     state.write_link()
 
 

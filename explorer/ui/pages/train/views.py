@@ -14,11 +14,13 @@ from explorer.training.recording import DEEPEST_RANK, Listing
 from explorer.ui.navigation import page
 from explorer.ui.state import current
 from explorer.ui.widgets.chart import chart
-from explorer.ui.widgets.map import SPELL, Panel, show_maps
+from explorer.ui.widgets.map import SPELL, Panel, rerun_after_selecting, show_maps
 from explorer.ui.widgets.text import safe
 from explorer.ui.widgets.top_list import top_list
+from explorer.workspace.live import PACES, LiveTraining
 from explorer.workspace.plan import Plan
 
+FRAME_SECONDS = 0.22
 TOP_N = 10
 HEIGHT = 470
 MOST_NAMED = 3
@@ -35,16 +37,36 @@ CURVES_MEANING = (
 )
 
 
+def is_racing(training: LiveTraining | None) -> bool:
+    """At full speed, drawing the page would take the processor's time from the training."""
+    return bool(training and training.phase == "playing" and not PACES[training.pace])
+
+
 def show_frame(
-    plan: Plan, recording: Replay, frame: Frame, run: Run | None, replaying: bool, hurried: bool
+    plan: Plan,
+    recording: Replay,
+    frame: Frame,
+    training: LiveTraining | None,
+    run: Run | None,
+    replaying: bool,
 ) -> None:
+    hurried = bool(training and training.phase == "playing" and training.flat_out)
     user = current().user
     assert user is not None, "a graph that trains has users"
     listing = frame.snapshot.listing(user, TOP_N, recording.validation)
     widths = [1, 1.4, 2.2] if card(plan.model).no_map else [2.6, 1.1, 0.9]
     left, middle, right = st.columns(widths, gap="small")
     with left:
-        _map(plan, recording, frame, run, listing, hurried)
+        if frame.map is None:
+            _heading("No map")
+            st.caption(card(plan.model).no_map)
+        else:
+            _heading("Map of the embeddings", meaning=MAP_MEANING)
+            if training and is_racing(training):
+                st.fragment(_racing_map, run_every=FRAME_SECONDS)(training, recording, user)
+            else:
+                with st.container():  # as the fragment has, so that the map stays mounted
+                    _map(plan, recording, frame, run, listing, hurried)
     with middle:
         _list(recording, frame, user, listing, hurried)
     with right:
@@ -56,14 +78,21 @@ def _heading(title: str, note: str = "", meaning: str | None = None) -> None:
     st.markdown(f"**{title}**{small}", help=meaning, width="content")
 
 
+def _racing_map(training: LiveTraining, first: Replay, user: int) -> None:
+    """The map alone, which costs the browser a fraction of what the whole view does."""
+    rerun_after_selecting()
+    if not is_racing(training):
+        st.rerun()
+    training.watch()
+    recording = training.recording if training.recording.frames else first
+    frame = recording.frames[-1]
+    _map(training.plan, recording, frame, None, frame.snapshot.listing(user, TOP_N), hurried=True)
+
+
 def _map(
     plan: Plan, recording: Replay, frame: Frame, run: Run | None, listing: Listing, hurried: bool
 ) -> None:
     state, flat, snapshot = current(), frame.map, frame.snapshot
-    if flat is None:
-        _heading("No map")
-        st.caption(card(plan.model).no_map)
-        return
     if run and st.session_state.pop("why_from_map", False):
         state.select_run(run)
         state.choose("view", "map")
@@ -72,7 +101,6 @@ def _map(
     settling = recording.last_map if run and run.record.steps == frame.step else None
     flat = (settling and settling.work(SPELL / 2)) or flat
     busy = bool(settling and not settling.done)
-    _heading("Map of the embeddings", "settling" if busy else "", MAP_MEANING)
     scorer = snapshot.scorer, snapshot.device
     show_maps(
         snapshot.graph,
@@ -157,7 +185,10 @@ def _curves(plan: Plan, recording: Replay, cursor: int | None, hurried: bool) ->
             "at the end. For live curves, switch that off under Settings."
         )
         return
-    st.caption(f"No accuracy is shown. {why_not_split(plan.dataset.graph)}")
+    if not (reason := why_not_split(plan.dataset.graph)):
+        st.caption("This is a short trial, to choose a setting. The training itself follows.")
+        return
+    st.caption(f"No accuracy is shown. {reason}")
     if st.button("Switch to Recipes, which is large enough", key="offer_recipes"):
         current().use_example("recipes")
         st.rerun()
