@@ -44,7 +44,7 @@ def small(app: App) -> Iterator[Row]:
     def options(key: str, *labels: object) -> list[str]:
         return [f'.st-key-{key} button:has(:text-is("{label}"))' for label in labels]
 
-    app.open().page.locator(".hops").wait_for()
+    app.open("?graph=supper-club").page.locator(".hops").wait_for()
     rows = [f".st-key-top .top-row >> nth={row}" for row in (1, 0)]
     layers = [f'[aria-label="Layer {layer}"]' for layer in (0, 1)]
     yield "Supper club: another item", timed(app, *rows), SMALL_TARGET
