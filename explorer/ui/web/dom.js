@@ -50,11 +50,16 @@ export const linkKind = (a, b) =>
   a.kind === b.kind ? "friendship" : [a.kind, b.kind].includes("tag") && "tagged";
 
 // The three numbers of w/√(a·b). A link counts only the links of its own kind.
-export const weightParts = (a, b) =>
-  linkKind(a, b) ? [a.linkWeight, a.links, b.links] : [1, a.degree, b.degree];
+// Where edges are weighted, a node counts the sum of its edges' weights: its strength.
+export function weightParts(a, b, weight) {
+  if (linkKind(a, b)) return [a.linkWeight, a.links, b.links];
+  if (a.strength === undefined) return [1, a.degree, b.degree];
+  const parts = [weight * Math.sqrt(a.strength * b.strength), a.strength, b.strength];
+  return parts.map((each) => Number(each.toPrecision(4)));
+}
 
 export function weightFormula(a, b, weight) {
-  const [top, ...ends] = weightParts(a, b);
+  const [top, ...ends] = weightParts(a, b, weight);
   return `${top}/√(${ends.join("·")}) = ${decimal(weight)}`;
 }
 

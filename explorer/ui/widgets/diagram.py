@@ -29,6 +29,10 @@ def describe(graph: Graph, node: int) -> dict[str, Any]:
         "kind": kind,
         "degree": degree(graph, node),
     }
+    if graph.weighting != "none" and kind != "tag":
+        of_users, of_items = graph.strengths
+        strength = of_users[node] if kind == "user" else of_items[node - graph.n_users]
+        about["strength"] = float(strength)
     if not links.carry_messages:
         return about
     return about | {

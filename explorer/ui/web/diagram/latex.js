@@ -17,7 +17,9 @@ export function arithmeticLatex(data, layer, dimension) {
   ];
   const weight = (sender) =>
     usualWeights
-      ? (([top, a, b]) => `\\frac{${top}}{\\sqrt{${a} \\cdot ${b}}}`)(weightParts(node, sender))
+      ? (([top, a, b]) => `\\frac{${top}}{\\sqrt{${a} \\cdot ${b}}}`)(
+          weightParts(node, sender, sender.weight),
+        )
       : number(sender.weight);
   const update = () => {
     const symbols = senders.map((sender) => `${weight(sender)}\\, ${vector(sender, layer - 1)}`);
