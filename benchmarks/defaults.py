@@ -49,8 +49,9 @@ def new_items(books: Graph) -> Iterator[list[str]]:
 
 
 def main() -> None:
-    folder, models = Path(os.environ["EXPLORER_TEST_DATA"], "books"), sys.argv[1:] or list(MODELS)
+    folder = Path(os.environ["EXPLORER_TEST_DATA"], "books")
     books, test = load(folder / "train.csv").graph, load(folder / "test.csv").graph
+    models = sys.argv[1:] or [name for name in MODELS if not MODELS[name].why_unsuited(books)]
     print_table(
         ("Model", "Books Recall@20", "CPU s", "Recipes Recall@20", "CPU s"),
         (
