@@ -168,6 +168,7 @@ def _facts(found: "Comparison", verdict: "Verdict") -> dict[str, Any]:
     from dataclasses import asdict
 
     from explorer.comparison.advice import advice_of
+    from explorer.comparison.relations import relations_of
     from explorer.comparison.standings import facts
 
     advice = advice_of(found)
@@ -187,6 +188,14 @@ def _facts(found: "Comparison", verdict: "Verdict") -> dict[str, Any]:
                 for title, recall, gain in advice.ladder
             ],
         },
+        "links": {
+            each.name: {
+                "sentence": each.sentence,
+                "gain": asdict(each.gain),
+                "groups": {who: asdict(gain) for who, gain in each.groups.items()},
+            }
+            for each in relations_of(found)
+        },
         "results": facts(found),
         "against": found.base and found.base.title,
         "on_lists": verdict.on_lists,
@@ -200,6 +209,7 @@ def _summary(found: "Comparison", verdict: "Verdict") -> str:
     from textwrap import fill
 
     from explorer.comparison.advice import advice_of
+    from explorer.comparison.relations import relations_of
     from explorer.comparison.standings import standings
     from explorer.comparison.verdict import CAVEAT, method
     from explorer.runs.exports import reproducing_command
@@ -215,6 +225,7 @@ def _summary(found: "Comparison", verdict: "Verdict") -> str:
             table.iloc[:, accuracy:].to_string(),
             fill(f"{method(found)} ± is over seeds; p has Holm's correction. {CAVEAT}", 100),
             "\n".join(["What each idea adds to test Recall@20:", *advice.ladder_lines()]),
+            *(fill(each.sentence, 100) for each in relations_of(found)),
             f"{fill(advice.sentence, 100)}\nTo train it again{hint}:\n"
             + reproducing_command(advice.best.run),
             f"Verdict: {verdict.answer}. {verdict.sentence}",

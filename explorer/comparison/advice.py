@@ -88,6 +88,10 @@ def _ladder(comparison: Comparison) -> list[Rung]:
         "No hops (K=0)": depths[0].recalls,
         f"+ hops (K={layers})": depths[layers].recalls,
     }
+    linked = [result for each, result in comparison.results.items() if each.links]
+    if linked:
+        best = max(linked, key=Result.validation)
+        recalls[f"+ {best.title.rpartition('with ')[2]}"] = best.recalls
     if climber := next((result for result in results if result.repeats[0].rungs), None):
         for title in climber.repeats[0].rungs:
             recalls[title] = np.array([repeat.rungs[title].recalls for repeat in climber.repeats])

@@ -14,6 +14,7 @@ from explorer.comparison.sweep import Track
 from explorer.errors import InputError
 from explorer.graph.split import Split
 from explorer.kernels.devices import choose_device
+from explorer.recommenders.builtin.lightgcn import LINK_SETTINGS
 from explorer.recommenders.registry import model_class
 from explorer.recommenders.settings import Settings, StepSettings
 from explorer.training.loop import CHECKS, Progress, fit
@@ -42,7 +43,7 @@ def estimate_seconds(split: Split, sweep: Sweep, stop: Event | None = None) -> f
                 seconds = _one_fit(split, track.start, sweep.device, stop)
             except InputError:  # the sweep will leave this model out
                 continue
-        total += seconds * track.total
+        total += seconds * (track.total + len(set(track.start.choose) & {*LINK_SETTINGS}))
     return total
 
 

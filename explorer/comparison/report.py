@@ -14,6 +14,7 @@ from explorer.comparison.figures import (
     ladder_figure,
     models_figure,
 )
+from explorer.comparison.relations import relations_of
 from explorer.comparison.results import Comparison
 from explorer.comparison.standings import (
     BREAKDOWNS,
@@ -110,6 +111,7 @@ def _advice(comparison: Comparison) -> str:
     assert advice
     return f"""<h2>What should I use?</h2>
 <p>{escape(advice.sentence)}</p>
+{"".join(f"<p>{escape(each.sentence)}</p>" for each in relations_of(comparison))}
 {_chart(ladder_figure(advice.ladder), 70 + 50 * len(advice.ladder))}
 <p class="small">{escape(LADDER_MEANING)}</p>"""
 

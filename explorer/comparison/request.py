@@ -24,6 +24,10 @@ from explorer.training.tuning import TRIALS
 MOST_SEEDS = 20
 MOST_TRIALS = 50
 LONGEST_LIST = 1000
+_WITHOUT: dict[str, dict[str, Any]] = {
+    "friends": {"friend_weight": 0, "newcomers": "popularity"},
+    "tags": {"tag_weight": 0},
+}
 
 
 def baselines() -> list[str]:
@@ -53,10 +57,15 @@ class Candidate(NamedTuple):
     layers: int = 0
     last_layer: bool = False  # trained to rank by layer K alone
     variant: str = ""  # a KEY=VALUE in which it differs from the sweep's
+    links: str = ""  # the relations that LightGCN passes messages along, such as "friends"
 
     @property
     def title(self) -> str:
-        remarks = ["last layer" * self.last_layer, self.variant]
+        remarks = [
+            "last layer" * self.last_layer,
+            self.variant,
+            self.links and f"with {self.links}",
+        ]
         return ", ".join(filter(None, [model_title(self.model, self.layers), *remarks]))
 
 
@@ -151,7 +160,17 @@ class Sweep:
             else each
             for each in variants
         ]
-        return list(dict.fromkeys([*others[:2], *self.depths, *others[2:], *last, *variants]))
+        linked = self._linked(graph)
+        every = [*others[:2], *self.depths, *linked, *others[2:], *last, *variants]
+        return list(dict.fromkeys(every))
+
+    def _linked(self, graph: Graph) -> list[Candidate]:
+        """The depths go without links. One of them, near the recipe's K, tries each relation."""
+        usual = self._recipes_settings(Candidate(DEFAULT_MODEL), graph).layers
+        base = min(self.depths[1:], key=lambda each: (abs(each.layers - usual), -each.layers))
+        counts = {"friends": len(graph.links.friends), "tags": graph.links.n_tags}
+        names = [name for name, count in counts.items() if count]
+        return [base._replace(links=name) for name in [*names, " and ".join(names)] if name]
 
     def recipe_of(self, model: str) -> str:
         applies = self.recipe and model in self._asked and self.recipe in card(model).recipes
@@ -170,14 +189,21 @@ class Sweep:
 
     def settings(self, candidate: Candidate, graph: Graph) -> Settings:
         """Where tuning starts. A start smoothed over the graph would lend K=0 the graph."""
-        settings = self._recipes_settings(candidate, graph, layers=candidate.layers)
+        unused = {
+            name: value
+            for relation, values in _WITHOUT.items()
+            for name, value in values.items()
+            if candidate.model == DEFAULT_MODEL and relation not in candidate.links
+            if not candidate.variant.startswith(name)
+        }
+        settings = self._recipes_settings(candidate, graph, layers=candidate.layers, **unused)
         weights = last_layer_weights(candidate.layers) if candidate.last_layer else None
         start = None if "start" in self.chosen(candidate) else "random"
         forced = {"start": start, "steps": self.steps, "layer_weights": weights}
         fields = type(settings).model_fields
         return changed(settings, **{k: v for k, v in forced.items() if k in fields and v})
 
-    def _recipes_settings(self, candidate: Candidate, graph: Graph, **more: int) -> Settings:
+    def _recipes_settings(self, candidate: Candidate, graph: Graph, **more: Any) -> Settings:
         chosen = self.chosen(candidate) | more | {"seed": self.seed}
         return settings_for(graph, candidate.model, self.recipe_of(candidate.model), **chosen)
 

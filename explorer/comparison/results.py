@@ -164,8 +164,12 @@ class Comparison(Shown):
         """The rows that `against` may mean. A model's name stands for each of its depths."""
         names = {row.title: {row.title, PurePath(row.title).stem} for row in self.rows}
         for each in candidates:
-            plain = not (each.last_layer or each.variant)
-            own = {each.model, f"{each.model}:{each.layers}"} if plain else {each.variant}
+            plain = not (each.last_layer or each.variant or each.links)
+            own = (
+                {each.model, f"{each.model}:{each.layers}"}
+                if plain
+                else {each.variant or each.links}
+            )
             names[each.title] = {each.title, *own}
         wanted = {name.casefold(), PurePath(name).name.casefold()} - {""}
         return [title for title, own in names.items() if wanted & {n.casefold() for n in own}]

@@ -25,9 +25,11 @@ from explorer.graph.graph import Graph
 from explorer.graph.ids import some_of
 from explorer.graph.split import Split, SplitKind
 from explorer.graph.split_kinds import chosen_day
+from explorer.recommenders.builtin.lightgcn import LINK_SETTINGS
 from explorer.recommenders.settings import StepSettings
 from explorer.runs.run import Run
 from explorer.training.executor import Executor, Task
+from explorer.training.link_trials import with_links_chosen
 from explorer.training.metrics import TOP
 from explorer.training.recipes import changed
 from explorer.training.tuning import Search
@@ -133,6 +135,8 @@ class Track:
         if isinstance(outcome, Refused):
             self.refusal, self.result, self.ready, self.done = outcome.reason, None, [], self.total
         elif isinstance(outcome, Trial):
+            links = outcome.settings.model_dump(include={*LINK_SETTINGS})
+            self.search.keep(with_links_chosen(self.start, links))  # the first trial chose them
             if self.search.record(outcome.validation):
                 self._best = outcome
             # Without a refit, the last trial counts once the best has been scored.

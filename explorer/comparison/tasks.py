@@ -3,6 +3,7 @@
 What they return holds no graph, since all that the graph needs is sent once.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from threading import Event
 
@@ -15,12 +16,15 @@ from explorer.errors import InputError
 from explorer.explanation.layers import last_layer_weights
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
+from explorer.graph.split import Split
 from explorer.kernels.devices import choose_device, explaining_out_of_memory
 from explorer.recommenders.base import Recommender
 from explorer.recommenders.registry import DEFAULT_MODEL, model_class
 from explorer.recommenders.settings import Settings
+from explorer.recommenders.shared.choosing import FEWEST_USERS, judged_users
 from explorer.runs.make import run_of
 from explorer.runs.run import Record
+from explorer.training.link_trials import LinkTrials, TrialStopped, with_links_chosen
 from explorer.training.loop import fit
 from explorer.training.recipes import changed
 
@@ -66,6 +70,7 @@ def try_settings(
 ) -> Trial | Refused:
     split = bench.split
     try:
+        settings = with_links_chosen(settings, _links_for(settings, split, device, stop))
         fitted = fit(split.train, settings, validation=split.validation, device=device, stop=stop)
     except InputError as error:
         return Refused(candidate, str(error))
@@ -75,6 +80,15 @@ def try_settings(
     record = run_of(fitted, split.data, split).record
     settings = fitted.model.settings  # with what it chose on the validation edges
     return Trial(candidate, settings, record, fitted.model.state_dict(), validation)
+
+
+def _links_for(settings: Settings, split: Split, device: str, stop: Event) -> dict[str, object]:
+    """Nothing, and so the usual weights, if there are too few users to choose by."""
+    if not settings.choose or len(judged_users(split.validation)) < FEWEST_USERS:
+        return {}
+    with suppress(TrialStopped):
+        return LinkTrials(split, choose_device(device), stop).choose(settings)
+    return {}
 
 
 def score(trial: Trial, device: str, bench: Bench, stop: Event) -> Scored | Refused:

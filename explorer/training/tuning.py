@@ -41,6 +41,10 @@ class Search:
             return self._start
         return changed(self._start, **{self.setting: self._value(self._next_power())})
 
+    def keep(self, settings: Settings) -> None:
+        """Start the remaining trials from these, which differ only in what is not searched."""
+        self._start = settings
+
     def record(self, recall: float) -> bool:
         """Take the validation recall of what was proposed, and say whether it is the best yet."""
         best = all(recall > earlier for earlier in self._recalls.values())

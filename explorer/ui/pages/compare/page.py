@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from explorer.ui.pages.compare import advice, launcher, library, lists, maps, views
+from explorer.ui.pages.compare import advice, launcher, library, lists, maps, relations, views
 from explorer.ui.pages.compare.lineup import lineup
 from explorer.ui.state import current
 from explorer.ui.widgets.controls import control
@@ -13,6 +13,7 @@ VIEWS = {
     "advice": ("What should I use?", advice.show),
     "models": ("Models", views.models),
     "gains": ("Who gains", views.gains),
+    "links": ("Links", relations.show),
     "user": ("One user", lists.show),
     "maps": ("Maps", maps.show),
     "export": ("Keep and export", views.export),
@@ -20,6 +21,8 @@ VIEWS = {
 }
 
 state = current()
+if not state.graph.links:
+    del VIEWS["links"]
 st.title(f"Does depth help on {safe(state.dataset.title)}?")
 comparison, verdict = launcher.show()
 

@@ -18,6 +18,7 @@ from explorer.comparison.results import Comparison, Result, Row
 from explorer.comparison.standings import BREAKDOWNS, TEST_MEANINGS, all_measures, sortable
 from explorer.comparison.tables import table_contents
 from explorer.comparison.verdict import challengers, method
+from explorer.training.metrics import TOP
 from explorer.ui import navigation, trained
 from explorer.ui.pages.compare.lineup import CUT_OFFS, Lineup, choose_runs, nothing_yet
 from explorer.ui.state import current
@@ -136,12 +137,15 @@ def gains(lineup: Lineup) -> None:
         chosen = controls.switch("Depth", "gains", offered, usual, label_visibility="collapsed")
         st.caption("With 95% intervals. Green and red mark clear differences.")
     (result, base), n = pairs[chosen], comparison.sweep.at[0]
+    gains_charts(result, base, NO_LAYERS if base is depths[0] else base.title, n)
+
+
+def gains_charts(result: Result, base: Row, against: str, n: int = TOP, height: int = 370) -> None:
     columns = st.columns(len(BREAKDOWNS), gap="large")
     for number, (axis, gains_of) in enumerate(BREAKDOWNS.items()):
-        against = NO_LAYERS if base is depths[0] else base.title
         figure = gains_figure(gains_of(result, base, n), result.title, axis, against, n)
         with columns[number]:
-            chart(figure, key=f"gains_chart_{number}", height=370, description=axis)
+            chart(figure, key=f"gains_chart_{number}", height=height, description=axis)
 
 
 def export(lineup: Lineup) -> None:
