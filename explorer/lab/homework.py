@@ -99,8 +99,10 @@ def _variant(number: int, seed: int, given: Graph | None) -> Variant:
 
     busy = [node for node in nodes if degree(graph, node) > 1]
     weighed, summed, source = (pick(busy or _choosers(graph)) for _ in range(3))
-    far = [node for node in nodes if len(exercises.shortest_path(graph, source, node)) > 3]
-    target = pick(far or [node for node in nodes if node != source])
+    # One node for each distance, or else most variants would have the same answer.
+    far = {len(exercises.shortest_path(graph, source, node)): node for node in nodes}
+    beyond_neighbours = [node for length, node in far.items() if length > 2]
+    target = pick(beyond_neighbours or [node for node in nodes if node != source])
     user = pick(_choosers(graph))
     own = exercises.neighbours(graph, user)
     triple = Triple(user, pick(own), pick([item for item in items if item not in own]))
