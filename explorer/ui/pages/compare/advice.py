@@ -32,3 +32,8 @@ def show(lineup: Lineup) -> None:
         st.caption(LADDER_MEANING)
         if lineup.comparison.split.data.times is None:
             st.caption("With a time column, the ladder also shows what recency and trend add.")
+        elif lineup.comparison.bench.before is None:
+            st.caption(
+                "The validation edges lie between what the models saw and the test, which "
+                "understates recency and trend. Choose the test's day on Data to close that gap."
+            )
