@@ -1,46 +1,58 @@
-"""Record the README's animation from the real app: python -m docs.record_demo"""
+"""Record the README's animation from the real app: python -m docs.record_demo
+
+It steps through a training's replay, so the result does not depend on the machine's speed.
+"""
 
 import io
-import time
 from pathlib import Path
 
 from PIL import Image
+from playwright.sync_api import expect
 
 from tests.browser.driver import App, running_app
 
-OUT = Path(__file__).with_name("demo.gif")
-SIZE = (1024, 576)
+OUT = Path(__file__).with_name("demo.webp")
+SIZE = (1200, 675)
+SMOOTH_UNTIL = 14  # the frames in which the islands form get in-betweens
+HOPS, FRAMES_PER_HOP = 3, 7
 
-Frame = tuple[Image.Image, float]
+Frame = tuple[Image.Image, int]  # and its milliseconds
 
 
-def film(app: App, seconds: float, hold: float = 0) -> list[Frame]:
-    """Frames with how long each lasted. The last one is held for `hold` seconds more."""
-    frames, end = [], time.monotonic() + seconds
-    while not frames or time.monotonic() < end:
-        began = time.monotonic()
-        picture = Image.open(io.BytesIO(app.page.screenshot())).convert("RGB")
-        time.sleep(0.1)
-        frames.append((picture.resize(SIZE, Image.Resampling.LANCZOS), time.monotonic() - began))
-    return [*frames[:-1], (frames[-1][0], frames[-1][1] + hold)]
+def still(app: App, milliseconds: int, **state: float) -> Frame:
+    """The page, with its map's animation held at `state`."""
+    app.part("train_map").locator(".map").evaluate(
+        "({ map }, state) => { map.animations.clear(); Object.assign(map, state).paint(); }", state
+    )
+    picture = Image.open(io.BytesIO(app.page.screenshot())).convert("RGB")
+    return picture.resize(SIZE, Image.Resampling.LANCZOS), milliseconds
 
 
 def main() -> None:
-    with running_app() as app:
-        app.open().titles("top")
-        frames = film(app, 0, hold=1.5)
-        app.page.get_by_role("button", name="Play").first.click()
-        frames += film(app, 4.5, hold=0.5)
-        app.part("explore_panel").get_by_text("Why this item?").click()
-        frames += film(app.settle(), 1, hold=2)
-        app.open("train?graph=recipes").traces("train_curves")
-        app.press("play")
-        frames += film(app, 7)
-        app.press("pause")
-        frames += film(app, 1.5, hold=1.5)
-    first, *rest = (picture.quantize(method=Image.Quantize.FASTOCTREE) for picture, _ in frames)
-    durations = [1000 * seconds for _, seconds in frames]
-    first.save(OUT, save_all=True, append_images=rest, duration=durations, loop=0, optimize=True)
+    with running_app(theme="dark") as app:
+        app.page.emulate_media(reduced_motion="reduce")
+        app.open("train?graph=recipes").press("play")
+        slider = app.part("status").get_by_role("slider")
+        slider.wait_for()
+        surface, kept = app.settle().map("train_map"), int(slider.input_value())
+        slider.press("Home")
+        app.settle().map("train_map")
+        frames = [still(app, 900)]
+        for place in range(1, kept + 1):
+            slider.press("ArrowRight")
+            if place > SMOOTH_UNTIL and place % 3 and place < kept:
+                continue
+            app.settle().map("train_map")
+            shares = (0.34, 0.67, 1) if place <= SMOOTH_UNTIL else (1,)
+            frames += [still(app, 80 if len(shares) > 1 else 160, glide=each) for each in shares]
+        frames.append(still(app, 1800))
+        surface.get_by_label("Colour by").select_option("hops")
+        expect(surface).to_contain_text("Hop 3")
+        for moment in range(1, HOPS * FRAMES_PER_HOP + 1):
+            frames.append(still(app, 130, hopTime=moment / FRAMES_PER_HOP))
+        frames.append(still(app, 1800))
+    (first, *rest), durations = zip(*frames, strict=True)
+    first.save(OUT, save_all=True, append_images=rest, duration=durations, quality=62, method=5)
 
 
 if __name__ == "__main__":

@@ -15,8 +15,8 @@ import { toolbar } from "./toolbar.js";
 
 const GLIDE = { least: 260, usual: 700, most: 1500 }; // milliseconds
 const HOP = 1500;
-// Where painting would slow a training: the time between paints, and the least to glide over.
-const HURRIED = { paint: 70, glide: 600 };
+// Where painting would slow a training: the time between paints, and that of a glide.
+const HURRIED = { paint: 80, glide: 500 };
 const FEW_CORES = 4;
 const MOST_SCALE = 40_000;
 
@@ -114,7 +114,8 @@ export class MapView {
     const since = performance.now() - (this.arrived ?? -Infinity);
     this.arrived = performance.now();
     const live = this.data.live || this.data.busy;
-    const time = live ? Math.max(GLIDE.least, Math.min(since, GLIDE.most)) : GLIDE.usual;
+    const most = this.data.hurried ? HURRIED.glide : GLIDE.most;
+    const time = live ? Math.max(GLIDE.least, Math.min(since, most)) : GLIDE.usual;
     for (const panel of this.panels) panel.from = panel.scene;
     this.element.dataset.frames = Number(this.element.dataset.frames ?? 0) + 1;
     const still =
