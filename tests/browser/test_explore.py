@@ -41,7 +41,7 @@ def click_on_canvas(app, *keys):
 
 def type_lines(app, text):
     press(app, "explore_tool", "Type lines")
-    app.settle().page.get_by_label("One user a line").fill(text)
+    app.settle().page.get_by_label("A user a line").fill(text)
     button(app, "Use these lines").click()
     app.settle()
 

@@ -20,7 +20,7 @@ SHOP = table("shop.csv", generate(80, 60, 0.13).graph.pairs().to_csv(index=False
 
 
 def lines(app):
-    return app.page.get_by_label("One user a line")
+    return app.page.get_by_label("A user a line")
 
 
 def cell(app, user, item):
