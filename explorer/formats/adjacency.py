@@ -95,11 +95,11 @@ def read_lists(name: str, text: bytes, separator: str, grid: Grid, options: Data
     return replace(table, notes=(note,))
 
 
-def baskets_from_cells(table: Table) -> Table:
-    """Baskets from a sheet or a DataFrame, whose every cell is an item."""
+def from_cells(table: Table, are_baskets: bool) -> Table:
+    """Lists from the rows of a sheet or a DataFrame."""
     cells = pd.DataFrame({name: as_text(column) for name, column in table.rows.items()})
     lines = pd.Series(cells.fillna("").to_numpy().tolist(), cells.index)
-    return _from_lists(table.name, lines, are_baskets=True)
+    return _from_lists(table.name, lines, are_baskets=are_baskets)
 
 
 def read_colon_lists(name: str, text: bytes) -> Table:

@@ -156,8 +156,9 @@ def _fit(lines: list[str], separator: str, options: DataOptions) -> tuple[bool, 
     named = header.recognised_header(grid, options)
     even = header.usual_extent(grid)[1]
     # A title such as "User ratings" is no header, so below it the spaces must give even rows.
-    if separator == " " and named is not None and len(grid[named]) != header.usual_extent(grid)[0]:
-        named = None
+    if separator == " " and named is not None:
+        is_marked = any(re.search(r"\w[,;|]\w", cell) for cell in grid[named])
+        named = None if is_marked or len(grid[named]) != header.usual_extent(grid)[0] else named
     return named is not None and split >= 0.5, separator != " " and split >= 0.5, split + even
 
 
@@ -238,7 +239,7 @@ def _cells(name: str, text: bytes, separator: str, width: int, quoted: bool) -> 
     names = [str(position) for position in range(width)]
 
     def read(in_one_thread: bool) -> pd.DataFrame:
-        return arrow_csv.read_csv(
+        parsed = arrow_csv.read_csv(
             pa.BufferReader(text),
             arrow_csv.ReadOptions(
                 column_names=names, use_threads=not in_one_thread, block_size=_LONGEST_LINE
@@ -251,7 +252,10 @@ def _cells(name: str, text: bytes, separator: str, width: int, quoted: bool) -> 
                 invalid_row_handler=set_aside if in_one_thread else None,
             ),
             arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
-        ).to_pandas()
+        )
+        if width > max(500, 50 * len(parsed)):  # pandas pays for each column, unless they are one
+            return pd.DataFrame(parsed.to_pydict().values(), names, dtype=object).T
+        return parsed.to_pandas()
 
     try:
         cells = read(in_one_thread=len(text) < _LONGEST_LINE)

@@ -21,6 +21,7 @@ from explorer.formats.table import SAMPLE_ROWS, Table, distinct_names, with_lone
 from explorer.graph import limits
 
 _COMPLAINT = {"error", "errors", "error_message", "errormessage", "message", "msg", "detail"}
+_COMPLAINT |= {"status", "statuscode", "status_code", "success", "reason"}
 
 
 def from_frame(name: str, frame: pd.DataFrame, format: str = "table") -> Table:
@@ -147,9 +148,10 @@ def read_json(name: str, text: bytes, wanted: str) -> Table:
 
 def _is_complaint(content: dict[str, Any]) -> bool:
     """What a server sends in place of the data."""
-    keys = {key.lower() for key, value in content.items() if value}
+    keys = {key.lower() for key in content}
     lists = [key for key, value in content.items() if value and isinstance(value, list)]
-    return bool(keys & _COMPLAINT) and {key.lower() for key in lists} <= _COMPLAINT
+    is_data = "user" in map(role_of, keys) or {key.lower() for key in lists} - _COMPLAINT
+    return bool(keys & _COMPLAINT) and not is_data
 
 
 def _documents(name: str, text: str) -> list[Any]:

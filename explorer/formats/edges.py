@@ -26,7 +26,7 @@ from explorer.formats.detect.values import (
 )
 from explorer.formats.items import facts_from_rows
 from explorer.formats.options import NO_COLUMN, RULES, ChoiceNeeded, DataOptions
-from explorer.formats.table import Table, distinct_names
+from explorer.formats.table import Table, distinct_names, has_text
 from explorer.formats.writers import LONE_NODE
 from explorer.graph.events import SECOND, Amounts, Events, Times
 from explorer.graph.graph import Graph
@@ -123,7 +123,7 @@ def _numbered(ids: pd.Categorical, kept: Mask, lone: Mask) -> tuple[pd.Index, In
 def _empty_rows(rows: pd.DataFrame, no_ids: Mask) -> Mask:
     empty = no_ids.copy()
     if no_ids.any():
-        empty[no_ids] = np.all([as_text(column).isna() for _, column in rows[no_ids].items()], 0)
+        empty[no_ids] = ~has_text(rows[no_ids])
     return empty
 
 
@@ -137,6 +137,8 @@ def _repeated_headers(
     if len(as_names := items.categories[items.categories.str.lower().isin(names)]):
         found = np.flatnonzero(items.isin(as_names))
         found = found[pd.Series(users[found]).astype("str").str.lower().isin(names)]
+    if not len(found):
+        return found
     rows = pd.DataFrame({name: as_text(column) for name, column in table.rows.iloc[found].items()})
     in_place = pd.DataFrame(
         {

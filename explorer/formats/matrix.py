@@ -181,7 +181,11 @@ def _layout(table: Table) -> tuple[str, list[str], list[str]]:
 
 def _cells(grid: pd.DataFrame) -> pd.Series:
     """Every cell, column after column."""
-    cells = pd.concat([column for _, column in grid.items()]).rename("a cell")
+    if (grid.dtypes == "object").all():
+        lines = np.tile(grid.index, grid.shape[1])
+        cells = pd.Series(grid.to_numpy().ravel("F"), lines, object, "a cell")
+    else:
+        cells = pd.concat([column for _, column in grid.items()]).rename("a cell")
     if pd.api.types.is_numeric_dtype(cells):
         return cells
     cells = as_text(cells)

@@ -10,6 +10,7 @@ from explorer.graph.split_kinds import chosen_day
 ROLES = ("user", "item", "rating", "quantity", "time", "title", "category")
 NO_COLUMN = "none"
 ALL_ROWS = "all"
+EACH_ROW = "row"
 RULES = ("keep", "drop")
 
 
@@ -31,7 +32,9 @@ class DataOptions:
     separator: str | None = _choice(None, 'Between fields: a character, "::", "tab" or "space".')
     header: Literal["auto", "yes", "no"] = _choice("auto", "Whether a row names the columns.")
     sheet: str | None = _choice(None, "The workbook's sheet, or the file inside a zip.")
-    user_column: str | None = _choice(None, "The users' column: its name, or position from 1.")
+    user_column: str | None = _choice(
+        None, 'The users\' column: its name, its position from 1, or "row".'
+    )
     item_column: str | None = _choice(None, "The items' column.")
     rating_column: str | None = _choice(None, 'The ratings\' column, or "none".')
     quantity_column: str | None = _choice(None, 'The quantities\' column, or "none".')

@@ -10,11 +10,12 @@ import pyarrow as pa
 from pyarrow import compute
 
 from explorer.formats.detect.values import Mask, as_text, distinct
-from explorer.formats.table import Table
+from explorer.formats.table import Table, has_text
 from explorer.graph import limits
 from explorer.graph.ids import Indices
 
-MARKS = {"pipe": "|", "semicolon": ";", "newline": "\n", "comma": ",", "space": " "}
+MARKS = {"pipe": "|", "semicolon": ";", "newline": "\n", "comma": ",", "slash": " / ", "space": " "}
+_TIMES = r"^\d+ ?[x×] | [x×] ?\d+$"  # as in "2 x Mug"
 _LIST = r"(?s)\[.*\]|\{.*\}"  # as Python, JSON and PostgreSQL write one
 
 
@@ -33,6 +34,8 @@ def parts_of(cells: pd.Series, mark: str) -> tuple[pd.Series, Indices]:
     lists = lists.combine_chunks() if isinstance(lists, pa.ChunkedArray) else lists
     parts = as_text(compute.list_flatten(lists).to_pandas())
     filled = parts.notna().to_numpy()
+    if filled.any() and parts[filled].head(1000).str.contains(_TIMES).all():
+        parts = parts.str.replace(_TIMES, "", regex=True)
     return parts[filled], np.asarray(compute.list_parent_indices(lists))[filled]
 
 
@@ -92,7 +95,7 @@ def fill_down(table: Table, names: list[str], within: str | None) -> Table:
     rows, positions = table.rows.copy(deep=False), np.arange(len(table.rows))
     blanks = {name: as_text(rows[name]).isna().to_numpy() for name in names}
     starts = ~blanks[names[0]] if within is None else group_starts(rows[within])
-    is_row = np.any([as_text(column).notna() for _, column in rows.items()], axis=0)
+    is_row = has_text(rows)
     steps = []
     for name, blank in blanks.items():
         above = np.maximum.accumulate(np.where(starts | ~blank, positions, 0))

@@ -7,11 +7,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from explorer.formats.detect.values import as_text
+from explorer.formats.detect.values import Mask, as_text
 from explorer.formats.writers import LONE_NODE
 from explorer.graph.ids import Indices
 
 SAMPLE_ROWS = 1000
+TELLING_COLUMNS = 200  # enough to say what kind of row a row is
+_MANY_COLUMNS = 500  # past this, going column by column is slow
 HEADING = "block heading"  # the column that is made of lines such as "Ana:"
 
 
@@ -51,13 +53,23 @@ class Table:
     def sample(self) -> pd.DataFrame:
         """The first rows as trimmed text, with gaps for blanks and no empty row."""
         head = self.rows.head(SAMPLE_ROWS)
-        return pd.DataFrame({name: as_text(head[name]) for name in head}).dropna(how="all")
+        if head.shape[1] <= _MANY_COLUMNS:
+            return pd.DataFrame({name: as_text(head[name]) for name in head}).dropna(how="all")
+        text = as_text(pd.Series(head.to_numpy(object).ravel(), dtype=object)).to_numpy(object)
+        cells = pd.DataFrame(text.reshape(head.shape), head.index, head.columns, dtype=object)
+        return cells.dropna(how="all")
 
     def respread(self, rows: pd.DataFrame, sources: Indices, step: str) -> "Table":
         """The table with new rows, each made from the row at its position in `sources`."""
         faults: dict[str, Indices]
         faults = {why: np.flatnonzero(np.isin(sources, at)) for why, at in self.faults.items()}
         return replace(self, rows=rows, faults=faults, steps=(*self.steps, step))
+
+
+def has_text(rows: pd.DataFrame) -> Mask:
+    """Which rows are not empty."""
+    columns = rows.iloc[:, :TELLING_COLUMNS].items()
+    return np.array([as_text(column).notna() for _, column in columns]).any(axis=0)
 
 
 def distinct_names(names: Iterable[object]) -> list[str]:

@@ -29,7 +29,8 @@ def graph_table(graph: Graph) -> pd.DataFrame:
         table[name] = column
     for name, column in _item_columns(graph).items():
         table[name] = _at(column, items)
-    if len(lone_users) or len(lone_items):
+    # The column also tells the reader that this is a graph as it was, even one that looks misread.
+    if len(lone_users) or len(lone_items) or graph.n_edges == graph.n_users * graph.n_items > 4:
         table[LONE_NODE] = np.where((users < 0) | (items < 0), "yes", "")
     return table
 

@@ -81,7 +81,7 @@ class Recommender(nn.Module):
 
     def prepare_unless(self, stop: Event | None) -> None:
         """Half of a closed form is of no use, so stopping raises. A quick one is let finish."""
-        self._stopping = stop and (stop, time.monotonic() + SECONDS_BEFORE_STOPPING)
+        self._stopping = (stop, time.monotonic() + SECONDS_BEFORE_STOPPING) if stop else None
         try:
             self.prepare()
         finally:

@@ -13,7 +13,7 @@ from explorer.errors import InputError
 from explorer.formats.detect.columns import choose_columns
 from explorer.formats.detect.forms import read_item_table, read_table
 from explorer.formats.detect.values import read_numbers
-from explorer.formats.options import RULES, flag
+from explorer.formats.options import EACH_ROW, RULES, flag
 from explorer.formats.table import Table
 from explorer.graph.split import split_graph
 from explorer.workspace.dataset import Dataset, Origin
@@ -157,7 +157,8 @@ class Reader:
             return replace(draft, error=error.with_traceback(None))
 
     def _table(self, source: object, origin: Origin) -> Table:
-        inputs = origin.source, [getattr(origin.options, name) for name in LAYOUT_OPTIONS]
+        layout = [getattr(origin.options, name) for name in LAYOUT_OPTIONS]
+        inputs = origin.source, layout, origin.options.user_column == EACH_ROW
         if (parsed := self._parsed) is None or parsed[0] != inputs:
             self._parsed = parsed = None  # frees a large one before the next is made
             self._parsed = parsed = inputs, read_table(source, origin.options)

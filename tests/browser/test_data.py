@@ -11,6 +11,17 @@ b;x;1;03/01/2024
 """
 
 
+def test_a_doubt_is_answered_and_the_account_says_what_was_done(app):
+    text = "user,items,event\na,x|y,like\nb,y|z|x,like\nc,z,like\nd,x,unlike\n"
+    file = {"name": "events.csv", "mimeType": "text/csv", "buffer": text.encode()}
+    app.open("data").part("interactions").locator("input").set_input_files(file)
+    app.page.get_by_role("button", name="Drop rows with event").click()
+    expect(app.part("in_use")).to_contain_text("3 users, 3 items, 6 edges")
+    expect(app.part("account")).to_contain_text("split at each pipe")
+    app.settle().page.get_by_text("Split, fill or filter rows").click()
+    expect(app.part("drop")).to_contain_text("event=unlike")
+
+
 def test_a_shops_file_is_asked_about_accounted_for_and_outlasts_a_reload(app):
     file = {"name": "**shop**.csv", "mimeType": "text/csv", "buffer": SHOP.encode("utf-16")}
     app.open("data").part("interactions").locator("input").set_input_files(file)

@@ -28,6 +28,7 @@ GRAPHS = {
     ).graph,
     "repeats alone": Graph.from_pairs([*"aab"], [*"xxy"], also_users=["lone"]),
     "same names": Graph.from_pairs(["7", "user", "Total"], ["7", "user", "x"]),
+    "complete": Graph.from_pairs([*"aaabbbccc"], [*"xyz"] * 3),
     "no edges": Graph.from_pairs([], [], also_users=["a"], also_items=["x"]),
     "supper club": example("supper-club"),
 }

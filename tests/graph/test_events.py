@@ -49,8 +49,8 @@ def test_the_order_of_rows_does_not_matter():
     rng = np.random.default_rng(0)
     names = ["user", "item", "time", "rating", "quantity"]
     table = pd.DataFrame(rng.integers(1, 6, (300, 5)), columns=names)
-    graph = load(table).graph
-    assert graph.digest == load(table.sample(frac=1, random_state=1)).graph.digest
+    graph = load(table, doubts="note").graph
+    assert graph.digest == load(table.sample(frac=1, random_state=1), doubts="note").graph.digest
     by_pair = table.groupby(["user", "item"])
     assert graph.quantities.tolist() == by_pair["quantity"].sum().tolist()
     assert graph.last_times.tolist() == by_pair["time"].max().tolist()

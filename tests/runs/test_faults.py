@@ -4,6 +4,7 @@ import json
 import shlex
 import subprocess
 import sys
+from threading import Event
 
 import numpy as np
 import pandas as pd
@@ -12,9 +13,10 @@ import pytest
 import torch
 
 from explorer.datasets.examples import example
-from explorer.errors import InputError, Note
+from explorer.errors import InputError, Note, Stopped
 from explorer.formats.exports import write_file
 from explorer.graph import limits
+from explorer.recommenders import base
 from explorer.recommenders.builtin import ease
 from explorer.runs import serving
 from explorer.runs.make import train
@@ -103,6 +105,14 @@ def test_an_interrupted_scoring_keeps_the_model(run, command, monkeypatch):
     assert torch.equal(kept.model.embeddings().users, run.model.embeddings().users)
     status, printed, _ = command("train", "noise", "--steps", 3, "--out", "run")
     assert status == 130 and "Saved to" in printed and open_run("run").record.test is None
+
+
+@pytest.mark.parametrize("model", ["ease", "userknn", "itemknn"])
+def test_closed_forms_can_be_stopped(model, monkeypatch):
+    monkeypatch.setattr(base, "SECONDS_BEFORE_STOPPING", 0)
+    (stop := Event()).set()
+    with pytest.raises(Stopped):
+        train(example("noise"), model, stop=stop)
 
 
 def test_the_inverse_in_blocks(monkeypatch):

@@ -3,20 +3,20 @@
 import re
 from itertools import takewhile
 
-import numpy as np
 import pandas as pd
 
 from explorer.errors import InputError
 from explorer.formats.detect.names import LOOSE_TIME, date_parts, is_order, meaning, words_of
 from explorer.formats.detect.times import DATE
 from explorer.formats.detect.values import NUMBER, as_text
-from explorer.formats.options import NO_COLUMN, ROLES, ChoiceNeeded, DataOptions
-from explorer.formats.table import HEADING, SAMPLE_ROWS, Table
+from explorer.formats.options import EACH_ROW, NO_COLUMN, ROLES, ChoiceNeeded, DataOptions
+from explorer.formats.table import HEADING, SAMPLE_ROWS, Table, has_text
 from explorer.formats.writers import FEATURE_PREFIX, LONE_NODE
 
 Roles = dict[str, str]  # role -> column
 Candidate = tuple[tuple[int, int], str]  # a rank, and a column
 
+_PACKED_DATE = r"(19|20)\d\d(0[1-9]|1[012])[0-3]\d"
 _UNIX_TIME = r"[1-9]\d{2,3}(\d{3}){2,5}([.,]\d+)?|[1-9]\d{0,2}(\W\d{3}){3,}|\d\.\d+[eE]\+?(0?9|12)"
 _INDEX_NAME = r"|column1|unnamed0\d?|index|level0"
 _SMALL_NUMBER = r"-?(\d\d?|100)([.,]\d+)?([eE][-+]?0?[01])?(/\d+)?"
@@ -99,6 +99,13 @@ def choose_columns(table: Table, options: DataOptions, notes: list[str]) -> Role
             "use --user-column 2 --item-column 3."
         )
     roles |= guessed
+    if "title" in roles and roles["title"] != roles["item"]:
+        sample = table.sample
+        if (sample[roles["item"]].isna() & sample[roles["title"]].notna()).any():
+            notes.append(
+                f'Some rows have a "{roles["title"]}" but no "{roles["item"]}". To keep them, '
+                "choose the former with --item-column."
+            )
     return {role: roles[role] for role in ROLES if role in roles}
 
 
@@ -110,6 +117,8 @@ def _by_name(table: Table, role: str, taken: Roles, notes: list[str]) -> str | N
     ]
     if role == "title":  # a bare "name" beside a user's id may as well be the user's
         found = [(rank, name) for rank, name in found if _plain(name) != "name"]
+        if "event" not in _plain(taken.get("item", "event")):  # then that is the kind of event
+            found = [(rank, name) for rank, name in found if _plain(name) != "eventname"]
         named_items = [
             c for c in candidates(table, "item") if c[0][1] == 1 and c[1] not in taken.values()
         ]
@@ -147,7 +156,7 @@ def _filled(table: Table, name: str) -> float:
     """The share of rows with a value, over the whole length of the table."""
     spread = table.rows[name].iloc[:: len(table.rows) // SAMPLE_ROWS + 1]
     others = table.rows.iloc[:: len(table.rows) // SAMPLE_ROWS + 1, :8]
-    rows = np.any([as_text(column).notna() for _, column in others.items()], axis=0).sum()
+    rows = has_text(others).sum()
     return float(as_text(spread).count() / max(1, rows))
 
 
@@ -206,7 +215,7 @@ def _by_values(table: Table, open_roles: list[str], taken: Roles) -> Roles:
     if len(ids) < len(missing):
         raise _which(
             table,
-            missing[-1],
+            missing[0 if table.named else -1],
             [name for name in table.columns if name not in taken.values()] or table.columns,
         )
     guessed = dict(zip(missing, ids, strict=False))
@@ -243,11 +252,14 @@ def _which(table: Table, role: str, columns: list[str]) -> InputError:
     question = f"Which column of {table.name} is the {role}?"
     if table.named and not candidates(table, role):
         question = f"{table.name} has no column that names the {role}. Is it one of these?"
+        if role == "user":
+            question += f' To take each row as one user, choose "{EACH_ROW}".'
+            columns = [*columns, EACH_ROW]
     return ChoiceNeeded(question, f"{role}_column", tuple(columns))
 
 
 def _holds_times(values: pd.Series) -> bool:
-    return _mostly(values, DATE) or _mostly(values, _UNIX_TIME)
+    return any(_mostly(values, pattern) for pattern in (DATE, _UNIX_TIME, _PACKED_DATE))
 
 
 def _mostly(values: pd.Series, pattern: str) -> bool:

@@ -14,7 +14,7 @@ from scipy import sparse
 from explorer.errors import InputError
 from explorer.formats import adjacency, columnar, documents, matrix
 from explorer.formats.delimited import read_delimited
-from explorer.formats.detect.shapes import with_columns_stacked
+from explorer.formats.detect.shapes import with_columns_stacked, with_rows_numbered
 from explorer.formats.files import File, unpack
 from explorer.formats.joins import joined
 from explorer.formats.options import ChoiceNeeded, DataOptions
@@ -31,6 +31,7 @@ _SIGNS = {
     "parquet": rb"PAR1[\x00-\x1f]",
     "graphml": rb"(?s)(\xef\xbb\xbf)?(\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>]*>)*+<graphml",
 }
+_OF_CELLS = ("table", "xlsx", "json", "parquet", "feather")
 _JSON = rb'\s*(\{\s*["}]|\[\s*([\[{\]]|"|\d+\s*,))'
 _COMMENTS = rb"(?:\s*+(?://|#)[^\r\n]*+)*+"
 _MARKUP = rb"(?i)\s*<(\?xml|!--|!doctype|(html|head|body|meta|style|div|h1|table|error)[\s>])"
@@ -42,8 +43,9 @@ def read_table(source: Any, options: DataOptions) -> Table:
         table = _read(source, options, "user")
         if LONE_NODE in table.rows and table.format in ("table", "xlsx", "parquet"):
             return replace(table, exact=True)  # a graph that was downloaded
-        if options.format == "baskets" and table.format != "baskets":
-            return adjacency.baskets_from_cells(table)
+        if options.format in ("adjacency", "baskets") and table.format in _OF_CELLS:
+            return adjacency.from_cells(table, are_baskets=options.format == "baskets")
+        table = with_rows_numbered(table, options)
         table = with_columns_stacked(table, options)
         return matrix.from_matrix(table, options) if matrix.is_matrix(table, options) else table
 

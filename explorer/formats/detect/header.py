@@ -82,15 +82,16 @@ def find_start(grid: Grid, options: DataOptions) -> Start:
 def from_start(table: Table, start: Start) -> Table:
     """Cut a table of raw cells down to its data, under the header's names."""
     cells = table.rows
-    header = cells.iloc[start.row].fillna("") if start.named else [""] * cells.shape[1]
-    below = "".join(cells.iloc[start.data_row : start.data_row + 1].fillna("").values.flat)
+    top = cells.head(start.data_row + 1).to_numpy(object, na_value="")
+    header = top[start.row] if start.named else [""] * cells.shape[1]
+    below = "".join(top[start.data_row :].flat)
     first = start.data_row + bool(re.fullmatch(r"[ :]*-{3}[-: +]*", below))  # a ruled line
     rows = cells.iloc[first:].set_axis(distinct_names(header), axis="columns")
     blank = [name for name, cell in zip(rows, header, strict=True) if not cell.strip()]
     rows = rows.drop(columns=[name for name in blank if _is_empty(rows[name])])
     faults = {why: at[at >= first] - first for why, at in table.faults.items()}
     notes = [start.note] if start.note else []
-    above = [" ".join(filter(None, row)).strip() for row in cells.head(start.row).fillna("").values]
+    above = [" ".join(filter(None, row)).strip() for row in top[: start.row]]
     if titles := [text for text in above if text]:
         notes.append(
             f'{len(titles)} line(s) above the table were skipped, from "{titles[0][:60]}".'

@@ -11,7 +11,7 @@ _WORDS = {
         "viewer reviewer player guest patron subscriber consumer cook kunde kunden nutzer benutzer "
         "utilisateur usuario cliente",
         "account profile household email emailaddress",
-        "session source src users",
+        "session source src users yourname fullname respondent",
     ),
     "item": (
         "item iid",
@@ -61,7 +61,7 @@ LOOSE_TIME = 5  # the rank of a name such as "watch_time", whose values must loo
 Meaning = tuple[str, tuple[int, int]]
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=2**15)
 def meaning(name: str) -> Meaning | None:
     """The role that a column's name suggests, and its rank there: the lower, the surer."""
     bare = re.sub(r":(token|float)(_seq)?$|\s*[(\[].*[)\]]$", "", name.strip())  # types and units
@@ -85,6 +85,8 @@ def meaning(name: str) -> Meaning | None:
             return role, (rank, 0 if role != "category" else 2)
     if found := _compound(joined):
         return found
+    if len(words) == 3 and words[2] == "id" and words[1] in ("pseudo", "unique", "external"):
+        return meaning(words[0])
     spaced = "_".join(words)
     if re.fullmatch(_QUANTITY_BOUGHT, spaced):
         return "quantity", (0, 2)

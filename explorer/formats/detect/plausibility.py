@@ -14,7 +14,7 @@ from explorer.formats.detect.columns import Roles, candidates, find_column
 from explorer.formats.detect.doubts import GAPS
 from explorer.formats.detect.names import FRIEND, meaning, role_of, words_of
 from explorer.formats.detect.times import DATE
-from explorer.formats.detect.values import Mask, as_text, distinct
+from explorer.formats.detect.values import NUMBER, Mask, as_text, distinct
 from explorer.formats.options import NO_COLUMN, RULES, DataOptions, Doubt
 from explorer.formats.table import Table
 from explorer.formats.writers import FEATURE_PREFIX, LONE_NODE
@@ -34,7 +34,7 @@ _EVENT = re.compile(
 _MOST_EVENT_KINDS = 30
 _ERROR = re.compile(
     r"(?i)\b(error|exception|traceback|denied|forbidden|unauthori[sz]ed|not found|expired|invalid"
-    r"|timed? ?out|(log|sign) ?in|too many requests|unavailable|bad gateway|git-lfs)\b"
+    r"|timed? ?out|(log|sign) ?in|too many requests|unavailable|bad gateway|git-lfs|try again)\b"
 )
 _COMMON_WORDS = re.compile(
     r"\b(the|and|you|your|is|are|was|we|to|for|of|not|please|this|that|have|und|die|der|sie|ist"
@@ -72,7 +72,8 @@ def check_plausible(reading: Reading, notes: list[str]) -> None:
         return
     if re.search(FRIEND, name := reading.roles["item"]):
         notes.append(f'If "{name}" holds other users, give this file with --user-links instead.')
-    for check in (_one_kind, _measures, _filler, _complete, _no_one, _removals, _returns, _apart):
+    checks = (_lists, _one_kind, _measures, _filler, _complete, _no_one, _removals, _returns)
+    for check in (*checks, _apart):
         if doubt := check(reading):
             doubt.raise_or_note(reading.options, notes)
 
@@ -80,19 +81,46 @@ def check_plausible(reading: Reading, notes: list[str]) -> None:
 def refuse_prose(name: str, lines: list[str]) -> None:
     """Refuse a letter or a server's complaint. Call it on text whose columns are uneven or few."""
     filled = [line.strip() for line in lines if line.strip()]
-    sentences = sum(len(_COMMON_WORDS.findall(line)) > 1 for line in filled)
-    punctuated = any(re.search(r"[a-z][.!?]( |$)", line) for line in filled)
+    sentences = list(filter(_is_sentence, filled))
+    punctuated = any(re.search(r"[a-z][.!?]$|[a-z]{4}[.!?] ", line) for line in sentences)
     is_error = len(filled) < 4 or filled[0].startswith("Traceback")
     is_error = is_error and any(_ERROR.search(line) and " " in line for line in filled)
-    if is_error or (punctuated and sentences >= len(filled) / 4):
+    if is_error or (punctuated and len(sentences) >= len(filled) / 4):
         raise not_data(name, " ".join(filled))
+
+
+def _is_sentence(line: str) -> bool:
+    """Titles have common words too, but between capitals."""
+    words = line.split()
+    in_lower_case = sum(word[0].islower() for word in words)
+    return len(words) > 3 and in_lower_case >= 0.6 * len(words) and bool(_COMMON_WORDS.search(line))
 
 
 def not_data(name: str, text: str) -> InputError:
     return InputError(
         f'Nothing in {name} looks like a table. It is a message, which reads: "{text[:160]}". '
-        "If a download failed, export the file again."
+        "If a download failed, export the file again. If it is data, name its --format."
     )
+
+
+def _lists(reading: Reading) -> Doubt | None:
+    """Lists of items, cut down to their first two."""
+    table = reading.table
+    if table.named or table.format == "matrix" or reading.options.format != "auto":
+        return None
+    too_long = sum(map(len, table.faults.values())) > 0.2 * len(table.rows)
+    further = pd.Series(table.sample[reading.unused[:5]].to_numpy().ravel(), dtype="str").dropna()
+    further = further[~further.str.fullmatch(NUMBER)]
+    known = further.isin(reading.graph.item_ids) | further.isin(reading.graph.user_ids)
+    first = table.sample[reading.roles["user"]].dropna()
+    recur = first[first.isin(reading.graph.item_ids) & ~first.str.fullmatch(NUMBER)]
+    if not (too_long or (len(further) and (known.mean() >= 0.3 or len(recur) > 0.2 * len(first)))):
+        return None
+    question = (
+        f"The rows of {table.name} go on past a user and an item. Is each a list of items with no "
+        "user (baskets), or a user and all of their items (adjacency)?"
+    )
+    return Doubt(question, "format", ("baskets", "adjacency", "table"))
 
 
 def _measures(reading: Reading) -> Doubt | None:
@@ -116,8 +144,8 @@ def _measures(reading: Reading) -> Doubt | None:
             and some.str.contains(r"[.,]\d*[1-9]").any()
         ):
             what = "ratings, prices or coordinates"
-        elif some.str.fullmatch(DATE).all():
-            what = "dates"
+        elif some.str.fullmatch(DATE).all() or some.str.fullmatch(r"\d\d:\d\d:\d\d").all():
+            what = "times"
         elif role == "item" and table.format != "adjacency" and some.str.fullmatch(few).all():
             if len(ids) < 3 or not (has_better or table.named or reading.kept.sum() >= 30):
                 continue
@@ -151,7 +179,7 @@ def _filler(reading: Reading) -> Doubt | None:
 
 def _complete(reading: Reading) -> Doubt | None:
     graph, table = reading.graph, reading.table
-    fewest = 6 if reading.is_guess("item") else 9
+    fewest = 6 if table.format == "matrix" else 9
     if graph.n_edges < max(fewest, graph.n_users * graph.n_items) or reading.options.min_degree:
         return None
     if min(graph.n_users, graph.n_items) < 2:
@@ -182,7 +210,7 @@ def _one_kind(reading: Reading) -> Doubt | None:
     if (as_user >= 0).sum() < max(3, least * max(graph.n_users, graph.n_items)):
         return None
     are_numbers = graph.item_ids.str.fullmatch("[0-9]{1,18}").all()
-    if are_numbers and int(graph.item_ids[-1]) <= 3 * graph.n_items:
+    if are_numbers and int(graph.item_ids[as_user >= 0][-1]) <= 3 * graph.n_items:
         if graph.n_edges < 6 or least > 0.5:
             return None
         users, others = graph.users.astype(np.int64), as_user[graph.items].astype(np.int64)
@@ -194,7 +222,8 @@ def _one_kind(reading: Reading) -> Doubt | None:
         if (users == others).sum() > 0.02 * by_chance / graph.n_edges:
             return None
         mutual = np.isin(others * graph.n_users + users, users * graph.n_users + others)
-        same = graph.n_users == graph.n_items == (as_user >= 0).sum() > 4
+        same = (as_user >= 0).sum() >= max(5, 0.9 * max(graph.n_users, graph.n_items))
+        same = same and reading.table.format != "adjacency"
         if not same and mutual.sum() <= max(5, graph.n_edges / 2):
             return None
     question = (
@@ -219,7 +248,8 @@ def _no_one(reading: Reading) -> Doubt | None:
     # Users that are numbered from 0 may well be in the order of their activity.
     is_counted = label == "0" and {"1", "2"} <= {*users.categories[users.categories.str.len() == 1]}
     usual = np.delete(counts, code).max(initial=0)
-    if not rivals and not (counts[code] >= max(4, usual * (3 if is_counted else 1.5)) and usual):
+    factor = 1.5 if not is_counted else 2.2 if counts[code] > counts.sum() / 4 else 3
+    if not rivals and not (counts[code] >= max(4, usual * factor) and usual):
         return None
     question = (
         f'"{label}" in "{name}" has {counts[code] / counts.sum():.0%} of the rows of {table.name}, '
@@ -237,6 +267,10 @@ def _removals(reading: Reading) -> Doubt | None:
         seen = table.sample[name].dropna().unique()
         if not 0 < len(seen) <= _MOST_EVENT_KINDS:
             continue
+        ticks = [kind for kind in seen if kind.lower() in ("yes", "true", "y", "1")]
+        if ticks and len(seen) <= 2 and _is_removal(name):
+            question = f'Rows of {table.name} that are "{name}" would count as likes. Drop them?'
+            return Doubt(question, "drop", (f"{name}={ticks[0]}",))
         if not any(map(_EVENT.fullmatch, words_of(" ".join([name, *seen])[:2000]))):
             continue
         kinds = distinct(table.rows[name][reading.kept])[1].dropna().unique()
@@ -272,7 +306,7 @@ def _returns(reading: Reading) -> Doubt | None:
             below = (column < 0).fillna(False)
         else:
             below = column.astype("str").str.contains(r"[-−(]")
-        if 0 < (count := (below.to_numpy(bool) & reading.kept).sum()) <= reading.kept.sum() / 2:
+        if 0 < (count := (below.to_numpy(bool) & reading.kept).sum()) < 0.9 * reading.kept.sum():
             question = (
                 f'"{name}" in {table.name} is below 0 in {count:,} row(s). If it is a quantity, '
                 "those are returns, and will be dropped. Is it?"
@@ -285,6 +319,10 @@ def _apart(reading: Reading) -> Doubt | None:
     """Any two columns of anything make a graph of pairs that share nothing."""
     graph, table = reading.graph, reading.table
     fewest = min(graph.n_users, graph.n_items)
+    if fewest == graph.n_edges < 4 and reading.is_guess("item") and reading.is_guess("user"):
+        is_http = graph.user_ids.str.fullmatch(r"[45]\d\d|(?i:error)").all()
+        if is_http and any(map(_ERROR.search, graph.item_ids)):
+            raise not_data(table.name, f"{graph.user_ids[0]} {graph.item_ids[0]}")
     if fewest < max(4, 0.99 * graph.n_edges) or not reading.is_guess("item"):
         return None
     if table.format in ("adjacency", "matrix", "baskets") or reading.options.format != "auto":

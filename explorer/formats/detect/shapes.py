@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,12 +11,39 @@ from explorer.formats import reshape
 from explorer.formats.detect.columns import Roles, find_column, require_column
 from explorer.formats.detect.names import is_order, role_of
 from explorer.formats.detect.values import NUMBER, Mask, as_text
-from explorer.formats.options import ALL_ROWS, NO_COLUMN, RULES, ChoiceNeeded, DataOptions, Doubt
+from explorer.formats.options import (
+    ALL_ROWS,
+    EACH_ROW,
+    NO_COLUMN,
+    RULES,
+    ChoiceNeeded,
+    DataOptions,
+    Doubt,
+)
 from explorer.formats.table import Table
 from explorer.formats.writers import LONE_NODE
 
 _NUMBERED = re.compile(r"(\D+?)(\d{1,4})(\D*)")
 _FILL_EVIDENCE_ROWS = 20_000
+_TICKS = ["0", "1", "True", "False", "TRUE", "FALSE", "true", "false"]
+
+
+def with_rows_numbered(table: Table, options: DataOptions) -> Table:
+    """Each row is one user, where asked, or where every column is an item's ticks."""
+    names = table.columns
+    is_ticks = (
+        table.named
+        and options.format in ("auto", "matrix")
+        and min(table.rows.shape) > 2
+        and not (options.user_column or role_of(names[0]) or names[0].startswith("column "))
+        and table.rows.iloc[:200, :20].astype("str").isin(_TICKS).all(axis=None)
+    )
+    if EACH_ROW in names or not (is_ticks or options.user_column == EACH_ROW):
+        return table
+    rows = table.rows.copy(deep=False)
+    rows.insert(0, EACH_ROW, np.arange(len(rows)))
+    step = f"Each of {len(rows):,} rows was taken as one user, numbered from 0."
+    return replace(table, rows=rows, steps=(*table.steps, step))
 
 
 def with_columns_stacked(table: Table, options: DataOptions) -> Table:
@@ -104,14 +132,20 @@ def _group_to_fill(
         for other in sorted(others, key=lambda other: not is_order(other)):
             if other != name and _groups(head[other], named, is_order(other)):
                 return other
-    users = as_text(head[roles["user"]])
+    users, items = as_text(head[roles["user"]]), as_text(head[roles["item"]])
+    is_total = (users.str.contains("(?i)total|ergebnis") & items.isna()).to_numpy()
+    closes_blanks = (is_total & users.shift().isna()).any()
+    users, items = users[~is_total], items[~is_total]
     named = users.notna().to_numpy()
     # In an outline, a user is never written twice in a row, and most are followed by blanks.
     followed = named[:-1] & ~named[1:]
-    if named.sum() < 2 or not named[0] or followed.sum() < 0.4 * named.sum():
+    is_once = users.dropna().is_unique and (~named).sum() > 1
+    if named.sum() < 2 or not named[0] or not (is_once or followed.sum() >= 0.4 * named.sum()):
         return None
     if users.eq(users.shift()).sum() > 0.1 * named.sum() or any(map(is_order, others)):
         return None
+    if closes_blanks or items[named].isna().all():  # subtotals or headings mark the groups
+        return ALL_ROWS
     question = (
         f'{(~named).mean():.0%} of the rows of {table.name} have a blank "{roles["user"]}". '
         "Do they belong to the user above them (all), or to no one (none)?"
@@ -145,6 +179,7 @@ def _mark_between_items(
     if are_lists and cells.str.contains(r",|\d\s+\d|'").any():
         return "comma" if cells.str.contains(",").any() else "space"
     row_each = sample[roles["user"]].nunique() > 0.8 * len(sample)
+    is_plural = bool(re.search(r"(?i)([^su]s|list)\W*$", roles["item"]))
     for word, mark in reshape.MARKS.items():
         if cells.str.contains(mark, regex=False).mean() < (0.1 if row_each else 0.3):
             continue
@@ -156,13 +191,15 @@ def _mark_between_items(
         places = np.where(counts == 1, -1, pd.Series(sources).groupby(sources).cumcount())
         moves = pd.Series(places).groupby(parts.to_numpy()).transform("nunique").to_numpy() > 1
         moving, varies = moves[counts > 1].mean(), len(np.unique(counts)) > 1
-        is_decimal = mark == "," and counts.max() == 2 and cells.str.fullmatch(NUMBER).all()
-        if is_decimal:
-            continue
+        recur = parts.duplicated().mean() > 0.2
+        if is_plural and row_each and (recur or varies):
+            return word
+        if mark == "," and counts.max() == 2 and cells.str.fullmatch(NUMBER).all():
+            continue  # a decimal comma
         if moving >= 0.5 and (varies or row_each):
             return word
-        could_be = varies and row_each and (counts.max() > 2 or mark != ",")
-        is_usual = parts.duplicated().mean() > 0.2 or len(parts) > 1.5 * len(cells)
+        could_be = row_each and ((varies and counts.max() > 2) or mark not in ", ")
+        is_usual = recur or (varies and len(parts) > 1.5 * len(cells))
         if (could_be and is_usual) or moving >= 0.3:
             example = cells.iloc[sources[counts.argmax()]]
             question = f'Is "{example[:80]}" in {table.name} several items, or one (none)?'

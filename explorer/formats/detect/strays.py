@@ -8,7 +8,7 @@ import pandas as pd
 
 from explorer.formats.detect.times import DATE
 from explorer.formats.detect.values import NUMBER, Mask, as_text
-from explorer.formats.table import Table
+from explorer.formats.table import TELLING_COLUMNS, Table
 from explorer.graph.ids import Indices
 
 _TOTAL = r"(totals?|sum|summe|gesamt(summe|ergebnis)?|ergebnis|totaal|totale)"
@@ -19,12 +19,15 @@ _BLANK = r"(?i)[(<\[](blank|empty|none|null|not set|unknown|leer|vide|en blanco|
 _NO_ONE = (
     r"(?i)[(<\[]?((guest|anonymous|walk[- ]?in|unknown|deleted)( (user|customer|checkout))?"
     r"|cash (customer|sale)|no customer|gast|gastkunde|laufkunde|anonym|invité|invitado)[)>\]]?"
+    r"|[-–—?]+"
 )
 _FOOTER = (
     r"(?i)\W*((printed|generated|exported|created|downloaded|gedruckt|erstellt)\b|page \d|seite \d"
     r"|(report|run|print|export) (date|time|generated|run)|end of (report|file)|copyright|©"
-    r"|confidential|\d+ (rows?|records?)\b|(row|record) count|(applied )?filters?\b|source:)"
+    r"|confidential|\d+ (rows?|records?)\b|(row|record) count|(applied )?filters?\b|source:"
+    r"|total\b|\w+ed (by|on|at)\b|.*:$)"
 )
+_PAGE = r"(?i)(page|seite|página) \d+( ?(of|von|de|/) ?\d+)?"
 _MOST_FOOTER_ROWS = 10
 
 
@@ -37,6 +40,8 @@ def stray_rows(
         yield "a totals row", _user_totals(users, items)
         yield "a totals row", _item_totals(users, items)
         yield "a footer", _footer(table, users, items, empty)
+        if len(pages := _matching(users, _PAGE)) > 1 and len(pages) <= len(users) / 3:
+            yield "a footer", users.isin(pages)
     for kind, ids, pattern in (
         ("user", users, _NO_ONE),
         ("user", users, _BLANK),
@@ -108,18 +113,20 @@ def _footer(table: Table, users: pd.Categorical, items: pd.Categorical, empty: M
         ids = [(side.codes, side.codes[position]) for side in (users, items)]
         if any(code >= 0 and (codes[:position] == code).any() for codes, code in ids):
             break
-        cells = as_text(table.rows.iloc[position].astype(object))
-        above = table.sample[table.sample.index < table.rows.index[tail[0]]]
-        above = above if len(above) else table.sample.head(1)
+        cells = as_text(table.rows.iloc[position, :TELLING_COLUMNS].astype(object))
+        sample = table.sample.iloc[:, :TELLING_COLUMNS]
+        above = sample[sample.index < table.rows.index[tail[0]]]
+        above = above if len(above) else sample.head(1)
         has_gaps = bool((cells.isna() & above.notna().all()).any())
         words = cells.dropna().str.match(_FOOTER).head(1).any() and len(filled) > 1
         is_dated = items.codes[position] >= 0 and re.fullmatch(DATE, items[position])
         gaps_above = np.flatnonzero(empty[filled[0] : position]) + filled[0]
         set_off = len(gaps_above) > 0 and gaps_above[0] >= tail[0]
         changes_kind = (above.apply(_are_numbers) & ~cells.fillna("0").str.fullmatch(NUMBER)).any()
-        if sum(map(bool, (words, set_off, has_gaps or changes_kind or is_dated))) < 2:
+        if sum(map(bool, (words, set_off, has_gaps or changes_kind or is_dated))) > 1:
+            found.append(position)
+        elif items.codes[position] >= 0:
             break
-        found.append(position)
     return np.array(found, int)
 
 
