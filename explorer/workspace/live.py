@@ -110,7 +110,8 @@ class LiveTraining:
         if self._step == 0 and run.record.steps:  # stopped in a trial
             self.recording = self._trial
         if self._finished:  # its scores changed after its last step
-            self.recording.curve += run.record.checks[len(self.recording.checks) :]
+            later = run.record.checks[len(self.recording.checks) :]
+            self.recording.curve = sorted([*self.recording.curve, *later])
             self.recording.frames = [f for f in self.recording.frames if f.step != run.record.steps]
         self.recording.finish(run.model, run.record.steps)
         run.record.seconds["train"] = self.seconds
@@ -258,7 +259,7 @@ def preview(plan: Plan) -> Replay:
 def ending(run: Run) -> Replay:
     """What is left of a recording once only its run is: the checks, and the last frame."""
     recording, record = Replay(), run.record
-    recording.checks, recording.curve = list(record.checks), list(record.checks)
+    recording.checks, recording.curve = list(record.checks), sorted(record.checks)
     recording.validation = run.split.validation if run.split else None
     recording.step = record.steps
     recording.total = max([record.steps, *(check.step for check in record.checks)])
