@@ -1,6 +1,6 @@
 """A seeded visitor in the real browser, with reloads, cut connections, slow scripts and two tabs.
 
-For a longer walk, or another: EXPLORER_WALK="SEED MOVES".
+It makes each kind of move once. For a longer walk, or another: EXPLORER_WALK="SEED MOVES".
 """
 
 import os
@@ -8,6 +8,7 @@ import random
 import re
 import time
 from dataclasses import dataclass, field
+from itertools import cycle
 
 from playwright.sync_api import expect
 
@@ -18,7 +19,7 @@ from tests.browser.driver import PATIENCE, App
 from tests.browser.test_labels import hold_select_boxes
 from tests.browser.test_lost_work import table
 
-SEED, MOVES = map(int, os.environ.get("EXPLORER_WALK", "0 26").split())
+SEED, MOVES = map(int, os.environ.get("EXPLORER_WALK", "0 13").split())
 PAGES = ("Explore", "Train", "Compare", "Data", "Lab", "Workspace")
 WITH_CONTROLS = ("Explore", "Train")
 SMALL_EXAMPLES = ("chain", "supper-club", "taste-broker")
@@ -55,9 +56,10 @@ class Walk:
     def __init__(self, tabs, workspace):
         self.chance, self.tabs, self.workspace = random.Random(SEED), tabs, workspace
         self.made = dict(workspace.entries)
+        self.other_pages = cycle(("Compare", "Lab", "Workspace"))  # other moves reach the rest
 
     def change_page(self, tab):
-        tab.app.go(self.chance.choice(PAGES))
+        tab.app.go(next(self.other_pages))
 
     def pick_graph(self, tab):
         own = [graph.id for graph in self.workspace.graphs() if graph.edges < 100]
