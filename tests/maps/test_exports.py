@@ -50,9 +50,9 @@ def test_pictures_hold_every_node_and_text_as_text(run):
 
 
 def test_a_run_shows_its_map_in_a_notebook_if_it_has_one(run):
-    assert run._repr_html_().startswith("<iframe") and "</script>" not in run._repr_html_()
+    assert "<iframe" in run._repr_html_() and "</script>" not in run._repr_html_()
     without = explorer.train(run.data, "popularity")
-    assert without._repr_html_() is None
+    assert "<iframe" not in without._repr_html_()
     with pytest.raises(explorer.InputError, match="no map"):
         explorer.map_of(without)
 

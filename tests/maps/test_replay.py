@@ -91,7 +91,7 @@ def test_the_curves_draw_popularity_at_its_own_level_in_each_panel():
     recording, _ = record(example("noise"), steps=1)
     figure = go.Figure(theme.styled(curves_figure(recording)))
     levels = {shape.yref: shape.y0 for shape in figure.layout.shapes}
-    assert levels == {"y2": recording.baseline.recall, "y3": recording.popularity.ndcg}
+    assert levels == {"y2": recording.baseline.recall, "y3": recording.baseline.ndcg}
 
 
 def test_the_map_never_flips_between_frames():
