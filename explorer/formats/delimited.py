@@ -43,7 +43,7 @@ def read_delimited(name: str, text: bytes, options: DataOptions) -> Table:
         lines = _first_lines(name, text)
     separator = wanted or max(SEPARATORS.values(), key=lambda mark: _fit(lines, mark, options))
     if wanted is None and options.format == "auto" and not _is_even(lines, separator, options):
-        refuse_prose(name, lines)
+        refuse_prose(name, lines[:60])
     if wanted is None and options.format in ("auto", "adjacency") and adjacency.has_colons(lines):
         return adjacency.read_colon_lists(name, text)
     shown = {mark: word for word, mark in SEPARATORS.items()}.get(separator, separator)
@@ -88,7 +88,7 @@ def _requoted(field: re.Match[bytes]) -> bytes:
 
 
 def _is_even(lines: list[str], separator: str, options: DataOptions) -> bool:
-    grid = _grid(lines[:200], separator)
+    grid = _grid(lines[:60], separator)
     if separator == " ":
         return header.usual_extent(grid)[1] > 0.9 and sum(map(any, grid)) > 3
     if header.recognised_header(grid, options) is not None:

@@ -133,9 +133,9 @@ def _measures(reading: Reading) -> Doubt | None:
             continue
         name, some = reading.roles[role], ids[:: len(ids) // 1000 + 1]
         others = [other for other in table.columns if other not in (reading.roles["user"], name)]
-        others = [other for other in others if other != reading.roles["item"]]
+        others = [other for other in others if other not in (reading.roles["item"], LONE_NODE)]
         few = r"-?(\d|10)([.,]0+)?"
-        has_better = any(
+        has_better = table.format != "adjacency" and any(
             not table.sample[each].dropna().str.fullmatch(few).all() for each in others
         )
         has_better = has_better and reading.roles.get("rating") not in others
