@@ -27,17 +27,13 @@ class Relation:
             0: f"{subject} make no clear difference over all users: {self.gain.text()}.",
             -1: f"{subject} hurt on the test edges, by {(-self.gain).text(signed=False)}.",
         }[self.gain.sign]
-        by_size = sorted(self.groups.items(), key=lambda group: -group[1].difference)
-        best, worst = by_size[0], by_size[-1]
-        found = [
-            f"{lead} {who}, from {gain.base:.3f} to {gain.mean:.3f}."
-            for lead, (who, gain), sign in (
-                ("Recall rises most for", best, 1),
-                ("It falls for", worst, -1),
-            )
-            if gain.sign == sign
-        ]
-        return " ".join([overall, *found])
+        found = [overall]
+        for sign, lead in ((1, "Recall rises most for"), (-1, "Recall falls most for")):
+            clear = {who: gain for who, gain in self.groups.items() if gain.sign == sign}
+            if clear:
+                who, gain = max(clear.items(), key=lambda group: abs(group[1].difference))
+                found.append(f"{lead} {who}, from {gain.base:.3f} to {gain.mean:.3f}.")
+        return " ".join(found)
 
 
 def relations_of(comparison: Comparison) -> list[Relation]:

@@ -1,7 +1,6 @@
 """A user's signal as it spreads over the map, hop by hop."""
 
 from collections.abc import Iterable
-from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -33,11 +32,7 @@ def spreading(graph: Graph, user: int, layers: int, listed: Iterable[int]) -> di
         codes[nodes] += (LEVELS - 1 - (LEVELS - 1) * ranks / ranks.max(initial=4)).astype(int)
         ends += nodes[:_PATHS_AT_EACH_HOP].tolist()
     found = (path for end in dict.fromkeys(ends) for path in walks.strongest_paths(end, 1))
-    # A tag has no place on the map, so a path waits out that hop at the item before it.
-    placed = (
-        list(accumulate(path.nodes, lambda last, node: node if node < first_tag(graph) else last))
-        for path in found
-    )
+    placed = (_without_tags(graph, path.nodes) for path in found)
     paths = [rows.rows(nodes) for nodes in placed if len(rows.rows(nodes)) == len(nodes)]
     return {
         "codes": codes[rows.nodes].astype(np.uint8),
@@ -46,3 +41,8 @@ def spreading(graph: Graph, user: int, layers: int, listed: Iterable[int]) -> di
         "layers": layers,
         "linked": graph.links.carry_messages,
     }
+
+
+def _without_tags(graph: Graph, nodes: tuple[int, ...]) -> list[int]:
+    """A tag has no place on the map, so a path waits out that hop at the item before it."""
+    return [node if node < first_tag(graph) else nodes[hop - 1] for hop, node in enumerate(nodes)]
