@@ -33,10 +33,14 @@ class Settling:
             if self.done:
                 return self.map
             mapper, vectors, spells = self._work
-            for moved in spells:
-                if time.monotonic() >= deadline:
-                    self.map = mapper.look(vectors) if moved else None
-                    return self.map
+            try:
+                for moved in spells:
+                    if time.monotonic() >= deadline:
+                        self.map = mapper.look(vectors) if moved else None
+                        return self.map
+            except BaseException:  # such as Ctrl-C in a notebook; the rest would pass for done
+                self._work = mapper, vectors, mapper.settling(vectors)
+                raise
             self.map = mapper.look(vectors, settled=True)
             del self._work
         return self.map

@@ -15,8 +15,8 @@ from explorer.ui.widgets.map import Panel, settled_maps
 from explorer.ui.widgets.text import safe
 from explorer.ui.widgets.top_list import top_list
 
-HEIGHT = 400
-LISTED = 10
+HEIGHT = 340
+LISTED = 5
 
 
 def show(lineup: Lineup) -> None:
