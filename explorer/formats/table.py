@@ -69,7 +69,7 @@ class Table:
 def has_text(rows: pd.DataFrame) -> Mask:
     """Which rows are not empty."""
     columns = rows.iloc[:, :TELLING_COLUMNS].items()
-    return np.array([as_text(column).notna() for _, column in columns]).any(axis=0)
+    return np.asarray(np.any([as_text(column).notna() for _, column in columns], axis=0))
 
 
 def distinct_names(names: Iterable[object]) -> list[str]:
