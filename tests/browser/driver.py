@@ -143,12 +143,19 @@ class App:
         self.page.locator(".st-key-top_bar").wait_for()
         return self.settle()
 
-    def cut(self):
-        """Drop the connection, and wait until the page has made another."""
-        count = self.page.evaluate("() => (sockets.at(-1).close(), sockets.length)")
+    @contextmanager
+    def reconnecting(self):
+        """Wait, after the block, until the page has made another connection."""
+        count = self.page.evaluate("sockets.length")
+        yield
         self.page.wait_for_function(
             "(n) => sockets.length > n && sockets.at(-1).readyState === WebSocket.OPEN", arg=count
         )
+
+    def cut(self):
+        """Drop the connection, and wait for the next."""
+        with self.reconnecting():
+            self.page.evaluate("sockets.at(-1).close()")
         return self
 
     @property

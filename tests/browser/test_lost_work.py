@@ -43,8 +43,9 @@ def test_the_owners_work_outlasts_a_crash_and_travels_as_one_file(visit, tmp_pat
         expect(built.page.locator('[data-part="mix"]')).to_contain_text("7.0000")
         built.settle().page.close()
 
-        server.crash_and_restart()
-        expect(app.part("status")).to_contain_text("trained earlier")  # with no reload
+        with app.reconnecting():
+            server.crash_and_restart()
+        expect(app.go("Train").part("status")).to_contain_text("trained earlier")  # with no reload
         assert (app.part("outcome").inner_text(), app.titles("train_list")) == (outcome, listed)
         expect(app.go("Compare").part("verdict")).to_have_text(verdict, use_inner_text=True)
         expect(app.go("Data").part("account")).to_contain_text("rows read")
