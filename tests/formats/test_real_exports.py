@@ -169,6 +169,7 @@ def test_kinds_that_need_no_question(text):
             "drop",
             "Refunded",
         ),
+        (by_pair("user,items,event", "{u},{i},like", "Dev,Mug,unlike\n"), "drop", "unlike"),
         (by_pair("user,item,returned", "{u},{i},no", "Dev,Mug,yes\n"), "drop", "returned"),
         (by_pair("user,item,Antal", "{u},{i},1", "Dev,Mug,-2\n"), "quantity_column", "below 0"),
         (by_pair("Klient;Towar;Ilość", "{u};{i};1", "Dev;Mug;-2\n"), "quantity_column", "below 0"),

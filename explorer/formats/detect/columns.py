@@ -20,6 +20,7 @@ _PACKED_DATE = r"(19|20)\d\d(0[1-9]|1[012])[0-3]\d"
 _UNIX_TIME = r"[1-9]\d{2,3}(\d{3}){2,5}([.,]\d+)?|[1-9]\d{0,2}(\W\d{3}){3,}|\d\.\d+[eE]\+?(0?9|12)"
 _INDEX_NAME = r"|column1|unnamed0\d?|index|level0"
 _SMALL_NUMBER = r"-?(\d\d?|100)([.,]\d+)?([eE][-+]?0?[01])?(/\d+)?"
+_ACTION = r"(?i)\w*(like|view|click|purchase|buy|cart|add|remove|play|transaction)\w*"
 _REVIEW = {"review", "text", "body", "comment", "helpful"}
 
 
@@ -124,6 +125,8 @@ def _by_name(table: Table, role: str, taken: Roles, notes: list[str]) -> str | N
         ]
         stem = _plain(taken.get("item", "?"))
         found += [(rank, name) for rank, name in named_items if stem.startswith(_plain(name))]
+    if role == "item":  # an "event" may be a concert, or what was done
+        found = [each for each in found if not _holds_actions(table, each[1])]
     if len(found) > 1 and role == "time":  # such as "Paid at", on one row of each order
         filled = {name: _filled(table, name) for _, name in found}
         found = [each for each in found if filled[each[1]] >= 0.9 * max(filled.values())]
@@ -256,6 +259,10 @@ def _which(table: Table, role: str, columns: list[str]) -> InputError:
             question += f' To take each row as one user, choose "{EACH_ROW}".'
             columns = [*columns, EACH_ROW]
     return ChoiceNeeded(question, f"{role}_column", tuple(columns))
+
+
+def _holds_actions(table: Table, name: str) -> bool:
+    return _plain(name) == "event" and _mostly(table.sample[name], _ACTION)
 
 
 def _holds_times(values: pd.Series) -> bool:
