@@ -78,7 +78,7 @@ def _show_lists(scene: Scene, probes: dict[int, tuple[Probe, str]]) -> None:
     assert centre is not None
     for_user = is_user(graph, centre)
     lists = {
-        depth: (scene.top if scene.user_is_cold else probe.top(centre, TOP))
+        depth: scene.top_by(probe, TOP)
         if for_user
         else probe.nearest_items(centre - graph.n_users, TOP)
         for depth, (probe, _) in probes.items()

@@ -89,9 +89,7 @@ def _shared(scene: Scene) -> dict[str, Any]:
 
 
 def _listed(scene: Scene, probe: Probe, count: int) -> list[int]:
-    if scene.user is None or scene.user_is_cold:
-        return scene.top[0].tolist()
-    return probe.top(scene.user, count)[0].tolist()
+    return [] if scene.user is None else scene.top_by(probe, count)[0].tolist()
 
 
 def _validation(scene: Scene) -> HeldOut | None:

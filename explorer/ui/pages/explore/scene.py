@@ -72,6 +72,14 @@ class Scene:
         nodes = nodes[(nodes >= self.graph.n_users) & (nodes < first_tag(self.graph))][:TOP]
         return nodes - self.graph.n_users, walks.weights[FIRST_NEW_ITEMS, nodes]
 
+    def top_by(self, probe: Probe, count: int) -> tuple[Indices, np.ndarray]:
+        """The user's list from another model, which may know less of a newcomer."""
+        assert self.user is not None
+        if probe.graph.user_degrees[self.user] or probe.model.known_by_friends[self.user]:
+            return probe.top(self.user, count)
+        (items,), (scores,) = most_popular(self.known, np.array([self.user]), TOP, self.known)
+        return items[items >= 0], scores[items >= 0]
+
     @property
     def item(self) -> int | None:
         """The item in question."""
