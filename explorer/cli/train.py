@@ -136,7 +136,8 @@ def _summary(run: "Run", folder: Path) -> str:
             f"return, and {test['new_recall@20']:.4f} for the {new:,} who are new."
         )
     if chosen := {k: getattr(run.settings, k) for k in record.chosen}:
-        lines.append(f"Chosen on validation: {', '.join(f'{k}={v:g}' for k, v in chosen.items())}.")
+        values = (f"{k}={v:g}" if isinstance(v, float) else f"{k}={v}" for k, v in chosen.items())
+        lines.append(f"Chosen on validation: {', '.join(values)}.")
     if record.refitted:
         lines.append("Then refitted on all edges.")
     return "\n".join([*lines, f"Saved to {folder}"])

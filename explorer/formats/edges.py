@@ -184,7 +184,8 @@ def _drop_by_numbers(
     table, amounts = sieve.table, {}
     for role in (role for role in _AMOUNTS if role in roles):
         try:
-            amounts[role] = read_numbers(table.rows[roles[role]], options.decimal)
+            column = table.rows[roles[role]]
+            amounts[role] = read_numbers(column, options.decimal, counts=role == "quantity")
         except ChoiceNeeded as doubt:
             if role == "rating" and options.min_rating is not None:
                 raise

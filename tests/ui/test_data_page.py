@@ -8,6 +8,7 @@ from streamlit.testing.v1 import AppTest
 from explorer.datasets.catalogue import Entry
 from explorer.ui import hosting
 from explorer.ui.navigation import script
+from explorer.ui.pages.data import draft
 
 APP = Path(__file__).parents[2] / "app.py"
 RATINGS = "user,item,rating\na,x,5\na,y,4\nb,x,5\nb,y,2\nc,x,1\n"
@@ -16,6 +17,7 @@ RATINGS = "user,item,rating\na,x,5\na,y,4\nb,x,5\nb,y,2\nc,x,1\n"
 @pytest.fixture
 def page(monkeypatch, tmp_path):
     monkeypatch.setenv("EXPLORER_HOME", str(tmp_path))
+    monkeypatch.setattr(draft, "PATIENCE", 60)  # so that a run ends with its reading done
     app = AppTest.from_file(APP, default_timeout=120).run()
     yield app.switch_page(str(script("data"))).run()
     assert not app.exception

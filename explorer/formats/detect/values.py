@@ -48,11 +48,11 @@ def read_labels(column: pd.Series, from_text: bool = False) -> pd.Categorical:
     return pd.Categorical.from_codes(np.append(merged, -1).astype(np.int32)[codes], labels)
 
 
-def read_numbers(column: pd.Series, decimal: str = "auto") -> Floats:
-    """NaN stands for whatever is not a number."""
+def read_numbers(column: pd.Series, decimal: str = "auto", *, counts: bool = False) -> Floats:
+    """NaN stands for whatever is not a number. Among `counts`, "1.200" may well be a thousand."""
     if pd.api.types.is_numeric_dtype(column):
         return column.to_numpy(np.float64, na_value=np.nan)
-    return _each_distinct(column, lambda text: _numbers(text, decimal), np.nan)
+    return _each_distinct(column, lambda text: _numbers(text, decimal, counts), np.nan)
 
 
 def has_value(column: pd.Series, values: list[str]) -> Mask:
@@ -80,7 +80,7 @@ def _each_distinct(
     return np.append(read(text), missing)[codes]
 
 
-def _numbers(text: pd.Series, decimal: str) -> Floats:
+def _numbers(text: pd.Series, decimal: str, counts: bool = False) -> Floats:
     if not text.dropna().str.isascii().all():
         text = text.str.normalize("NFKC")  # such as full-width digits
     text = text.str.lower().replace(_WORDS).str.replace("[−–]", "-", regex=True)
@@ -89,7 +89,7 @@ def _numbers(text: pd.Series, decimal: str) -> Floats:
     text = text.str.replace("[\\s\u00a0\u202f'’$€£¥%]", "", regex=True)
     text = text.str.replace(r"^\((.+)\)$|^(.+)-$", r"-\1\2", regex=True)  # accountants' minus signs
     if decimal == "auto":
-        decimal = _decimal_mark(text.dropna())
+        decimal = _decimal_mark(text.dropna(), counts)
     if decimal == "comma":
         text = text.str.replace(r"\.(\d{3})\b", r"\1", regex=True).str.replace(",", ".")
     else:
@@ -110,13 +110,14 @@ def _out_of(text: pd.Series) -> pd.Series:
     return text.mask(usual, text.str.replace(_OUT_OF, r"\1", regex=True))
 
 
-def _decimal_mark(text: pd.Series) -> str:
+def _decimal_mark(text: pd.Series, counts: bool) -> str:
     either = text.str.fullmatch(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
     sure = text[~either]
     if sure.str.fullmatch(r"[-+]?([\d.]*,\d+(e[-+]?\d+)?|\d{1,3}(\.\d{3}){2,})").any():
         return "comma"
-    open_cases = text[either & text.str.contains(",")]
+    open_cases = text[either & (text.str.contains(",") | counts & ~text.str.endswith(".000"))]
     if len(open_cases) and not sure.str.contains(r"\d\.\d|,\d{3},").any():
-        question = f'Is the comma in "{open_cases.iloc[0]}" ({text.name}) the decimal mark?'
+        mark = "comma" if "," in open_cases.iloc[0] else "point"
+        question = f'Is the {mark} in "{open_cases.iloc[0]}" ({text.name}) the decimal mark?'
         raise ChoiceNeeded(question, "decimal", ("comma", "point"))
     return "point"

@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from explorer.ui.widgets.text import safe, showing_errors
+from explorer.ui.widgets.text import fragment, safe
 from explorer.workspace.jobs import Job
 
 TICK = 0.3  # seconds
@@ -48,12 +48,11 @@ def watch(
     """Call `draw` now, and again and again while the job runs. Its end draws the page again."""
     running, known = bool(job and job.running), news()
 
-    @st.fragment(run_every=every if running else None)
+    @fragment(every if running else None)
     def redraw() -> None:
         if (job and running and not job.running) or news() != known:
             st.rerun()
-        with showing_errors():
-            draw()
+        draw()
 
     redraw()
 

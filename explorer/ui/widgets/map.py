@@ -26,6 +26,7 @@ from explorer.packing import pack
 from explorer.recommenders.base import Recommender
 from explorer.ui.state import current
 from explorer.ui.widgets.components import Event, mount
+from explorer.ui.widgets.text import fragment
 
 MOST_MARKED = 300  # of a user's items
 MOST_TAGGED = 12
@@ -166,7 +167,7 @@ def settled_maps(
         before = series.maps[series.first] if series else None
         series = slots[key] = Series(list(models), first, before)
 
-    @st.fragment
+    @fragment()
     def settle() -> None:
         rerun_after_selecting()
         series.work(SPELL)

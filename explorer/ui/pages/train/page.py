@@ -21,7 +21,7 @@ from explorer.ui.pages.train.settings import chosen_plan, select_plan, settings_
 from explorer.ui.pages.train.views import FRAME_SECONDS, is_racing, show_frame
 from explorer.ui.widgets import controls
 from explorer.ui.widgets.run_actions import keep_and_export, latest_fit
-from explorer.ui.widgets.text import safe
+from explorer.ui.widgets.text import fragment, safe
 from explorer.workspace.live import LiveTraining, Phase, ending, preview
 from explorer.workspace.plan import SCORING, Plan
 
@@ -67,7 +67,7 @@ def show() -> None:
         status.empty()
     moving = phase in ("playing", "stepping", "stopping")
     seconds = RACING_SECONDS if is_racing(training) else FRAME_SECONDS
-    live_view = st.fragment(_live_view, run_every=seconds if moving else None)
+    live_view = fragment(seconds if moving else None)(_live_view)
     live_view(plan, status, drawn, run)
 
 

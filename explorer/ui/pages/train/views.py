@@ -15,7 +15,7 @@ from explorer.ui.navigation import page
 from explorer.ui.state import current
 from explorer.ui.widgets.chart import chart
 from explorer.ui.widgets.map import SPELL, Panel, rerun_after_selecting, show_maps
-from explorer.ui.widgets.text import safe
+from explorer.ui.widgets.text import fragment, safe
 from explorer.ui.widgets.top_list import top_list
 from explorer.workspace.live import PACES, LiveTraining
 from explorer.workspace.plan import Plan
@@ -63,7 +63,7 @@ def show_frame(
         else:
             _heading("Map of the embeddings", meaning=MAP_MEANING)
             if training and is_racing(training):
-                st.fragment(_racing_map, run_every=FRAME_SECONDS)(training, recording, user)
+                fragment(FRAME_SECONDS)(_racing_map)(training, recording, user)
             else:
                 with st.container():  # as the fragment has, so that the map stays mounted
                     _map(plan, recording, frame, run, listing, hurried)
