@@ -24,12 +24,14 @@ run: .venv/has-app
 	$(BIN)/lightgcn-explorer app $(ARGS)
 
 # A process for each core, with one thread each: tests' tensors are too small to share out.
-test: .venv/has-dev
-	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -m "not slow" -n auto --maxprocesses 8 --dist worksteal $(ARGS)
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --dist worksteal
 
-# The rest start servers, browsers and workers of their own, so they go one at a time.
+test: .venv/has-dev
+	$(PYTEST) -m "not slow" --maxprocesses 8 $(ARGS)
+
+# Each process of the rest starts a server and a browser of its own.
 test-all: test
-	$(BIN)/python -m pytest -m slow $(ARGS)
+	$(PYTEST) -m slow --maxprocesses 4 $(ARGS)
 
 test-lowest: .venv/has-lowest
 	.venv/lowest/bin/python -m pytest tests/formats tests/datasets/test_load.py -k "not real_data" $(ARGS)

@@ -104,7 +104,7 @@ def test_messages_play_in_the_browser_and_a_link_restores_the_view(app, visit):
 
     other = visit().open("?" + app.settle().page.evaluate("location.search")[1:])
     assert "seed=7" in other.page.url
-    expect(other.page.get_by_role("heading", name="What reaches i3?")).to_be_visible()
+    assert other.address["centre"] == "item:i3"
     expect(button(other, "Layer 1")).to_have_attribute("aria-pressed", "true")
     button(other, "Layer 3").click()
     expect(other.page.locator('[data-cell="power|user:u1|item:i3"] .long')).to_have_text("0.1250")
