@@ -275,7 +275,7 @@ def test_a_lecturer_hands_out_a_link_and_hides_a_curve_from_the_keyboard(app, vi
 def test_a_narrow_window_cuts_no_name_and_scrolls_only_downwards(visit, width):
     app = visit(size=(width, 860)).open()
     cut = "names => names.filter((name) => name.scrollWidth > name.clientWidth).length"
-    expect(node(app, "item:Green curry")).to_be_attached()
+    expect(node(app, "item:Trifle")).to_be_attached()
     assert not app.page.locator(".chip .name, .top-row .title").evaluate_all(cut)
     for title in ("Train", "Compare", "Data", "Lab"):
         main = app.go(title).page.get_by_test_id("stMain")
