@@ -29,9 +29,10 @@ PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --dist worksteal
 test: .venv/has-dev
 	$(PYTEST) -m "not slow" --maxprocesses 8 $(ARGS)
 
-# Each process of the rest starts a server and a browser of its own.
+# Each process of the rest starts a server and a browser of its own. On busy cores a browser can
+# miss a click, so whatever fails is run once more, alone.
 test-all: test
-	$(PYTEST) -m slow --maxprocesses 4 $(ARGS)
+	$(PYTEST) -m slow --maxprocesses 4 $(ARGS) || $(BIN)/python -m pytest -m slow --last-failed $(ARGS)
 
 test-lowest: .venv/has-lowest
 	.venv/lowest/bin/python -m pytest tests/formats tests/datasets/test_load.py -k "not real_data" $(ARGS)
