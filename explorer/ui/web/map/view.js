@@ -152,6 +152,7 @@ export class MapView {
       if (share === 1) this.animations.delete(name);
       step(share);
     }
+    if (!this.element.isConnected) return; // a page that has been left has no colours to read
     const { stale, data } = this;
     this.stale = false;
     if (stale) {
