@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-import torch
 from scipy import sparse
 
 from explorer.errors import note
@@ -10,6 +9,7 @@ from explorer.graph.ids import Indices, some_of
 from explorer.kernels.norms import unit_rows
 from explorer.kernels.propagation import Embeddings
 from explorer.kernels.ranking import NO_ITEM, Ranking, Scorer, Watch, top_n
+from explorer.kernels.sparse import dense_on
 from explorer.recommenders.abilities import NEW_ITEMS
 from explorer.recommenders.shared.knn import unit_length
 from explorer.runs.filters import Ids, known_items, listed, offered_items
@@ -80,6 +80,4 @@ def nearest_items(
 def _shared_users(run: Run) -> Scorer:
     rows = unit_length(run.data.matrix.T.tocsr())
     columns = rows.T.tocsr()
-    return lambda items: torch.as_tensor(
-        (rows[items.cpu().numpy()] @ columns).toarray(), device=items.device
-    )
+    return lambda items: dense_on(items.device, rows[items.cpu().numpy()] @ columns)

@@ -167,7 +167,8 @@ def _options(running: bool) -> None:
             on_change=lambda names: state.choose("more", ",".join(names) or None),
             format_func=lambda name: card(name).title,
             selection_mode="multi",
-            help="Popularity, ItemKNN and EASE are always included, and MF is K=0.",
+            help="Popularity, ItemKNN and EASE are always included, and MF is K=0. Where there "
+            "are times, so are Trending and Blend.",
         )
         control(
             st.toggle,

@@ -1,5 +1,6 @@
 """The preview, and the controls for how a file is read, filtered and split."""
 
+from collections.abc import Iterable
 from dataclasses import fields
 from datetime import date
 from functools import partial
@@ -164,17 +165,7 @@ def _layout(draft: Draft) -> None:
     ):
         for option, offered in offers.items():
             shown = getattr(draft.origin.options, option) or "auto"
-            control(
-                st.selectbox,
-                OPTION_LABELS[option],
-                list(dict.fromkeys([*offered, shown])),
-                key=option,
-                value=shown,
-                on_change=partial(_pick, option),
-                accept_new_options=option in ("encoding", "separator"),
-                help=_OPTIONS[option].metadata["help"].replace("DATA", "the file"),
-                width=160,
-            )
+            _option_box(option, offered, shown, width=160)
         control(
             st.text_input,
             "Sheet",
@@ -199,17 +190,7 @@ def _operations(draft: Draft, names: list[str]) -> None:
             ("doubts", ["ask", "note"]),
         ):
             shown = getattr(options, option) or draft.choices.get(option, "auto")
-            control(
-                st.selectbox,
-                OPTION_LABELS[option],
-                list(dict.fromkeys([*offered, shown])),
-                key=option,
-                value=shown,
-                on_change=partial(_pick, option),
-                accept_new_options=option == "item_separator",
-                help=_OPTIONS[option].metadata["help"],
-                width=200,
-            )
+            _option_box(option, offered, shown, width=200)
         for option in RULES:
             rules = list(getattr(options, option))
             control(
@@ -224,6 +205,20 @@ def _operations(draft: Draft, names: list[str]) -> None:
                 help=_OPTIONS[option].metadata["help"],
                 width=304,
             )
+
+
+def _option_box(option: str, offered: Iterable[str], shown: str, width: int) -> None:
+    control(
+        st.selectbox,
+        OPTION_LABELS[option],
+        list(dict.fromkeys([*offered, shown])),
+        key=option,
+        value=shown,
+        on_change=partial(_pick, option),
+        accept_new_options=option in ("encoding", "separator", "item_separator"),
+        help=_OPTIONS[option].metadata["help"].replace("DATA", "the file"),
+        width=width,
+    )
 
 
 def _pick(option: str, choice: object) -> None:
