@@ -19,7 +19,7 @@ from explorer.recommenders.registry import applies
 from explorer.runs.make import train
 from explorer.training.loop import fit
 from explorer.training.recipes import settings_for
-from explorer.training.tuning import Search
+from explorer.training.tuning import Search, tuned_setting
 
 ROWS: dict[str, tuple[str, dict[str, Any]]] = {
     "Popularity": ("popularity", {}),
@@ -36,7 +36,8 @@ def tuned(graph: Graph, model: str) -> dict[str, float]:
     """The best value of the model's setting, as a comparison would search for it."""
     cut = split_graph(graph, with_test=False)
     assert cut
-    search = Search(settings_for(cut.train, model))
+    start = settings_for(cut.train, model)
+    search = Search(start, tuned_setting(start))
     while settings := search.propose():
         search.record(fit(cut.train, settings, validation=cut.validation).checks[-1].recall)
     return {str(search.setting): max(search.tried, key=lambda trial: trial[1])[0]}

@@ -32,7 +32,7 @@ from explorer.training.executor import Executor, Task
 from explorer.training.link_trials import with_links_chosen
 from explorer.training.metrics import TOP
 from explorer.training.recipes import changed
-from explorer.training.tuning import Search
+from explorer.training.tuning import Search, tuned_setting
 
 
 def compare(
@@ -118,7 +118,9 @@ class Track:
     ) -> None:
         self.candidate, self._sweep, self._bench, self._source = candidate, sweep, bench, source
         self.start = sweep.settings(candidate, bench.split.train)
-        self.search = Search(self.start, sweep.trials, fixed=sweep.chosen(candidate))
+        self.search = Search(
+            self.start, tuned_setting(self.start, sweep.chosen(candidate)), sweep.trials
+        )
         self.seeds = sweep.seeds if isinstance(self.start, StepSettings) else 1
         self._refits = bench.before is not None  # otherwise the best trial is the first seed's fit
         self.total, self.done = self.search.trials + self.seeds - 1 + self._refits, 0

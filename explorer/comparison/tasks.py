@@ -24,9 +24,10 @@ from explorer.recommenders.settings import Settings
 from explorer.recommenders.shared.choosing import FEWEST_USERS, judged_users
 from explorer.runs.make import run_of
 from explorer.runs.run import Record
-from explorer.training.link_trials import LinkTrials, TrialStopped, with_links_chosen
+from explorer.training.link_trials import choose_links, with_links_chosen
 from explorer.training.loop import fit
 from explorer.training.recipes import changed
+from explorer.training.trials import Trials, TrialStopped
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ def _links_for(settings: Settings, split: Split, device: str, stop: Event) -> di
     if not settings.choose or len(judged_users(split.validation)) < FEWEST_USERS:
         return {}
     with suppress(TrialStopped):
-        return LinkTrials(split, choose_device(device), stop).choose(settings)
+        return choose_links(Trials(split, choose_device(device), stop), settings)
     return {}
 
 

@@ -1,20 +1,16 @@
 """All nodes in one numbering, as in Ã: users, then items, then any tags that carry messages."""
 
-from weakref import WeakKeyDictionary
-
 from scipy import sparse
 
+from explorer.graph.derived import per_graph
 from explorer.graph.graph import Graph
 from explorer.graph.links import normalised
 
-_adjacencies: WeakKeyDictionary[Graph, sparse.csr_array] = WeakKeyDictionary()
 
-
+@per_graph
 def adjacency(graph: Graph) -> sparse.csr_array:
     """Ã = D^-½ A D^-½, over all nodes."""
-    if graph not in _adjacencies:
-        _adjacencies[graph] = with_link_blocks(graph, graph.normalised)
-    return _adjacencies[graph]
+    return with_link_blocks(graph, graph.normalised)
 
 
 def with_link_blocks(graph: Graph, edges: sparse.csr_array) -> sparse.csr_array:

@@ -1,5 +1,6 @@
-"""For losses that work out their gradients beside their value, while the data is in the cache."""
+"""Joining to autograd the work whose gradient is known without it."""
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -7,9 +8,25 @@ from torch import Tensor
 
 
 def with_gradients(value: Tensor, *inputs_and_gradients: tuple[Tensor, Tensor]) -> Tensor:
-    """`value`, joined to autograd with the given gradient for each input."""
+    """For a loss that works out its gradients beside its value, while its data is in the cache."""
     inputs, gradients = zip(*inputs_and_gradients, strict=True)
     return _WithGradients.apply(value, gradients, *inputs)
+
+
+def symmetric(product: Callable[[Sequence[Tensor]], Any], parts: Sequence[Tensor]) -> Any:
+    """`product(parts)`, for a product with a symmetric matrix: its backward pass is itself."""
+    return _Symmetric.apply(product, *parts)
+
+
+class _Symmetric(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, product: Callable, *parts: Tensor) -> Any:
+        ctx.product = product
+        return product(parts)
+
+    @staticmethod
+    def backward(ctx: Any, *parts: Tensor) -> Any:
+        return None, *ctx.product(parts)
 
 
 class _WithGradients(torch.autograd.Function):

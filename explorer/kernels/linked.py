@@ -6,12 +6,14 @@ users, items and tags gives a layer in a single product, with the layer's own te
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from explorer.kernels.propagation import Embeddings, Nodes, rows_of
+from explorer.kernels.gradients import symmetric
+from explorer.kernels.propagation import Embeddings, Nodes, rows_of, up_to_degree
 from explorer.kernels.sparse import SparseRows
 
 
@@ -25,8 +27,9 @@ class LinkedAdjacency:
         self, start: Embeddings, coefficients: Sequence[float], at: Nodes | None = None
     ) -> Embeddings:
         """Σ_k coefficients[k]·Ãᵏ·start, with gradients. With `at`, only those rows."""
-        degree = max((k for k, value in enumerate(coefficients) if value), default=0)
-        result = Embeddings(*_Polynomial.apply(self.matrix, coefficients[: degree + 1], *start))
+        # Without the tags' rows and columns, the polynomial is still symmetric.
+        product = partial(_horner, self.matrix, up_to_degree(coefficients))
+        result = Embeddings(*symmetric(product, start))
         return result if at is None else rows_of(result, at)
 
     @torch.no_grad()
@@ -55,18 +58,3 @@ def _horner(matrix: SparseRows, coefficients: Sequence[float], halves: Sequence[
     for share in reversed(lower):
         table, factor = matrix.times(table, factor, start, share), 1
     return _parted(table if lower else table * factor, halves)
-
-
-class _Polynomial(torch.autograd.Function):
-    """Without the tags' rows and columns it is still symmetric, so its backward pass is itself."""
-
-    @staticmethod
-    def forward(
-        ctx: Any, matrix: SparseRows, coefficients: Sequence[float], *halves: Tensor
-    ) -> Any:
-        ctx.matrix, ctx.coefficients = matrix, coefficients
-        return _horner(matrix, coefficients, halves)
-
-    @staticmethod
-    def backward(ctx: Any, *halves: Tensor) -> Any:
-        return None, None, *_horner(ctx.matrix, ctx.coefficients, halves)

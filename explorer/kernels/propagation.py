@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
+from explorer.kernels.gradients import symmetric
 from explorer.kernels.locality import Numbering, by_locality, select
 from explorer.kernels.sparse import SparseRows
 from explorer.kernels.strategy import strategy
@@ -79,16 +81,15 @@ class Adjacency:
         self, start: Embeddings, coefficients: Sequence[float], at: Nodes | None = None
     ) -> Embeddings:
         """Σ_k coefficients[k]·Ãᵏ·start, with gradients. With `at`, only those distinct rows."""
-        degree = max((k for k, value in enumerate(coefficients) if value), default=0)
-        used = coefficients[: degree + 1]
-        if not degree:
+        used = up_to_degree(coefficients)
+        if not (degree := len(used) - 1):
             result = start if at is None else rows_of(start, at)
             return result if used[0] == 1 else result.map(lambda half: half * used[0])
         if at is not None and not strategy(start.users.device).queued:
             numbering = self._numbering(start, degree, _RENUMBER_AT_ROWS)
             return Embeddings(*_PolynomialAtRows.apply(numbering, used, at, *start))
         numbering = self._numbering(start, degree, _RENUMBER_ALL_ROWS)
-        result = Embeddings(*_Polynomial.apply(numbering, used, *start))
+        result = Embeddings(*symmetric(partial(_horner, numbering, used), start))
         return result if at is None else rows_of(result, at)
 
     def _numbering(self, start: Embeddings, degree: int, worth_it: int) -> Numbering:
@@ -103,6 +104,11 @@ class Adjacency:
 
 def rows_of(embeddings: Embeddings, nodes: Nodes) -> Embeddings:
     return Embeddings(*(h.index_select(0, rows) for h, rows in zip(embeddings, nodes, strict=True)))
+
+
+def up_to_degree(coefficients: Sequence[float]) -> Sequence[float]:
+    """Without the zeros at the end, whose layers need not be computed."""
+    return coefficients[: 1 + max((k for k, value in enumerate(coefficients) if value), default=0)]
 
 
 def _plain(halves: Sequence[Tensor]) -> list[Tensor]:
@@ -127,19 +133,6 @@ def _horner(matrix: Numbering, coefficients: Sequence[float], halves: Sequence[T
             half, factor = rows[side].times(half, factor, own[side], coefficients[k]), 1
         ends[side] = half.detach()  # a view of a larger buffer could not be changed in place
     return tuple(ends)
-
-
-class _Polynomial(torch.autograd.Function):
-    """A polynomial in a symmetric matrix is symmetric, so its backward pass is itself."""
-
-    @staticmethod
-    def forward(ctx: Any, matrix: Numbering, coefficients: Sequence[float], *halves: Tensor) -> Any:
-        ctx.matrix, ctx.coefficients = matrix, coefficients
-        return _horner(matrix, coefficients, halves)
-
-    @staticmethod
-    def backward(ctx: Any, *halves: Tensor) -> Any:
-        return None, None, *_horner(ctx.matrix, ctx.coefficients, halves)
 
 
 class _PolynomialAtRows(torch.autograd.Function):

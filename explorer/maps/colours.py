@@ -7,10 +7,11 @@ import pandas as pd
 import torch
 
 from explorer import theme
+from explorer.graph.derived import per_graph
 from explorer.graph.graph import Graph
 from explorer.graph.held_out import HeldOut
 from explorer.kernels.ranking import Scorer, score_rows, top_n
-from explorer.maps.nodes import drawn, per_graph
+from explorer.maps.nodes import drawn
 from explorer.training.metrics import TOP, Evaluation
 
 Colouring = dict[str, Any]

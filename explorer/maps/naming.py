@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from explorer.graph.derived import per_graph
 from explorer.graph.graph import Graph
-from explorer.maps.nodes import drawn, per_graph
+from explorer.maps.nodes import drawn
 from explorer.theme import shorten
 
 _WORD = re.compile(r"[^\W\d_]{3,}(?:['’]\w+)?|\S")

@@ -1,34 +1,17 @@
 """Which nodes a map draws, and in what order: its rows are users, then items."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import wraps
-from typing import TypeVar
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from explorer.graph.derived import per_graph
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
 
 MOST_NODES = 200_000
 SMALL = 60  # up to this many nodes, every one is named
 NOT_DRAWN = -1
-
-Value = TypeVar("Value")
-
-
-def per_graph(make: Callable[[Graph], Value]) -> Callable[[Graph], Value]:
-    """Remember a function's value while its graph lives. The value must not hold the graph."""
-    values: WeakKeyDictionary[Graph, Value] = WeakKeyDictionary()
-
-    @wraps(make)
-    def remembered(graph: Graph) -> Value:
-        if graph not in values:
-            values[graph] = make(graph)
-        return values[graph]
-
-    return remembered
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,9 +1,7 @@
 """The contract that every model keeps."""
 
-import time
 from collections.abc import Hashable
 from functools import cached_property
-from threading import Event
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,7 +9,7 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
-from explorer.errors import InputError, Stopped
+from explorer.errors import InputError
 from explorer.graph.graph import Graph
 from explorer.graph.held_out import HeldOut
 from explorer.graph.ids import Indices
@@ -22,8 +20,6 @@ from explorer.recommenders.abilities import NEEDS_TIMES, SAME_FOR_ALL, Ability, 
 from explorer.recommenders.cards import Card
 from explorer.recommenders.settings import GradientSettings, Settings
 from explorer.recommenders.shared.batches import Batch, Batches
-
-SECONDS_BEFORE_STOPPING = 1
 
 
 class Recommender(nn.Module):
@@ -38,7 +34,7 @@ class Recommender(nn.Module):
     settings_class: ClassVar[type[Settings]] = Settings
     tunes: ClassVar[tuple[str, ...]] = ()  # a comparison searches the first that is above 0
     abilities: ClassVar[tuple[Ability, ...]] = ()  # beside those that it inherits: see `can`
-    _stopping: tuple[Event, float] | None = None
+    watch: Watch | None = None  # set by the training loop, while `prepare` runs
 
     def __init__(self, graph: Graph, settings: Settings, device: torch.device) -> None:
         super().__init__()
@@ -76,21 +72,13 @@ class Recommender(nn.Module):
     def prepare(self) -> None:
         """Work done once before any step. For a model in closed form, this is the whole fit.
 
-        If it takes long, it should call `self.may_stop()` now and then.
+        If it takes long, it should call `self.advance(share)` now and then.
         """
 
-    def prepare_unless(self, stop: Event | None) -> None:
-        """Half of a closed form is of no use, so stopping raises. A quick one is let finish."""
-        self._stopping = (stop, time.monotonic() + SECONDS_BEFORE_STOPPING) if stop else None
-        try:
-            self.prepare()
-        finally:
-            self._stopping = None
-
-    def may_stop(self) -> None:
-        """Raises, if the training that called `prepare` has been stopped."""
-        if self._stopping and self._stopping[0].is_set() and time.monotonic() >= self._stopping[1]:
-            raise Stopped(f"{self.card.title} was stopped before it was fitted.")
+    def advance(self, share: float) -> None:
+        """Say how much of `prepare` is done. This raises if the training has been stopped."""
+        if self.watch:
+            self.watch(share)
 
     def finish(self, validation: HeldOut | None, watch: Watch) -> bool:
         """Work done once after the last step. Returns whether it changed the model's scores.

@@ -7,10 +7,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding
 
+from explorer.graph.derived import per_graph
 from explorer.graph.graph import Graph
 from explorer.kernels.norms import unit_rows
 from explorer.kernels.propagation import Adjacency, Embeddings, Nodes, rows_of
-from explorer.kernels.resident import resident
 from explorer.kernels.strategy import strategy
 from explorer.recommenders.abilities import FOLLOWS_EDGES, Ability
 from explorer.recommenders.base import GradientRecommender
@@ -47,9 +47,7 @@ class EmbeddingRecommender(GradientRecommender):
 
     def adjacency_with(self, exponent: float) -> Adjacency:
         """The matrix in which an edge weighs (d_u·d_i)^−exponent. A graph's models share it."""
-        graph, device = self.graph, self.device
-        key = (Adjacency, exponent, device)
-        return resident(graph, key, lambda: Adjacency(graph.normalised_by(exponent), device))
+        return _adjacency(self.graph, exponent, self.device)
 
     def forward(self, at: Nodes | None = None) -> Embeddings:
         """The final vectors, with gradients: of all nodes, or only of those in `at`."""
@@ -111,7 +109,8 @@ class EmbeddingRecommender(GradientRecommender):
         vectors, width = self.start, self.settings.dimensions
         if width >= min(self.graph.n_users, self.graph.n_items):
             return vectors
-        for _ in range(_SMOOTHING_ROUNDS):
+        for done in range(_SMOOTHING_ROUNDS):
+            self.advance(done / _SMOOTHING_ROUNDS)
             vectors = self.adjacency.polynomial(vectors, (1.0, 1.0))
             # Orthonormal columns through the Gram matrix: QR's result, several times sooner.
             gram = sum(half.T @ half for half in vectors) + 1e-6 * torch.eye(
@@ -120,3 +119,8 @@ class EmbeddingRecommender(GradientRecommender):
             inverse = torch.linalg.inv_ex(torch.linalg.cholesky_ex(gram, upper=True).L).inverse
             vectors = Embeddings(vectors.users @ inverse, vectors.items @ inverse)
         return vectors.map(lambda half: unit_rows(half) * self.settings.start_scale * width**0.5)
+
+
+@per_graph
+def _adjacency(graph: Graph, exponent: float, device: torch.device) -> Adjacency:
+    return Adjacency(graph.normalised_by(exponent), device)

@@ -7,12 +7,12 @@ Both chances are measured on the newest events of the graph itself.
 
 from dataclasses import dataclass, replace
 from typing import Self
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from explorer.graph.derived import per_graph
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
 from explorer.kernels.ranking import NO_ITEM, Ranking
@@ -21,7 +21,6 @@ from explorer.recommenders.builtin.popularity import most_popular
 HALF_LIVES = 2  # in the span of the data
 _NEWEST_SHARE = 0.1
 _BEST_SELLERS = 20
-_known: WeakKeyDictionary[Graph, "Repeats"] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,12 +28,11 @@ class Repeats:
     weights: sparse.csr_array
     threshold: float  # the weight from which a repeat goes first
 
-    @classmethod
-    def of(cls, graph: Graph) -> "Repeats":
-        if graph not in _known:
-            edges = (_weights(graph), graph.items, graph.matrix.indptr)
-            _known[graph] = cls(sparse.csr_array(edges, graph.matrix.shape), _threshold(graph))
-        return _known[graph]
+    @staticmethod
+    @per_graph
+    def of(graph: Graph) -> "Repeats":
+        edges = (_weights(graph), graph.items, graph.matrix.indptr)
+        return Repeats(sparse.csr_array(edges, graph.matrix.shape), _threshold(graph))
 
     def all_first(self) -> Self:
         """For "buy it again", which offers nothing new while there is a repeat left."""

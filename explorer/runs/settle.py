@@ -8,12 +8,12 @@ import torch
 from explorer.graph.split import Split
 from explorer.kernels.devices import choose_device
 from explorer.recommenders.builtin.lightgcn import LINK_SETTINGS
-from explorer.recommenders.settings import GradientSettings, Settings
+from explorer.recommenders.settings import Settings, StepSettings
 from explorer.recommenders.shared.choosing import FEWEST_USERS, judged_users
-from explorer.training.link_trials import LinkTrials, TrialStopped, with_links_chosen
-from explorer.training.loop import Fit, Report, fit
-from explorer.training.recipes import changed
-from explorer.training.trials import FEWEST_STEPS, SHORTER, PenaltyTrials, rounded
+from explorer.training.link_trials import choose_links, with_links_chosen
+from explorer.training.loop import Fit, Report
+from explorer.training.recipes import changed, rounded
+from explorer.training.trials import Trials, TrialStopped, can_choose_penalty, search_penalty
 
 
 @dataclass
@@ -42,58 +42,45 @@ def settle(
         cut: Has the validation edges.
         fully: Whether that training has no validation edges, so that one here must choose for it.
     """
-    own = tuple(name for name in settings.choose if name != "penalty")
     if (users := len(judged_users(cut.validation))) < FEWEST_USERS:
         note = f"The defaults were kept, as {users} validation users are too few to choose by."
-        return Settled(changed(settings, choose=()), notes=[note] * bool(own))
-    report = report and _showing(cut, report)
-    link_trials = LinkTrials(cut, choose_device(device), stop, report)
+        return Settled(
+            changed(settings, choose=()), notes=[note] * (settings.choose != ("penalty",))
+        )
+    trials = Trials(cut, choose_device(device), stop, report and _showing(cut, report))
     try:
-        links = link_trials.choose(on_cut)
-    except TrialStopped as stopped_at:
-        tried_last = stopped_at.trial.model.settings.model_dump(include={*LINK_SETTINGS})
-        return Settled(changed(settings, **tried_last, choose=()), stopped=stopped_at.trial)
+        return _by_trials(trials, settings, on_cut, fully)
+    except TrialStopped as stopped:
+        links = stopped.trial.model.settings.model_dump(include={*LINK_SETTINGS})
+        return Settled(changed(settings, **links, choose=()), stopped=stopped.trial)
+
+
+def _by_trials(trials: Trials, settings: Settings, on_cut: Settings, fully: bool) -> Settled:
+    links = choose_links(trials, on_cut)
     settings, on_cut = with_links_chosen(settings, links), with_links_chosen(on_cut, links)
-    own = tuple(name for name in own if name not in LINK_SETTINGS)
-    found = Settled(changed(settings, choose=own), [*links, *own], link_trials.notes)
-    if "penalty" in settings.choose and _can_try(on_cut):
-        assert isinstance(on_cut, GradientSettings) and isinstance(settings, GradientSettings)
-        trials = PenaltyTrials(on_cut)
-        if stopped := trials.run(cut.train, cut.validation, device, stop, report):
-            return Settled(changed(settings, choose=()), stopped=stopped)
+    own = tuple(name for name in settings.choose if name != "penalty")
+    chosen = [*links, *own]
+    if can_choose_penalty(on_cut):
+        assert isinstance(on_cut, StepSettings) and isinstance(settings, StepSettings)
+        search = search_penalty(trials, on_cut)
         # As a factor, since the recipe's λ follows the size of the graph.
-        penalty = rounded(settings.penalty * trials.factor)
-        found.settings = changed(found.settings, penalty=penalty)
-        on_cut = changed(on_cut, penalty=on_cut.penalty * trials.factor)
-        tried = ", ".join(f"{recall:.4f} at {value:g}" for value, recall in trials.tried)
-        found.chosen.append("penalty")
-        found.notes.append(
-            f"λ = {penalty:g} was chosen by short trials. Validation recall: {tried}."
+        settings, on_cut = (
+            changed(each, penalty=rounded(each.penalty * search.peak))
+            for each in (settings, on_cut)
         )
-    if fully and own:
-        on_cut = changed(on_cut, choose=own)
-        trial = fit(
-            cut.train,
-            on_cut,
-            validation=cut.validation,
-            device=device,
-            stop=stop,
-            report=report,
-            phase="rehearsal",
+        tried = ", ".join(f"{merit:.4f} at {value:g}" for value, merit in sorted(search.tried))
+        chosen.append("penalty")
+        trials.notes.append(
+            f"λ = {getattr(settings, 'penalty', 0):g} was chosen by short trials. "
+            f"The mean of validation recall and NDCG was {tried}."
         )
-        if trial.stopped:
-            return Settled(changed(settings, choose=()), stopped=trial)
-        values = {name: getattr(trial.model.settings, name) for name in own}
-        found.settings = changed(found.settings, choose=(), **values)
-    return found
+    if not (fully and own):
+        return Settled(changed(settings, choose=own), chosen, trials.notes)
+    model = trials.fit(trials.cut.train, changed(on_cut, choose=own), trials.cut.validation)
+    values = model.settings.model_dump(include={*own})
+    return Settled(changed(settings, choose=(), **values), chosen, trials.notes)
 
 
 def _showing(cut: Split, report: Report) -> Report:
     """A trial is scored only at its end, but whoever watches it may score it on the way."""
     return lambda progress: report(replace(progress, validation=cut.validation))
-
-
-def _can_try(settings: Settings) -> bool:
-    if not isinstance(settings, GradientSettings):
-        return False
-    return settings.penalty > 0 and settings.steps >= SHORTER * FEWEST_STEPS

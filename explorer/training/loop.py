@@ -10,7 +10,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from explorer.errors import InputError
+from explorer.errors import InputError, Stopped
 from explorer.graph.graph import Graph
 from explorer.graph.limits import require_memory
 from explorer.graph.split import HeldOut
@@ -24,7 +24,8 @@ from explorer.training.rating_errors import rating_errors
 from explorer.training.steps import Stepper
 
 CHECKS = 10
-_FINISH_PARTS = 100
+SECONDS_UNWATCHED = 1  # a quicker `prepare` shows no progress, and is let finish
+_PARTS = 100
 _STILL_IMPROVING = 1.01
 
 
@@ -52,13 +53,18 @@ class Check(NamedTuple):
 class Progress:
     """Reported before the first step and after each one. Training waits while it is read."""
 
-    phase: str  # "trial", "rehearsal" (a whole fit, to choose by), "train", "finish" or "refit"
+    phase: str  # of steps: "trial", "rehearsal" (a whole fit, to choose by), "train" or "refit"
     step: int
     total: int
     model: Recommender
     loss: Tensor | None  # left on the device: reading it makes a GPU wait
     validation: HeldOut | None
     check: Check | None
+
+    @property
+    def is_step(self) -> bool:
+        """If not, it is the work before or after the steps, and the model is not fit to show."""
+        return self.phase not in ("prepare", "finish")
 
     @property
     def doing(self) -> str:
@@ -75,9 +81,10 @@ class Progress:
                 if self.validation and self.model.settings.choose
                 else "Finishing"
             )
-        return {"rehearsal": "Training to validate", "refit": "Refitting on all edges"}.get(
-            self.phase, "Training"
-        )
+        if self.phase == "prepare":
+            return f"Fitting {self.model.card.title}"
+        others = {"rehearsal": "Training to validate", "refit": "Refitting on all edges"}
+        return others.get(self.phase, "Training")
 
 
 Report = Callable[[Progress], None]
@@ -119,9 +126,8 @@ def fit(
     """Fit a model to all edges of `graph`.
 
     With `validation`, the weights of the best check are kept; if stopped, the latest are.
-    `halt_at` ends the training early
-    without changing its schedule, which repeats such a choice on another graph. Without
-    `finish`, the model is left as its last step made it.
+    `halt_at` ends the training early without changing its schedule, which repeats such a choice on
+    another graph. Without `finish`, the model is left as its last step made it.
     """
     began = time.perf_counter()
     if not graph.n_edges:
@@ -133,7 +139,7 @@ def fit(
         require_memory(kind.memory_needed(graph, settings), "Training this model", WHAT_TO_LOWER)
     with explaining_out_of_memory(), reusing_memory():
         result = Fit(kind(graph, settings, device).eval())
-        result.model.prepare_unless(stop)
+        _prepare(result.model, stop or Event(), report)
         _descend(result, validation, halt_at, stop or Event(), report, phase)
         if finish and not result.stopped:
             _finish(result, validation, stop or Event(), report)
@@ -141,6 +147,24 @@ def fit(
         raise InputError("Training diverged. Lower the learning rate.")
     result.seconds = time.perf_counter() - began
     return result
+
+
+def _prepare(model: Recommender, stop: Event, report: Report | None) -> None:
+    """Half of a closed form is of no use, so stopping it raises."""
+    due = time.monotonic() + SECONDS_UNWATCHED
+
+    def watch(done: float) -> None:
+        if time.monotonic() >= due:
+            if report:
+                report(Progress("prepare", round(done * _PARTS), _PARTS, model, None, None, None))
+            if stop.is_set():
+                raise Stopped(f"{model.card.title} was stopped before it was fitted.")
+
+    model.watch = watch
+    try:
+        model.prepare()
+    finally:
+        model.watch = None
 
 
 def _steps(model: Recommender, total: int) -> Iterator[tuple[int, Tensor | None]]:
@@ -186,8 +210,7 @@ def _finish(result: Fit, validation: HeldOut | None, stop: Event, report: Report
 
     def watch(done: float) -> None:
         if report:
-            part = round(done * _FINISH_PARTS)
-            report(Progress("finish", part, _FINISH_PARTS, model, None, validation, None))
+            report(Progress("finish", round(done * _PARTS), _PARTS, model, None, validation, None))
         if stop.is_set():
             raise InterruptedError
 

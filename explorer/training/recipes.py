@@ -75,7 +75,7 @@ def settings_for(
     for name, rule in values.items():
         if isinstance(rule, dict) and name not in chosen:
             value = _follow(rule, sizes)
-            values[name] = round(value) if fields[name].annotation is int else float(f"{value:.3g}")
+            values[name] = round(value) if fields[name].annotation is int else rounded(value)
     return checked(values).suited_to(graph)
 
 
@@ -95,6 +95,11 @@ def checked(values: dict[str, Any]) -> Settings:
 
 def changed(settings: Settings, **changes: Any) -> Settings:
     return checked(settings.model_dump() | changes)
+
+
+def rounded(value: float) -> float:
+    """To three digits, so that a setting can be typed again."""
+    return float(f"{value:.3g}")
 
 
 def _table(model: str | None, name: str, recipe: str | None = None) -> dict[str, Any]:

@@ -6,17 +6,18 @@ import numpy as np
 
 from explorer.recommenders.registry import model_class
 from explorer.recommenders.settings import Settings
-from explorer.training.recipes import changed
+from explorer.training.recipes import changed, rounded
 
 TRIALS = 4
 FACTOR = 3.0
 _LEVEL = 0.99  # a recall this near the best is no sign of a peak
 
 
-def tuned_setting(settings: Settings) -> str | None:
+def tuned_setting(settings: Settings, fixed: Collection[str] = ()) -> str | None:
     """The first of the model's `tunes` that is above 0; None if there is nothing to tune."""
     tunes = model_class(settings.model).tunes
-    return next((name for name in tunes if getattr(settings, name, 0) > 0), None)
+    first = next((name for name in tunes if getattr(settings, name, 0) > 0), None)
+    return None if first in fixed else first
 
 
 class Search:
@@ -27,10 +28,8 @@ class Search:
     top of the parabola through the three.
     """
 
-    def __init__(self, start: Settings, trials: int = TRIALS, fixed: Collection[str] = ()) -> None:
-        self._start = start
-        self.setting = None if tuned_setting(start) in fixed else tuned_setting(start)
-        self.trials = trials if self.setting else 1
+    def __init__(self, start: Settings, setting: str | None, trials: int = TRIALS) -> None:
+        self._start, self.setting, self.trials = start, setting, trials if setting else 1
         self._recalls: dict[float, float] = {}  # by the power of FACTOR
 
     def propose(self) -> Settings | None:
@@ -57,26 +56,44 @@ class Search:
         trials = self._recalls.items() if self.setting else ()
         return [(self._value(power), recall) for power, recall in trials]
 
+    @property
+    def is_bracketed(self) -> bool:
+        """Whether the best value has a worse one on each side."""
+        return bool(self._recalls) and min(self._recalls) < self._best < max(self._recalls)
+
+    @property
+    def peak(self) -> float:
+        """What to multiply the given value by, for the best that the trials point to."""
+        return FACTOR ** (self._top()[0] if self.is_bracketed else self._best)
+
+    @property
+    def _best(self) -> float:
+        return max(self._recalls, key=self._recalls.__getitem__)
+
+    def _top(self) -> tuple[float, float]:
+        """The top of the parabola around the best trial, and the trial on that side of it."""
+        powers, best = sorted(self._recalls), self._best
+        low, _, high = around = powers[powers.index(best) - 1 : powers.index(best) + 2]
+        curve, slope, _ = np.polyfit(around, [self._recalls[power] for power in around], 2)
+        top = float(-slope / (2 * curve)) if curve < -1e-12 else best
+        return top, high if top > best else low
+
     def _value(self, power: float) -> float:
         start = getattr(self._start, self.setting or "")
         limits = type(self._start).model_fields[self.setting or ""].metadata
         value = min([start * FACTOR**power, *(each.le for each in limits if hasattr(each, "le"))])
-        return max(1, round(value)) if isinstance(start, int) else float(f"{value:.3g}")
+        return max(1, round(value)) if isinstance(start, int) else rounded(value)
 
     def _next_power(self) -> float:
         powers = sorted(self._recalls)
         if not powers:
             return 0
-        best = max(self._recalls, key=self._recalls.__getitem__)
+        best = self._best
         level = self._recalls[powers[-1]] >= _LEVEL * self._recalls[best]
         if best == powers[-1] or (level and self.setting == "penalty"):
             return powers[-1] + 1
         if best == powers[0]:
             return best - 1
-        low, _, high = around = powers[powers.index(best) - 1 : powers.index(best) + 2]
-        curve, slope, _ = np.polyfit(around, [self._recalls[power] for power in around], 2)
-        upwards = slope + 2 * curve * best > 0
-        gap = (high if upwards else low) - best
+        top, beside = self._top()
         # Too near the best value, a trial would only measure the noise again.
-        share = (-slope / (2 * curve) - best) / gap if curve < 0 else 0.5
-        return best + gap * float(np.clip(share, 0.3, 0.5))
+        return best + (beside - best) * float(np.clip((top - best) / (beside - best), 0.3, 0.5))

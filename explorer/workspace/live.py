@@ -155,7 +155,7 @@ class LiveTraining:
         """Trials run flat out. They are shown only if they are long enough to be waited for."""
         self.aside, self.flat_out = progress.doing, True
         self._finished = progress.phase == "finish" and self.recording is self._own
-        if progress.phase != "finish":
+        if progress.is_step:
             step, total = progress.step, progress.total
             if step == 0:
                 self._trial, self._trial_began = Replay(after=self._trial), self.seconds
@@ -246,6 +246,8 @@ def preview(plan: Plan) -> Replay:
     recording = Replay()
 
     def keep_first(progress: Progress) -> None:
+        if not progress.is_step:
+            return
         recording.note(progress)
         recording.capture(progress.model, 0)
         recording.validate(progress.model)

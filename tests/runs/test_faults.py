@@ -16,7 +16,6 @@ from explorer.datasets.examples import example
 from explorer.errors import InputError, Note, Stopped
 from explorer.formats.exports import write_file
 from explorer.graph import limits
-from explorer.recommenders import base
 from explorer.recommenders.builtin import ease
 from explorer.runs import serving
 from explorer.runs.make import train
@@ -107,19 +106,20 @@ def test_an_interrupted_scoring_keeps_the_model(run, command, monkeypatch):
     assert status == 130 and "Saved to" in printed and open_run("run").record.test is None
 
 
-@pytest.mark.parametrize("model", ["ease", "userknn", "itemknn"])
-def test_closed_forms_can_be_stopped(model, monkeypatch):
-    monkeypatch.setattr(base, "SECONDS_BEFORE_STOPPING", 0)
-    (stop := Event()).set()
+@pytest.mark.parametrize("model", ["ease", "userknn", "itemknn", "filter", "pinsage"])
+def test_the_work_before_the_steps_shows_progress_and_can_be_stopped(model, monkeypatch):
+    monkeypatch.setattr("explorer.training.loop.SECONDS_UNWATCHED", 0)
+    stop, said = Event(), []
     with pytest.raises(Stopped):
-        train(example("noise"), model, stop=stop)
+        train(example("noise"), model, stop=stop, report=lambda p: (said.append(p), stop.set()))
+    assert [each.phase for each in said] == ["prepare"] and said[0].doing.startswith("Fitting")
 
 
 def test_the_inverse_in_blocks(monkeypatch):
     monkeypatch.setattr(ease, "_ROWS_AT_ONCE", 16)
     rows = np.random.default_rng(0).random((80, 50)) < 0.2
     gram = rows.T.astype(float) @ rows + np.eye(50)
-    ease._invert(found := torch.tensor(gram), lambda: None)
+    ease._invert(found := torch.tensor(gram), lambda _: None)
     np.testing.assert_allclose(found, np.linalg.inv(gram), atol=1e-12)
 
 

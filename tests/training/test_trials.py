@@ -1,3 +1,4 @@
+import math
 from threading import Event
 
 import pytest
@@ -5,8 +6,8 @@ import torch
 
 from explorer.datasets.examples import example
 from explorer.runs.make import train
-from explorer.training import trials
 from explorer.training.recipes import settings_for
+from explorer.training.tuning import Search
 
 RECIPES = example("recipes")
 QUICK = {"steps": 30, "dimensions": 16, "device": "cpu", "refit": False}
@@ -19,13 +20,14 @@ def phases_of(graph=RECIPES, **chosen):
 
 
 @pytest.mark.parametrize(
-    ("peak", "factor", "count"), [(0, 1, 3), (-0.75, 3**-0.75, 3), (1.25, 3**1.25, 4), (9, 9, 4)]
+    ("peak", "factor", "count"), [(0, 1, 3), (-0.75, 3**-0.75, 4), (1.25, 3**1.25, 3), (9, 27, 4)]
 )
 def test_the_search_finds_the_top_of_a_parabola(peak, factor, count):
-    search = trials.PenaltyTrials(settings_for(RECIPES))
-    while (power := search._next_power()) is not None:
-        search._found[power] = 100 - (power - peak) ** 2, 0
-    assert (search.factor, len(search.tried)) == (pytest.approx(factor), count)
+    start = settings_for(RECIPES, penalty=0.01)
+    search = Search(start, "penalty")
+    while not search.is_bracketed and (tried := search.propose()):
+        search.record(20 - (round(math.log(tried.penalty / 0.01, 3)) - peak) ** 2)
+    assert (search.peak, len(search.tried)) == (pytest.approx(factor), count)
 
 
 def test_the_default_chooses_and_its_choice_can_be_repeated():

@@ -4,11 +4,12 @@ import pytest
 
 from explorer.datasets.examples import example
 from explorer.training.recipes import settings_for
-from explorer.training.tuning import Search
+from explorer.training.tuning import Search, tuned_setting
 
 
 def searched(recall_at, model="lightgcn", **chosen):
-    search = Search(settings_for(example("noise"), model, **chosen))
+    start = settings_for(example("noise"), model, **chosen)
+    search = Search(start, tuned_setting(start))
     while settings := search.propose():
         search.record(recall_at(getattr(settings, search.setting or "seed")))
     return search

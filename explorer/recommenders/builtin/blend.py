@@ -91,8 +91,7 @@ class Blend(LightGCN):
 
     @torch.no_grad()
     def finish(self, validation: HeldOut | None, watch: Watch) -> bool:
-        watch(0)
-        settings, spectrum_for = self.settings, self.spectrum.fit().variants()
+        settings, spectrum_for = self.settings, self.spectrum.fit(lambda _: watch(0)).variants()
         if judge := judge_for(settings, validation, self.device):
             settings = blending.chosen(
                 settings, self.graph, judge, self._maker(spectrum_for), watch

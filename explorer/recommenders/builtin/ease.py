@@ -4,7 +4,6 @@ P = (RᵀR + λI)⁻¹        B_ji = −P_ji / P_ii,  B_ii = 0        ŷ_u = r_u
 """
 
 import math
-from collections.abc import Callable
 
 import torch
 from pydantic import Field
@@ -13,7 +12,7 @@ from torch import Tensor
 from explorer.errors import InputError
 from explorer.graph.graph import Graph
 from explorer.kernels.devices import device_name
-from explorer.kernels.ranking import Scorer
+from explorer.kernels.ranking import Scorer, Watch
 from explorer.kernels.sparse import SparseRows, dense_on
 from explorer.recommenders.abilities import NEEDS_ONLY_HISTORY
 from explorer.recommenders.base import Recommender
@@ -24,6 +23,7 @@ MOST_ITEMS = 20_000  # on a CPU, where the inverse then takes minutes
 _BYTES_PER_PAIR = 12  # the matrix, its factor and its inverse
 _SHARE_OF_CARD = 0.6  # a comparison also keeps its best trial
 _ROWS_AT_ONCE = 1024
+_GRAM_SHARE = 0.1  # of the time, roughly
 
 
 class EASESettings(Settings):
@@ -67,11 +67,11 @@ class EASE(Recommender):
         for first in range(0, len(gram), _ROWS_AT_ONCE):
             rows = slice(first, first + _ROWS_AT_ONCE)
             gram[rows] = dense_on(self.device, by_item[rows] @ matrix)
-            self.may_stop()
+            self.advance(_GRAM_SHARE * first / len(gram))
         gram.diagonal().add_(self.settings.penalty)
         try:
             if self.device.type == "cpu":
-                _invert(gram, self.may_stop)
+                _invert(gram, lambda done: self.advance(_GRAM_SHARE + (1 - _GRAM_SHARE) * done))
             else:  # a card is done in seconds
                 gram.copy_(torch.cholesky_inverse(torch.linalg.cholesky(gram)))
         except torch.linalg.LinAlgError as error:
@@ -92,7 +92,7 @@ class EASE(Recommender):
         return self.weights[self.graph.history(user).tolist(), item]
 
 
-def _invert(matrix: Tensor, may_stop: Callable[[], None]) -> None:
+def _invert(matrix: Tensor, watch: Watch) -> None:
     """Invert a positive definite matrix in place, in blocks, between which it can be stopped."""
     size = len(matrix)
     blocks = [(a, min(a + _ROWS_AT_ONCE, size)) for a in range(0, size, _ROWS_AT_ONCE)]
@@ -100,7 +100,7 @@ def _invert(matrix: Tensor, may_stop: Callable[[], None]) -> None:
         column = matrix[a:, a:b] - matrix[a:, :a] @ matrix[a:b, :a].T
         matrix[a:b, a:b] = corner = torch.linalg.cholesky(column[: b - a])
         matrix[b:, a:b] = torch.linalg.solve_triangular(corner, column[b - a :].T, upper=False).T
-        may_stop()
+        watch(b / size / 3)
     # From the last block back: P L is upper triangular, so P's columns follow from later ones.
     for a, b in reversed(blocks):
         corner = matrix[a:b, a:b].clone()
@@ -108,4 +108,4 @@ def _invert(matrix: Tensor, may_stop: Callable[[], None]) -> None:
         matrix[b:, a:b] = column = -(matrix[b:, b:] @ below)
         matrix[a:b, b:] = column.T
         matrix[a:b, a:b] = torch.cholesky_inverse(corner) - column.T @ below
-        may_stop()
+        watch(1 / 3 + 2 / 3 * (1 - a / size) ** 3)

@@ -45,7 +45,7 @@ class Filter(Recommender):
         return super().memory_needed(graph, settings) + Spectrum.memory_needed(graph, settings)
 
     def prepare(self) -> None:
-        self.spectrum.fit()
+        self.spectrum.fit(self.advance)
 
     def finish(self, validation: HeldOut | None, watch: Watch) -> bool:
         judge = judge_for(self.settings, validation, self.device)

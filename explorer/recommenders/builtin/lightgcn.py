@@ -17,12 +17,12 @@ from scipy import sparse
 from torch import Tensor
 
 from explorer.errors import InputError
+from explorer.graph.derived import per_graph
 from explorer.graph.graph import Graph
 from explorer.graph.links import USUAL_WEIGHTS, normalised
 from explorer.graph.nodes import with_link_blocks
 from explorer.kernels.linked import LinkedAdjacency
 from explorer.kernels.propagation import Adjacency, Embeddings, Nodes
-from explorer.kernels.resident import resident
 from explorer.kernels.sparse import SparseRows
 from explorer.recommenders.abilities import (
     CAPTURED,
@@ -101,15 +101,9 @@ class LightGCN(EmbeddingRecommender):
     @cached_property
     def linked(self) -> LinkedAdjacency | None:
         """Ã with the links in it, if they carry messages. `adjacency` has the edges alone."""
-        graph, exponent, device = self.graph, self.settings.degree_exponent, self.device
-        if not graph.links.carry_messages:
+        if not self.graph.links.carry_messages:
             return None
-
-        def build() -> LinkedAdjacency:
-            matrix = with_link_blocks(graph, graph.normalised_by(exponent))
-            return LinkedAdjacency(SparseRows.tuned(matrix, device))
-
-        return resident(graph, (LinkedAdjacency, exponent, device), build)
+        return _linked(self.graph, self.settings.degree_exponent, self.device)
 
     @torch.no_grad()
     def prepare(self) -> None:
@@ -217,3 +211,9 @@ class LightGCN(EmbeddingRecommender):
         if all(side.all() for side in own):
             return ()
         return tuple(torch.as_tensor(side[:, None], device=self.device).float() for side in own)
+
+
+@per_graph
+def _linked(graph: Graph, exponent: float, device: torch.device) -> LinkedAdjacency:
+    matrix = with_link_blocks(graph, graph.normalised_by(exponent))
+    return LinkedAdjacency(SparseRows.tuned(matrix, device))

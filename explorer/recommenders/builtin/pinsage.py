@@ -91,6 +91,7 @@ class PinSage(GradientRecommender):
         for rows, items, visits in self.walks.ranked():
             self.neighbours[rows] = torch.from_numpy(items[:, :count])
             self.visits[rows] = torch.from_numpy(visits[:, :count])
+            self.advance(rows.stop / self.graph.n_items)
 
     def inputs(self, known: Tensor | None = None) -> Tensor:
         """h⁽⁰⁾ of every item. In training, those not `known` have features alone, like new ones."""

@@ -9,12 +9,12 @@ import torch
 from torch import Tensor
 
 from explorer.errors import InputError
+from explorer.graph.derived import per_graph
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
 from explorer.kernels.pairs import pair_scores
 from explorer.kernels.propagation import Embeddings, Nodes
 from explorer.kernels.ranking import NO_ITEM, Ranking
-from explorer.kernels.resident import resident
 from explorer.kernels.sampling import Edges, Weighted
 from explorer.kernels.sums import sum_shares, take_rows
 from explorer.kernels.tiles import Tiles
@@ -79,7 +79,7 @@ class Batches:
     ) -> None:
         self._graph, self._settings = graph, settings
         self._device, self._generator = device, generator
-        self.edges = resident(graph, (Edges, device), lambda: Edges(graph.matrix, device))
+        self.edges = _edges(graph, device)
         degrees = graph.user_degrees
         can_learn = (degrees > 0) & (degrees < graph.n_items)
         if not can_learn.any():
@@ -159,3 +159,8 @@ class Batches:
 
     def _on_device(self, values: np.ndarray) -> Tensor:
         return torch.as_tensor(values, dtype=torch.float32, device=self._device)
+
+
+@per_graph
+def _edges(graph: Graph, device: torch.device) -> Edges:
+    return Edges(graph.matrix, device)

@@ -10,6 +10,7 @@ from scipy import sparse
 from torch import Tensor
 
 from explorer.graph.graph import Graph
+from explorer.kernels.ranking import Watch
 from explorer.kernels.sparse import dense_on
 from explorer.recommenders.base import Recommender
 from explorer.recommenders.settings import Settings
@@ -48,7 +49,7 @@ class KNN(Recommender):
 
     def prepare(self) -> None:
         neighbours, similarities = nearest_rows(
-            self.rows(self.graph), self.neighbours.shape[1], self.may_stop
+            self.rows(self.graph), self.neighbours.shape[1], self.advance
         )
         self.neighbours.copy_(torch.from_numpy(neighbours))
         self.similarities.copy_(torch.from_numpy(similarities))
@@ -71,7 +72,7 @@ class KNN(Recommender):
 
 
 def nearest_rows(
-    matrix: sparse.csr_array, count: int, may_stop: Callable[[], None] = lambda: None
+    matrix: sparse.csr_array, count: int, watch: Watch = lambda _: None
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each row's most similar other rows, and their cosines, padded with cosines of 0."""
     unit = unit_length(matrix)
@@ -92,8 +93,8 @@ def nearest_rows(
     blocks = np.split(np.arange(len(work)), np.flatnonzero(np.diff(work)) + 1)
     with ThreadPoolExecutor(min(torch.get_num_threads(), _MOST_THREADS)) as threads:
         try:
-            for _ in threads.map(search, blocks):  # scipy's product lets other threads run
-                may_stop()
+            for done, _ in enumerate(threads.map(search, blocks), 1):  # scipy frees the GIL
+                watch(done / len(blocks))
         finally:
             threads.shutdown(cancel_futures=True)
     return neighbours, cosines

@@ -19,6 +19,7 @@ from scipy import sparse
 from torch import Tensor, nn
 
 from explorer.graph.graph import Graph
+from explorer.kernels.ranking import Watch
 from explorer.kernels.sparse import SparseRows
 from explorer.recommenders.shared.signals import Signal, from_walk
 
@@ -71,14 +72,15 @@ class Spectrum(nn.Module):
     def memory_needed(graph: Graph, settings: SpectrumSettings) -> float:
         return 24 * settings.patterns * (graph.n_users + graph.n_items) + 60 * graph.n_edges
 
-    def fit(self) -> "Spectrum":
+    def fit(self, watch: Watch = lambda _: None) -> "Spectrum":
         """By subspace iteration, from a start that is the same for every seed."""
         to_users, to_items = self._products
         count, generator = len(self.values), torch.Generator().manual_seed(0)
         drawn = torch.randn(self.graph.n_items, count + _PROBES, generator=generator)
         basis, probes = drawn.to(self.device).split([count, _PROBES], 1)
         if count:
-            for _ in range(_ROUNDS):
+            for done in range(_ROUNDS):
+                watch(done / _ROUNDS)
                 basis = torch.linalg.qr(to_items @ (to_users @ basis.contiguous())).Q
             by_user = to_users @ basis.contiguous()
             values, turn = torch.linalg.eigh((by_user.T @ by_user).double())

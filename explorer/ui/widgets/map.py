@@ -8,18 +8,19 @@ from typing import Any, TypeVar
 import numpy as np
 import streamlit as st
 import torch
+from scipy import sparse
 
 from explorer.explanation.spreading import spreading
+from explorer.graph.derived import per_graph
 from explorer.graph.graph import Graph
 from explorer.graph.held_out import HeldOut
 from explorer.graph.links import normalised
 from explorer.kernels.propagation import Embeddings
 from explorer.kernels.ranking import Scorer
-from explorer.kernels.resident import resident
 from explorer.maps.colours import Colouring, by_recall, by_scores, graph_colourings
 from explorer.maps.mapper import NEAREST, Map
 from explorer.maps.neighbours import nearest
-from explorer.maps.nodes import drawn, per_graph
+from explorer.maps.nodes import drawn
 from explorer.maps.settling import Series
 from explorer.maps.view import LAYOUTS, frame_data, graph_data, meaning
 from explorer.packing import pack
@@ -195,7 +196,7 @@ def _sharing_tags(graph: Graph, item: int) -> list[int]:
     """The items that this one is most strongly joined to through tags."""
     if not graph.links.n_tags:
         return []
-    tags = resident(graph, normalised, lambda: normalised(graph.tag_matrix))
+    tags = _normalised_tags(graph)
     weights = tags @ tags[[item]].toarray()[0]
     weights[item] = 0
     return np.argsort(-weights, kind="stable")[
@@ -224,3 +225,8 @@ def _kept(slot: str, of: object, given: object, make: Callable[[], Value]) -> Va
 @per_graph
 def _fixed(graph: Graph) -> bytes:
     return pack(graph_data(graph))
+
+
+@per_graph
+def _normalised_tags(graph: Graph) -> sparse.csr_array:
+    return normalised(graph.tag_matrix)
