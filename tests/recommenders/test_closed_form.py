@@ -54,7 +54,10 @@ def test_a_new_user_is_compared_with_every_user():
     torch.testing.assert_close(untrained("userknn").score_history(history), expected)
 
 
-def test_each_column_of_ease_is_a_ridge_regression_on_the_other_items():
+@pytest.mark.parametrize("few_users", [0, 99], ids=["over the items", "over the users"])
+def test_each_column_of_ease_is_a_ridge_regression_on_the_other_items(monkeypatch, few_users):
+    monkeypatch.setattr(ease, "_FEW_USERS", few_users)
+    monkeypatch.setattr(ease, "_ROWS_AT_ONCE", 3)
     weights = untrained("ease", penalty=2.0).weights
     for item in range(CLUB.n_items):
         others = R.clone().index_fill(1, torch.tensor(item), 0)

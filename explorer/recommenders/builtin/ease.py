@@ -7,6 +7,7 @@ import math
 
 import torch
 from pydantic import Field
+from scipy import sparse
 from torch import Tensor
 
 from explorer.errors import InputError
@@ -23,6 +24,8 @@ MOST_ITEMS = 20_000  # on a CPU, where the inverse then takes minutes
 _BYTES_PER_PAIR = 12  # the matrix, its factor and its inverse
 _SHARE_OF_CARD = 0.6  # a comparison also keeps its best trial
 _ROWS_AT_ONCE = 1024
+_FEW_USERS = 0.7  # for each item; with fewer, it is quicker to invert over the users
+_CANNOT_INVERT = "EASE cannot invert RᵀR + λI here. Raise the penalty."
 _GRAM_SHARE = 0.1  # of the time, roughly
 
 
@@ -62,12 +65,28 @@ class EASE(Recommender):
         return super().memory_needed(graph, settings) + _BYTES_PER_PAIR * graph.n_items**2
 
     def prepare(self) -> None:
-        matrix, gram = self.graph.matrix, self.weights
-        by_item = matrix.T.tocsr()
-        for first in range(0, len(gram), _ROWS_AT_ONCE):
-            rows = slice(first, first + _ROWS_AT_ONCE)
-            gram[rows] = dense_on(self.device, by_item[rows] @ matrix)
-            self.advance(_GRAM_SHARE * first / len(gram))
+        by_user, inverse = self.graph.matrix, self.weights
+        by_item = by_user.T.tocsr()
+        if self.graph.n_users >= _FEW_USERS * self.graph.n_items:
+            self._invert_gram(by_item, inverse)
+        else:  # λP = I − Rᵀ (RRᵀ + λI)⁻¹ R, which takes only the users' smaller inverse
+            of_users = inverse.new_empty(self.graph.n_users, self.graph.n_users)
+            self._invert_gram(by_user, of_users)
+            right = (SparseRows.of(by_item, self.device) @ of_users).T.contiguous()
+            for rows in _blocks(len(inverse)):
+                inverse[rows] = SparseRows.of(by_item[rows], self.device).times(right, -1)
+                self.advance(1)
+            inverse.diagonal().add_(1)
+        if not (inverse.diagonal() > 0).all():
+            raise InputError(_CANNOT_INVERT)
+        inverse.div_(-inverse.diagonal()).diagonal().zero_()
+
+    def _invert_gram(self, matrix: sparse.csr_array, gram: Tensor) -> None:
+        """Fill `gram` with (M Mᵀ + λI)⁻¹."""
+        columns = matrix.T.tocsr()
+        for rows in _blocks(len(gram)):
+            gram[rows] = dense_on(self.device, matrix[rows] @ columns)
+            self.advance(_GRAM_SHARE * rows.start / len(gram))
         gram.diagonal().add_(self.settings.penalty)
         try:
             if self.device.type == "cpu":
@@ -75,8 +94,7 @@ class EASE(Recommender):
             else:  # a card is done in seconds
                 gram.copy_(torch.cholesky_inverse(torch.linalg.cholesky(gram)))
         except torch.linalg.LinAlgError as error:
-            raise InputError("EASE cannot invert RᵀR + λI here. Raise the penalty.") from error
-        gram.div_(-gram.diagonal()).diagonal().zero_()
+            raise InputError(_CANNOT_INVERT) from error
 
     def parameter_count(self) -> int:
         return self.weights.numel() - len(self.weights)
@@ -92,10 +110,14 @@ class EASE(Recommender):
         return self.weights[self.graph.history(user).tolist(), item]
 
 
+def _blocks(size: int) -> list[slice]:
+    return [slice(a, min(a + _ROWS_AT_ONCE, size)) for a in range(0, size, _ROWS_AT_ONCE)]
+
+
 def _invert(matrix: Tensor, watch: Watch) -> None:
     """Invert a positive definite matrix in place, in blocks, between which it can be stopped."""
     size = len(matrix)
-    blocks = [(a, min(a + _ROWS_AT_ONCE, size)) for a in range(0, size, _ROWS_AT_ONCE)]
+    blocks = [(rows.start, rows.stop) for rows in _blocks(size)]
     for a, b in blocks:  # the lower triangle becomes L, with L Lᵀ = matrix
         column = matrix[a:, a:b] - matrix[a:, :a] @ matrix[a:b, :a].T
         matrix[a:b, a:b] = corner = torch.linalg.cholesky(column[: b - a])
