@@ -46,14 +46,14 @@ class Split:
 
     @cached_property
     def train(self) -> Graph:
-        """The training edges as they stood at the cut, without their later repeats."""
-        data, held = self.data, self.parts != TRAIN
-        train = data.keep_edges(~held)
-        if self.kind == "random" or data.times is None or data.events.counts is None:
-            return train
-        ends = np.full(data.n_users, self.cuts[0] if self.cuts else _NEVER)
-        np.minimum.at(ends, data.users[held], data.times[held])
-        return train.without_repeats_from(ends)
+        return self._up_to(VALIDATION)
+
+    @cached_property
+    def before_test(self) -> Graph:
+        """What the tested model is fitted to. By time it has the validation edges too, since a
+        model that is a stretch out of date would lose most of what recency and trends are worth.
+        """
+        return self.train if self.kind == "random" else self._up_to(TEST)
 
     @cached_property
     def validation(self) -> HeldOut:
@@ -61,13 +61,24 @@ class Split:
 
     @cached_property
     def test(self) -> HeldOut:
-        is_test = self.parts == TEST
-        return hold_out(self.train, self.data.keep_edges(is_test), self.data.keep_edges(~is_test))
+        is_test, data = self.parts == TEST, self.data
+        return hold_out(self.before_test, data.keep_edges(is_test), data.keep_edges(~is_test))
 
     @cached_property
     def digest(self) -> str:
-        """Equal only for the same data cut the same way."""
-        return hashlib.sha256(self.data.digest.encode() + self.parts.tobytes()).hexdigest()[:16]
+        """Equal only for the same data, cut and tested the same way."""
+        how = self.parts.tobytes() + b"before the test" * (self.kind != "random")
+        return hashlib.sha256(self.data.digest.encode() + how).hexdigest()[:16]
+
+    def _up_to(self, part: int) -> Graph:
+        """The edges as they stood where that part begins, without their later repeats."""
+        data, held = self.data, self.parts >= part
+        earlier = data.keep_edges(~held)
+        if self.kind == "random" or data.times is None or data.events.counts is None:
+            return earlier
+        ends = np.full(data.n_users, (*self.cuts, _NEVER, _NEVER)[part - 1])
+        np.minimum.at(ends, data.users[held], data.times[held])
+        return earlier.without_repeats_from(ends)
 
     @property
     def shares(self) -> dict[str, float]:

@@ -1,9 +1,12 @@
 """The protocol: split, fit, score the test edges once, and refit."""
 
 import time
+from contextlib import suppress
+from dataclasses import replace
 from threading import Event
 from typing import Any
 
+import numpy as np
 import torch
 
 from explorer.errors import InputError, Stopped, note
@@ -14,10 +17,12 @@ from explorer.recommenders.plugins import plugin_of
 from explorer.recommenders.registry import DEFAULT_MODEL
 from explorer.runs.run import Record, Run
 from explorer.runs.settle import Settled, settle
-from explorer.training.loop import Fit, Report, fit
-from explorer.training.metrics import evaluate_unless_stopped, users_to_score
+from explorer.training.loop import Fit, Progress, Report, fit
+from explorer.training.metrics import TOP, evaluate_unless_stopped, users_to_score
 from explorer.training.rating_errors import bias_errors, rating_errors
 from explorer.training.recipes import default_recipe, settings_for
+
+_FITTING_SHARE = 0.8  # of the time that a test takes, where it needs a fit of its own
 
 
 def train(
@@ -50,7 +55,7 @@ def train(
         device: "auto", "cpu" or "cuda".
         stop: Set it to end the training early, with the weights as they are.
         report: Called after each step.
-        scoring: Told the share of the test users that is done.
+        scoring: Told the share of the test that is done.
         **chosen: Settings over the recipe's, such as `layers=2`. None of these is tuned.
     """
     settings = settings_for(graph, model, recipe, **chosen)
@@ -89,7 +94,8 @@ def train(
         run.record.split_digest = f"{graph.digest}-{test.digest}"
     try:
         if held_out:
-            _score(run, held_out, None if score_all else users_to_score(held_out), stop, scoring)
+            most_users = None if score_all else users_to_score(held_out)
+            run = _scored(run, held_out, most_users, stop, scoring or (lambda _: None))
         else:
             run.record.notes.append(f"No metric is shown. {why_not_split(graph)}")
         return refitted(run, stop=stop, report=report) if refit and not fitted.stopped else run
@@ -124,24 +130,29 @@ def refitted(run: Run, *, stop: Event | None = None, report: Report | None = Non
     """The run with its model fitted again on all its data. Stopping leaves the run as it was."""
     if run.model.graph.n_edges == run.data.n_edges:
         return run
-    try:
-        fitted = fit(
-            run.data,
-            run.settings,
-            halt_at=run.record.steps,
-            device=run.model.device,
-            stop=stop,
-            report=report,
-            phase="refit",
-        )
-    except Stopped:
-        return run
-    if fitted.stopped:
+    if (fitted := _fitted_again(run, run.data, stop, report)) is None:
         return run
     record = Record(**run.record.model_dump(exclude={"id", "created", "refitted"}), refitted=True)
     record.seconds["refit"] = fitted.seconds
     record.seconds["train"] += fitted.seconds
-    return Run(fitted.model, run.data, run.split, record)
+    return replace(run, model=fitted.model, record=record)
+
+
+def _fitted_again(run: Run, graph: Graph, stop: Event | None, report: Report | None) -> Fit | None:
+    """With all that the run chose, on more edges. None if stopped."""
+    device, steps = run.model.device, run.record.steps
+    with suppress(Stopped):
+        fitted = fit(
+            graph,
+            run.settings,
+            halt_at=steps,
+            device=device,
+            stop=stop,
+            report=report,
+            phase="refit",
+        )
+        return None if fitted.stopped else fitted
+    return None
 
 
 def _validation_cut(graph: Graph, split: SplitKind | Split, seed: int) -> Split | None:
@@ -155,19 +166,39 @@ def _held_out_from_file(graph: Graph, test: Graph) -> HeldOut:
     return held_out
 
 
-def _score(
-    run: Run, held_out: HeldOut, most_users: int | None, stop: Event | None, watch: Watch | None
-) -> None:
-    began, record = time.perf_counter(), run.record
-    scores = evaluate_unless_stopped(run.model, held_out, stop, watch, most_users=most_users)
+def _scored(
+    run: Run, held_out: HeldOut, most_users: int | None, stop: Event | None, watch: Watch
+) -> Run:
+    began, record, model, fitting = time.perf_counter(), run.record, run.model, 0.0
+
+    def report(progress: Progress) -> None:
+        if progress.total and progress.phase != "finish":
+            watch(_FITTING_SHARE * progress.step / progress.total)
+
+    if run.split and run.split.before_test is not run.split.train:
+        if not record.stopped and (
+            again := _fitted_again(run, run.split.before_test, stop, report)
+        ):
+            model, fitting = again.model, _FITTING_SHARE
+        else:
+            record.notes.append("It was stopped, so it was tested without the validation edges.")
+    scores = evaluate_unless_stopped(
+        model, held_out, stop, lambda done: watch(fitting + (1 - fitting) * done), TOP, most_users
+    )
     if scores is None:
         record.notes.append("No metric is shown. It was stopped before the test edges were scored.")
-        return
+        return run
     record.test = scores.summary()
-    if errors := rating_errors(run.model, held_out):
-        baseline = bias_errors(run.model.graph, held_out)
+    if errors := rating_errors(model, held_out):
+        baseline = bias_errors(model.graph, held_out)
         record.test |= errors | {f"biases_{name}": value for name, value in baseline.items()}
     record.seconds["evaluate"] = time.perf_counter() - began
+    _note_what_was_scored(record, held_out)
+    return replace(run, test_lists=scores.lists.astype(np.int32))
+
+
+def _note_what_was_scored(record: Record, held_out: HeldOut) -> None:
+    assert record.test
     if sample := record.test.get("scored_users"):
         record.notes.append(
             f"A fixed sample of {sample:,} of the {len(held_out.users):,} test users was scored: "

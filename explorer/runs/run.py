@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 import explorer
 from explorer.display import Shown
 from explorer.graph.graph import Graph
+from explorer.graph.ids import Indices
 from explorer.graph.split import Split
 from explorer.kernels.ranking import Scorer
 from explorer.recommenders.base import Recommender
@@ -56,12 +57,16 @@ class Record(BaseModel):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Run(Shown):
-    """`data` has every edge; `model.graph` has those that the weights were fitted to."""
+    """`data` has every edge; `model.graph` has those that the weights were fitted to.
+
+    `test_lists` are the lists behind `record.test`, which may have come from another fit.
+    """
 
     model: Recommender
     data: Graph
     split: Split | None
     record: Record
+    test_lists: Indices | None = None
 
     @property
     def settings(self) -> Settings:

@@ -2,7 +2,7 @@
 
     run.json                   the format's version, settings, record, and each file's sha256
     nodes-ID.json              user ids, item ids and the item table
-    tensors-ID.safetensors     the edges, their events, their split, and the model's weights
+    tensors-ID.safetensors     the edges, their events and split, the weights, the test's lists
 
 A save is staged in a hidden folder, and takes effect with one rename.
 """
@@ -171,6 +171,8 @@ def pack_run(run: Run) -> Packed:
     """All but `run.data`: the settings, the record, the split and the weights."""
     tensors = {_MODEL + k: v.cpu().contiguous() for k, v in run.model.state_dict().items()}
     facts = {"settings": run.settings.model_dump(), "record": run.record.model_dump(mode="json")}
+    if run.test_lists is not None:
+        tensors["test_lists"] = torch.tensor(run.test_lists, dtype=torch.int32)
     if run.split is None:
         return facts | {"split": None}, tensors
     split = Cut(**{name: getattr(run.split, name) for name in Cut.model_fields})
@@ -198,7 +200,10 @@ def unpack_run(
     model.load_state_dict(
         {k.removeprefix(_MODEL): v for k, v in tensors.items() if k.startswith(_MODEL)}
     )
-    return Run(model, data, split, record)
+    lists = tensors["test_lists"].numpy() if "test_lists" in tensors else None
+    if lists is not None and (lists.ndim != 2 or ((lists < -1) | (lists >= data.n_items)).any()):
+        raise ValueError("the test's lists are of other items")
+    return Run(model, data, split, record, lists)
 
 
 def _write(run: Run, folder: Path, tag: str) -> list[str]:

@@ -136,7 +136,7 @@ def evaluate(
     A user whom training never saw is scored on the list that they would really get.
     """
     users, known = sample_users(held_out, most_users), held_out.known
-    returning = held_out.returning[users]
+    returning = np.isin(users, np.flatnonzero(model.graph.user_degrees))
     lists = np.empty((len(users), min(n, known.n_items)), int)
     lists[returning] = model.rank(users[returning], n, known, watch).items
     if not returning.all():
