@@ -26,6 +26,7 @@ from explorer.recommenders.settings import Settings
 from explorer.recommenders.shared import blending
 from explorer.recommenders.shared.blending import SIGNALS, blended, standardised, weights_of
 from explorer.recommenders.shared.choosing import MOST_SCORES, judge_for
+from explorer.recommenders.shared.reweighing import reweighed
 from explorer.recommenders.shared.sequences import next_walk
 from explorer.recommenders.shared.signals import (
     Signal,
@@ -92,10 +93,10 @@ class Blend(LightGCN):
     @torch.no_grad()
     def finish(self, validation: HeldOut | None, watch: Watch) -> bool:
         settings, spectrum_for = self.settings, self.spectrum.fit(lambda _: watch(0)).variants()
-        if judge := judge_for(settings, validation, self.device):
-            settings = blending.chosen(
-                settings, self.graph, judge, self._maker(spectrum_for), watch
-            )
+        if validation and (judge := judge_for(settings, validation, self.device)):
+            make = self._maker(spectrum_for)
+            settings = blending.chosen(settings, self.graph, judge, make, lambda d: watch(0.8 * d))
+            settings = reweighed(settings, validation, make, lambda d: watch(0.8 + 0.2 * d))
         self.settings, self.spectrum = settings, spectrum_for(settings)
         self.joined = True
         return True
@@ -112,9 +113,8 @@ class Blend(LightGCN):
         signals, weights = self._signals(), weights_of(self.settings)
 
         def scores(users: Indices) -> Tensor:
-            return blended(
-                {k: standardised(k, s.of_users(users)) for k, s in signals.items()}, weights
-            )
+            rows = {name: standardised(name, s.of_users(users)) for name, s in signals.items()}
+            return blended(rows, weights).expand(len(users), -1)
 
         return lambda users: in_blocks(scores, users.cpu().numpy(), self.graph)
 

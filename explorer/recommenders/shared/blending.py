@@ -30,11 +30,12 @@ SIGNALS = {
     "trend": ("Trend", ("trend_window",)),
     "sellers": ("Best sellers", ("sellers_window",)),
 }
-_WEIGHTS = (0, 0.125, 0.25, 0.5, 1, 2, 4, 8, 16)
+_WEIGHTS: tuple[float, ...] = (0, 0.125, 0.25, 0.5, 1, 2, 4, 8, 16)
 _WINDOWS = (0.004, 0.01, 0.03, 0.08, 0.2)
-_GRID = {
-    **{f"{name}_weight": _WEIGHTS for name in reversed(SIGNALS)},
-    "trend_weight": (0, 0.125, 0.25, 0.5, 0.75, 1, 1.5),
+WEIGHT_GRID = {f"{name}_weight": _WEIGHTS for name in reversed(SIGNALS)} | {
+    "trend_weight": (0, 0.125, 0.25, 0.5, 0.75, 1, 1.5)
+}
+_GRID = WEIGHT_GRID | {
     "trend_window": _WINDOWS,
     "sellers_window": _WINDOWS,
     "next_recent": RECENT_GRID,
@@ -77,8 +78,6 @@ def supported(settings: S, graph: Graph) -> S:
 
 
 def standardised(name: str, scores: Tensor) -> Tensor:
-    if name in ("trend", "sellers") and scores.dim() == 2:
-        return standardised(name, scores[0]).expand_as(scores)
     return scores if name == "trend" else scores / spread_of(scores)
 
 
@@ -88,7 +87,7 @@ def blended(scores: Mapping[str, Tensor], weights: Mapping[str, float]) -> Tenso
     total = next(iter(scores.values())).new_zeros(shape)
     for name, rows in scores.items():  # in the order of SIGNALS
         if name == "trend":
-            total.mul_(rows.reshape(-1, shape[-1])[0] ** weights[name])
+            total.mul_(rows ** weights[name])
         else:
             total.add_(rows, alpha=weights[name])
     return total
@@ -102,7 +101,7 @@ def chosen(
         settings = start.model_copy(update=dict(zip(SIGNALS[name][1], values, strict=True)))
         scores = signal_for(name, settings).of_users
         if name in ("trend", "sellers"):
-            return standardised(name, scores(judge.users))
+            return standardised(name, scores(judge.users))  # one row
         return in_blocks(lambda users: standardised(name, scores(users)), judge.users, graph)
 
     @cache
@@ -112,7 +111,8 @@ def chosen(
 
         def scores(at: Tensor) -> Tensor:
             rows = slice(int(at[0]), int(at[-1]) + 1)
-            return blended({name: each[rows] for name, each in tables.items()}, weights)
+            some = {name: each[rows] if len(each) > 1 else each for name, each in tables.items()}
+            return blended(some, weights).expand(len(at), -1)
 
         return judge.quality(scores) if terms else 0.0 * judge.users
 

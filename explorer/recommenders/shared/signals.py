@@ -20,7 +20,7 @@ _SCORES_AT_ONCE = 1 << 21
 
 
 class Signal(NamedTuple):
-    of_users: Callable[[Indices], Tensor]  # a row of scores for each
+    of_users: Callable[[Indices], Tensor]  # a row of scores for each, or one row for all
     of_history: Callable[[Tensor], Tensor]  # one row, for a new user with these items
     shares: Callable[[int, int], Tensor]  # what each of a user's items adds to one score
 
@@ -53,7 +53,7 @@ def shares_of(walk: Walk, histories: sparse.csr_array, user: int, item: int) -> 
 def for_everyone(scores: np.ndarray, graph: Graph, device: torch.device) -> Signal:
     row = torch.as_tensor(scores, device=device)
     return Signal(
-        lambda users: row.expand(len(users), -1),
+        lambda _: row[None],
         lambda _: row,
         lambda user, _: row.new_zeros(len(graph.history(user))),
     )
