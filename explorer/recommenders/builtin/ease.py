@@ -25,7 +25,6 @@ _BYTES_PER_PAIR = 12  # the matrix, its factor and its inverse
 _SHARE_OF_CARD = 0.6  # a comparison also keeps its best trial
 _ROWS_AT_ONCE = 1024
 _FEW_USERS = 0.7  # for each item; with fewer, it is quicker to invert over the users
-_CANNOT_INVERT = "EASE cannot invert RᵀR + λI here. Raise the penalty."
 _GRAM_SHARE = 0.1  # of the time, roughly
 
 
@@ -76,9 +75,7 @@ class EASE(Recommender):
             for rows in _blocks(len(inverse)):
                 inverse[rows] = SparseRows.of(by_item[rows], self.device).times(right, -1)
                 self.advance(1)
-            inverse.diagonal().add_(1)
-        if not (inverse.diagonal() > 0).all():
-            raise InputError(_CANNOT_INVERT)
+            inverse.diagonal().add_(1).clamp_(min=1e-7)
         inverse.div_(-inverse.diagonal()).diagonal().zero_()
 
     def _invert_gram(self, matrix: sparse.csr_array, gram: Tensor) -> None:
@@ -94,7 +91,7 @@ class EASE(Recommender):
             else:  # a card is done in seconds
                 gram.copy_(torch.cholesky_inverse(torch.linalg.cholesky(gram)))
         except torch.linalg.LinAlgError as error:
-            raise InputError(_CANNOT_INVERT) from error
+            raise InputError("EASE cannot invert RᵀR + λI here. Raise the penalty.") from error
 
     def parameter_count(self) -> int:
         return self.weights.numel() - len(self.weights)
