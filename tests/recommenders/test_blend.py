@@ -15,10 +15,7 @@ from explorer.errors import InputError
 from explorer.explanation.scores import explain
 from explorer.graph.graph import Graph
 from explorer.graph.split import TEST
-from explorer.recommenders.shared.blending import SIGNALS, weights_of
-from explorer.recommenders.shared.reweighing import reweighed
 from explorer.recommenders.shared.sequences import transitions
-from explorer.recommenders.shared.signals import Signal
 from explorer.runs.make import train
 from explorer.runs.serving import recommend
 from explorer.runs.storage import open_run, save_run
@@ -100,22 +97,6 @@ def test_the_tested_model_is_up_to_date_and_has_seen_nothing_of_the_test(split, 
     assert Evaluation(opened.split.test, opened.split.test.users, opened.test_lists).recall == (
         recall(run)
     )
-
-
-def test_the_weights_get_past_a_sharp_signal_that_misleads():
-    """Until its weight is tiny, the filter fills every list with wrong items: a level stretch."""
-    held_out, rng = blend().split.validation, np.random.default_rng(0)
-    right = torch.tensor(held_out.targets.matrix.toarray())
-    wrong = (1 - right) * torch.tensor(rng.random(right.shape) < 0.5)
-    rows = {"lightgcn": right + 300 * (torch.arange(right.shape[1]) == 0), "filter": wrong}
-    start = blend().settings.model_copy(
-        update={f"{name}_weight": float(name in rows) for name in SIGNALS}
-        | {"choose": ("filter_weight",)}
-    )
-    found = reweighed(
-        start, held_out, lambda name, _: Signal(rows[name].__getitem__, None, None), lambda _: None
-    )
-    assert weights_of(found) == {"lightgcn": 1}
 
 
 def test_the_blend_finds_what_comes_next():

@@ -26,7 +26,6 @@ from explorer.recommenders.settings import Settings
 from explorer.recommenders.shared import blending
 from explorer.recommenders.shared.blending import SIGNALS, blended, standardised, weights_of
 from explorer.recommenders.shared.choosing import MOST_SCORES, judge_for
-from explorer.recommenders.shared.reweighing import reweighed
 from explorer.recommenders.shared.sequences import next_walk
 from explorer.recommenders.shared.signals import (
     Signal,
@@ -93,10 +92,9 @@ class Blend(LightGCN):
     @torch.no_grad()
     def finish(self, validation: HeldOut | None, watch: Watch) -> bool:
         settings, spectrum_for = self.settings, self.spectrum.fit(lambda _: watch(0)).variants()
-        if validation and (judge := judge_for(settings, validation, self.device)):
+        if judge := judge_for(settings, validation, self.device):
             make = self._maker(spectrum_for)
-            settings = blending.chosen(settings, self.graph, judge, make, lambda d: watch(0.8 * d))
-            settings = reweighed(settings, validation, make, lambda d: watch(0.8 + 0.2 * d))
+            settings = blending.chosen(settings, self.graph, judge, make, watch)
         self.settings, self.spectrum = settings, spectrum_for(settings)
         self.joined = True
         return True

@@ -30,12 +30,11 @@ SIGNALS = {
     "trend": ("Trend", ("trend_window",)),
     "sellers": ("Best sellers", ("sellers_window",)),
 }
-_WEIGHTS: tuple[float, ...] = (0, 0.125, 0.25, 0.5, 1, 2, 4, 8, 16)
+_WEIGHTS = (0, 0.125, 0.25, 0.5, 1, 2, 4, 8, 16)
 _WINDOWS = (0.004, 0.01, 0.03, 0.08, 0.2)
-WEIGHT_GRID = {f"{name}_weight": _WEIGHTS for name in reversed(SIGNALS)} | {
-    "trend_weight": (0, 0.125, 0.25, 0.5, 0.75, 1, 1.5)
-}
-_GRID = WEIGHT_GRID | {
+_GRID = {
+    **{f"{name}_weight": _WEIGHTS for name in reversed(SIGNALS)},
+    "trend_weight": (0, 0.125, 0.25, 0.5, 0.75, 1, 1.5),
     "trend_window": _WINDOWS,
     "sellers_window": _WINDOWS,
     "next_recent": RECENT_GRID,

@@ -23,12 +23,8 @@ _USUAL_SCORES = 20_000_000
 _USUAL_USERS = 1000, 3000
 _ROUNDS = 3
 _SURE = 0.5  # standard errors by which a change must win
-_DEEPEST = 50
-
-
-def worth_of(ranks: Indices) -> Quality:
-    """Of a hit: Recall@20 with a soft edge, since the 20th place is nearly a coin's toss."""
-    return (ranks <= _DEEPEST) / (1 + (ranks / 20) ** 3)
+# Recall@20 with a soft edge, since a hit near the 20th place is nearly a coin's toss.
+_WORTH = 1 / (1 + (np.arange(1, 51) / 20) ** 3)
 
 
 def judged_users(held_out: HeldOut) -> Indices:
@@ -37,27 +33,25 @@ def judged_users(held_out: HeldOut) -> Indices:
     return users[held_out.targets.user_degrees[users] > 0]
 
 
-def sample_judged(held_out: HeldOut, most: int) -> Indices:
-    return np.sort(np.random.default_rng(0).permutation(judged_users(held_out))[:most])
-
-
 class Judge:
     """Tells how well scores find the validation edges of a fixed sample of returning users."""
 
     def __init__(self, held_out: HeldOut, device: torch.device) -> None:
-        known = held_out.known
+        known, shuffled = (
+            held_out.known,
+            np.random.default_rng(0).permutation(judged_users(held_out)),
+        )
         usual = np.clip(_USUAL_SCORES // known.n_items, *_USUAL_USERS)
-        self.users = users = sample_judged(held_out, min(usual, MOST_SCORES // known.n_items))
+        self.users = users = np.sort(shuffled[: min(usual, MOST_SCORES // known.n_items)])
         self._known, self._ties, self._device = known.matrix[users], known.item_tie_order, device
         self._targets, self._totals = held_out.targets.matrix[users], held_out.totals[users]
 
     def quality(self, scores: Callable[[Tensor], Tensor]) -> Quality:
         """`scores` gives the rows of those at some positions in `self.users`."""
         rows = np.arange(len(self.users))
-        lists = top_n(scores, rows, self._known, _DEEPEST, self._ties, self._device).items
+        lists = top_n(scores, rows, self._known, len(_WORTH), self._ties, self._device).items
         hits = self._targets[rows.repeat(lists.shape[1]), lists.ravel()].reshape(lists.shape)
-        worth = worth_of(np.arange(1, lists.shape[1] + 1))
-        return (hits * (lists != NO_ITEM)) @ worth / self._totals
+        return (hits * (lists != NO_ITEM)) @ _WORTH[: lists.shape[1]] / self._totals
 
 
 def judge_for(settings: Settings, held_out: HeldOut | None, device: torch.device) -> Judge | None:
