@@ -1,5 +1,7 @@
 """The command line. Commands import the engine inside their bodies, so that --help is quick."""
 
+import atexit
+import gc
 import io
 import sys
 import warnings
@@ -46,7 +48,11 @@ def _describe() -> None:
 
 
 def main(words: list[str] | None = None) -> None:
-    words = sys.argv[1:] if words is None else words
+    if words is None:  # the process is ours
+        words = sys.argv[1:]
+        # Looking for garbage among torch's objects, as they are made and at exit, takes a second.
+        gc.set_threshold(2000, 10, 1000)
+        atexit.register(gc.freeze)
     leading = 0
     while words[leading : leading + 1] == ["--plugin"] and len(words) > leading + 1:
         leading += 2
