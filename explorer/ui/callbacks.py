@@ -1,34 +1,101 @@
-"""Callbacks run whole, and in the order of the visitor's clicks.
+"""Every click's callback runs once, whole, and in the order of the clicks.
 
-Streamlit ends a run at its next use of `st.session_state` once another click has come, even halfway
-through a callback, and never calls that callback again. An edit or an upload would be lost. It has
-no setting against that, other than making every click wait for the whole run before it.
+The browser tells of a press only once. When the next request comes, Streamlit abandons the run
+before it, whether that has yet to reach its callbacks or is halfway through one. It has no setting
+against either. So requests wait here until a run has heard them.
+
+Nothing can keep the rest of a run from being abandoned, so a button must act in its callback.
 """
 
 import threading
+from collections import deque
+from contextlib import nullcontext
+from copy import deepcopy
+from itertools import count
 from typing import Any
+from weakref import WeakValueDictionary
 
+from streamlit.proto.ClientState_pb2 import ClientState
+from streamlit.proto.WidgetStates_pb2 import WidgetState, WidgetStates
+from streamlit.runtime.app_session import AppSession
 from streamlit.runtime.state import SafeSessionState
 
-_TURN = "callbacks_turn"
+_SERIAL = "request_serial"  # as a widget's value, it survives Streamlit's merging of requests
+_request_rerun = AppSession.request_rerun
 _run_callbacks = SafeSessionState.on_script_will_rerun
-_making_locks = threading.Lock()
+_forget_presses = SafeSessionState.on_script_finished
+
+
+class _Requests:
+    """One tab's that no run has heard."""
+
+    def __init__(self) -> None:
+        self.turn, self._serials = threading.Lock(), count(1)
+        self._unheard: deque[tuple[int, WidgetStates]] = deque()
+
+    def add(self, states: WidgetStates) -> None:
+        serial = next(self._serials)
+        self._unheard.append((serial, deepcopy(states)))
+        states.widgets.add(id=_SERIAL, int_value=serial)
+
+    def next_due(self, states: WidgetStates) -> WidgetStates | None:
+        """The oldest press before this request, and after them all the request itself."""
+        own = next((each.int_value for each in states.widgets if each.id == _SERIAL), 0)
+        while self._unheard and self._unheard[0][0] <= own:
+            serial, earlier = self._unheard.popleft()
+            if serial == own or _presses(earlier):  # every request repeats all other values
+                return earlier
+        return None
+
+
+_of_session: WeakValueDictionary[int, _Requests] = WeakValueDictionary()
 
 
 def protect() -> None:
-    SafeSessionState.on_script_will_rerun = _run_them_whole  # type: ignore[method-assign]
+    AppSession.request_rerun = _keep_request  # type: ignore[method-assign]
+    SafeSessionState.on_script_will_rerun = _hear_requests  # type: ignore[method-assign]
+    SafeSessionState.on_script_finished = _finish_in_turn  # type: ignore[method-assign]
 
 
-def _run_them_whole(self: SafeSessionState, *given: Any, **named: Any) -> None:
-    session, give_way = self._state, self._yield_callback
-    with _making_locks:
-        if _TURN not in session:
-            session[_TURN] = threading.Lock()
-        turn = session[_TURN]
-    with turn:
-        give_way()  # if a later click has overtaken this run, it has the newer values
+def _keep_request(self: AppSession, client_state: ClientState | None) -> None:
+    if client_state:
+        states, fragment = client_state.widget_states, client_state.fragment_id
+        if client_state.is_auto_rerun:  # a timer's request repeats a press that is yet to be sent
+            for pressed in _presses(states):
+                pressed.trigger_value = False
+        page = self._pages_manager.current_page_script_hash
+        if fragment and client_state.page_script_hash != page:
+            return  # it would lead back to the page that a button has just left
+        if _presses(states) and not self.has_fragment(fragment):
+            client_state.fragment_id = ""  # or the request would be dropped with its fragment
+        requests = _of_session.setdefault(id(self.session_state), _Requests())
+        vars(self)["requests"] = requests  # they live as long as the session
+        requests.add(states)
+    _request_rerun(self, client_state)
+
+
+def _hear_requests(
+    self: SafeSessionState, fresh_widget_states: WidgetStates | None, **others: Any
+) -> None:
+    requests, give_way = _of_session.get(id(self._state)), self._yield_callback
+    if requests is None or fresh_widget_states is None:  # the browser did not ask for this run
+        return _run_callbacks(self, fresh_widget_states, **others)
+    with requests.turn:
+        give_way()  # a run that has overtaken this one hears it
         object.__setattr__(self, "_yield_callback", lambda: None)
         try:
-            _run_callbacks(self, *given, **named)
+            while (states := requests.next_due(fresh_widget_states)) is not None:
+                _run_callbacks(self, states, **others)
         finally:
             object.__setattr__(self, "_yield_callback", give_way)
+
+
+def _finish_in_turn(self: SafeSessionState, *given: Any, **named: Any) -> None:
+    """An abandoned run that still reaches its end would release the next one's buttons."""
+    requests = _of_session.get(id(self._state))
+    with requests.turn if requests else nullcontext():
+        _forget_presses(self, *given, **named)
+
+
+def _presses(states: WidgetStates) -> list[WidgetState]:
+    return [each for each in states.widgets if each.trigger_value]

@@ -35,6 +35,4 @@ def _top_bar(chosen: st.Page) -> None:
         teaching.show(chosen)
         st.space("stretch")
         controls.graph_picker()
-        if st.button("Use my data", icon=":material/upload:", key="use_my_data"):
-            st.switch_page(page("data"), query_params=address)
         st.page_link(page(WORKSPACE), icon=":material/folder_open:", query_params=address)

@@ -1,8 +1,12 @@
 """The five pages, and the list of what is kept."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import streamlit as st
+
+from explorer.ui.state import current
+from explorer.ui.widgets.text import refusing
 
 PAGES = ("explore", "train", "compare", "data", "lab")
 WORKSPACE = "workspace"
@@ -15,6 +19,18 @@ def script(name: str) -> Path:
 def page(name: str) -> st.Page:
     """For `st.page_link` and `st.switch_page`."""
     return st.Page(script(name), title=name.title(), url_path=name, default=name == PAGES[0])
+
+
+def go(name: str, first: Callable[[], object] | None = None) -> Callable[[], None]:
+    """A button's callback that opens this page, unless what it does `first` fails."""
+
+    @refusing()
+    def open_page() -> None:
+        if first:
+            first()
+        st.switch_page(page(name), query_params=current().address)
+
+    return open_page
 
 
 def requested_page() -> st.Page:

@@ -13,7 +13,7 @@ def test_upload_propagate_switch_models_and_watch_it_learn(app, real_data):
     reader = pairs.iloc[len(pairs) // 2, 0]
     own = set(titles[pairs[pairs.iloc[:, 0] == reader].iloc[:, 1]])
 
-    app.open().press("use_my_data")
+    app.open().go("Data")
     app.upload(books / "interactions.csv", books / "items.csv").go("Explore")
     app.choose("user", reader)
     expect(page.get_by_role("heading", name=f"What reaches {reader}?")).to_be_visible()

@@ -1,26 +1,92 @@
+"""Requests reach a session as the server passes them on, and each run is played by hand."""
+
+from types import SimpleNamespace
+
 import pytest
-from streamlit.proto.WidgetStates_pb2 import WidgetStates
+from streamlit.proto.ClientState_pb2 import ClientState
+from streamlit.runtime.app_session import AppSession
 from streamlit.runtime.scriptrunner_utils.exceptions import StopException
 from streamlit.runtime.state import SafeSessionState, SessionState
 
 from explorer.ui import callbacks
 
 
-def test_a_second_click_does_not_cut_the_first_ones_callback_short(monkeypatch):
-    clicks = []
+class Tab:
+    _pages_manager = SimpleNamespace(current_page_script_hash="train")
 
-    def give_way():
-        if clicks:
-            raise StopException
+    def __init__(self):
+        self.session_state, self.heard, self.newest = SessionState(), [], None
+        self.while_hearing = lambda: None
 
-    def callback(*_, **__):
-        clicks.append("another")
-        session["edit"] = "kept"
+    def has_fragment(self, name):
+        return name == "shown"
 
+    def send(self, press=None, fragment="", page="train", **rest):
+        request = ClientState(fragment_id=fragment, page_script_hash=page, **rest)
+        if press:
+            request.widget_states.widgets.add(id=press, trigger_value=True)
+        if not fragment:
+            self.newest = request
+        AppSession.request_rerun(self, request)
+        return request
+
+    def run(self, request):
+        def give_way():
+            if not request.fragment_id and request is not self.newest:
+                raise StopException
+
+        self.state = SafeSessionState(self.session_state, give_way)
+        self.state.on_script_will_rerun(request.widget_states)
+
+
+@pytest.fixture
+def tab(monkeypatch):
+    def call_callbacks(state, **_):
+        tab.while_hearing()
+        tab.state["edit"] = "kept"
+        tab.heard += [
+            each.id for each in callbacks._presses(state._current_interaction_widget_states)
+        ]
+
+    tab = Tab()
     callbacks.protect()
-    monkeypatch.setattr(SessionState, "_call_callbacks", callback)
-    session = SafeSessionState(SessionState(), give_way)
-    session.on_script_will_rerun(WidgetStates())
-    assert session.filtered_state["edit"] == "kept"
+    monkeypatch.setattr(callbacks, "_request_rerun", lambda *_: None)
+    monkeypatch.setattr(SessionState, "_call_callbacks", call_callbacks)
+    return tab
+
+
+def test_presses_whose_runs_were_abandoned_are_each_heard_once_and_in_order(tab):
+    first, *_, last = [tab.send(press) for press in ("step", None, "step", "stop", None)]
     with pytest.raises(StopException):
-        session["edit"]
+        tab.run(first)
+    tab.run(last)
+    tab.run(tab.send())
+    assert tab.heard == ["step", "step", "stop"]
+
+
+def test_a_press_waits_for_the_run_of_its_own_fragment(tab):
+    page, fragment = tab.send("play"), tab.send("pause", "shown")
+    tab.run(page)
+    assert tab.heard == ["play"]
+    tab.run(fragment)
+    assert tab.heard == ["play", "pause"]
+
+
+def test_a_press_in_a_fragment_that_is_gone_runs_the_page(tab):
+    assert tab.send("stop", "gone").fragment_id == ""
+    assert tab.send(None, "gone").fragment_id == "gone"
+
+
+def test_a_timer_repeats_no_press_and_a_page_that_was_left_has_no_say(tab):
+    tab.send("step", "shown", is_auto_rerun=True)
+    tab.send("stop", "shown", page="explore")
+    tab.run(tab.send("step"))
+    assert tab.heard == ["step"]
+
+
+def test_a_second_click_does_not_cut_the_first_ones_callback_short(tab):
+    tab.while_hearing = tab.send
+    tab.run(tab.send("add"))
+    assert tab.session_state["edit"] == "kept"
+    with pytest.raises(StopException):
+        tab.state["edit"]

@@ -15,7 +15,7 @@ from explorer.recommenders.registry import model_class
 from explorer.runs.run import Run
 from explorer.theme import shorten
 from explorer.ui import state
-from explorer.ui.navigation import page
+from explorer.ui.navigation import go, page
 from explorer.ui.pages.train import transport
 from explorer.ui.pages.train.settings import chosen_plan, select_plan, settings_popover
 from explorer.ui.pages.train.views import FRAME_SECONDS, is_racing, show_frame
@@ -209,13 +209,12 @@ def _outcome(run: Run) -> None:
 
 def _next_steps(run: Run) -> None:
     st.space("stretch")
-    popover = st.popover("Keep or export", key="train_export", on_change="rerun")
+    popover = st.popover("Export", key="train_export", on_change="rerun")
     if popover.open:
-        with popover, st.container(width=560):
+        with popover, st.container(width=620):
             keep_and_export(run)
-    if st.button("Explore this run", key="explore_run"):
-        state.current().select_run(latest_fit(run))
-        st.switch_page(page("explore"))
+    explore = go("explore", lambda: state.current().select_run(latest_fit(run)))
+    st.button("Explore this run", key="explore_run", on_click=explore)
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from explorer.ui.navigation import page
 from explorer.ui.state import current
 from explorer.ui.widgets.chart import chart
 from explorer.ui.widgets.map import SPELL, Panel, rerun_after_selecting, show_maps
-from explorer.ui.widgets.text import fragment, safe
+from explorer.ui.widgets.text import action, fragment, safe
 from explorer.ui.widgets.top_list import top_list
 from explorer.workspace.live import PACES, LiveTraining
 from explorer.workspace.plan import Plan
@@ -189,6 +189,5 @@ def _curves(plan: Plan, recording: Replay, cursor: int | None, hurried: bool) ->
         st.caption("This is a short trial, to choose a setting. The training itself follows.")
         return
     st.caption(f"No accuracy is shown. {reason}")
-    if st.button("Switch to Recipes, which is large enough", key="offer_recipes"):
-        current().use_example("recipes")
-        st.rerun()
+    switch = action(current().use_example, "recipes")
+    st.button("Switch to Recipes, which is large enough", key="offer_recipes", on_click=switch)
