@@ -78,14 +78,15 @@ class EmbeddingRecommender(GradientRecommender):
         if batch.every_user or strategy(self.device).queued:
             return self.ranking_loss(self(), batch) + self.penalty(self.start, batch)
         nodes, batch = batch.compact()
-        # With a sparse gradient, no table of zeros is made to hold these few rows.
+        ranking = self.ranking_loss(self(nodes), batch)
+        # These few rows' gradient is sparse. Taken last, it is added to the other without a copy.
         start = Embeddings(
             *(
                 embedding(at, rows, sparse=rows.is_leaf)
                 for at, rows in zip(nodes, self.start, strict=True)
             )
         )
-        return self.ranking_loss(self(nodes), batch) + self.penalty(start, batch)
+        return ranking + self.penalty(start, batch)
 
     def ranking_loss(self, final: Embeddings, batch: Batch) -> Tensor:
         compare = pointwise if self.settings.loss == "pointwise" else bpr
