@@ -110,9 +110,8 @@ def pages(graph: Graph, folder: Path) -> Timings:
         yield "Upload", timed(lambda: app.upload(folder / "edges.csv"))
         for title in ("Explore", "Train", "Lab", "Compare"):
             yield title, timed(partial(app.go, title))
-        choose("compare_view", "Saved runs")
-        yield "Opening a run", timed(lambda: (app.press("open_run"), app.settle()))
-        yield "Exploring it", timed(lambda: (app.press("export_explore"), app.settle()))
+        saved = app.go("Workspace").page.locator("[class*=st-key-open_run] button")
+        yield "Opening a run", timed(lambda: (saved.click(), app.titles("top"), app.settle()))
         for key, labels in (("explore_panel", PANELS), ("explore_view", VIEWS)):
             for label in list(labels.values())[1:]:
                 yield label, timed(partial(choose, key, label))

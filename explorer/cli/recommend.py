@@ -107,8 +107,8 @@ def _for_everyone(
     folder: Path, top: int, chosen: dict[str, Any], out: Path | None, device: str, as_json: bool
 ) -> None:
     """Each piece of the table is passed on as it is made, so that memory does not grow with it."""
-    from explorer.formats.exports import check_table, csv_text, format_of, write_pieces
-    from explorer.runs.serving import everyones_lists
+    from explorer.formats.exports import check_table, csv_text, format_of, write_pieces, writing
+    from explorer.runs.serving import everyones_lists, is_ascii
     from explorer.runs.storage import open_run
 
     run, bases = open_run(folder, device), set[str]()
@@ -134,8 +134,8 @@ def _for_everyone(
         )
         if out:
             check_table(format_of(out), rows)
-            names = run.data.user_ids, run.data.item_ids, run.data.titles
-            write_pieces(shown(pieces), out, all(each.str.isascii().all() for each in names))
+            with writing(out) as file:
+                write_pieces(shown(pieces), file, format_of(out), is_ascii(run))
         else:
             deque(shown(pieces), maxlen=0)
     _note_bases(bases)

@@ -14,19 +14,16 @@ def degree_figure(graph: Graph, side: str) -> theme.Figure:
     is_users = side == "users"
     counts = degree_histogram(graph.user_degrees if is_users else graph.item_degrees)
     colour, axis = (theme.USER, "Items per user") if is_users else (theme.ITEM, "Users per item")
-    return _bars(list(counts), list(counts.values()), colour, axis, side)
-
-
-def rating_figure(counts: dict[float, int], lowest_kept: float | None) -> theme.Figure:
-    kept = [lowest_kept is None or rating >= lowest_kept for rating in counts]
-    colours = [theme.SELECTED if is_kept else theme.GRID for is_kept in kept]
-    return _bars(
-        [str(rating).removesuffix(".0") for rating in counts],
-        list(counts.values()),
-        colours,
-        "",
-        "rows",
-    )
+    bars = {
+        "type": "bar",
+        "x": list(counts),
+        "y": list(counts.values()),
+        "marker": {"color": colour},
+        "hovertemplate": f"%{{x}}: %{{y:,}} {side}<extra></extra>",
+    }
+    across = {"type": "category", "autotickangles": [0, -45]}
+    up = {"dtick": 1} if max(counts.values()) < 6 else {}
+    return {"data": [bars], "layout": _layout(axis, side.capitalize(), across, up)}
 
 
 def long_tail_figure(graph: Graph) -> theme.Figure:
@@ -57,23 +54,6 @@ def long_tail_figure(graph: Graph) -> theme.Figure:
     shares = {"tickformat": ".0%", "range": [0, 1.03]}
     layout = _layout("Items, most popular first", "Share of edges", shares, shares)
     return {"data": [even, curve, head], "layout": layout | {"annotations": [note]}}
-
-
-def _bars(
-    labels: list[str], counts: list[int], colour: str | list[str], axis: str, counted: str
-) -> theme.Figure:
-    bars = {
-        "type": "bar",
-        "x": labels,
-        "y": counts,
-        "marker": {"color": colour},
-        "hovertemplate": f"%{{x}}: %{{y:,}} {counted}<extra></extra>",
-    }
-    whole = {"dtick": 1} if max(counts) < 6 else {}
-    layout = _layout(
-        axis, counted.capitalize(), {"type": "category", "autotickangles": [0, -45]}, whole
-    )
-    return {"data": [bars], "layout": layout}
 
 
 def _layout(across: str, up: str, x: dict[str, Any], y: dict[str, Any]) -> dict[str, Any]:

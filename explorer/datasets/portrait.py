@@ -8,19 +8,19 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from explorer.errors import InputError
+from explorer.graph.derived import per_graph
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
 from explorer.graph.split import SplitKind, hold_out, split_graph, why_not_split
 
 HEAD_SHARE = 0.2
 SPLIT_NAMES = {
-    "auto": "the best that the data supports",
     "time": "each user's newest edges",
     "random": "random edges of each user",
     "date": "everything after one date",
-    "published": "the published test set",
+    "published": "its own test set",
 }
-_MOST_BARS = 21
+_MOST_LEVELS = 21
 
 
 @dataclass(frozen=True)
@@ -35,16 +35,9 @@ class SplitSummary:
     description: str
     notes: tuple[str, ...] = ()
 
-    @property
-    def cold_share(self) -> float:
-        return self.cold_users / max(1, self.test_users)
-
     def __str__(self) -> str:
-        cold = (
-            f"Of {self.test_users:,} test users, {self.cold_users:,} ({self.cold_share:.1%}) are "
-            "new: they have no training edge."
-        )
-        return " ".join([self.description, *self.notes, cold])
+        cold = f"{self.cold_users:,} of {self.test_users:,} test users have no training edge."
+        return " ".join([self.description, *self.notes, *[cold] * bool(self.cold_users)])
 
 
 @dataclass(frozen=True)
@@ -73,6 +66,7 @@ class Portrait:
     why_no_split: str | None
 
 
+@per_graph
 def portray(
     graph: Graph, split: SplitKind = "auto", seed: int = 0, test: Graph | None = None
 ) -> Portrait:
@@ -139,8 +133,8 @@ def degree_histogram(degrees: Indices) -> dict[str, int]:
 def rating_histogram(ratings: NDArray[np.floating]) -> dict[float, int]:
     """The number of rows at each rating or, if there are many, from each one to the next."""
     levels, counts = np.unique(ratings[np.isfinite(ratings)], return_counts=True)
-    if len(levels) > _MOST_BARS:
-        starts = levels[np.linspace(0, len(levels), _MOST_BARS, endpoint=False).astype(int)]
+    if len(levels) > _MOST_LEVELS:
+        starts = levels[np.linspace(0, len(levels), _MOST_LEVELS, endpoint=False).astype(int)]
         levels, counts = starts, np.add.reduceat(counts, np.searchsorted(levels, starts))
     return dict(zip(levels.tolist(), counts.tolist(), strict=True))
 

@@ -26,6 +26,10 @@ class Account:
         counts = self.dropped[REASON].value_counts()
         return {str(reason): int(count) for reason, count in counts.items() if count}
 
+    @property
+    def reasons(self) -> str:
+        return "; ".join(f"{count:,}: {why}" for why, count in self.rows_dropped.items())
+
     def examples(self, each: int = 3) -> pd.DataFrame:
         """The first dropped rows for each reason."""
         first = self.dropped.groupby(REASON, observed=True).head(each)

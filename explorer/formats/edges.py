@@ -284,5 +284,5 @@ def _whole_time(table: Table, name: str) -> pd.Series:
 def _nothing_left(table: Table, account: Account) -> InputError:
     if account.rows_read == 0:
         return InputError(f"{table.name} has no rows of data.")
-    reasons = "; ".join(f"{count:,}: {why}" for why, count in account.rows_dropped.items())
+    reasons = account.reasons
     return InputError(f"No edge is left, as every row of {table.name} was dropped ({reasons}).")

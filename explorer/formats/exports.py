@@ -42,7 +42,8 @@ def table_bytes(table: pd.DataFrame, format: str = "csv") -> bytes:
     if format == "csv":
         text = csv_text(table)
         return text.encode("utf-8" if text.isascii() else _MARKED)
-    return _workbook(table) if format == "xlsx" else table.to_parquet(index=False)
+    write_pieces(iter([table]), file := io.BytesIO(), format)
+    return file.getvalue()
 
 
 def write_table(table: pd.DataFrame, path: str | Path) -> None:
@@ -50,21 +51,20 @@ def write_table(table: pd.DataFrame, path: str | Path) -> None:
     write_file(table_bytes(table, format_of(path)), path)
 
 
-def write_pieces(pieces: Iterator[pd.DataFrame], path: str | Path, is_ascii: bool) -> None:
-    """Write one table that is too large to hold. `is_ascii` speaks for the text of all pieces."""
-    check_table(format := format_of(path))
-    if format == "xlsx":
-        write_table(pd.concat(pieces), path)
-        return
-    with writing(path) as file:
-        if format == "csv":
-            for number, piece in enumerate(pieces):
-                encoding = "utf-8" if number or is_ascii else _MARKED
-                file.write(csv_text(piece, header=not number).encode(encoding))
-            return
-        from pyarrow import Table, parquet
+def write_pieces(
+    pieces: Iterator[pd.DataFrame], file: BinaryIO, format: str, is_ascii: bool = False
+) -> None:
+    """Write one table as its pieces come. `is_ascii` speaks for the text of them all."""
+    if format == "csv":
+        for number, piece in enumerate(pieces):
+            encoding = "utf-8" if number or is_ascii else _MARKED
+            file.write(csv_text(piece, header=not number).encode(encoding))
+    elif format == "xlsx":
+        _write_workbook(pieces, file)
+    else:
+        from pyarrow import parquet
 
-        tables = (Table.from_pandas(piece, preserve_index=False) for piece in pieces)
+        tables = (pa.Table.from_pandas(piece, preserve_index=False) for piece in pieces)
         with parquet.ParquetWriter(file, (first := next(tables)).schema) as writer:
             for table in chain([first], tables):
                 writer.write_table(table)
@@ -131,18 +131,21 @@ def _csv_cells(column: pd.Series) -> pa.Array:
     return text.take(pa.array(codes, mask=codes < 0)).fill_null("")
 
 
-def _workbook(table: pd.DataFrame) -> bytes:
+def _write_workbook(pieces: Iterator[pd.DataFrame], file: BinaryIO) -> None:
     import xlsxwriter
 
-    contents = io.BytesIO()
-    with xlsxwriter.Workbook(contents, {"in_memory": True, "nan_inf_to_errors": True}) as workbook:
-        sheet = workbook.add_worksheet()
-        sheet.freeze_panes(1, 0)
-        for position, (name, column) in enumerate(table.reset_index(drop=True).items()):
+    # In memory, as a guest's data must not touch the disk. If the pieces fail, it is never closed.
+    workbook = xlsxwriter.Workbook(file, {"in_memory": True, "nan_inf_to_errors": True})
+    sheet, above = workbook.add_worksheet(), 1
+    sheet.freeze_panes(1, 0)
+    for piece in pieces:
+        for position, (name, column) in enumerate(piece.reset_index(drop=True).items()):
             sheet.write_string(0, position, str(name))
             # Not `write`, which takes text such as "=1+1" or "{=A1}" for a formula.
             numeric = pd.api.types.is_numeric_dtype(column)
             write = sheet.write_number if numeric else sheet.write_string
-            for row, value in column.dropna().astype(float if numeric else "str").items():
-                write(row + 1, position, value)
-    return contents.getvalue()
+            cells = column.dropna().astype(float if numeric else "str")
+            for row, value in zip((cells.index + above).tolist(), cells.tolist(), strict=True):
+                write(row, position, value)
+        above += len(piece)
+    workbook.close()

@@ -7,10 +7,20 @@ import pandas as pd
 from charset_normalizer import from_bytes
 
 from explorer.errors import InputError
+from explorer.formats.detect.columns import candidates
 from explorer.formats.detect.forms import read_table
-from explorer.formats.detect.values import as_text, read_labels
+from explorer.formats.detect.names import words_of
+from explorer.formats.detect.values import Floats, read_labels, read_numbers
 from explorer.formats.exports import reaching
 from explorer.formats.options import DataOptions
+from explorer.formats.table import Table
+
+# Words in a column's name, and whether its lowest number is best (1) or its highest (-1).
+_ORDERS = (
+    ({"rank", "ranking", "position", "pos", "slot"}, 1),
+    ({"score", "prediction", "probability", "relevance"}, -1),
+)
+_RECOMMENDED = {"recommendation", "recommended", "rec", "reco"}
 
 
 def read_ids(path: Path) -> list[str]:
@@ -27,30 +37,43 @@ def read_ids(path: Path) -> list[str]:
 def read_lists(source: Any) -> pd.DataFrame:
     """The columns `user` and `item`, with each user's best item first.
 
-    The source needs those two and `rank` or `score`. Equal ranks keep the order of their rows.
+    The source has those two, under any usual names, and a rank or a score; or else a row for each
+    user, with columns such as "Item 1" and "Item 2". Equal ranks keep the order of their rows.
     """
     table = read_table(source, DataOptions(header="yes"))
-    named = {name.strip().lower(): name for name in table.columns}
-    found = {role: named.get(role, named.get(f"{role}_id")) for role in ("user", "item")}
-    by = next((name for name in ("rank", "score") if name in named), None)
-    if by is None or None in found.values():
+    orders = [(name, sign) for words, sign in _ORDERS for name in _named(table, words)]
+    by, sign = min(orders, key=lambda order: len(words_of(order[0])), default=(None, 1))
+    users = [name for _, name in candidates(table, "user")]
+    items = [name for _, name in candidates(table, "item")] or _named(table, _RECOMMENDED)
+    items = [name for name in items if name != by]
+    if not (users and items and (by or table.steps)):
         raise InputError(
             f"Lists need the columns user, item, and rank or score, and {table.name} has "
             f"{', '.join(table.columns)}."
         )
     if faults := [reason for reason, rows in table.faults.items() if len(rows)]:
         raise InputError(f"{table.name} has rows that cannot be read: {faults[0]}.")
+    found = {"user": users[0], "item": items[0]}
     lists = pd.DataFrame(
         {role: read_labels(table.rows[name], table.is_delimited) for role, name in found.items()}
     )
-    written = table.rows[named[by]].reset_index(drop=True)
-    numbers = written if pd.api.types.is_numeric_dtype(written) else as_text(written)
-    if table.separator == ";" and numbers is not written:  # where the comma is the decimal mark
-        numbers = numbers.str.replace(",", ".")
-    lists["order"] = pd.to_numeric(numbers, errors="coerce") * (1 if by == "rank" else -1)
+    lists["order"] = sign * _numbers(table, by) if by else 0
     lists = lists.dropna(subset=["user", "item"])
     if lists.empty:
         raise InputError(f"{table.name} has no lists.")
     if len(bad := lists.index[lists["order"].isna()]):
-        raise InputError(f'In {table.name}, the {by} "{written[bad[0]]}" is not a number.')
+        written = table.rows[by].iloc[bad[0]]
+        raise InputError(f'In {table.name}, the {by} "{written}" is not a number.')
     return lists.sort_values("order", kind="stable")[["user", "item"]].drop_duplicates()
+
+
+def _numbers(table: Table, name: str) -> Floats:
+    """Scores are mostly distinct and plainly written, which `read_numbers` is slow for."""
+    try:
+        return table.rows[name].astype(float).to_numpy()
+    except (ValueError, TypeError):
+        return read_numbers(table.rows[name], "point" if table.separator == "," else "comma")
+
+
+def _named(table: Table, words: set[str]) -> list[str]:
+    return [name for name in table.columns if words & set(words_of(name))]

@@ -44,8 +44,7 @@ class LinkRows:
             f"read = {account.edges:,} {self.kind} + {account.rows_merged:,} merged repeats + "
             f"{len(account.dropped):,} dropped"
         )
-        if reasons := "; ".join(f"{n:,}: {why}" for why, n in account.rows_dropped.items()):
-            text += f" ({reasons})"
+        text += f" ({account.reasons})" * bool(account.reasons)
         new = f" {self.new_nodes:,} {node}(s) have links but no edge." * bool(self.new_nodes)
         return f"{text}.{new}"
 

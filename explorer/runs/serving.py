@@ -34,7 +34,7 @@ BASES = {
     "repeat": "items that the user has, scored by how often and how lately they took them",
 }
 _UNKNOWN = -1
-_ROWS_AT_ONCE = 1_000_000
+_ROWS_AT_ONCE = 200_000
 _BYTES_PER_ROW = 200
 
 
@@ -104,6 +104,12 @@ def everyones_lists(
 
     count = min(graph.n_users, graph.n_users * top // _ROWS_AT_ONCE + 1)
     return int(rows), map(piece, np.array_split(np.arange(graph.n_users), count))
+
+
+def is_ascii(run: Run) -> bool:
+    """Whether all that its lists can hold is."""
+    names = run.data.user_ids, run.data.item_ids, run.data.titles
+    return all(each.str.isascii().all() for each in names)
 
 
 def require_room_for(rows: int) -> None:

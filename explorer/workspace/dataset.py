@@ -27,12 +27,13 @@ class Origin:
     options: DataOptions = field(default_factory=DataOptions)
     user_links: File | None = None
     item_links: File | None = None
+    test: File | None = None
 
     @property
     def companions(self) -> dict[str, File]:
         """The files that go with the source, by the names of their fields and options."""
-        files = {name: getattr(self, name) for name in ("items", "user_links", "item_links")}
-        return {name: file for name, file in files.items() if file}
+        names = "items", "user_links", "item_links", "test"
+        return {name: file for name in names if (file := getattr(self, name))}
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +42,7 @@ class Dataset:
     graph: Graph
     source: Literal["example", "upload", "catalogue", "built", "run"]
     split: SplitKind = "auto"
-    test: Graph | None = None  # a published test part
+    test: Graph | None = None  # a test part that came with it
     words: tuple[str, ...] = ()  # DATA and its options on the command line, where there are any
     origin: Origin | None = None
     tastes: Planted | None = None  # the truth behind a generated graph

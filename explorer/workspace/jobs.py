@@ -13,7 +13,7 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from typing import Any, Generic, TypeVar
 
-from explorer.errors import InputError
+from explorer.errors import InputError, Stopped
 
 MOST_WORKING = max(4, os.cpu_count() or 1)  # in the whole app; further jobs wait their turn
 MOST_UNFINISHED = 400  # in the whole app, waiting and paused ones included
@@ -40,6 +40,7 @@ class Job(Generic[Result]):
         self.result: Result | None = None
         self.error: str | None = None  # plain text
         self.waiting = False  # for one of the MOST_WORKING places
+        self.is_discarded = False  # nobody wants what it has found so far
         self.started = time.monotonic()
         self._has_place = False
         self._finished = threading.Event()
@@ -63,6 +64,12 @@ class Job(Generic[Result]):
         """What is being done, in plain text; the share that is done; and any results so far."""
         self.doing, self.share, self.so_far = doing, min(1.0, share), so_far
 
+    def advance(self, doing: str, share: float = 0.0) -> None:
+        """`say`, for work that has nothing to keep: once it is told to stop, it ends here."""
+        if self.stop.is_set():
+            raise Stopped("It was stopped.")
+        self.say(doing, share)
+
     def wait(self, seconds: float | None = None) -> bool:
         """Whether the job finished within that time."""
         return self._finished.wait(seconds)
@@ -80,7 +87,8 @@ class Job(Generic[Result]):
             if self._has_place:
                 self.result = work(self)
         except Exception as error:
-            self.error = explained(error)
+            if not (isinstance(error, Stopped) and self.stop.is_set()):
+                self.error = explained(error)
         finally:
             self._leave_place()
             _unfinished.discard(self)
@@ -153,9 +161,11 @@ class Jobs:
 
     def discard(self, job: Job[Any]) -> None:
         """Stop this job, and forget it."""
+        job.is_discarded = True
         job.stop.set()
         if self.get(job.key) is job:
             self._jobs.pop(job.key, None)
+        self._slots = {slot: other for slot, other in self._slots.items() if other is not job}
 
     def stop_all(self) -> None:
         for job in self.under():

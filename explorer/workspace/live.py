@@ -226,6 +226,12 @@ class Trainings:
             self._by_plan = {key: each for key, each in self._by_plan.items() if key != plan.key}
             self._reset.add(plan.key)
 
+    def forget(self, data: str) -> None:
+        """Drop the trainings on the data set with this key, and their replays."""
+        for training in self._by_plan.values():
+            if training.plan.dataset.key == data:
+                self.reset(training.plan)
+
     def last_run(self, plan: Plan) -> Run | None:
         """How this plan's latest training ended, even before a restart, unless it was reset."""
         if plan.key in self._reset or ((training := self.of(plan)) and training.job.running):

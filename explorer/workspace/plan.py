@@ -71,7 +71,10 @@ class Plan:
             seed=self.seed,
             **self.settings,
         )
-        run.record.source = list(self.dataset.words)
+        words = list(self.dataset.words)
+        if not self.published_test and "--test" in words:
+            del words[(at := words.index("--test")) : at + 2]
+        run.record.source = words
         return run
 
     def train_in(self, job: Job[Any]) -> Run:

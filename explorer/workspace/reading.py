@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from explorer.datasets.catalogue import catalogue
-from explorer.datasets.load import File, Loaded, as_published, load
-from explorer.datasets.portrait import rating_histogram
+from explorer.datasets.load import File, Loaded, as_published, load, load_test
+from explorer.datasets.portrait import portray, rating_histogram
 from explorer.errors import InputError
 from explorer.formats.detect.columns import choose_columns
 from explorer.formats.detect.forms import read_item_table, read_table
@@ -39,12 +39,14 @@ class Draft:
     loaded: Loaded | None = None
     error: InputError | None = None
     rules: tuple[str, ...] = ()  # such as "event=view", for each column of few values
+    usual_split: str | None = None  # what `auto` comes to
 
 
 @dataclass(frozen=True)
 class Attempt:
     origin: Origin
     job: Job[Draft]
+    meanwhile: Draft | None  # the one before, so that the controls can stay
 
 
 def name_of(origin: Origin) -> str:
@@ -95,11 +97,14 @@ class Reader:
 
         with self._lock:
             title, key = f"Reading {name_of(origin)}", ("read", id, origin)
-            attempt = Attempt(origin, self._jobs.start(key, title, work, slot=("read", id)))
+            before = self.attempt(id)
+            meanwhile = before and (before.job.result or before.meanwhile)
+            started = self._jobs.start(key, title, work, slot=("read", id))
+            attempt = Attempt(origin, started, meanwhile and replace(meanwhile, origin=origin))
             others = {other: each for other, each in self._attempts.items() if other != id}
             for other in [key for key in others if not others[key].job.running][:-MOST_DRAFTS]:
                 self._jobs.discard(others.pop(other).job)
-            if (before := self.attempt(id)) and before.job is not attempt.job:
+            if before and before.job is not attempt.job:
                 self._jobs.discard(before.job)
             self._attempts = others | {id: attempt}
         return attempt
@@ -109,6 +114,7 @@ class Reader:
             if attempt := self.attempt(id):
                 self._jobs.discard(attempt.job)
             self._attempts = {other: each for other, each in self._attempts.items() if other != id}
+            self._parsed = None
 
     def _keep(self, id: str, dataset: Dataset) -> None:
         if (before := self._workspace.dataset(id)) is None:
@@ -118,9 +124,7 @@ class Reader:
 
     def _read(self, draft: Draft, job: Job[Draft]) -> Draft:
         def downloading(done: int, total: int) -> None:
-            if job.stop.is_set():
-                raise InputError("The download was stopped.")
-            job.say(f"Downloading: {done / 1e6:.1f} MB", done / total if total else 0.0)
+            job.advance(f"Downloading: {done / 1e6:.1f} MB", done / total if total else 0.0)
 
         origin, name = draft.origin, name_of(draft.origin)
         source, options = origin.source, origin.options
@@ -130,8 +134,8 @@ class Reader:
             if isinstance(source, str) and not entry:
                 raise InputError(f'The catalogue has no "{source}".')
             files = entry.fetch(downloading, self._offline) if entry else []
-            job.say(f"Reading {name}", 0.1)
-            table = self._table(files[0] if files else source, origin)
+            job.advance(f"Reading {name}", 0.1)
+            table = self._table(files[0] if files else source, origin, job)
             draft = replace(draft, preview=table.sample.head(PREVIEW_ROWS), choices=table.layout)
             draft = replace(draft, rules=_likely_rules(table))
             items = read_item_table(origin.items, options) if origin.items else table.items
@@ -144,24 +148,30 @@ class Reader:
             if "rating" in roles:
                 ratings = read_numbers(table.rows[roles["rating"]], options.decimal)
                 draft = replace(draft, ratings=rating_histogram(ratings))
-            job.say(f"Building the graph from {len(table.rows):,} rows", 0.5)
+            job.advance(f"Building the graph from {len(table.rows):,} rows", 0.5)
             loaded = load(
                 table, items, options, user_links=origin.user_links, item_links=origin.item_links
             )
-            if options.split != "auto":
-                split_graph(loaded.graph, options.split)  # refused now, not when training starts
             if entry:
                 loaded = as_published(loaded, entry, files)
-            return replace(draft, loaded=loaded, choices=loaded.choices)
+            if origin.test:
+                loaded = replace(loaded, test=load_test(origin.test, loaded))
+            job.advance("Measuring the graph", 0.8)
+            if loaded.graph.n_edges:  # a split that cannot be made is refused here, not later
+                portray(loaded.graph, options.split, 0, loaded.test)
+            usual = split_graph(loaded.graph) if loaded.graph.times is not None else None
+            kind = usual.kind if usual else None
+            return replace(draft, loaded=loaded, choices=loaded.choices, usual_split=kind)
         except InputError as error:
             return replace(draft, error=error.with_traceback(None))
 
-    def _table(self, source: object, origin: Origin) -> Table:
+    def _table(self, source: object, origin: Origin, job: Job[Draft]) -> Table:
         layout = [getattr(origin.options, name) for name in LAYOUT_OPTIONS]
         inputs = origin.source, layout, origin.options.user_column == EACH_ROW
         if (parsed := self._parsed) is None or parsed[0] != inputs:
             self._parsed = parsed = None  # frees a large one before the next is made
-            self._parsed = parsed = inputs, read_table(source, origin.options)
+            parsed = inputs, read_table(source, origin.options)
+            self._parsed = None if job.stop.is_set() else parsed
         return parsed[1]
 
 

@@ -33,7 +33,7 @@ MOST_UNASKED_RUNS = 100
 MOST_UNASKED_BYTES = 500_000_000
 DEFAULT_RUN = "default"  # in place of an entry's id
 _BYTES_PER_EDGE = 60  # a run's own split and adjacency
-_SWEEP_SECONDS = 60
+_SWEEP_SECONDS, _TIDYING_SECONDS = 60, 3
 
 
 class _Unasked(NamedTuple):
@@ -126,7 +126,7 @@ class Visitor:
 
     @staticmethod
     def training_key(plans: Sequence[Plan]) -> tuple[str, ...]:
-        return "train", *(plan.key for plan in plans)
+        return "train", plans[0].dataset.key, *(plan.key for plan in plans)
 
     def compare(
         self,
@@ -157,7 +157,7 @@ class Visitor:
                         report=report,
                     )
             finally:
-                if job.so_far and job.so_far.results:
+                if job.so_far and job.so_far.results and not job.is_discarded:
                     self.workspace.add_comparison(dataset, replace(job.so_far, outside=outside))
                 job.so_far = None
 
@@ -185,7 +185,29 @@ class Visitor:
                     library.keep_run(again)
 
         self.workspace.require_room()
-        return self.jobs.start(("refit", run.record.id), f"Refitting {self.title(run)}", work)
+        key = "refit", dataset.key, run.record.id
+        return self.jobs.start(key, f"Refitting {self.title(run)}", work)
+
+    def delete(self, *ids: str) -> None:
+        """Delete entries. A graph takes with it all work on it, and its memory is handed back."""
+        graphs = [graph for graph in self.workspace.graphs() if graph.id in ids]
+        data = {each.data for graph in graphs for each in self.workspace.goes_with(graph.id)}
+        data |= {graph.data for graph in graphs}
+        data -= {graph.data for graph in self.workspace.graphs() if graph not in graphs}
+        for graph in graphs:
+            self.reader.dismiss(graph.id)
+        for key in data:
+            self.trainings.forget(key)
+        for job in self.jobs.under():
+            if any(part in data for part in job.key if isinstance(part, str)):
+                self.jobs.discard(job)
+        with self._lock:
+            self._unasked = {k: each for k, each in self._unasked.items() if each.data not in data}
+        self.workspace.delete(*ids)
+        # The tab lets go of its graph only as it is drawn again.
+        tidying = threading.Timer(_TIDYING_SECONDS, return_memory)
+        tidying.daemon = True
+        tidying.start()
 
     def rename(self, id: str, name: str) -> None:
         """A run has one name, here and in the library."""

@@ -75,9 +75,9 @@ def nginx(location, server, folder):
 
 
 def is_a_guest_whose_work_lasts(tab):
-    tab.open("data").upload(FILE).reload().go("Compare").pick("compare_view", "Saved runs")
+    tab.open("data").upload(FILE).reload().go("Workspace")
     expect(tab.box("graph")).to_have_value("mine.csv")
-    expect(tab.part("compare_saved")).to_contain_text("out of reach")
+    expect(tab.part("page")).to_contain_text("belong to this browser")
     tab.check()
 
 

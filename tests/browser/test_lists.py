@@ -52,7 +52,8 @@ def test_from_orders_to_a_verdict_on_todays_lists_and_filtered_lists(app, tmp_pa
     assert app.settle().traces("gains_chart_1")[0]["name"] == "today.csv"
     assert len(view(app, "One user").titles("user_list_3")) == 10
 
-    view(app, "Keep and export").press("export_filters")
+    view(app, "Keep and export").press("refit")
+    app.press("export_filters")
     app.part("export_exclude").locator("textarea").fill("1\n31\nPOST")
     app.page.keyboard.press("Control+Enter")
     app.settle().choose("export_category", "Odd")

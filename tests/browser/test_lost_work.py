@@ -121,13 +121,13 @@ def test_edits_outlast_undo_a_new_graph_another_tab_and_a_click(app, visit):
 def test_a_wrong_file_under_a_loaded_files_name_replaces_nothing(app):
     app.open("data").upload(table("mine.csv", "user,item,shop\na,x,p\nb,x,q\nb,y,r\n"))
     app.choose("user_column", "shop")
-    expect(app.part("in_use")).to_contain_text("3 users")
+    expect(app.part("sizes")).to_contain_text("Users3")
     for text, outcome in (("\n", "is empty"), ("user,item\nq,r\n", "mine.csv (2)")):
         app.part("interactions").locator("input").set_input_files(table("mine.csv", text))
         expect(app.part("page")).to_contain_text(outcome)
         app.settle().press("dismiss") if outcome == "is empty" else app.choose("graph", "mine.csv")
         expect(app.box("user_column")).to_have_value("shop")
-        expect(app.settle().part("in_use")).to_contain_text("3 users")
+        expect(app.settle().part("sizes")).to_contain_text("Users3")
 
 
 def test_runs_outlast_step_stop_reset_refits_and_a_rename(visit):
@@ -138,8 +138,9 @@ def test_runs_outlast_step_stop_reset_refits_and_a_rename(visit):
         app.settle().press("play")
         expect(app.part("outcome")).to_contain_text(f"Run {2 * layers - 1}")
         app.settle().press("train_export")
+        app.press("as_scored")
         app.press("keep_run")
-        expect(app.page.get_by_text("Kept in")).to_be_visible()
+        expect(app.page.get_by_text("Saved in")).to_be_visible()
         app.press("refit")
         expect(app.page.get_by_text("Fitted on all")).to_be_visible()
         app.page.keyboard.press("Escape")
@@ -159,22 +160,17 @@ def test_runs_outlast_step_stop_reset_refits_and_a_rename(visit):
     app.choose("shown_run", "Run 1")
     expect(app.part("explore_answer")).to_contain_text("Training edges only")
 
-    saved = app.go("Compare").pick("compare_view", "Saved runs").part("compare_saved")
-    expect(saved.get_by_text(re.compile("on noise"))).to_have_count(4)
-    saved.get_by_role("button", name="Rename").first.click()
+    kept = app.go("Workspace").part("things")
+    expect(kept.get_by_text(re.compile("saved in"))).to_have_count(4)
+    row = kept.locator("[class*=st-key-kept_]").filter(has_text="run 2, refitted")
+    row.get_by_role("button", name="Rename").click()
     app.page.get_by_label("Name", exact=True).locator("visible=true").fill("Favourite")
     app.page.keyboard.press("Enter")
-    expect(saved).to_contain_text("Favourite")
-    app.page.keyboard.press("Escape")
-    app.settle().part("compare_saved").get_by_role("button", name="Open", exact=True).first.click()
-    app.press("keep_run")
-    expect(app.settle().page.get_by_label("Name", exact=True)).to_have_value("Favourite")
-    app.box("export_run").click()
-    expect(app.page.get_by_role("option", name="Favourite")).to_have_count(1)
-    app.page.keyboard.press("Escape")
-    expect(app.pick("compare_view", "Saved runs").part("compare_saved")).to_contain_text(
-        "Favourite"
-    )
+    expect(kept).to_contain_text("Favourite")
+    names = [path.read_text() for path in app.server.home.glob("runs/*/run.json")]
+    assert sum('"Favourite"' in text for text in names) == 1
+    expect(app.go("Explore").box("shown_run")).to_have_value("Run 1")
+    app.choose("shown_run", "Favourite, refitted")
 
 
 def test_a_loop_runs_on_beside_another_card_and_is_not_marked_if_stopped(app):

@@ -48,7 +48,7 @@ def test_in_a_class_each_browser_keeps_to_itself_and_nothing_reaches_the_disk(vi
         expect(second.part("status")).to_contain_text("Paused at step 1")
         second.press("stop")
         second.press("train_export")
-        expect(second.page.get_by_text("keeps no runs on disk")).to_be_visible()
+        expect(second.page.get_by_text("The command that trains it")).to_be_visible()
         expect(second.part("keep_run")).to_have_count(0)
         second.page.keyboard.press("Escape")
         second.go("Compare").part("graph").get_by_role("combobox").click()

@@ -18,14 +18,14 @@ def test_a_portrait_counted_by_hand():
 
 def test_cold_users_of_a_published_test_set():
     test = Graph.from_histories({"a": "y", "b": "y", "e": "x", "stranger": "x"})
-    assert portray(ISLANDS, test=test).split.cold_share == 0.5
+    assert portray(ISLANDS, test=test).split.cold_users == 2
 
 
 def test_a_cut_at_one_date_leaves_newcomers_cold():
     edges = np.arange(1000)
     graph = Graph.from_pairs(edges // 10, edges % 37, edges)  # users arrive one after another
-    assert portray(graph, "date").split.cold_share == 1
-    assert portray(graph, "time").split.cold_share == 0
+    assert portray(graph, "date").split.cold_users == 10
+    assert portray(graph, "time").split.cold_users == 0
 
 
 def test_histograms():

@@ -42,7 +42,7 @@ def test_each_choice_changes_the_graph_and_the_command_that_repeats_it(page):
     page.number_input(key="min_degree").set_value(2).run()
     assert list(dataset(page).graph.user_ids) == ["a", "b"]
     page.number_input(key="min_degree").set_value(0).run()
-    page.select_slider(key="min_rating").set_value(4.0).run()
+    page.selectbox(key="min_rating").set_value(4.0).run()
     assert dataset(page).graph.n_edges == 3
     assert dataset(page).words == ("mine.csv", "--items", "titles.csv", "--min-rating", "4.0")
 
@@ -89,3 +89,19 @@ def test_a_catalogue_set_brings_its_test_edges(page, monkeypatch, tmp_path):
     page.radio(key="entry").set_value("gowalla").run().button(key="fetch").click().run()
     assert (dataset(page).words, dataset(page).test.n_edges) == (("gowalla",), 1)
     assert page.selectbox(key="split").value == "published"
+
+
+def test_a_test_file_becomes_the_graphs_test(page):
+    upload(page, RATINGS)
+    upload(page, "user,item\nc,y\n", "test", "later.csv")
+    assert dataset(page).test.pairs().values.tolist() == [["c", "y"]]
+    assert dataset(page).words == ("mine.csv", "--test", "later.csv")
+
+
+def test_coming_back_to_the_usual_split_brings_back_its_runs(page):
+    rows = (f"u{n % 20},i{n % 53},{1_700_000_000 + 3600 * n}" for n in range(900))
+    upload(page, "\n".join(["user,item,timestamp", *rows]))
+    first = dataset(page).key
+    assert page.selectbox(key="split").value == "date"
+    assert page.selectbox(key="split").set_value("random").run() and dataset(page).key != first
+    assert page.selectbox(key="split").set_value("date").run() and dataset(page).key == first

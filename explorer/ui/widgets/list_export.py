@@ -1,129 +1,127 @@
-"""Downloading everyone's lists, or every item's neighbours, under the visitor's filters."""
+"""Lists under the visitor's filters: one on the page, and everyone's as a file."""
 
+import io
 import json
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from explorer.formats.exports import MOST_SHEET_ROWS, TABLE_FORMATS, table_bytes
+from explorer.formats.exports import MOST_SHEET_ROWS, table_bytes, write_pieces
 from explorer.graph.graph import Graph
 from explorer.graph.ids import find, some_of
-from explorer.kernels.ranking import Watch
 from explorer.runs.filters import categories_of, offered_items
 from explorer.runs.run import Run
-from explorer.runs.serving import recommend
+from explorer.runs.serving import BASES, everyones_lists, is_ascii, recommend
 from explorer.runs.similar import similar
 from explorer.ui.state import current
-from explorer.ui.widgets import controls, job
-from explorer.ui.widgets.text import action, safe, showing_errors
-from explorer.workspace.dataset import digest_of
-from explorer.workspace.jobs import Job
+from explorer.ui.widgets import controls
+from explorer.ui.widgets.download import Advance, download
+from explorer.ui.widgets.text import safe, showing_errors
 
 MOST_ROWS = 20_000_000  # a download is built in memory
-# Streamlit gives a download three minutes, in silence. More work than this is done as a job first.
-QUICK_ROWS, QUICK_SCORES = 50_000, 20_000_000
-_FORMAT_NAMES = {"csv": "CSV", "xlsx": "Excel", "parquet": "Parquet"}
-_KINDS = {"recommendations": "Users", "neighbours": "Items"}
+QUICK_ROWS, QUICK_SHEET_ROWS, QUICK_SCORES = 500_000, 20_000, 20_000_000  # about a second's work
+_FORMATS = {"csv": "CSV", "xlsx": "Excel", "parquet": "Parquet"}
+_KINDS = {"recommendations": "User", "neighbours": "Item"}
 _NOTE = "filters"
 
 
-@dataclass(frozen=True)
-class _Export:
-    run: Run
-    kind: str
-    top: int
-    format: str
-    filters: dict[str, Any]
-
-    @property
-    def lists(self) -> int:
-        return self.run.data.n_items if self.kind == "neighbours" else self.run.data.n_users
-
-    @property
-    def key(self) -> tuple[str, str]:
-        return "export", digest_of(
-            self.run.record.id, self.kind, self.top, self.format, self.filters
-        )
-
-    def contents(self, watch: Watch | None = None) -> bytes:
-        if self.kind == "neighbours":
-            filters = {k: v for k, v in self.filters.items() if k != "allow_repeats"}
-            table = similar(self.run, top=self.top, watch=watch, **filters)
-        else:
-            table = recommend(self.run, top=self.top, watch=watch, **self.filters)
-        if watch:
-            watch(1)
-        return table_bytes(table, self.format)
-
-    def work(self, working: Job[bytes | None]) -> bytes | None:
-        def watch(done: float) -> None:
-            if working.stop.is_set():
-                raise InterruptedError
-            working.say("Ranking" if done < 1 else "Writing the file", done)
-
-        try:
-            return self.contents(watch)
-        except InterruptedError:
-            return None
-
-
 def export_lists(run: Run) -> None:
-    graph, row, remarks = run.data, controls.row(), st.container(gap="xxsmall")
+    graph, row = run.data, controls.row()
     with row:
-        kind = controls.switch("A list for each of the", "lists-of", _KINDS, key="export_kind")
-        top = st.number_input("Top N", 1, 1000, 10, key="export_top", width=120)
-        names = {name: _FORMAT_NAMES[name] for name in TABLE_FORMATS}
-        format = controls.switch("Format", "format", names, key="export_format")
+        kind = controls.switch("A list for each", "lists-of", _KINDS, key="export_kind")
+        top = st.number_input("Top N", 1, 1000, 10, key="export_top", width=70)
         filters, unknown = _filters(graph)
-    export = _Export(run, kind, top, format, filters)
-    with remarks, showing_errors():
-        if unknown:
-            st.caption(safe(f"The filters name items that this graph lacks: {some_of(unknown)}."))
-        offered = offered_items(graph, *map(filters.get, ("exclude", "only", "category")))
-        if len(offered) < graph.n_items:
-            st.caption(f"{len(offered):,} of {graph.n_items:,} items pass the filters.")
-        rows = export.lists * min(top, len(offered))
-        most = MOST_SHEET_ROWS if format == "xlsx" else MOST_ROWS
-        if rows > most:
-            other = "choose CSV or Parquet" if format == "xlsx" else "use the command line"
-            st.caption(f"{rows:,} rows are more than the {most:,} that fit. Lower N, or {other}.")
-            return
+    repeats, of_items = filters.pop("allow_repeats", False), kind == "neighbours"
+    with showing_errors():
+        offered = len(offered_items(graph, **filters))
+        filters |= {} if of_items else {"allow_repeats": repeats}
         with row:
-            _offer(export, rows <= QUICK_ROWS and export.lists * graph.n_items <= QUICK_SCORES)
+            _for_everyone(run, kind, top, filters, min(top, offered))
+        with controls.row():
+            node = _node(graph, of_items)
+            one = (similar if of_items else recommend)(run, node, top, **filters)
+            bases = sorted(set(one.get("basis", ())) - {"model"})
+            remarks = [f"“{basis}” marks {BASES[basis]}." for basis in bases]
+            if offered < graph.n_items:
+                remarks.append(f"{offered:,} of {graph.n_items:,} items pass the filters.")
+            if unknown:
+                remarks.append(f"The filters name items that this graph lacks: {some_of(unknown)}.")
+            st.caption(safe(" ".join(remarks)))
+        idle = ["title"] * graph.titles.equals(graph.item_ids) + ["basis"] * (not bases)
+        st.dataframe(
+            one.iloc[:, 1:].drop(columns=idle, errors="ignore"),
+            hide_index=True,
+            row_height=26,
+            height=26 * min(len(one), 10) + 38,
+            column_config={"score": st.column_config.NumberColumn(format="%.3f")},
+            key="export_preview",
+        )
 
 
-def _offer(export: _Export, is_quick: bool) -> None:
-    making = current().jobs.get(export.key)
-    made = making.result if making else None
-    what = (
-        "Neighbours of all {:,} items" if export.kind == "neighbours" else "Lists of all {:,} users"
+def _for_everyone(run: Run, kind: str, top: int, filters: dict[str, Any], length: int) -> None:
+    state, graph, of_items = current(), run.data, kind == "neighbours"
+    lists, format = graph.n_items if of_items else graph.n_users, state.choice("format", _FORMATS)
+    controls.select(
+        f"All {lists:,} as",
+        _FORMATS,
+        key="export_format",
+        value=format,
+        on_change=partial(state.choose, "format"),
+        width=110,
     )
-    label = what.format(export.lists)
-    if is_quick or made:
-        st.download_button(
-            label,
-            (lambda: made) if made else export.contents,
-            f"{export.kind}.{export.format}",
-            help="With your own ids and titles.",
-            icon=":material/download:",
-            type="primary" if made else "secondary",
-            on_click="ignore",
-            key=f"export_{export.kind}",
-        )
-    elif not job.follow(making, "export_stop"):
-        st.button(
-            f"Prepare the {label.lower()}", key="export_start", on_click=action(_start, export)
-        )
+    rows, is_sheet = lists * length, format == "xlsx"
+    if rows > (most := MOST_SHEET_ROWS if is_sheet else MOST_ROWS):
+        other = "choose CSV or Parquet" if is_sheet else "use the command line"
+        st.caption(f"{rows:,} rows are over the {most:,} that fit. Lower N, or {other}.")
+        return
+    most = QUICK_SHEET_ROWS if is_sheet else QUICK_ROWS
+    download(
+        f"{kind}.{format}",
+        partial(_neighbours if of_items else _lists, run, top, format, filters),
+        key=f"export_{kind}",
+        inputs=(run.record.id, top, filters),
+        is_quick=rows <= most and lists * graph.n_items <= QUICK_SCORES,
+    )
 
 
-def _start(export: _Export) -> None:
-    state = current()
-    for earlier in state.jobs.under("export"):
-        if not earlier.running:  # each holds a whole file
-            state.jobs.discard(earlier)
-    state.jobs.start(export.key, f"Making lists on {state.dataset.title}", export.work)
+def _node(graph: Graph, of_items: bool) -> str:
+    """The id of the user or item whose list is shown."""
+    state, kind = current(), "item" if of_items else "user"
+    ids, index = (graph.item_ids, state.item) if of_items else (graph.user_ids, state.user)
+    shown = ids[int(graph.item_degrees.argmax()) if index is None else index]
+
+    def pick(typed: str) -> None:
+        if (found := int(find(ids, [typed])[0])) < 0:
+            st.toast(f'There is no {kind} "{safe(typed)}" in this graph.')
+        else:
+            (state.select_item if of_items else state.select_user)(found)
+
+    controls.control(
+        st.text_input,
+        f"The list of {kind}",
+        key=f"export_{kind}",
+        value=shown,
+        on_change=pick,
+        width=130,
+    )
+    return shown
+
+
+def _lists(run: Run, top: int, format: str, filters: dict[str, Any], advance: Advance) -> bytes:
+    _, pieces = everyones_lists(run, top, partial(_ranking, advance), **filters)
+    write_pieces(pieces, file := io.BytesIO(), format, is_ascii(run))
+    return file.getvalue()
+
+
+def _neighbours(
+    run: Run, top: int, format: str, filters: dict[str, Any], advance: Advance
+) -> bytes:
+    return table_bytes(similar(run, top=top, watch=partial(_ranking, advance), **filters), format)
+
+
+def _ranking(advance: Advance, done: float) -> None:
+    advance("Ranking" if done < 1 else "Writing the file", done)
 
 
 def _filters(graph: Graph) -> tuple[dict[str, Any], list[str]]:

@@ -8,7 +8,6 @@ from typing import Any, get_args
 
 import streamlit as st
 
-from explorer.datasets.figures import rating_figure
 from explorer.datasets.portrait import SPLIT_NAMES
 from explorer.formats.delimited import SEPARATORS
 from explorer.formats.links import tag_sources
@@ -26,8 +25,7 @@ from explorer.graph.events import date_text
 from explorer.graph.split_kinds import chosen_day
 from explorer.ui.pages.data.draft import change
 from explorer.ui.state import current
-from explorer.ui.widgets.chart import chart
-from explorer.ui.widgets.controls import control
+from explorer.ui.widgets.controls import control, select
 from explorer.ui.widgets.text import OPTION_LABELS, in_app_words, safe
 from explorer.workspace.reading import Draft
 
@@ -42,6 +40,7 @@ _ENCODINGS = (
     "mac-roman",
     "shift_jis",
 )
+_BOX_WIDTH = 164
 _MOST_BUTTONS = 12
 _MOST_PREVIEW_COLUMNS = 40
 
@@ -82,23 +81,26 @@ def show_trouble(draft: Draft) -> None:
 def show_choices(draft: Draft) -> None:
     if draft.preview is not None:
         preview = draft.preview.iloc[:, :_MOST_PREVIEW_COLUMNS].fillna("")
-        st.dataframe(preview, height=min(178, 28 * len(preview) + 38), row_height=28, key="preview")
+        st.dataframe(preview, height=min(150, 28 * len(preview) + 38), row_height=28, key="preview")
         _columns(draft, list(draft.preview.columns))
-    _layout(draft)
-    if draft.preview is not None:
-        _operations(draft, list(draft.preview.columns))
+    facts = [draft.choices.get("format"), draft.choices.get("encoding")]
+    if separator := draft.choices.get("separator"):
+        facts.append(f"separated by “{separator}”")
+    title = "Reading options" + f" ({', '.join(filter(None, facts))})" * any(facts)
+    is_stuck = draft.preview is None and not isinstance(draft.error, ChoiceNeeded)
+    with (
+        st.expander(safe(title), expanded=is_stuck, key="layout"),
+        st.container(horizontal=True, gap="xsmall"),
+    ):
+        _layout(draft)
+        if draft.preview is not None:
+            _operations(draft, list(draft.preview.columns))
     if "user_column" in draft.choices:
-        histogram, threshold, others = st.columns([3, 2, 2], gap="medium")
-        with histogram:
-            if draft.ratings:
-                figure = rating_figure(draft.ratings, draft.origin.options.min_rating)
-                chart(figure, key="ratings", height=140, description="Rows by rating")
-            else:
-                st.caption("There are no ratings, so every row counts alike.")
-        with threshold:
-            _threshold(draft)
-        with others:
-            _degree_and_split(draft)
+        with st.container(horizontal=True):
+            _split(draft)
+            _fewest_edges(draft)
+            if len(draft.ratings) > 1:
+                _lowest_rating(draft)
 
 
 def _columns(draft: Draft, names: list[str]) -> None:
@@ -146,10 +148,6 @@ def _columns(draft: Draft, names: list[str]) -> None:
 
 
 def _layout(draft: Draft) -> None:
-    facts = [draft.choices.get("format"), draft.choices.get("encoding")]
-    if separator := draft.choices.get("separator"):
-        facts.append(f"separated by “{separator}”")
-    title = safe("Read as: " + ", ".join(filter(None, facts))) if any(facts) else "How it is read"
     offers: dict[str, Any] = {
         option: get_args(_OPTIONS[option].type)
         for option in ("format", "header", "date_order", "decimal")
@@ -157,57 +155,45 @@ def _layout(draft: Draft) -> None:
     offers |= {"encoding": ("auto", *_ENCODINGS), "separator": ("auto", *SEPARATORS)}
     if draft.item_columns:
         offers["items_id_column"] = ("auto", *draft.item_columns)
-
-    is_stuck = draft.preview is None and not isinstance(draft.error, ChoiceNeeded)
-    with (
-        st.expander(title, expanded=is_stuck, key="layout"),
-        st.container(horizontal=True, gap="xsmall"),
-    ):
-        for option, offered in offers.items():
-            shown = getattr(draft.origin.options, option) or "auto"
-            _option_box(option, offered, shown, width=160)
-        control(
-            st.text_input,
-            "Sheet",
-            key="sheet",
-            value=draft.origin.options.sheet or "",
-            on_change=lambda name: _pick("sheet", name or "auto"),
-            placeholder="auto",
-            help=_OPTIONS["sheet"].metadata["help"],
-            width=160,
-        )
+    for option, offered in offers.items():
+        _option_box(option, offered, getattr(draft.origin.options, option) or "auto")
+    control(
+        st.text_input,
+        "Sheet",
+        key="sheet",
+        value=draft.origin.options.sheet or "",
+        on_change=lambda name: _pick("sheet", name or "auto"),
+        placeholder="auto",
+        help=_OPTIONS["sheet"].metadata["help"],
+        width=_BOX_WIDTH,
+    )
 
 
 def _operations(draft: Draft, names: list[str]) -> None:
     options = draft.origin.options
-    with (
-        st.expander("Split, fill or filter rows", key="operations"),
-        st.container(horizontal=True, gap="xsmall"),
+    for option, offered in (
+        ("item_separator", ["auto", NO_COLUMN, *MARKS]),
+        ("fill_down", ["auto", NO_COLUMN, ALL_ROWS, *names[:_MOST_PREVIEW_COLUMNS]]),
+        ("doubts", ["ask", "note"]),
     ):
-        for option, offered in (
-            ("item_separator", ["auto", NO_COLUMN, *MARKS]),
-            ("fill_down", ["auto", NO_COLUMN, ALL_ROWS, *names[:_MOST_PREVIEW_COLUMNS]]),
-            ("doubts", ["ask", "note"]),
-        ):
-            shown = getattr(options, option) or draft.choices.get(option, "auto")
-            _option_box(option, offered, shown, width=200)
-        for option in RULES:
-            rules = list(getattr(options, option))
-            control(
-                st.multiselect,
-                OPTION_LABELS[option],
-                list(dict.fromkeys([*rules, *draft.rules, *[NO_COLUMN] * (option == "drop")])),
-                key=option,
-                value=rules,
-                on_change=partial(_pick, option),
-                accept_new_options=True,
-                placeholder="column=value",
-                help=_OPTIONS[option].metadata["help"],
-                width=304,
-            )
+        _option_box(option, offered, getattr(options, option) or draft.choices.get(option, "auto"))
+    for option in RULES:
+        rules = list(getattr(options, option))
+        control(
+            st.multiselect,
+            OPTION_LABELS[option],
+            list(dict.fromkeys([*rules, *draft.rules, *[NO_COLUMN] * (option == "drop")])),
+            key=option,
+            value=rules,
+            on_change=partial(_pick, option),
+            accept_new_options=True,
+            placeholder="column=value",
+            help=_OPTIONS[option].metadata["help"],
+            width=2 * _BOX_WIDTH + 8,
+        )
 
 
-def _option_box(option: str, offered: Iterable[str], shown: str, width: int) -> None:
+def _option_box(option: str, offered: Iterable[str], shown: str) -> None:
     control(
         st.selectbox,
         OPTION_LABELS[option],
@@ -217,7 +203,7 @@ def _option_box(option: str, offered: Iterable[str], shown: str, width: int) -> 
         on_change=partial(_pick, option),
         accept_new_options=option in ("encoding", "separator", "item_separator"),
         help=_OPTIONS[option].metadata["help"].replace("DATA", "the file"),
-        width=width,
+        width=_BOX_WIDTH,
     )
 
 
@@ -225,33 +211,25 @@ def _pick(option: str, choice: object) -> None:
     change(**{option: _OPTIONS[option].default if choice == "auto" else choice})
 
 
-def _threshold(draft: Draft) -> None:
-    levels = list(draft.ratings)
-    if len(levels) < 2:
-        st.slider(
-            OPTION_LABELS["min_rating"], 0, 5, disabled=True, help="It needs ratings that differ."
-        )
-        return
-    shown = (
-        draft.origin.options.min_rating if draft.origin.options.min_rating in levels else levels[0]
-    )
-
-    def pick(level: float) -> None:
-        change(min_rating=None if level == levels[0] else level)
-
-    control(
-        st.select_slider,
+def _lowest_rating(draft: Draft) -> None:
+    levels, rows = list(draft.ratings), list(draft.ratings.values())
+    chosen = draft.origin.options.min_rating
+    labels = {
+        level: f"{level:g} ({sum(rows[place:]) / sum(rows):.0%} of rows)"
+        for place, level in enumerate(levels)
+    }
+    select(
         OPTION_LABELS["min_rating"],
-        levels,
+        labels,
         key="min_rating",
-        value=shown,
-        on_change=pick,
-        format_func=lambda level: str(level).removesuffix(".0"),
+        value=chosen if chosen in levels else levels[0],
+        on_change=lambda level: change(min_rating=None if level == levels[0] else level),
         help="An edge means “liked”, so low ratings are often better left out.",
+        width=190,
     )
 
 
-def _degree_and_split(draft: Draft) -> None:
+def _fewest_edges(draft: Draft) -> None:
     control(
         st.number_input,
         "Fewest edges per node",
@@ -260,27 +238,35 @@ def _degree_and_split(draft: Draft) -> None:
         on_change=lambda n: change(min_degree=n or 0),
         min_value=0,
         help="Users and items with fewer are removed, until the rest all have enough (a k-core).",
+        width=190,
     )
+
+
+def _split(draft: Draft) -> None:
+    usual = draft.usual_split
     if draft.loaded and draft.loaded.test:
-        kinds, why = ["published"], "This data set comes with its own test edges."
+        kinds, why = ["published"], "This graph comes with its own test edges."
     elif "time_column" not in draft.choices:
         kinds, why = ["random"], "Any other split needs a time column."
     else:
-        kinds = ["auto", "date", "time", "random"]
+        kinds = ["date", "time", "random"]
         why = "A per-user split lets the model see other users' futures; one date does not."
-    day = chosen_day(draft.origin.options.split)
-    shown = "date" if day else draft.origin.options.split
-    shown = shown if shown in kinds else kinds[0]
-    control(
-        st.selectbox,
+
+    def pick(kind: str) -> None:
+        """Runs belong to the split as it was asked for, so the usual one is asked for one way."""
+        change(split="auto" if kind == usual else kind)
+
+    day = chosen_day(asked := draft.origin.options.split)
+    shown = "date" if day else usual if asked == "auto" else asked
+    select(
         "Hold out for testing",
-        kinds,
+        {kind: SPLIT_NAMES[kind].capitalize() for kind in kinds},
         key="split",
-        value=shown,
-        on_change=lambda kind: change(split=kind),
-        format_func=lambda kind: SPLIT_NAMES[kind].capitalize(),
+        value=shown if shown in kinds else kinds[0] if len(kinds) == 1 else None,
+        on_change=pick,
         disabled=len(kinds) == 1,
         help=why,
+        width=240,
     )
     if shown == "date" and draft.loaded and draft.loaded.graph.dated:
         times = draft.loaded.graph.times
@@ -291,9 +277,11 @@ def _degree_and_split(draft: Draft) -> None:
             "Test from",
             key="split_day",
             value=day,
-            on_change=lambda new: change(split=str(new or "date")),
+            on_change=lambda new: pick(str(new or "date")),
             min_value=min(first, day or first),
             max_value=max(last, day or last),
             format="YYYY-MM-DD",
-            help="Left empty, the newest tenth of the edges is tested.",
+            help="Left empty, the newest tenth of the edges is tested. To test the lists that you "
+            "serve today, give the day on which they were made.",
+            width=170,
         )

@@ -51,16 +51,25 @@ def dismiss() -> None:
         state.visitor.reader.dismiss(state.link.pop("reading"))
 
 
-def settle() -> Draft | None:
-    """Follow any reading, and switch to its graph if it worked. Returns the draft to show."""
+def is_of_a_new_graph() -> bool:
+    return _id() != current().dataset.id
+
+
+def settle() -> tuple[Draft | None, bool]:
+    """Follow any reading, and switch to its graph if it worked.
+
+    Returns the draft to show, and whether reading goes on.
+    """
     state, attempt = current(), _attempt()
     if attempt is None and state.dataset.origin:  # such as after a restart
         attempt = state.visitor.reader.start(state.dataset.id, state.dataset.origin)
     if attempt is None:
-        return None
+        return None, False
     reading = attempt.job
-    if not reading.wait(PATIENCE) and job.follow(reading, "cancel_load", stop="Cancel"):
-        return None
+    if not reading.stop.is_set() and not reading.wait(PATIENCE):
+        if not job.follow(reading, "cancel_load"):
+            st.rerun()  # it has just ended
+        return attempt.meanwhile, True
     draft = None if reading.stop.is_set() else reading.result
     if draft and draft.loaded and (dataset := state.workspace.dataset(_id())):
         state.choose("reading", None)
@@ -74,7 +83,7 @@ def settle() -> Draft | None:
             st.caption("Reading was stopped.")
         state.visitor.reader.dismiss(_id())
         state.choose("reading", None)
-    return draft
+    return draft, False
 
 
 def _start(id: str, new: Origin) -> None:

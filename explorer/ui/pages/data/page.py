@@ -7,10 +7,10 @@ from explorer.ui.navigation import page
 from explorer.ui.pages.data import draft
 from explorer.ui.pages.data.choices import on_page, show_choices, show_trouble
 from explorer.ui.pages.data.sources import show_sources
-from explorer.ui.pages.data.summary import show_account, show_portrait
+from explorer.ui.pages.data.summary import show_account, show_portrait, show_sizes
 from explorer.ui.state import current
 from explorer.ui.widgets.text import safe
-from explorer.workspace.reading import name_of
+from explorer.workspace.reading import Draft, name_of
 
 
 def show() -> None:
@@ -19,48 +19,48 @@ def show() -> None:
     with sources:
         show_sources()
     with contents.container(gap="xsmall"):
-        with st.container():  # always there, so that the widgets below keep their places
-            shown = draft.settle()
-        if shown is None:
-            _heading()
-            show_portrait()
-            return
-        if shown.loaded and not shown.error:
-            _heading(shown.loaded.titled_items)
-        else:
-            with st.container(horizontal=True, vertical_alignment="center"):
-                st.subheader(safe(name_of(shown.origin)))
-                st.button("Dismiss", key="dismiss", icon=":material/close:", on_click=draft.dismiss)
+        # These are always there, so that the widgets below keep their places.
+        top, status = st.container(gap="xsmall", key="in_use"), st.container(gap="xsmall")
+        with status:
+            shown, is_reading = draft.settle()
+        is_in_use = not (draft.is_of_a_new_graph() or (shown and shown.error))
+        with top:
+            if is_in_use:
+                _heading(shown)
+                show_sizes()
+            elif origin := draft.origin():
+                with st.container(horizontal=True, vertical_alignment="center"):
+                    st.subheader(safe(name_of(origin)))
+                    if not is_reading:
+                        st.button("Dismiss", key="dismiss", on_click=draft.dismiss)
+        if shown and not is_reading:
+            with status:
+                show_trouble(shown)
+                if shown.loaded:
+                    show_account(shown.loaded)
+                if shown.loaded and shown.loaded.notes:
+                    st.info("\n\n".join(map(on_page, shown.loaded.notes)))
         with st.container(gap="xsmall"):
-            show_trouble(shown)
-            if shown.loaded and shown.loaded.notes:
-                st.info("\n\n".join(map(on_page, shown.loaded.notes)))
-        show_choices(shown)
-    if shown.loaded:
-        show_account(shown.loaded.account, shown.loaded.links)
-    st.subheader(f"Portrait of {safe(current().dataset.title)}")
-    show_portrait()
+            if shown:
+                show_choices(shown)
+        if is_in_use:
+            show_portrait()
 
 
-def _heading(titled: int = 0) -> None:
-    dataset, graph = current().dataset, current().graph
+def _heading(shown: Draft | None) -> None:
+    dataset = current().dataset
     with st.container(horizontal=True, vertical_alignment="center"):
-        with st.container(gap=None, key="in_use"):
+        with st.container(gap=None):
             st.subheader(safe(dataset.title))
             if dataset.source == "example":
                 example = EXAMPLES[dataset.name]
                 st.caption("Synthetic. " * example.synthetic + example.description)
-            else:
-                st.caption(
-                    f"In use on every page: {graph.n_users:,} users, {graph.n_items:,} items, "
-                    f"{graph.n_edges:,} edges{f', {graph.links}' * bool(graph.links)}."
-                    + f" {titled:,} items have titles."
-                    * bool(titled)
-                )
-        if st.button("Explore it", key="explore_it", type="primary"):
-            st.switch_page(page("explore"))
-        if st.button("Train on it", key="train_on_it"):
+            elif shown and shown.loaded and shown.loaded.titled_items:
+                st.caption(f"{shown.loaded.titled_items:,} items have titles.")
+        if st.button("Train on it", key="train_on_it", type="primary"):
             st.switch_page(page("train"))
+        if st.button("Compare models", key="compare_on_it"):
+            st.switch_page(page("compare"))
 
 
 if __name__ == "__main__":

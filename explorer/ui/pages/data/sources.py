@@ -1,4 +1,4 @@
-"""The four places that data can come from."""
+"""The places that data can come from."""
 
 from dataclasses import replace
 from functools import partial
@@ -7,11 +7,9 @@ from typing import Any
 import streamlit as st
 
 from explorer.datasets.catalogue import catalogue
-from explorer.datasets.examples import EXAMPLES
 from explorer.datasets.load import File
 from explorer.ui import hosting
 from explorer.ui.pages.data import draft
-from explorer.ui.state import current
 from explorer.ui.widgets import controls
 from explorer.ui.widgets.text import safe
 from explorer.workspace.reading import PASTED, with_items
@@ -20,11 +18,12 @@ COMPANIONS = {
     "items": ("item_table", "Item table"),
     "user_links": ("friends_file", "Friendships"),
     "item_links": ("tags_file", "Tags"),
+    "test": ("test_file", "Test file"),
 }
 
 
 def show_sources() -> None:
-    sources = {"Upload": _upload, "Paste": _paste, "Examples": _examples, "Catalogue": _catalogue}
+    sources = {"Upload": _upload, "Paste": _paste, "Catalogue": _catalogue}
     names = {name.lower(): name for name in sources}
     chosen = controls.switch(
         "Source", "source", names, label_visibility="collapsed", width="stretch"
@@ -35,16 +34,17 @@ def show_sources() -> None:
 def _upload() -> None:
     controls.uploader("Interactions: who had which item", "interactions", _take_interactions)
     controls.uploader("Item table (optional): titles, categories", "items", partial(_take, "items"))
-    with st.expander("Links (optional): friends, tags"):
+    with st.expander("More files: friends, tags, a test"):
         for name, label in (
             ("user_links", "Friendships or follows: user, user"),
             ("item_links", "Tags, genres or series: item, tag"),
+            ("test", "A test file, in place of held-out edges"),
         ):
             controls.uploader(label, name, partial(_take, name))
     _companions()
     st.caption(
-        "CSV and other delimited text, Excel, Parquet, JSON, adjacency lists, a user-by-item "
-        "matrix or GraphML; plain, gzip or zip. Two columns are enough: a user and an item."
+        "CSV, Excel, Parquet, JSON and more, zipped or not. Two columns are enough: a user and "
+        "an item."
     )
     st.caption(
         "Your file is held in the host's memory for this browser alone, and is never saved."
@@ -92,21 +92,6 @@ def _paste() -> None:
             placeholder="Ana: Dal, Chana masala\nBen: Dal, Laksa\nCleo: Laksa, Kimchi stew",
         )
         st.form_submit_button("Read this text", type="primary", on_click=read)
-
-
-def _examples() -> None:
-    state = current()
-    for name, example in EXAMPLES.items():
-        with st.container(gap="xxsmall"):
-            in_use = state.dataset.source == "example" and state.dataset.name == name
-            st.button(
-                example.title + (" (synthetic)" if example.synthetic else ""),
-                key=f"example_{name}",
-                type="primary" if in_use else "secondary",
-                on_click=state.use_example,
-                args=(name,),
-            )
-            st.caption(example.description)
 
 
 def _catalogue() -> None:

@@ -1,61 +1,28 @@
 """The account of a file's rows, and the portrait of the graph."""
 
-from collections.abc import Iterable
-
-import pandas as pd
 import streamlit as st
 
 from explorer.datasets.figures import degree_figure, long_tail_figure
+from explorer.datasets.load import Loaded
 from explorer.datasets.portrait import HEAD_SHARE, Portrait, most_popular, portray
-from explorer.formats.account import Account
 from explorer.formats.exports import table_bytes
-from explorer.formats.links import LinkRows
 from explorer.ui.state import current
 from explorer.ui.widgets.chart import chart
 from explorer.ui.widgets.text import safe
 
-
-def show_account(account: Account, links: Iterable[LinkRows]) -> None:
-    st.subheader("Every row")
-    with st.container(key="account"):
-        for step in account.steps:
-            st.caption(safe(step))
-        for each in (account, *links):
-            st.write(safe(each))
-    if not account.rows_dropped:
-        return
-    reasons, examples = st.columns([2, 5])
-    with reasons:
-        counts = pd.DataFrame(account.rows_dropped.items(), columns=["Why dropped", "Rows"])
-        whole = st.column_config.NumberColumn(format="localized")
-        st.dataframe(counts, hide_index=True, row_height=28, column_config={"Rows": whole})
-        st.download_button(
-            "Download the dropped rows",
-            lambda: table_bytes(account.dropped),
-            "dropped-rows.csv",
-            "text/csv",
-            key="dropped_rows",
-            on_click="ignore",
-            icon=":material/download:",
-        )
-    rows = account.examples().iloc[:, :40].astype("str").fillna("")
-    examples.dataframe(rows, hide_index=True, row_height=28)
+_MOST_COLUMNS = 40
 
 
-def show_portrait() -> None:
+def show_sizes() -> None:
     graph = current().graph
     if graph.n_edges == 0:
-        st.info("This graph has no edges yet. Add some on the Explore page, or upload a file.")
         return
     portrait = _portrait()
+    counts = {"Users": graph.n_users, "Items": graph.n_items, "Edges": graph.n_edges}
+    counts |= {"Friendships": len(graph.links.friends), "Tags": graph.links.n_tags}
     with st.container(horizontal=True, key="sizes"):
-        st.metric("Users", f"{graph.n_users:,}")
-        st.metric("Items", f"{graph.n_items:,}")
-        st.metric("Edges", f"{graph.n_edges:,}")
-        links = graph.links
-        for label, count in (("Friendships", len(links.friends)), ("Tags", links.n_tags)):
-            if count:
-                st.metric(label, f"{count:,}")
+        for label in filter(counts.get, counts):
+            st.metric(label, f"{counts[label]:,}")
         st.metric(
             "Density",
             f"{100 * portrait.density:.3g}%",
@@ -64,13 +31,42 @@ def show_portrait() -> None:
         st.metric(
             "Components",
             f"{portrait.components:,}",
-            help="Separate islands. No signal crosses between them, however many layers there are.",
+            help="Separate islands: no signal crosses between them, at any depth. The largest has "
+            f"{portrait.largest_component_share:.1%} of the nodes.",
         )
-        st.metric(
-            "New test users",
-            f"{portrait.split.cold_share:.1%}" if portrait.split else "–",
-            help="Test users without a training edge. They are scored on a new user's list.",
-        )
+
+
+def show_account(loaded: Loaded) -> None:
+    account = loaded.account
+    with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(key="account", gap=None):
+            st.markdown(safe(account))
+            for line in filter(None, (account.reasons, *account.steps, *loaded.links)):
+                st.caption(safe(line))
+        if not account.rows_dropped:
+            return
+        with st.popover("Dropped rows", key="dropped"):
+            rows = account.examples().iloc[:, :_MOST_COLUMNS].astype("str").fillna("")
+            st.dataframe(rows, hide_index=True, row_height=28, width=660)
+            st.download_button(
+                f"Download all {len(account.dropped):,}",
+                lambda: table_bytes(account.dropped),
+                "dropped-rows.csv",
+                "text/csv",
+                key="dropped_rows",
+                on_click="ignore",
+                icon=":material/download:",
+            )
+
+
+def show_portrait() -> None:
+    graph = current().graph
+    if graph.n_edges == 0:
+        st.info("This graph has no edges yet. Add some on the Explore page, or upload a file.")
+        return
+    portrait = _portrait()
+    for line in filter(None, (portrait.split or portrait.why_no_split, portrait.low_ratings)):
+        st.markdown(safe(line))
     users, items, tail = st.columns(3, gap="medium")
     for column, side, median in (
         (users, "users", portrait.median_user_degree),
@@ -83,11 +79,6 @@ def show_portrait() -> None:
     with tail:
         st.caption(f"The top {HEAD_SHARE:.0%} of items hold {portrait.head_share:.0%} of edges.")
         chart(long_tail_figure(graph), key="long_tail", height=240, description="The long tail")
-    if portrait.components > 1:
-        st.write(f"The largest component has {portrait.largest_component_share:.1%} of the nodes.")
-    if portrait.low_ratings:
-        st.write(safe(portrait.low_ratings))
-    st.write(safe(portrait.split or portrait.why_no_split))
     popular = most_popular(graph).rename(columns=str.capitalize)
     popular = popular.rename(columns={"Item": "Most popular items"})
     st.dataframe(popular, hide_index=True, row_height=28, width="content", key="most_popular")
@@ -95,11 +86,5 @@ def show_portrait() -> None:
 
 def _portrait() -> Portrait:
     state = current()
-    key, dataset = (state.dataset.key, state.seed), state.dataset
-    if st.session_state.get("portrait", (None,))[0] != key:
-        with st.spinner("Measuring the graph"):
-            st.session_state.portrait = (
-                key,
-                portray(dataset.graph, dataset.split, state.seed, dataset.test),
-            )
-    return st.session_state.portrait[1]
+    dataset = state.dataset
+    return portray(dataset.graph, dataset.split, state.seed, dataset.test)

@@ -1,22 +1,24 @@
 """The Workspace page's script, which Streamlit executes on every rerun."""
 
+import os
 from datetime import UTC, datetime, timedelta, timezone
 from functools import partial
+from pathlib import Path
 
 import streamlit as st
 from rich.filesize import decimal as in_bytes
 
 from explorer.errors import InputError
 from explorer.formats.files import File
-from explorer.ui.navigation import page
+from explorer.ui import hosting
+from explorer.ui.pages.workspace.things import Thing, open_folder, things
 from explorer.ui.state import current
 from explorer.ui.widgets import controls, job
 from explorer.ui.widgets.text import action, refusing, safe, showing_errors
 from explorer.workspace.archive import archive_bytes, load_archive
-from explorer.workspace.entries import MOST_NAME_LENGTH, Entry, GraphEntry, RunEntry
+from explorer.workspace.entries import MOST_NAME_LENGTH
 from explorer.workspace.visitor import IDLE_HOURS
 
-KINDS = {"graph": "Graphs", "run": "Runs", "comparison": "Comparisons"}
 MOST_LISTED = 20
 FILE_NAME = "lightgcn-workspace.zip"
 
@@ -27,9 +29,11 @@ def show() -> None:
     with about:
         _where()
         _files()
+        if not hosting.is_shared():
+            _folder()
     with listed.container(gap="xsmall"):
         _jobs()
-        _entries()
+        _things()
 
 
 def _where() -> None:
@@ -62,11 +66,11 @@ def _files() -> None:
         )
         if entries := workspace.entries:
             with st.popover("Delete all", key="workspace_clearing"):
-                st.caption("Every graph, run and comparison listed here, and all typed vectors.")
+                st.caption("Every graph, run and comparison. Runs' saved folders stay.")
                 st.button(
                     "Delete them for good", key="workspace_clear", on_click=_clear, args=(*entries,)
                 )
-    controls.uploader("Load a workspace file. It adds to this one.", "workspace_file", _load)
+    controls.uploader("Add a downloaded workspace", "workspace_file", _load)
     outcome = st.session_state.pop("workspace_loaded", None)
     if isinstance(outcome, InputError):
         st.error(safe(f"Nothing was added. {outcome}"))
@@ -82,6 +86,15 @@ def _load(file: File) -> None:
         st.session_state.workspace_loaded = error.with_traceback(None)
 
 
+def _folder() -> None:
+    with st.form("folder", border=False), controls.row():
+        path = st.text_input("Open a run's folder", key="library_path", placeholder="Its path")
+        clicked = st.form_submit_button("Open", key="library_open_path")
+    if clicked and path.strip():
+        with showing_errors(), st.spinner("Opening"):
+            open_folder(Path(os.path.expanduser(path.strip())))  # noqa: PTH111 (Path's can raise)
+
+
 def _jobs() -> None:
     for running in current().jobs.under():
         if running.running:
@@ -90,100 +103,51 @@ def _jobs() -> None:
                 job.follow(running, f"stop_{id(running)}")
 
 
-def _entries() -> None:
-    state = current()
-    entries, kind = state.workspace.entries.values(), state.choice("kept", KINDS)
-    counts = {each: sum(entry.kind == each for entry in entries) for each in KINDS}
-    found = [entry for entry in entries if entry.kind == kind]
-    with controls.row():
-        controls.control(
-            st.segmented_control,
-            "Kind",
-            KINDS,
-            key="workspace_kind",
-            value=kind,
-            on_change=partial(state.choose, "kept"),
-            format_func=KINDS.__getitem__,
-            required=True,
-            label_visibility="collapsed",
-        )
-        if len(found) > MOST_LISTED:
-            looks = {"placeholder": "Find by name", "label_visibility": "collapsed", "width": 260}
-            wanted = st.text_input("Find", key="workspace_find", **looks).casefold()  # type: ignore[call-overload]
-            found = [entry for entry in found if wanted in " ".join(_words(entry)).casefold()]
-        st.caption(", ".join(f"{n:,} {each}{'s' * (n != 1)}" for each, n in counts.items()))
-    for entry in found[:MOST_LISTED]:
-        _row(entry)
+def _things() -> None:
+    found = things()
+    if not found:
+        st.info("Graphs that you upload or edit appear here, with their runs and comparisons.")
+    if len(found) > MOST_LISTED:
+        wanted = st.text_input(f"Find among {len(found):,}", key="workspace_find", width=260)
+        found = [one for one in found if wanted.casefold() in f"{one.title} {one.about}".casefold()]
+    with st.container(gap="xsmall", key="things"):
+        for thing in found[:MOST_LISTED]:
+            _row(thing)
     if len(found) > MOST_LISTED:
         st.caption(f"The newest {MOST_LISTED} of {len(found):,}.")
-    if not counts[kind]:
-        st.info(
-            {
-                "graph": "A graph that you upload, build or edit appears here.",
-                "run": "A model that you train appears here.",
-                "comparison": "A comparison appears here once it has ended.",
-            }[kind]
-        )
 
 
-def _words(entry: Entry) -> tuple[str, str]:
-    if isinstance(entry, GraphEntry):
-        edits = len(entry.past)
-        undo = f" · {edits} step{'s' * (edits != 1)} to undo" if edits else ""
-        return entry.name, f"{entry.edges:,} edge{'s' * (entry.edges != 1)}{undo}"
-    graph = current().workspace.entries.get(entry.graph)
-    is_earlier = graph is not None and graph.data != entry.data
-    on = "On " + "an earlier state of " * is_earlier + (graph.name if graph else entry.graph_title)
-    return entry.title, on + (f" · seed {entry.seed}" if isinstance(entry, RunEntry) else "")
-
-
-def _row(entry: Entry) -> None:
-    state, (title, about) = current(), _words(entry)
+def _row(thing: Thing) -> None:
     zone = timezone(-timedelta(minutes=st.context.timezone_offset or 0))
-    when = datetime.fromtimestamp(entry.changed, UTC).astimezone(zone)
-    facts = f"{about} · {in_bytes(state.workspace.size_of(entry))} · {when:%d %b %Y, %H:%M}"
+    when = datetime.fromtimestamp(thing.changed, UTC).astimezone(zone)
+    facts = safe(thing.about + f" · {when:%d %b %Y, %H:%M}" * bool(thing.changed))
     with st.container(
-        horizontal=True, vertical_alignment="center", border=True, key=f"kept_{entry.id}"
+        horizontal=True, vertical_alignment="center", border=True, key=f"kept_{thing.id}"
     ):
-        st.markdown(f"**{safe(title)}**  \n:gray[:small[{safe(facts)}]]", width="stretch")
-        clicked = st.button("Open", key=f"open_{entry.id}")
-        with st.popover("Rename", key=f"renaming_{entry.id}"):
-            controls.control(
-                st.text_input,
-                "Name",
-                key=f"name_{entry.id}",
-                value=entry.name,
-                on_change=partial(state.visitor.rename, entry.id),
-                max_chars=MOST_NAME_LENGTH,
-            )
-        with st.popover("Delete", key=f"deleting_{entry.id}"):
-            if results := len(state.workspace.goes_with(entry.id)):
-                st.caption(f"Its runs and comparisons ({results:,}) go with it.")
-            delete = action(state.workspace.delete, entry.id)
-            st.button("Delete it for good", key=f"delete_{entry.id}", on_click=delete)
-    if clicked:
-        with showing_errors():
-            _open(entry)
-
-
-def _open(entry: Entry) -> None:
-    state = current()
-    if isinstance(entry, GraphEntry):
-        state.use(state.workspace.dataset(entry.id) or state.dataset)
-    elif isinstance(entry, RunEntry):
-        run = state.workspace.run(entry)
-        state.use(state.workspace.dataset_of(entry))
-        state.select_run(run)
-    else:
-        state.use(state.workspace.dataset_of(entry))
-        state.choose("comparison", entry.id)
-    st.switch_page(page("compare" if entry.kind == "comparison" else "explore"))
+        st.markdown(f"**{safe(thing.title)}**  \n:gray[:small[{facts}]]", width="stretch")
+        clicked = thing.open and st.button("Open", key=f"open_{thing.id}")
+        with st.popover("Rename or delete", key=f"changing_{thing.id}"):
+            if thing.rename:
+                controls.control(
+                    st.text_input,
+                    "Name",
+                    key=f"name_{thing.id}",
+                    value=thing.name,
+                    on_change=thing.rename,
+                    max_chars=MOST_NAME_LENGTH,
+                )
+            st.button("Delete it for good", key=f"delete_{thing.id}", on_click=action(thing.delete))
+            if thing.goes_too:
+                st.caption(safe(thing.goes_too))
+    if thing.open and clicked:
+        with showing_errors(), st.spinner("Opening"):
+            thing.open()
 
 
 @refusing()
 def _clear(*ids: str) -> None:
-    workspace = current().workspace
-    workspace.delete(*ids, *{graph for graph, _ in workspace.shelf.notes})
+    state = current()
+    state.visitor.delete(*ids, *{graph for graph, _ in state.workspace.shelf.notes})
 
 
 if __name__ == "__main__":

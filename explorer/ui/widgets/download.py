@@ -1,0 +1,50 @@
+"""A file to take away. One that takes a while is made by a job first, with progress and Stop."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from explorer.ui.state import current
+from explorer.ui.widgets import job
+from explorer.ui.widgets.text import action
+from explorer.workspace.dataset import digest_of
+from explorer.workspace.jobs import Job
+
+Advance = Callable[[str, float], None]  # what is being done, and the share that is done
+
+
+def download(
+    file: str, make: Callable[[Advance], bytes], *, key: str, inputs: tuple, is_quick: bool
+) -> None:
+    """`inputs` are all that the contents depend on, apart from the graph and the file's name."""
+    state = current()
+    name = "export", state.dataset.key, key, digest_of(file, inputs)
+
+    def work(working: Job[bytes]) -> bytes:
+        working.say(f"Making {file}")
+        return make(working.advance)
+
+    def start() -> None:
+        for earlier in state.jobs.under("export"):
+            if not earlier.running:  # each holds a whole file
+                state.jobs.discard(earlier)
+        state.jobs.start(name, f"Making {file} on {state.dataset.title}", work)
+
+    making = state.jobs.get(name)
+    making = None if making and making.stop.is_set() else making
+    if making and not making.result:
+        with st.container(width=300):
+            if job.follow(making, f"{key}_stop"):
+                return
+    if (made := making and making.result) or is_quick:
+        st.download_button(
+            "Download",
+            lambda: made or make(lambda *_: None),
+            file,
+            icon=":material/download:",
+            type="primary" if made else "secondary",
+            on_click="ignore",
+            key=key,
+        )
+    else:
+        st.button("Prepare the file", key=f"{key}_start", on_click=action(start))
