@@ -138,8 +138,12 @@ def read_json(name: str, text: bytes, wanted: str) -> Table:
         frame = pd.json_normalize(content) if nested else pd.DataFrame(content)
         return exploded(from_frame(name, frame, "json"))
     if _holds(content, list):
-        limits.check_columns(max(map(len, content)), name)
-        cells = pd.DataFrame(content).fillna("").astype("str")
+        limits.check_columns(width := max(map(len, content)), name)
+        cells = (
+            pd.DataFrame(row + [""] * (width - len(row)) for row in content)
+            .fillna("")
+            .astype("str")
+        )
         cells.index += 1
         start = header.find_start(cells.head(SAMPLE_ROWS).values.tolist(), DataOptions())
         return header.from_start(Table(name, cells, "json"), start)

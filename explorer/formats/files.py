@@ -28,6 +28,7 @@ _COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], io.BufferedIOBase]] = {
 }
 _CHUNK = 2**22
 _QUICK_TO_READ = 2**29
+_SURELY_FITS = 2**26  # unpacked bytes; more are measured before they are held
 _MOST_WRAPPINGS = 3
 _MOST_TABLES = 30
 _NOT_DATA = re.compile(r"(^|/)(\.|__MACOSX|readme|licen[cs]e|notice)[^/]*(/|$)|/$", re.I)
@@ -72,9 +73,15 @@ def unpack(source: File | Path, member: str | None = None) -> tuple[list[File], 
 
 
 def _read(name: str, open_stream: OpenStream) -> File:
-    size = _measure(name, open_stream)
     with open_stream() as stream:
-        return File(name, stream.read(size))
+        contents = stream.read(_SURELY_FITS)
+    if len(contents) == _SURELY_FITS:
+        del contents
+        size = _measure(name, open_stream)
+        with open_stream() as stream:
+            contents = stream.read(size)
+    limits.check_unpacked_size(len(contents), name)
+    return File(name, contents)
 
 
 def _measure(name: str, open_stream: OpenStream) -> int:

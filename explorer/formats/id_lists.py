@@ -4,14 +4,14 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from charset_normalizer import from_bytes
 
 from explorer.errors import InputError
 from explorer.formats.detect.columns import candidates
-from explorer.formats.detect.forms import read_table
+from explorer.formats.detect.forms import as_utf8, read_table
 from explorer.formats.detect.names import words_of
 from explorer.formats.detect.values import Floats, read_labels, read_numbers
 from explorer.formats.exports import reaching
+from explorer.formats.files import File
 from explorer.formats.options import DataOptions
 from explorer.formats.table import Table
 
@@ -26,11 +26,7 @@ _RECOMMENDED = {"recommendation", "recommended", "rec", "reco"}
 def read_ids(path: Path) -> list[str]:
     """One id a line."""
     with reaching(path):
-        written = path.read_bytes()
-    try:
-        text = written.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        text = str(from_bytes(written).best() or "")
+        text = as_utf8(File(path.name, path.read_bytes()))[0].decode()
     return [line.strip() for line in text.splitlines() if line.strip()]
 
 

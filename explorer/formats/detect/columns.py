@@ -10,7 +10,7 @@ from explorer.formats.detect.names import LOOSE_TIME, date_parts, is_order, mean
 from explorer.formats.detect.times import DATE
 from explorer.formats.detect.values import NUMBER, as_text
 from explorer.formats.options import EACH_ROW, NO_COLUMN, ROLES, ChoiceNeeded, DataOptions
-from explorer.formats.table import HEADING, SAMPLE_ROWS, Table, has_text
+from explorer.formats.table import HEADING, SAMPLE_ROWS, Table
 from explorer.formats.writers import FEATURE_PREFIX, LONE_NODE
 
 Roles = dict[str, str]  # role -> column
@@ -21,6 +21,7 @@ _UNIX_TIME = r"[1-9]\d{2,3}(\d{3}){2,5}([.,]\d+)?|[1-9]\d{0,2}(\W\d{3}){3,}|\d\.
 _INDEX_NAME = r"|column1|unnamed0\d?|index|level0"
 _SMALL_NUMBER = r"-?(\d\d?|100)([.,]\d+)?([eE][-+]?0?[01])?(/\d+)?"
 _ACTION = r"(?i)\w*(like|view|click|purchase|buy|cart|add|remove|play|transaction)\w*"
+_STRETCH = 50  # rows; picking single rows would copy a whole Arrow column
 _REVIEW = {"review", "text", "body", "comment", "helpful"}
 
 
@@ -155,12 +156,12 @@ def _by_name(table: Table, role: str, taken: Roles, notes: list[str]) -> str | N
     return column
 
 
-def _filled(table: Table, name: str) -> float:
-    """The share of rows with a value, over the whole length of the table."""
-    spread = table.rows[name].iloc[:: len(table.rows) // SAMPLE_ROWS + 1]
-    others = table.rows.iloc[:: len(table.rows) // SAMPLE_ROWS + 1, :8]
-    rows = has_text(others).sum()
-    return float(as_text(spread).count() / max(1, rows))
+def _filled(table: Table, name: str) -> int:
+    """How many of some rows have a value. They come from the whole length of the table."""
+    column = table.rows[name]
+    starts = range(0, len(column), max(_STRETCH, len(column) * _STRETCH // SAMPLE_ROWS))
+    stretches = [column.iloc[start : start + _STRETCH] for start in starts]
+    return int(as_text(pd.concat(stretches or [column])).count())
 
 
 def _without_empty(

@@ -125,7 +125,7 @@ def _read_file(file: File, options: DataOptions, wanted: str) -> Table:
         from explorer.formats.networks import read_graphml
 
         return read_graphml(file)
-    text, encoding = _as_utf8(file, options.encoding)
+    text, encoding = as_utf8(file, options.encoding)
     text = _without_fence(text)
     if not re.search(rb"\S", text):
         raise InputError(f"{file.name} is empty.")
@@ -158,7 +158,7 @@ def _without_fence(text: bytes) -> bytes:
     return text[fence.end() :].rstrip().removesuffix(b"```") if fence else text
 
 
-def _as_utf8(file: File, encoding: str | None) -> tuple[bytes, str]:
+def as_utf8(file: File, encoding: str | None = None) -> tuple[bytes, str]:
     from charset_normalizer import from_bytes
 
     text = file.contents
@@ -188,4 +188,5 @@ def _as_utf8(file: File, encoding: str | None) -> tuple[bytes, str]:
     if b"\0" in text:
         raise InputError(f"{not_text} (It holds NUL bytes, which text does not.)")
     # Files that were joined end to end have a byte-order mark each.
-    return text.replace(codecs.BOM_UTF8, b""), codecs.lookup(encoding).name
+    text = text.replace(codecs.BOM_UTF8, b"") if codecs.BOM_UTF8[0] in text else text
+    return text, codecs.lookup(encoding).name

@@ -123,10 +123,14 @@ def _group_to_fill(
 ) -> str | None:
     """The column of the orders or groups that name their user only once, if there is one."""
     head = table.rows.head(_FILL_EVIDENCE_ROWS)
-    head = head[as_text(head[roles["item"]]).notna() | as_text(head[roles["user"]]).notna()]
+    filled = {name: as_text(head[name]).notna().to_numpy() for name in fillable}
+    if all(each.all() for each in filled.values()):
+        return None
+    is_row = as_text(head[roles["item"]]).notna().to_numpy() | filled[roles["user"]]
+    head = head[is_row]
     others = [name for name in table.columns[:60] if name not in roles.values()]
     for name in fillable:
-        named = as_text(head[name]).notna().to_numpy()
+        named = filled[name][is_row]
         if named.all() or not named.any():
             continue
         for other in sorted(others, key=lambda other: not is_order(other)):
@@ -173,7 +177,7 @@ def _mark_between_items(
     """Items in a list recur at any place in it. The halves of "Mug, blue" keep their places."""
     sample = table.sample.dropna(subset=roles["item"])
     cells = sample[roles["item"]].drop_duplicates()
-    if cells.empty:
+    if cells.str.isalnum().all():
         return None
     are_lists = reshape.are_bracketed(cells) and not cells.str.contains("['\"]:").any()
     if are_lists and cells.str.contains(r",|\d\s+\d|'").any():

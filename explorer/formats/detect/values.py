@@ -81,6 +81,8 @@ def _each_distinct(
 
 
 def _numbers(text: pd.Series, decimal: str, counts: bool = False) -> Floats:
+    if text.dropna().str.fullmatch(r"-?[0-9]+(\.[0-9][0-9]?)?").all():  # under any decimal mark
+        return text.astype(float).to_numpy()
     if not text.dropna().str.isascii().all():
         text = text.str.normalize("NFKC")  # such as full-width digits
     text = text.str.lower().replace(_WORDS).str.replace("[−–]", "-", regex=True)
