@@ -65,7 +65,7 @@ def test_a_folder_that_cannot_be_opened_gets_a_message(path):
     app = visit()
     app.text_input("library_path").set_value(path)
     app.button("library_open_path").click().run()
-    assert app.error and not app.exception
+    assert app.toast and not app.exception
 
 
 def test_a_deleted_graph_is_let_go_of_and_no_job_brings_it_back():

@@ -15,7 +15,7 @@ from explorer.ui.state import current
 from explorer.ui.widgets import controls, job
 from explorer.ui.widgets.download import download
 from explorer.ui.widgets.list_export import export_lists
-from explorer.ui.widgets.text import action, safe, showing_errors
+from explorer.ui.widgets.text import action, safe
 
 QUICK_NODES = 1_000
 _MAPS = {"html": "as a web page", "png": "as a picture", "svg": "as a drawing"}
@@ -111,10 +111,9 @@ def _run_itself(run: Run) -> None:
     if not hosting.is_shared():
         if folder := library.kept_folder(run):
             st.caption(f":material/check: Saved in {safe(folder)}")
-        elif st.button("Save the run as a folder", icon=":material/save:", key="keep_run"):
-            with showing_errors(), st.spinner("Saving"):
-                library.keep_run(run)
-                st.rerun()
+        else:
+            save = action(library.keep_run, run)
+            st.button("Save the run as a folder", key="keep_run", on_click=save)
     stopped = ", to the end" if run.record.stopped else ""
     with st.expander(f"The command that trains it again{stopped}"):
         st.code(exports.reproducing_command(run), "bash", wrap_lines=True)

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from explorer.datasets.examples import EXAMPLES
-from explorer.ui.navigation import page
+from explorer.ui.navigation import go
 from explorer.ui.pages.data import draft
 from explorer.ui.pages.data.choices import on_page, show_choices, show_trouble
 from explorer.ui.pages.data.sources import show_sources
@@ -57,10 +57,8 @@ def _heading(shown: Draft | None) -> None:
                 st.caption("Synthetic. " * example.synthetic + example.description)
             elif shown and shown.loaded and shown.loaded.titled_items:
                 st.caption(f"{shown.loaded.titled_items:,} items have titles.")
-        if st.button("Train on it", key="train_on_it", type="primary"):
-            st.switch_page(page("train"))
-        if st.button("Compare models", key="compare_on_it"):
-            st.switch_page(page("compare"))
+        st.button("Train on it", key="train_on_it", type="primary", on_click=go("train"))
+        st.button("Compare models", key="compare_on_it", on_click=go("compare"))
 
 
 if __name__ == "__main__":

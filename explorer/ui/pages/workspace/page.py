@@ -11,10 +11,11 @@ from rich.filesize import decimal as in_bytes
 from explorer.errors import InputError
 from explorer.formats.files import File
 from explorer.ui import hosting
+from explorer.ui.navigation import go
 from explorer.ui.pages.workspace.things import Thing, open_folder, things
 from explorer.ui.state import current
 from explorer.ui.widgets import controls, job
-from explorer.ui.widgets.text import action, refusing, safe, showing_errors
+from explorer.ui.widgets.text import action, refusing, safe
 from explorer.workspace.archive import archive_bytes, load_archive
 from explorer.workspace.entries import MOST_NAME_LENGTH
 from explorer.workspace.visitor import IDLE_HOURS
@@ -71,28 +72,26 @@ def _files() -> None:
                     "Delete them for good", key="workspace_clear", on_click=_clear, args=(*entries,)
                 )
     controls.uploader("Add a downloaded workspace", "workspace_file", _load)
-    outcome = st.session_state.pop("workspace_loaded", None)
-    if isinstance(outcome, InputError):
-        st.error(safe(f"Nothing was added. {outcome}"))
-    elif outcome is not None:
-        things = f"{outcome:,} thing{'s' * (outcome != 1)}"
-        st.success(f"Added {things}." if outcome else "All that it lists is here already.")
 
 
 def _load(file: File) -> None:
     try:
-        st.session_state.workspace_loaded = len(load_archive(current().workspace, file.contents))
+        added = len(load_archive(current().workspace, file.contents))
     except InputError as error:
-        st.session_state.workspace_loaded = error.with_traceback(None)
+        raise InputError(f"Nothing was added. {error}") from error
+    st.toast(
+        f"Added {added:,} thing{'s' * (added != 1)}." if added else "All of it is here already."
+    )
 
 
 def _folder() -> None:
+    def open_it() -> None:
+        path = st.session_state.library_path.strip()
+        open_folder(Path(os.path.expanduser(path)))  # noqa: PTH111 (Path's can raise)
+
     with st.form("folder", border=False), controls.row():
-        path = st.text_input("Open a run's folder", key="library_path", placeholder="Its path")
-        clicked = st.form_submit_button("Open", key="library_open_path")
-    if clicked and path.strip():
-        with showing_errors(), st.spinner("Opening"):
-            open_folder(Path(os.path.expanduser(path.strip())))  # noqa: PTH111 (Path's can raise)
+        st.text_input("Open a run's folder", key="library_path", placeholder="Its path")
+        st.form_submit_button("Open", key="library_open_path", on_click=go("explore", open_it))
 
 
 def _jobs() -> None:
@@ -125,7 +124,8 @@ def _row(thing: Thing) -> None:
         horizontal=True, vertical_alignment="center", border=True, key=f"kept_{thing.id}"
     ):
         st.markdown(f"**{safe(thing.title)}**  \n:gray[:small[{facts}]]", width="stretch")
-        clicked = thing.open and st.button("Open", key=f"open_{thing.id}")
+        if thing.open:
+            st.button("Open", key=f"open_{thing.id}", on_click=go(thing.page, thing.open))
         with st.popover("Rename or delete", key=f"changing_{thing.id}"):
             if thing.rename:
                 controls.control(
@@ -139,9 +139,6 @@ def _row(thing: Thing) -> None:
             st.button("Delete it for good", key=f"delete_{thing.id}", on_click=action(thing.delete))
             if thing.goes_too:
                 st.caption(safe(thing.goes_too))
-    if thing.open and clicked:
-        with showing_errors(), st.spinner("Opening"):
-            thing.open()
 
 
 @refusing()

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-import streamlit as st
 from rich.filesize import decimal as in_bytes
 
 from explorer.graph.split import split_graph
@@ -13,7 +12,6 @@ from explorer.runs import library
 from explorer.runs.run import Run
 from explorer.runs.storage import Manifest, open_run
 from explorer.ui import hosting
-from explorer.ui.navigation import page
 from explorer.ui.state import current
 from explorer.workspace.dataset import Dataset, digest_of
 from explorer.workspace.entries import Entry, GraphEntry, RunEntry, run_id
@@ -30,6 +28,7 @@ class Thing:
     open: Callable[[], None] | None = None
     rename: Callable[[str], None] | None = None
     goes_too: str = ""  # what else deleting it deletes
+    page: str = "explore"  # where it is shown
 
 
 def things() -> list[Thing]:
@@ -74,8 +73,9 @@ def _of_entry(entry: Entry) -> Thing:
         entry.changed,
         entry.name,
         partial(_open, entry),
-        partial(state.visitor.rename, entry.id),
+        partial(state.workspace.rename, entry.id),
         goes_too,
+        "compare" if entry.kind == "comparison" else "explore",
     )
 
 
@@ -111,11 +111,9 @@ def _open(entry: Entry) -> None:
         _show_run(state.workspace.run(entry), state.workspace.dataset_of(entry))
     elif isinstance(entry, GraphEntry):
         state.use(state.workspace.dataset(entry.id) or state.dataset)
-        st.switch_page(page("data" if state.dataset.origin else "explore"))
     else:
         state.use(state.workspace.dataset_of(entry))
         state.choose("comparison", entry.id)
-        st.switch_page(page("compare"))
 
 
 def _show_run(run: Run, dataset: Dataset) -> None:
@@ -123,7 +121,6 @@ def _show_run(run: Run, dataset: Dataset) -> None:
     state.use(dataset)
     state.select_run(run)
     state.choose("export", state.link["run"])
-    st.switch_page(page("explore"))
 
 
 def _dataset_of(run: Run) -> Dataset:
