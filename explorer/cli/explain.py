@@ -60,7 +60,8 @@ def _as_json(why: "Explanation") -> dict[str, Any]:
 
 
 def _as_lines(why: "Explanation") -> Iterator[str]:
-    from explorer.explanation.scores import largest_terms, path_in_words
+    from explorer.explanation.paths import path_in_words
+    from explorer.explanation.scores import largest_terms
 
     graph = why.graph
     yield f"Score of {graph.titles[why.item]} for {graph.user_ids[why.user]}: {why.score:.4f}"

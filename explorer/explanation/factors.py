@@ -15,7 +15,7 @@ def grouped(graph: Graph, nodes: Indices) -> Indices:
     """The nodes in an order that puts those with like neighbourhoods side by side."""
     from scipy.cluster.hierarchy import leaves_list, linkage
 
-    reach = power_block(graph, nodes, nodes, _HOPS_COMPARED).sum(0)
+    reach = power_block(graph, nodes, _HOPS_COMPARED).sum(0).round(9)
     return nodes[leaves_list(linkage(reach, "average", metric="cosine"))]
 
 

@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
@@ -95,15 +96,17 @@ def reach(graph: Graph, source: int, hops: int) -> Reach:
     return Reach(graph, source, weights, walks, best)
 
 
-def power_block(graph: Graph, rows: Indices, columns: Indices, hops: int) -> NDArray[np.float64]:
-    """The entries of Ã⁰ … Ã^hops between two sets of nodes, indexed [hop, row, column]."""
-    spread = np.zeros((node_count(graph), len(rows)))
-    spread[rows, np.arange(len(rows))] = 1
-    blocks = [spread[columns].T]
-    for _ in range(hops):
-        spread = adjacency(graph) @ spread
-        blocks.append(spread[columns].T)
-    return np.stack(blocks)
+def power_block(graph: Graph, nodes: Indices, hops: int) -> NDArray[np.float64]:
+    """The entries of Ã⁰ … Ã^hops among these nodes, indexed [hop, row, column].
+
+    Ã is symmetric, so a walk is two halves that meet, and short halves touch little of a graph.
+    """
+    ones = np.ones(len(nodes)), (np.arange(len(nodes)), nodes)
+    halves = [sparse.csr_array(ones, (len(nodes), node_count(graph)))]
+    for _ in range(-(-hops // 2)):
+        halves.append(halves[-1] @ adjacency(graph))
+    blocks = [halves[hop // 2] @ halves[hop - hop // 2].T for hop in range(hops + 1)]
+    return np.stack([block.toarray() for block in blocks])
 
 
 def reach_towards(

@@ -1,9 +1,9 @@
 """Looking inside a model: its layers, one node's update, and the same model with other inputs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import cast
+from typing import Self, cast
 
 import numpy as np
 import torch
@@ -82,6 +82,14 @@ class Probe:
     def __init__(self, model: Recommender, known: Graph | None = None) -> None:
         self.model, self.graph, self.known = model, model.graph, known or model.graph
         self.linear = cast(LightGCN, model) if model.can(LINEAR) else None
+
+    def prepared(self, advance: Callable[[float], None]) -> Self:
+        """With what every view needs computed now. `advance` hears the share that is done."""
+        advance(0)
+        adjacency(self.graph)
+        advance(0.4)
+        _ = self.scorer, self.vectors
+        return self
 
     @cached_property
     def scorer(self) -> Scorer:

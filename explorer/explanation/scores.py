@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -11,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from explorer.display import Shown
 from explorer.explanation.hops import FARTHEST_SOUGHT, UNREACHED, Reach, Walk, reach_towards
 from explorer.explanation.layers import Probe
+from explorer.explanation.paths import path_in_words
 from explorer.explanation.tastes import learned_tastes
 from explorer.graph.events import date_text
 from explorer.graph.graph import Graph
@@ -248,61 +248,6 @@ def largest_terms(terms: Sequence[Term], most: int) -> list[Term]:
     kept, others = (by_size, []) if len(terms) <= most + 1 else (by_size[:most], by_size[most:])
     remainder = [(f"All {len(others):,} others", sum(share for _, share in others))]
     return sorted(kept, key=lambda term: -term[1]) + (remainder if others else [])
-
-
-def path_in_words(graph: Graph, path: Walk) -> str:
-    """Such as "Ana chose Dal, as did Ben, who chose Laksa"."""
-    text, before = node_name(graph, path.nodes[0]), None
-    for near, far in pairwise(path.nodes):
-        step = node_kind(graph, near), node_kind(graph, far)
-        words = {
-            ("user", "item"): ", who chose" if before else " chose",
-            ("user", "user"): ", who is friends with" if before else " is friends with",
-            ("item", "user"): ", as did" if before == ("user", "item") else ", chosen by",
-            ("item", "tag"): f", which has the {graph.links.tag_kind}",
-            ("tag", "item"): ", as has",
-        }[step]
-        text, before = f"{text}{words} {node_name(graph, far)}", step
-    return text
-
-
-def _go_between(graph: Graph, path: Walk) -> str:
-    """The last node before a path's end, with its part in it if that is a link's."""
-    first, *_, last = path.nodes[:-1]
-    name = node_name(graph, last)
-    if node_kind(graph, last) == "tag":
-        return f"the {graph.links.tag_kind} {name}"
-    is_friend = len(path.nodes) == 3 and node_kind(graph, first) == node_kind(graph, last)
-    return f"their friend {name}" if is_friend else name
-
-
-def paths_summary(walks: Reach, target: int) -> str:
-    """Such as "3 paths lead from Ana to Green curry, through Ben and Dev."."""
-    graph, distance = walks.graph, walks.distances[target]
-    start, end = node_name(graph, walks.source), node_name(graph, target)
-    if distance == UNREACHED:
-        return f"No path of up to {walks.hops} hops leads from {start} to {end}."
-    if distance == 1:
-        return f"An edge joins {start} and {end}."
-    count = walks.walks[distance, target]
-    paths = walks.strongest_paths(target, PATHS_LISTED)
-    names = list(dict.fromkeys(_go_between(graph, path) for path in paths))
-    if count > len(paths) or len(names) > 3:
-        names = [*names[:2], "others"] if len(names) > 1 else names
-    through = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-    lead = "1 path leads" if count == 1 else f"{count:,.0f} paths lead"
-    chiefly = "chiefly " if count > len(paths) and len(names) == 1 else ""
-    return f"{lead} from {start} to {end} in {distance} hops, {chiefly}through {through}."
-
-
-def reach_note(walks: Reach, target: int, layers: int) -> str | None:
-    """An embedding reaches K hops. A score joins two embeddings, and so spans up to 2K−1."""
-    distance = walks.distances[target]
-    if distance <= layers:
-        return None
-    if distance < 2 * layers:
-        return f"At K={layers} neither embedding reaches the other, but they overlap in between."
-    return f"At K={layers} messages do not link them."
 
 
 def _notes(

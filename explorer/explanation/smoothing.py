@@ -1,7 +1,8 @@
 """Why more layers are not always better: users grow alike, because Ãᵏ is a low-pass filter."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 import torch
@@ -35,10 +36,15 @@ class Spectrum:
 
 
 @torch.no_grad()
-def smoothing(model: LightGCN, depths: Sequence[int] | None = None) -> Smoothing | None:
+def smoothing(
+    model: LightGCN,
+    depths: Sequence[int] | None = None,
+    advance: Callable[[float], None] = lambda _: None,
+) -> Smoothing | None:
     """Propagate the model's starting vectors ever deeper. None unless two users have an edge.
 
     Users are compared with users alone: the two sides swap vectors in each layer.
+    `advance` hears the share that is done, and may raise to stop the work.
     """
     active = model.graph.user_degrees > 0
     if active.sum() < 2:
@@ -49,6 +55,7 @@ def smoothing(model: LightGCN, depths: Sequence[int] | None = None) -> Smoothing
     curves = Smoothing(sorted(depths), [], [])
     layer, total = model.start, torch.zeros_like(model.start.users)
     for depth in range(max(depths) + 1):
+        advance(depth / (max(depths) + 1))
         layer = model.adjacency.step(layer) if depth else layer
         total += layer.users
         if depth in depths:
@@ -65,17 +72,28 @@ def mean_cosine(vectors: Vectors) -> float:
     return float((total @ total - np.count_nonzero(directions.any(axis=1))) / pairs)
 
 
-def spectrum(graph: Graph) -> Spectrum:
+def spectrum(graph: Graph, advance: Callable[[float], None] = lambda _: None) -> Spectrum:
     """Ã's eigenvalues: its user-item block's singular values with both signs, and zeros."""
-    from scipy.sparse.linalg import svds
+    from scipy.sparse.linalg import LinearOperator, eigsh
 
     block = graph.normalised if graph.n_users <= graph.n_items else graph.normalised.T
     fewer, more = block.shape
     complete = fewer <= MOST_FOR_ALL_EIGENVALUES
     if complete:
-        singular = np.linalg.eigvalsh((block @ block.T).toarray()).clip(0, 1) ** 0.5
+        squares = np.linalg.eigvalsh((block @ block.T).toarray())
     else:
-        singular = svds(block, LEADING_EIGENVALUES, tol=1e-2, return_singular_vectors=False, rng=0)
+        products = count()
+
+        def times(vector: Vectors) -> Vectors:
+            advance(1 - 0.97 ** next(products))  # how many it takes is not known beforehand
+            return block @ (block.T @ vector)
+
+        operator = LinearOperator((fewer, fewer), times, dtype=block.dtype)
+        first = np.random.default_rng(0).normal(size=fewer)
+        squares = eigsh(
+            operator, LEADING_EIGENVALUES, v0=first, tol=2e-2, return_eigenvectors=False
+        )
+    singular = squares.astype(np.float64).clip(0, 1) ** 0.5
     zeros = np.zeros(more - fewer if complete else 0)
     return Spectrum(np.sort(np.concatenate([-singular, zeros, singular])), complete)
 

@@ -87,8 +87,8 @@ def _factors() -> Words:
         "numbers for each guest and each dish, so that their [scores|score] are high where R has "
         "a 1. That also fills in the blanks. But so few edges can be fitted in many ways: the "
         f"guests' top two picks find only {_found(0)} [hidden likes|hidden like].",
-        f"This is LightGCN with no layers. How many crosses will be left at K={DEPTH}? Press it.",
-        f"At K={DEPTH} the picks find {_found(DEPTH)}.",
+        f"This is LightGCN with no layers. Set K to {DEPTH}: how many crosses are left?",
+        f"With {DEPTH} layers the picks find {_found(DEPTH)}. The next steps show why.",
     )
 
 
@@ -96,9 +96,9 @@ def _hops() -> Words:
     graph, _, guest = _party()
     counts = reach(graph, guest, DEPTH + 2).counts
     return Words(
-        f"One [hop] from {GUEST} are her {counts[1]} "
-        f"dishes, at two hops the {counts[2]} guests who share them, and at three the {counts[3]} "
-        "other dishes that those guests tried. Each [layer] carries vectors one hop.",
+        f"One [hop] from {GUEST} lie her {counts[1]} dishes. Hop 2 brings the {counts[2]} guests "
+        f"who share them, and hop 3 the {counts[3]} other dishes that those guests tried. Each "
+        "[layer] carries vectors one hop, so it takes three for a new dish to reach her.",
         f"Press Play. Would a fourth layer bring {GUEST} any new dish?",
         f"No. Hops alternate between dishes and guests, so hop 4 brings {counts[4]} guests, and "
         f"the next {counts[5]} dishes come at hop 5.",
@@ -123,7 +123,7 @@ def _one_layer() -> Words:
 
 def _average() -> Words:
     graph, _, guest = _party()
-    returning = power_block(graph, np.array([guest]), np.array([guest]), DEPTH)[:, 0, 0]
+    returning = power_block(graph, np.array([guest]), DEPTH)[:, 0, 0]
     weights = average_weights(DEPTH)
     return Words(
         f"A node's [embedding] is the average of its layers: at K={DEPTH}, each of the "
@@ -150,7 +150,7 @@ def _bpr() -> Words:
 def _training() -> Words:
     run = _run(DEPTH)
     return Words(
-        f"Training is that step, for many triples at once, {run.record.steps} times. "
+        f"Training takes that step for many edges at once, {run.record.steps} times over. "
         f"It tunes {run.model.parameter_count()} numbers, the [starting vectors|starting vector], "
         "from a random start. The map shows the [embeddings|embedding], flattened to two "
         "dimensions.",
@@ -190,7 +190,7 @@ def _loop() -> Words:
         "Users can only click on what they are shown, and their clicks become the next model's "
         "edges. So a recommender shapes its own data. Before the first round, the [Gini] of this "
         f"graph's items is {gini(example(LARGER).item_degrees):.2f}.",
-        "Predict where attention goes, and press Run. What does exploration cost in satisfaction?",
+        "Predict where attention goes, and press Run. Does exploration slow that down?",
     )
 
 
@@ -203,10 +203,9 @@ def _links() -> Words:
         f"{NEW_EPISODE}. No [edge] reaches either. But she follows "
         f"{graph.friend_counts[listener]} people, and the episode is in a series. Such "
         "[links|link] carry messages too, with weights that are chosen on held-out edges.",
-        f"Follow the dashed lines. How many [hops|hop] lead from {NEW_LISTENER} to the episode? "
-        "Then choose MF: what is she offered?",
+        f"Follow the dashed lines. How many [hops|hop] lead from {NEW_LISTENER} to the episode?",
         f"{hops[item_node(graph, episode)]}: a friend, an episode that they heard, its series, and "
-        "the new one. MF knows nothing of her, and offers what is popular.",
+        "the new one. Without links, she could only be offered what is popular.",
     )
 
 

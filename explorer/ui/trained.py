@@ -87,15 +87,13 @@ def shown() -> Run | None:
 
 
 def run_control(run: Run | None) -> None:
-    """Name the run that is shown. Where there are others of this model, K and seed, offer them."""
+    """Where the visitor has runs of this model, K and seed, name the one shown and offer all."""
     state = current()
     if run is None:
         return
     plan, entry, used = state.plan(), state.visitor.entry(run), run.settings
     offered = {each.id: each.label for each in state.visitor.entries_like(plan)}
     if not offered or (used.model, used.layers, used.seed) != (plan.model, plan.layers, plan.seed):
-        with st.container(key="shown_run", width="content"):
-            st.caption(safe(state.visitor.title(run)), width="content")
         return
     usual = state.visitor.run_of(plan)
     if not (usual and state.visitor.entry(usual)):

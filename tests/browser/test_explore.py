@@ -95,7 +95,7 @@ def test_messages_play_in_the_browser_and_a_link_restores_the_view(app, visit):
     button(app, "Pause").click()
     expect(page.locator(".message")).to_have_count(0)
     button(app, "Layer 2").click()
-    button(app, "Previous layer").press("Enter")
+    button(app, "Layer 1").press("Enter")
     node(app, "item:i3").press("Enter")
     button(app, "Start from here").press("Enter")
     expect(page.get_by_role("heading", name="What reaches i3?")).to_be_visible()
@@ -115,12 +115,11 @@ def test_depths_and_over_smoothing(app):
     reaches = [(1, 0), (1, 2), (2, 2), (2, 4), (3, 4)]
     for depth, (users, items) in enumerate(reaches):
         column = page.locator(f'[data-depth="{depth}"]')
-        expect(column).to_contain_text(f"Reaches {users} of 3 usersReaches {items} of 4 items")
+        expect(column).to_contain_text(f"reaches {users} of 3 usersand {items} of 4 items")
         expect(column.locator(".chip")).to_have_count(2)
     expect(page.locator(".depths .wire")).to_have_count(8)
 
-    view(app, "Too deep?")
-    page.get_by_text("Start from random vectors").click()
+    app.open("?graph=taste-broker&view=deep&start=random")
     expect(app.part("explore_answer")).to_contain_text("Random starting vectors")
     last, average = (trace["y"][8] for trace in app.settle().traces("smoothing"))
     assert last > 0.99
@@ -240,7 +239,7 @@ def test_starting_empty_and_from_the_generator(app):
         expect(node(app, f"{kind}:{kind[0]}1")).to_be_visible()
     app.settle()
     click_on_canvas(app, "user:u1", "item:i1")
-    expect(app.part("explore_answer")).to_contain_text("u1 has 1 edge")
+    expect(app.part("explore_heading")).to_contain_text("u1 has 1 edge")
     press(app, "explore_tool", "New graph")
     page.get_by_role("spinbutton", name="Users").fill("10")
     button(app, "Generate").click()

@@ -25,15 +25,14 @@ def hold_select_boxes(app):
 
 def test_boxes_that_mount_late_or_on_a_new_page_show_the_selection(app):
     release = hold_select_boxes(app)
-    app.open("compare?graph=recipes").pick("compare_view", "Models")
+    app.open("?graph=recipes").pick("explore_view", "Graph")
     release()
     expect(app.box("graph")).to_have_value("Recipes")
-    app.pick("compare_view", "Who gains")
+    app.pick("explore_view", "Hops")
     assert app.address["graph"] == "recipes"
 
     app.open().go("Train").go("Explore")
     expect(app.box("model")).to_have_value("LightGCN")
-    expect(app.part("shown_run")).to_contain_text("LightGCN at K=3")
     user = app.box("user").input_value()
     expect(app.page.get_by_role("heading", name=f"Why is {user} offered")).to_be_visible()
 

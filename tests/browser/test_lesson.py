@@ -38,9 +38,10 @@ def test_on_the_first_screen_layers_turn_a_wrong_answer_into_right_ones(app):
     page = app.open().page
     ticks = app.part("top").locator(".top-row:nth-child(-n + 2) .hit")
     expect(ticks).to_have_count(2)
-    expect(app.part("explore_heading")).to_contain_text(re.compile("made-up.*3. of the 32"))
-    app.set_layers(0)
-    expect(app.part("explore_heading")).to_contain_text("Try K=3")
+    expect(app.part("explore_heading")).to_contain_text(re.compile(r"Ana chose \w+, as did"))
+    expect(app.part("found")).to_contain_text(re.compile("K=3 finds 3. of the 32"))
+    page.get_by_role("button", name="Try K=0").click()
+    expect(app.part("explore_heading")).to_contain_text("At K=0 no message passes")
     expect(ticks).not_to_have_count(2)
 
     page.get_by_role("button", name="No lesson, thanks").click()

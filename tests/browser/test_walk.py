@@ -158,9 +158,6 @@ class Walk:
             assert view["graph"] in EXAMPLES or "user" not in app.address
         if tab.page == "Explore":
             expect(app.page.locator("h1")).to_contain_text(user)
-            if not app.box("shown_run").count():
-                title = model.title + ("" if model.no_layers else f" at K={layers}")
-                expect(app.part("shown_run")).to_have_text(f"{title}, default run")
         if tab.page in ("Compare", "Data"):
             expect(app.page.get_by_role("heading", name=dataset.title).first).to_be_visible()
 

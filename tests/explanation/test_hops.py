@@ -65,7 +65,7 @@ def test_sums_and_strongest_walks_match_a_full_listing(graph, hops):
     network, walks = as_network(graph), reach(graph, 0, hops)
     listing = every_walk(network, 0, hops)
     distances = networkx.single_source_shortest_path_length(network, 0, hops)
-    row = power_block(graph, np.array([0]), np.arange(node_count(graph)), hops)[hops, 0]
+    row = power_block(graph, np.arange(node_count(graph)), hops)[hops, 0]
     for node in network:
         weights = sorted((weight_of(network, w) for w in listing if w[-1] == node), reverse=True)
         assert walks.walks[hops, node] == len(weights)

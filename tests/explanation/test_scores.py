@@ -6,13 +6,8 @@ import pytest
 from explorer.cli import main
 from explorer.datasets.examples import example
 from explorer.explanation.hops import reach
-from explorer.explanation.scores import (
-    explain,
-    largest_terms,
-    path_in_words,
-    paths_summary,
-    reach_note,
-)
+from explorer.explanation.paths import overlap_note, path_in_words, paths_summary
+from explorer.explanation.scores import explain, largest_terms
 from explorer.explanation.tastes import learned_tastes
 from explorer.graph.nodes import adjacency, find_node
 from explorer.recommenders.builtin.lightgcn import LightGCN
@@ -64,21 +59,21 @@ def test_paths_in_words(run):
     assert path_in_words(SUPPER, why.paths[0]) == "Ana chose Dal, as did Ben, who chose Green curry"
     assert (why.path_count, round(why.path_weight, 4)) == (3, 0.1304)
     summaries = {
-        "Green curry": "3 paths lead from Ana to Green curry in 3 hops, through Ben and Dev.",
-        "Pancakes": "1 path leads from Ana to Pancakes in 3 hops, through Dev.",
-        "Dal": "An edge joins Ana and Dal.",
+        "Green curry": "Ana chose Dal, as did Ben, who chose Green curry. "
+        "That is the strongest of 3 paths of 3 hops.",
+        "Dal": "Ana chose Dal.",
         "Scones": "No path of up to 3 hops leads from Ana to Scones.",
     }
     for item, summary in summaries.items():
-        assert paths_summary(reach(SUPPER, 0, 3), find_node(SUPPER, f"item:{item}")) == summary
+        assert paths_summary(reach(SUPPER, 0, 3), find_node(SUPPER, f"item:{item}"), 3) == summary
 
 
 def test_a_score_spans_twice_the_layers_less_one():
-    laksa = find_node(SUPPER, "item:Laksa")
-    notes = [reach_note(reach(SUPPER, 0, 3), laksa, layers) for layers in (1, 2, 3)]
-    assert "do not link" in notes[0]
-    assert "overlap" in notes[1]
-    assert notes[2] is None
+    walks, laksa = reach(SUPPER, 0, 3), find_node(SUPPER, "item:Laksa")
+    assert paths_summary(walks, laksa, 0) == "The shortest path from Ana to Laksa has 3 hops."
+    assert "too many for K=1" in paths_summary(walks, laksa, 1)
+    assert paths_summary(walks, laksa, 2).startswith("Ana chose")
+    assert [layers for layers in range(5) if overlap_note(walks, laksa, layers)] == [2]
 
 
 def test_a_large_negative_share_is_not_hidden_in_the_remainder():

@@ -7,7 +7,7 @@ from streamlit.testing.v1 import AppTest
 
 from explorer.editor.edits import from_lines
 from explorer.runs.make import train
-from explorer.ui.pages.explore import depths, panels
+from explorer.ui.pages.explore import depths, maps, panels
 from explorer.workspace.dataset import Dataset
 
 APP = str(Path(__file__).parents[2] / "app.py")
@@ -18,6 +18,9 @@ def explore(monkeypatch):
     """Draws Depths beside Top 5. Returns the column at K=2, and the list's scores."""
     drawn = {}
     monkeypatch.setattr(depths, "diagram", lambda view, **_: drawn.update(view))
+    monkeypatch.setattr(
+        maps, "show_depth_maps", lambda _, probes, *__, **___: drawn.update(by=probes)
+    )
     monkeypatch.setattr(panels, "top_list", lambda _, __, scores, **___: drawn.update(top=scores))
     app = AppTest.from_file(APP, default_timeout=120)
     app.query_params.update(graph="supper-club", k="2", view="depths", panel="list")
@@ -26,7 +29,7 @@ def explore(monkeypatch):
         app.run()
         column = drawn["depths"][2]
         assert [row["score"] for row in column["list"]] == pytest.approx(list(drawn["top"]))
-        return column
+        return column | {"basis": drawn["by"][2][1]}
 
     draw.app, draw.state = app.run(), app.session_state["state"]
     return draw
@@ -45,11 +48,3 @@ def test_a_user_with_no_edge_has_one_list(explore):
     explore.state.use(Dataset("Mine", from_lines("a:\nb: x, y\nc: y, z"), "built"))
     explore.state.user_id = "a"
     assert explore()["list"][0]["name"] == "y"
-
-
-def test_random_vectors_stay_in_the_view_that_asked_for_them(explore):
-    usual = explore()
-    explore.state.link["view"] = "deep"
-    explore.app.run().toggle("deep_random").set_value(True).run()
-    explore.state.link["view"] = "depths"
-    assert explore() == usual

@@ -2,7 +2,7 @@
 // whose `styles`, if it has any, are the addresses of its style sheets.
 //
 //   host.root               the element to fill
-//   host.data               what `draw` was last given
+//   host.data               what `draw` was last given; its `height` includes the CSS `--spare`
 //   host.send(event)        Python hears each event once, in order
 //   host.settled()          whether `data` already answers every event sent
 //   host.colour(name, α)    one of COLOURS in the current theme
@@ -25,16 +25,22 @@ const COLOURS = {
 const hosts = new WeakMap();
 const sheets = new Map();
 
+// Registered, it is read in pixels, whatever formula a style sheet gives it.
+CSS.registerProperty({ name: "--spare", syntax: "<length>", inherits: true, initialValue: "0px" });
+
 class Host {
   #unheard = [];
   #serial = 0;
   #fixed = {};
+  #given;
+  #spare;
 
   constructor(component, parent) {
     this.component = component;
     this.root = html("div");
     parent.append(this.root);
     window.addEventListener("explorer:restyle", this.#restyle);
+    window.addEventListener("resize", this.#resize);
     this.styled = Promise.all((component.styles ?? []).map((href) => addSheet(parent, `${href}`)));
   }
 
@@ -46,8 +52,25 @@ class Host {
     this.call.setStateValue("events", [...this.#unheard]);
   };
 
-  // The size of the type has changed.
-  #restyle = () => this.view?.draw(this.data);
+  // The size of the type has changed, or the room on the page.
+  #restyle = () => this.view?.draw(this.#fit());
+
+  #resize = () => this.#spare && this.#spare !== this.#spareNow() && this.#restyle();
+
+  #spareNow = () => getComputedStyle(this.root).getPropertyValue("--spare");
+
+  #fit() {
+    this.data = this.#given;
+    if (!this.data.height) return this.data;
+    this.#spare = this.#spareNow();
+    const height = Math.round(this.data.height + (Number.parseFloat(this.#spare) || 0));
+    const frame = (this.root.getRootNode().host ?? this.root).closest(".stElementContainer");
+    if (frame && (frame.style.height || height !== this.data.height)) {
+      frame.style.height = frame.style.flexBasis = `${height}px`;
+    }
+    this.data = { ...this.data, height };
+    return this.data;
+  }
 
   settled = () => !this.#unheard.length;
 
@@ -62,7 +85,8 @@ class Host {
     const [fixed] = await Promise.all([this.#fetchFixed(about.fixed), this.styled]);
     if (this.call !== call || fixed === undefined) return; // newer data came, or is coming
     this.#unheard = this.#unheard.filter((event) => event.serial > about.heard);
-    this.data = fixed ? { ...data, fixed } : data;
+    this.#given = fixed ? { ...data, fixed } : data;
+    this.#fit();
     this.view ??= this.component.default(this);
     await this.view.draw(this.data);
   }
@@ -83,6 +107,7 @@ class Host {
   destroy() {
     this.call = null;
     window.removeEventListener("explorer:restyle", this.#restyle);
+    window.removeEventListener("resize", this.#resize);
     this.view?.destroy?.();
     this.root.remove();
   }

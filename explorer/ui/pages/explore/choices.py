@@ -89,8 +89,6 @@ def follow(event: Event) -> None:
     node = find_node(graph.linked(0, 1), event.get("node"))  # in which tags are nodes
     if kind == "layer":
         choose("layer", event["layer"])
-    elif kind == "depth":
-        state.layers = event["layers"]
     elif node is None:
         return
     elif kind == "why":
@@ -119,3 +117,7 @@ def remembered(name: str, inputs: tuple, compute: Callable[[], Value]) -> Value:
         results.pop(name, None)  # frees a large one before the next is made
         results[name] = (inputs, compute())
     return results[name][1]
+
+
+def forget(name: str) -> None:
+    st.session_state.explore_results[1].pop(name, None)

@@ -151,11 +151,8 @@ def _show_ripple(scene: Scene) -> None:
     change, ripple = editing.last_change(), editing.last_ripple()
     if not change:
         st.markdown(
-            "Change the graph, and this panel shows how far the change travels.\n\n"
-            "- In **Graph**, click a user and then an item. Click an empty spot for a new node.\n"
-            "- Click two users to make them friends. Click an item to give it a tag.\n"
-            "- In **Matrix**, click a cell.\n"
-            "- Or **type lines**, or start a **new graph**."
+            "Change the graph, and this panel shows how far the change travels. Click on the "
+            "graph, click a cell in **Matrix**, or **type lines**."
         )
         return
     if ripple:

@@ -1,4 +1,4 @@
-"""What the page adds for an example with hidden likes: one plain sentence, and the way on."""
+"""What the page adds for an example with hidden likes: how many are found, and the way on."""
 
 from functools import partial
 
@@ -13,6 +13,8 @@ from explorer.ui.pages.explore.scene import Scene
 from explorer.ui.state import current
 from explorer.ui.widgets.text import safe
 
+HEIGHT = 80
+
 
 def is_shown() -> bool:
     dataset = current().dataset
@@ -24,21 +26,27 @@ def speaks() -> bool:
     return is_shown() and not teaching.step()
 
 
-def sentence(scene: Scene) -> str:
-    probe, test = scene.probe, current().dataset.test
-    hidden = "Each guest at this made-up party likes two dishes that were hidden from the model"
-    if probe is None or test is None:
-        return f"{hidden}."
+def show_found(scene: Scene) -> bool:
+    """What the list's ticks mean, and their count over all users. Returns whether it is drawn."""
+    state, probe, test = current(), scene.probe, current().dataset.test
+    if not speaks() or probe is None or test is None:
+        return False
     count = partial(found_in_first_places, probe, test)
     found, places = choices.remembered("found", (probe,), count)
-    result = f"the guests' top twos find **{found} of the {places}** :green[**✓**]"
-    if card(scene.model).no_layers or not scene.follows_edges:
-        return f"{hidden}; as {safe(card(scene.model).title)}, {result}"
-    other = 0 if scene.layers else FIRST_NEW_ITEMS
-    return f"{hidden}; with K={scene.layers}, {result}. :violet[**Try K={other}.**]"
+    has_depth = scene.follows_edges and not card(scene.model).no_layers
+    who = f"K={scene.layers}" if has_depth else safe(card(scene.model).title)
+    with st.container(key="found", horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.markdown(
+            f"Two of each guest's likes were hidden from the model. {who} finds "
+            f"**{found} of the {places}** :green[**✓**]"
+        )
+        if has_depth:
+            other = 0 if scene.layers else FIRST_NEW_ITEMS
+            st.button(f"Try K={other}", on_click=setattr, args=(state, "layers", other))
+    return True
 
 
 def offer_real_data() -> None:
-    label = "This party was built to suit layers. Do they help on real data?"
-    if st.button(label, type="tertiary", icon=":material/arrow_forward:", key="to_compare"):
-        st.switch_page(navigation.page("compare"))
+    label = "This party is made up to suit layers. Do they help on real data?"
+    icon, go = ":material/arrow_forward:", navigation.go("compare")
+    st.button(label, type="tertiary", icon=icon, key="to_compare", on_click=go)

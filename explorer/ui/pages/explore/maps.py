@@ -11,7 +11,7 @@ from explorer.recommenders.registry import card
 from explorer.runs.run import Run
 from explorer.runs.similar import nearest_items
 from explorer.theme import shorten
-from explorer.training.metrics import TOP, VALIDATION_USERS, evaluate
+from explorer.training.metrics import TOP
 from explorer.ui.pages.explore import choices, inputs
 from explorer.ui.pages.explore.scene import HEIGHT, Scene
 from explorer.ui.state import current
@@ -30,14 +30,15 @@ def show_small_map(scene: Scene, height: int) -> None:
     _one_map(scene, len(scene.top[0]), key="map", height=height, compact=True)
 
 
-def show_depth_maps(scene: Scene, probes: dict[int, tuple[Probe, str]], **looks: Any) -> None:
-    """`probes` has each depth's model, and a few words on where it comes from."""
-    held_out, panels = _validation(scene), []
-    side_by_side = looks["arrange"] == "side"
+def show_depth_maps(
+    scene: Scene, probes: dict[int, tuple[Probe, str]], recalls: dict[int, float], **looks: Any
+) -> None:
+    """`probes` has each depth's model, and where it comes from if not a default run."""
+    panels, side_by_side = [], looks["arrange"] == "side"
     for depth, (probe, basis) in probes.items():
-        notes = [] if side_by_side else [basis]
-        if held_out:
-            notes.append(f"Recall@{TOP} {_recall(probe, held_out, depth):.3f}")
+        notes = [basis] if basis else []
+        if depth in recalls:
+            notes.append(f"Recall@{TOP} {recalls[depth]:.3f}")
         listed = _listed(scene, probe, len(scene.top[0]) if side_by_side else LISTED)
         panels.append(
             Panel.of(probe.model, title=f"K = {depth}", note=" · ".join(notes), listed=listed)
@@ -83,7 +84,7 @@ def _shared(scene: Scene) -> dict[str, Any]:
         "item": scene.asked if on_user else (scene.centre or 0) - scene.graph.n_users,
         "layers": scene.hops_passed,
         "shrink": inputs.mix_kind() != "model",
-        "held_out": _validation(scene),
+        "held_out": validation(scene),
         "on_select": lambda: choices.choose("centre", None),
     }
 
@@ -92,17 +93,10 @@ def _listed(scene: Scene, probe: Probe, count: int) -> list[int]:
     return [] if scene.user is None else scene.top_by(probe, count)[0].tolist()
 
 
-def _validation(scene: Scene) -> HeldOut | None:
+def validation(scene: Scene) -> HeldOut | None:
     """Never the test edges, since a depth may be chosen by what is seen here."""
     run = scene.run
     return run.split.validation if run and run.split and not run.record.refitted else None
-
-
-def _recall(probe: Probe, held_out: HeldOut, depth: int) -> float:
-    def score() -> float:
-        return evaluate(probe.model, held_out, most_users=VALIDATION_USERS).recall
-
-    return choices.remembered(f"recall {depth}", (probe, held_out), score)
 
 
 def _open_why() -> None:

@@ -56,7 +56,7 @@ def show_matrix(scene: Scene) -> None:
     if form == "twins":
         _show_twins(scene, nodes, view, height)
         return
-    powers = power_block(graph, nodes, nodes, max(1, scene.layers))
+    powers = power_block(graph, nodes, max(1, scene.layers))
     linked = graph.links.carry_messages
     if form == "blocks":
         view |= {"view": "blocks", "powers": powers.round(5).tolist()}

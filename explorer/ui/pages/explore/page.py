@@ -15,6 +15,7 @@ from explorer.ui.pages.explore import (
     matrices,
     model_panels,
     panels,
+    too_deep,
     views,
     why,
     wording,
@@ -31,7 +32,7 @@ VIEWS = {
     "matrix": matrices.show_matrix,
     "map": maps.show_map,
     "depths": depths.show_depths,
-    "deep": depths.show_too_deep,
+    "deep": too_deep.show_too_deep,
 }
 PANELS = {
     "list": (panels.show_list, 0.31),
@@ -64,8 +65,7 @@ def show() -> None:
         trained.run_control(scene.run if inputs.start_kind() == "trained" else None)
     st.session_state.explore_probe = scene.probe
     heading.title(safe(wording.question(scene)), anchor=False)
-    if first_screen.speaks():
-        heading.markdown(first_screen.sentence(scene))
+    heading.markdown(safe(wording.answer(scene)))
     if not editing.is_open():
         with main:
             _show_view(scene)
@@ -85,7 +85,7 @@ def _show_view(scene: Scene) -> None:
 
 
 def _show_controls() -> DeltaGenerator:
-    """Returns the place for the name of the run."""
+    """Returns the place for the choice of run."""
     with controls.row():
         controls.user_control()
         controls.model_control()
@@ -93,9 +93,9 @@ def _show_controls() -> DeltaGenerator:
         run_place = st.container(width="content")
         st.space("stretch")
         _offer_link()
-        if st.button("Watch it learn", type="primary", icon=":material/play_arrow:", key="watch"):
-            st.session_state.play_on_arrival = True
-            st.switch_page(navigation.page("train"))
+        play = navigation.go("train", lambda: st.session_state.update(play_on_arrival=True))
+        icon = ":material/play_arrow:"
+        st.button("Watch it learn", type="primary", icon=icon, key="watch", on_click=play)
     return run_place
 
 
@@ -131,15 +131,8 @@ def _start_building() -> None:
 def _show_footing(scene: Scene) -> None:
     if scene.centre is None:
         return
-    with st.container(
-        horizontal=True,
-        horizontal_alignment="distribute",
-        vertical_alignment="center",
-        key="explore_answer",
-    ):
-        st.markdown(f"**{safe(wording.answer(scene))}**", width="content")
-        if notes := wording.notes(scene):
-            st.caption(safe(" ".join(notes)), width="content")
+    with st.container(horizontal=True, vertical_alignment="center", key="explore_answer"):
+        st.caption(safe(" ".join(wording.notes(scene))))
         if choices.view() == "hops" and model_panels.has_picture(scene):
             model_panels.offer_picture(scene)
         elif first_screen.speaks():

@@ -5,10 +5,9 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from explorer.graph.nodes import find_node
 from explorer.recommenders.registry import card
 from explorer.theme import shorten
-from explorer.ui.pages.explore import choices, inputs, maps
+from explorer.ui.pages.explore import choices, first_screen, inputs, maps
 from explorer.ui.pages.explore.scene import HEIGHT, Scene
 from explorer.ui.state import current
 from explorer.ui.widgets.diagram import describe, diagram
@@ -44,8 +43,9 @@ def show_list(scene: Scene) -> None:
         choices.choose("centre", None)
 
     top_list(graph, items, scores, key="top", hits=scene.hidden, selected=scene.item, on_click=ask)
+    taken = first_screen.HEIGHT * first_screen.show_found(scene)
     if choices.view() != "map":
-        maps.show_small_map(scene, height=HEIGHT - 90 - 26 * max(1, len(items)))
+        maps.show_small_map(scene, height=HEIGHT - 60 - taken - 26 * max(1, len(items)))
 
 
 def show_arithmetic(scene: Scene) -> None:
@@ -62,8 +62,7 @@ def show_arithmetic(scene: Scene) -> None:
             "There are no vectors to work with yet. Train the model, or choose Random or Typed."
         )
         return
-    node = find_node(graph, current().link.get("open"))
-    node = scene.centre if node is None else node
+    node = scene.opened
     update = probe.update(node, SENDERS)
     senders = zip(
         update.senders.tolist(), update.weights.tolist(), update.sent.tolist(), strict=True

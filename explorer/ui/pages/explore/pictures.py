@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -175,12 +176,13 @@ def _terms(subject: Subject) -> str:
 
 def _corruption(subject: Subject) -> str:
     graph, centre, settings = subject.graph, subject.centre, subject.model.settings
+    draw = st.session_state.get("corruption_draw", 0)
     with st.container(horizontal=True, vertical_alignment="center"):
-        if st.button("Corrupt again", key="corrupt_again", icon=":material/casino:"):
-            st.session_state.corruption_draw = st.session_state.get("corruption_draw", 0) + 1
+        again = partial(st.session_state.update, corruption_draw=draw + 1)
+        st.button("Corrupt again", key="corrupt_again", icon=":material/casino:", on_click=again)
         by_layer = settings.corruption == "walk" and settings.layers > 1
         layer = _layer_control(settings.layers) if by_layer else 1
-    drawn = internals.corruption(subject.model, centre, st.session_state.get("corruption_draw", 0))
+    drawn = internals.corruption(subject.model, centre, draw)
     shown = np.isin(graph.users, subject.nodes) & np.isin(
         graph.items + graph.n_users, subject.nodes
     )

@@ -21,12 +21,13 @@ from explorer.recommenders.registry import card, model_class
 from explorer.runs.run import Run
 from explorer.ui import trained
 from explorer.ui.pages.explore import choices, inputs
+from explorer.ui.pages.explore.waiting import awaited
 from explorer.ui.state import current, whole_number
 from explorer.ui.widgets.diagram import describe
 from explorer.ui.widgets.text import safe
 
 TOP = 5
-HEIGHT = 480  # of a view and of the panel beside it, so that the page fits a screen of 768 pixels
+HEIGHT = 480  # of a view and its panel in a window of 768 pixels; `--spare` fits them to others
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,8 +63,7 @@ class Scene:
         if self.user is None:
             return np.empty(0, int), np.empty(0)
         if self.user_is_cold:
-            (items,), (scores,) = most_popular(self.known, np.array([self.user]), TOP, self.known)
-            return items[items >= 0], scores[items >= 0]
+            return self._popular()
         if probe := self.probe:
             user = self.user
             return choices.remembered("top", (probe, user), lambda: probe.top(user, TOP))
@@ -77,6 +77,9 @@ class Scene:
         assert self.user is not None
         if probe.graph.user_degrees[self.user] or probe.model.known_by_friends[self.user]:
             return probe.top(self.user, count)
+        return self._popular()
+
+    def _popular(self) -> tuple[Indices, np.ndarray]:
         (items,), (scores,) = most_popular(self.known, np.array([self.user]), TOP, self.known)
         return items[items >= 0], scores[items >= 0]
 
@@ -91,6 +94,13 @@ class Scene:
         if self.item is None or self.centre != self.user:
             return None
         return item_node(self.graph, self.item)
+
+    @property
+    def opened(self) -> int:
+        """The node whose arithmetic is shown."""
+        assert self.centre is not None
+        node = find_node(self.graph, current().link.get("open"))
+        return self.centre if node is None else node
 
     @cached_property
     def listed(self) -> list[int]:
@@ -125,16 +135,14 @@ class Scene:
 
     def shared_by_views(self) -> dict[str, Any]:
         graph, hops = self.graph, self.hops_passed
-        still = "At K=0 no message passes. Raise K to see some."
-        if not self.follows_edges:
-            still = f"{card(self.model).title}'s layers do not follow these edges one by one."
+        can_deepen = self.follows_edges and not card(self.model).no_layers
         return {
             "centre": None if self.centre is None else describe(graph, self.centre),
             "target": None if self.target is None else node_key(graph, self.target),
             "listed": {node - graph.n_users: node_key(graph, node) for node in self.listed},
             "layers": hops,
             "layer": whole_number(current().link.get("layer"), hops, hops),
-            "still": card(self.model).no_layers or still,
+            "still": "Raise K to see messages pass." if can_deepen else "",
         }
 
     def _walks(self, slot: str, source: int, target: int | None) -> Reach:
@@ -170,4 +178,6 @@ def trained_scene() -> Scene:
         layers = state.layers if can_view_any_depth else run.settings.layers
     graph = run.model.graph if run else bare.graph
     probe = inputs.probe_for(graph, run, layers) if graph.n_users and graph.n_items else None
+    if probe:
+        probe = awaited("ready", (probe,), "Working out the embeddings", probe.prepared)
     return replace(bare, graph=graph, run=run, probe=probe, model=model, layers=layers)

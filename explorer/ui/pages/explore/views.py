@@ -27,7 +27,7 @@ def show_hops(scene: Scene) -> None:
         figures = {"weight": walks.weights[hop, node], "paths": walks.walks[hop, node]}
         return scene.describe(node) | figures | {"hop": hop, "rank": ranks.get(node)}
 
-    columns = [
+    columns: list[dict[str, Any]] = [
         {
             "nodes": [chip(node, hop) for node in column],
             "kind": _kind_of(scene, walks.first_reached(hop)),
@@ -38,7 +38,8 @@ def show_hops(scene: Scene) -> None:
         for hop, column in enumerate(drawn.columns)
     ]
     edges = [(node_key(graph, a), node_key(graph, b), weight) for a, b, weight in drawn.edges]
-    numbers = not first_screen.is_shown()
+    is_whole = all(len(column["nodes"]) == column["count"] for column in columns)
+    numbers = is_whole and not first_screen.is_shown()
     view = {"view": "hops", "columns": columns, "edges": edges, "numbers": numbers}
     play(scene, view | {"popularity": _popularity(scene, drawn.nodes)})
 

@@ -3,10 +3,12 @@
 import streamlit as st
 
 from explorer.explanation.figures.scores import dimensions_figure, layer_pairs_figure, terms_figure
-from explorer.explanation.scores import Explanation, explain_score, path_in_words
+from explorer.explanation.paths import path_in_words
+from explorer.explanation.scores import Explanation, explain_score
 from explorer.theme import shorten
 from explorer.ui.pages.explore import choices
 from explorer.ui.pages.explore.scene import HEIGHT, Scene
+from explorer.ui.pages.explore.waiting import Advance, awaited
 from explorer.ui.state import current
 from explorer.ui.widgets import controls
 from explorer.ui.widgets.chart import chart
@@ -23,9 +25,13 @@ def show_why(scene: Scene) -> None:
         st.info("There is no score to explain until a model is trained and has an item to offer.")
         return
     walks = scene.walks if scene.centre == user else None
-    why = choices.remembered(
-        "why", (probe, user, item), lambda: explain_score(probe, user, item, walks)
-    )
+
+    def explain(advance: Advance) -> Explanation:
+        advance(0)
+        return explain_score(probe, user, item, walks)
+
+    if not (why := awaited("why", (probe, user, item), "Splitting the score", explain)):
+        return
     splits = {
         "signals": ("Signals", why.by_signal),
         "history": ("History" + ", friends" * bool(why.by_friend), why.by_history),
@@ -40,7 +46,7 @@ def show_why(scene: Scene) -> None:
         _item_picker(scene, item)
         listed = scene.top[0].tolist()
         rank = f" and is #{listed.index(item) + 1}" if item in listed else ""
-        st.markdown(f"scores **{why.score:.4f}**{rank}", width="content")
+        st.markdown(f"scores **{why.score:.4f}**{rank}".replace("-", "−"), width="content")
     split = choices.switch("Split by", "split", offered, label_visibility="collapsed")
     if why.notes:
         st.caption(safe(" ".join(why.notes)))

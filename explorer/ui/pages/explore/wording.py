@@ -1,37 +1,54 @@
-"""The question at the top of the page, and the answer and the small print at its foot."""
+"""The question and its answer at the top of the page, and the small print at its foot."""
 
 from explorer.explanation.opposites import opposites_note
-from explorer.explanation.scores import paths_summary, reach_note
+from explorer.explanation.paths import overlap_note, paths_summary
 from explorer.graph.nodes import degree, link_count, node_count, node_name
 from explorer.recommenders.registry import card, model_class
 from explorer.theme import shorten
-from explorer.ui.pages.explore import choices, editing, first_screen, inputs, model_panels, views
+from explorer.ui.pages.explore import choices, editing, inputs, matrices, model_panels, views
 from explorer.ui.pages.explore.scene import Scene
 
-ANSWERS = {
-    "depths": "Each column has one K's reach, map and list. Lines follow an item's rank.",
-    "deep": "At a cosine of 1, all users rank the items alike. That is over-smoothing.",
+# A question and its answer, for the views and forms of Matrix that are not about one item's paths.
+FIXED = {
+    "map": (
+        "What lies near {name}?",
+        "Each point is the embedding of one user or one item, flattened to two dimensions.",
+    ),
+    "depths": (
+        "What does depth change for {name}?",
+        "More layers reach more of the graph, and the list changes. Lines follow an item's rank.",
+    ),
+    "deep": (
+        "What happens with too many layers?",
+        "Users grow alike, until all rank the items the same way. That is over-smoothing.",
+    ),
+    "twins": (
+        "Who chose what?",
+        "One graph, drawn twice. The matrix has a row for each user, and a column for each item.",
+    ),
+    "walks": (
+        "Who chose what, and where does it lead?",
+        "Weighing R's edges gives Ã, and each power of Ã follows them one hop further.",
+    ),
+    "blocks": (
+        "What does the whole graph look like as a matrix?",
+        "Every node has both a row and a column.",
+    ),
+    "factors": (
+        "How are the blanks filled in?",
+        "Each score is a row of U times a column of Vᵀ. Point at one to see them.",
+    ),
 }
-MATRIX_QUESTIONS = {
-    "walks": "Who chose what, and where does it lead?",
-    "twins": "Who chose what?",
-    "blocks": "What does the whole graph look like as a matrix?",
-    "factors": "How are the blanks filled in?",
-}
-HOPS_KEY = "Under a name: the total weight of its paths. Click any name for more."
 
 
 def question(scene: Scene) -> str:
     if scene.centre is None:
         return "Build a graph"
-    name = shorten(node_name(scene.graph, scene.centre), 40)
-    if choices.view() == "depths":
-        return f"What does depth change for {name}?"
-    if choices.view() == "deep":
-        return "What happens with too many layers?"
-    if form := _matrix_form():
-        return MATRIX_QUESTIONS[form]
-    if choices.panel() == "arithmetic" and inputs.start_kind() != "trained":
+    node = scene.opened if choices.panel() == "arithmetic" else scene.centre
+    name = shorten(node_name(scene.graph, node), 40)
+    if fixed := _fixed():
+        return fixed[0].format(name=name)
+    if choices.panel() == "arithmetic":
         return f"How is {name}'s embedding worked out?"
     if scene.target is None or not scene.probe:
         return f"What reaches {name}?"
@@ -42,18 +59,16 @@ def question(scene: Scene) -> str:
 
 
 def answer(scene: Scene) -> str:
-    assert scene.centre is not None
-    if choices.view() in ANSWERS:
-        return ANSWERS[choices.view()]
-    if _matrix_form() == "factors":
-        return "Each score is a row of U times a column of Vᵀ. Point at one to see them."
-    if _matrix_form() == "twins":
-        return "One graph, drawn twice: a row for each user, and a column for each item."
+    if scene.centre is None:
+        return "Add users and items, and join them with edges."
+    if fixed := _fixed():
+        return fixed[1]
+    if choices.panel() == "arithmetic":
+        return "Each layer sums the neighbours' vectors, and the embedding sums the layers."
     if scene.target is not None:
-        paths = paths_summary(scene.walks, scene.target)
-        # Without layers, the paths are a fact about the graph, and no answer to the question.
-        model = card(scene.model)
-        return f"{model.no_layers} {paths}" if model.no_layers else paths
+        paths = paths_summary(scene.walks, scene.target, scene.hops_passed)
+        # Without messages, the paths are a fact about the graph, and no answer to the question.
+        return paths if scene.hops_passed else f"{_why_no_messages(scene)} {paths}"
     edges = degree(scene.graph, scene.centre)
     links = link_count(scene.graph, scene.centre)
     more = f" and {links:,} link{'s' * (links != 1)}" * bool(links)
@@ -65,11 +80,8 @@ def notes(scene: Scene) -> list[str]:
     graph, view, found = scene.graph, choices.view(), [inputs.departure(scene.run, scene.layers)]
     if view == "depths" and scene.user_is_cold and scene.centre == scene.user:
         found.append("This user has no edge, so every K offers the most popular items.")
-    if view == "deep" and choices.chosen("deep", ("shown", "random")) == "random":
-        found = ["Random starting vectors, in this view alone."]
-    about_paths = view not in ANSWERS and _matrix_form() not in ("twins", "factors")
-    if about_paths and scene.target is not None and scene.hops_passed:
-        found.insert(0, reach_note(scene.walks, scene.target, scene.hops_passed))
+    if scene.target is not None and not _fixed():
+        found.insert(0, overlap_note(scene.walks, scene.target, scene.hops_passed))
     plain_graph = view == "graph" and not model_panels.shows_picture(scene)
     if plain_graph and (drawn := len(views.graph_nodes(scene))) < node_count(graph):
         found.append(f"Drawn: the strongest paths, {drawn} of {node_count(graph):,} nodes.")
@@ -79,9 +91,14 @@ def notes(scene: Scene) -> list[str]:
         found.append(f"Training edges only: {graph.n_edges:,} of {scene.known.n_edges:,}.")
     if scene.run and scene.probe and scene.probe.model is scene.run.model:
         found.append(opposites_note(scene.probe))
-    if view == "hops" and not any(found) and not model_panels.has_picture(scene):
-        return [] if first_screen.is_shown() else [HOPS_KEY]
     return [note for note in found if note]
+
+
+def _why_no_messages(scene: Scene) -> str:
+    model = card(scene.model)
+    if model.no_layers or not scene.layers:
+        return model.no_layers or "At K=0 no message passes, so no path explains it."
+    return f"{model.title}'s layers do not follow these edges one by one."
 
 
 def _links_note(scene: Scene) -> str:
@@ -97,6 +114,9 @@ def _links_note(scene: Scene) -> str:
     return f"Link weights: {', '.join(weights)}."
 
 
-def _matrix_form() -> str | None:
-    is_shown = choices.view() == "matrix" and not editing.is_open()
-    return choices.chosen("matrix", MATRIX_QUESTIONS) if is_shown else None
+def _fixed() -> tuple[str, str] | None:
+    """A panel that is open beside the view asks its own question."""
+    if choices.panel() in ("why", "arithmetic") or editing.is_open():
+        return None
+    view = choices.view()
+    return FIXED.get(choices.chosen("matrix", matrices.FORMS) if view == "matrix" else view)

@@ -17,7 +17,7 @@ export function depthsView(diagram) {
         html(
           "span",
           {},
-          `Reaches ${depth.reach[kind].toLocaleString("en")} of ${counted(totals[kind], kind)}`,
+          `${kind === "user" ? `K=${depth.layers} reaches` : "and"} ${depth.reach[kind].toLocaleString("en")} of ${counted(totals[kind], kind)}`,
         ),
         html(
           "span",
@@ -28,16 +28,6 @@ export function depthsView(diagram) {
     return html(
       "section",
       { "data-depth": depth.layers },
-      html(
-        "button",
-        {
-          class: "depth",
-          "aria-pressed": String(depth.layers === diagram.data.current),
-          onclick: () => diagram.send({ type: "depth", layers: depth.layers }),
-        },
-        `K = ${depth.layers}`,
-        html("small", {}, depth.basis),
-      ),
       depth.reach && ["user", "item"].map(reached),
       html(
         "ol",

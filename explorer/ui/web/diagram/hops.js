@@ -20,6 +20,7 @@ import { openNodeMenu, whenPointed } from "./popups.js";
 const LEG_MILLISECONDS = 520;
 const FEW_EDGES = 8; // up to this many, every weight is written out
 const MANY_EDGES = 30;
+const NUMBERS = "Edges' weights, and under each name its shortest paths and their total weight";
 const LINK_WIDTH = 2; // wider dashes would run together
 
 export function hopsView(diagram) {
@@ -240,13 +241,13 @@ export function hopsView(diagram) {
     const { count, kind, pathsDrawn, paths } = all[at];
     const news = `${counted(count, `new ${kind}`)} ${count === 1 ? "reaches" : "reach"} ${centre.name}`;
     if (pathsDrawn === paths) return `${news}, along ${counted(paths, "path")}.`;
-    return `${news}. Drawn: ${pathsDrawn.toLocaleString("en")} of ${counted(paths, "path")}, the strongest to these nodes.`;
+    return `${news}. Drawn: ${pathsDrawn.toLocaleString("en")} of ${counted(paths, "path")}.`;
   }
 
   const resizes = new ResizeObserver(() => diagram.data && drawWires());
   resizes.observe(board);
   resizes.observe(columns);
-  const tools = html("label", {}, numbers, " Numbers");
+  const tools = html("label", { title: NUMBERS }, numbers, " Numbers");
   return {
     element,
     tools,

@@ -160,7 +160,7 @@ export function networkView(diagram) {
       return at
         ? "Every node sends its vector along each edge."
         : "Each node starts with its own vector.";
-    return `Every node sends its vector along each edge. Size and number: weight in layer ${at} of ${centre.name}.`;
+    return `Size and number: how much of each starting vector is in ${centre.name}'s layer ${at}.`;
   }
 
   const inWindow = ({ x, y }) => {

@@ -10,14 +10,11 @@ export let shownLayer = 0;
 export function makePlayer(diagram) {
   const button = (label, text, onclick) =>
     html("button", { "aria-label": label, title: label, onclick }, text);
-  const back = button("Previous layer", "‹", () => jump(layer - 1));
-  const forward = button("Next layer", "›", () => jump(layer + 1));
   const play = html("button", { class: "play", onclick: () => (playing ? pause() : run()) });
   const numbers = html("span", { class: "numbers" });
   const caption = html("span", { class: "caption", "aria-live": "polite" });
   const tools = html("span");
-  const steps = [play, "Layer", back, numbers, forward];
-  const element = html("div", { class: "player" }, steps, caption, tools);
+  const element = html("div", { class: "player" }, play, "Layer", numbers, caption, tools);
   let layer = 0;
   let playing = false;
   let turn = 0; // each new motion ends the one before
@@ -31,8 +28,6 @@ export function makePlayer(diagram) {
     }
     [...numbers.children].forEach((number, k) => number.setAttribute("aria-pressed", k === layer));
     if (tools.firstChild !== diagram.view.tools) tools.replaceChildren(diagram.view.tools ?? "");
-    back.disabled = layer === 0;
-    forward.disabled = layer === deepest;
     play.disabled = deepest === 0;
     play.textContent = playing ? "Pause" : "Play";
     play.classList.toggle("playing", playing);

@@ -27,6 +27,13 @@ export function lessonCard({ step, titles, words: [text, task, answer] }, { go, 
       },
       "",
     );
+  const tryIt = html(
+    "div",
+    { class: "task" },
+    html("p", {}, html("b", {}, "Try it. "), written(task, "task")),
+    answer &&
+      html("details", {}, html("summary", {}, "Answer"), html("p", {}, written(answer, "answer"))),
+  );
   return html(
     "aside",
     { class: "lesson-card", "aria-label": "Lesson" },
@@ -38,19 +45,7 @@ export function lessonCard({ step, titles, words: [text, task, answer] }, { go, 
     ),
     html("nav", {}, titles.map(dot)),
     html("h2", {}, titles[step - 1]),
-    html("p", {}, written(text, "text")),
-    html(
-      "div",
-      { class: "task" },
-      html("p", {}, html("b", {}, "Try it. "), written(task, "task")),
-      answer &&
-        html(
-          "details",
-          {},
-          html("summary", {}, "Answer"),
-          html("p", {}, written(answer, "answer")),
-        ),
-    ),
+    html("div", { class: "words" }, html("p", {}, written(text, "text")), tryIt),
     html(
       "footer",
       {},

@@ -19,7 +19,7 @@ export default function (host) {
     "div",
     { class: "lesson-offer", hidden: true },
     "New to LightGCN?",
-    button("Take the lesson", () => go(1), { class: "primary" }),
+    button("Take the lesson", () => go(1)),
     button("×", dismiss, { "aria-label": "No lesson, thanks", class: "plain" }),
   );
   const presenter = makePresenter(host, (by) => wanted && (go(wanted + by) ?? true));
@@ -46,7 +46,7 @@ export default function (host) {
     if (data.step) dismiss();
     offer.hidden = !data.offered || data.presenting || Boolean(localStorage.getItem(SEEN));
     toggle.ariaPressed = data.step > 0;
-    presenter.draw(data.presenting);
+    presenter.draw();
     if (data.step === drawnStep) return;
     drawnStep = data.step;
     const focused = place.querySelector(":focus")?.dataset.action;

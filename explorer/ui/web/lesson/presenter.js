@@ -1,4 +1,4 @@
-// Presenter mode: large type, no side controls, and the arrow keys of a remote.
+// Presenter mode: large type and a remote's keys. Like the lesson, it hides the side controls.
 
 import { html } from "../dom.js";
 
@@ -10,14 +10,16 @@ const KEYS = "← → step · ↑ ↓ K";
 // `turnPage` moves through the lesson, and returns nothing true if that is closed.
 export function makePresenter(host, turnPage) {
   const { classList } = document.documentElement;
+  let wantsControls = false;
   const present = (on) => host.send({ type: "present", on });
   const button = (text, onclick) => html("button", { class: "plain", onclick }, text);
   const start = button("Present", () => present(true));
   const controls = button("Controls", () => {
-    controls.ariaPressed = !classList.toggle("bare");
+    wantsControls = !wantsControls;
+    draw();
   });
   const leave = button("Exit", () => present(false));
-  const bar = html("span", { class: "presenter-bar" }, KEYS, controls, leave);
+  const bar = html("span", { class: "presenter-bar" }, html("span", {}, KEYS), controls, leave);
 
   function onKey(event) {
     const { key, altKey, ctrlKey, metaKey } = event;
@@ -32,14 +34,18 @@ export function makePresenter(host, turnPage) {
     event.stopPropagation();
   }
 
-  function draw(presenting) {
+  function draw() {
+    const { presenting, step } = host.data;
+    const guided = presenting || step > 0;
+    wantsControls &&= guided;
     start.hidden = presenting;
-    bar.hidden = !presenting;
-    if (presenting === classList.contains("presenting")) return;
-    classList.toggle("presenting", presenting);
-    classList.toggle("bare", presenting);
-    controls.ariaPressed = false;
-    dispatchEvent(new Event("explorer:restyle"));
+    bar.hidden = !guided;
+    bar.firstChild.hidden = leave.hidden = !presenting;
+    controls.ariaPressed = wantsControls;
+    const classes = { presenting, "in-lesson": step > 0, bare: guided && !wantsControls };
+    const before = classList.value;
+    for (const [name, on] of Object.entries(classes)) classList.toggle(name, on);
+    if (classList.value !== before) dispatchEvent(new Event("explorer:restyle"));
   }
 
   addEventListener("keydown", onKey, true);

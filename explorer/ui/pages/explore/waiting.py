@@ -1,0 +1,40 @@
+"""Work that a view waits for. On a large graph it runs as a job, with progress and Stop."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
+
+import streamlit as st
+
+from explorer.ui.pages.explore.choices import forget, remembered
+from explorer.ui.state import current
+from explorer.ui.widgets import job
+from explorer.workspace.jobs import Job
+
+QUICK_EDGES = 200_000  # up to here, nothing that a view asks for takes a second
+PATIENCE = 0.5  # seconds before progress is shown
+
+Value = TypeVar("Value")
+Advance = Callable[[float], None]
+
+
+def awaited(name: str, inputs: tuple, doing: str, work: Callable[[Advance], Value]) -> Value | None:
+    """`remembered`, or None until it is ready. `work` tells its argument the share that is done."""
+    state = current()
+    if state.graph.n_edges <= QUICK_EDGES:
+        return remembered(name, inputs, lambda: work(lambda _: None))
+
+    def start() -> Job[Value]:
+        slot = f"{name} {id(state)}"
+        key = slot, state.dataset.key, *map(id, inputs)
+        started = state.jobs.start(key, doing, lambda it: work(partial(it.advance, doing)), slot)
+        started.wait(PATIENCE)
+        return started
+
+    started = remembered(name, inputs, start)
+    if started.result is not None:
+        state.jobs.discard(started)
+        return started.result
+    if not job.follow(started, f"{name}_stop") and started.result is None:
+        st.button(f"{doing}: start again", key=f"{name}_again", on_click=forget, args=(name,))
+    return started.result
