@@ -89,7 +89,9 @@ class GCMC(RatingRecommender):
         return self.of_bases(by_basis)
 
     def decode(self, users: Tensor, items: Tensor) -> Tensor:
-        return self.logits(users, items).softmax(-1) @ self.scale
+        # Along a last axis this short, the softmax would take ten times as long.
+        by_level = self.logits(users, items).movedim(-1, 0).contiguous()
+        return torch.tensordot(self.scale, by_level.softmax(0), 1)
 
     def rating_loss(self, users: Tensor, items: Tensor, edges: Tensor) -> Tensor:
         return cross_entropy(self.logits(users, items), self.rated.levels[edges])

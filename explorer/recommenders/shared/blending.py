@@ -9,7 +9,7 @@ is over the personal signals. The trend multiplies them: what is rising gains wh
 from collections.abc import Callable, Mapping
 from functools import cache, lru_cache
 
-import torch
+import numpy as np
 from pydantic import Field
 from torch import Tensor
 
@@ -82,7 +82,7 @@ def standardised(name: str, scores: Tensor) -> Tensor:
 
 def blended(scores: Mapping[str, Tensor], weights: Mapping[str, float]) -> Tensor:
     """From standardised scores. Those that are the same for everyone may be one row."""
-    shape = torch.broadcast_shapes(*(each.shape for each in scores.values()))
+    shape = np.broadcast_shapes(*(each.shape for each in scores.values()))  # torch's imports sympy
     total = next(iter(scores.values())).new_zeros(shape)
     for name, rows in scores.items():  # in the order of SIGNALS
         if name == "trend":
