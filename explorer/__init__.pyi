@@ -5,11 +5,11 @@ from .comparison.advice import advice_of as advice_of
 from .comparison.outside import evaluate as evaluate
 from .comparison.request import Sweep as Sweep
 from .comparison.verdict import verdict_of as verdict_of
-from .datasets.load import load as load
 from .errors import InputError as InputError
 from .errors import Note as Note
 from .explanation.scores import explain as explain
 from .interactive import compare as compare
+from .interactive import load as load
 from .interactive import recommend as recommend
 from .interactive import similar as similar
 from .interactive import simulate as simulate

@@ -5,6 +5,7 @@ from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
 from explorer.comparison import sweep
+from explorer.datasets import load as loading
 from explorer.lab import feedback
 from explorer.progress import progress_if_slow
 from explorer.runs import make, serving
@@ -43,6 +44,7 @@ def _comparing(so_far: Any) -> Step:
     return so_far.doing, so_far.done, so_far.total
 
 
+load = _with_progress(loading.load, report=lambda *step: step)
 train = _with_progress(
     make.train,
     report=lambda progress: (progress.doing, progress.step, progress.total),

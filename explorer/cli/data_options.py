@@ -41,31 +41,23 @@ class DataRequest:
     user_links: str | None = None
     item_links: str | None = None
 
-    def load(self) -> "Loaded":
-        """Read DATA, and say on standard error what was assumed and what was dropped."""
+    def load(self, tell_rows: bool = True) -> "Loaded":
+        """Read DATA, and say on standard error what was assumed and what became of its rows."""
         from explorer.datasets.load import load
 
         with progress_bar() as advance:
-
-            def downloading(done: int, total: int) -> None:
-                if done == total:
-                    advance("Reading", 0, None)
-                else:
-                    advance("Downloading", done, total or None)
-
-            advance("Reading", 0, None)
             loaded = load(
                 self.source,
                 self.items,
                 self.options,
                 user_links=self.user_links,
                 item_links=self.item_links,
-                on_progress=downloading,
+                report=advance,
             )
-        for note in (*loaded.notes, *loaded.account.steps, *loaded.links):
+        account = loaded.account
+        rows = [f"{count:,} row(s) dropped: {why}." for why, count in account.rows_dropped.items()]
+        for note in (*loaded.notes, *[*account.steps, *loaded.links, *rows] * tell_rows):
             print(f"Note: {note}", file=sys.stderr)
-        for reason, count in loaded.account.rows_dropped.items():
-            print(f"Note: {count:,} row(s) dropped: {reason}.", file=sys.stderr)
         return loaded
 
     def load_test(self, file: object | None, loaded: "Loaded") -> "Graph | None":

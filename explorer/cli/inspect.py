@@ -32,7 +32,7 @@ def inspect(
     from explorer.formats.exports import write_table
 
     check_outputs(edges, dropped, inputs=data.files)
-    loaded = data.load()
+    loaded = data.load(tell_rows=as_json)
     graph, account = loaded.graph, loaded.account
     portrait = portray(graph, data.options.split, seed, loaded.test)
     if edges:
@@ -86,11 +86,12 @@ def _describe(loaded: "Loaded", portrait: "Portrait") -> list[str]:
     for reason, count in account.rows_dropped.items():
         rows = ", ".join(map(str, examples.loc[examples[REASON] == reason, ROW]))
         lines.append(f"  {count:>9,}  {reason} (such as row {rows})")
+    largest = f", of which the largest has {portrait.largest_component_share:.1%} of the nodes"
     lines += [
+        *map(str, loaded.links),
         f"Density {100 * portrait.density:.3g}%. Median edges: {portrait.median_user_degree:g} "
         f"per user, {portrait.median_item_degree:g} per item.",
-        f"Components: {portrait.components:,}; the largest has "
-        f"{portrait.largest_component_share:.1%} of the nodes.",
+        f"Components: {portrait.components:,}{largest * (portrait.components > 1)}.",
         f"The most popular {HEAD_SHARE:.0%} of items hold {portrait.head_share:.0%} of the edges.",
         *([str(portrait.low_ratings)] if portrait.low_ratings else []),
         str(portrait.split or portrait.why_no_split),

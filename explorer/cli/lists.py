@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 
 Top = Annotated[int, typer.Option(metavar="N", help="Items in each list.")]
 Out = Annotated[Path | None, path_option("FILE", "Write a .csv, .xlsx or .parquet file.")]
-Exclude = Annotated[list[Path] | None, path_option("FILE", "Items never to offer, one id a line.")]
-Only = Annotated[list[Path] | None, path_option("FILE", "The only items to offer, one id a line.")]
+Exclude = Annotated[list[Path] | None, path_option("FILE", "Items never to offer: a list of ids.")]
+Only = Annotated[list[Path] | None, path_option("FILE", "The only items to offer, likewise.")]
 Category = Annotated[
     list[str] | None,
     typer.Option(metavar="NAME", help="Offer only items of this category. May be repeated."),
@@ -25,12 +25,7 @@ Category = Annotated[
 def filters(
     exclude: list[Path] | None, only: list[Path] | None, category: list[str] | None
 ) -> dict[str, Any]:
-    from explorer.formats.id_lists import read_ids
-
-    def ids(files: list[Path] | None) -> list[str] | None:
-        return [each for file in files for each in read_ids(file)] if files else None
-
-    return {"exclude": ids(exclude), "only": ids(only), "category": category or None}
+    return {"exclude": exclude or None, "only": only or None, "category": category or None}
 
 
 def deliver(

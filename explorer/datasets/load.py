@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from explorer.datasets.catalogue import Entry, OnProgress, catalogue, find_entry
+from explorer.datasets.catalogue import Entry, catalogue, find_entry
 from explorer.datasets.examples import EXAMPLES, example, hidden_likes
 from explorer.display import Shown
 from explorer.errors import InputError
@@ -23,6 +23,7 @@ from explorer.formats.table import Table
 from explorer.formats.writers import graph_table
 from explorer.graph import limits
 from explorer.graph.graph import Graph
+from explorer.progress import Advance
 
 __all__ = ["File", "Loaded", "as_published", "load", "load_test"]
 
@@ -57,7 +58,7 @@ def load(
     *,
     user_links: Any = None,
     item_links: Any = None,
-    on_progress: OnProgress | None = None,
+    report: Advance = lambda *_: None,
     **choices: Any,
 ) -> Loaded:
     """Read interactions, and optionally a table of items, as a graph.
@@ -69,11 +70,11 @@ def load(
         options: How to read it. By default, everything is detected.
         user_links: Friendships or follows, as (user, user) rows in a file or a DataFrame.
         item_links: Tags, genres or series, as (item, tag) rows, likewise.
-        on_progress: Follows a catalogue download, in bytes so far and in all.
+        report: Told what is being done, and of a download, the bytes so far and in all.
         **choices: Fields of `DataOptions`, such as `min_rating=4`.
     """
     options = replace(options or DataOptions(), **choices)
-    loaded = _load_edges(source, items, options, on_progress)
+    loaded = _load_edges(source, items, options, report)
     graph, accounts = loaded.graph, []
     for links, attach in ((user_links, attach_friends), (item_links, attach_tags)):
         if links is not None:
@@ -91,22 +92,22 @@ def load(
     return replace(loaded, graph=graph, links=tuple(accounts))
 
 
-def _load_edges(
-    source: Any, items: Any, options: DataOptions, on_progress: OnProgress | None
-) -> Loaded:
+def _load_edges(source: Any, items: Any, options: DataOptions, report: Advance) -> Loaded:
     if isinstance(source, str) and "\n" not in source and not os.path.isfile(source):  # noqa: PTH113
         if source in EXAMPLES:
             loaded = _load_graph(source, example(source), items, options)
             return replace(loaded, test=hidden_likes(source))
         if entry := find_entry(source):
-            files = entry.fetch(on_progress)
-            return as_published(_load_edges(files[0], items, options, None), entry, files)
+            files = entry.fetch(lambda done, total: report("Downloading", done, total or None))
+            return as_published(_load_edges(files[0], items, options, report), entry, files)
         if not os.path.exists(os.path.expanduser(source)):  # noqa: PTH110, PTH111
             names = ", ".join([*EXAMPLES, *catalogue()])
             raise InputError(f'There is no file "{source}". Data known by name: {names}.')
     if isinstance(source, Graph):
         return _load_graph("the graph", source, items, options)
+    report("Reading", 0, None)
     table = read_table(source, options)
+    report(f"Building the graph from {len(table.rows):,} rows", 0, None)
     with limits.bounded(table.name):
         return _load_table(table, items, options)
 

@@ -59,7 +59,8 @@ def read_workbook(file: File, options: DataOptions, wanted: str) -> Table:
         cells = sheets[name].to_python(skip_empty_area=False, nrows=rows)
         return [[cell_text(cell).strip() for cell in row] for row in cells]
 
-    heads = {name: grid(name, SAMPLE_ROWS) for name, sheet in sheets.items() if sheet.width > 1}
+    fewest = 1 if wanted == "title" and len(sheets) == 1 else 2  # a list of items may have one
+    heads = {name: grid(name, SAMPLE_ROWS) for name in sheets if sheets[name].width >= fewest}
     if not heads:
         raise InputError(f"No sheet of {file.name} has two columns.")
     starts = {name: header.find_start(head, options) for name, head in heads.items()}

@@ -1,5 +1,6 @@
 """Files that name items: plain lists of ids, and ranked lists for users."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -7,27 +8,43 @@ import pandas as pd
 
 from explorer.errors import InputError
 from explorer.formats.detect.columns import candidates
-from explorer.formats.detect.forms import as_utf8, read_table
-from explorer.formats.detect.names import words_of
+from explorer.formats.detect.forms import as_utf8, read_item_table, read_table
+from explorer.formats.detect.names import role_of, words_of
 from explorer.formats.detect.values import Floats, read_labels, read_numbers
 from explorer.formats.exports import reaching
 from explorer.formats.files import File
 from explorer.formats.options import DataOptions
 from explorer.formats.table import Table
+from explorer.graph.ids import find
 
 # Words in a column's name, and whether its lowest number is best (1) or its highest (-1).
 _ORDERS = (
     ({"rank", "ranking", "position", "pos", "slot"}, 1),
     ({"score", "prediction", "probability", "relevance"}, -1),
 )
+_NOT_LINES = (".xlsx", ".xls", ".ods", ".parquet", ".json")
+_ROW = re.compile("[,;\t|]")
 _RECOMMENDED = {"recommendation", "recommended", "rec", "reco"}
 
 
-def read_ids(path: Path) -> list[str]:
-    """One id a line."""
-    with reaching(path):
-        text = as_utf8(File(path.name, path.read_bytes()))[0].decode()
-    return [line.strip() for line in text.splitlines() if line.strip()]
+def read_ids(source: Path | pd.DataFrame, known: pd.Index) -> list[str]:
+    """Items' ids: one a line, or a table's column of them. `known` tells an id from a row."""
+    if isinstance(source, Path) and source.suffix.lower() not in _NOT_LINES:
+        with reaching(source):
+            text = as_utf8(File(source.name, source.read_bytes()))[0].decode()
+        lines = [line.strip() for line in text.splitlines() if line.strip()]
+        if (find(known, lines) >= 0).any() or not all(map(_ROW.search, lines)) or not lines:
+            return _without_heading(lines, known)
+    table = read_item_table(source, DataOptions())
+    named = [name for role in ("item", "id") for _, name in candidates(table, role)]
+    name = (named or table.columns)[0]
+    ids = pd.Series(read_labels(table.rows[name], table.is_delimited)).dropna().tolist()
+    # Without familiar names, the first row may have been taken for a header.
+    return [name, *ids] if table.named and name in known else _without_heading(ids, known)
+
+
+def _without_heading(ids: list[str], known: pd.Index) -> list[str]:
+    return ids[1:] if ids and ids[0] not in known and role_of(ids[0]) in ("item", "id") else ids
 
 
 def read_lists(source: Any) -> pd.DataFrame:

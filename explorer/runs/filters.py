@@ -19,7 +19,7 @@ Ids = object | Iterable[object]  # one id, or several
 def offered_items(
     graph: Graph, exclude: Ids = None, only: Ids = None, category: Ids = None
 ) -> Indices:
-    """The items that pass every filter, in tie order. A `Path` is a file of ids, one a line."""
+    """The items that pass every filter, in tie order. A `Path` is a file of ids."""
     if exclude is None and only is None and category is None:
         return graph.item_tie_order
     passing = np.full(graph.n_items, only is None)
@@ -36,15 +36,22 @@ def offered_items(
 
 def known_items(graph: Graph, ids: Ids, role: str) -> Indices:
     """The distinct items among `ids`, in their order. The others are skipped, with a note."""
-    if isinstance(ids, Path) or (
-        isinstance(ids, str) and ids not in graph.item_ids and os.path.isfile(ids)  # noqa: PTH113
-    ):
-        ids = read_ids(Path(ids))
-    wanted = listed(ids)
+    wanted: list[object] = []
+    for each in [ids] if isinstance(ids, pd.DataFrame) else listed(ids):
+        is_file = isinstance(ids, str) and ids not in graph.item_ids and _names_a_file(ids)
+        each = Path(str(each)) if is_file else each
+        wanted += (
+            read_ids(each, graph.item_ids) if isinstance(each, Path | pd.DataFrame) else [each]
+        )
     items = find(graph.item_ids, wanted)
     if unknown := [each for each, item in zip(wanted, items, strict=True) if item < 0]:
         note(f"Skipped, as the run has no such item {role}: {some_of(unknown)}.")
     return pd.unique(items[items >= 0])
+
+
+def _names_a_file(text: str) -> bool:
+    """A misspelt file must not pass for an unknown item, which is only skipped."""
+    return os.path.isfile(text) or text.lower().endswith((".txt", ".csv", ".xlsx"))  # noqa: PTH113
 
 
 def listed(ids: Ids) -> list[object]:

@@ -98,7 +98,7 @@ class Reader:
         with self._lock:
             title, key = f"Reading {name_of(origin)}", ("read", id, origin)
             before = self.attempt(id)
-            meanwhile = before and (before.job.result or before.meanwhile)
+            meanwhile = (before.job.result or before.meanwhile) if before else None
             started = self._jobs.start(key, title, work, slot=("read", id))
             attempt = Attempt(origin, started, meanwhile and replace(meanwhile, origin=origin))
             others = {other: each for other, each in self._attempts.items() if other != id}

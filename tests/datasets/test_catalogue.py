@@ -58,7 +58,7 @@ def publisher(monkeypatch, tmp_path):
 def test_a_set_is_fetched_once_with_progress_and_credit(publisher):
     assert not publisher.entry.is_cached and not publisher.asked
     progress = []
-    loaded = load("tiny", on_progress=lambda done, total: progress.append((done, total)))
+    loaded = load("tiny", report=lambda _, *size: size[1] and progress.append(size))
     assert (loaded.graph.n_edges, loaded.test.n_edges) == (6, 3)
     assert loaded.notes == ("Tiny: Its makers. Free to use.",)
     assert (18, 18) in progress
