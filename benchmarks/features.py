@@ -1,6 +1,6 @@
-"""Every model and feature, from a tiny graph to ten times Gowalla, through each interface.
+"""Every feature, from a small graph to ten times Gowalla, through each interface.
 
-    python -m benchmarks.features [models] [python] [commands] [pages]
+    python -m benchmarks.features [python] [commands] [pages] [small] [goodbooks] [tenfold]
 
 Trainings are cut to a few steps, and scored on at most 1,000 users: what is timed here is all that
 surrounds them.
@@ -21,22 +21,16 @@ import numpy as np
 import explorer
 from benchmarks.data import train_and_test
 from benchmarks.scale import tenfold
-from benchmarks.steps import as_we_train
 from benchmarks.timing import print_table, seconds
 from explorer.datasets.examples import example
 from explorer.graph.graph import Graph
-from explorer.kernels.devices import choose_device
-from explorer.recommenders.base import GradientRecommender
-from explorer.recommenders.registry import MODELS, card, model_class
 from explorer.runs.run import Run
-from explorer.training.loop import fit
-from explorer.training.recipes import settings_for
-from explorer.training.steps import Stepper
 from explorer.ui.pages.explore.choices import PANELS, VIEWS
 from tests.browser.driver import App, Server, chromium
 
 STEPS = 3
 LISTS = 1000
+POPULARITY = ["--model", "popularity"]
 
 Timings = Iterator[tuple[str, str]]
 
@@ -54,45 +48,41 @@ def briefly_trained(graph: Graph) -> Run:
     return explorer.train(graph, test=small_test(graph), steps=STEPS)
 
 
-def models(graph: Graph, _: Path) -> Timings:
-    """Setting up / a step / 1,000 lists."""
-    users = np.arange(min(LISTS, graph.n_users))
-    for name in MODELS:
-        kind = model_class(name)
-        if kind.why_unsuited(graph) or kind.why_too_large(graph, choose_device()):
-            yield card(name).title, "refused"
-            continue
-        fitted = fit(graph, settings_for(graph, name), halt_at=1)
-        model, step = fitted.model, "–"
-        if isinstance(model, GradientRecommender):
-            step = f"{as_we_train(partial(Stepper(model), 1), 1):.3f}"
-        lists = timed(partial(model.rank, users, 20))
-        yield card(name).title, f"{fitted.seconds:.2f} / {step} / {lists}"
-
-
 def python(graph: Graph, folder: Path) -> Timings:
-    user, item, runs = graph.user_ids[0], graph.item_ids[-1], []
+    user, item, out = graph.user_ids[0], graph.item_ids[-1], graph.item_ids[::20].tolist()
     yield "`load`", timed(lambda: explorer.load(folder / "edges.csv"))
+    runs = []
     yield "`train`", timed(lambda: runs.append(briefly_trained(graph)))
-    yield "`recommend`, one user", timed(lambda: explorer.recommend(runs[0], user))
-    yield "`recommend`, a new user", timed(lambda: explorer.recommend(runs[0], history=[item]))
-    yield "`explain`", timed(lambda: explorer.explain(runs[0], user, item))
-    yield "`save_run`", timed(lambda: explorer.save_run(runs[0], folder / "run"))
-    yield "`open_run`", timed(lambda: explorer.open_run(folder / "run"))
+    for name, work in {
+        "`recommend`, one user": partial(explorer.recommend, runs[0], user),
+        "`recommend`, the next, filtered": partial(explorer.recommend, runs[0], user, exclude=out),
+        "`recommend`, a new user": partial(explorer.recommend, runs[0], history=[item]),
+        "`similar`, one item": partial(explorer.similar, runs[0], item),
+        "`explain`": partial(explorer.explain, runs[0], user, item),
+        "`map_of`": lambda: explorer.map_of(runs[0]).table(),
+        "`save_run`": partial(explorer.save_run, runs[0], folder / "run"),
+        "`open_run`": partial(explorer.open_run, folder / "run"),
+    }.items():
+        yield name, timed(work)
 
 
 def commands(graph: Graph, folder: Path) -> Timings:
     user, item = graph.user_ids[0], graph.item_ids[-1]
+    brief = ["edges.csv", "--test=test.csv", f"--steps={STEPS}"]
+    compiled = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}  # as an installed package is
     for name, words in {
         "`inspect`": ["inspect", "edges.csv"],
-        "`train`": ["train", "edges.csv", "--test=test.csv", f"--steps={STEPS}", "--out=run"],
+        "`train`": ["train", *brief, "--out=run"],
         "`recommend`, one user": ["recommend", "run", "--user", user],
         "`recommend`, everyone": ["recommend", "run", "--out", "lists.csv"],
+        "`similar`, one item": ["similar", "run", "--item", item],
         "`explain`": ["explain", "run", "--user", user, "--item", item],
+        "`export --map`": ["export", "run", "--map", "map.html"],
+        "`simulate`, a round of popularity": ["simulate", "edges.csv", "--rounds=1", *POPULARITY],
     }.items():
         command = [sys.executable, "-m", "explorer", *words]
-        run = partial(subprocess.run, command, cwd=folder, check=True, capture_output=True)
-        yield name, timed(run)
+        run = partial(subprocess.run, cwd=folder, env=compiled, check=True, capture_output=True)
+        yield name, timed(partial(run, command))
 
 
 def pages(graph: Graph, folder: Path) -> Timings:
@@ -118,21 +108,24 @@ def pages(graph: Graph, folder: Path) -> Timings:
         app.check()
 
 
-def graphs() -> Iterator[tuple[str, Graph]]:
-    books = Path(os.environ["EXPLORER_TEST_DATA"], "books")
-    gowalla, _ = train_and_test("gowalla")
-    yield "Supper club", example("supper-club")
-    yield "Books", explorer.load(books / "interactions.csv").graph
-    yield "Gowalla", gowalla
-    yield "10× Gowalla", tenfold(gowalla)
+def goodbooks() -> Graph:
+    return explorer.load(Path(os.environ["EXPLORER_TEST_DATA"], "goodbooks-10k/ratings.csv")).graph
+
+
+GRAPHS = {
+    "small": partial(example, "recipes"),
+    "goodbooks": goodbooks,
+    "tenfold": lambda: tenfold(train_and_test("gowalla")[0]),
+}
 
 
 def main() -> None:
-    known = {part.__name__: part for part in (models, python, commands, pages)}
-    parts = [known[name] for name in sys.argv[1:] or known]
-    names, tables = [], {part: defaultdict(list) for part in parts}
-    for name, graph in graphs():
-        names.append(name)
+    every_part = [python, commands, pages]
+    parts = [part for part in every_part if part.__name__ in sys.argv] or every_part
+    names = [name for name in GRAPHS if name in sys.argv] or list(GRAPHS)
+    tables = {part: defaultdict(list) for part in parts}
+    for name in names:
+        graph = GRAPHS[name]()
         with tempfile.TemporaryDirectory() as folder:
             graph.pairs().to_csv(Path(folder, "edges.csv"), index=False)
             small_test(graph).pairs().to_csv(Path(folder, "test.csv"), index=False)

@@ -1,4 +1,4 @@
-"""`make bench-gpu`: the tests marked `gpu`, the GPU's goals, and then `steps` and `accuracy`."""
+"""`make bench-gpu`: the tests marked `gpu`, the GPU's goals, then `steps`, `accuracy` and `models`."""
 
 import statistics
 import subprocess
@@ -9,7 +9,7 @@ from functools import partial
 
 import torch
 
-from benchmarks import accuracy, steps
+from benchmarks import accuracy, models, steps
 from benchmarks.data import train_and_test
 from benchmarks.peers import pyg_step
 from benchmarks.timing import in_turn, print_table, seconds, typical
@@ -63,6 +63,7 @@ def main() -> None:
     print_table(["On Gowalla", "Measured", "Goal on an H100"], goals(device))
     steps.main()
     accuracy.main([])
+    models.main()
     sys.exit(tests.returncode)
 
 
