@@ -1,4 +1,4 @@
-"""`make bench-gpu`: the tests marked `gpu`, the GPU's goals, then `steps`, `accuracy` and `models`."""
+"""`make bench-gpu`: the tests marked `gpu`, the GPU's goals, and the benchmarks of training."""
 
 import statistics
 import subprocess
