@@ -23,9 +23,10 @@ from explorer.formats.table import Table
 from explorer.formats.writers import graph_table
 from explorer.graph import limits
 from explorer.graph.graph import Graph
+from explorer.graph.split import Split, SplitKind
 from explorer.progress import Advance
 
-__all__ = ["File", "Loaded", "as_published", "load", "load_test"]
+__all__ = ["File", "Loaded", "as_published", "load", "load_test", "unpacked"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,6 +50,19 @@ class Loaded(Shown):
     def _lines(self) -> list[str]:
         accounts = [*self.account.steps, str(self.account), *map(str, self.links)]
         return [f"{self.name}: {self.graph!r}", *accounts, *self.notes]
+
+
+def unpacked(
+    data: Graph | Loaded, split: SplitKind | Split, test: Graph | Loaded | None
+) -> tuple[Graph, SplitKind | Split, Graph | None]:
+    """A call's graph, split and test edges. What was loaded brings its own, as in a command."""
+    test = test.graph if isinstance(test, Loaded) else test
+    for given in (data, test):
+        if not isinstance(given, Graph | Loaded | None):
+            raise InputError(f"Read the {type(given).__name__} with explorer.load first.")
+    if isinstance(data, Graph):
+        return data, split, test
+    return data.graph, data.options.split if split == "auto" else split, test or data.test
 
 
 def load(

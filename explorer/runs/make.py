@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from explorer.datasets.load import Loaded, unpacked
 from explorer.errors import InputError, Stopped, note
 from explorer.graph.graph import Graph
 from explorer.graph.split import HeldOut, Split, SplitKind, hold_out, split_graph, why_not_split
@@ -26,11 +27,11 @@ _FITTING_SHARE = 0.8  # of the time that a test takes, where it needs a fit of i
 
 
 def train(
-    graph: Graph,
+    graph: Graph | Loaded,
     model: str = DEFAULT_MODEL,
     *,
     recipe: str | None = None,
-    test: Graph | None = None,
+    test: Graph | Loaded | None = None,
     split: SplitKind | Split = "auto",
     refit: bool = True,
     score_all: bool = False,
@@ -43,7 +44,7 @@ def train(
     """Train a model, and score it on edges that it never saw.
 
     Args:
-        graph: The data.
+        graph: The data: a graph, or what `load` returns, with its split and any test edges.
         model: A model's name.
         recipe: One of that model's recipes; by default, its first.
         test: Edges to score on. The model is then fitted to all of `graph`. Without them, edges are
@@ -58,6 +59,7 @@ def train(
         scoring: Told the share of the test that is done.
         **chosen: Settings over the recipe's, such as `layers=2`. None of these is tuned.
     """
+    graph, split, test = unpacked(graph, split, test)
     settings = settings_for(graph, model, recipe, **chosen)
     held_out: HeldOut | None
     if test is not None:

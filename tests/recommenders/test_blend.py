@@ -99,6 +99,14 @@ def test_the_tested_model_is_up_to_date_and_has_seen_nothing_of_the_test(split, 
     )
 
 
+def test_what_was_loaded_brings_its_split_and_its_test():
+    run = train(load(serials(), split="2024-09-01"), "trending")
+    assert run.split.dates[-1] == "2024-09-01"
+    assert train(load("dinner-party"), "popularity").record.test
+    with pytest.raises(InputError, match="Read the DataFrame with explorer"):
+        train(serials().pairs())
+
+
 def test_the_blend_finds_what_comes_next():
     lightgcn = train(serials(), refit=False, steps=20, dimensions=16, device="cpu")
     assert blend().record.test["ndcg@20"] > 1.5 * lightgcn.record.test["ndcg@20"]
