@@ -1,5 +1,6 @@
 """Questions on propagation, for any small graph. Nodes are numbered users first, then items."""
 
+from collections.abc import Sequence
 from itertools import product
 
 import numpy as np
@@ -13,10 +14,16 @@ from explorer.lab.marking import NEVER, Numbers, Question, written
 _EASY_VECTORS = np.array([v for v in product((-1, -0.5, 0, 0.5, 1), repeat=2) if any(v)])
 
 
-def easy_start(graph: Graph, seed: int) -> Vectors:
-    """Starting vectors that are easy to work with by hand, and distinct as far as they can be."""
+def easy_start(graph: Graph, seed: int, apart: Sequence[int] = ()) -> Vectors:
+    """Starting vectors that are easy to work with by hand.
+
+    A graph may have more nodes than there are such vectors, and then those `apart` come first.
+    """
     shuffled = np.random.default_rng(seed).permutation(_EASY_VECTORS)
-    return np.resize(shuffled, (node_count(graph), 2))
+    start = np.resize(shuffled, (node_count(graph), 2))
+    if len(start) > len(shuffled):
+        start[list(apart)] = start[: len(apart)]
+    return start
 
 
 def same_start(graph: Graph) -> Vectors:

@@ -37,6 +37,12 @@ class Arm(NamedTuple):
         return f"{card(self.model).title}, {POLICIES[self.policy].lower()}"
 
     @property
+    def phrase(self) -> str:
+        """For a sentence. Having no policy goes without saying."""
+        policy = f" with {POLICIES[self.policy].lower()}" * (self.policy != "none")
+        return card(self.model).title + policy
+
+    @property
     def is_possible(self) -> bool:
         """Inverse propensity weights a training loss, which some models lack."""
         has_loss = "inverse_propensity" in model_class(self.model).settings_class.model_fields

@@ -34,10 +34,10 @@ def loop_finding(simulation: Simulation) -> Finding | None:
         Direction.SAME: "barely moved",
         Direction.LOWER: "spread out",
     }[direction]
-    after = f"After {done} round{'s' * (done > 1)}"
+    after = f"After {done} round{'s' * (done > 1)} of {arm.phrase}"
     if simulation.ran_out:
         after += ", when nothing was left to offer"
-    sentence = f"{after} ({arm.title}), attention {moved}: "
+    sentence = f"{after}, attention {moved}: "
     sentence += f"the Gini went from {start:.2f} to {end.gini:.2f}"
     same_model = [pair for pair in others if pair[0].model == arm.model]
     if rivals := same_model or [pair for pair in others if pair[0].policy == arm.policy]:
@@ -45,7 +45,7 @@ def loop_finding(simulation: Simulation) -> Finding | None:
         name = POLICIES[rival.policy].lower() if same_model else card(rival.model).title
         name += ", the lowest of the others," * (len(rivals) > 1)
         sentence += (
-            f"; with {name} it ended at {its.gini:.2f}, and satisfaction was "
+            f". With {name} it ended at {its.gini:.2f}, and satisfaction at "
             f"{its.satisfaction:.2f} against {end.satisfaction:.2f}"
         )
     return Finding(direction, sentence + ".")

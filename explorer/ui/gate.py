@@ -1,13 +1,17 @@
 """Tells the machine's owner from guests, before Streamlit sees a connection.
 
-The owner is a browser that loaded a page straight from a server that listens on loopback. That
-earns it a ticket, a cookie that no request through a proxy is given, so a guest cannot pass as the
-owner by choosing their own headers. Everyone else is a guest, known by a random cookie.
+The owner is a browser of the app's own account that loaded a page straight from a server that
+listens on loopback. That earns it a ticket, a cookie that no request through a proxy is given, so a
+guest cannot pass as the owner by choosing their own headers. Everyone else is a guest, known by a
+random cookie.
 """
 
+import os
 import re
 import secrets
 from contextlib import suppress
+from itertools import chain
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from starlette.datastructures import MutableHeaders
@@ -20,6 +24,7 @@ GUEST_COOKIE = "lightgcn_explorer_guest"
 _TICKET_COOKIE = "lightgcn_explorer_owner_{port}"  # a browser shares cookies among a host's ports
 _COOKIE_SECONDS = 30 * 24 * 3600
 _TOKEN = re.compile(r"[0-9a-f]{32}")
+_SOCKET_TABLES = (Path("/proc/net/tcp"), Path("/proc/net/tcp6"))
 _FROM_A_PROXY = re.compile(r"forwarded|via|x-forwarded-.*|x-real-ip")
 
 
@@ -77,7 +82,25 @@ def _is_direct(request: HTTPConnection) -> bool:
         and hosting.is_loopback(_name(host))
         and (host.endswith(f":{port}") or port in (80, 443))
         and not any(map(_FROM_A_PROXY.fullmatch, request.headers))
+        and not _is_anothers(request)
     )
+
+
+def _is_anothers(request: HTTPConnection) -> bool:
+    """Every account on a machine can reach loopback. Root can read the owner's files anyway."""
+    ports = request.scope["client"][1], request.scope["server"][1]
+    return any(account not in (0, os.getuid()) for account in accounts_connecting(*ports))
+
+
+def accounts_connecting(from_port: int, to_port: int) -> list[int]:
+    """The user ids of this machine's sockets between these ports. Only Linux tells them."""
+    tables = (table.read_text().splitlines()[1:] for table in _SOCKET_TABLES if table.exists())
+    wanted = f":{from_port:04X}", f":{to_port:04X}"
+    return [
+        int(row[7])
+        for row in map(str.split, chain.from_iterable(tables))
+        if (row[1][-5:], row[2][-5:]) == wanted
+    ]
 
 
 def _ticket_name(request: HTTPConnection) -> str:

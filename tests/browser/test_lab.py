@@ -42,7 +42,9 @@ def expect_solved(app, working):
 def test_the_feedback_loop_and_its_link(app, visit):
     app.open("lab").press("lab_example")
     expect(app.part("lab_example")).to_have_count(0)
+    app.settle().press("lab_settings")
     app.part("lab_models").get_by_text("LightGCN").click()
+    app.settle().page.keyboard.press("Escape")
     expect(app.page.locator(".lab-legend")).not_to_contain_text("LightGCN")
     finding = predict_and_run(app, "More concentrated")
     left_alone, exploring = (trace["y"] for trace in app.traces("lab_gini"))
@@ -92,6 +94,7 @@ def test_every_exercise_on_a_typed_chain(app):
     expect(answer(app, "1/2", "1/2")).to_contain_text("That averages")
     answer(app, "1/sqrt(2)", "0.5")
     expect_solved(app, "0.7071")
+    expect_solved(app.reload(), "0.7071")
 
     open_card(app, "layer")
     app.part("lab_start").get_by_text("All [1, 0]").click()

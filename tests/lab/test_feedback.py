@@ -37,7 +37,7 @@ def test_popularity_concentrates_attention_and_exploration_lowers_the_gini(seed)
     assert exploring[-1].exploration == pytest.approx(0.2, abs=0.02)
     finding = loop_finding(simulation)
     assert finding.direction == Direction.HIGHER
-    assert f"to {ginis[-1]:.2f}; with fixed exploration it ended at" in finding.sentence
+    assert f"to {ginis[-1]:.2f}. With fixed exploration it ended at" in finding.sentence
 
 
 def test_the_sentence_follows_the_run_when_attention_spreads(truth):

@@ -1,9 +1,15 @@
+import json
+
 import pytest
 
 from explorer.graph.graph import Graph
+from explorer.lab.findings import Direction
 from explorer.ui.navigation import script
 from explorer.ui.pages.lab.exercise_cards import EXERCISES
+from explorer.workspace.archive import archive_bytes, load_archive
 from explorer.workspace.dataset import Dataset
+from explorer.workspace.visitor import Visitor
+from explorer.workspace.workspace import Workspace
 from tests.ui.test_state import open_app
 
 AWKWARD = {
@@ -47,3 +53,32 @@ def test_a_large_graph_offers_a_small_one_for_exercises():
     assert "too large" in app.info[0].value
     app.button("lab_example").click().run()
     assert state.dataset.name == "chain" and app.title[0].value == "A layer-1 embedding"
+
+
+@pytest.mark.parametrize("link", [{"card": "leak"}, {"models": "popularity", "rounds": "3"}])
+def test_a_result_and_its_prediction_outlast_the_app(link):
+    def charts():
+        figures = (json.loads(part.proto.json).get("figure") for part in app.get("bidi_component"))
+        traces = (trace for figure in filter(None, figures) for trace in json.loads(figure)["data"])
+        return [value for trace in traces for value in trace["y"]]
+
+    def finding():
+        return [text.value for text in app.markdown if "you predicted" in text.value]
+
+    app, state = open_lab(graph="noise", **link)
+    empty = charts()
+    app.button_group(f"lab_prediction_{link.get('card', 'loop')}").set_value(Direction.HIGHER)
+    app.button("lab_run").click().run()
+    (job,) = state.jobs.under()
+    job.wait()
+    app.run()
+    drawn, said = charts(), finding()
+    assert len(drawn) > len(empty) and "As you predicted" in said[0]
+
+    restarted = Workspace()
+    load_archive(restarted, archive_bytes(state.workspace))
+    state.visitor = Visitor(restarted)
+    app.run()
+    assert (charts(), finding()) == (drawn, said)
+    app.button("lab_reset").click().run()
+    assert (charts(), finding()) == (empty, [])

@@ -25,7 +25,7 @@ def causal_figure(simulation: Simulation, arm: Arm) -> Spec:
         values = {
             "Popularity": f"Gini {now.gini:.2f}",
             "Recommendations": f"{1 - now.tail_share:.0%} to the top fifth",
-            "Interactions": f"{now.clicks:,} new clicks",
+            "Interactions": f"{now.clicks:,} new click{'s' * (now.clicks != 1)}",
             "Diversity": f"{now.diversity:.2f} of 1",
             "Exploration": f"{now.exploration:.0%} of slots",
         }

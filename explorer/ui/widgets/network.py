@@ -1,10 +1,13 @@
 """The draggable network. Nodes are numbered as in `graph.nodes`: users, items, then tags."""
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
 import streamlit as st
+from pydantic import FiniteFloat, TypeAdapter
 
 from explorer.explanation.hops import FIRST_NEW_ITEMS, Reach, reach
 from explorer.explanation.neighbourhood import edges_between, neighbourhood
@@ -19,6 +22,8 @@ MOST_DRAWN_NODES = 200
 MOST_DRAWN_EDGES = 600
 PER_HOP = 8
 WIDEST_EDGE = 5
+
+_NOTE, _PLACES = "places", TypeAdapter(dict[str, tuple[FiniteFloat, FiniteFloat]])
 
 SHAPES = {"user": "dot", "item": "square", "tag": "diamond"}
 
@@ -141,15 +146,25 @@ def remember_place(event: Event) -> None:
 
 
 def _places(graph: Graph, keys: dict[int, str]) -> tuple[int, Places]:
-    """The nodes' places, and a number that changes whenever they were laid out afresh."""
-    name, known = current().dataset.id, places()
-    newcomers = sum(key not in known for key in keys.values())
-    if st.session_state.get("network_scene") != name or newcomers > max(3, len(keys) / 2):
+    """The nodes' places, and a number that changes whenever they were laid out afresh.
+
+    Those of the visitor's own graph are kept in the workspace.
+    """
+    state, session, known = current(), st.session_state, places()
+    name, is_whole = state.dataset.id, len(keys) == node_count(graph)
+    is_new = session.get("network_scene") != name or is_whole != session.get("network_whole", True)
+    if is_new:
         known.clear()
-    st.session_state.network_scene = name
-    st.session_state.network_layouts = st.session_state.get("network_layouts", 0) + (not known)
+        with suppress(ValueError):
+            known.update(_PLACES.validate_json(state.workspace.note(name, _NOTE) or ""))
+    if sum(key not in known for key in keys.values()) > max(3, len(keys) / 2):
+        known.clear()
+    session.network_scene, session.network_whole = name, is_whole
+    session.network_layouts = session.get("network_layouts", 0) + (is_new or not known)
     drawn = layout(graph, list(keys), known)
-    if len(keys) < node_count(graph):
+    if not is_whole:
         known.clear()  # a node that has left the picture gives up its place
+    elif state.dataset.source != "example":
+        state.workspace.write_note(name, _NOTE, json.dumps(drawn))
     known.update(drawn)
-    return st.session_state.network_layouts, drawn
+    return session.network_layouts, drawn

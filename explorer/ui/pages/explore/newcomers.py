@@ -12,10 +12,11 @@ from explorer.recommenders.registry import card, models_that_can
 from explorer.runs.new_items import neighbours_of_new_items, why_no_new_items
 from explorer.runs.run import Run
 from explorer.runs.serving import BASES, recommend
+from explorer.ui.pages.explore.choices import switch
 from explorer.ui.state import current
 from explorer.ui.widgets.controls import MOST_LISTED, control
 from explorer.ui.widgets.item_search import item_labels
-from explorer.ui.widgets.text import safe, showing_errors
+from explorer.ui.widgets.text import safe
 from explorer.ui.widgets.top_list import top_list
 
 TOP = 8
@@ -24,9 +25,9 @@ MOST_FIELDS = 6
 
 def new_user(run: Run) -> None:
     """The panel for both kinds of newcomer."""
-    user, item = st.tabs(["A new user", "A new item"], key="newcomer", on_change="rerun")
-    with user if user.open else item, st.container(gap="xsmall"), showing_errors():
-        (_new_user if user.open else _new_item)(run)
+    kinds = {"user": "A new user", "item": "A new item"}
+    kind = switch("Newcomer", "newcomer", kinds, label_visibility="collapsed")
+    (_new_user if kind == "user" else _new_item)(run)
 
 
 def _new_user(run: Run) -> None:

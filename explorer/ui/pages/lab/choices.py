@@ -48,11 +48,16 @@ def pick(
     return value
 
 
-def pick_several(label: str, key: str, options: Mapping[str, str], default: list[str]) -> list[str]:
-    """Pills, of which at least one stays on. The result is in the order of `options`."""
+def chosen_several(key: str, options: Collection[str], default: list[str]) -> list[str]:
+    """At least one, in the order of `options`."""
     wanted = current().link.get(key, "").split(",")
     values = [option for option in options if option in wanted] or default
     _linked(key, ",".join(values))
+    return values
+
+
+def pick_several(label: str, key: str, options: Mapping[str, str], default: list[str]) -> None:
+    values = chosen_several(key, options, default)
     control(
         st.pills,
         label,
@@ -63,7 +68,6 @@ def pick_several(label: str, key: str, options: Mapping[str, str], default: list
         format_func=options.__getitem__,
         selection_mode="multi",
     )
-    return values
 
 
 def hand_out(with_working: bool) -> None:

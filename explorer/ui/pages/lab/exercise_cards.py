@@ -8,6 +8,7 @@ import streamlit as st
 
 from explorer.editor.edits import MOST_NODES
 from explorer.errors import InputError
+from explorer.explanation.neighbourhood import edges_between
 from explorer.graph.graph import Graph
 from explorer.graph.nodes import degree, node_count, node_key, node_name
 from explorer.lab import exercises
@@ -24,7 +25,7 @@ from explorer.ui.widgets.network import EdgeStyle, NodeStyle, network
 
 EXAMPLE = "chain"
 _HINT = "Two decimals are enough. 1/2 and 1/sqrt(2) work too."
-_MOST_EDGES_TO_COUNT = 40
+_MOST_NODES_SHOWN, _MOST_EDGES_TO_COUNT = 20, 40
 # A note replaces the weight that an edge would otherwise give away on hover.
 _PLAIN = EdgeStyle("ink", width=2, opacity=0.5, note=" ")
 _ASKED = replace(_PLAIN, colour="accent", width=4, opacity=1)
@@ -77,8 +78,8 @@ def _layer(graph: Graph) -> None:
             starts = {"varied": "Varied", "same": "All [1, 0]"}
             kind = pick(st.segmented_control, "Starting vectors", "start", starts, required=True)
             st.latex(r"e_u^{(1)} = \sum_{i} \frac{e_i^{(0)}}{\sqrt{d_u\, d_i}}", width="content")
-        start = exercises.easy_start(graph, current().seed)
         senders = exercises.neighbours(graph, node)
+        start = exercises.easy_start(graph, current().seed, [node, *senders])
         start = given_vectors(
             exercises.same_start(graph) if kind == "same" else start, [node, *senders]
         )
@@ -124,7 +125,7 @@ def _bpr_step(graph: Graph) -> None:
             unseen = (node for node in range(graph.n_users, node_count(graph)) if node not in own)
             liked = _pick_node(graph, "Their item i", "liked", own)
             triple = Triple(user, liked, _pick_node(graph, "Unseen item j", "unseen", unseen))
-        start = given_vectors(exercises.easy_start(graph, current().seed), triple)
+        start = given_vectors(exercises.easy_start(graph, current().seed, triple), triple)
         step = take_step(graph, triple, start)
         taken = answer_sheet(step_questions(graph, step), ("step", triple), _HINT)
     styles = {node: NodeStyle(note=letter) for node, letter in zip(triple, "uij", strict=True)}
@@ -187,9 +188,11 @@ def _picture(
     whole: bool = False,
     height: int = 420,
 ) -> None:
-    """Where edges are too many to count, only the styled nodes are drawn, with their degrees."""
+    """Of a larger graph, only what it takes to count the styled nodes' edges, or their degrees."""
     nodes = list(range(node_count(graph)))
-    if graph.n_edges > _MOST_EDGES_TO_COUNT and not whole:
+    if len(nodes) > _MOST_NODES_SHOWN and not whole:
+        nodes = sorted({*styles, *exercises.neighbours(graph, *styles)})
+    if len(edges_between(graph, nodes, nodes)) > 2 * _MOST_EDGES_TO_COUNT and not whole:
         nodes = sorted(styles)
         styles = {node: replace(styles[node], note=_degree_note(graph, node)) for node in nodes}
     looks = {"node_styles": styles, "edge_styles": edges, "other_edges": _PLAIN}

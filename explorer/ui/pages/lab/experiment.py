@@ -1,56 +1,86 @@
-"""What every experiment shares: predict, run in the background, and read what happened."""
+"""What every experiment shares: predict, run in the background, and read what happened.
 
-from collections.abc import Callable, Hashable
+A result is kept in the workspace, as a note on its graph.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from threading import Event
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic
 
 import streamlit as st
 
 from explorer.datasets.examples import EXAMPLES
 from explorer.lab.findings import Direction, Finding
+from explorer.lab.kept import Kept, Outcome
 from explorer.ui.state import current
 from explorer.ui.widgets import job
 from explorer.ui.widgets.chart import chart
-from explorer.ui.widgets.controls import control, row, seed_control
-from explorer.ui.widgets.text import safe, showing_errors
-from explorer.workspace.jobs import Job, Key
+from explorer.ui.widgets.controls import control, row
+from explorer.ui.widgets.text import action, safe
+from explorer.workspace.dataset import Dataset, digest_of
+from explorer.workspace.jobs import Job
 
-Outcome = TypeVar("Outcome")
 _TICK = 0.6
-_ADVICE = "Choose what you expect, then run it. Every number comes from that run."
+_ADVICE = "Choose what you expect, then press Run."
 
 
 @dataclass(frozen=True)
 class Experiment(Generic[Outcome]):
     card: str
-    choices: Hashable  # with the graph and the seed, all that decides the outcome
+    title: str
+    choices: object  # with the graph and the seed, its `repr` says all that decides the outcome
     question: str
     answers: dict[Direction, str]
     before: Outcome  # what is drawn until it runs
-    run: Callable[[Event, Callable[[Outcome, str, float], None]], Outcome]
+    run: Callable[[Dataset, Event, Callable[[Outcome, str, float], None]], Outcome]
     finding: Callable[[Outcome], Finding | None]
     draw: Callable[[Outcome], None]
+    settings: Callable[[], None]  # draws the controls beside the prediction
     example: str | None = None  # the graph to run on instead, if this one is too small
     advice: str | None = None
-    settings: Callable[[], None] | None = None  # draws more controls, beside the seed
+
+    @property
+    def note(self) -> str:
+        state = current()
+        return f"lab {digest_of(self.card, state.dataset.key, state.seed, self.choices)}"
+
+    @property
+    def attempt(self) -> Job[None] | None:
+        return next(iter(current().jobs.under(self.note)), None)
+
+    @property
+    def kept(self) -> Kept | None:
+        state = current()
+        with suppress(ValueError):
+            return Kept.model_validate_json(state.workspace.note(state.dataset.id, self.note) or "")
+        return None
 
 
 def show_experiment(experiment: Experiment[Outcome]) -> None:
-    attempt = next(iter(current().jobs.under(*_inputs(experiment))), None)
-    running = bool(attempt and attempt.running)
-    _predict_and_run(experiment, attempt, running)
+    attempt = experiment.attempt
+    running = attempt if attempt and attempt.running else None
+    kept = None if running else experiment.kept
+    _predict_and_run(experiment, running, kept)
 
     def live() -> None:
         outcome = experiment.before
         with st.container(key="lab_status"):
-            if attempt:
-                outcome = _status(experiment, attempt, running)
+            if running:
+                job.progress(running)
+                outcome = running.so_far or outcome
+            elif kept:
+                st.container(key="lab_finding").markdown(_verdict(kept))
+                outcome = kept.outcome(outcome)
+            elif attempt and attempt.error:
+                job.failure(attempt)
             else:
-                st.caption(experiment.advice or _ADVICE)
+                stopped = attempt and "It was stopped before there was a result."
+                st.caption(stopped or experiment.advice or _ADVICE)
         experiment.draw(outcome)
 
-    job.watch(attempt, live, every=_TICK)
+    job.watch(running, live, every=_TICK)
 
 
 def titled_chart(title: str, explanation: str, figure: Any, key: str, height: int) -> None:
@@ -64,22 +94,20 @@ def offer_example(name: str) -> None:
 
 
 def _predict_and_run(
-    experiment: Experiment[Outcome], attempt: Job[Outcome] | None, running: bool
+    experiment: Experiment[Outcome], running: Job[None] | None, kept: Kept | None
 ) -> None:
     predictions = st.session_state.setdefault("lab_predictions", {})
-    prediction = attempt.key[-1] if attempt else predictions.get(experiment.card)
-
-    def start() -> None:
-        if experiment.example:
-            current().use_example(experiment.example)
-        st.session_state.lab_starting = True
+    prediction = predictions.get(experiment.card)
+    if running or kept:
+        prediction = running.key[-1] if running else kept and kept.prediction
 
     def reset() -> None:
-        assert attempt
-        current().jobs.discard(attempt)
+        state = current()
+        if attempt := experiment.attempt:
+            state.jobs.discard(attempt)
+        state.workspace.write_note(state.dataset.id, experiment.note, None)
         predictions.pop(experiment.card, None)
 
-    starting = st.session_state.pop("lab_starting", False) and not attempt
     with row("lab_predict"):
         control(
             st.segmented_control,
@@ -89,63 +117,47 @@ def _predict_and_run(
             value=prediction,
             on_change=lambda direction: predictions.update({experiment.card: direction}),
             format_func=lambda direction: experiment.answers.get(direction, ""),
-            disabled=attempt is not None,
+            disabled=bool(running or kept),
         )
-        if attempt and running:
-            st.button("Stop", key="lab_stop", on_click=attempt.stop.set)
-        elif attempt:
+        if running:
+            st.button("Stop", key="lab_stop", on_click=running.stop.set)
+        elif kept:
             st.button("Start again", key="lab_reset", on_click=reset)
         else:
             where = f" on {EXAMPLES[experiment.example].title}" if experiment.example else ""
+            start = action(lambda: _start(experiment, predictions.get(experiment.card)))
             st.button(f"Run{where}", key="lab_run", type="primary", on_click=start)
         st.space("stretch")
-        if experiment.settings:
-            experiment.settings()
-        with st.container(width=130):
-            seed_control()
-    if starting:
-        with showing_errors():
-            _start(experiment, prediction)
-            st.rerun()
+        experiment.settings()
 
 
-def _start(experiment: Experiment[Outcome], prediction: Hashable) -> None:
+def _start(experiment: Experiment[Outcome], prediction: Direction | None) -> None:
     """The prediction ends the job's key, so it cannot be changed once the job has begun."""
-
-    def work(attempt: Job[Outcome]) -> Outcome:
-        return experiment.run(
-            attempt.stop, lambda so_far, doing, share: attempt.say(doing, share, so_far)
-        )
-
-    title = f"The Lab's experiment “{experiment.card}” on {current().dataset.title}"
-    current().jobs.start((*_inputs(experiment), prediction), title, work)
-
-
-def _status(experiment: Experiment[Outcome], attempt: Job[Outcome], running: bool) -> Outcome:
-    """Say how the attempt stands, and return its outcome so far."""
-    outcome, prediction = attempt.result or attempt.so_far or experiment.before, attempt.key[-1]
-    if running:
-        job.progress(attempt)
-    elif attempt.error:
-        job.failure(attempt)
-    elif finding := experiment.finding(outcome):
-        verdict = ""
-        if attempt.stop.is_set():
-            verdict = (
-                "**Stopped early"
-                + ", so your prediction is not marked" * (prediction is not None)
-                + ".** "
-            )
-        elif prediction is not None:
-            right = prediction == finding.direction
-            verdict = ":green[**As you predicted.**] " if right else "**Not what you predicted.** "
-        with st.container(key="lab_finding"):
-            st.markdown(verdict + safe(finding.sentence))
-    else:
-        st.caption("It was stopped before there was a result.")
-    return outcome
-
-
-def _inputs(experiment: Experiment[Any]) -> Key:
     state = current()
-    return "lab", experiment.card, state.dataset.key, state.seed, experiment.choices
+    if experiment.example:
+        state.use_example(experiment.example)
+    workspace, dataset, note = state.workspace, state.dataset, experiment.note
+
+    def work(attempt: Job[None]) -> None:
+        outcome = experiment.run(
+            dataset, attempt.stop, lambda so_far, doing, share: attempt.say(doing, share, so_far)
+        )
+        if (finding := experiment.finding(outcome)) and not attempt.is_discarded:
+            kept = Kept(prediction=prediction, stopped=attempt.stop.is_set(), finding=finding)
+            workspace.write_note(dataset.id, note, kept.with_outcome(outcome).model_dump_json())
+
+    attempt = experiment.attempt
+    if not (experiment.kept or (attempt and attempt.running)):
+        title = f"The Lab's “{experiment.title}” on {dataset.title}"
+        state.jobs.start((note, dataset.key, prediction), title, work)
+
+
+def _verdict(kept: Kept) -> str:
+    verdict = ""
+    if kept.stopped:
+        unmarked = ", so your prediction is not marked" * (kept.prediction is not None)
+        verdict = f"**Stopped early{unmarked}.** "
+    elif kept.prediction is not None:
+        right = kept.prediction == kept.finding.direction
+        verdict = ":green[**As you predicted.**] " if right else "**Not what you predicted.** "
+    return verdict + safe(kept.finding.sentence)

@@ -22,9 +22,8 @@ def _homework(graph: Graph) -> None:
             "Variants", 1, homework.MOST_VARIANTS, 30, key="lab_variants", width=130
         )
         looks: dict[str, Any] = {"required": True, "disabled": bool(unfit), "help": unfit}
-        options = {"new": _GRAPHS["new"]} if unfit else _GRAPHS
-        chosen = pick(st.segmented_control, "Graph", "homework_on", options, **looks)
-        given = graph if chosen == "this" else None
+        chosen = pick(st.segmented_control, "Graph", "homework_on", _GRAPHS, **looks)
+        given = graph if chosen == "this" and not unfit else None
         with st.container(width=130):
             controls.seed_control()
 
@@ -46,8 +45,7 @@ def _homework(graph: Graph) -> None:
 
 HOMEWORK = Exercise(
     "Print homework",
-    "Each variant has all four exercises, with its own numbers, and prints on one page. The same "
-    "seed gives the same sheets, and the answer key is a separate file. This is the first.",
+    "Each variant has the four exercises, with numbers of its own, on one page. This is the first.",
     _homework,
     any_size=True,
 )

@@ -11,7 +11,7 @@ from explorer.lab.figures.feedback import START, lorenz_figure, rounds_figure, s
 from explorer.lab.findings import Direction, loop_finding
 from explorer.lab.policies import EXPLORING, POLICIES
 from explorer.recommenders.registry import card
-from explorer.ui.pages.lab.choices import chosen, pick, pick_several
+from explorer.ui.pages.lab.choices import chosen, chosen_several, pick, pick_several
 from explorer.ui.pages.lab.experiment import (
     Experiment,
     offer_example,
@@ -20,17 +20,24 @@ from explorer.ui.pages.lab.experiment import (
 )
 from explorer.ui.state import current
 from explorer.ui.widgets.chart import chart
-from explorer.ui.widgets.controls import row
+from explorer.ui.widgets.controls import row, seed_control
 
 EXAMPLE = "recipes"
+TITLE = "The feedback loop"
 STORY = (
-    "A simulation: a model recommends, simulated users click, the clicks become edges, and the "
-    "model is retrained. The assumptions are below the charts."
+    "A model recommends, simulated users click, the clicks become edges, and the model is "
+    "trained again."
 )
 _MODELS = ("popularity", "mf", "lightgcn")
+_FIRST_MODELS, _FIRST_POLICIES = ["popularity", "lightgcn"], ["none", "fixed"]
 _ROUNDS = {str(count): str(count) for count in (3, 5, 10, 20, 50)}
 _SHARES = {str(tenths / 10): f"{tenths}0%" for tenths in range(1, 11)}
 _SETTINGS = {"rounds": _ROUNDS, "explore": _SHARES, "quota": _SHARES}
+_ABOUT = {
+    "rounds": ("Rounds", POLICIES, None),
+    "explore": ("Explore", EXPLORING, "Slots for random items. Needs an exploration policy."),
+    "quota": ("Quota", ("quota",), "Slots kept for the tail. Needs the tail quota policy."),
+}
 _MEASURES = {
     "gini": (
         "Concentration (Gini)",
@@ -57,11 +64,8 @@ _DIAGRAM = (
 def show_loop() -> None:
     state = current()
     graph, truth = state.graph, state.dataset.tastes
-    with row():
-        models = pick_several(
-            "Models", "models", {m: card(m).title for m in _MODELS}, ["popularity", "lightgcn"]
-        )
-        policies = pick_several("Policies", "policies", POLICIES, ["none", "fixed"])
+    models = chosen_several("models", _MODELS, _FIRST_MODELS)
+    policies = chosen_several("policies", POLICIES, _FIRST_POLICIES)
     rounds, explore, quota = (
         chosen(name, options, str(getattr(Plan, name))) for name, options in _SETTINGS.items()
     )
@@ -72,15 +76,18 @@ def show_loop() -> None:
     show_experiment(
         Experiment(
             card="loop",
+            title=TITLE,
             choices=plan,
-            question=f"After {plan.rounds} rounds ({plan.arms[0].title}), attention will be…",
+            question=f"After {plan.rounds} rounds of {plan.arms[0].phrase}, attention will be…",
             answers={
                 Direction.HIGHER: "More concentrated",
                 Direction.SAME: "Much the same",
                 Direction.LOWER: "More evenly spread",
             },
             before=before,
-            run=lambda stop, report: simulate(graph, plan, truth, stop=stop, report=report),
+            run=lambda on, stop, report: simulate(
+                on.graph, plan, on.tastes, stop=stop, report=report
+            ),
             finding=loop_finding,
             draw=_draw,
             settings=lambda: _settings(plan),
@@ -98,13 +105,16 @@ def hint_if_small() -> None:
 
 
 def _settings(plan: Plan) -> None:
-    for name, label, takers, about in (
-        ("rounds", "Rounds", POLICIES, None),
-        ("explore", "Explore", EXPLORING, "Slots for random items. Needs an exploration policy."),
-        ("quota", "Quota", ("quota",), "Slots kept for the tail. Needs the tail quota policy."),
-    ):
-        looks = {"disabled": not set(takers) & set(plan.policies), "help": about, "width": 92}
-        pick(st.selectbox, label, name, _SETTINGS[name], str(getattr(plan, name)), **looks)
+    with st.popover("Settings", icon=":material/tune:", key="lab_settings"):
+        pick_several("Models", "models", {m: card(m).title for m in _MODELS}, _FIRST_MODELS)
+        pick_several("Policies", "policies", POLICIES, _FIRST_POLICIES)
+        with row():
+            for name, (label, takers, about) in _ABOUT.items():
+                looks = {"disabled": not set(takers) & set(plan.policies), "help": about}
+                default = str(getattr(plan, name))
+                pick(st.selectbox, label, name, _SETTINGS[name], default, width=100, **looks)
+            with st.container(width=130):
+                seed_control()
 
 
 def _draw(simulation: Simulation) -> None:
@@ -113,9 +123,10 @@ def _draw(simulation: Simulation) -> None:
         for name, colour, dash in (*strokes(simulation.plan).values(), START)
     )
     st.html(f'<div class="lab-legend">{keys}</div>')
-    for column, (measure, words) in zip(st.columns(4), _MEASURES.items(), strict=True):
+    columns = st.container(key="lab_charts").columns(4)
+    for column, (measure, words) in zip(columns, _MEASURES.items(), strict=True):
         with column:
-            titled_chart(*words, rounds_figure(simulation, measure), measure, 130)
+            titled_chart(*words, rounds_figure(simulation, measure), measure, 195)
     left, right = st.columns([1, 2], gap="medium")
     with left:
         titled_chart("Lorenz curve", _LORENZ, lorenz_figure(simulation), "lorenz", 188)

@@ -11,6 +11,7 @@ from explorer.lab.trials import Side, Trial, run_trial, trial_finding
 from explorer.ui.pages.lab.choices import pick
 from explorer.ui.pages.lab.experiment import Experiment, show_experiment, titled_chart
 from explorer.ui.state import current
+from explorer.ui.widgets.controls import seed_control
 
 _RECALL = "The share of a user's held-out items that are among their top 20, averaged over users."
 _VALIDATION = "On other held-out edges than the test's. The best step is the one that is tested."
@@ -31,30 +32,31 @@ def show_mistake(name: str) -> None:
         question = "On random edges, Recall@20 on the test edges will be…"
         answers = ("Above chance", "At chance", "Below chance")
     else:
-        question = "Next to the sound run's, Recall@20 on the test edges will be…"
+        question = "With the change, Recall@20 on the test edges will be…"
         answers = ("Higher", "Much the same", "Lower")
     show_experiment(
         Experiment(
             card=name,
+            title=mistake.title,
             choices=way,
             question=question,
             answers=dict(zip(sorted(Direction, reverse=True), answers, strict=True)),
             before=Trial(mistake, (Side(mistake.sound), Side(mistake.broken[way]))),
-            run=lambda stop, report: run_trial(
-                dataset.graph,
-                mistake,
-                way,
-                split=dataset.split,
-                seed=seed,
-                stop=stop,
-                report=report,
+            run=lambda on, stop, report: run_trial(
+                on.graph, mistake, way, split=on.split, seed=seed, stop=stop, report=report
             ),
             finding=trial_finding,
             draw=_draw,
+            settings=_seed,
             example=mistake.example if unsuited else None,
             advice=unsuited,
         )
     )
+
+
+def _seed() -> None:
+    with st.container(width=130):
+        seed_control()
 
 
 def _draw(trial: Trial) -> None:
@@ -65,17 +67,18 @@ def _draw(trial: Trial) -> None:
             invalid = " :red-badge[Invalid: never saved or compared]" * side.training.leaks
             st.markdown(f":{colour}[**{role.title()}:**] {side.training.title}{invalid}")
             _scores(side, clue)
+    columns = st.container(key="lab_charts").columns(3)
     charts = {
         "loss": ("Training loss", _LOSS, loss_figure(trial)),
         "recall": ("Validation Recall@20", _VALIDATION, recall_figure(trial)),
         "clue": (clue.title, clue.help, clue_figure(trial)),
     }
-    for column, (key, content) in zip(st.columns(3), charts.items(), strict=True):
+    for column, (key, content) in zip(columns, charts.items(), strict=True):
         with column:
             titled_chart(*content, key, 215)
     st.caption(
-        "Both runs have the same seed and recipe, and nothing is retuned for the change. A "
-        "difference counts only beyond its 95% interval over users; try other seeds too."
+        "Both runs have the same seed and recipe. A difference counts only beyond its 95% "
+        "interval over users."
     )
 
 

@@ -15,7 +15,7 @@ from explorer.ui.widgets.text import showing_errors
 
 BY_HAND = EXERCISES | {"homework": HOMEWORK}
 SECTIONS = {
-    "Simulate": {"loop": "The feedback loop"},
+    "Simulate": {"loop": loop_card.TITLE},
     "Break it on purpose": {name: mistake.title for name, mistake in MISTAKES.items()},
     "See how it works": {name: board.title for name, board in BOARDS.items()},
     "Work it out by hand": {name: sheet.title for name, sheet in BY_HAND.items()},
