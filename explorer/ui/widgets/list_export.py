@@ -55,7 +55,6 @@ def export_lists(run: Run) -> None:
             row_height=26,
             height=26 * min(len(one), 10) + 38,
             column_config={"score": st.column_config.NumberColumn(format="%.3f")},
-            key="export_preview",
         )
 
 
