@@ -9,7 +9,6 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks.timing import print_table
-from explorer.comparison.bench import split_for
 from explorer.comparison.estimate import estimate_seconds
 from explorer.comparison.request import Sweep
 from explorer.comparison.results import Comparison
@@ -48,7 +47,7 @@ def _row(name: str) -> list[object]:
             first.setdefault(candidate.model, so_far.seconds)
 
     found = compare(graph, report=note_first_results)
-    estimate = estimate_seconds(split_for(graph, "auto", 0), Sweep())
+    estimate = estimate_seconds(found.bench, Sweep())
     verdict = verdict_of(found)
     assert verdict
     table = standings(list(found.results.values()), found.depths[0])

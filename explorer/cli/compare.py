@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from explorer.cli.data_options import DataRequest, takes_data
-from explorer.cli.options import AsJson, Device, Scheduler, Seed
+from explorer.cli.options import AsJson, Device, Scheduler, ScoreAll, Seed
 from explorer.cli.paths import check_outputs, path_option
 from explorer.errors import InputError
 from explorer.progress import progress_bar
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from explorer.comparison.verdict import Verdict
 
 INTERRUPTED = 130
+_READING = "Intervals are 95%, paired; ± is over seeds; p has Holm's correction."
 
 
 @takes_data
@@ -50,18 +51,26 @@ def compare(
         int | None, typer.Option(min=1, metavar="N", help="Optimiser steps in each training.")
     ] = None,
     recipe: Annotated[
-        str | None, typer.Option(metavar="NAME", help="For LightGCN and each --model that has it.")
+        str | None,
+        typer.Option(metavar="NAME", help="Such as paper, for LightGCN and each --model with it."),
     ] = None,
     settings: Annotated[
         list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="Likewise. A second value adds a row."),
+        typer.Option(
+            "--set",
+            metavar="KEY=VALUE",
+            help="A setting of LightGCN and each --model. A second value for a key adds a row.",
+        ),
     ] = None,
     at: Annotated[
         list[int] | None,
         typer.Option(metavar="N", help="A cut-off, 20 by default. May be repeated."),
     ] = None,
     against: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The row that the others are tested against.")
+        str | None,
+        typer.Option(
+            metavar="NAME", help="The row to test the others against, such as ease or lightgcn:3."
+        ),
     ] = None,
     allow_repeats: Annotated[
         bool, typer.Option("--allow-repeats", help="Offer and count items that a user already had.")
@@ -69,6 +78,7 @@ def compare(
     train_last_layer: Annotated[
         bool, typer.Option("--train-last-layer", help="Also train models on layer K alone.")
     ] = False,
+    score_all: ScoreAll = False,
     out: Annotated[
         Path | None, path_option("REPORT.html", "Write a self-contained report.")
     ] = None,
@@ -103,6 +113,7 @@ def compare(
         tuple(at or Sweep.at),
         against,
         allow_repeats,
+        score_all,
     )
     if out and (out.is_dir() or out.suffix.lower() not in (".html", ".htm")):
         raise InputError(f"The report is an HTML file, so --out should end in .html, not {out}.")
@@ -116,7 +127,7 @@ def compare(
                 loaded.graph,
                 wanted,
                 split=loaded.options.split,
-                test=data.load_test(test, loaded) if test else None,
+                test=data.load_test(test, loaded),
                 lists=lists or (),
                 source=data.words() + (["--test", str(test)] if test else []),
                 executor=executor,
@@ -130,12 +141,14 @@ def compare(
     for note in verdict.notes:
         print(f"Note: {note}", file=sys.stderr)
     print(json.dumps(_facts(found, verdict)) if as_json else _summary(found, verdict))
-    if out:
-        write_file(report_html(found, loaded.name).encode(), out)
-        print(f"Wrote the report to {out}", file=sys.stderr)
     if table:
-        write_file(table_contents(found, table.suffix), table)
+        write_file(table_contents(found, found.rows, table.suffix), table)
         print(f"Wrote the table to {table}", file=sys.stderr)
+    if out:
+        with progress_bar() as advance:
+            page = report_html(found, loaded.name, lambda doing, done: advance(doing, done, 1))
+        write_file(page.encode(), out)
+        print(f"Wrote the report to {out}", file=sys.stderr)
     if not found.complete:
         raise typer.Exit(INTERRUPTED)
 
@@ -168,7 +181,7 @@ def _facts(found: "Comparison", verdict: "Verdict") -> dict[str, Any]:
     from dataclasses import asdict
 
     from explorer.comparison.advice import advice_of
-    from explorer.comparison.relations import relations_of
+    from explorer.comparison.gains import relations_of
     from explorer.comparison.standings import facts
 
     advice = advice_of(found)
@@ -199,6 +212,7 @@ def _facts(found: "Comparison", verdict: "Verdict") -> dict[str, Any]:
         "results": facts(found),
         "against": found.base and found.base.title,
         "on_lists": verdict.on_lists,
+        "on_models": verdict.on_models,
         "notes": verdict.notes,
         "complete": found.complete,
         "seconds": found.seconds,
@@ -209,7 +223,7 @@ def _summary(found: "Comparison", verdict: "Verdict") -> str:
     from textwrap import fill
 
     from explorer.comparison.advice import advice_of
-    from explorer.comparison.relations import relations_of
+    from explorer.comparison.gains import relations_of
     from explorer.comparison.standings import standings
     from explorer.comparison.verdict import CAVEAT, method
     from explorer.runs.exports import reproducing_command
@@ -219,16 +233,17 @@ def _summary(found: "Comparison", verdict: "Verdict") -> str:
     hint = "" if found.bench.later else " (leave out --no-refit to use all of DATA)"
     advice = advice_of(found)
     assert advice
+    ladder = ["What each idea adds to test Recall@20:", *advice.ladder_lines()]
     return "\n\n".join(
         [
             table.iloc[:, :accuracy].to_string(),
             table.iloc[:, accuracy:].to_string(),
-            fill(f"{method(found)} ± is over seeds; p has Holm's correction. {CAVEAT}", 100),
-            "\n".join(["What each idea adds to test Recall@20:", *advice.ladder_lines()]),
+            fill(f"{method(found)} {_READING} {CAVEAT}", 100),
+            *["\n".join(ladder)] * (len(advice.ladder) > 2),  # or else the verdict says it all
             *(fill(each.sentence, 100) for each in relations_of(found)),
             f"{fill(advice.sentence, 100)}\nTo train it again{hint}:\n"
             + reproducing_command(advice.best.run),
             f"Verdict: {verdict.answer}. {verdict.sentence}",
-            *verdict.on_lists,
+            *verdict.on_matches,
         ]
     )

@@ -11,6 +11,9 @@ Model = Annotated[str, typer.Option(metavar="NAME", help="Such as lightgcn, mf o
 Seed = Annotated[int, typer.Option(min=0, help="Seeds the split, the start and all sampling.")]
 Device = Annotated[str, typer.Option(metavar="auto|cpu|cuda", help="auto takes CUDA if it can.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
+ScoreAll = Annotated[
+    bool, typer.Option("--score-all", help="Score all test users, however large the graph.")
+]
 Scheduler = Annotated[
     str | None,
     typer.Option(

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from explorer.cli.data_options import DataRequest, takes_data
-from explorer.cli.options import AsJson, Device, Model, Seed
+from explorer.cli.options import AsJson, Device, Model, ScoreAll, Seed
 from explorer.cli.paths import check_outputs, path_option
 from explorer.errors import InputError
 from explorer.progress import Advance, progress_bar
@@ -38,9 +38,7 @@ def train(
     no_refit: Annotated[
         bool, typer.Option("--no-refit", help="Keep the model that was scored.")
     ] = False,
-    score_all: Annotated[
-        bool, typer.Option("--score-all", help="Score all test users, however large the graph.")
-    ] = False,
+    score_all: ScoreAll = False,
     out: Annotated[Path | None, path_option("RUN", "Save here, not with the app's runs.")] = None,
     seed: Seed = 0,
     device: Device = "auto",

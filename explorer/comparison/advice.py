@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from explorer.comparison.gains import relations_of
 from explorer.comparison.intervals import Gain, paired_gain
 from explorer.comparison.results import Comparison, Result
 from explorer.display import Shown
@@ -15,7 +16,7 @@ from explorer.training.metrics import TOP
 
 LADDER_MEANING = (
     f"Test Recall@{TOP}, as one idea is added at a time. Each gain is over the rung before, with "
-    "its 95% interval. A blend's rungs switch its signals on in turn, at the weights that it chose."
+    "its 95% interval."
 )
 
 
@@ -49,19 +50,14 @@ def advice_of(comparison: Comparison) -> Advice | None:
     Args:
         comparison: What `compare` returned, or reported on its way.
     """
-    if 0 not in comparison.depths or len(comparison.depths) < 2:
+    best, layers = comparison.best, comparison.best_depth
+    if not (best and layers):
         return None
-    results = list(comparison.results.values())
-    best = max(results, key=Result.validation)
-    gains = {
-        result.title: paired_gain(best.recalls, result.recalls)
-        for result in _yardsticks(comparison)
-        if result is not best
-    }
-    said = [_against(title, gain) for title, gain in gains.items()]
+    gains = {it.title: best.gain_over(it) for it in _yardsticks(comparison) if it is not best}
+    said = [gain.against(title) for title, gain in gains.items()]
     on_test = f" On the test edges it {', and '.join(said)}." if said else ""
     sentence = f"Use {best.title}: it did best on the validation edges.{on_test}"
-    return Advice(best, gains, _ladder(comparison), sentence)
+    return Advice(best, gains, _ladder(comparison, layers), sentence)
 
 
 def _yardsticks(comparison: Comparison) -> list[Result]:
@@ -74,24 +70,15 @@ def _yardsticks(comparison: Comparison) -> list[Result]:
     return list(found.values())
 
 
-def _against(title: str, gain: Gain) -> str:
-    if gain.sign == 0:
-        return f"shows no clear difference from {title}, at {gain.text()}"
-    verb, size = ("beats", gain) if gain.sign > 0 else ("trails", -gain)
-    return f"{verb} {title} by {size.text(signed=False)}"
-
-
-def _ladder(comparison: Comparison) -> list[Rung]:
+def _ladder(comparison: Comparison, layers: int) -> list[Rung]:
     depths, results = comparison.depths, comparison.results.values()
-    layers = max(filter(None, depths), key=lambda k: depths[k].validation())
     recalls: dict[str, NDArray[np.floating]] = {
         "No hops (K=0)": depths[0].recalls,
         f"+ hops (K={layers})": depths[layers].recalls,
     }
-    linked = [result for each, result in comparison.results.items() if each.links]
-    if linked:
-        best = max(linked, key=Result.validation)
-        recalls[f"+ {best.title.rpartition('with ')[2]}"] = best.recalls
+    linked = {each.result: each.name for each in relations_of(comparison)}
+    if best := comparison.best_of(linked):
+        recalls[f"+ {linked[best]}"] = best.recalls
     if climber := next((result for result in results if result.repeats[0].rungs), None):
         for title in climber.repeats[0].rungs:
             recalls[title] = np.array([repeat.rungs[title].recalls for repeat in climber.repeats])

@@ -3,9 +3,11 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from threading import Event
+from typing import Self
 
 import numpy as np
 
+from explorer.comparison.request import Sweep
 from explorer.errors import InputError
 from explorer.graph.graph import Graph
 from explorer.graph.held_out import HeldOut, hold_out
@@ -16,7 +18,7 @@ from explorer.kernels.ranking import Ranking
 from explorer.recommenders.base import Recommender
 from explorer.recommenders.builtin.popularity import most_popular
 from explorer.runs.repeats import Repeats
-from explorer.training.metrics import TOP, evaluate_unless_stopped
+from explorer.training.metrics import TOP, evaluate_unless_stopped, sample_users, users_to_score
 
 FIXED_TEST = "a test that others can have been kept from: --test FILE, or --split with a day"
 
@@ -29,20 +31,34 @@ class Bench:
     later: Graph | None = None
     length: int = TOP  # of each list
     allow_repeats: bool = False
+    score_all: bool = False
 
     def __post_init__(self) -> None:
-        if self.allow_repeats and self.before is None:
+        if self.allow_repeats and not self.is_fixed:
             raise InputError(f"Scoring repeats needs {FIXED_TEST}.")
 
-    @cached_property
-    def before(self) -> Graph | None:
-        """All that came before a test that the user fixed; None for any other test.
+    @classmethod
+    def of(cls, graph: Graph, split: SplitKind | Split, test: Graph | None, sweep: Sweep) -> Self:
+        if not isinstance(split, Split):
+            if test and chosen_day(split):
+                raise InputError("Test either on a file or from a day on, not both.")
+            split = _split(graph, split, sweep.seed, with_test=test is None)
+        return cls(split, test, max(TOP, *sweep.at), sweep.allow_repeats, sweep.score_all)
 
-        Outside lists may have seen all of it, so each tuned model is fitted to it again.
-        """
-        if self.later:
-            return self.split.data
-        return self.split.data.before(self.split.cuts[-1]) if chosen_day(self.split.asked) else None
+    @property
+    def is_fixed(self) -> bool:
+        """Whether the user chose the test, so that others can have been kept from it."""
+        return bool(self.later or chosen_day(self.split.asked))
+
+    @property
+    def before(self) -> Graph:
+        """What the tested models are fitted to."""
+        return self.split.data if self.later else self.split.before_test
+
+    @property
+    def refits(self) -> bool:
+        """Whether that is more than the edges on which they are tuned."""
+        return self.before is not self.split.train
 
     @cached_property
     def after(self) -> Graph:
@@ -55,17 +71,22 @@ class Bench:
 
     @cached_property
     def test(self) -> HeldOut:
-        if self.before is None:
-            return self.split.test
-        return held_out_of(self.before, self.after, self.allow_repeats)
+        if self.later or self.allow_repeats:
+            return held_out_of(self.before, self.after, self.allow_repeats)
+        return self.split.test
+
+    @cached_property
+    def users(self) -> Indices:
+        """Those who are scored: on a very large graph, the same sample that `train` takes."""
+        return sample_users(self.test, None if self.score_all else users_to_score(self.test))
 
     @property
     def digest(self) -> str:
         return f"{self.split.data.digest}-{self.later.digest}" if self.later else self.split.digest
 
     def lists(self, model: Recommender, stop: Event) -> Indices | None:
-        """The test users' lists; None if stopped."""
-        scores = evaluate_unless_stopped(model, self.test, stop, n=self.length)
+        """The scored users' lists; None if stopped."""
+        scores = evaluate_unless_stopped(model, self.test, stop, None, self.length, len(self.users))
         if scores is None:
             return None
         if not self.allow_repeats:
@@ -74,12 +95,11 @@ class Bench:
 
     def buy_it_again(self) -> Indices:
         """Each test user's own items, and then the most popular."""
-        assert self.before
-        popular = most_popular(self.before, self.test.users, self.length, self.test.known)
+        popular = most_popular(self.before, self.users, self.length, self.test.known)
         return self._with_repeats(popular.items, Repeats.of(self.before).all_first())
 
     def _with_repeats(self, lists: Indices, repeats: Repeats) -> Indices:
-        users, lists = self.test.users, lists.astype(np.int32)
+        users, lists = self.users, lists.astype(np.int32)
         old = self.test.returning[users]
         new = Ranking(lists[old], np.zeros(lists[old].shape, np.float32))
         lists[old] = repeats.merged(new, users[old], self.test.known.item_tie_order)[0].items
@@ -97,7 +117,7 @@ def held_out_of(before: Graph, after: Graph, allow_repeats: bool) -> HeldOut:
     return held_out
 
 
-def split_for(graph: Graph, kind: SplitKind, seed: int, *, with_test: bool = True) -> Split:
+def _split(graph: Graph, kind: SplitKind, seed: int, *, with_test: bool) -> Split:
     split = split_graph(graph, kind, seed, with_test=with_test)
     if split is None:
         raise InputError(f"This graph is too small for a comparison. {why_not_split(graph)}")

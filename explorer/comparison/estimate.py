@@ -27,10 +27,10 @@ _SECONDS_PER_PATH = 4e-8  # in a sparse product
 _PROBE_SIZE = 768
 
 
-def estimate_seconds(split: Split, sweep: Sweep, stop: Event | None = None) -> float:
+def estimate_seconds(bench: Bench, sweep: Sweep, stop: Event | None = None) -> float:
     """The time in one process. It is a guide, not a promise."""
-    stop = stop or Event()
-    tracks = [Track(each, sweep, Bench(split)) for each in sweep.candidates(split.train)]
+    split, stop = bench.split, stop or Event()
+    tracks = [Track(each, sweep, bench) for each in sweep.candidates(split.train)]
     ends = [track for track in tracks if track.candidate in (sweep.depths[0], sweep.depths[-1])]
     layers = [track.candidate.layers for track in ends]
     at_ends = [_one_fit(split, track.start, sweep.device, stop) for track in ends]

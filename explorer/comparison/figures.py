@@ -5,13 +5,13 @@ from typing import Any
 
 from explorer import theme
 from explorer.comparison.advice import Rung
+from explorer.comparison.gains import depth_gains
 from explorer.comparison.intervals import Gain
-from explorer.comparison.results import Comparison, Result, Row
-from explorer.comparison.standings import MEASURES, by_recall, depth_gains, measures
+from explorer.comparison.results import Comparison
+from explorer.comparison.standings import by_recall
 from explorer.recommenders.registry import DEFAULT_MODEL
 from explorer.training.metrics import TOP
 
-NO_LAYERS = "No layers (K=0)"
 _LAST_LAYER = theme.CATEGORIES[1]
 _SIGN_COLOURS = {1: theme.GOOD, -1: theme.BAD, 0: theme.INK}
 _DASHES = ("dot", "dashdot", "longdash")
@@ -29,7 +29,7 @@ def depth_figure(comparison: Comparison) -> dict[str, Any]:
         _depth_trace("Last layer alone", last, _LAST_LAYER, "diamond", 0.04),
     ]
     if average:
-        traces.append(_level(NO_LAYERS, average[0].base, span, theme.INK, "dash"))
+        traces.append(_level("No layers (K=0)", average[0].base, span, theme.INK, "dash"))
     own = [of for each, of in comparison.results.items() if each.model == DEFAULT_MODEL]
     others = [row for row in comparison.rows if row not in own]
     # The axis follows the main curve: a far baseline or one wide bar would flatten it.
@@ -68,49 +68,6 @@ def depth_caption(comparison: Comparison) -> str:
     )
 
 
-def models_figure(results: Sequence[Row]) -> dict[str, Any]:
-    """A panel of bars for each measure, with the best recall at the top."""
-    ordered = by_recall(results)[::-1]
-    values = [measures(result) for result in ordered]
-    names = [theme.plain(theme.shorten(result.title, 40)) for result in ordered]
-    rows = list(range(len(ordered)))
-    is_lightgcn = [
-        isinstance(it, Result) and it.run.settings.model == DEFAULT_MODEL for it in ordered
-    ]
-    layout: dict[str, Any] = {
-        "yaxis": {"tickvals": rows, "ticktext": names, "tickfont": {"size": 12, "color": theme.INK}}
-        | {"showgrid": False, "zeroline": False, "fixedrange": True, "ticklabelstandoff": 6},
-        "showlegend": False,
-        "margin": {"t": 26},
-        "annotations": [],
-    }
-    shown = {key: it for key, it in MEASURES.items() if not key.startswith(("mrr", "map"))}
-    traces, width = [], 1 / len(shown)
-    for place, (key, measure) in enumerate(shown.items()):
-        suffix, lengths = place + 1 if place else "", [row[key] for row in values]
-        layout[f"xaxis{suffix}"] = {
-            "domain": [place * width, (place + 0.97) * width],
-            "range": [0, 1.75 * (max(filter(None, lengths), default=0) or 1)],
-            "visible": False,
-            "fixedrange": True,
-        }
-        layout["annotations"].append(
-            {"text": measure.title, "x": place * width, "y": 1, "xref": "paper", "yref": "paper"}
-            | {"xanchor": "left", "yanchor": "bottom", "showarrow": False}
-            | {"hovertext": measure.meaning}
-        )
-        traces.append(
-            {"type": "bar", "orientation": "h", "x": lengths, "y": rows, "xaxis": f"x{suffix}"}
-            | {
-                "text": ["" if it is None else measure.format.format(it) for it in lengths],
-                "hoverinfo": "skip",
-            }
-            | {"textposition": "outside", "textfont": {"size": 11}, "cliponaxis": False}
-            | {"marker": {"color": [theme.SELECTED if it else theme.MUTED for it in is_lightgcn]}}
-        )
-    return {"data": traces, "layout": layout}
-
-
 def ladder_figure(ladder: Sequence[Rung]) -> dict[str, Any]:
     """A bar for each rung, whose coloured end is what it adds to the one above."""
     rows = list(range(len(ladder)))
@@ -145,7 +102,7 @@ def ladder_figure(ladder: Sequence[Rung]) -> dict[str, Any]:
 
 
 def gains_figure(
-    gains: dict[str, Gain], title: str, axis: str, base: str = NO_LAYERS, n: int = TOP
+    gains: dict[str, Gain], title: str, axis: str, base: str, n: int = TOP
 ) -> dict[str, Any]:
     """Recall of the rows called `base` and `title`, side by side in each group."""
     groups = list(gains)
@@ -164,7 +121,7 @@ def gains_figure(
         | {"font": {"size": 12, "color": _SIGN_COLOURS[gain.sign]}, "bgcolor": theme.PAPER}
         for place, gain in enumerate(gains.values())
     ]
-    highest = max(max(gain.base, gain.mean) for gain in gains.values()) or 1
+    highest = max((max(gain.base, gain.mean) for gain in gains.values()), default=0) or 1
     layout = {
         "xaxis": {"type": "category", "title": {"text": axis}},
         "yaxis": {"title": {"text": f"Test Recall@{n}"}, "range": [0, 1.2 * highest]},

@@ -29,8 +29,17 @@ class Gain:
         """1 for a clear gain, -1 for a clear loss, and 0 where the interval holds zero."""
         return (self.low > 0) - (self.high < 0)
 
-    def __neg__(self) -> "Gain":
-        return Gain(self.base, -self.difference, -self.high, -self.low, self.p)
+    @property
+    def size(self) -> str:
+        """Such as "6% (4% to 8%)", for a clear gain or a clear loss alike."""
+        loss = Gain(self.base, -self.difference, -self.high, -self.low)
+        return (loss if self.sign < 0 else self).text(signed=False)
+
+    def against(self, title: str) -> str:
+        """Such as "beats EASE by 6% (4% to 8%)"."""
+        if self.sign == 0:
+            return f"shows no clear difference from {title}, at {self.text()}"
+        return f"{'beats' if self.sign > 0 else 'trails'} {title} by {self.size}"
 
     def text(self, signed: bool = True) -> str:
         """Such as "+6% (+4% to +8%)". Against a base of 0 no share exists, so it is absolute."""

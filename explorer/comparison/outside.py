@@ -13,6 +13,7 @@ from explorer.comparison.request import cut_offs
 from explorer.comparison.results import Repeat, Row
 from explorer.datasets.load import load
 from explorer.errors import InputError, note
+from explorer.formats.files import File
 from explorer.formats.id_lists import read_lists
 from explorer.graph.graph import Graph
 from explorer.graph.held_out import HeldOut
@@ -47,7 +48,7 @@ def evaluate(
         each if isinstance(each, Graph) else load(each).graph for each in (train, test)
     )
     held_out = held_out_of(before, after, allow_repeats)
-    row = _scored("The table", read_lists(lists), held_out, after, cuts, allow_repeats)
+    row = _scored("The table", lists, held_out, held_out.users, after, cuts, allow_repeats)
     for text in row.notes_at(cuts):
         note(text)
     return row.repeats[0].summary_at(cuts) | {"missing_users": row.missing_users}
@@ -57,10 +58,10 @@ def outside_rows(lists: Any, bench: Bench, at: tuple[int, ...]) -> tuple[Row, ..
     """A row for each of one source, several, or a mapping from titles to sources."""
     if not isinstance(lists, Mapping):
         lists = _titled(lists if isinstance(lists, list | tuple) else [lists])
-    if lists and bench.before is None:
+    if lists and not bench.is_fixed:
         raise InputError(f"Outside lists must not have seen the test, so they need {FIXED_TEST}.")
     return tuple(
-        _scored(title, read_lists(source), bench.test, bench.after, at, bench.allow_repeats)
+        _scored(title, source, bench.test, bench.users, bench.after, at, bench.allow_repeats)
         for title, source in lists.items()
     )
 
@@ -68,20 +69,22 @@ def outside_rows(lists: Any, bench: Bench, at: tuple[int, ...]) -> tuple[Row, ..
 def _titled(sources: Iterable[Any]) -> dict[str, Any]:
     titled: dict[str, Any] = {}
     for source in sources:
-        name = Path(source).name if isinstance(source, str | Path) else "Outside lists"
+        named = Path(source) if isinstance(source, str) else source
+        name = named.name if isinstance(named, Path | File) else "Outside lists"
         titled[f"{name} #{len(titled) + 1}" if name in titled else name] = source
     return titled
 
 
 def _scored(
     title: str,
-    lists: pd.DataFrame,
+    source: Any,
     held_out: HeldOut,
+    tested: Indices,
     after: Graph,
     at: tuple[int, ...],
     allow_repeats: bool,
 ) -> Row:
-    known, tested, notes = held_out.known, held_out.users, []
+    lists, known, notes = read_lists(source), held_out.known, []
     users = _indices(known.user_ids, lists["user"])
     of_test = np.isin(users, tested)
     if not of_test.any():
@@ -98,9 +101,11 @@ def _scored(
             f"{title} has none of the data's items. It has {some_of(listed.unique().tolist())}, "
             f"and they are {some_of(known.item_ids.tolist())}."
         )
-    if missing := len(tested) - len(np.unique(users)):
+    covered = np.isin(tested, users)
+    if missing := int((~covered).sum()):
         notes.append(
-            f"{title} has no list for {missing:,} of {len(tested):,} test users, who score 0."
+            f"{title} has no list for {missing:,} of {len(tested):,} test users. They score 0 in "
+            "its own figures, and are left out of any gain over it."
         )
     if strange := listed[items < 0].unique().tolist():
         notes.append(f"{title} offers items that the data lacks, which miss: {some_of(strange)}.")
@@ -124,6 +129,8 @@ def _scored(
         notes=tuple(notes),
         missing_users=missing,
         longest=int(places.max(initial=-1)) + 1,
+        covered=covered,
+        file=source if isinstance(source, File) else None,
     )
 
 

@@ -1,35 +1,23 @@
 """A comparison as one HTML file that needs no network, and holds no user's id or history."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import date
 from html import escape
-from itertools import product
 
 from explorer import theme
 from explorer.comparison.advice import LADDER_MEANING, advice_of
-from explorer.comparison.figures import (
-    depth_caption,
-    depth_figure,
-    gains_figure,
-    ladder_figure,
-    models_figure,
-)
-from explorer.comparison.relations import relations_of
-from explorer.comparison.results import Comparison
-from explorer.comparison.standings import (
-    BREAKDOWNS,
-    P_MEANING,
-    P_TITLE,
-    all_measures,
-    by_recall,
-    standings,
-)
-from explorer.comparison.verdict import CAVEAT, challengers, method, verdict_of
+from explorer.comparison.figures import depth_caption, depth_figure, gains_figure, ladder_figure
+from explorer.comparison.gains import BREAKDOWNS, relations_of
+from explorer.comparison.results import Comparison, Result, Row
+from explorer.comparison.standings import by_recall, meanings, standings
+from explorer.comparison.verdict import CAVEAT, matches, method, verdict_of
 from explorer.errors import InputError
 from explorer.maps.page import framed, map_page
 from explorer.maps.settling import Series
 from explorer.runs.exports import reproducing_command
 from explorer.training.metrics import TOP
+
+Advance = Callable[[str, float], None]  # what is being done, and the share that is done
 
 _POLICY = (
     "default-src 'none'; script-src 'unsafe-inline' data:; style-src 'unsafe-inline'; "
@@ -58,19 +46,16 @@ for (const place of document.querySelectorAll("[data-figure]")) {
 """
 
 
-def report_html(comparison: Comparison, data_name: str) -> str:
+def report_html(comparison: Comparison, data_name: str, advance: Advance = lambda *_: None) -> str:
     from plotly.offline import get_plotlyjs
 
     verdict = verdict_of(comparison)
     if verdict is None:
         raise InputError("There is nothing to report until K=0 and another depth have results.")
     graph, results = comparison.split.data, by_recall(list(comparison.results.values()))
-    base, deep = comparison.depths[0], comparison.depths[verdict.layers]
+    pairs = [(comparison.depths[verdict.layers], comparison.depths[0]), *matches(comparison)]
     title = escape(f"Does depth help on {data_name}?")
-    gains = (gains_figure(of(deep, base), deep.title, axis) for axis, of in BREAKDOWNS.items())
     rows, at = comparison.rows, comparison.sweep.at
-    meanings = {measure.title: measure.meaning for measure in all_measures(at).values()}
-    meanings |= {"±": "The standard deviation of recall over seeds.", P_TITLE: P_MEANING}
     commands = {result.title: reproducing_command(result.run) for result in results}
     return f"""<!doctype html>
 <html lang="en">
@@ -83,22 +68,20 @@ def report_html(comparison: Comparison, data_name: str) -> str:
 <p class="small">{graph.n_users:,} users, {graph.n_items:,} items, {graph.n_edges:,} edges.
 LightGCN Explorer, {date.today()}.</p>
 <p class="verdict {verdict.answer}">{escape(verdict.sentence)}</p>
-{"".join(f'<p class="verdict">{escape(each)}</p>' for each in verdict.on_lists)}
+{"".join(f'<p class="verdict">{escape(each)}</p>' for each in verdict.on_matches)}
 <p>{escape(" ".join([*verdict.notes, CAVEAT]))}</p>
 <h2>Accuracy against depth</h2>
 {_chart(depth_figure(comparison), 380)}
 <p class="small">{escape(depth_caption(comparison))}</p>
-{_maps(comparison, verdict.layers)}
+{_maps(comparison, verdict.layers, advance)}
 {_advice(comparison)}
 <h2>Models</h2>
-{_chart(models_figure(rows), 50 + 28 * len(rows))}
 <div class="wide">{standings(rows, comparison.base, at).to_html(index=False, border=0)}</div>
-{_definitions(meanings)}
-<h2>Who gains from depth</h2>
-{"".join(_chart(figure, 320) for figure in gains)}
-{"".join(_gains_over_lists(comparison))}
+{_definitions(meanings(at))}
+{"".join(part for pair in pairs for part in _gains(*pair, at[0]))}
 <h2>Method</h2>
-<p>{escape(method(comparison))} Each command below trains a model's first seed again.</p>
+<p>{escape(method(comparison))} Intervals are 95%, paired, over users and seeds.
+Each command below trains a model's first seed again.</p>
 {_definitions(commands, "code")}
 <script>{get_plotlyjs()}</script>
 <script>{_DRAW}</script>
@@ -116,24 +99,25 @@ def _advice(comparison: Comparison) -> str:
 <p class="small">{escape(LADDER_MEANING)}</p>"""
 
 
-def _maps(comparison: Comparison, best: int) -> str:
+def _maps(comparison: Comparison, depth: int, advance: Advance) -> str:
     """K=0 beside the best other depth. Users are left off."""
-    depth = best or max(filter(None, comparison.depths), key=lambda k: comparison.depths[k].recall)
     results = [comparison.depths[0], comparison.depths[depth]]
     series = Series([result.run.model for result in results], first=1)
-    series.work()
+    while not series.done:
+        advance(
+            "Drawing the report's maps", sum(bool(it and it.done) for it in series.settlings) / 2
+        )
+        series.work(0.5)
     titles = (f"{result.title}: test Recall@{TOP} {result.recall:.3f}" for result in results)
     maps = [(title, flat) for title, flat in zip(titles, series.maps, strict=True) if flat]
     page = map_page(maps, side_by_side=True, users=False, theme="light")
     return f"<h2>The items, as each depth places them</h2>\n{framed(page, 540)}"
 
 
-def _gains_over_lists(comparison: Comparison) -> Iterator[str]:
-    n = comparison.sweep.at[0]
-    for model, lists in product(challengers(comparison), comparison.outside):
-        yield f"<h2>Who gains from {escape(model.title)} over {escape(lists.title)}</h2>"
-        for axis, of in BREAKDOWNS.items():
-            yield _chart(gains_figure(of(model, lists, n), model.title, axis, lists.title, n), 320)
+def _gains(result: Result, base: Row, n: int) -> Iterator[str]:
+    yield f"<h2>Who gains from {escape(result.title)} over {escape(base.title)}</h2>"
+    for axis, of in BREAKDOWNS.items():
+        yield _chart(gains_figure(of(result, base, n), result.title, axis, base.title, n), 320)
 
 
 def _chart(figure: theme.Figure, height: int) -> str:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from explorer.errors import InputError
 from explorer.explanation.layers import last_layer_weights
 from explorer.graph.graph import Graph
+from explorer.recommenders.abilities import LINKS
 from explorer.recommenders.registry import DEFAULT_MODEL, MODELS, applies, card, model_class
 from explorer.recommenders.settings import MOST_LAYERS, Settings
 from explorer.runs.library import model_title
@@ -57,16 +58,13 @@ class Candidate(NamedTuple):
     layers: int = 0
     last_layer: bool = False  # trained to rank by layer K alone
     variant: str = ""  # a KEY=VALUE in which it differs from the sweep's
-    links: str = ""  # the relations that LightGCN passes messages along, such as "friends"
+    links: str = ""  # the relations that it passes messages along, such as "friends"
 
     @property
     def title(self) -> str:
-        remarks = [
-            "last layer" * self.last_layer,
-            self.variant,
-            self.links and f"with {self.links}",
-        ]
-        return ", ".join(filter(None, [model_title(self.model, self.layers), *remarks]))
+        links = f" with {self.links}" * bool(self.links)
+        remarks = ["last layer" * self.last_layer, self.variant]
+        return ", ".join(filter(None, [model_title(self.model, self.layers) + links, *remarks]))
 
 
 @dataclass(frozen=True)
@@ -88,6 +86,7 @@ class Sweep:
         at: The cut-offs. Rows are tested against each other by recall at the first.
         against: The row that the others are tested against: a title, a model or a file of lists.
         allow_repeats: Whether lists may hold, and be credited for, what a user already had.
+        score_all: Score every test user, even on a graph so large that a sample is usual.
     """
 
     layers: tuple[int, ...] = (0, 1, 2, 3, 4)
@@ -103,6 +102,7 @@ class Sweep:
     at: tuple[int, ...] = (TOP,)
     against: str | None = None
     allow_repeats: bool = False
+    score_all: bool = False
 
     def __post_init__(self) -> None:
         # Tuples, so that sweeps can be compared and hashed, whatever they were given as.
@@ -140,10 +140,12 @@ class Sweep:
         return [Candidate(DEFAULT_MODEL, layers) for layers in sorted({0, *self.layers})]
 
     def candidates(self, graph: Graph) -> list[Candidate]:
-        """The quick baselines come first, so that there is soon something to show."""
+        """Popularity and the depths come first, so that there is soon something to show."""
         timed = [m for m in MODELS if card(m).compared_with_times and graph.times is not None]
         others = [
-            Candidate(model, self._recipes_settings(Candidate(model), graph).layers)
+            self._with_its_links(
+                Candidate(model, self._recipes_settings(Candidate(model), graph).layers), graph
+            )
             for model in dict.fromkeys((*baselines(), *self.models, *timed))
             if model != DEFAULT_MODEL and (model in self.models or applies(model, graph))
         ]
@@ -155,22 +157,27 @@ class Sweep:
             if self.chosen(each._replace(variant=text)) != self.chosen(each)
         ]
         variants = [
-            Candidate(each.model, self.chosen(each)["layers"])
+            each._replace(layers=self.chosen(each)["layers"], variant="")
             if parse_setting(each.variant)[0] == "layers"
             else each
             for each in variants
         ]
         linked = self._linked(graph)
-        every = [*others[:2], *self.depths, *linked, *others[2:], *last, *variants]
+        every = [*others[:1], *self.depths, *others[1:], *linked, *last, *variants]
         return list(dict.fromkeys(every))
 
     def _linked(self, graph: Graph) -> list[Candidate]:
         """The depths go without links. One of them, near the recipe's K, tries each relation."""
         usual = self._recipes_settings(Candidate(DEFAULT_MODEL), graph).layers
         base = min(self.depths[1:], key=lambda each: (abs(each.layers - usual), -each.layers))
-        counts = {"friends": len(graph.links.friends), "tags": graph.links.n_tags}
-        names = [name for name, count in counts.items() if count]
+        names = _relations(graph)
         return [base._replace(links=name) for name in [*names, " and ".join(names)] if name]
+
+    def _with_its_links(self, candidate: Candidate, graph: Graph) -> Candidate:
+        """Its title must say so, or it would seem to meet the depths on equal terms."""
+        kind = model_class(candidate.model)
+        uses_links = kind.can(LINKS) and not kind.card.no_layers
+        return candidate._replace(links=" and ".join(_relations(graph)) * uses_links)
 
     def recipe_of(self, model: str) -> str:
         applies = self.recipe and model in self._asked and self.recipe in card(model).recipes
@@ -206,6 +213,11 @@ class Sweep:
     def _recipes_settings(self, candidate: Candidate, graph: Graph, **more: Any) -> Settings:
         chosen = self.chosen(candidate) | more | {"seed": self.seed}
         return settings_for(graph, candidate.model, self.recipe_of(candidate.model), **chosen)
+
+
+def _relations(graph: Graph) -> list[str]:
+    counts = {"friends": len(graph.links.friends), "tags": graph.links.n_tags}
+    return [name for name, count in counts.items() if count]
 
 
 def _has(model: str, setting: str) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import PurePath
 from typing import Self
 
@@ -11,13 +12,16 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from explorer.comparison.bench import Bench
+from explorer.comparison.intervals import Gain, paired_gain
 from explorer.comparison.request import Candidate, Sweep
 from explorer.display import Shown
 from explorer.errors import InputError
+from explorer.formats.files import File
 from explorer.graph.ids import Indices
 from explorer.graph.split import HeldOut, Split
+from explorer.recommenders.registry import DEFAULT_MODEL
 from explorer.runs.run import Run
-from explorer.training.metrics import TOP, Evaluation, evaluate
+from explorer.training.metrics import TOP, Evaluation, evaluate, sample_users, users_to_score
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,9 +38,10 @@ class Repeat:
 
     @classmethod
     def of(cls, held_out: HeldOut, lists: Indices) -> Self:
-        """From a list for each of the test users."""
+        """From a list for each of the test users, or of the usual sample of that many."""
         further = lists[:, TOP:] if lists.shape[1] > TOP else None
-        return cls(Evaluation(held_out, held_out.users, lists[:, :TOP]), further=further)
+        users = sample_users(held_out, len(lists))
+        return cls(Evaluation(held_out, users, lists[:, :TOP]), further=further)
 
     def at(self, n: int) -> Evaluation:
         if n not in self._evaluations:
@@ -72,6 +77,8 @@ class Row:
     notes: tuple[str, ...] = field(default=(), kw_only=True)
     missing_users: int = field(default=0, kw_only=True)
     longest: int = field(default=0, kw_only=True)  # of outside lists
+    covered: NDArray[np.bool_] | None = field(default=None, kw_only=True)  # users with a list
+    file: File | None = field(default=None, kw_only=True)  # an upload, to score on another bench
 
     def notes_at(self, cuts: Iterable[int]) -> list[str]:
         if not 0 < self.longest < min(max(cuts), self.repeats[0].test.held_out.known.n_items):
@@ -82,6 +89,16 @@ class Row:
     def recalls_at(self, n: int) -> NDArray[np.floating]:
         """Test recall, by seed and user."""
         return np.array([repeat.at(n).recalls for repeat in self.repeats])
+
+    def covered_with(self, other: "Row") -> NDArray[np.bool_]:
+        """The scored users for whom both rows have a list."""
+        masks = [row.covered for row in (self, other) if row.covered is not None]
+        return np.all([np.ones(len(self.repeats[0].test.users), bool), *masks], axis=0)
+
+    def gain_over(self, base: "Row", n: int = TOP, among: NDArray[np.bool_] | bool = True) -> Gain:
+        """In test recall. Users without a list are left out: their 0 would flatter the other."""
+        users = self.covered_with(base) & among
+        return paired_gain(self.recalls_at(n)[:, users], base.recalls_at(n)[:, users])
 
     @cached_property
     def recalls(self) -> NDArray[np.floating]:
@@ -102,8 +119,13 @@ class Result(Row):
 
     @classmethod
     def of(cls, run: Run, title: str, held_out: HeldOut) -> Self:
-        """Score a run that was made elsewhere, on its test edges."""
-        record, test = run.record, evaluate(run.model, held_out)
+        """Score a run that was made elsewhere, on the test users that a sweep would take."""
+        record, lists, most = run.record, run.test_lists, users_to_score(held_out)
+        if lists is None:
+            lists = evaluate(run.model, held_out, most_users=most).lists
+        elif most and len(lists) == len(held_out.users):
+            lists = lists[held_out.users.searchsorted(sample_users(held_out, most))]
+        test = Repeat.of(held_out, lists).test
         validation = max((check.recall for check in record.checks), default=0.0)
         repeat = Repeat(test, None, validation, record.seconds["train"], record.still_improving)
         return cls(title, (repeat,), run)
@@ -150,10 +172,46 @@ class Comparison(Shown):
         return [*self.results.values(), *self.outside, *filter(None, [self.buy_it_again])]
 
     @property
+    def asked(self) -> list[Result]:
+        """Of the models that were asked for by name."""
+        models = set(self.sweep.models) - {DEFAULT_MODEL}
+        return [of for each, of in self.results.items() if each.model in models]
+
+    @property
+    def best(self) -> Result | None:
+        return self.best_of(self.results.values())
+
+    @property
+    def best_depth(self) -> int | None:
+        """The best K of 1 or more; None until it and K=0 have results."""
+        best = self.best_of(of for layers, of in self.depths.items() if layers)
+        return best.run.settings.layers if best and 0 in self.depths else None
+
+    def best_of(self, results: Iterable[Result]) -> Result | None:
+        """By validation recall, over the seeds that every depth has had."""
+        return max(results, key=lambda result: result.validation(self.seeds), default=None)
+
+    @property
+    def seeds(self) -> int:
+        return min((len(result.repeats) for result in self.depths.values()), default=1)
+
+    def counterpart(self, result: Result) -> Result | None:
+        """The LightGCN with the same links, and at the same depth or else at its best."""
+        own = next(each for each, of in self.results.items() if of is result)
+        alike = {
+            each.layers: of
+            for each, of in self.results.items()
+            if each == Candidate(DEFAULT_MODEL, each.layers, links=own.links)
+        }
+        return (alike.get(own.layers) if own.layers else None) or self.best_of(alike.values())
+
+    @property
     def base(self) -> Row | None:
-        """What the rows are tested against: `against`, or else the first outside lists, or K=0."""
+        """What the rows are tested against, unless `against` says: the first outside lists, or
+        else the counterpart of the first model that was asked for, or else K=0."""
         if self.sweep.against is None:
-            return self.outside[0] if self.outside else self.depths.get(0)
+            counterparts = map(self.counterpart, self.asked)
+            return next(chain(self.outside, counterparts, [self.depths.get(0)]))
         named = self.titles_named(self.sweep.against, self.results)
         rows = [row for row in self.rows if row.title in named]
         return max(
@@ -164,12 +222,10 @@ class Comparison(Shown):
         """The rows that `against` may mean. A model's name stands for each of its depths."""
         names = {row.title: {row.title, PurePath(row.title).stem} for row in self.rows}
         for each in candidates:
-            plain = not (each.last_layer or each.variant or each.links)
-            own = (
-                {each.model, f"{each.model}:{each.layers}"}
-                if plain
-                else {each.variant or each.links}
-            )
+            own = {each.variant or each.links}
+            tries_links = each.links and each.model == DEFAULT_MODEL
+            if not (each.last_layer or each.variant or tries_links):
+                own = {each.model, f"{each.model}:{each.layers}"}
             names[each.title] = {each.title, *own}
         wanted = {name.casefold(), PurePath(name).name.casefold()} - {""}
         return [title for title, own in names.items() if wanted & {n.casefold() for n in own}]
@@ -190,10 +246,16 @@ class Comparison(Shown):
 
         return pd.DataFrame(list(figures(self.rows, self.base, self.sweep.at).values()))
 
+    def latex(self) -> str:
+        """The rows' accuracy as a booktabs table, as `--table OUT.tex` has."""
+        from explorer.comparison.tables import latex
+
+        return latex(self, self.rows)
+
     def _lines(self) -> list[str]:
         from explorer.comparison.verdict import verdict_of
 
-        users, verdict = len(self.bench.test.users), verdict_of(self)
+        users, verdict = len(self.bench.users), verdict_of(self)
         head = f"Comparison of {len(self.rows)} rows on {users:,} test users"
         return [head, *(verdict._lines() if verdict else ())]
 

@@ -1,13 +1,12 @@
-"""A comparison's results, laid out: by depth, by model, and by who gains."""
+"""A comparison's results, laid out as a table with a line for each row."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from explorer.comparison.intervals import Gain, holm, paired_gain
+from explorer.comparison.intervals import Gain, holm
 from explorer.comparison.results import Comparison, Result, Row, require_one_split
 from explorer.recommenders.registry import DEFAULT_MODEL
 from explorer.runs.exports import reproducing_command
@@ -17,11 +16,12 @@ from explorer.training.metrics import TOP
 if TYPE_CHECKING:
     from pandas.io.formats.style import Styler
 
-GROUPS = 4
 SIGNIFICANT = 0.05
 P_TITLE = "p"
-P_MEANING = "Of the paired test of recall, with Holm's correction for the number of rows."
-TEST_MEANINGS = {"±": "The standard deviation of recall over seeds.", P_TITLE: P_MEANING}
+_TEST_MEANINGS = {
+    "±": "The standard deviation of recall over seeds.",
+    P_TITLE: "Of the paired test of recall, with Holm's correction for the number of rows.",
+}
 
 RowKind = TypeVar("RowKind", bound=Row)
 
@@ -62,25 +62,11 @@ _OTHER_MEASURES = {
     "seconds": Measure("Seconds", "{:.1f}", "The time of one training, without tuning."),
     "parameters": Measure("Parameters", "{:,.0f}", "How many numbers the model learns."),
 }
-MEASURES = all_measures()
 
 
-def depth_gains(comparison: Comparison, *, last_layer: bool = False) -> dict[int, Gain]:
-    """Each depth's gain over K=0, for the layer average or for the last layer alone."""
-    depths = comparison.depths
-    tables = {layers: result.recalls for layers, result in depths.items()}
-    if last_layer and comparison.sweep.train_last_layer:
-        trained = comparison.results.items()
-        tables = {each.layers: result.recalls for each, result in trained if each.last_layer}
-    elif last_layer:
-        tables = {
-            layers: np.array([(repeat.last_layer or repeat.test).recalls for repeat in of.repeats])
-            for layers, of in depths.items()
-        }
-    if 0 not in depths:
-        return {}
-    base = depths[0].recalls
-    return {layers: paired_gain(table, base) for layers, table in ({0: base} | tables).items()}
+def meanings(at: Sequence[int]) -> dict[str, str]:
+    """Of the table's columns, by their titles."""
+    return {each.title: each.meaning for each in all_measures(at).values()} | _TEST_MEANINGS
 
 
 def measures(row: Row, at: Sequence[int] = (TOP,)) -> dict[str, Any]:
@@ -103,7 +89,7 @@ def measures(row: Row, at: Sequence[int] = (TOP,)) -> dict[str, Any]:
 def tests_against(rows: Sequence[Row], base: Row, n: int = TOP) -> dict[Row, tuple[Gain, float]]:
     """Each other row's gain in recall, and its p-value after Holm's correction."""
     others = [row for row in rows if row is not base]
-    gains = [paired_gain(row.recalls_at(n), base.recalls_at(n)) for row in others]
+    gains = [row.gain_over(base, n) for row in others]
     corrected = holm([gain.p for gain in gains])
     return dict(zip(others, zip(gains, corrected, strict=True), strict=True))
 
@@ -151,17 +137,19 @@ def _cells(rows: Sequence[Row], base: Row | None, at: Sequence[int]) -> pd.DataF
             (it.title, cell(values[key], it.format)) for key, it in all_measures(at).items()
         )
         spread = cell(values[f"recall@{at[0]}_sd"], "{:.4f}")
-        line = {"Model": cell(row.title), title: recall, "±": spread}
+        line = {"Model": cell(row.title), title: recall}
+        if any(len(each.repeats) > 1 for each in rows):
+            line["±"] = spread
         if base:
             gain, p = tests.get(row, (None, None))
-            line[against_title(base)] = _Cell(gain.difference, gain.text()) if gain else cell(None)
+            line[_against_title(base)] = _Cell(gain.difference, gain.text()) if gain else cell(None)
             line[P_TITLE] = cell(p, "<0.001" if p is not None and p < 0.001 else "{:.3f}")
         tuning = cell(_tuning(row) if isinstance(row, Result) else "")
         lines.append(line | dict(rest) | {"Tuning": tuning})
     return pd.DataFrame(lines)
 
 
-def against_title(base: Row) -> str:
+def _against_title(base: Row) -> str:
     return f"Against {base.title.replace(model_title(DEFAULT_MODEL, 0), 'K=0')}"
 
 
@@ -187,56 +175,6 @@ def facts(comparison: Comparison) -> list[dict[str, Any]]:
                 "command": reproducing_command(row.run),
             }
     return [found[row] for row in comparison.rows]
-
-
-def gains_by_history(result: Result, base: Row, n: int = TOP) -> dict[str, Gain]:
-    """The gain in recall among users with few training edges, and so on up to those with many."""
-    require_one_split([result, base])
-    test = result.repeats[0].test
-    degrees = _padded(result.run.model.graph.user_degrees, test.held_out.known.n_users)[test.users]
-    recalls, of_base = result.recalls_at(n), base.recalls_at(n)
-    return {
-        label: paired_gain(recalls[:, inside], of_base[:, inside])
-        for label, inside in _groups(degrees, degrees).items()
-    }
-
-
-def gains_by_popularity(result: Result, base: Row, n: int = TOP) -> dict[str, Gain]:
-    """The gain in the share of test edges found, among items with few training edges to many."""
-    require_one_split([result, base])
-    test = base.repeats[0].test  # outside lists may know of more items than the result
-    targets, gains = test.held_out.targets, {}
-    degrees = _padded(result.run.model.graph.item_degrees, targets.n_items)
-    for label, inside in _groups(degrees, degrees[targets.items]).items():
-        wanted = (targets.matrix @ inside.astype(float))[test.users]
-        found, found_by_base = (
-            np.array([(it.at(n).hits & inside[it.at(n).lists]).sum(1) for it in side.repeats])
-            for side in (result, base)
-        )
-        able = wanted > 0
-        scale = wanted[able].mean()
-        gains[label] = paired_gain(found[:, able] / scale, found_by_base[:, able] / scale)
-    return gains
-
-
-BREAKDOWNS = {
-    "Users, by the items in their history": gains_by_history,
-    "Items, by the users who have them": gains_by_popularity,
-}
-
-
-def _padded(degrees: NDArray[np.integer], count: int) -> NDArray[np.integer]:
-    return np.pad(degrees, (0, count - len(degrees)))
-
-
-def _groups(degrees: NDArray[np.integer], sample: NDArray[np.integer]) -> dict[str, NDArray]:
-    """Mark `degrees` by ranges that hold about equal parts of `sample`."""
-    tops = np.unique(np.quantile(sample, np.arange(1, GROUPS + 1) / GROUPS, method="lower"))
-    bottoms = [sample.min(), *(tops[:-1] + 1)]
-    return {
-        f"{low:,}" if low == high else f"{low:,}–{high:,}": (degrees >= low) & (degrees <= high)
-        for low, high in zip(bottoms, tops, strict=True)
-    }
 
 
 def _tuning(result: Result) -> str:

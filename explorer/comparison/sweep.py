@@ -7,7 +7,7 @@ from functools import partial
 from threading import Event
 from typing import Any
 
-from explorer.comparison.bench import Bench, split_for
+from explorer.comparison.bench import Bench
 from explorer.comparison.outside import outside_rows
 from explorer.comparison.request import Candidate, Sweep
 from explorer.comparison.results import Comparison, Repeat, Result, Row
@@ -24,7 +24,6 @@ from explorer.errors import InputError
 from explorer.graph.graph import Graph
 from explorer.graph.ids import some_of
 from explorer.graph.split import Split, SplitKind
-from explorer.graph.split_kinds import chosen_day
 from explorer.recommenders.builtin.lightgcn import LINK_SETTINGS
 from explorer.recommenders.settings import StepSettings
 from explorer.runs.run import Run
@@ -64,16 +63,14 @@ def compare(
         **chosen: Fields of `Sweep`, such as `models=["blend"]` or `at=[10, 20]`.
     """
     began, sweep = time.perf_counter(), replace(sweep or Sweep(), **chosen)
-    if not isinstance(split, Split):
-        if test and chosen_day(split):
-            raise InputError("Test either on a file or from a day on, not both.")
-        split = split_for(graph, split, sweep.seed, with_test=test is None)
-    bench = Bench(split, test, max(TOP, *sweep.at), sweep.allow_repeats)
+    bench = Bench.of(graph, split, test, sweep)
     start = Comparison(sweep, bench, outside=outside_rows(lists, bench, sweep.at))
     if sweep.allow_repeats:
         row = Row("Buy it again", (Repeat.of(bench.test, bench.buy_it_again()),))
         start = replace(start, buy_it_again=row)
-    tracks = {each: Track(each, sweep, bench, source) for each in sweep.candidates(split.train)}
+    tracks = {
+        each: Track(each, sweep, bench, source) for each in sweep.candidates(bench.split.train)
+    }
     titles = [each.title for each in tracks] + [row.title for row in start.rows]
     if len(set(titles)) < len(titles):
         raise InputError("Outside lists need titles that no model has.")
@@ -122,7 +119,7 @@ class Track:
             self.start, tuned_setting(self.start, sweep.chosen(candidate)), sweep.trials
         )
         self.seeds = sweep.seeds if isinstance(self.start, StepSettings) else 1
-        self._refits = bench.before is not None  # otherwise the best trial is the first seed's fit
+        self._refits = bench.refits  # otherwise the best trial is the first seed's fit
         self.total, self.done = self.search.trials + self.seeds - 1 + self._refits, 0
         self.ready: list[tuple[int, Task]] = []  # each with its seed's number
         self.repeats: dict[int, Repeat] = {}
@@ -199,10 +196,9 @@ class Track:
             list(self._source),
             self._sweep.recipe_of(best.settings.model),
         )
-        # From a day on, the lists came from a later fit than this one.
-        if (bench.later or not self._refits) and not bench.allow_repeats:
-            record.test = self.repeats[0].summary_at([TOP])
+        lists = None if bench.allow_repeats else self.repeats[0].test.lists
+        record.test = None if lists is None else self.repeats[0].summary_at([TOP])
         device = "cpu" if self._sweep.device == "cpu" else "auto"
         model = best.model(split.data if bench.later else split.train, device)
-        run = Run(model, split.data, None if bench.later else split, record)
+        run = Run(model, split.data, None if bench.later else split, record, lists)
         return Result(self.candidate.title, (), run, self.search.setting, tuple(self.search.tried))

@@ -1,19 +1,28 @@
 """A comparison's figures as a table for a paper or a spreadsheet."""
 
-import re
+import unicodedata
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from explorer.comparison.results import Comparison
-from explorer.comparison.standings import SIGNIFICANT, accuracy_measures
+from explorer.comparison.results import Comparison, Row
+from explorer.comparison.standings import SIGNIFICANT, accuracy_measures, figures
 from explorer.comparison.verdict import method
 from explorer.errors import InputError
 from explorer.formats.exports import table_bytes
 
 _IN_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-_IN_LATEX |= {"λ": r"$\lambda$", "<": "$<$", ">": "$>$", "|": "$|$", "[": "{[}", "]": "{]}"}
+_IN_LATEX |= {"–": "--", "—": "---", "−": "$-$", "×": r"$\times$", "±": r"$\pm$", "’": "'"}
+_IN_LATEX |= {"ß": r"\ss{}", "ø": r"\o{}", "Ø": r"\O{}", "ł": r"\l{}", "Ł": r"\L{}", "æ": r"\ae{}"}
 _IN_LATEX |= {sign: f"\\{sign}" for sign in "&%$#_{}"}
+_IN_LATEX |= {sign: f"${sign}$" for sign in "<>|"}
+_IN_LATEX |= {sign: f"{{{sign}}}" for sign in "[]*"}  # they would join the \\ of the line before
+for _letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ":
+    _name = unicodedata.name(_letter).split()[-1].replace("LAMDA", "LAMBDA")
+    _IN_LATEX[_letter] = f"$\\{_name.title() if _letter.isupper() else _name.lower()}$"
+_ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"rvc", strict=True))
 
 
 def check_table_name(path: Path) -> None:
@@ -23,46 +32,46 @@ def check_table_name(path: Path) -> None:
         )
 
 
-def table_contents(comparison: Comparison, suffix: str) -> bytes:
-    is_latex = suffix.lower() == ".tex"
-    return latex(comparison).encode() if is_latex else table_bytes(comparison.table())
+def table_contents(comparison: Comparison, rows: Sequence[Row], suffix: str) -> bytes:
+    if suffix.lower() == ".tex":
+        return latex(comparison, rows).encode()
+    return table_bytes(pd.DataFrame(figures(rows, comparison.base, comparison.sweep.at).values()))
 
 
-def latex(comparison: Comparison) -> str:
-    """It needs the booktabs package."""
-    table, base = comparison.table(), comparison.base
-    measures = accuracy_measures(comparison.sweep.at)
-    tested = next(iter(measures))
+def latex(comparison: Comparison, rows: Sequence[Row]) -> str:
+    """ASCII that needs only booktabs. Each cut-off has a block, so that any number fit a page."""
+    base, at = comparison.base, comparison.sweep.at
+    table = list(figures(rows, base, at).values())
 
-    def cell(row: pd.Series, key: str) -> str:
-        text = f"{row[key]:.4f}"
-        text = rf"\mathbf{{{text}}}" if row[key] == table[key].max() else text
-        if key == tested and row.get("p_holm", 1) < SIGNIFICANT:
+    def cell(row: dict[str, Any], key: str) -> str:
+        text, spread = f"{row[key]:.4f}", row[f"{key}_sd"]
+        if text == f"{max(each[key] for each in table):.4f}":
+            text = rf"\mathbf{{{text}}}"
+        if key == f"recall@{at[0]}" and row.get("p_holm", 1) < SIGNIFICANT:
             text += r"^{\uparrow}" if row["gain"] > 0 else r"^{\downarrow}"
-        spread = row[f"{key}_sd"]
-        return f"${text}$" if pd.isna(spread) else rf"${text}${{\tiny$\pm${spread:.4f}}}"
+        return f"${text}$" if spread is None else rf"${text}${{\tiny$\pm${spread:.4f}}}"
 
-    rows = [
-        ["Model", *(measure.title for measure in measures.values())],
-        *(
-            [_escaped(row["title"]), *(cell(row, key) for key in measures)]
-            for _, row in table.iterrows()
-        ),
-    ]
-    head, *body = (" & ".join(row) + r" \\" for row in rows)
-    caption = rf"{_escaped(method(comparison))} $\pm$ is the standard deviation over seeds."
+    blocks: list[str] = []
+    for measures in (accuracy_measures([n]) for n in at):
+        cells = [["Model", *(measure.title for measure in measures.values())]]
+        cells += [[_escaped(row["title"]), *(cell(row, key) for key in measures)] for row in table]
+        head, *body = (" & ".join(line) + r" \\" for line in cells)
+        blocks += [r"\midrule" if blocks else r"\toprule", head, r"\midrule", *body]
+    caption = _escaped(method(comparison))
+    caption += r" $\pm$ is the standard deviation over seeds." * (comparison.seeds > 1)
     if base:
         caption += (
-            f" An arrow marks a difference in {measures[tested].title} from {_escaped(base.title)}"
-            f" with $p < {SIGNIFICANT}$ after Holm's correction."
+            f" An arrow marks a difference in Recall@{at[0]} from {_escaped(base.title)} with"
+            f" $p < {SIGNIFICANT}$, in a paired test over users and seeds with Holm's correction."
         )
     lines = [
         r"% Needs \usepackage{booktabs}",
         r"\begin{table}",
-        r"\centering",
         rf"\caption{{{caption}}}",
-        rf"\begin{{tabular}}{{l{'l' * len(measures)}}}",
-        *(r"\toprule", head, r"\midrule", *body, r"\bottomrule"),
+        r"\centering\scriptsize\setlength{\tabcolsep}{2pt}",
+        r"\begin{tabular}{@{}lllll@{}}",
+        *blocks,
+        r"\bottomrule",
         r"\end{tabular}",
         r"\end{table}",
     ]
@@ -70,4 +79,15 @@ def latex(comparison: Comparison) -> str:
 
 
 def _escaped(text: str) -> str:
-    return re.sub(".", lambda found: _IN_LATEX.get(found[0], found[0]), text)
+    return "".join(map(_character, unicodedata.normalize("NFC", " ".join(text.split()))))
+
+
+def _character(sign: str) -> str:
+    """One that pdfLaTeX has no glyph for would stop it, and so shows as its code point."""
+    if sign in _IN_LATEX or (sign.isascii() and sign.isprintable()):
+        return _IN_LATEX.get(sign, sign)
+    parts = unicodedata.normalize("NFD", sign)
+    letter, mark = parts[0], parts[1:]
+    if letter.isascii() and mark in _ACCENTS:
+        return f"\\{_ACCENTS[mark]}{{{letter}}}"
+    return f"(U+{ord(sign):04X})"

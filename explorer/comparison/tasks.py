@@ -76,8 +76,8 @@ def try_settings(
     except InputError as error:
         return Refused(candidate, str(error))
     recalls = [check.recall for check in fitted.checks]
-    # A model that will be fitted again runs to its last step, so that is the one to judge.
-    validation = max(recalls[-1:] if bench.before else recalls, default=0)
+    # Before a test file, as in `train`, a model runs to its last step: that is the one to judge.
+    validation = max(recalls[-1:] if bench.later else recalls, default=0)
     record = run_of(fitted, split.data, split).record
     settings = fitted.model.settings  # with what it chose on the validation edges
     return Trial(candidate, settings, record, fitted.model.state_dict(), validation)
@@ -95,7 +95,7 @@ def _links_for(settings: Settings, split: Split, device: str, stop: Event) -> di
 def score(trial: Trial, device: str, bench: Bench, stop: Event) -> Scored | Refused:
     def lists(of: Trial) -> Indices | None:
         with explaining_out_of_memory():
-            return bench.lists(of.model(bench.before or bench.split.train, device), stop)
+            return bench.lists(of.model(bench.before, device), stop)
 
     candidate, own, last_layer = trial.candidate, lists(trial), None
     if own is None:
@@ -122,10 +122,10 @@ def fit_and_score(
 def refit_and_score(
     tuned: Trial, keep: bool, device: str, bench: Bench, stop: Event
 ) -> Scored | Refused:
-    """Fit a trial's settings to all that came before the test. `keep` returns the weights too."""
-    assert bench.before
+    """Fit a trial again, to all that came before the test. `keep` returns the weights too."""
+    steps = None if bench.later else tuned.record.steps
     try:
-        fitted = fit(bench.before, tuned.settings, device=device, stop=stop)
+        fitted = fit(bench.before, tuned.settings, halt_at=steps, device=device, stop=stop)
     except InputError as error:
         return Refused(tuned.candidate, str(error))
     record = run_of(fitted, bench.before, None).record

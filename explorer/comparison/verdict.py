@@ -1,11 +1,13 @@
-"""Does depth help? The answer, in a sentence."""
+"""The answers in a sentence each: does depth help, and who wins the matches that were asked for?"""
 
 from dataclasses import dataclass
+from itertools import product
 from typing import Literal
 
-from explorer.comparison.intervals import Gain, paired_gain
+from explorer.comparison.intervals import Gain
 from explorer.comparison.results import Comparison, Result, Row
 from explorer.display import Shown
+from explorer.graph.ids import some_of
 from explorer.recommenders.registry import DEFAULT_MODEL, card
 
 Answer = Literal["helps", "hurts", "unclear"]
@@ -28,25 +30,28 @@ class Verdict(Shown):
     sentence: str
     notes: list[str]
     on_lists: list[str]  # a sentence for each outside list, and each model that meets it
+    on_models: list[str]  # without such lists, one for each model that was asked for
+
+    @property
+    def on_matches(self) -> list[str]:
+        return [*self.on_lists, *self.on_models]
 
     def _lines(self) -> list[str]:
         notes = [f"Note: {each}" for each in self.notes]
-        return [f"Verdict: {self.answer}. {self.sentence}", *self.on_lists, *notes]
+        return [f"Verdict: {self.answer}. {self.sentence}", *self.on_matches, *notes]
 
 
 def verdict_of(comparison: Comparison) -> Verdict | None:
-    """Say whether depth helps, and how any outside lists fare. None until two depths are scored.
+    """Say whether depth helps, and how other models and lists fare. None before two depths.
 
     Args:
         comparison: What `compare` returned, or reported on its way.
     """
-    depths = comparison.depths
-    if 0 not in depths or len(depths) < 2:
+    depths, layers = comparison.depths, comparison.best_depth
+    if layers is None:
         return None
-    seeds = min(len(result.repeats) for result in depths.values())
-    ranked = sorted(depths, key=lambda layers: -depths[layers].validation(seeds))
-    layers, best_layers = next(filter(None, ranked)), ranked[0]
-    gain = paired_gain(depths[layers].recalls, depths[0].recalls)
+    best_layers = 0 if comparison.best_of(depths.values()) is depths[0] else layers
+    gain = depths[layers].gain_over(depths[0])
     winner = {1: layers, -1: 0, 0: best_layers}[gain.sign]
     best = depths[winner]
     others = [
@@ -58,48 +63,56 @@ def verdict_of(comparison: Comparison) -> Verdict | None:
     if rival and rival.recall <= best.recall:
         rival = None
     sentence = _about_depth(layers, gain) + _about_rival(rival, best, gain) + "."
-    notes = _notes(comparison, seeds)
+    notes = _notes(comparison)
     if winner != best_layers:
         notes.append(
             f"Validation edges favoured K={best_layers} and test edges K={winner}, so this "
             "verdict may not hold on another split."
         )
-    on_lists = [
-        _about_lists(model, lists, comparison.sweep.at[0])
-        for model in challengers(comparison)
-        for lists in comparison.outside
-    ]
+    said = [_about_match(*match, comparison.sweep.at[0]) for match in matches(comparison)]
+    on_matches = (said, []) if comparison.outside else ([], said)
     answer = _ANSWERS[gain.sign]
-    return Verdict(answer, layers, best_layers, gain, best, rival, sentence, notes, on_lists)
+    return Verdict(answer, layers, best_layers, gain, best, rival, sentence, notes, *on_matches)
 
 
-def challengers(comparison: Comparison) -> list[Result]:
-    """The models that meet outside lists: those asked for by name, or the best on validation."""
-    results, asked = comparison.results, comparison.sweep.models
-    named = [of for each, of in results.items() if each.model in set(asked) - {DEFAULT_MODEL}]
-    return named or sorted(results.values(), key=lambda result: -result.validation(1))[:1]
+def matches(comparison: Comparison) -> list[tuple[Result, Row]]:
+    """Outside lists meet the models that were asked for, or else the best on validation.
+
+    Without lists, each such model meets `against`, or else its counterpart among the LightGCNs.
+    """
+    asked = comparison.asked
+    if comparison.outside:
+        return list(product(asked or filter(None, [comparison.best]), comparison.outside))
+    named = comparison.base if comparison.sweep.against else None
+    pairs = ((result, named or comparison.counterpart(result)) for result in asked)
+    return [(result, base) for result, base in pairs if base and base is not result]
 
 
 def method(comparison: Comparison) -> str:
     """How the figures were measured."""
     sweep, bench = comparison.sweep, comparison.bench
-    held_out = "those of the test file" if bench.later else bench.split.held_out
-    seeds = min((len(result.repeats) for result in comparison.depths.values()), default=0)
+    scored, tested = len(bench.users), len(bench.test.users)
+    users = f"a fixed sample of {scored:,} of the " * (scored < tested) + f"{tested:,} test users"
+    held_out = str(bench.split)
+    if bench.later:
+        held_out = (
+            f"The test is the data's own, of {bench.later.n_edges:,} edges. Of the other "
+            f"{bench.split.data.n_edges:,}, {bench.split.shares['validation']:.0%} are for "
+            "validation."
+        )
     tuned = next((result.tuned for result in comparison.depths.values()), "penalty")
     name = "the penalty λ" if tuned == "penalty" else f"the {tuned}".replace("_", " ")
-    tuning = (
-        f"{_count(sweep.trials, 'trial')} of {name} on validation edges" if tuned else "no tuning"
-    )
+    tuning = f"{_count(sweep.trials, 'trial')} of {name}" if tuned else "no tuning"
     asked = [*([f"recipe {sweep.recipe}"] if sweep.recipe else []), *sweep.set]
+    asked += [_count(sweep.steps, "step")] if sweep.steps else []
     sentences = [
-        f"Scored on test edges ({held_out}) of {len(bench.test.users):,} users.",
-        "Items that a user took again count, and may be offered." * sweep.allow_repeats,
-        f"Each depth had the same start, {tuning}, and {_count(seeds, 'seed')}.",
-        "K was chosen on validation edges too.",
-        "Once tuned, each model was fitted again on all edges before the test."
-        * bool(bench.before),
+        held_out,
+        f"Each depth had the same start, {tuning}, and {_count(comparison.seeds, 'seed')}.",
+        "Settings and K were chosen on validation edges.",
+        "Each model was then fitted again on all edges before the test." * bench.refits,
         f"As asked: {', '.join(asked)}." * bool(asked),
-        "Intervals are 95%, paired, over users and seeds.",
+        f"All items were ranked for {users}.",
+        "Items that a user took again count, and may be offered." * sweep.allow_repeats,
     ]
     return " ".join(filter(None, sentences))
 
@@ -107,44 +120,41 @@ def method(comparison: Comparison) -> str:
 def _about_depth(layers: int, gain: Gain) -> str:
     depth, ending = (f"{_NUMBERS[layers - 1]} layers", "") if layers > 1 else ("One layer", "s")
     if gain.sign > 0:
-        return f"{depth} beat{ending} none by {gain.text(signed=False)}"
+        return f"{depth} beat{ending} none by {gain.size}"
     if gain.sign < 0:
-        loss = (-gain).text(signed=False)
-        return f"{depth}, chosen on validation edges, trail{ending} none by {loss}"
+        return f"{depth}, chosen on validation edges, trail{ending} none by {gain.size}"
     return f"Depth makes no clear difference: {depth.lower()} against none is {gain.text()}"
 
 
-def _about_lists(model: Result, lists: Row, n: int) -> str:
-    gain = paired_gain(model.recalls_at(n), lists.recalls_at(n))
-    scores = f"Recall@{n} is {gain.mean:.4f} against {gain.base:.4f}"
-    if gain.sign == 0:
-        return f"{model.title} and {lists.title} show no clear difference, {gain.text()}: {scores}."
-    verb, size = ("beats", gain) if gain.sign > 0 else ("trails", -gain)
-    return f"{model.title} {verb} {lists.title} by {size.text(signed=False)}: {scores}."
+def _about_match(result: Result, base: Row, n: int) -> str:
+    gain, users = result.gain_over(base, n), result.covered_with(base)
+    among = "" if users.all() else f", for the {users.sum():,} users who have a list in both"
+    scores = f"Recall@{n} is {gain.mean:.4f} against {gain.base:.4f}{among}"
+    return f"{result.title} {gain.against(base.title)}: {scores}."
 
 
 def _about_rival(rival: Result | None, best: Result, gain: Gain) -> str:
     if rival is None:
         return ""
     name = card(rival.run.settings.model).title
-    lead = paired_gain(rival.recalls, best.recalls)
+    lead = rival.gain_over(best)
     if lead.sign <= 0:
         return f"; {name} scores higher, though not clearly"
     better = "is better still" if gain.sign > 0 else "beats LightGCN"
-    return f"; {name} {better}, by {lead.text(signed=False)}"
+    return f"; {name} {better}, by {lead.size}"
 
 
-def _notes(comparison: Comparison, seeds: int) -> list[str]:
-    results, notes = comparison.results.values(), []
+def _notes(comparison: Comparison) -> list[str]:
+    results, seeds, notes = comparison.results.values(), comparison.seeds, []
     if not comparison.complete:
         depths = ", ".join(map(str, comparison.depths))
         notes.append(f"Stopped early: this rests on K = {depths} and {_count(seeds, 'seed')}.")
     if seeds == 1:
         notes.append("With one seed, the interval leaves out the luck of training.")
     if improving := [result.title for result in results if result.still_improving]:
-        notes.append(f"Still improving when training ended: {', '.join(improving)}.")
+        notes.append(f"Still improving when training ended: {some_of(improving)}.")
     if at_edge := [result.title for result in results if result.tuned_to_edge]:
-        notes.append(f"Still improving when tuning ended: {', '.join(at_edge)}.")
+        notes.append(f"Still improving when tuning ended: {some_of(at_edge)}.")
     notes += [text for row in comparison.outside for text in row.notes_at(comparison.sweep.at)]
     return notes + [f"{each.title} is left out. {why}" for each, why in comparison.skipped.items()]
 

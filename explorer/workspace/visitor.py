@@ -3,21 +3,19 @@
 import threading
 import time
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, suppress
-from dataclasses import replace
-from pathlib import Path
+from contextlib import AbstractContextManager
 from typing import NamedTuple
 
 from explorer.comparison.request import Sweep
-from explorer.comparison.results import Comparison, Row
+from explorer.comparison.results import Comparison
 from explorer.comparison.sweep import compare
 from explorer.errors import InputError
+from explorer.formats.files import File
 from explorer.kernels.memory import return_memory
 from explorer.locations import workspace_file
 from explorer.runs import library
 from explorer.runs.make import refitted
 from explorer.runs.run import Run
-from explorer.runs.storage import read_manifest
 from explorer.training.executor import Executor
 from explorer.workspace.dataset import Dataset
 from explorer.workspace.entries import RunEntry, run_id
@@ -133,12 +131,9 @@ class Visitor:
         dataset: Dataset,
         sweep: Sweep,
         executor: Callable[[], AbstractContextManager[Executor]],
-        outside: tuple[Row, ...] = (),
+        lists: Sequence[File] = (),
     ) -> Job[None]:
-        """What it finds is kept, beside any earlier comparison, even if it is stopped or fails.
-
-        `outside` are lists that were scored on the same test, for it to take over.
-        """
+        """What it finds is kept, beside any earlier comparison, even if it is stopped or fails."""
 
         def work(job: Job[None]) -> None:
             def report(so_far: Comparison) -> None:
@@ -151,6 +146,8 @@ class Visitor:
                         dataset.graph,
                         sweep,
                         split=dataset.split,
+                        test=dataset.test,
+                        lists=list(lists),
                         source=dataset.words,
                         executor=running,
                         stop=job.stop,
@@ -158,7 +155,7 @@ class Visitor:
                     )
             finally:
                 if job.so_far and job.so_far.results and not job.is_discarded:
-                    self.workspace.add_comparison(dataset, replace(job.so_far, outside=outside))
+                    self.workspace.add_comparison(dataset, job.so_far)
                 job.so_far = None
 
         self.workspace.require_room()
@@ -208,19 +205,6 @@ class Visitor:
         tidying = threading.Timer(_TIDYING_SECONDS, return_memory)
         tidying.daemon = True
         tidying.start()
-
-    def rename(self, id: str, name: str) -> None:
-        """A run has one name, here and in the library."""
-        self.workspace.rename(id, name)
-        if self.is_owner and isinstance(entry := self.workspace.entries.get(id), RunEntry):
-            with suppress(InputError):  # one that cannot be opened can still be renamed here
-                if folder := library.kept_folder(self.workspace.run(entry)):
-                    library.rename_run(folder, name)
-
-    def rename_saved(self, folder: Path, name: str) -> None:
-        library.rename_run(folder, name)
-        record = read_manifest(folder).record
-        self.workspace.rename(run_id(record), record.name)
 
 
 class Visitors:

@@ -60,6 +60,9 @@ def new_graph_id() -> str:
     return f"own-{secrets.token_hex(4)}"
 
 
+_ONLY_LISTS = "your lists alone"
+
+
 class Workspace:
     """In `file`, or else in memory alone."""
 
@@ -216,8 +219,12 @@ class Workspace:
         )
 
     def add_comparison(self, dataset: Dataset, comparison: Comparison) -> ComparisonEntry:
+        """It takes the place of one that only holds outside lists, until models join them."""
         id = f"comparison-{secrets.token_hex(4)}"
         with self.shelf.changing():
+            self.shelf.put(
+                {e.id: None for e in self.comparisons(dataset) if e.scope == _ONLY_LISTS}
+            )
             entry = ComparisonEntry(
                 **self._result_facts("comparison", id, dataset, comparison),
                 scope=_scope(comparison),
@@ -371,6 +378,8 @@ def _clean(name: str) -> str:
 
 
 def _scope(comparison: Comparison) -> str:
+    if not comparison.results:
+        return _ONLY_LISTS
     sweep = comparison.sweep
     words = [f"K up to {max(sweep.layers)}", *(card(model).title for model in sweep.models)]
     words += filter(None, [sweep.recipe, *sweep.set, "with repeats" * sweep.allow_repeats])

@@ -41,7 +41,7 @@ def test_from_an_upload_to_a_verdict_lists_and_a_run_that_is_found_again(visit, 
     page = visit().page
     page.goto(report.as_uri())
     expect(page.locator(".verdict")).to_have_text(sentence)
-    expect(page.locator(".js-plotly-plot")).to_have_count(5)
+    expect(page.locator(".js-plotly-plot")).to_have_count(4)
 
     assert len(view(app, "Who gains").traces("gains_chart_1")) == 2
     history, listed = (view(app, "One user").titles(key) for key in ("user_history", "user_list_1"))
@@ -51,7 +51,7 @@ def test_from_an_upload_to_a_verdict_lists_and_a_run_that_is_found_again(visit, 
     app.press("nearest_1")
     expect(app.part("compare_maps")).to_contain_text(f"Items nearest to {nearest.split()[0]} ")
 
-    view(app, "Keep and export").choose("export_run", "LightGCN at K=2")
+    view(app, "Export").choose("export_run", "LightGCN at K=2")
     app.settle().press("refit")
     expect(app.part("compare_export")).to_contain_text(f"Fitted on all {len(rows)} edges")
     lists = pd.read_csv(download(app.settle(), "export_recommendations"), dtype="str")

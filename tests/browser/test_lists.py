@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
 
-from explorer.datasets.portrait import SPLIT_NAMES
 from tests.browser.test_compare import download, view
 
 DAY = "2024-03-15"
@@ -26,20 +25,15 @@ def test_from_orders_to_a_verdict_on_todays_lists_and_filtered_lists(app, tmp_pa
         tmp_path / "today.csv", index=False
     )
     app.open("data").upload(tmp_path / "orders.csv")
-    app.choose("split", SPLIT_NAMES["date"].capitalize())
-    app.settle().part("split_day").get_by_role("spinbutton").first.click()
+    app.open(f"compare?{app.page.url.partition('?')[2]}&deepest=1&seeds=2").press("compare_outside")
+    app.part("lists_day").get_by_role("spinbutton").first.click()
     app.page.keyboard.type(DAY.replace("-", ""))
     app.page.keyboard.press("Tab")
-    app.page.keyboard.press("Escape")
-    expect(app.page.get_by_text(f"everything from {DAY} on")).to_be_visible()
-    app.open(f"compare?{app.settle().page.url.partition('?')[2]}&deepest=1&seeds=2")
-    app.press("compare_start")
-    expect(app.part("verdict")).to_contain_text("offline figures")
-
-    app.settle().press("compare_outside")
     app.part("compare_lists").locator("input").set_input_files(tmp_path / "today.csv")
-    expect(app.part("verdict")).to_contain_text("beats today")
     expect(app.part("verdict")).to_contain_text("no list for 5 of")
+    app.reload().press("compare_start")
+    expect(app.part("verdict")).to_contain_text(f"everything from {DAY} on")
+    expect(app.part("verdict")).to_contain_text("beats today")
     app.settle().page.reload()
     app.part("cutoff").get_by_text("Top 10").click()
     expect(app.part("verdict")).to_contain_text("10 is 0.")
@@ -48,11 +42,10 @@ def test_from_orders_to_a_verdict_on_todays_lists_and_filtered_lists(app, tmp_pa
         5,
         "today.csv",
     )
-    view(app, "Who gains").part("gains").get_by_text("over today").click()
-    assert app.settle().traces("gains_chart_1")[0]["name"] == "today.csv"
-    assert len(view(app, "One user").titles("user_list_3")) == 10
+    assert view(app, "Who gains").traces("gains_chart_1")[0]["name"] == "today.csv"
+    assert len(view(app, "One user").titles("user_list_2")) == 10
 
-    view(app, "Keep and export").press("refit")
+    view(app, "Export").press("refit")
     app.press("export_filters")
     app.part("export_exclude").locator("textarea").fill("1\n31\nPOST")
     app.page.keyboard.press("Control+Enter")

@@ -89,7 +89,7 @@ def test_comparisons_outlast_a_cut_connection_another_graph_and_a_cancel(app):
     app.box("shown_comparison").click()
     app.page.get_by_role("option", name="stopped after").click()
     expect(app.part("verdict")).to_contain_text("Stopped early")
-    expect(app.part("compare_depth")).to_contain_text("and 1 seed.")
+    expect(app.part("verdict")).to_contain_text("and 1 seed.")
 
 
 def test_edits_outlast_undo_a_new_graph_another_tab_and_a_click(app, visit):

@@ -11,13 +11,16 @@ import pytrec_eval
 from scipy import stats
 
 import explorer
+from explorer.comparison.gains import BREAKDOWNS
 from explorer.comparison.intervals import holm, paired_gain
 from explorer.comparison.report import report_html
 from explorer.comparison.request import Candidate, Sweep
-from explorer.comparison.standings import BREAKDOWNS, measures
-from explorer.comparison.tables import latex
+from explorer.comparison.results import Result
+from explorer.comparison.standings import measures
+from explorer.comparison.verdict import method
 from explorer.errors import InputError, Note
 from explorer.graph.graph import Graph
+from explorer.training import metrics
 
 QUICK = Sweep(layers=(1,), seeds=2, trials=1, steps=4, device="cpu")
 DAY = "2024-03-15"
@@ -110,6 +113,53 @@ def test_a_day_and_a_test_file_are_one_bench(rows, halves, shop_lists, allow_rep
         assert again.record.test == result.run.record.test
 
 
+@pytest.mark.parametrize("split", ["date", "time", "random", DAY])
+def test_a_result_is_what_train_gives_for_its_settings(rows, split):
+    graph = explorer.load(rows).graph
+    found = explorer.compare(graph, QUICK, split=split, seeds=1, steps=20)
+    for result in found.results.values():
+        settings = result.run.settings.model_dump()
+        alone = explorer.train(graph, split=split, refit=False, device="cpu", **settings)
+        assert alone.record.test == result.run.record.test
+        assert Result.of(alone, "", alone.split.test).recall == result.recall
+    assert f"{found.split.shares['test']:.0%} for the test" in method(found)
+
+
+def test_a_very_large_test_is_sampled_as_in_train(halves, shop_lists, monkeypatch):
+    monkeypatch.setattr(metrics, "MOST_SCORES", 0)
+    monkeypatch.setattr(metrics, "SAMPLED_TEST_USERS", 25)
+    before, after = halves
+    found = explorer.compare(before, QUICK, test=after, lists=shop_lists)
+    assert {row.recalls.shape[1] for row in found.rows} == {25}
+    assert "a fixed sample of 25 of" in found.latex()
+    alone = explorer.train(before, "popularity", test=after)
+    assert alone.record.test == found.results[Candidate("popularity")].run.record.test
+    everyone = explorer.compare(before, QUICK, test=after, score_all=True)
+    assert everyone.depths[1].recalls.shape[1] == len(found.bench.test.users)
+
+
+def test_users_without_a_list_give_the_models_no_lead(halves):
+    before, after = halves
+    lists = explorer.recommend(explorer.train(before, "popularity"), before.user_ids[:40], 20)
+    old_items = after.keep_edges(after.item_ids.isin(before.item_ids)[after.items])
+    found = explorer.compare(before, QUICK, test=old_items, lists=lists, models=["popularity"])
+    (outside,), same = found.outside, found.results[Candidate("popularity")]
+    assert outside.missing_users and outside.recall < same.recall
+    assert found.table().set_index("title").loc["Popularity", "gain"] == 0
+    assert "no clear difference" in explorer.verdict_of(found).on_lists[0]
+    assert {it.difference for of in BREAKDOWNS.values() for it in of(same, outside).values()} == {0}
+
+
+def test_any_title_is_plain_latex(halves, shop_lists):
+    title = "*R&D_50% #1 {β} ~x^2 $ \\ <é> [a] 中"
+    found = explorer.compare(halves[0], QUICK, test=halves[1], lists={title: shop_lists})
+    assert found.latex().isascii()
+    assert (
+        r"{*}R\&D\_50\% \#1 \{$\beta$\} \textasciitilde{}x\textasciicircum{}2 \$ \textbackslash{} "
+        r"$<$\'{e}$>$ {[}a{]} (U+4E2D) & $"
+    ) in found.latex()
+
+
 def test_what_is_amiss_with_lists_is_counted():
     before = Graph.from_histories({"1.0": "a", "2.0": "b", "3.0": "c"})
     after = Graph.from_histories({"1.0": "bc", "2.0": "a", "3.0": "a"})
@@ -153,7 +203,7 @@ def test_an_ablation_has_a_row_for_each_value(halves):
     row = found.table().set_index("title").loc[variant.title]
     assert row["gain"] == pytest.approx(variant.recall - usual.recall)
     assert row["recall@20_sd"] == pytest.approx(variant.recalls.mean(1).std(ddof=1))
-    assert r"LightGCN at K=1, degree\_exponent=0 & $" in latex(found)
+    assert r"LightGCN at K=1, degree\_exponent=0 & $" in found.latex()
 
 
 def test_the_command(command, rows, shop_lists):

@@ -1,7 +1,8 @@
 from explorer.comparison.advice import advice_of
-from explorer.comparison.relations import relations_of
+from explorer.comparison.gains import relations_of
 from explorer.comparison.request import Sweep
 from explorer.comparison.sweep import compare
+from explorer.comparison.verdict import matches
 from explorer.datasets.examples import example
 
 
@@ -16,6 +17,16 @@ def test_each_relation_meets_the_same_depth_without_links():
     assert tags.groups["users with no edge"].difference == 0
     assert both.groups["users with no edge"].difference > 0
     assert "tags" in advice_of(found).ladder[2].title
+
+
+def test_a_further_model_meets_the_lightgcn_that_has_the_same_links():
+    found = compare(
+        example("podcasts"), layers=3, seeds=1, trials=1, steps=2, models=["ngcf", "blend"]
+    )
+    assert [(result.title, base.title) for result, base in matches(found)] == [
+        ("NGCF at K=3", "LightGCN at K=3"),
+        ("Blend at K=3 with friends and tags", "LightGCN at K=3 with friends and tags"),
+    ]
 
 
 def test_a_graph_without_links_has_no_such_rows():

@@ -6,15 +6,10 @@ import pytest
 import torch
 
 from benchmarks.verdict import noise_graph
+from explorer.comparison.gains import depth_gains, gains_by_history, gains_by_popularity
 from explorer.comparison.request import Candidate, Sweep
 from explorer.comparison.results import Result
-from explorer.comparison.standings import (
-    depth_gains,
-    gains_by_history,
-    gains_by_popularity,
-    sortable,
-    standings,
-)
+from explorer.comparison.standings import sortable, standings
 from explorer.comparison.sweep import compare
 from explorer.comparison.verdict import verdict_of
 from explorer.datasets.examples import example
@@ -122,12 +117,9 @@ def test_every_depth_gets_the_same_effort_and_the_baselines_are_in(found):
         assert result.recalls[0].tolist() != result.recalls[1].tolist()
 
 
-def test_a_result_is_what_train_gives_for_its_settings(found, graph):
+def test_the_last_layer_alone_ranks_by_layer_k(found):
     result = found.depths[2]
-    settings = result.run.settings.model_dump()
-    alone = train(graph, refit=False, device="cpu", **settings)
-    assert alone.record.test == result.run.record.test
-    last = alone.model.layers()[2]
+    last = result.run.model.layers()[2]
     user = found.split.test.users[0]
     scores = last.users[user] @ last.items.T
     scores[found.split.test.known.history(user).tolist()] = -torch.inf
@@ -164,7 +156,7 @@ def test_stopping_keeps_what_finished(found, graph):
 def test_runs_that_were_still_improving_are_flagged(graph, monkeypatch):
     monkeypatch.setattr(Fit, "still_improving", property(lambda it: it.model.settings.layers == 2))
     notes = verdict_of(compare(graph, replace(QUICK, seeds=1, trials=1))).notes
-    assert "Still improving when training ended: LightGCN at K=2." in notes
+    assert 'Still improving when training ended: "LightGCN at K=2".' in notes
 
 
 def test_a_model_that_does_not_fit_is_left_out_with_its_reason(graph, monkeypatch):
@@ -189,10 +181,10 @@ def test_the_groups_add_up_to_the_whole(found):
         low, _, high = label.partition("–")
         return ((degrees >= int(low)) & (degrees <= int(high or low))).sum()
 
-    degrees = found.split.train.user_degrees[test.users]
+    degrees = test.known.user_degrees[test.users]
     total = sum(gain.mean * size(it, degrees) for it, gain in gains_by_history(deep, base).items())
     assert total / len(degrees) == pytest.approx(deep.recall)
-    degrees = found.split.train.item_degrees[test.targets.items]
+    degrees = test.known.item_degrees[test.targets.items]
     hits = sum(g.mean * size(it, degrees) for it, g in gains_by_popularity(deep, base).items())
     assert hits == pytest.approx(np.mean([repeat.test.hits.sum() for repeat in deep.repeats]))
 

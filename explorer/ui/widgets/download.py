@@ -14,11 +14,20 @@ Advance = Callable[[str, float], None]  # what is being done, and the share that
 
 
 def download(
-    file: str, make: Callable[[Advance], bytes], *, key: str, inputs: tuple, is_quick: bool
+    file: str,
+    make: Callable[[Advance], bytes],
+    *,
+    key: str,
+    inputs: tuple,
+    is_quick: bool,
+    name: str = "",
 ) -> None:
-    """`inputs` are all that the contents depend on, apart from the graph and the file's name."""
+    """`inputs` are all that the contents depend on, apart from the graph and the file's name.
+
+    `name` is for the button, where nothing beside it says what the file is.
+    """
     state = current()
-    name = "export", state.dataset.key, key, digest_of(file, inputs)
+    job_key = "export", state.dataset.key, key, digest_of(file, inputs)
 
     def work(working: Job[bytes]) -> bytes:
         working.say(f"Making {file}")
@@ -28,9 +37,9 @@ def download(
         for earlier in state.jobs.under("export"):
             if not earlier.running:  # each holds a whole file
                 state.jobs.discard(earlier)
-        state.jobs.start(name, f"Making {file} on {state.dataset.title}", work)
+        state.jobs.start(job_key, f"Making {file} on {state.dataset.title}", work)
 
-    making = state.jobs.get(name)
+    making = state.jobs.get(job_key)
     making = None if making and making.stop.is_set() else making
     if making and not making.result:
         with st.container(width=300):
@@ -38,7 +47,7 @@ def download(
                 return
     if (made := making and making.result) or is_quick:
         st.download_button(
-            "Download",
+            name.capitalize() or "Download",
             lambda: made or make(lambda *_: None),
             file,
             icon=":material/download:",
@@ -47,4 +56,4 @@ def download(
             key=key,
         )
     else:
-        st.button("Prepare the file", key=f"{key}_start", on_click=action(start))
+        st.button(f"Prepare the {name or 'file'}", key=f"{key}_start", on_click=action(start))

@@ -7,16 +7,16 @@ from functools import partial
 import streamlit as st
 
 from explorer.cluster import executor_for
-from explorer.comparison.bench import split_for
+from explorer.comparison.bench import Bench
 from explorer.comparison.estimate import about, estimate_seconds
 from explorer.comparison.report import report_html
 from explorer.comparison.request import MOST_SEEDS, Sweep, optional_models
 from explorer.comparison.results import Comparison
-from explorer.comparison.verdict import CAVEAT, Verdict, verdict_of
+from explorer.comparison.verdict import CAVEAT, matches, method, verdict_of
 from explorer.errors import InputError
 from explorer.graph.split import why_not_split
-from explorer.graph.split_kinds import chosen_day
-from explorer.recommenders.registry import DEFAULT_MODEL, card
+from explorer.recommenders.plugins import plugin_of
+from explorer.recommenders.registry import DEFAULT_MODEL, applies, card
 from explorer.recommenders.settings import MOST_LAYERS
 from explorer.ui import hosting, navigation
 from explorer.ui.pages.compare import outside
@@ -24,19 +24,22 @@ from explorer.ui.pages.compare.lineup import CUT_OFFS
 from explorer.ui.state import current, whole_number
 from explorer.ui.widgets import job
 from explorer.ui.widgets.controls import control, select
+from explorer.ui.widgets.download import download
+from explorer.ui.widgets.run_actions import QUICK_NODES
 from explorer.ui.widgets.text import refusing, safe, showing_errors
 from explorer.workspace.entries import ComparisonEntry
 from explorer.workspace.jobs import Job
 
-_BOXES = {"helps": st.success, "hurts": st.warning, "unclear": st.info}
+_BOXES = {1: st.success, -1: st.warning, 0: st.info}
+_NO_MORE = "none"
 
 
-def show() -> tuple[Comparison | None, Verdict | None]:
-    """The comparison to show, and its verdict. An earlier one stays until a new one has ended."""
+def show() -> Comparison | None:
+    """The comparison to show. An earlier one stays until a new one has ended."""
     state = current()
     if reason := why_not_split(state.graph):
         _too_small(reason)
-        return None, None
+        return None
     comparing = next(iter(state.jobs.under("compare", state.dataset.key)), None)
     running = bool(comparing and comparing.running)
     entries = state.workspace.comparisons(state.dataset)
@@ -44,45 +47,62 @@ def show() -> tuple[Comparison | None, Verdict | None]:
         entries, key=lambda e: (e.id != state.link.get("comparison"), not e.complete), default=None
     )
     row = st.container(horizontal=True, vertical_alignment="center", key="compare_row")
-    notes = st.container(key="verdict", gap="xsmall")
-    comparison, verdict = comparing.so_far if comparing and running else None, None
+    notes, kept = st.container(key="verdict", gap="xxsmall"), None
     if entry:
         with notes, showing_errors():
-            comparison = _as_viewed(state.workspace.comparison(entry))
-            verdict = verdict_of(comparison)
+            kept = state.workspace.comparison(entry)
+    is_live = running and not (kept and kept.results)
+    comparison = comparing.so_far if comparing and is_live else kept
+    comparison = comparison and _as_viewed(comparison)
+    judged = comparison if comparison and comparison.best_depth and not is_live else None
     with row:
         st.button(
-            "Compare again" if verdict else "Compare depths",
+            "Compare again" if judged else "Compare",
             key="compare_start",
-            type="secondary" if verdict else "primary",
-            on_click=partial(_start, comparison),
+            type="secondary" if judged else "primary",
+            on_click=partial(_start, kept),
             disabled=running,
         )
         _options(running)
-        outside.show(entry, comparison, running)
+        outside.show(entry, kept.outside if kept else (), _sweep(), running)
         if comparing and running:
-            news = partial(_findings, None if entry else comparing)
-            job.follow(comparing, "compare_cancel", stop="Cancel", news=news)
-        elif comparison and verdict and comparison.complete and _is_asked_for(comparison):
-            st.caption(f"{comparison.total} trainings took {comparison.seconds:,.0f} s.")
+            news = partial(_findings, comparing if is_live else None)
+            job.follow(comparing, "compare_cancel", news=news)
+        elif judged and judged.complete and _is_asked_for(judged):
+            st.caption(f"{judged.total} trainings took {judged.seconds:,.0f} s.")
         else:
             _estimate()
-        if entry:
+        if entry and len(entries) > 1:
             _comparison_control(entry, entries)
-        if comparison and verdict:
-            _report(comparison)
+        if judged:
+            _report(judged)
     with notes:
         job.failure(comparing)
-        if comparison and verdict:
-            stopped = "" if comparison.complete else "Stopped early, so not the final word. "
-            box = _BOXES[verdict.answer if comparison.complete else "unclear"]
-            box(f"{stopped}**{safe(verdict.sentence)}**")
-            for sentence in verdict.on_lists:
-                st.markdown(f"**{safe(sentence)}**")
-            st.caption(safe(" ".join([*verdict.notes, CAVEAT])))
-        elif not running and (entry or (comparing and not comparing.error)):
-            st.info("Cancelled before two depths had a result, so there is no verdict.")
-    return comparison, verdict
+        if judged:
+            _verdict(judged)
+        elif not running and ((kept and kept.results) or (comparing and not comparing.error)):
+            st.info("Stopped before two depths had a result, so there is no verdict.")
+        elif kept and not running:
+            for note in (text for row in kept.outside for text in row.notes_at(kept.sweep.at)):
+                st.caption(safe(note))
+    return comparison
+
+
+def _verdict(comparison: Comparison) -> None:
+    """A match that was asked for comes before the question of depth."""
+    verdict = verdict_of(comparison)
+    assert verdict
+    gains = [result.gain_over(base, comparison.sweep.at[0]) for result, base in matches(comparison)]
+    first, *rest = map(safe, [*verdict.on_matches, verdict.sentence])
+    stopped = "" if comparison.complete else "Stopped early, so not the final word. "
+    box = _BOXES[[*gains, verdict.gain][0].sign * comparison.complete]
+    box("  \n".join([f"{stopped}**{first}**", *rest]))
+    count = len(verdict.notes)
+    with st.expander(
+        "Method" + f", and {count} note{'s' * (count > 1)}" * bool(count), type="compact"
+    ):
+        st.caption(safe(f"{method(comparison)} {CAVEAT}"))
+        st.caption("\n".join(f"- {safe(note)}" for note in verdict.notes))
 
 
 def _as_viewed(comparison: Comparison) -> Comparison:
@@ -116,22 +136,33 @@ def _choose_settings(text: str) -> None:
 def _plain_sweep() -> Sweep:
     state, usual = current(), Sweep()
     deepest = whole_number(state.link.get("deepest"), MOST_LAYERS, 0) or max(usual.layers)
-    more = state.link.get("more", "").split(",")
+    own = ",".join(filter(plugin_of, _further_models()))  # whoever plugs one in wants it compared
+    more = state.link.get("more", own).split(",")
     return Sweep(
         layers=tuple(range(deepest + 1)),
-        models=tuple(name for name in optional_models() if name in more),
+        models=tuple(name for name in _further_models() if name in more),
         seeds=whole_number(state.link.get("seeds"), MOST_SEEDS, 0) or usual.seeds,
         seed=state.seed,
         train_last_layer="last-layer" in state.link,
         recipe=state.choice("sweep-recipe", _recipes()) if "sweep-recipe" in state.link else None,
-        allow_repeats="repeats" in state.link and bool(chosen_day(state.dataset.split)),
+        allow_repeats="repeats" in state.link and outside.has_fixed_test(),
     )
+
+
+def _further_models() -> list[str]:
+    """Those that suit the graph, and are not in already."""
+    graph = current().graph
+    return [
+        name
+        for name in optional_models()
+        if applies(name, graph) and not (card(name).compared_with_times and graph.times is not None)
+    ]
 
 
 @refusing()
 def _start(shown: Comparison | None) -> None:
     state, sweep = current(), _sweep()
-    lists = shown.outside if shown and shown.sweep.allow_repeats == sweep.allow_repeats else ()
+    lists = [row.file for row in shown.outside if row.file] if shown else []
     state.visitor.compare(state.dataset, sweep, partial(executor_for, hosting.scheduler), lists)
     state.choose("comparison", None)
 
@@ -161,14 +192,13 @@ def _options(running: bool) -> None:
         control(
             st.pills,
             "More models",
-            optional_models(),
+            _further_models(),
             key="compare_more_models",
             value=list(sweep.models),
-            on_change=lambda names: state.choose("more", ",".join(names) or None),
-            format_func=lambda name: card(name).title,
+            on_change=lambda names: state.choose("more", ",".join(names) or _NO_MORE),
+            format_func=lambda name: safe(card(name).title),
             selection_mode="multi",
-            help="Popularity, ItemKNN and EASE are always included, and MF is K=0. Where there "
-            "are times, so are Trending and Blend.",
+            help="Each gets the same tuning as LightGCN, and a sentence in the verdict.",
         )
         control(
             st.toggle,
@@ -184,8 +214,8 @@ def _options(running: bool) -> None:
             key="compare_repeats",
             value=sweep.allow_repeats,
             on_change=lambda wanted: state.choose("repeats", "yes" if wanted else None),
-            disabled=not chosen_day(state.dataset.split),
-            help='It adds a "Buy it again" row, and needs a split at a day of your choice.',
+            disabled=not outside.has_fixed_test(),
+            help='It adds a "Buy it again" row, and needs a test file, or a day under Your lists.',
         )
         with st.container(horizontal=True):
             control(
@@ -225,14 +255,15 @@ def _comparison_control(shown: ComparisonEntry, entries: list[ComparisonEntry]) 
 
 
 def _report(comparison: Comparison) -> None:
-    st.download_button(
-        "Report",
-        partial(report_html, comparison, current().dataset.title),
+    graph, sweep, rows = comparison.split.data, comparison.sweep, comparison.rows
+    title = current().dataset.title
+    download(
         "comparison.html",
-        help="One HTML file with the verdict, the charts and the method.",
-        icon=":material/download:",
-        on_click="ignore",
+        lambda advance: report_html(comparison, title, advance).encode(),
         key="compare_report",
+        inputs=(sweep, comparison.seconds, [(row.title, row.recall) for row in rows]),
+        is_quick=graph.n_users + graph.n_items <= QUICK_NODES,
+        name="report",
     )
 
 
@@ -241,9 +272,8 @@ def _estimate() -> None:
     dataset = state.dataset
 
     def work(job: Job[float]) -> float:
-        return estimate_seconds(
-            split_for(dataset.graph, dataset.split, sweep.seed), sweep, job.stop
-        )
+        bench = Bench.of(dataset.graph, dataset.split, dataset.test, sweep)
+        return estimate_seconds(bench, sweep, job.stop)
 
     key = "estimate", dataset.key, repr(sweep)
     timing = state.jobs.get(key)
@@ -266,6 +296,7 @@ def _findings(comparing: Job[None] | None) -> int:
 
 
 def _too_small(reason: str) -> None:
+    st.caption(f"This graph is too small for a verdict. {reason}")
     with st.container(horizontal=True, vertical_alignment="center"):
         st.button(
             "Try it on Recipes",
@@ -274,6 +305,4 @@ def _too_small(reason: str) -> None:
             on_click=current().use_example,
             args=("recipes",),
         )
-        label = "or on real data: a public set, or your own"
-        st.page_link(navigation.page("data"), label=label, query_params=current().address)
-        st.caption(f"This graph is too small for a verdict. {reason}")
+        st.button("Load real data", key="compare_data", on_click=navigation.go("data"))

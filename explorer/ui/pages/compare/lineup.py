@@ -8,7 +8,7 @@ from typing import Any
 import streamlit as st
 
 from explorer.comparison.results import Comparison, Result, Row, unseen_split
-from explorer.comparison.verdict import Verdict
+from explorer.comparison.verdict import matches
 from explorer.graph.split import HeldOut, hold_out, why_not_split
 from explorer.recommenders.registry import DEFAULT_MODEL
 from explorer.runs.run import Run
@@ -26,7 +26,6 @@ _DEPTHS_OF_TINY_GRAPHS = (3, 1, 0)
 @dataclass(eq=False)
 class Lineup:
     comparison: Comparison | None
-    verdict: Verdict | None
     runs: dict[str, Run]  # by title
     left_out: int  # the visitor's runs on other splits
 
@@ -38,6 +37,13 @@ class Lineup:
     def titles(self) -> list[str]:
         """Of the runs, and of the lists that have no run."""
         return list(self.runs | self.swept)
+
+    @cached_property
+    def exportable(self) -> dict[Run, str]:
+        """These runs and all the visitor's others, with their titles."""
+        titles = {run: title for title, run in self.runs.items()}
+        others = (run for run in trained.runs() if run not in titles)
+        return titles | {run: current().visitor.title(run) for run in others}
 
     @cached_property
     def held_out(self) -> HeldOut | None:
@@ -60,14 +66,13 @@ class Lineup:
 
     @property
     def highlights(self) -> list[str]:
-        """K=0, the best depth and the best other model; or else the first few runs."""
-        if not (self.comparison and self.verdict):
-            return list(self.runs)[-3:] if self.comparison else list(self.runs)[:3]
-        depths = self.comparison.depths
-        others = [of for each, of in self.comparison.results.items() if each.model != DEFAULT_MODEL]
-        best = sorted(others, key=lambda result: -result.recall)[:1]
-        rows = (depths[0], depths[self.verdict.layers], *best, *self.comparison.outside[:1])
-        return [row.title for row in rows]
+        """K=0, the best depth, and the first match or the best model; or else a few runs."""
+        comparison = self.comparison
+        if not (comparison and comparison.best_depth and comparison.best):
+            return list(self.runs)[-3:] if comparison else list(self.runs)[:3]
+        depths = comparison.depths[0], comparison.depths[comparison.best_depth]
+        rows = (*depths, *next(iter(matches(comparison)), [comparison.best]))
+        return list(dict.fromkeys(row.title for row in rows))
 
     def note_left_out(self) -> None:
         if self.left_out:
@@ -77,7 +82,7 @@ class Lineup:
             )
 
 
-def lineup(comparison: Comparison | None, verdict: Verdict | None) -> Lineup:
+def lineup(comparison: Comparison | None) -> Lineup:
     runs = {of.title: of.run for of in comparison.results.values()} if comparison else {}
     swept = {run.record.id for run in runs.values()}
     own = [run for run in trained.runs() if run.record.id not in swept]
@@ -85,24 +90,22 @@ def lineup(comparison: Comparison | None, verdict: Verdict | None) -> Lineup:
         usual = [run for k in _DEPTHS_OF_TINY_GRAPHS if (run := trained.exact(k, DEFAULT_MODEL))]
         own = list(dict.fromkeys([*reversed(usual), *own]))
     newest_split = next(filter(None, map(unseen_split, own)), None)
-    split = comparison.split.digest if comparison else newest_split
+    split = comparison.bench.digest if comparison else newest_split
     alike = [run for run in own if unseen_split(run) == split]
-    if comparison and comparison.bench.before:  # its models were fitted to more edges than these
+    if comparison and comparison.bench.allow_repeats:  # these were scored without repeats
         alike = []
     for run in alike[:MOST_OWN_RUNS]:
         name = current().visitor.title(run)
         titles = (name + f" #{copy}" * (copy > 1) for copy in range(1, len(runs) + 2))
         runs[next(title for title in titles if title not in runs)] = run
-    return Lineup(comparison, verdict, runs, len(own) - len(alike))
+    return Lineup(comparison, runs, len(own) - len(alike))
 
 
-def choose_runs(
-    purpose: str, offered: Iterable[str], usual: list[str], most: int | None = MOST_SIDE_BY_SIDE
-) -> list[str]:
+def choose_runs(purpose: str, offered: Iterable[str], usual: list[str]) -> list[str]:
     """Until the visitor picks, the choice follows `usual` as results arrive."""
     state, offered, key = current(), list(offered), f"runs.{purpose}"
     wanted = state.link[key].split("\n") if key in state.link else usual
-    chosen = [title for title in dict.fromkeys(wanted) if title in offered][:most]
+    chosen = [title for title in dict.fromkeys(wanted) if title in offered][:MOST_SIDE_BY_SIDE]
 
     def pick(titles: list[str]) -> None:
         if titles != chosen:  # after a run that was cut short, an untouched widget calls too
@@ -117,7 +120,7 @@ def choose_runs(
         key=f"compare_runs_{purpose}_{digest_of(offered, usual)}",
         value=chosen,
         on_change=pick,
-        max_selections=most,
+        max_selections=MOST_SIDE_BY_SIDE,
         placeholder="Choose runs",
         label_visibility="collapsed",
     )
@@ -130,10 +133,3 @@ def remembered(purpose: str, keys: Iterable[Hashable], make: Callable[[Any], Any
     values = {key: before[key] if key in before else make(key) for key in keys}
     st.session_state[f"compare_remembered_{purpose}"] = values
     return values
-
-
-def nothing_yet(what: str) -> None:
-    if why_not_split(current().graph):
-        st.info(f"{what} need a larger graph. One user and Maps work on this one too.")
-    else:
-        st.info(f"{what} appear here once you press Compare depths.")

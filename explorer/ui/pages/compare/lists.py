@@ -7,7 +7,7 @@ import streamlit as st
 
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
-from explorer.ui.pages.compare.lineup import Lineup, choose_runs, nothing_yet
+from explorer.ui.pages.compare.lineup import Lineup, choose_runs
 from explorer.ui.state import current
 from explorer.ui.widgets import controls
 from explorer.ui.widgets.text import safe
@@ -20,9 +20,7 @@ NAMED = 5
 def show(lineup: Lineup) -> None:
     state = current()
     graph, user, held_out = state.graph, state.user, lineup.held_out
-    if not lineup.runs or user is None:
-        nothing_yet("Lists")
-        return
+    assert user is not None
     with controls.row():
         controls.user_control()
         titles = choose_runs("lists", lineup.titles, lineup.highlights)
@@ -60,15 +58,15 @@ def show(lineup: Lineup) -> None:
         names = [safe(title) for title in graph.titles[sorted(wanted)[:NAMED]]]
         names += [f"and {len(wanted) - NAMED:,} more"] * (len(wanted) > NAMED)
         ticks = f"A tick marks one of this user's held-out test items: {', '.join(names)}."
-        legend = f"Evaluation view. {ticks if wanted else 'This user has no test item.'} {legend}"
+        legend = f"{ticks if wanted else 'This user has no test item.'} {legend}"
     st.caption(legend)
     lineup.note_left_out()
 
 
 def _list_of(lineup: Lineup, title: str, user: int, known: Graph) -> Indices:
     """The list that was scored. Of lists without a run, only the test users' are kept."""
-    if row := lineup.swept.get(title):
-        scored = row.repeats[0].test
+    if lineup.held_out:
+        scored = lineup.results(lineup.titles)[lineup.titles.index(title)].repeats[0].test
         if user in scored.users:
             return scored.lists[scored.users.searchsorted(user), :SHOWN]
     if run := lineup.runs.get(title):

@@ -9,7 +9,7 @@ from explorer.maps.mapper import NEAREST
 from explorer.maps.neighbours import Vectors, nearest
 from explorer.recommenders.registry import card
 from explorer.runs.run import Run
-from explorer.ui.pages.compare.lineup import Lineup, choose_runs, nothing_yet, remembered
+from explorer.ui.pages.compare.lineup import Lineup, choose_runs, remembered
 from explorer.ui.state import current
 from explorer.ui.widgets.map import Panel, settled_maps
 from explorer.ui.widgets.text import safe
@@ -19,13 +19,15 @@ HEIGHT = 340
 LISTED = 5
 
 
+def mapped(lineup: Lineup) -> dict[str, Run]:
+    return {title: run for title, run in lineup.runs.items() if not card(run.settings.model).no_map}
+
+
 def show(lineup: Lineup) -> None:
     state = current()
     graph, user, item = state.graph, state.user, state.item
-    runs = {title: run for title, run in lineup.runs.items() if not card(run.settings.model).no_map}
-    if not runs or user is None:
-        nothing_yet("Maps")
-        return
+    runs = mapped(lineup)
+    assert user is not None
     usual = [title for title in lineup.highlights if title in runs]
     runs = {title: runs[title] for title in choose_runs("maps", runs, usual or list(runs)[:2])}
     if not runs:

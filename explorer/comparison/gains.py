@@ -1,0 +1,129 @@
+"""What one row gains over another: by depth, by relation, and by group of users or items."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explorer.comparison.intervals import Gain, paired_gain
+from explorer.comparison.results import Comparison, Result, Row, require_one_split
+from explorer.recommenders.registry import DEFAULT_MODEL
+from explorer.training.metrics import TOP
+
+GROUPS = 4
+
+
+def depth_gains(comparison: Comparison, *, last_layer: bool = False) -> dict[int, Gain]:
+    """Each depth's gain over K=0, for the layer average or for the last layer alone."""
+    depths = comparison.depths
+    tables = {layers: result.recalls for layers, result in depths.items()}
+    if last_layer and comparison.sweep.train_last_layer:
+        trained = comparison.results.items()
+        tables = {each.layers: result.recalls for each, result in trained if each.last_layer}
+    elif last_layer:
+        tables = {
+            layers: np.array([(repeat.last_layer or repeat.test).recalls for repeat in of.repeats])
+            for layers, of in depths.items()
+        }
+    if 0 not in depths:
+        return {}
+    base = depths[0].recalls
+    return {layers: paired_gain(table, base) for layers, table in ({0: base} | tables).items()}
+
+
+def gains_by_history(result: Result, base: Row, n: int = TOP) -> dict[str, Gain]:
+    """The gain in recall among users with few edges before the test, up to those with many."""
+    require_one_split([result, base])
+    test, both = result.repeats[0].test, result.covered_with(base)
+    degrees = test.held_out.known.user_degrees[test.users]
+    return {
+        label: result.gain_over(base, n, among=inside)
+        for label, inside in _groups(degrees, degrees[both]).items()
+    }
+
+
+def gains_by_popularity(result: Result, base: Row, n: int = TOP) -> dict[str, Gain]:
+    """The gain in the share of test edges found, among items with few users, up to many."""
+    require_one_split([result, base])
+    test, both = base.repeats[0].test, result.covered_with(base)  # its lists may know more items
+    targets, degrees = test.held_out.targets.matrix[test.users], test.held_out.known.item_degrees
+    gains = {}
+    for label, inside in _groups(degrees, degrees[targets[both].indices]).items():
+        wanted = targets @ inside.astype(float)
+        found, found_by_base = (
+            np.array([(it.at(n).hits & inside[it.at(n).lists]).sum(1) for it in side.repeats])
+            for side in (result, base)
+        )
+        able = (wanted > 0) & both
+        scale = wanted[able].mean()
+        gains[label] = paired_gain(found[:, able] / scale, found_by_base[:, able] / scale)
+    return gains
+
+
+BREAKDOWNS = {
+    "Users, by the items in their history": gains_by_history,
+    "Items, by the users who have them": gains_by_popularity,
+}
+
+
+def _groups(degrees: NDArray[np.integer], sample: NDArray[np.integer]) -> dict[str, NDArray]:
+    """Mark `degrees` by ranges that hold about equal parts of `sample`."""
+    if not len(sample):
+        return {}
+    tops = np.unique(np.quantile(sample, np.arange(1, GROUPS + 1) / GROUPS, method="lower"))
+    bottoms = [sample.min(), *(tops[:-1] + 1)]
+    return {
+        f"{low:,}" if low == high else f"{low:,}–{high:,}": (degrees >= low) & (degrees <= high)
+        for low, high in zip(bottoms, tops, strict=True)
+    }
+
+
+@dataclass(frozen=True)
+class Relation:
+    """Whether one kind of link helps LightGCN, and whom."""
+
+    name: str  # "friends", "tags" or "friends and tags"
+    result: Result
+    base: Result  # the same depth, without links
+
+    @property
+    def gain(self) -> Gain:
+        return self.result.gain_over(self.base)
+
+    @property
+    def groups(self) -> dict[str, Gain]:
+        result, base, test = self.result, self.base, self.result.repeats[0].test
+        found = {f"users with {n} edges": it for n, it in gains_by_history(result, base).items()}
+        if np.count_nonzero(new := ~test.held_out.returning[test.users]) > 1:
+            found["users with no edge"] = result.gain_over(base, among=new)
+        by_items = gains_by_popularity(result, base).items()
+        return found | {f"items with {n} users": gain for n, gain in by_items}
+
+    @property
+    def sentence(self) -> str:
+        subject, settings = self.name.capitalize(), self.result.run.settings.model_dump()
+        if not (settings["friend_weight"] or settings["tag_weight"]):
+            return f"{subject} do not help: validation edges gave them a weight of 0."
+        overall, groups = self.gain, self.groups
+        found = [
+            {
+                1: f"{subject} help, by {overall.size}.",
+                0: f"{subject} make no clear difference over all users: {overall.text()}.",
+                -1: f"{subject} hurt on the test edges, by {overall.size}.",
+            }[overall.sign]
+        ]
+        for sign, lead in ((1, "Recall rises most for"), (-1, "Recall falls most for")):
+            if clear := {who: gain for who, gain in groups.items() if gain.sign == sign}:
+                who, gain = max(clear.items(), key=lambda group: abs(group[1].difference))
+                found.append(f"{lead} {who}, from {gain.base:.3f} to {gain.mean:.3f}.")
+        return " ".join(found)
+
+
+def relations_of(comparison: Comparison) -> list[Relation]:
+    """Those that are scored so far. None are, on a graph without links."""
+    return [
+        Relation(each.links, result, comparison.depths[each.layers])
+        for each, result in comparison.results.items()
+        if each.links and each.model == DEFAULT_MODEL and not each.variant
+        if each.layers in comparison.depths
+    ]
