@@ -33,7 +33,7 @@ def read_ids(source: Path | pd.DataFrame, known: pd.Index) -> list[str]:
         with reaching(source):
             text = as_utf8(File(source.name, source.read_bytes()))[0].decode()
         lines = [line.strip() for line in text.splitlines() if line.strip()]
-        if (find(known, lines) >= 0).any() or not all(map(_ROW.search, lines)) or not lines:
+        if (find(known, lines) >= 0).any() or 2 * len([*filter(_ROW.search, lines)]) <= len(lines):
             return _without_heading(lines, known)
     table = read_item_table(source, DataOptions())
     named = [name for role in ("item", "id") for _, name in candidates(table, role)]

@@ -53,6 +53,7 @@ def export_lists(run: Run) -> None:
             one.iloc[:, 1:].drop(columns=idle, errors="ignore"),
             hide_index=True,
             row_height=26,
+            width="content",
             height=26 * min(len(one), 10) + 38,
             column_config={"score": st.column_config.NumberColumn(format="%.3f")},
         )
