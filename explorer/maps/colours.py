@@ -64,8 +64,7 @@ def graph_colourings(graph: Graph) -> dict[str, Colouring]:
         },
         "degree": _by_number("Degree", np.log1p(degrees), (degrees.min(), degrees.max())),
     }
-    if rows.small:
-        del usual["region"]
+    del usual["region" if rows.small else "kind"]
     first = {key: each for key, each in columns.items() if key == "column:category"}
     return first | usual | columns
 

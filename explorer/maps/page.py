@@ -35,8 +35,11 @@ def map_page(
         if flat.nearest is not None:
             panel["nearestOfAll"] = flat.nearest - (0 if users else first_item)
         panels.append(panel)
+    fixed = graph_data(last.graph, users)
+    if not last.rows.small:  # whoever shares the file or a notebook would not see these go with it
+        fixed["names"][: fixed["users"]] = ["A user"] * fixed["users"]
     data = {
-        "fixed": graph_data(last.graph, users),
+        "fixed": fixed,
         "maps": panels,
         "arrange": "side" if side_by_side else "replay",
         "at": len(maps) - 1,

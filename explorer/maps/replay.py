@@ -25,34 +25,35 @@ class Replay(Recording):
         """Its map starts as noise, or goes on from that of the replay that it comes `after`."""
         super().__init__()
         self.frames: list[Frame] = []
-        self.last_map: Settling | None = None  # of the weights that were kept
+        self.kept: Frame | None = None  # of the weights that the training ended with
+        self.last_map: Settling | None = None  # of those
         self._mapper: Mapper | None = after._mapper if after else None
 
     def capture(self, model: Recommender, step: int) -> None:
         """Keep a frame, unless this step has its own. When there are too many, thin them out."""
         self._read_losses()
-        same = next((frame for frame in self.frames if frame.step == step), None)
-        if same and same.snapshot.step == step:
-            return
-        snapshot, vectors = Snapshot.take(model, step)
-        flat = same.map if same else None
-        if vectors and not flat:
-            self._mapper = self._mapper or Mapper(model.graph, model.device)
-            flat = self._mapper.follow(vectors, self.step / max(1, self.total))
-        others = (frame for frame in self.frames if frame is not same)
-        frames = sorted([*others, Frame(step, flat, snapshot)], key=lambda frame: frame.step)
-        self.frames = _thinned(frames, step)
+        if not (self.frames and self.frames[-1].step == step):
+            self.frames = _thinned([*self.frames, self._frame(model, step)])
 
     def finish(self, model: Recommender, step: int) -> None:
         """Take in the model that was kept. Its map settles from the last frame, once it is seen."""
-        self.capture(model, step)
+        self._read_losses()
+        self.kept = self._frame(model, step)
+        self.frames = self.frames or [self.kept]
         if self._mapper:
             self.last_map = settling_of(model, mapper=self._mapper)
             _replays[model] = ref(self)
 
-    def snapshot_before(self, step: int) -> Snapshot | None:
-        earlier = (frame.snapshot for frame in reversed(self.frames))
-        return next((snapshot for snapshot in earlier if snapshot.step < step), None)
+    def snapshot_before(self, frame: Frame) -> Snapshot | None:
+        earlier = (each.snapshot for each in reversed(self.frames) if frame is not self.kept)
+        return next((each for each in earlier if each.step < frame.snapshot.step), None)
+
+    def _frame(self, model: Recommender, step: int) -> Frame:
+        snapshot, vectors = Snapshot.take(model, step)
+        if not vectors:
+            return Frame(step, None, snapshot)
+        self._mapper = self._mapper or Mapper(model.graph, model.device)
+        return Frame(step, self._mapper.follow(vectors, self.step / max(1, self.total)), snapshot)
 
 
 _replays: WeakKeyDictionary[Recommender, ref[Replay]] = WeakKeyDictionary()
@@ -64,13 +65,13 @@ def frames_of(model: Recommender) -> list[Frame]:
     return replay.frames if replay else []
 
 
-def _thinned(frames: list[Frame], keep: int) -> list[Frame]:
+def _thinned(frames: list[Frame]) -> list[Frame]:
     if len(frames) > MOST_FRAMES:
-        del frames[least_missed([frame.step for frame in frames], keep)]
+        del frames[least_missed([frame.step for frame in frames])]
     snapshots = list(dict.fromkeys(frame.snapshot for frame in frames))
     if len(snapshots) <= max(FEWEST_SNAPSHOTS, MOST_BYTES // max(1, snapshots[-1].size)):
         return frames
-    place = least_missed([snapshot.step for snapshot in snapshots], keep)
+    place = least_missed([snapshot.step for snapshot in snapshots])
     earlier, dropped = snapshots[place - 1 : place + 1]
     return [
         replace(each, snapshot=earlier) if each.snapshot is dropped else each for each in frames

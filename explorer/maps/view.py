@@ -9,7 +9,8 @@ from explorer.maps.colours import graph_colourings
 from explorer.maps.mapper import Map
 from explorer.maps.nodes import drawn
 
-LAYOUTS = {"neighbours": "Neighbours", "pca": "PCA"}
+LAYOUTS = {"neighbours": "t-SNE", "pca": "PCA"}
+MEANING = "Each point is an embedding. Near ones are alike; long distances mean little."
 UNIT = 10_000  # a place travels as two 16-bit numbers of these parts of the map's radius
 
 
@@ -56,7 +57,7 @@ def frame_data(
 
 def meaning(graph: Graph, layout: str = "neighbours", variance: float | None = None) -> str:
     """What distances do and do not mean, and what is left out."""
-    rows, text = drawn(graph), "Near points are alike. Long distances and island sizes mean little."
+    rows, text = drawn(graph), MEANING
     if layout == "pca":
         held = "" if variance is None else f": {variance:.0%} of the variance"
         text = f"The two widest directions{held}. Far points differ; near ones may too."

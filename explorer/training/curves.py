@@ -1,6 +1,7 @@
 """Loss and validation accuracy over a training's steps."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from explorer import theme
 from explorer.training.metrics import TOP
@@ -8,70 +9,84 @@ from explorer.training.recording import Recording
 
 LONG_TRAINING = 2000  # beyond this many steps, the axis grows with the training
 _GAP = 0.11
+_MEASURES = {"recall": f"Recall@{TOP}", "ndcg": f"NDCG@{TOP}"}
+_ERRORS = {"rmse": "RMSE", "mae": "MAE"}
+
+Point = tuple[float, float]
+
+
+class _Panel(NamedTuple):
+    title: str
+    line: Sequence[Point]
+    dots: Sequence[Point]
+    range: tuple[float, float]
+    baseline: tuple[str, float] | None
 
 
 def curves_figure(recording: Recording, cursor: int | None = None) -> dict[str, Any]:
     """The panels share one axis of steps. `cursor` marks the step that is being replayed."""
-    losses, curve, checks = recording.losses, recording.curve[:], recording.checks[:]
-    panels = {"Training loss": [_line(losses, theme.INK)]}
-    measures = {"recall": f"Recall@{TOP}", "ndcg": f"NDCG@{TOP}"}
-    if baseline := recording.baseline:
-        if of_ratings := baseline.rmse is not None:
-            measures = {"rmse": "RMSE", "mae": "MAE"}
-        for field, name in measures.items():
-            panels[f"Validation {name}"] = [
-                _line([(check.step, getattr(check, field)) for check in curve], theme.SELECTED),
-                _line([(check.step, getattr(check, field)) for check in checks], theme.SELECTED)
-                | {"mode": "markers"},
-            ]
-
-    total = max(1, recording.total)
-    steps = (
-        {"range": [-0.01 * total, 1.02 * total]}
-        if total <= LONG_TRAINING
-        else {"rangemode": "tozero"}
-    )
+    total = max(1, recording.total if recording.total <= LONG_TRAINING else recording.step)
+    steps = {"range": [-0.01 * total, 1.02 * total], "title": {"text": "Step"}, "nticks": 5}
     layout: dict[str, Any] = {
-        "xaxis": steps | {"title": {"text": "Step"}, "showgrid": False, "zeroline": False},
+        "xaxis": steps | {"showgrid": False, "zeroline": False},
         "margin": {"l": 36, "r": 6, "t": 24, "b": 36},
         "showlegend": False,
         "annotations": [],
-        "shapes": [] if cursor is None else [_rule("x", cursor)],
+        "shapes": [],
     }
-    traces, height = [], (1 + _GAP) / len(panels)
-    for place, (title, lines) in enumerate(panels.items()):
+    panels, traces = _panels(recording), []
+    height = (1 + _GAP) / len(panels)
+    for place, panel in enumerate(panels):
         suffix, top = place + 1 if place else "", 1 - place * height
         axis = layout["xaxis"]["anchor"] = f"y{suffix}"
         layout[f"yaxis{suffix}"] = {
             "domain": [max(0, top - height + _GAP), top],
-            "rangemode": "tozero",
+            "range": panel.range,
             "nticks": 4,
             "automargin": False,
             "fixedrange": True,
         }
-        if not lines[0]["x"]:
-            layout[f"yaxis{suffix}"]["range"] = [0, 1]
-        traces += [line | {"yaxis": axis} for line in lines]
-        shown = zip(lines[0]["x"], lines[0]["y"], strict=True)
-        values = [value for step, value in shown if cursor is None or step <= cursor]
-        text = f"{title}  <b>{values[-1]:.3f}</b>" if values else title
+        colour = theme.SELECTED if panel.baseline else theme.INK
+        dots = _line(panel.dots or [(0, -1.0)], colour)  # plotly leaves out the axes of no point
+        traces += [_line(panel.line, colour) | {"yaxis": axis}]
+        traces += [dots | {"yaxis": axis, "mode": "markers"}]
+        values = [value for step, value in panel.line if cursor is None or step <= cursor]
+        text = f"{panel.title}  <b>{values[-1]:.3f}</b>" if values else panel.title
         layout["annotations"].append(_note(text, x=0, xanchor="left", y=top, xshift=-36, yshift=3))
-        if place and baseline:
-            level = getattr(baseline, list(measures)[place - 1])
-            name = "biases" if of_ratings else "popularity"
-            if of_ratings:  # errors differ by a few percent, and never near zero
-                low, high = min([level, *lines[0]["y"]]), max([level, *lines[0]["y"][-1:]])
-                layout[f"yaxis{suffix}"]["range"] = [0.98 * low, 1.08 * high]
-            traces.append({"x": [0], "y": [1.3 * level], "yaxis": axis, "mode": "none"})
-            layout["shapes"].append(_rule(axis, level))
-            label = _note(
-                f"{name} {level:.3f}", x=1, xanchor="right", y=level, yref=axis, xshift=-8
-            )
+        if cursor is not None:
+            layout["shapes"].append(_rule("x", f"{axis} domain", (cursor, 0), (cursor, 1)))
+        if panel.baseline:
+            name, level = panel.baseline
+            layout["shapes"].append(_rule("paper", axis, (0, level), (1, level)))
+            label = _note(f"{name} {level:.3f}", x=1, xanchor="right", y=level, yref=axis)
             layout["annotations"].append(label | {"font": {"size": 11, "color": theme.MUTED}})
     return {"data": traces, "layout": layout}
 
 
-def _line(points: list[tuple[int, float]], colour: str) -> dict[str, Any]:
+def _panels(recording: Recording) -> list[_Panel]:
+    """A run that was opened again has its checks, but no losses."""
+    losses, baseline, panels = recording.losses, recording.baseline, []
+    if losses or not (recording.step and baseline):
+        most = max((loss for _, loss in losses), default=1)
+        panels.append(_Panel("Training loss", losses, [], (0, 1.05 * most), None))
+    if not baseline:
+        return panels
+    of_ratings = baseline.rmse is not None
+    for field, name in (_ERRORS if of_ratings else _MEASURES).items():
+        line, dots = (
+            [(check.step, getattr(check, field)) for check in checks[:]]
+            for checks in (recording.curve, recording.checks)
+        )
+        level, values = getattr(baseline, field), [value for _, value in line]
+        ends: Point = 0, max([1.3 * level, 0.01, *(1.08 * value for value in values)])
+        if of_ratings:  # errors differ by a few percent, and never near zero
+            ends = 0.98 * min([level, *values]), 1.08 * max([level, *values[-1:]])
+        against = "biases" if of_ratings else "popularity", level
+        panels.append(_Panel(f"Validation {name}", line, dots, ends, against))
+    return panels
+
+
+def _line(points: Sequence[Point], colour: str) -> dict[str, Any]:
     return {
         "type": "scatter",
         "mode": "lines" if len(points) > 1 else "markers",
@@ -83,11 +98,10 @@ def _line(points: list[tuple[int, float]], colour: str) -> dict[str, Any]:
     }
 
 
-def _rule(axis: str, at: float) -> dict[str, Any]:
-    along, other = ("x", "y") if axis == "x" else ("y", "x")
-    ends = {f"{along}0": at, f"{along}1": at, f"{other}0": 0, f"{other}1": 1}
+def _rule(xref: str, yref: str, start: Point, end: Point) -> dict[str, Any]:
+    ends = dict(zip(("x0", "y0", "x1", "y1"), (*start, *end), strict=True))
     line = {"color": theme.MUTED, "width": 1, "dash": "dot"}
-    return {"type": "line", f"{along}ref": axis, f"{other}ref": "paper", "line": line} | ends
+    return {"type": "line", "xref": xref, "yref": yref, "line": line} | ends
 
 
 def _note(text: str, **where: Any) -> dict[str, Any]:

@@ -88,12 +88,8 @@ class Recording:
 
     def note(self, progress: Progress) -> None:
         """Take in one step. This is cheap, and leaves a GPU running."""
-        if progress.step == 0 and progress.validation:
-            self.validation = progress.validation
-            line = evaluate_popularity(progress.model.graph, self.validation, VALIDATION_USERS)
-            has_ratings = self.validation.rated and progress.model.can(RATINGS)
-            errors = bias_errors(progress.model.graph, self.validation) if has_ratings else {}
-            self.baseline = Check(0, line.recall, line.ndcg, **errors)
+        if progress.step == 0:
+            self.judge_on(progress.validation, progress.model)
         self.step, self.total = progress.step, progress.total
         if progress.loss is not None:
             self._unread.append(progress.loss)
@@ -103,6 +99,13 @@ class Recording:
         cheap_to_read = progress.model.device.type == "cpu"
         if len(self._unread) >= (self.total / MOST_LOSSES if cheap_to_read else MOST_LOSSES):
             self._read_losses()
+
+    def judge_on(self, validation: HeldOut | None, model: Recommender) -> None:
+        if validation:
+            line = evaluate_popularity(model.graph, validation, VALIDATION_USERS)
+            has_ratings = validation.rated and model.can(RATINGS)
+            errors = bias_errors(model.graph, validation) if has_ratings else {}
+            self.validation, self.baseline = validation, Check(0, line.recall, line.ndcg, **errors)
 
     def validate(self, model: Recommender) -> None:
         """Add a point to the curve at this step. It steers nothing."""
@@ -118,11 +121,10 @@ class Recording:
             self._unread = []
 
 
-def least_missed(steps: list[int], keep: int = -1) -> int:
+def least_missed(steps: list[int]) -> int:
     """Where a removal leaves the smallest gap. Most happens early, so early gaps count more."""
     roots = np.sqrt(steps)
-    gaps = np.where(np.equal(steps[1:-1], keep), np.inf, roots[2:] - roots[:-2])
-    return 1 + int(gaps.argmin())
+    return 1 + int((roots[2:] - roots[:-2]).argmin())
 
 
 def _dot_products(vectors: Embeddings, users: Tensor) -> Tensor:

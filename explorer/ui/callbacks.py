@@ -66,8 +66,9 @@ def _keep_request(self: AppSession, client_state: ClientState | None) -> None:
         page = self._pages_manager.current_page_script_hash
         if fragment and client_state.page_script_hash != page:
             return  # it would lead back to the page that a button has just left
-        if _presses(states) and not self.has_fragment(fragment):
-            client_state.fragment_id = ""  # or the request would be dropped with its fragment
+        if _presses(states):
+            # Its fragment may be gone, or be another widget's that changed at the same moment.
+            client_state.fragment_id = ""
         requests = _of_session.setdefault(id(self.session_state), _Requests())
         vars(self)["requests"] = requests  # they live as long as the session
         requests.add(states)

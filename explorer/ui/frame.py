@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from explorer.ui import state, teaching
+from explorer.ui import feeds, state, teaching
 from explorer.ui.navigation import PAGES, WORKSPACE, page, requested_page
 from explorer.ui.widgets import controls
 from explorer.ui.widgets.components import WEB, source
@@ -12,6 +12,7 @@ from explorer.ui.widgets.text import safe, showing_errors
 @controls.whole_run()
 def show() -> None:
     chosen = requested_page()
+    feeds.close()
     with st.container(key="unseen"):
         st.html(f"<style>{source(WEB / 'app.css')}</style>")
         st.html(f"<script>{source(WEB / 'page.js')}</script>", unsafe_allow_javascript=True)

@@ -19,7 +19,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from explorer.errors import InputError
 from explorer.locations import bundled
-from explorer.ui import callbacks, hosting, starting
+from explorer.ui import callbacks, feeds, hosting, starting
 from explorer.ui.gate import Gate
 
 EVERY_INTERFACE = ("0.0.0.0", "::")
@@ -51,7 +51,12 @@ def serve(host: str, port: int | None, open_browser: bool, scheduler: str | None
 
 def server_parts() -> dict[str, Any]:
     """The arguments of `st.App`, for the command and for `streamlit run` alike."""
-    return {"lifespan": _announce, "middleware": [Middleware(Gate)], "on_script_error": _carry_on}
+    return {
+        "lifespan": _announce,
+        "middleware": [Middleware(Gate)],
+        "routes": [feeds.ROUTE],
+        "on_script_error": _carry_on,
+    }
 
 
 def options(host: str, port: int | None) -> dict[str, Any]:

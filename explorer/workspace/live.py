@@ -58,7 +58,7 @@ class LiveTraining:
         self._step, self._resting_at, self._trial_began = 0, -1, 0.0
         self._own, self._trial = self.recording, Replay()
         self._watched = True
-        self._discarded = self._finished = False
+        self._discarded = False
         self._changed = threading.Event()
         self._step_began = time.monotonic()
         self._frames, self._checks = _Allowance(share=0.2), _Allowance(share=0.03)
@@ -109,10 +109,9 @@ class LiveTraining:
         self.aside = None
         if self._step == 0 and run.record.steps:  # stopped in a trial
             self.recording = self._trial
-        if self._finished:  # its scores changed after its last step
+        else:  # a blend's scores change after its last step
             later = run.record.checks[len(self.recording.checks) :]
             self.recording.curve = sorted([*self.recording.curve, *later])
-            self.recording.frames = [f for f in self.recording.frames if f.step != run.record.steps]
         self.recording.finish(run.model, run.record.steps)
         run.record.seconds["train"] = self.seconds
         if not self._discarded:
@@ -123,6 +122,7 @@ class LiveTraining:
         saying_steps(job, "Training")(progress)
         if progress.phase != "train":
             self._aside(progress)
+            self._rest(job, due=0)
             return
         step, total, began = progress.step, progress.total, time.monotonic()
         self._own.note(progress)
@@ -146,15 +146,13 @@ class LiveTraining:
         if step == 0 or (on_schedule if idle else wanted and self._checks.is_due()):
             with self._checks:
                 self.recording.validate(progress.model)
-        self.seconds += time.monotonic() - self._step_began
-        if not last:
-            self._rest(job, progress, due)
-        self._step_began = time.monotonic()
+        if last:
+            self._until, due = math.inf, 0  # nothing is left to wait for
+        self._rest(job, due, progress)
 
     def _aside(self, progress: Progress) -> None:
         """Trials run flat out. They are shown only if they are long enough to be waited for."""
         self.aside, self.flat_out = progress.doing, True
-        self._finished = progress.phase == "finish" and self.recording is self._own
         if progress.is_step:
             step, total = progress.step, progress.total
             if step == 0:
@@ -169,23 +167,23 @@ class LiveTraining:
                     self._trial.capture(progress.model, progress.step)
                     self._trial.validate(progress.model)
                 self.recording, self._watched = self._trial, False
-        self.seconds += time.monotonic() - self._step_began
-        self._step_began = time.monotonic()
 
-    def _rest(self, job: Job[Run], progress: Progress, due: float) -> None:
-        """Wait out the pace, and any pause."""
+    def _rest(self, job: Job[Run], due: float, shown: Progress | None = None) -> None:
+        """Wait out the pace, and any pause, in which the step that was taken is `shown`."""
+        self.seconds += time.monotonic() - self._step_began
         while not job.stop.is_set():
             self._changed.clear()
-            if progress.step >= self._until:
-                self.recording.capture(progress.model, progress.step)
-                self.recording.validate(progress.model)
-                self._resting_at, wait = progress.step, 0.2
-                job.say(f"Paused at step {progress.step:,} of {progress.total:,}", job.share)
+            if self._step >= self._until:
+                if shown:
+                    self.recording.capture(shown.model, shown.step)
+                    self.recording.validate(shown.model)
+                self._resting_at, wait = self._step, 0.2
+                job.say(f"Paused at step {self._step:,}", job.share)
             elif self._until < math.inf or (wait := due - time.monotonic()) <= 0:
                 break
             with job.resting():
                 self._changed.wait(min(wait, 0.2))
-        self._resting_at = -1
+        self._resting_at, self._step_began = -1, time.monotonic()
 
 
 class Trainings:
@@ -268,7 +266,7 @@ def ending(run: Run) -> Replay:
     """What is left of a recording once only its run is: the checks, and the last frame."""
     recording, record = Replay(), run.record
     recording.checks, recording.curve = list(record.checks), sorted(record.checks)
-    recording.validation = run.split.validation if run.split else None
+    recording.judge_on(run.split.validation if run.split else None, run.model)
     recording.step = record.steps
     recording.total = max([record.steps, *(check.step for check in record.checks)])
     recording.finish(run.model, record.steps)

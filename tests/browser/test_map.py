@@ -58,7 +58,7 @@ def test_the_offline_file_replays_finds_and_lassoes_with_no_network(browser, tmp
     lasso_all(page, surface)
     expect(surface.locator(".map-card")).to_contain_text("480 items, 120 users")
     table = pd.read_csv(downloaded(page, surface.get_by_text("Download the table")), dtype=str)
-    assert sorted(table["id"]) == sorted([*graph.user_ids, *graph.item_ids])
+    assert sorted(table["id"]) == sorted([*["A user"] * graph.n_users, *graph.item_ids])
     assert {MARKUP, f"'{FORMULA}"} <= set(table["title"])
 
     surface.get_by_role("searchbox").fill("ONERROR")

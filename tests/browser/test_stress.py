@@ -9,7 +9,7 @@ from explorer.datasets.examples import EXAMPLES, example
 TABS = 5
 MOVES = 20
 GRAPHS = ("supper-club", "chain", "noise")
-BUTTONS = ("play", "play", "pause", "step", "stop", "reset")
+BUTTONS = ("play", "play", "step", "stop", "reset")
 
 
 def test_tabs_that_double_click_and_switch_during_training_stay_consistent(app, visit):
@@ -18,10 +18,12 @@ def test_tabs_that_double_click_and_switch_during_training_stay_consistent(app, 
     graphs = dict.fromkeys(tabs, GRAPHS[0])
     for tab in tabs:
         tab.open(f"train?graph={graphs[tab]}")
+    boxes = [app.part(name).bounding_box() for name in BUTTONS]
     for _ in range(MOVES):
         tab, move = chance.choice(tabs), chance.random()
-        if move < 0.6:  # forced, since people also click on what has just been disabled
-            tab.part(chance.choice(BUTTONS)).get_by_role("button").dblclick(force=True)
+        if move < 0.6:  # by place, since people also click on what has just changed
+            box = chance.choice(boxes)
+            tab.page.mouse.dblclick(box["x"] + 20, box["y"] + 20)
         elif move < 0.75:
             tab.set_layers(chance.randrange(5))
         else:

@@ -21,7 +21,7 @@ def test_pause_step_reload_stop_and_replay(app):
     selected = page.url
 
     app.part("pace").get_by_text("Slow").click()
-    app.part("play").get_by_role("button").dblclick()
+    app.press("play")
     expect(status).to_contain_text(re.compile(r"Step ([2-9]|\d\d+) of"))
     app.press("pause")
     expect(status).to_contain_text("Paused at step")

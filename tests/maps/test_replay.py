@@ -79,10 +79,8 @@ def test_every_frame_keeps_its_map_when_only_a_few_models_fit(monkeypatch):
     assert len({frame.map for frame in frames}) == 51
     assert len({frame.snapshot for frame in frames}) == replay.FEWEST_SNAPSHOTS
     assert all(frame.snapshot.step <= frame.step for frame in frames)
-    kept = next(frame.step for frame in frames if frame.snapshot.step < frame.step)
-    recording.finish(run.model, kept)
-    assert recording.frames[kept].snapshot.step == kept
-    assert recording.frames[kept].map is frames[kept].map
+    recording.finish(run.model, 20)
+    assert (recording.kept.snapshot.step, recording.frames) == (20, frames)
     settled = recording.last_map.work()
     assert np.corrcoef(settled.points.ravel(), frames[-1].map.points.ravel())[0, 1] > 0.8
 

@@ -18,16 +18,13 @@ class Tab:
         self.session_state, self.heard, self.newest = SessionState(), [], None
         self.while_hearing = lambda: None
 
-    def has_fragment(self, name):
-        return name == "shown"
-
     def send(self, press=None, fragment="", page="train", **rest):
         request = ClientState(fragment_id=fragment, page_script_hash=page, **rest)
         if press:
             request.widget_states.widgets.add(id=press, trigger_value=True)
-        if not fragment:
-            self.newest = request
         AppSession.request_rerun(self, request)
+        if not request.fragment_id:
+            self.newest = request
         return request
 
     def run(self, request):
@@ -64,15 +61,7 @@ def test_presses_whose_runs_were_abandoned_are_each_heard_once_and_in_order(tab)
     assert tab.heard == ["step", "step", "stop"]
 
 
-def test_a_press_waits_for_the_run_of_its_own_fragment(tab):
-    page, fragment = tab.send("play"), tab.send("pause", "shown")
-    tab.run(page)
-    assert tab.heard == ["play"]
-    tab.run(fragment)
-    assert tab.heard == ["play", "pause"]
-
-
-def test_a_press_in_a_fragment_that_is_gone_runs_the_page(tab):
+def test_a_press_in_a_fragment_runs_the_page(tab):
     assert tab.send("stop", "gone").fragment_id == ""
     assert tab.send(None, "gone").fragment_id == "gone"
 

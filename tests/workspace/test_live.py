@@ -45,7 +45,16 @@ def test_pausing_and_pacing_give_the_weights_of_a_plain_training(visitor):
     run = visitor.run_of(PLAN)
     assert run.model.item_vectors.equal(plain.model.item_vectors)
     assert run.record.test == plain.record.test
-    assert {0, run.record.steps, 30} <= {frame.step for frame in training.recording.frames}
+    first, *_, last = training.recording.frames
+    assert (first.step, last.step, training.recording.kept.step) == (0, 30, run.record.steps)
+
+
+def test_pause_holds_the_trials_that_choose_a_setting(visitor):
+    training = visitor.trainings.start(
+        Plan(example_dataset("recipes"), "lightgcn", 1, 0), "Slow", steps=0
+    )
+    reach(training, "paused")
+    assert "λ" in training.aside and not training.recording.frames
 
 
 @pytest.mark.parametrize(("end", "kept"), [(LiveTraining.stop, 1), (LiveTraining.discard, 0)])

@@ -13,7 +13,6 @@ const CONFIG = {
   showTips: false,
   modeBarButtons: [["zoomIn2d", "zoomOut2d", "resetScale2d"]],
 };
-const HURRIED_SHARE = 0.02; // of the browser's time, for a chart that must leave the CPU to others
 
 let loading = null;
 
@@ -94,8 +93,7 @@ async function forSlide(plot, Plotly) {
 async function draw(plot) {
   const Plotly = await loadPlotly(plot.host.data.library);
   const { data } = plot.host; // the newest, if several arrived while waiting
-  const began = performance.now();
-  if (!plot.isConnected || plot.held || (data.hurried && began < plot.restUntil)) return;
+  if (!plot.isConnected || plot.held) return;
   const json = themed(data, plot);
   const scale = typeScale();
   if (json + scale === plot.drawn) return;
@@ -105,9 +103,7 @@ async function draw(plot) {
     key.endsWith("font") && value?.size ? { ...value, size: value.size * scale } : value,
   );
   const layout = { uirevision: "kept", ...figure.layout, autosize: true };
-  const drawing = Plotly.react(plot, figure.data, layout, CONFIG);
-  plot.restUntil = began + Math.min(2000, (performance.now() - began) / HURRIED_SHARE);
-  await drawing;
+  await Plotly.react(plot, figure.data, layout, CONFIG);
   if (first) {
     listen(plot, Plotly);
     const save = saveButtons(() => titleOf(plot), { svg: () => forSlide(plot, Plotly) });

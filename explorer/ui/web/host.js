@@ -8,6 +8,7 @@
 //   host.colour(name, α)    one of COLOURS in the current theme
 
 import { html } from "./dom.js";
+import { follow } from "./feed.js";
 import { unpack } from "./packed.js";
 
 const COLOURS = {
@@ -33,6 +34,7 @@ class Host {
   #serial = 0;
   #fixed = {};
   #given;
+  #fed = {};
   #spare;
 
   constructor(component, parent) {
@@ -46,7 +48,7 @@ class Host {
 
   // Streamlit merges quick changes, so each one carries every event not yet acknowledged.
   send = (event) => {
-    if (!this.about.listening) return;
+    if (!this.about.listening && !event.rerun) return;
     this.#serial = Math.max(this.#serial, this.about.heard) + 1;
     this.#unheard.push({ ...event, serial: this.#serial });
     this.call.setStateValue("events", [...this.#unheard]);
@@ -60,7 +62,7 @@ class Host {
   #spareNow = () => getComputedStyle(this.root).getPropertyValue("--spare");
 
   #fit() {
-    this.data = this.#given;
+    this.data = { ...this.#given, ...this.#fed };
     if (!this.data.height) return this.data;
     this.#spare = this.#spareNow();
     const height = Math.round(this.data.height + (Number.parseFloat(this.#spare) || 0));
@@ -81,6 +83,7 @@ class Host {
   };
 
   async update(call, { component: about, ...data }) {
+    if (about.feed !== this.about?.feed) this.#fed = {};
     Object.assign(this, { call, about });
     const [fixed] = await Promise.all([this.#fetchFixed(about.fixed), this.styled]);
     if (this.call !== call || fixed === undefined) return; // newer data came, or is coming
@@ -89,6 +92,13 @@ class Host {
     this.#fit();
     this.view ??= this.component.default(this);
     await this.view.draw(this.data);
+    if (about.feed) follow(about.feed, this);
+  }
+
+  feed(news) {
+    if (!news) return;
+    this.#fed = news;
+    return this.view.draw(this.#fit());
   }
 
   // The server drops a file that no page shows any more, so a failure only means newer data.

@@ -20,8 +20,9 @@ function written(score) {
 }
 
 // Handlers are made here, as closures of a drawing would keep every earlier one's rows alive.
-function newRow(host) {
+function newRow(host, rank) {
   const row = html("button", { class: "top-row" });
+  row.style.translate = `0 ${rank * ROW_HEIGHT}px`;
   row.append(...PARTS.map((part) => html("span", { class: part })));
   row.onclick = () => host.send({ on: Number(row.dataset.item) });
   // Other components on the page may light up the item under the pointer.
@@ -56,13 +57,13 @@ function draw(host) {
   list.classList.add("top-list");
   list.dataset.empty = data.empty;
   list.classList.toggle("with-moves", data.moves);
-  list.classList.toggle("hurried", data.hurried);
+  list.classList.toggle("hurried", Boolean(data.hurried));
   list.style.height = `${Math.max(1, data.rows.length) * ROW_HEIGHT}px`;
   const scores = data.rows.map((entry) => entry.score);
   const [least, most] = [Math.min(0, ...scores), Math.max(1e-12, ...scores)];
   const scale = (score) => (100 * (score - least)) / (most - least);
   const old = new Map([...list.children].map((row) => [Number(row.dataset.item), row]));
-  const rows = data.rows.map((entry) => old.get(entry.item) ?? newRow(host));
+  const rows = data.rows.map((entry, rank) => old.get(entry.item) ?? newRow(host, rank));
 
   // Reading and tabbing follow the order of elements. Moving one drops its focus and its styles.
   const focused = document.activeElement;

@@ -20,20 +20,17 @@ def chart(
     height: int = 300,
     on_click: Callable[[Any], None] | None = None,
     description: str = "Chart",
-    hurried: bool = False,
 ) -> None:
     """Draw a figure in the current theme. Zoom lasts until its `layout.uirevision` changes.
 
     `on_click` receives a clicked point's `customdata`, or `[x, y]` if it has none, before the
-    rerun. `description` is for screen readers. A `hurried` chart saves the processor: it skips
-    animation, and frames that it cannot afford.
+    rerun. `description` is for screen readers.
     """
     data = {
         "figure": theme.to_json(figure),
         "variables": _THEME_VARIABLES,
         "height": height,
         "description": description,
-        "hurried": hurried,
         "clickable": on_click is not None,
         "library": library_url("plotly", "package_data/plotly.min.js"),
     }

@@ -14,6 +14,7 @@ import streamlit as st
 from streamlit import runtime
 
 from explorer.packing import encode, pack
+from explorer.ui import feeds
 from explorer.ui.served import WEB, folder_url, web_url
 
 Event = dict[str, Any]
@@ -64,7 +65,7 @@ def mount(
         for event in st.session_state[key].get("events") or []:
             if event["serial"] > heard.get(key, 0):
                 heard[key] = event["serial"]
-                if on_event:
+                if on_event and "rerun" not in event:  # which is all that a feed asks for
                     on_event(event)
 
     text, arrays = encode(data)
@@ -73,6 +74,7 @@ def mount(
         "module": module,
         "key": key,
         "listening": on_event is not None,
+        "feed": feeds.address(),
         "heard": heard.get(key, 0),
         "fixed": fixed and _fixed_url(fixed, key),
     }

@@ -66,8 +66,10 @@ def show_maps(
     on_why: Callable[[], None] | None = None,
     height: int,
     **looks: Any,
-) -> None:
+) -> Callable[[Sequence[Panel]], dict[str, Any]]:
     """Draw maps of one graph, with the selected user's history, lists and `held_out` items.
+
+    It returns what a feed needs: a function that gives the data of other panels.
 
     Args:
         item: The selected item.
@@ -76,7 +78,7 @@ def show_maps(
         on_select: Runs after a click has changed the selection.
         on_why: Opens "Why this item?", for the item that has just been selected.
         looks: For `web/map/view.js`: `arrange` ("side" or "slider"), the slider's place `at`,
-            `compact`, the `gap` between maps, and whether they are `live`, `hurried` or `busy`.
+            `compact`, the `gap` between maps, and whether they are `live` or `busy`.
     """
     state, rows = current(), drawn(graph)
     user = state.user if state.user is not None and state.user < graph.n_users else None
@@ -84,6 +86,7 @@ def show_maps(
     offered |= {"served": "How well served"} if held_out else {}
     colour = state.choice("colour", [*graph_colourings(graph), *offered])
     layout = state.choice("layout", LAYOUTS)
+    kept = partial(_kept, st.session_state.setdefault("map_kept", {}).setdefault(key, {}))
 
     def item_rows(items: Collection[int]) -> list[int]:
         return rows.rows(graph.n_users + int(each) for each in list(items)[:MOST_MARKED])
@@ -99,27 +102,30 @@ def show_maps(
         return [(row, float(cosine)) for each, cosine in found for row in item_rows([each])]
 
     hidden = held_out.targets.history(user) if held_out and user is not None else ()
-    maps = []
-    for number, panel in enumerate(panels):
+
+    def one_map(number: int, panel: Panel) -> dict[str, Any]:
         data: dict[str, Any] = {"title": panel.title, "note": panel.note}
-        if panel.map and panel.vectors:
-            data |= frame_data(panel.map, layout, shrink=shrink)
-            data |= {"listed": item_rows(panel.listed), "heldOut": item_rows(hidden)}
-            if colour in ("scores", "served"):
-                given = colour, user if colour == "scores" else None
-                data["colouring"] = _kept(
-                    f"{key} colouring {number}", panel.vectors, given, partial(colouring, panel)
-                )
-            if item is not None:
-                data["nearest"] = _kept(
-                    f"{key} nearest {number}", panel.vectors, item, partial(near, panel.vectors)
-                )
-        maps.append(data)
-    shown = panels[looks.get("at", 0)]
-    hops = None
-    if colour == "hops" and user is not None:
-        asked = user, layers, tuple(shown.listed)
-        hops = _kept(f"{key} hops", graph, asked, partial(spreading, graph, *asked))
+        if not (panel.map and (vectors := panel.vectors)):
+            return data
+        data |= frame_data(panel.map, layout, shrink=shrink)
+        data |= {"listed": item_rows(panel.listed), "heldOut": item_rows(hidden)}
+        if colour in ("scores", "served"):
+            given = colour, user if colour == "scores" else None
+            data["colouring"] = kept(f"colours {number}", vectors, given, partial(colouring, panel))
+        if item is not None:
+            data["nearest"] = kept(f"nearest {number}", vectors, item, partial(near, vectors))
+        return data
+
+    def all_maps(panels: Sequence[Panel]) -> dict[str, Any]:
+        hops, lone = None, panels[0].map if len(panels) == 1 else None
+        if colour == "hops" and user is not None:
+            asked = user, layers, tuple(panels[looks.get("at", 0)].listed)
+            hops = kept("hops", graph, asked, partial(spreading, graph, *asked))
+        return {
+            "maps": [one_map(*each) for each in enumerate(panels)],
+            "hops": hops,
+            "meaning": meaning(graph, layout, lone.variance if lone else None),
+        }
 
     def hear(event: Event) -> None:
         kind, row = event["type"], event.get("row")
@@ -133,9 +139,7 @@ def show_maps(
                 after()
         st.session_state.map_changed_selection = True
 
-    lone = shown.map if len(panels) == 1 else None
-    view = {
-        "maps": maps,
+    view = all_maps(panels) | {
         "arrange": "slider",
         "colour": colour,
         "colours": offered,
@@ -147,15 +151,14 @@ def show_maps(
         "friends": [] if user is None else rows.rows(_friends(graph, user)),
         "tagged": [] if item is None else item_rows(_sharing_tags(graph, item)),
         "tagKind": graph.links.tag_kind,
-        "hops": hops,
         "why": on_why is not None,
-        "meaning": meaning(graph, layout, lone.variance if lone else None),
         "description": "Map of users and items. Find leads to each by name.",
         "height": height,
     }
     mount(
         "map/component.js", view | looks, key=key, on_event=hear, fixed=_fixed(graph), height=height
     )
+    return all_maps
 
 
 def settled_maps(
@@ -170,7 +173,8 @@ def settled_maps(
 
     @fragment()
     def settle() -> None:
-        rerun_after_selecting()
+        if st.session_state.pop("map_changed_selection", False):
+            st.rerun()  # the rest of the page must follow a click on the map
         series.work(SPELL)
         filled = [
             replace(panel, map=each.map, vectors=each.vectors) if each else panel
@@ -180,12 +184,6 @@ def settled_maps(
 
     st.session_state.pop("map_changed_selection", None)  # this run of the page has seen it
     settle()
-
-
-def rerun_after_selecting() -> None:
-    """For a fragment that holds a map: the rest of the page must follow a click on it."""
-    if st.session_state.pop("map_changed_selection", False):
-        st.rerun()
 
 
 def _friends(graph: Graph, user: int) -> list[int]:
@@ -214,9 +212,10 @@ def _select(graph: Graph, row: int | None) -> None:
         state.select_item(int(nodes[row]) - graph.n_users)
 
 
-def _kept(slot: str, of: object, given: object, make: Callable[[], Value]) -> Value:
+def _kept(
+    kept: dict[str, Any], slot: str, of: object, given: object, make: Callable[[], Value]
+) -> Value:
     """The last value in this slot, while it is of the same object and `given` is equal."""
-    kept = st.session_state.setdefault("map_kept", {})
     if slot not in kept or kept[slot][0] is not of or kept[slot][1] != given:
         kept[slot] = of, given, make()
     return kept[slot][2]

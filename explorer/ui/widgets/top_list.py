@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Iterable
+from typing import Any
 
 from explorer.graph.graph import Graph
 from explorer.ui.widgets.components import mount
@@ -19,14 +20,27 @@ def top_list(
     selected: int | None = None,
     on_click: Callable[[int], None] | None = None,
     empty: str = "Nothing is left to recommend.",
-    hurried: bool = False,
 ) -> None:
     """List items by index, best first, with a bar for each score. A row is 26 pixels high.
 
     Rank moves are shown against the earlier list `before`. `hits` are ticked as held-out edges,
-    `marked` items get a dot, and `on_click` receives an item's index before the rerun. Rows of a
-    `hurried` list jump instead of sliding.
+    `marked` items get a dot, and `on_click` receives an item's index before the rerun.
     """
+    data = list_data(graph, items, scores, before, hits, marked, selected)
+    data |= {"empty": empty, "clickable": on_click is not None}
+    mount("top_list.js", data, key=key, on_event=on_click and (lambda event: on_click(event["on"])))
+
+
+def list_data(
+    graph: Graph,
+    items: Iterable[int],
+    scores: Iterable[float] | None,
+    before: Iterable[int] | None = None,
+    hits: Collection[int] = (),
+    marked: Collection[int] = (),
+    selected: int | None = None,
+) -> dict[str, Any]:
+    """What a feed can change."""
     ranked = [int(item) for item in items]
     values = [None] * len(ranked) if scores is None else [_finite(score) for score in scores]
     earlier = None if before is None else {int(item): rank for rank, item in enumerate(before)}
@@ -42,9 +56,7 @@ def top_list(
         }
         for rank, (item, score) in enumerate(zip(ranked, values, strict=True))
     ]
-    data = {"rows": rows, "moves": earlier is not None, "empty": empty, "hurried": hurried}
-    data["clickable"] = on_click is not None
-    mount("top_list.js", data, key=key, on_event=on_click and (lambda event: on_click(event["on"])))
+    return {"rows": rows, "moves": earlier is not None}
 
 
 def _finite(score: float) -> float | None:

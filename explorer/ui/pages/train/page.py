@@ -3,51 +3,56 @@
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from explorer.kernels.devices import choose_device, device_name
-from explorer.maps.replay import Replay
+from explorer.maps.replay import Frame, Replay
 from explorer.recommenders.base import GradientRecommender
 from explorer.recommenders.registry import model_class
 from explorer.runs.run import Run
 from explorer.theme import shorten
-from explorer.ui import state
+from explorer.ui import feeds, state
 from explorer.ui.navigation import go, page
 from explorer.ui.pages.train import transport
 from explorer.ui.pages.train.settings import chosen_plan, select_plan, settings_popover
-from explorer.ui.pages.train.views import FRAME_SECONDS, is_racing, show_frame
+from explorer.ui.pages.train.views import Views
 from explorer.ui.widgets import controls
+from explorer.ui.widgets.components import mount
 from explorer.ui.widgets.run_actions import keep_and_export, latest_fit
 from explorer.ui.widgets.text import fragment, safe
 from explorer.workspace.live import LiveTraining, Phase, ending, preview
 from explorer.workspace.plan import SCORING, Plan
+from explorer.workspace.selection import Selection
 
-RACING_SECONDS = 1.5  # between the lists and curves of a training at full speed
+FRAME_SECONDS = 0.22
 MOST_NOTICES = 3
 MOST_PREVIEW_EDGES = 300_000
 
 
 class _Drawn(NamedTuple):
-    """What the controls around the live view depend on. When it changes, they are drawn again."""
+    """What the page depends on, beyond its frames. When it changes, the page is drawn again."""
 
     training: LiveTraining | None
     phase: Phase | None
+    recording: Replay | None  # once it has a frame
     user: int | None
 
     @classmethod
-    def now(cls) -> Self:
-        training = transport.chosen_training()
-        return cls(training, training.phase if training else None, state.current().user)
+    def of(cls, selection: Selection, plan: Plan) -> Self:
+        if not (training := selection.visitor.trainings.of(plan)):
+            return cls(None, None, None, selection.user)
+        phase, recording = training.phase, training.recording
+        return cls(training, phase, recording if recording.frames else None, selection.user)
 
 
 def show() -> None:
     _arrive()
-    plan, drawn = chosen_plan(), _Drawn.now()
-    training, phase, _ = drawn
-    run = state.current().visitor.trainings.last_run(plan)
+    plan, selection = chosen_plan(), state.current()
+    drawn = _Drawn.of(selection, plan)
+    training, run = drawn.training, selection.visitor.trainings.last_run(plan)
     with st.container(key="headline", horizontal=True, vertical_alignment="center"):
         st.title("What is the model learning, right now?", width="content")
         st.space("stretch")
@@ -65,10 +70,7 @@ def show() -> None:
         transport.buttons(plan, training, has_ended=run is not None)
         status = st.container(key="status")
         status.empty()
-    moving = phase in ("playing", "stepping", "stopping")
-    seconds = RACING_SECONDS if is_racing(training) else FRAME_SECONDS
-    live_view = fragment(seconds if moving else None)(_live_view)
-    live_view(plan, status, drawn, run)
+    _live_view(plan, status, drawn, run)
 
 
 def _arrive() -> None:
@@ -100,46 +102,70 @@ def _notices(shown: LiveTraining | None) -> None:
         )
 
 
+@fragment()
 def _live_view(plan: Plan, status: DeltaGenerator, drawn: _Drawn, run: Run | None) -> None:
-    """All that moves. It alone reruns for a new frame, a click on a point, or the slider."""
-    training, phase, _ = drawn
-    if drawn != _Drawn.now():
+    """It alone reruns for a click on a point, or the replay's slider."""
+    training, phase, recording, _ = drawn
+    if drawn != _Drawn.of(state.current(), plan):
         st.rerun()
-    if training is None and run:
-        status.caption("This run was trained earlier. Press Play to watch it learn again.")
-        recording = _recorded(run, partial(ending, run))
-    elif training is None:
-        recording = _before_training(plan, status)
+    if training and phase != "ended":
+        _follow(training, status, drawn)
     else:
-        training.watch()
-        plan, recording = training.plan, training.recording
-        shown, preview_shown = st.session_state.get("recorded", (None, None))
-        if not recording.frames and shown == plan.key:  # so that the page does not blink
-            recording = preview_shown
-    frames = recording.frames
-    frame, replaying = frames[-1] if frames else None, False
-    if training and training.job.error:
-        status.error(safe(training.job.error))
-    elif training and phase == "ended" and len(frames) > 1:
-        steps = [each.step for each in frames]
-        step = status.select_slider(
-            "Replay",
-            steps,
-            run.record.steps if run and run.record.steps in steps else steps[-1],
-            format_func=lambda step: f"Replay: step {step:,}",
-            label_visibility="collapsed",
-            key=f"replay_{training.job.started}",
-        )
-        frame, replaying = frames[steps.index(step)], True
-    elif training:
-        done = recording.step / recording.total if recording.total else float(bool(frames))
-        if training.job.doing == SCORING and phase != "ended":
-            status.progress(training.job.share, SCORING)
-        else:
-            status.progress(done, _progress_text(training))
-    if frame:
-        show_frame(plan, recording, frame, training, run, replaying)
+        if training and training.job.error:
+            status.error(safe(training.job.error))
+        elif training and not (recording and len(recording.frames) > 1):
+            with status:
+                mount("lines.js", _status(training), key="train_status")
+        elif not training and run:
+            status.caption("This run was trained earlier. Press Play to watch it learn again.")
+            recording = _recorded(run, partial(ending, run))
+        elif not training:
+            recording = _before_training(plan, status)
+        if recording and recording.frames:
+            Views(plan, recording, _chosen_frame(recording, status, training), run)
     state.write_link()
+
+
+def _follow(training: LiveTraining, status: DeltaGenerator, drawn: _Drawn) -> None:
+    selection, plan = state.current(), training.plan
+    shown, preview = st.session_state.get("recorded", (None, None))
+    # Until there is a frame the preview stays, so that the page does not blink.
+    recording = drawn.recording or (preview if shown == plan.key else None)
+
+    def news() -> feeds.News:
+        selection.visitor.seen = time.monotonic()
+        if drawn != _Drawn.of(selection, plan):
+            return None
+        training.watch()
+        moved = views.news(hurried=training.flat_out) if views else {}
+        return moved | {"train_status": _status(training)}
+
+    with feeds.feeding() as feed:
+        with status:
+            mount("lines.js", _status(training), key="train_status")
+        views = Views(plan, recording, recording.frames[-1], None) if recording else None
+        feed.news, feed.seconds = news, 1.0 if drawn.phase == "paused" else FRAME_SECONDS
+
+
+def _chosen_frame(
+    recording: Replay, status: DeltaGenerator, training: LiveTraining | None
+) -> Frame:
+    """The replay ends on the weights that were kept, which may be an earlier step's."""
+    frames, kept = recording.frames, recording.kept
+    if not (training and kept and len(frames) > 1):
+        return kept or frames[-1]
+    frames = [*frames[: -1 if frames[-1].step == kept.step else None], kept]
+    place = status.select_slider(
+        "Replay",
+        range(len(frames)),
+        len(frames) - 1,
+        format_func=lambda at: (
+            f"{'Kept' if frames[at] is kept else 'Replay'}: step {frames[at].step:,}"
+        ),
+        label_visibility="collapsed",
+        key=f"replay_{training.job.started}",
+    )
+    return frames[place]
 
 
 def _before_training(plan: Plan, status: DeltaGenerator) -> Replay:
@@ -163,11 +189,21 @@ def _recorded(of: object, make: Callable[[], Replay]) -> Replay:
     return st.session_state.recorded[1]
 
 
+def _status(training: LiveTraining) -> dict[str, Any]:
+    recording, job = training.recording, training.job
+    if job.doing == SCORING and job.running:
+        return {"lines": [("", SCORING)], "share": job.share}
+    done = recording.step / recording.total if recording.total else float(bool(recording.frames))
+    share = job.share if training.aside else done
+    return {"lines": [("", _progress_text(training))], "share": share}
+
+
 def _progress_text(training: LiveTraining) -> str:
     recording, job = training.recording, training.job
     device = device_name(choose_device(training.plan.device))
     if training.aside:
-        return f"{training.aside} · {training.plan.title} on the {device}"
+        paused = "Paused. " * (training.phase == "paused")
+        return f"{paused}{training.aside} · {training.plan.title} on the {device}"
     if not recording.frames:
         doing = "Waiting for a turn" if job.waiting else f"Preparing on the {device}"
         return f"{doing} ({time.monotonic() - job.started:.0f} s)"
@@ -189,9 +225,7 @@ def _outcome(run: Run) -> None:
     text += f" on the {device}."
     notes = ["The time leaves out pauses and pacing."]
     if record.checks and record.steps and not record.stopped:
-        chose = f", with λ = {getattr(run.settings, 'penalty', 0):g}" * ("penalty" in record.chosen)
-        text += f" Kept step {record.steps:,}{chose}."
-        notes.append("The step that is kept did best at the checks (the dots).")
+        notes.append(f"Step {record.steps:,} is kept, as it did best at the checks (the dots).")
     if (test := record.test) and record.rating_errors:
         text += f" **Test RMSE {test['rmse']:.3f}**, against {test['biases_rmse']:.3f} for biases"
         notes.append(f"{record.rating_errors}. Recall@20 is {test['recall@20']:.3f}.")
@@ -200,6 +234,8 @@ def _outcome(run: Run) -> None:
         notes.append(f"The test edges of {test['users']:,} users were scored once.")
     elif run.split:
         text += " The test edges were not scored."
+    if "penalty" in record.chosen:
+        notes.append(f"Trials chose λ = {getattr(run.settings, 'penalty', 0):g}.")
     notes += record.notes
     if record.still_improving:
         text += " (still improving: try more steps)"
@@ -211,7 +247,7 @@ def _next_steps(run: Run) -> None:
     st.space("stretch")
     popover = st.popover("Export", key="train_export", on_change="rerun")
     if popover.open:
-        with popover, st.container(width=620):
+        with popover, st.container(width=700):
             keep_and_export(run)
     explore = go("explore", lambda: state.current().select_run(latest_fit(run)))
     st.button("Explore this run", key="explore_run", on_click=explore)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import streamlit as st
 
@@ -13,6 +14,7 @@ from explorer.workspace.live import PACES, LiveTraining
 from explorer.workspace.plan import Plan
 
 USUAL_PACE = "Steady"
+_MAIN: dict[str, Any] = {"type": "primary", "width": 92}
 
 
 def chosen_training() -> LiveTraining | None:
@@ -27,8 +29,10 @@ def play() -> None:
 def buttons(plan: Plan, training: LiveTraining | None, has_ended: bool) -> None:
     phase = training.phase if training else "ended"
     empty = not plan.dataset.graph.n_edges
-    _button("Play", "play_arrow", play, phase == "playing" or empty, type="primary")
-    _button("Pause", "pause", _on_training(LiveTraining.pause), phase != "playing")
+    if phase == "playing":  # two keys, so that a late Pause cannot start a new training
+        _button("Pause", "pause", _on_training(LiveTraining.pause), False, **_MAIN)
+    else:
+        _button("Play", "play_arrow", play, empty, **_MAIN)
     _button("Step", "skip_next", _step, empty)
     _button("Stop", "stop", _on_training(LiveTraining.stop), phase in ("stopping", "ended"))
     _button("Reset", "replay", _reset, not (training or has_ended))
@@ -44,14 +48,14 @@ def buttons(plan: Plan, training: LiveTraining | None, has_ended: bool) -> None:
     )
 
 
-def _button(label: str, icon: str, action: Callable[[], None], disabled: bool, **look: str) -> None:
+def _button(label: str, icon: str, action: Callable[[], None], disabled: bool, **look: Any) -> None:
     st.button(
         label,
         key=label.lower(),
         icon=f":material/{icon}:",
         on_click=action,
         disabled=disabled,
-        **look,  # type: ignore[arg-type]
+        **look,
     )
 
 

@@ -1,10 +1,14 @@
 """The map, the list and the curves of one frame, side by side."""
 
+import time
+from typing import Any
+
 import streamlit as st
 
+from explorer import theme
 from explorer.explanation.hidden import hidden_items
-from explorer.graph.graph import Graph
 from explorer.graph.split import why_not_split
+from explorer.maps.mapper import Map
 from explorer.maps.replay import Frame, Replay
 from explorer.recommenders.registry import card
 from explorer.runs.run import Run
@@ -14,21 +18,17 @@ from explorer.training.recording import DEEPEST_RANK, Listing
 from explorer.ui.navigation import page
 from explorer.ui.state import current
 from explorer.ui.widgets.chart import chart
-from explorer.ui.widgets.map import SPELL, Panel, rerun_after_selecting, show_maps
-from explorer.ui.widgets.text import action, fragment, safe
-from explorer.ui.widgets.top_list import top_list
-from explorer.workspace.live import PACES, LiveTraining
+from explorer.ui.widgets.components import mount
+from explorer.ui.widgets.map import SPELL, Panel, show_maps
+from explorer.ui.widgets.text import action, safe
+from explorer.ui.widgets.top_list import list_data, top_list
 from explorer.workspace.plan import Plan
 
-FRAME_SECONDS = 0.22
 TOP_N = 10
 HEIGHT = 470
+HEADING = 38  # pixels that the map has instead of one
 MOST_NAMED = 3
-MAP_MEANING = (
-    "Each user (a circle) and item (a square) has a vector, its embedding. Items lie beside those "
-    "whose vectors point the same way, and users among the items that they score highest. Click a "
-    "point to select it, drag to move, and scroll with Ctrl held to zoom."
-)
+HURRIED_CURVES = 2.0  # seconds between drawings, where each would slow the training
 CURVES_MEANING = (
     "The loss is what training lowers. Some edges are hidden from training, for validation: "
     "Recall@20 is the share of them in their user's top 20, and NDCG@20 also rewards a high rank. "
@@ -37,157 +37,143 @@ CURVES_MEANING = (
 )
 
 
-def is_racing(training: LiveTraining | None) -> bool:
-    """At full speed, drawing the page would take the processor's time from the training."""
-    return bool(training and training.phase == "playing" and not PACES[training.pace])
+class Views:
+    """They are drawn for one frame, and then give a feed what changes with each later one."""
 
-
-def show_frame(
-    plan: Plan,
-    recording: Replay,
-    frame: Frame,
-    training: LiveTraining | None,
-    run: Run | None,
-    replaying: bool,
-) -> None:
-    hurried = bool(training and training.phase == "playing" and training.flat_out)
-    user = current().user
-    assert user is not None, "a graph that trains has users"
-    listing = frame.snapshot.listing(user, TOP_N, recording.validation)
-    widths = [1, 1.4, 2.2] if card(plan.model).no_map else [2.6, 1.1, 0.9]
-    left, middle, right = st.columns(widths, gap="small")
-    with left:
-        if frame.map is None:
-            _heading("No map")
-            st.caption(card(plan.model).no_map)
-        else:
-            _heading("Map of the embeddings", meaning=MAP_MEANING)
-            if training and is_racing(training):
-                fragment(FRAME_SECONDS)(_racing_map)(training, recording, user)
+    def __init__(self, plan: Plan, recording: Replay, frame: Frame, run: Run | None) -> None:
+        state, graph = current(), frame.snapshot.graph
+        assert state.user is not None, "a graph that trains has users"
+        self._plan, self._recording, self._frame = plan, recording, frame
+        self._user, self._item = state.user, state.item
+        test = plan.dataset.test
+        self._likes = [] if test is None else hidden_items(graph, test, self._user).tolist()
+        self._listing, self._curves_drawn = self._listing_of(frame), time.monotonic()
+        no_map = card(plan.model).no_map
+        left, middle, right = st.columns([1, 1.4, 2.2] if no_map else [2.6, 1.1, 0.9], gap="small")
+        with left:
+            if frame.map is None:
+                _heading("No map")
+                st.caption(no_map)
             else:
-                with st.container():  # as the fragment has, so that the map stays mounted
-                    _map(plan, recording, frame, run, listing, hurried)
-    with middle:
-        _list(recording, frame, user, listing, hurried)
-    with right:
-        _curves(plan, recording, frame.step if replaying else None, hurried)
+                self._draw_map(run)
+        with middle:
+            self._draw_list()
+        with right:
+            self._draw_curves(run)
+
+    def news(self, hurried: bool) -> dict[str, dict[str, Any]]:
+        """`hurried` views leave the processor to the training."""
+        frame, news = self._recording.frames[-1], {}
+        if frame.step == self._frame.step:
+            return {}
+        self._frame, self._listing = frame, self._listing_of(frame)
+        if frame.map:
+            news["train_map"] = self._map_data([self._panel(frame.map)]) | {"hurried": hurried}
+        news["train_list"] = list_data(**self._rows()) | {"hurried": hurried}
+        news["train_notes"] = self._notes()
+        if not hurried or time.monotonic() > self._curves_drawn + HURRIED_CURVES:
+            news["train_curves"] = {"figure": theme.to_json(curves_figure(self._recording))}
+            self._curves_drawn = time.monotonic()
+        return news
+
+    def _listing_of(self, frame: Frame) -> Listing:
+        return frame.snapshot.listing(self._user, TOP_N, self._recording.validation)
+
+    def _panel(self, flat: Map | None) -> Panel:
+        snapshot = self._frame.snapshot
+        scorer = snapshot.scorer, snapshot.device
+        return Panel(flat, snapshot.vectors, lambda: scorer, listed=self._listing.items.tolist())
+
+    def _draw_map(self, run: Run | None) -> None:
+        state, recording = current(), self._recording
+
+        def explain() -> None:
+            assert run
+            state.select_run(run)
+            state.choose("view", "map")
+            state.choose("panel", "why")
+            st.switch_page(page("explore"))
+
+        settling = recording.last_map if self._frame is recording.kept else None
+        self._map_data = show_maps(
+            self._frame.snapshot.graph,
+            [self._panel((settling and settling.work(SPELL / 2)) or self._frame.map)],
+            key="train_map",
+            item=self._item,
+            layers=self._plan.layers,
+            held_out=recording.validation,
+            on_why=explain if run else None,
+            height=HEIGHT + HEADING,
+            live=run is None,
+            busy=bool(settling and not settling.done),
+        )
+
+    def _draw_list(self) -> None:
+        snapshot = self._frame.snapshot
+        name = safe(shorten(snapshot.graph.user_ids[self._user], 20))
+        _heading(
+            f"Top {len(self._listing.items) or TOP_N} for {name}",
+            "" if snapshot.step == self._frame.step else f"as at step {snapshot.step:,}",
+        )
+        top_list(**self._rows(), key="train_list", on_click=current().select_item)
+        mount("lines.js", self._notes(), key="train_notes")
+
+    def _rows(self) -> dict[str, Any]:
+        earlier = self._recording.snapshot_before(self._frame)
+        return {
+            "graph": self._frame.snapshot.graph,
+            "items": self._listing.items,
+            "scores": self._listing.scores,
+            "before": earlier.listing(self._user, TOP_N).items if earlier else None,
+            "hits": self._listing.held_out or self._likes,
+            "selected": self._item,
+        }
+
+    def _notes(self) -> dict[str, Any]:
+        graph = self._frame.snapshot.graph
+        history = graph.history(self._user)
+        named = ", ".join(shorten(graph.titles[item], 30) for item in history[:MOST_NAMED])
+        others = f" and {len(history) - MOST_NAMED:,} more" * (len(history) > MOST_NAMED)
+        lines = [("Learns from", named + others or "no edge")]
+        ranks = sorted(self._listing.held_out.items(), key=lambda pair: pair[1] or DEEPEST_RANK + 1)
+        if ranks:
+            lines.append(("Hidden from training:", f"{len(ranks):,}, with a ✓ once listed"))
+        for item, rank in ranks[:MOST_NAMED]:
+            place = f"rank {rank:,}" if rank else f"below rank {DEEPEST_RANK:,}"
+            lines.append(("", f"{shorten(graph.titles[item], 30)}: {place}"))
+        return {"lines": lines}
+
+    def _draw_curves(self, run: Run | None) -> None:
+        recording, dataset = self._recording, self._plan.dataset
+        if recording.total:
+            _heading("Progress", meaning=CURVES_MEANING)
+            chart(
+                curves_figure(recording, self._frame.step if run else None),
+                key="train_curves",
+                height=HEIGHT if recording.validation else HEIGHT // 2,
+                description="Loss and accuracy by step",
+            )
+        elif recording.checks and (line := recording.baseline):
+            _heading("Validation", "solved at once, so there is no curve")
+            names, check = ("Recall@20", "NDCG@20"), recording.checks[-1]
+            for name, own, base in zip(names, check[1:3], line[1:3], strict=True):
+                st.metric(name, f"{own:.3f}")
+                st.caption(f"Popularity: {base:.3f}")
+        if recording.validation:
+            return
+        if reason := why_not_split(dataset.graph):
+            st.caption(f"No accuracy is shown. {reason}")
+            switch = action(current().use_example, "recipes")
+            st.button("Switch to Recipes", key="offer_recipes", on_click=switch)
+        elif dataset.test and self._plan.published_test:
+            st.caption(
+                "This graph has a published test part, so all its edges train, and it is scored "
+                "once at the end. For live curves, switch that off under Settings."
+            )
+        else:
+            st.caption("This is a short trial, to choose a setting. The training itself follows.")
 
 
 def _heading(title: str, note: str = "", meaning: str | None = None) -> None:
     small = f" &ensp;:small[:gray[{note}]]" if note else ""
     st.markdown(f"**{title}**{small}", help=meaning, width="content")
-
-
-def _racing_map(training: LiveTraining, first: Replay, user: int) -> None:
-    """The map alone, which costs the browser a fraction of what the whole view does."""
-    rerun_after_selecting()
-    if not is_racing(training):
-        st.rerun()
-    training.watch()
-    recording = training.recording if training.recording.frames else first
-    frame = recording.frames[-1]
-    _map(training.plan, recording, frame, None, frame.snapshot.listing(user, TOP_N), hurried=True)
-
-
-def _map(
-    plan: Plan, recording: Replay, frame: Frame, run: Run | None, listing: Listing, hurried: bool
-) -> None:
-    state, flat, snapshot = current(), frame.map, frame.snapshot
-    if run and st.session_state.pop("why_from_map", False):
-        state.select_run(run)
-        state.choose("view", "map")
-        state.choose("panel", "why")
-        st.switch_page(page("explore"))
-    settling = recording.last_map if run and run.record.steps == frame.step else None
-    flat = (settling and settling.work(SPELL / 2)) or flat
-    busy = bool(settling and not settling.done)
-    scorer = snapshot.scorer, snapshot.device
-    show_maps(
-        snapshot.graph,
-        [Panel(flat, snapshot.vectors, lambda: scorer, listed=listing.items.tolist())],
-        key="train_map",
-        item=state.item,
-        layers=plan.layers,
-        held_out=recording.validation,
-        on_why=(lambda: st.session_state.update(why_from_map=True)) if run else None,
-        height=HEIGHT,
-        live=run is None,
-        hurried=hurried,
-        busy=busy,
-    )
-
-
-def _list(recording: Replay, frame: Frame, user: int, listing: Listing, hurried: bool) -> None:
-    state, graph, step = current(), frame.snapshot.graph, frame.snapshot.step
-    earlier = recording.snapshot_before(step)
-    note = f"moves since step {earlier.step:,}" if earlier else ""
-    name = safe(shorten(graph.user_ids[user], 20))
-    _heading(
-        f"Top {len(listing.items) or TOP_N} for {name}",
-        note if step == frame.step else f"as at step {step:,}",
-    )
-    top_list(
-        graph,
-        listing.items,
-        listing.scores,
-        key="train_list",
-        before=earlier.listing(user, TOP_N).items if earlier else None,
-        hits=listing.held_out or _hidden_likes(graph, user),
-        selected=state.item,
-        on_click=state.select_item,
-        hurried=hurried,
-    )
-    history = [safe(shorten(graph.titles[item], 30)) for item in graph.history(user)[:MOST_NAMED]]
-    others = graph.user_degrees[user] - len(history)
-    lines = ["**Learns from** " + (", ".join(history) or "no edge")]
-    lines[0] += f" and {others:,} more" if others else ""
-    if listing.held_out:
-        best = sorted(listing.held_out.items(), key=lambda pair: pair[1] or DEEPEST_RANK + 1)
-        lines.append(
-            f"**Hidden for validation** ({len(best)}, :green[✓] when listed)"
-            + "".join(
-                f"  \n{safe(shorten(graph.titles[item], 36))}: "
-                + (f"rank {rank:,}" if rank else f"below rank {DEEPEST_RANK:,}")
-                for item, rank in best[:MOST_NAMED]
-            )
-        )
-    st.caption("\n\n".join(lines))
-
-
-def _hidden_likes(graph: Graph, user: int) -> list[int]:
-    test = current().dataset.test
-    return [] if test is None else hidden_items(graph, test, user).tolist()
-
-
-def _curves(plan: Plan, recording: Replay, cursor: int | None, hurried: bool) -> None:
-    if recording.total:
-        _heading("Progress", meaning=CURVES_MEANING)
-        height = HEIGHT if recording.validation else HEIGHT // 2
-        figure = curves_figure(recording, cursor)
-        chart(
-            figure,
-            key="train_curves",
-            height=height,
-            description="Loss and accuracy by step",
-            hurried=hurried,
-        )
-    elif recording.checks and (line := recording.baseline):
-        _heading("Validation", "solved at once, so there is no curve")
-        check = recording.checks[-1]
-        for name, own, base in zip(("Recall@20", "NDCG@20"), check[1:3], line[1:3], strict=True):
-            st.metric(name, f"{own:.3f}")
-            st.caption(f"Popularity: {base:.3f}")
-    if recording.validation:
-        return
-    if plan.dataset.test and plan.published_test and not why_not_split(plan.dataset.graph):
-        st.caption(
-            "This graph has a published test part, so all its edges train, and it is scored once "
-            "at the end. For live curves, switch that off under Settings."
-        )
-        return
-    if not (reason := why_not_split(plan.dataset.graph)):
-        st.caption("This is a short trial, to choose a setting. The training itself follows.")
-        return
-    st.caption(f"No accuracy is shown. {reason}")
-    switch = action(current().use_example, "recipes")
-    st.button("Switch to Recipes, which is large enough", key="offer_recipes", on_click=switch)

@@ -15,19 +15,19 @@ const ICONS = {
   "Full screen": "M2.5 6V2.5H6M10 2.5h3.5V6M13.5 10v3.5H10M6 13.5H2.5V10",
 };
 
-const tool = (name, onclick) =>
+const tool = (name, onclick, hint = "") =>
   html(
     "button",
-    { class: "map-icon", title: name, "aria-label": name, onclick },
+    { class: "map-icon", title: name + hint, "aria-label": name, onclick },
     svg("svg", { viewBox: "0 0 16 16" }, svg("path", { d: ICONS[name] })),
   );
 
 // An open list would close if its options were replaced at every frame.
-function offer(select, options, value) {
+function offer(select, options, value, lead = "") {
   const state = JSON.stringify(options);
   if (select.dataset.options !== state) {
     select.replaceChildren(
-      ...Object.entries(options).map(([value, text]) => html("option", { value }, text)),
+      ...Object.entries(options).map(([value, text]) => html("option", { value }, lead + text)),
     );
     select.dataset.options = state;
   }
@@ -40,7 +40,7 @@ function searchBox(view) {
   const list = html("div", { class: "map-found", hidden: true });
   const input = html("input", {
     type: "search",
-    placeholder: "Find",
+    placeholder: "Find an item or a user",
     "aria-label": "Find an item or a user",
   });
   const indexes = new WeakMap();
@@ -107,7 +107,7 @@ export function toolbar(view) {
     "div",
     { class: "map-tools" },
     lasso,
-    tool("Zoom in", () => view.zoomBy(1.6)),
+    tool("Zoom in", () => view.zoomBy(1.6), ", or scroll with Ctrl held"),
     tool("Zoom out", () => view.zoomBy(1 / 1.6)),
     tool("Show the whole map", () => view.showAll()),
     tool("Save this view as PNG", async () => download(await picture(view), "map.png")),
@@ -125,7 +125,7 @@ export function toolbar(view) {
     update() {
       const { data, choice } = view;
       const own = Object.entries(data.fixed.colourings).map(([key, { title }]) => [key, title]);
-      offer(colour, { ...Object.fromEntries(own), ...data.colours }, choice.colour);
+      offer(colour, { ...Object.fromEntries(own), ...data.colours }, choice.colour, "Colour: ");
       offer(layout, data.layouts ?? {}, choice.layout);
       hops.hidden = !data.colours?.hops;
       lasso.ariaPressed = view.lassoing;
