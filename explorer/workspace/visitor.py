@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from explorer.comparison.request import Sweep
 from explorer.comparison.results import Comparison
@@ -191,20 +191,26 @@ class Visitor:
         data = {each.data for graph in graphs for each in self.workspace.goes_with(graph.id)}
         data |= {graph.data for graph in graphs}
         data -= {graph.data for graph in self.workspace.graphs() if graph not in graphs}
+        jobs = self.jobs.under()
         for graph in graphs:
             self.reader.dismiss(graph.id)
         for key in data:
             self.trainings.forget(key)
-        for job in self.jobs.under():
+        for job in jobs:
             if any(part in data for part in job.key if isinstance(part, str)):
                 self.jobs.discard(job)
         with self._lock:
             self._unasked = {k: each for k, each in self._unasked.items() if each.data not in data}
         self.workspace.delete(*ids)
-        # The tab lets go of its graph only as it is drawn again.
-        tidying = threading.Timer(_TIDYING_SECONDS, return_memory)
-        tidying.daemon = True
-        tidying.start()
+        ending = [job for job in jobs if job.is_discarded]
+        threading.Thread(target=_return_memory_after, args=(ending,), daemon=True).start()
+
+
+def _return_memory_after(jobs: list[Job[Any]]) -> None:
+    time.sleep(_TIDYING_SECONDS)  # the tab lets go of its graph only as it is drawn again
+    while jobs:
+        jobs.pop().wait()
+    return_memory()
 
 
 class Visitors:

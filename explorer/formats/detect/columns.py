@@ -18,6 +18,7 @@ Candidate = tuple[tuple[int, int], str]  # a rank, and a column
 
 _PACKED_DATE = r"(19|20)\d\d(0[1-9]|1[012])[0-3]\d"
 _UNIX_TIME = r"[1-9]\d{2,3}(\d{3}){2,5}([.,]\d+)?|[1-9]\d{0,2}(\W\d{3}){3,}|\d\.\d+[eE]\+?(0?9|12)"
+_SHEET_DAY = r"[345]\d{4}([.,]\d+)?"
 _INDEX_NAME = r"|column1|unnamed0\d?|index|level0"
 _SMALL_NUMBER = r"-?(\d\d?|100)([.,]\d+)?([eE][-+]?0?[01])?(/\d+)?"
 _ACTION = r"(?i)\w*(like|view|click|purchase|buy|cart|add|remove|play|transaction)\w*"
@@ -115,7 +116,7 @@ def _by_name(table: Table, role: str, taken: Roles, notes: list[str]) -> str | N
     found = [
         (rank, name)
         for rank, name in candidates(table, role)
-        if name not in taken.values() and (rank[0] < LOOSE_TIME or _holds_times(table.sample[name]))
+        if name not in taken.values() and (rank[0] < LOOSE_TIME or _holds_dates(table, name))
     ]
     if role == "title":  # a bare "name" beside a user's id may as well be the user's
         found = [(rank, name) for rank, name in found if _plain(name) != "name"]
@@ -264,6 +265,12 @@ def _which(table: Table, role: str, columns: list[str]) -> InputError:
 
 def _holds_actions(table: Table, name: str) -> bool:
     return _plain(name) == "event" and _mostly(table.sample[name], _ACTION)
+
+
+def _holds_dates(table: Table, name: str) -> bool:
+    """A spreadsheet's day numbers could be anything, unless the column is named as a date."""
+    values = table.sample[name]
+    return _holds_times(values) or ("date" in name.lower() and _mostly(values, _SHEET_DAY))
 
 
 def _holds_times(values: pd.Series) -> bool:
