@@ -211,7 +211,8 @@ class _Draft:
             also_users=self.names["user"],
             also_items=self.names["item"],
         )
-        graph = graph.with_links(self.friends, self.tags, tag_kind=self.tag_kind, grow=False)
+        if len(self.friends) or len(self.tags):
+            graph = graph.with_links(self.friends, self.tags, tag_kind=self.tag_kind, grow=False)
         if reason := why_not_editable(graph):
             raise InputError(reason)
         return graph if self.table is None else graph.with_item_table(self.table)

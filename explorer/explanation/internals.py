@@ -10,7 +10,6 @@ from explorer.graph.graph import Graph
 from explorer.graph.nodes import adjacency, is_user, item_node
 from explorer.kernels import devices
 from explorer.kernels.norms import unit_rows
-from explorer.kernels.ranking import score_rows
 from explorer.maps.projection import Points, principal_plane
 from explorer.recommenders.base import Recommender
 from explorer.recommenders.builtin.ngcf import NGCF
@@ -24,11 +23,6 @@ _MOST_ON_MAP = 40
 _FEW_NOISY_PASSES_FROM_EDGES = 200_000
 _MAGNIFICATIONS = np.array([1, 2, 5, 10, 20, 50])
 _VISIBLE_SHIFT = 0.15  # of the map's spread
-
-
-@torch.no_grad()
-def score(model: Recommender, user: int, item: int) -> float:
-    return float(score_rows(model.scorer(), torch.tensor([user], device=model.device))[0, item])
 
 
 def nearest_users(model: UserKNN, user: int, most: int) -> dict[int, float]:

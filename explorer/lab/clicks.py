@@ -31,7 +31,6 @@ REFERENCE = (
 
 @dataclass(frozen=True)
 class Tastes:
-    source: str  # a sentence
     _look_up: Callable[[Indices, Indices], Floats]
 
     def liking(self, users: Indices, lists: Indices) -> Floats:
@@ -46,7 +45,7 @@ def planted_tastes(truth: Planted) -> Tastes:
         blocks = (slice(first, first + height) for first in range(0, len(users), height))
         return np.vstack([np.take_along_axis(truth.liking(users[b]), lists[b], 1) for b in blocks])
 
-    return Tastes(PLANTED, look_up)
+    return Tastes(look_up)
 
 
 def reference_tastes(graph: Graph, device: str, stop: Event, report: Report | None) -> Tastes:
@@ -59,7 +58,7 @@ def reference_tastes(graph: Graph, device: str, stop: Event, report: Report | No
         cosines = pair_scores(unit.users[users], unit.items, torch.as_tensor(lists).int())
         return cosines.clamp(0, 1).numpy()
 
-    return Tastes(REFERENCE, look_up)
+    return Tastes(look_up)
 
 
 def attention(length: int) -> Floats:

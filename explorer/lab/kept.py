@@ -3,8 +3,9 @@
 Only what was measured is kept. The rest follows from the experiment's choices.
 """
 
+from collections.abc import Callable
 from dataclasses import astuple, replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
@@ -65,17 +66,22 @@ class Kept(BaseModel):
 
     def outcome(self, before: Outcome) -> Outcome:
         """The outcome, to be drawn, given how the experiment stands `before` it is run."""
-        if isinstance(before, Simulation):
-            rounds = {
-                arm: tuple(Round(*each, np.array(kept.lorenz)) for each in kept.rounds)
-                for arm, kept in zip(before.rounds, self.arms, strict=True)
-            }
-            return Simulation(**vars(before) | {"rounds": rounds})
+        restore: Callable[[Any], Any] = self._loop if self.arms else self._trial
+        return restore(before)
+
+    def _loop(self, before: Simulation) -> Simulation:
+        rounds = {
+            arm: tuple(Round(*each, np.array(kept.lorenz)) for each in kept.rounds)
+            for arm, kept in zip(before.rounds, self.arms, strict=True)
+        }
+        return replace(before, rounds=rounds)
+
+    def _trial(self, before: Trial) -> Trial:
         sound, broken = (
             replace(side, losses=kept.losses, checks=kept.checks, result=_result(kept))
             for side, kept in zip(before.sides, self.sides, strict=True)
         )
-        return Trial(before.mistake, (sound, broken))
+        return replace(before, sides=(sound, broken))
 
 
 def _result(side: _Side) -> Result:

@@ -36,7 +36,7 @@ def show(shown: st.Page) -> None:
         "titles": [each.title for each in STEPS],
         "step": number,
         "words": number and [pieces(text) if text else None for text in words_of(number)],
-        "offered": state.dataset.id == PARTY and shown.title == page("explore").title,
+        "offered": state.dataset.id == PARTY and shown.title == "Explore",
         "presenting": "present" in state.link,
     }
     with st.container(key="teaching", width="content"):

@@ -100,7 +100,18 @@ def test_presenter_mode_and_its_keys(app):
         page.keyboard.press(key)
     expect(page.get_by_text("Step 3 of")).to_be_visible()
     page.keyboard.press("Escape")
+    expect(page.locator("html")).to_have_css("font-size", "15px")
+    page.get_by_role("button", name="Controls").click()
     expect(app.part("model")).to_be_visible()
+
+
+def test_on_a_small_projector_the_card_covers_nothing(visit):
+    page = visit(size=(1024, 768)).open("?lesson=3&present=1").page
+    card = page.get_by_role("complementary", name="Lesson")
+    expect(card).to_be_visible()
+    expect(page.get_by_role("button", name="Play")).to_be_in_viewport(ratio=1)
+    main = page.get_by_test_id("stMain").bounding_box()
+    assert main["y"] + main["height"] <= card.bounding_box()["y"] + 1
 
 
 def test_a_link_hands_out_a_graph_its_vectors_and_an_exercise_without_the_working(app, visit):

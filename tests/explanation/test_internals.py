@@ -7,6 +7,7 @@ import pytest
 import torch
 
 from explorer.explanation import internals
+from explorer.explanation.layers import Probe
 from explorer.graph.nodes import adjacency, find_node
 from tests.recommenders.formulas import CLUB, untrained
 
@@ -21,7 +22,7 @@ def test_neighbours_and_votes_carry_their_cosines():
     model = untrained("itemknn")
     masala, dal = 2 / 3, 1 / 6**0.5
     assert internals.votes(model, ANA, CURRY, 8) == pytest.approx({MASALA: masala, DAL: dal}, 1e-5)
-    assert internals.score(model, ANA, CURRY) == pytest.approx(masala + dal, 1e-5)
+    assert Probe(model).score(ANA, CURRY) == pytest.approx(masala + dal, 1e-5)
 
 
 @torch.no_grad()

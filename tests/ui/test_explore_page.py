@@ -1,6 +1,7 @@
 """Every view and panel of Explore, on awkward graphs and under every model, without a browser."""
 
 import json
+import threading
 from itertools import cycle
 from pathlib import Path
 
@@ -9,8 +10,10 @@ from streamlit.testing.v1 import AppTest
 
 from explorer.datasets.examples import example
 from explorer.editor.edits import from_lines
+from explorer.explanation.smoothing import spectrum
 from explorer.graph.graph import Graph
 from explorer.recommenders.registry import MODELS, applies, card
+from explorer.ui.pages.explore import too_deep, waiting
 from explorer.ui.pages.explore.choices import PANELS, VIEWS
 from explorer.ui.pages.explore.pictures import has_picture
 from explorer.ui.widgets.controls import MOST_LISTED
@@ -139,3 +142,21 @@ def test_any_item_of_a_long_catalogue_is_found_by_its_title(app):
     assert state.item_id == "Rare SOUP"
     app.text_input(key="why_item_search").set_value("stew").run()
     assert 'No title or id has "stew".' in text_of(app)
+
+
+def test_on_a_large_graph_a_slow_view_shows_progress_and_can_be_stopped(app, monkeypatch):
+    def endless(_, advance):
+        while not may_end.wait(0.01):
+            advance(0.5)
+        return spectrum(example("chain"))
+
+    may_end, jobs = threading.Event(), app.session_state["state"].jobs
+    monkeypatch.setattr(waiting, "QUICK_EDGES", 0)
+    monkeypatch.setattr(too_deep, "spectrum", endless)
+    app.session_state["state"].use_example("chain")
+    show(app, view="deep").button(key="spectrum_stop").click().run()
+    assert all(job.wait(60) for job in jobs.under())
+    may_end.set()
+    app.run().button(key="spectrum_again").click().run()
+    assert all(job.wait(60) for job in jobs.under())
+    assert "The bars count all 7." in text_of(app.run())

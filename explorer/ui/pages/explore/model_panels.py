@@ -17,7 +17,12 @@ PICTURES = ("own", "plain")
 
 def has_picture(scene: Scene) -> bool:
     learned = scene.run is not None and inputs.start_kind() == "trained"
-    return learned and scene.item is not None and pictures.has_picture(scene.model)
+    return (
+        learned
+        and bool(scene.probe)
+        and scene.item is not None
+        and pictures.has_picture(scene.model)
+    )
 
 
 def shows_picture(scene: Scene) -> bool:
@@ -36,10 +41,10 @@ def show_graph(scene: Scene) -> None:
     if not shows_picture(scene):
         views.show_graph(scene, height)
         return
-    assert scene.run and scene.centre is not None and scene.user is not None
+    assert scene.probe and scene.centre is not None and scene.user is not None
     assert scene.item is not None
     item = scene.item if scene.centre == scene.user else scene.centre - scene.graph.n_users
-    pictures.picture(scene.run, scene.centre, scene.user, item, views.graph_nodes(scene), height)
+    pictures.picture(scene.probe, scene.centre, scene.user, item, views.graph_nodes(scene), height)
 
 
 def offer_picture(scene: Scene) -> None:

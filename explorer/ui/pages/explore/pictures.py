@@ -1,10 +1,9 @@
 """Each model's own picture: what it does with the graph around one user and one item."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, replace
 from functools import partial
 from itertools import islice
-from typing import Any
 
 import numpy as np
 import streamlit as st
@@ -13,67 +12,20 @@ from explorer.explanation import internals
 from explorer.explanation.figures.noise import noise_figure
 from explorer.explanation.figures.spectrum import spectrum_figure
 from explorer.explanation.flows import towers
-from explorer.graph.graph import Graph
-from explorer.graph.nodes import is_user, item_node, node_count, node_name
+from explorer.explanation.layers import Probe
+from explorer.graph.nodes import is_user, item_node
 from explorer.recommenders.registry import card
-from explorer.runs.run import Run
 from explorer.theme import shorten
+from explorer.ui.pages.explore.subject import CONTROL_HEIGHT, Subject, arrows_to, layer_control
 from explorer.ui.widgets.chart import chart
 from explorer.ui.widgets.diagram import diagram
 from explorer.ui.widgets.network import Colour, EdgeStyle, NodeStyle, network
-from explorer.ui.widgets.text import safe
 
 MOST_SENDERS = 8
 SHOWN_WALKS = 4
 NAMED_PATTERNS = 64
-CAPTION_HEIGHT, CONTROL_HEIGHT = 56, 48
-FAINT = EdgeStyle(opacity=0.35, width=1)
+CAPTION_HEIGHT = 56
 CHOSEN = NodeStyle(ring="accent")
-
-Pair = tuple[int, int]
-
-
-@dataclass(frozen=True)
-class Subject:
-    model: Any  # each picture knows its own model's class
-    centre: int  # the user's node or the item's
-    user: int
-    item: int
-    nodes: Sequence[int]  # those that the page draws
-    height: int
-
-    @property
-    def graph(self) -> Graph:
-        return self.model.graph
-
-    @property
-    def target(self) -> int:
-        return item_node(self.graph, self.item)
-
-    def name(self, node: int) -> str:
-        return f"**{safe(shorten(node_name(self.graph, node)))}**"
-
-    def draw(
-        self,
-        node_styles: Mapping[int, NodeStyle],
-        edge_styles: Mapping[Pair, EdgeStyle],
-        *,
-        controls: bool = False,
-        walks: Sequence[Sequence[int]] = (),
-    ) -> None:
-        """All of a small graph; of a large one, only the nodes that the picture is about."""
-        whole = len(self.nodes) == node_count(self.graph)
-        about = {*node_styles, *(node for nodes in (*edge_styles, *walks) for node in nodes)}
-        network(
-            self.graph,
-            self.nodes if whole else sorted(about),
-            key="model_picture",
-            height=self.height - CONTROL_HEIGHT * controls,
-            node_styles=node_styles,
-            edge_styles=edge_styles,
-            other_edges=FAINT,
-            walks=walks,
-        )
 
 
 def has_picture(model: str) -> bool:
@@ -82,12 +34,12 @@ def has_picture(model: str) -> bool:
 
 
 def picture(
-    run: Run, centre: int, user: int, item: int, nodes: Sequence[int], height: int = 400
+    probe: Probe, centre: int, user: int, item: int, nodes: Sequence[int], height: int
 ) -> None:
     """`user` and `item` are the pair in question, and `centre` is the node of either."""
-    subject = Subject(run.model, centre, user, item, nodes, height - CAPTION_HEIGHT)
+    subject = Subject(probe, centre, user, item, nodes, height - CAPTION_HEIGHT)
     with st.container(gap="xxsmall", key="model_picture_box"):
-        caption = PICTURES[run.model.card.picture or ""](subject)
+        caption = PICTURES[probe.model.card.picture or ""](subject)
         st.container(key="model_picture_caption").caption(caption)
 
 
@@ -113,10 +65,10 @@ def _nearest_users(subject: Subject) -> str:
     cosines = dict(islice(nearest.items(), MOST_SENDERS // 2)) | voters
     styles = {other: NodeStyle(note=f"cosine {cosine:.2f}") for other, cosine in cosines.items()}
     alike = {(other, user): EdgeStyle("user", 1.5, 0.7, dashed=True) for other in cosines}
-    subject.draw(styles | {user: CHOSEN, target: CHOSEN}, alike | _arrows(voters, target))
+    subject.draw(styles | {user: CHOSEN, target: CHOSEN}, alike | arrows_to(voters, target))
     return (
         f"Dashed: users like {subject.name(user)}. Arrows: each of them who has "
-        f"{subject.name(target)} adds their cosine to its score. {_score(subject)}"
+        f"{subject.name(target)} adds their cosine to its score. Score: {subject.score:.3f}."
     )
 
 
@@ -124,11 +76,11 @@ def _votes(subject: Subject) -> str:
     user, target = subject.user, subject.target
     shares = internals.votes(subject.model, user, subject.item, MOST_SENDERS)
     styles = {node: NodeStyle(note=f"{share:+.3f}") for node, share in shares.items()}
-    subject.draw(styles | {user: CHOSEN, target: CHOSEN}, _arrows(shares, target))
+    subject.draw(styles | {user: CHOSEN, target: CHOSEN}, arrows_to(shares, target))
     weight = subject.model.card.picture_words or "a share"
     return (
         f"Arrows run from item to item: each of {subject.name(user)}'s items adds {weight} to the "
-        f"score of {subject.name(target)}. {_score(subject)}"
+        f"score of {subject.name(target)}. Score: {subject.score:.3f}."
     )
 
 
@@ -140,7 +92,7 @@ def _no_messages(subject: Subject) -> str:
     subject.draw(styles | {target: CHOSEN}, {(user, target): link})
     return (
         "No message passes: the edges only shaped the loss. The two vectors meet directly, "
-        f"in {how}. {_score(subject)}"
+        f"in {how}. Score: {subject.score:.3f}."
     )
 
 
@@ -157,14 +109,15 @@ def _terms(subject: Subject) -> str:
     centre, settings = subject.centre, subject.model.settings
     if not settings.layers:
         return _no_messages(subject)
-    layer = _layer_control(settings.layers)
-    terms = internals.ngcf_terms(subject.model, centre, layer, MOST_SENDERS)
+    layer = layer_control(settings.layers)
+    if not (terms := subject.worked_out(internals.ngcf_terms, centre, layer, MOST_SENDERS)):
+        return ""
     styles = {centre: NodeStyle(ring="accent", note=f"self {terms.own:.3f}" if terms.own else "")}
     for node, length in terms.messages.items():
         product = f" · product {terms.products[node]:.3f}" if terms.products else ""
         styles[node] = NodeStyle(note=f"{length:.3f}{product}")
     loop = {(centre, centre): EdgeStyle("good", 3, 1, arrow=True)} if terms.own else {}
-    subject.draw(styles, _arrows(terms.messages, centre) | loop, controls=True)
+    subject.draw(styles, arrows_to(terms.messages, centre) | loop, controls=True)
     lengths = f"Numbers: the length of each term in layer {layer} of {subject.name(centre)}."
     if not settings.self_terms:
         return f"{lengths} With the self and product terms off, only messages are left."
@@ -181,8 +134,9 @@ def _corruption(subject: Subject) -> str:
         again = partial(st.session_state.update, corruption_draw=draw + 1)
         st.button("Corrupt again", key="corrupt_again", icon=":material/casino:", on_click=again)
         by_layer = settings.corruption == "walk" and settings.layers > 1
-        layer = _layer_control(settings.layers) if by_layer else 1
-    drawn = internals.corruption(subject.model, centre, draw)
+        layer = layer_control(settings.layers) if by_layer else 1
+    if not (drawn := subject.worked_out(internals.corruption, centre, draw)):
+        return ""
     shown = np.isin(graph.users, subject.nodes) & np.isin(
         graph.items + graph.n_users, subject.nodes
     )
@@ -208,7 +162,8 @@ def _corruption(subject: Subject) -> str:
 
 
 def _noise(subject: Subject) -> str:
-    noise = internals.noise_on_map(subject.model, subject.user, subject.item)
+    if not (noise := subject.worked_out(internals.noise_on_map, subject.user, subject.item)):
+        return ""
     figure = noise_figure(noise, subject.user, subject.item)
     chart(figure, key="model_noise", height=subject.height, description="Noise on the map")
     scale = f", magnified ×{noise.magnified}" if noise.magnified > 1 else ""
@@ -233,7 +188,7 @@ def _walks(subject: Subject) -> str:
         node: NodeStyle(note=f"{count:.0f} visits · α {count / total:.2f}")
         for node, count in found.counts.items()
     }
-    subject.draw(styles | {item: CHOSEN}, _arrows(found.counts, item), walks=found.walks)
+    subject.draw(styles | {item: CHOSEN}, arrows_to(found.counts, item), walks=found.walks)
     if not found.counts:
         return f"No walk from {subject.name(item)} reaches another item, so it pools nothing."
     return (
@@ -256,7 +211,7 @@ def _spectrum(subject: Subject) -> str:
     chart(figure, key="model_spectrum", height=subject.height, description="What the filter keeps")
     return (
         "Dots: patterns of items that are chosen together. A history is split into them, and the "
-        f"filter keeps the strong ones, which many users share. {_score(subject)}"
+        f"filter keeps the strong ones, which many users share. Score: {subject.score:.3f}."
     )
 
 
@@ -267,7 +222,7 @@ def _levels(subject: Subject) -> str:
     strongest = sorted(messages, key=lambda node: -messages[node][1])
     firsts = {messages[node][0]: node for node in reversed(strongest)}.values()
     senders = list(dict.fromkeys([*firsts, *strongest]))[: max(MOST_SENDERS, len(firsts))]
-    arrows = _arrows({node: messages[node][1] for node in senders}, centre)
+    arrows = arrows_to({node: messages[node][1] for node in senders}, centre)
     styles = {centre: CHOSEN}
     for node in senders:
         rating = scale[messages[node][0]]
@@ -291,7 +246,7 @@ def _attention(subject: Subject) -> str:
     for letter, weights, most in (("α", alphas, MOST_SENDERS), ("β", betas, MOST_SENDERS // 2)):
         top = dict(sorted(weights.items(), key=lambda pair: -pair[1])[:most])
         styles |= {node: NodeStyle(note=f"{letter} {share:.2g}") for node, share in top.items()}
-        for pair, arrow in _arrows(top, centre).items():
+        for pair, arrow in arrows_to(top, centre).items():
             arrows[pair] = replace(arrow, colour="user", dashed=True) if letter == "β" else arrow
     subject.draw(styles, arrows)
     friends = f" Dashed, β: the same for {len(betas):,} friends." if betas else ""
@@ -302,35 +257,7 @@ def _attention(subject: Subject) -> str:
 
 
 def _prediction(subject: Subject) -> str:
-    rating = internals.score(subject.model, subject.user, subject.item)
-    return f"Predicted rating of {subject.name(subject.target)}: {rating:.2f}"
-
-
-def _arrows(values: Mapping[int, float], end: int) -> dict[Pair, EdgeStyle]:
-    """An arrow from each node, as wide as its value. Red is negative."""
-    most = max(map(abs, values.values()), default=1)
-
-    def arrow(value: float) -> EdgeStyle:
-        colour: Colour = "accent" if value > 0 else "bad"
-        return EdgeStyle(colour, 1 + 3 * abs(value) / most, 0.8, arrow=True, note=f"{value:.3g}")
-
-    return {(node, end): arrow(value) for node, value in values.items()}
-
-
-def _score(subject: Subject) -> str:
-    return f"Score: {internals.score(subject.model, subject.user, subject.item):.3f}."
-
-
-def _layer_control(layers: int) -> int:
-    return st.segmented_control(
-        "Layer",
-        range(1, layers + 1),
-        default=1,
-        required=True,
-        format_func=lambda layer: f"Layer {layer}",
-        label_visibility="collapsed",
-        key=f"model_layer_{layers}",
-    )
+    return f"Predicted rating of {subject.name(subject.target)}: {subject.score:.2f}"
 
 
 PICTURES: dict[str, Callable[[Subject], str]] = {

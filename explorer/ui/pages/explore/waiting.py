@@ -26,7 +26,7 @@ def awaited(name: str, inputs: tuple, doing: str, work: Callable[[Advance], Valu
 
     def start() -> Job[Value]:
         slot = f"{name} {id(state)}"
-        key = slot, state.dataset.key, *map(id, inputs)
+        key = slot, state.dataset.key, hash(inputs)
         started = state.jobs.start(key, doing, lambda it: work(partial(it.advance, doing)), slot)
         started.wait(PATIENCE)
         return started
