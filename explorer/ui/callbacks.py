@@ -11,6 +11,7 @@ import threading
 from collections import deque
 from contextlib import nullcontext
 from copy import deepcopy
+from dataclasses import replace
 from itertools import count
 from typing import Any
 from weakref import WeakValueDictionary
@@ -18,6 +19,7 @@ from weakref import WeakValueDictionary
 from streamlit.proto.ClientState_pb2 import ClientState
 from streamlit.proto.WidgetStates_pb2 import WidgetState, WidgetStates
 from streamlit.runtime.app_session import AppSession
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.state import SafeSessionState
 
 _SERIAL = "request_serial"  # as a widget's value, it survives Streamlit's merging of requests
@@ -55,6 +57,17 @@ def protect() -> None:
     AppSession.request_rerun = _keep_request  # type: ignore[method-assign]
     SafeSessionState.on_script_will_rerun = _hear_requests  # type: ignore[method-assign]
     SafeSessionState.on_script_finished = _finish_in_turn  # type: ignore[method-assign]
+
+
+def release() -> None:
+    """Streamlit keeps the callback of every widget that a tab ever had, with all that it holds.
+
+    Call this as a run begins, which then gives the present widgets theirs again.
+    """
+    if run := get_script_run_ctx():
+        known = run.session_state._state._new_widget_state.widget_metadata
+        for id, widget in list(known.items()):
+            known[id] = replace(widget, callback=None, callbacks=None, callback_args=None)
 
 
 def _keep_request(self: AppSession, client_state: ClientState | None) -> None:

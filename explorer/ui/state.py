@@ -6,7 +6,7 @@ import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from explorer.errors import InputError
-from explorer.ui import hosting
+from explorer.ui import callbacks, hosting
 from explorer.ui.widgets.text import safe
 from explorer.workspace.selection import MOST_SEED, Selection, whole_number
 from explorer.workspace.visitor import Visitor, Visitors
@@ -41,6 +41,10 @@ def read_address() -> None:
     except InputError as error:
         state.go({})
         st.toast(safe(error), duration="long")
+    graphs = {graph.id for graph in state.workspace.graphs()}
+    if not st.session_state.get("own_graphs", graphs) <= graphs:
+        callbacks.release()  # or a deleted graph would stay in memory
+    st.session_state.own_graphs = graphs
 
 
 def write_link() -> None:

@@ -46,6 +46,7 @@ class Selection:
     seed: int = 0
     chosen: bool = False  # whether the visitor picked this graph
     link: dict[str, str] = field(default_factory=dict)  # pages' own keys, such as `layer`
+    memo: dict[str, Any] = field(default_factory=dict)  # what pages hold on to, for this graph
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in _GIVE_WAY and hasattr(self, "link") and value != getattr(self, name):
@@ -123,7 +124,7 @@ class Selection:
             dataset = self.workspace.add_graph(dataset)
         if not keep_selection and dataset.id != self.dataset.id:
             self.user_id = self.item_id = None
-            self.link = _without(self.link, OF_THE_GRAPH)
+            self.link, self.memo = _without(self.link, OF_THE_GRAPH), {}
         self.dataset, self.chosen = dataset, True
 
     def use_example(self, name: str) -> None:
@@ -186,6 +187,7 @@ class Selection:
         dataset = self.workspace.dataset(id)
         rest = self.workspace.view(id, rest.pop("at", "")) | rest
         model = rest.pop("model", None)
+        self.memo = self.memo if id == self.dataset.id else {}
         self.dataset, self.chosen = dataset or blank.dataset, dataset is not None
         self.user_id, self.item_id = rest.pop("user", None), rest.pop("item", None)
         self.model = model if model and model in MODELS else blank.model

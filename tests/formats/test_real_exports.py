@@ -392,3 +392,8 @@ def test_an_item_workbooks_sheet_is_asked_about():
     with pytest.raises(ChoiceNeeded, match="--items-sheet: A, B"):
         load("user,item\na,x\n", contents.getvalue())
     assert load("user,item\na,x\n", contents.getvalue(), items_sheet="B").graph.titles[0] == "New"
+
+
+def test_a_spreadsheets_day_numbers_are_times_under_any_name_of_a_date():
+    graph = load("user,item,InvoiceDate\na,x,45306.5\nb,x,45325\n").graph
+    assert graph.edge_table()["time"].astype("str").tolist()[0] == "2024-01-15 12:00:00"

@@ -15,6 +15,7 @@ from explorer.runs.make import train
 from explorer.ui import hosting
 from explorer.ui.navigation import script
 from explorer.ui.widgets import list_export
+from explorer.workspace import visitor
 from tests.ui.test_data_page import RATINGS, upload
 
 APP = Path(__file__).parents[2] / "app.py"
@@ -68,11 +69,13 @@ def test_a_folder_that_cannot_be_opened_gets_a_message(path):
     assert app.toast and not app.exception
 
 
-def test_a_deleted_graph_is_let_go_of_and_no_job_brings_it_back():
+def test_a_deleted_graph_is_let_go_of_and_no_job_brings_it_back(monkeypatch):
+    monkeypatch.setattr(visitor, "_return_memory_after", list.clear)
     app = visit("data")
     upload(app, RATINGS)
     state = app.session_state["state"]
-    state.visitor.train([state.plan(model="ease")], slot="unasked").wait()
+    for page in ("explore", "train", "compare", "lab"):
+        finish(app.switch_page(str(script(page))).run())
     state.visitor.trainings.start(state.plan(), "Slow")
     jobs, graph = state.jobs.under(), weakref.ref(state.graph)
     button(app.switch_page(str(script("workspace"))).run(), "delete_own").click().run()

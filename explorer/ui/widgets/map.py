@@ -86,7 +86,7 @@ def show_maps(
     offered |= {"served": "How well served"} if held_out else {}
     colour = state.choice("colour", [*graph_colourings(graph), *offered])
     layout = state.choice("layout", LAYOUTS)
-    kept = partial(_kept, st.session_state.setdefault("map_kept", {}).setdefault(key, {}))
+    kept = partial(_kept, state.memo.setdefault("map_kept", {}).setdefault(key, {}))
 
     def item_rows(items: Collection[int]) -> list[int]:
         return rows.rows(graph.n_users + int(each) for each in list(items)[:MOST_MARKED])
@@ -165,7 +165,7 @@ def settled_maps(
     models: Sequence[Recommender], panels: Sequence[Panel], *, key: str, first: int = 0, **how: Any
 ) -> None:
     """`show_maps` for models that no longer change. The maps settle on screen, from the `first`."""
-    slots = st.session_state.setdefault("map_series", {})
+    slots = current().memo.setdefault("map_series", {})
     series: Series | None = slots.get(key)
     if series is None or series.models != list(models):
         before = series.maps[series.first] if series else None

@@ -129,7 +129,7 @@ def choose_runs(purpose: str, offered: Iterable[str], usual: list[str]) -> list[
 
 def remembered(purpose: str, keys: Iterable[Hashable], make: Callable[[Any], Any]) -> dict:
     """`make(key)` for each key. Only the last call's values are kept, so nothing piles up."""
-    before = st.session_state.get(f"compare_remembered_{purpose}", {})
+    before = current().memo.get(f"compare_remembered_{purpose}", {})
     values = {key: before[key] if key in before else make(key) for key in keys}
-    st.session_state[f"compare_remembered_{purpose}"] = values
+    current().memo[f"compare_remembered_{purpose}"] = values
     return values

@@ -3,8 +3,6 @@
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, TypeVar
 
-import streamlit as st
-
 from explorer.graph.nodes import find_node, is_user
 from explorer.ui.state import current
 from explorer.ui.widgets import controls
@@ -109,10 +107,10 @@ def follow(event: Event) -> None:
 
 def remembered(name: str, inputs: tuple, compute: Callable[[], Value]) -> Value:
     """The last result of this name, while its inputs stay the same. It belongs to the one tab."""
-    graph, results = st.session_state.get("explore_results", (None, {}))
+    graph, results = current().memo.get("explore_results", (None, {}))
     if graph is not current().graph:
         results = {}
-        st.session_state.explore_results = current().graph, results
+        current().memo["explore_results"] = current().graph, results
     if name not in results or results[name][0] != inputs:
         results.pop(name, None)  # frees a large one before the next is made
         results[name] = (inputs, compute())
@@ -120,4 +118,4 @@ def remembered(name: str, inputs: tuple, compute: Callable[[], Value]) -> Value:
 
 
 def forget(name: str) -> None:
-    st.session_state.explore_results[1].pop(name, None)
+    current().memo["explore_results"][1].pop(name, None)

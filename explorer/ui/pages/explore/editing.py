@@ -38,7 +38,7 @@ def steps() -> tuple[int, int]:
 
 def last_change() -> Change | None:
     """The last edit, seen at the present K, for as long as its graph and model are shown."""
-    state, change = current(), st.session_state.get("edit_change")
+    state, change = current(), current().memo.get("edit_change")
     if not change or change.after.digest != state.graph.digest or change.model != state.model:
         return None
     before, layers = change.before, state.plan().layers
@@ -132,16 +132,14 @@ def follow(event: Event) -> None:
 def _move_to(dataset: Dataset) -> None:
     state = current()
     earlier, graph = state.dataset, dataset.graph
-    old, before = earlier.graph, st.session_state.get("explore_probe")
+    old, before = earlier.graph, state.memo.get("explore_probe")
     if graph.digest == old.digest:
         return
     user = None if state.user is None else old.user_ids[state.user]  # a new one must not take over
     renamed = merging.renamed_node(old, graph)
     related = not edits.why_not_editable(graph) and edits.share_nodes(old, graph)
     is_news = before and related and not renamed  # a name moves no vector
-    st.session_state.edit_change = (
-        Change(before, graph, state.model) if before and is_news else None
-    )
+    state.memo["edit_change"] = Change(before, graph, state.model) if before and is_news else None
     state.use(dataset, keep_selection=True)
     vectors = state.link.get(inputs.VECTORS, state.workspace.note(earlier.id, inputs.VECTORS))
     if renamed:

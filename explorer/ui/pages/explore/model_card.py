@@ -46,7 +46,7 @@ def model_card(run: Run) -> None:
 
 def _switches(run: Run) -> None:
     """Each change trains the model again, and the result becomes the run that all pages show."""
-    variant = st.session_state.get("model_variant")
+    variant = current().memo.get("model_variant")
     training = variant.training if variant and variant.of is run else None
     busy = bool(training and training.running)
     wished = variant.wished if variant and busy else {}
@@ -151,6 +151,6 @@ def _change(run: Run, name: str, value: Any) -> None:
         settings=used.model_dump(exclude={"model", "layers", "seed"}) | wished,
     )
     training = state.visitor.train([plan])
-    st.session_state.model_variant = _Wish(run, wished, training)
+    state.memo["model_variant"] = _Wish(run, wished, training)
     state.choose("run", None)  # the newest is shown
     training.wait(trained.PATIENCE)

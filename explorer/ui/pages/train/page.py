@@ -128,7 +128,7 @@ def _live_view(plan: Plan, status: DeltaGenerator, drawn: _Drawn, run: Run | Non
 
 def _follow(training: LiveTraining, status: DeltaGenerator, drawn: _Drawn) -> None:
     selection, plan = state.current(), training.plan
-    shown, preview = st.session_state.get("recorded", (None, None))
+    shown, preview = selection.memo.get("recorded", (None, None))
     # Until there is a frame the preview stays, so that the page does not blink.
     recording = drawn.recording or (preview if shown == plan.key else None)
 
@@ -184,9 +184,10 @@ def _before_training(plan: Plan, status: DeltaGenerator) -> Replay:
 
 
 def _recorded(of: object, make: Callable[[], Replay]) -> Replay:
-    if st.session_state.get("recorded", (None,))[0] != of:
-        st.session_state.recorded = of, make()
-    return st.session_state.recorded[1]
+    memo = state.current().memo
+    if memo.get("recorded", (None,))[0] != of:
+        memo["recorded"] = of, make()
+    return memo["recorded"][1]
 
 
 def _status(training: LiveTraining) -> dict[str, Any]:
