@@ -50,7 +50,7 @@ class LiveTraining:
     ) -> None:
         self.plan, self.pace = plan, pace
         self.recording = Replay()
-        self.seconds = 0.0  # of training and frames, without pauses and pacing
+        self.seconds = 0.0  # without pauses and pacing
         self.aside: str | None = None  # what is under way, if it is not the training's own steps
         self.flat_out = False  # whether the last step left no time to spare
         self._workspace = workspace
@@ -146,6 +146,8 @@ class LiveTraining:
         if step == 0 or (on_schedule if idle else wanted and self._checks.is_due()):
             with self._checks:
                 self.recording.validate(progress.model)
+        if idle:  # what is done in spare time is no part of the training's
+            self._step_began += time.monotonic() - began
         if last:
             self._until, due = math.inf, 0  # nothing is left to wait for
         self._rest(job, due, progress)
