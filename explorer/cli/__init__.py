@@ -12,6 +12,7 @@ from typing import Any
 
 import typer
 
+from explorer.cli.help import Command
 from explorer.cli.options import takes_plugins
 from explorer.errors import InputError, Note
 
@@ -23,12 +24,12 @@ COMMANDS = [
     "app",
     "inspect",
     "train",
+    "compare",
     "recommend",
     "similar",
-    "compare",
-    "runs",
-    "export",
     "explain",
+    "export",
+    "runs",
     "simulate",
 ]
 
@@ -36,10 +37,12 @@ program = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
-    context_settings={"help_option_names": HELP},
+    context_settings={"help_option_names": HELP, "max_content_width": 100},
 )
 for _name in COMMANDS:
-    program.command(_name)(takes_plugins(getattr(import_module(f"{__name__}.{_name}"), _name)))
+    _command = takes_plugins(getattr(import_module(f"{__name__}.{_name}"), _name))
+    _summary = (_command.__doc__ or "").split("\n")[0]  # or the list of commands would cut it off
+    program.command(_name, cls=Command, short_help=_summary)(_command)
 
 
 @program.callback()

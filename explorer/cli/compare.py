@@ -90,7 +90,10 @@ def compare(
     device: Device = "auto",
     as_json: AsJson = False,
 ) -> None:
-    """Say whether depth helps on DATA, and which model is best. Ctrl-C keeps what finished."""
+    """Say whether depth helps on DATA, and which model is best.
+
+    Ctrl-C keeps what has finished.
+    """
     from explorer.cluster import executor_for
     from explorer.comparison import sweep
     from explorer.comparison.report import report_html

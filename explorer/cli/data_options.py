@@ -20,15 +20,13 @@ if TYPE_CHECKING:
 _SOURCE = Annotated[
     str, typer.Argument(metavar="DATA", help="A file, an example's name or a catalogue name.")
 ]
-_ITEMS = Annotated[
-    str | None, typer.Option(metavar="FILE", help="A table of items: titles, categories, features.")
-]
-_USER_LINKS = Annotated[
-    str | None, typer.Option(metavar="FILE", help="Friendships or follows: user, user.")
-]
-_ITEM_LINKS = Annotated[
-    str | None, typer.Option(metavar="FILE", help="Tags, genres or series: item, tag.")
-]
+_COMPANIONS = {
+    "items": "A table of items: titles, categories, features.",
+    "user_links": "Friendships or follows: user, user.",
+    "item_links": "Tags, genres or series: item, tag.",
+}
+_ABOUT_THE_GRAPH = ("split", "min_degree", "min_rating", "keep", "drop", "tags_from")
+_WHAT, _HOW = "What goes into the graph", "How DATA is read, where the guess is wrong"
 
 
 @dataclass(frozen=True)
@@ -84,15 +82,25 @@ def takes_data(command: Callable[..., None]) -> Callable[..., None]:
     parameters = [
         keyword("source", annotation=_SOURCE),
         *(parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in own),
-        keyword("items", annotation=_ITEMS, default=None),
-        keyword("user_links", annotation=_USER_LINKS, default=None),
-        keyword("item_links", annotation=_ITEM_LINKS, default=None),
+        *(
+            keyword(
+                name,
+                annotation=Annotated[
+                    str | None, typer.Option(metavar="FILE", help=meaning, rich_help_panel=_WHAT)
+                ],
+                default=None,
+            )
+            for name, meaning in _COMPANIONS.items()
+        ),
         *(
             keyword(
                 option.name,
                 annotation=Annotated[
                     list[str] | None if option.name in RULES else option.type,
-                    typer.Option(help=option.metadata["help"]),
+                    typer.Option(
+                        help=option.metadata["help"],
+                        rich_help_panel=_WHAT if option.name in _ABOUT_THE_GRAPH else _HOW,
+                    ),
                 ],
                 default=None if option.name in RULES else option.default,
             )

@@ -7,7 +7,7 @@ from explorer.cli.options import AsJson
 
 
 def runs(as_json: AsJson = False) -> None:
-    """List the runs that the app and `train` have kept, newest first, each with its folder."""
+    """List the saved runs and their folders, newest first."""
     from explorer.locations import runs_folder
     from explorer.runs.library import describe, read_library, saved_name
 

@@ -33,10 +33,13 @@ def train(
     ] = None,
     steps: Annotated[int | None, typer.Option(metavar="N", help="Optimiser steps.")] = None,
     settings: Annotated[
-        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Any other setting.")
+        list[str] | None,
+        typer.Option(
+            "--set", metavar="KEY=VALUE", help="Any other setting, such as dimensions=32."
+        ),
     ] = None,
     no_refit: Annotated[
-        bool, typer.Option("--no-refit", help="Keep the model that was scored.")
+        bool, typer.Option("--no-refit", help="Do not fit the model again on all edges.")
     ] = False,
     score_all: ScoreAll = False,
     out: Annotated[Path | None, path_option("RUN", "Save here, not with the app's runs.")] = None,

@@ -11,7 +11,7 @@ import pandas as pd
 from explorer.comparison.bench import FIXED_TEST, Bench, held_out_of
 from explorer.comparison.request import cut_offs
 from explorer.comparison.results import Repeat, Row
-from explorer.datasets.load import load
+from explorer.datasets.load import Loaded, load
 from explorer.errors import InputError, note
 from explorer.formats.files import File
 from explorer.formats.id_lists import read_lists
@@ -44,14 +44,18 @@ def evaluate(
         and `missing_users`.
     """
     cuts = cut_offs(at)
-    before, after = (
-        each if isinstance(each, Graph) else load(each).graph for each in (train, test)
-    )
+    before, after = map(_graph, (train, test))
     held_out = held_out_of(before, after, allow_repeats)
     row = _scored("The table", lists, held_out, held_out.users, after, cuts, allow_repeats)
     for text in row.notes_at(cuts):
         note(text)
     return row.repeats[0].summary_at(cuts) | {"missing_users": row.missing_users}
+
+
+def _graph(data: Any) -> Graph:
+    if isinstance(data, Graph):
+        return data
+    return (data if isinstance(data, Loaded) else load(data)).graph
 
 
 def outside_rows(lists: Any, bench: Bench, at: tuple[int, ...]) -> tuple[Row, ...]:

@@ -20,6 +20,7 @@ from explorer.comparison.tasks import (
     score,
     try_settings,
 )
+from explorer.datasets.load import Loaded, unpacked
 from explorer.errors import InputError
 from explorer.graph.graph import Graph
 from explorer.graph.ids import some_of
@@ -35,11 +36,11 @@ from explorer.training.tuning import Search, tuned_setting
 
 
 def compare(
-    graph: Graph,
+    graph: Graph | Loaded,
     sweep: Sweep | None = None,
     *,
     split: SplitKind | Split = "auto",
-    test: Graph | None = None,
+    test: Graph | Loaded | None = None,
     lists: Any = (),
     source: Sequence[str] = (),
     executor: Executor | None = None,
@@ -50,7 +51,7 @@ def compare(
     """Tune models alike on one split of the graph, and score them and any outside lists.
 
     Args:
-        graph: The data.
+        graph: A graph, or what `load` returned, which brings its own split and test.
         sweep: What to compare, and with how much effort.
         split: "auto", "time", "random", "date", or a day such as "2011-11-09".
         test: Edges to test on, in place of a part of `graph`.
@@ -63,7 +64,7 @@ def compare(
         **chosen: Fields of `Sweep`, such as `models=["blend"]` or `at=[10, 20]`.
     """
     began, sweep = time.perf_counter(), replace(sweep or Sweep(), **chosen)
-    bench = Bench.of(graph, split, test, sweep)
+    bench = Bench.of(*unpacked(graph, split, test), sweep)
     start = Comparison(sweep, bench, outside=outside_rows(lists, bench, sweep.at))
     if sweep.allow_repeats:
         row = Row("Buy it again", (Repeat.of(bench.test, bench.buy_it_again()),))

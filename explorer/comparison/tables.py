@@ -49,7 +49,9 @@ def latex(comparison: Comparison, rows: Sequence[Row]) -> str:
             text = rf"\mathbf{{{text}}}"
         if key == f"recall@{at[0]}" and row.get("p_holm", 1) < SIGNIFICANT:
             text += r"^{\uparrow}" if row["gain"] > 0 else r"^{\downarrow}"
-        return f"${text}$" if spread is None else rf"${text}${{\tiny$\pm${spread:.4f}}}"
+        if spread is None:
+            return f"${text}$"
+        return rf"${text}${{\tiny$\pm${f'{spread:.4f}'.removeprefix('0')}}}"
 
     blocks: list[str] = []
     for measures in (accuracy_measures([n]) for n in at):

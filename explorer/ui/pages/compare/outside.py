@@ -40,9 +40,12 @@ def show(entry: ComparisonEntry | None, rows: tuple[Row, ...], sweep: Sweep, bus
                 "They must not have seen the test. So load data that has dates, or add a test "
                 "file on the Data page."
             )
-        if has_fixed_test():
-            label = "A table of user, item, and rank or score"
-            controls.uploader(label, "compare_lists", partial(_add, entry, sweep))
+        controls.uploader(
+            "A table of user, item, and rank or score",
+            "compare_lists",
+            partial(_add, entry, sweep),
+            disabled=not has_fixed_test(),
+        )
         for number, row in enumerate(rows if entry else ()):
             st.button(
                 f"Remove {safe(row.title)}",
@@ -64,6 +67,8 @@ def _choose_day() -> bool:
     attempt = reader.attempt(dataset.id)
     if attempt and job.follow(attempt.job, "lists_day_stop"):
         return True
+    if (now := state.workspace.dataset(dataset.id)) and now.key != dataset.key:
+        st.rerun()  # it was cut just now, while this page was being drawn
     controls.control(
         st.date_input,
         "The day on which they were made",
