@@ -10,7 +10,7 @@ from streamlit.runtime.state.common import TESTING_KEY
 from streamlit.testing.v1 import AppTest
 from streamlit.testing.v1.element_tree import Widget
 
-from explorer.ui.navigation import PAGES, script
+from explorer.ui.navigation import PAGES, WORKSPACE, script
 
 APP = Path(__file__).parents[2] / "app.py"
 MOVES = 40
@@ -108,7 +108,7 @@ def app(tmp_path, monkeypatch):
     visitor.session_state["state"].jobs.stop_all()
 
 
-@pytest.mark.parametrize("home", PAGES)
+@pytest.mark.parametrize("home", [*PAGES, WORKSPACE])
 def test_no_order_of_controls_raises_or_shows_another_graphs_items(app, home, caplog, seed=0):
     chance, trail, page = random.Random(f"{home} {seed}"), [], None
     for _ in range(MOVES):
