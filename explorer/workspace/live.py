@@ -19,7 +19,7 @@ UNSEEN_SECONDS = 1.5  # a trial that takes less is not worth a restart of the ma
 MOST_REPLAYS = 3  # of trainings that have ended
 CURVE_POINTS = 24
 REPLAY_FRAMES = 44  # kept even when nobody is watching, as time allows
-LONG_TRAINING = 8.0  # seconds; beyond them, a full replay is worth a larger share of the time
+LONG_TRAINING = 15.0  # seconds; beyond them, a full replay is worth a larger share of the time
 
 Phase = Literal["playing", "stepping", "paused", "stopping", "ended"]
 
@@ -28,12 +28,10 @@ class _Allowance:
     """Times some extra work, to keep it within a share of the training's time."""
 
     FREE = 0.004  # seconds: on a tiny graph, any share would leave nothing to replay
+    _began = _cost = 0.0
 
-    def __init__(self, share: float) -> None:
-        self._share, self._began, self._cost = share, 0.0, 0.0
-
-    def is_due(self, share: float | None = None) -> bool:
-        return time.monotonic() >= self._began + self._cost / (share or self._share)
+    def is_due(self, share: float) -> bool:
+        return time.monotonic() >= self._began + self._cost / share
 
     def __enter__(self) -> None:
         self._began = time.monotonic()
@@ -61,7 +59,7 @@ class LiveTraining:
         self._discarded = False
         self._changed = threading.Event()
         self._step_began = time.monotonic()
-        self._frames, self._checks = _Allowance(share=0.2), _Allowance(share=0.03)
+        self._frames, self._checks = _Allowance(), _Allowance()
         title = f"Live training of {plan.title} on {plan.dataset.title}"
         self.job = jobs.start(("live", plan.key), title, self._work)
 
@@ -137,13 +135,14 @@ class LiveTraining:
         wanted, self._watched = self._watched, False
         behind = len(self.recording.frames) < REPLAY_FRAMES * now
         is_long = self.seconds * total > LONG_TRAINING * step > 0
-        affordable = idle or self._frames.is_due(0.45 if behind and is_long else None)
+        share = 0.45 if behind and is_long else 0.2 if wanted else 0.1
+        affordable = idle or self._frames.is_due(share)
         if step == 0 or last or ((wanted or behind) and affordable):
             with self._frames:
                 self.recording.capture(progress.model, step)
         else:
             self._watched |= wanted
-        if step == 0 or (on_schedule if idle else wanted and self._checks.is_due()):
+        if step == 0 or (on_schedule if idle else wanted and self._checks.is_due(0.02)):
             with self._checks:
                 self.recording.validate(progress.model)
         if idle:  # what is done in spare time is no part of the training's
@@ -164,7 +163,7 @@ class LiveTraining:
             shown = self.recording is not self._own or (is_long and self.seconds > 0.3)
             # The map goes on from the trial before, and would dissolve in this one's first steps.
             shown &= self.recording in (self._own, self._trial) or step > total / 8
-            if shown and self._until == math.inf and self._watched and self._frames.is_due():
+            if shown and self._until == math.inf and self._watched and self._frames.is_due(0.2):
                 with self._frames:
                     self._trial.capture(progress.model, progress.step)
                     self._trial.validate(progress.model)
