@@ -18,12 +18,12 @@ _visitors = Visitors()
 
 def current() -> Selection:
     """This tab's selection. It may be changed in callbacks, or before `st.rerun()`."""
-    session = st.session_state
-    if "state" not in session or session.state.visitor.has_left:
-        session.state = Selection(_visitor())
-        _go_to_address(session.state, resuming=True)
-    session.state.visitor.seen = time.monotonic()
-    return session.state
+    state = st.session_state.get("state")  # read once, as a run asks a hundred times
+    if state is None or state.visitor.has_left:
+        state = st.session_state.state = Selection(_visitor())
+        _go_to_address(state, resuming=True)
+    state.visitor.seen = time.monotonic()
+    return state
 
 
 def read_address() -> None:

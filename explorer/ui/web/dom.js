@@ -76,6 +76,12 @@ export const edgeTip = (a, b, weight) => [
 export const wirePath = (x0, y0, x1, y1) =>
   `M${x0},${y0} C${(x0 + x1) / 2},${y0} ${(x0 + x1) / 2},${y1} ${x1},${y1}`;
 
+// The point of that curve at `t`, from 0 to 1. Asking the browser takes far longer.
+export const wirePoint = ([x0, y0, x1, y1], t) => ({
+  x: x0 + (x1 - x0) * (1.5 * t * (1 - t) + t ** 3),
+  y: y0 + (y1 - y0) * t * t * (3 - 2 * t),
+});
+
 export function overlaps(a, b) {
   return a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
 }

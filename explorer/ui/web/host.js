@@ -35,7 +35,7 @@ class Host {
   #fixed = {};
   #given;
   #fed = {};
-  #spare;
+  #fitted = {};
 
   constructor(component, parent) {
     this.component = component;
@@ -55,22 +55,27 @@ class Host {
   };
 
   // The size of the type has changed, or the room on the page.
-  #restyle = () => this.view?.draw(this.#fit());
+  #restyle = () => {
+    this.#fitted = {};
+    this.view?.draw(this.#fit());
+  };
 
-  #resize = () => this.#spare && this.#spare !== this.#spareNow() && this.#restyle();
+  #resize = () => this.#fitted.asked && this.#fitted.spare !== this.#spare() && this.#restyle();
 
-  #spareNow = () => getComputedStyle(this.root).getPropertyValue("--spare");
+  #spare = () => Number.parseFloat(getComputedStyle(this.root).getPropertyValue("--spare")) || 0;
 
   #fit() {
     this.data = { ...this.#given, ...this.#fed };
-    if (!this.data.height) return this.data;
-    this.#spare = this.#spareNow();
-    const height = Math.round(this.data.height + (Number.parseFloat(this.#spare) || 0));
-    const frame = (this.root.getRootNode().host ?? this.root).closest(".stElementContainer");
-    if (frame && (frame.style.height || height !== this.data.height)) {
-      frame.style.height = frame.style.flexBasis = `${height}px`;
+    const asked = this.data.height;
+    if (!asked) return this.data;
+    if (asked !== this.#fitted.asked) {
+      this.#fitted = { asked, spare: this.#spare() }; // reading a style is slow
+      const frame = (this.root.getRootNode().host ?? this.root).closest(".stElementContainer");
+      if (frame && (frame.style.height || this.#fitted.spare)) {
+        frame.style.height = frame.style.flexBasis = `${Math.round(asked + this.#fitted.spare)}px`;
+      }
     }
-    this.data = { ...this.data, height };
+    this.data.height = Math.round(asked + this.#fitted.spare);
     return this.data;
   }
 

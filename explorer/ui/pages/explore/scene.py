@@ -88,7 +88,7 @@ class Scene:
         """The item in question."""
         return self.asked if self.asked is not None else next(iter(self.top[0].tolist()), None)
 
-    @property
+    @cached_property
     def target(self) -> int | None:
         """That item's node, while the views start from the user."""
         if self.item is None or self.centre != self.user:
@@ -119,7 +119,7 @@ class Scene:
         """The nodes whose paths are drawn first."""
         return [] if self.target is None else [self.target, *self.listed]
 
-    @property
+    @cached_property
     def walks(self) -> Reach:
         assert self.centre is not None
         return self._walks("walks", self.centre, self.target)

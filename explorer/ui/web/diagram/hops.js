@@ -13,6 +13,7 @@ import {
   svg,
   tween,
   wirePath,
+  wirePoint,
 } from "../dom.js";
 import { makePopularity } from "./popularity.js";
 import { openNodeMenu, whenPointed } from "./popups.js";
@@ -138,16 +139,10 @@ export function hopsView(diagram) {
     wires.replaceChildren(
       ...edges.map((edge) => {
         const [from, to] = [edge.near.box, edge.far.box];
-        const [x0, y0, x1, y1] = [
-          from.x + from.width,
-          from.y + from.height / 2,
-          to.x,
-          to.y + to.height / 2,
-        ];
-        const d = wirePath(x0, y0, x1, y1);
+        edge.ends = [from.x + from.width, from.y + from.height / 2, to.x, to.y + to.height / 2];
+        const d = wirePath(...edge.ends);
         const width = ((edges.length > MANY_EDGES ? 3.5 : 6) * edge.weight) / heaviest;
         edge.width = plain.includes(edge) ? Math.max(0.75, width) : LINK_WIDTH;
-        edge.line = svg("path", { d, class: "line", "stroke-width": edge.width });
         edge.group = svg(
           "g",
           {
@@ -157,7 +152,7 @@ export function hopsView(diagram) {
               diagram.showTip({ x, y }, edgeTip(edge.near, edge.far, edge.weight)),
             onpointerleave: diagram.hideTip,
           },
-          edge.line,
+          svg("path", { d, class: "line", "stroke-width": edge.width }),
           svg("path", { d, class: "grip" }),
         );
         return edge.group;
@@ -171,7 +166,7 @@ export function hopsView(diagram) {
     const taken = [...nodes.values()].map((node) => node.box);
     for (const edge of numbers.checked ? chosen : []) {
       const spot = [0.5, 0.3, 0.7, 0.2, 0.8]
-        .map((share) => pointOn(edge, share))
+        .map((share) => wirePoint(edge.ends, share))
         .map(({ x, y }) => ({ x: x - 22, y: y - 8, width: 44, height: 16 }))
         .find((box) => !taken.some((other) => overlaps(box, other)));
       if (!spot) continue;
@@ -179,8 +174,6 @@ export function hopsView(diagram) {
       wires.append(svg("text", { x: spot.x + 22, y: spot.y + 12 }, decimal(edge.weight)));
     }
   }
-
-  const pointOn = (edge, share) => edge.line.getPointAtLength(edge.line.getTotalLength() * share);
 
   // Lights every drawn path from the start to the pointed node, or else to the item in question.
   function light(key) {
@@ -222,7 +215,7 @@ export function hopsView(diagram) {
         LEG_MILLISECONDS,
         (progress) => {
           for (const [edge, dot] of moving) {
-            const { x, y } = pointOn(edge, 1 - progress);
+            const { x, y } = wirePoint(edge.ends, 1 - progress);
             fill(dot, { cx: x, cy: y }, []);
           }
         },
