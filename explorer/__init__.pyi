@@ -10,13 +10,13 @@ from .errors import Note as Note
 from .explanation.scores import explain as explain
 from .interactive import compare as compare
 from .interactive import load as load
+from .interactive import map_of as map_of
 from .interactive import recommend as recommend
 from .interactive import similar as similar
 from .interactive import simulate as simulate
 from .interactive import train as train
 from .kernels.propagation import Embeddings as Embeddings
 from .lab.feedback import Plan as Plan
-from .maps.exports import map_of as map_of
 from .recommenders.base import GradientRecommender as GradientRecommender
 from .recommenders.base import Recommender as Recommender
 from .recommenders.builtin.lightgcn import LightGCN as LightGCN

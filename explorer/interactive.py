@@ -7,6 +7,7 @@ from typing import Any, ParamSpec, TypeVar
 from explorer.comparison import sweep
 from explorer.datasets import load as loading
 from explorer.lab import feedback
+from explorer.maps import exports as maps
 from explorer.progress import progress_if_slow
 from explorer.runs import make, serving
 from explorer.runs import similar as neighbours
@@ -52,5 +53,6 @@ train = _with_progress(
 )
 recommend = _with_progress(serving.recommend, watch=_ranking)
 similar = _with_progress(neighbours.similar, watch=_ranking)
+map_of = _with_progress(maps.map_of, watch=lambda done: (maps.LAYING_OUT, done, 1))
 compare = _with_progress(sweep.compare, report=_comparing)
 simulate = _with_progress(feedback.simulate, report=lambda _, doing, done: (doing, done, 1))

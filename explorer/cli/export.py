@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated
 
 from explorer.cli.paths import RunFolder, check_outputs, files_of_run, path_option
+from explorer.progress import progress_bar
 
 
 def export(
@@ -21,7 +22,7 @@ def export(
 ) -> None:
     """Write a run's embeddings or map, and print the command that trains it again."""
     from explorer.formats.exports import write_file, write_table
-    from explorer.maps.exports import map_format, map_of
+    from explorer.maps.exports import LAYING_OUT, map_format, map_of
     from explorer.runs import exports
     from explorer.runs.storage import open_run
 
@@ -34,7 +35,8 @@ def export(
     if projector:
         write_file(exports.projector_zip(opened), projector)
     if map:
-        map_of(opened).save(map)
+        with progress_bar() as advance:
+            map_of(opened, watch=lambda done: advance(LAYING_OUT, done, 1)).save(map)
     for path in filter(None, (embeddings, projector, map)):
         print(f"Wrote {path}", file=sys.stderr)
     print(exports.reproducing_command(opened))

@@ -104,9 +104,7 @@ def _maps(comparison: Comparison, depth: int, advance: Advance) -> str:
     results = [comparison.depths[0], comparison.depths[depth]]
     series = Series([result.run.model for result in results], first=1)
     while not series.done:
-        advance(
-            "Drawing the report's maps", sum(bool(it and it.done) for it in series.settlings) / 2
-        )
+        advance("Drawing the report's maps", series.share)
         series.work(0.5)
     titles = (f"{result.title}: test Recall@{TOP} {result.recall:.3f}" for result in results)
     maps = [(title, flat) for title, flat in zip(titles, series.maps, strict=True) if flat]

@@ -8,6 +8,7 @@ import pandas as pd
 
 from explorer.errors import InputError
 from explorer.formats.exports import TABLE_FORMATS, table_bytes, write_file
+from explorer.kernels.ranking import Watch
 from explorer.maps.mapper import Map
 from explorer.maps.page import framed, map_page
 from explorer.maps.pictures import map_png, map_svg
@@ -16,6 +17,7 @@ from explorer.maps.settling import settling_of
 from explorer.runs.library import model_title
 from explorer.runs.run import Run
 
+LAYING_OUT = "Laying out the map"
 NOTEBOOK_HEIGHT = 620
 
 
@@ -62,14 +64,14 @@ class RunMap:
         return f"Map of {self.title}"
 
 
-def map_of(run: Run) -> RunMap:
+def map_of(run: Run, *, watch: Watch | None = None) -> RunMap:
     """The map of a run's users and items. It is laid out once, on the model's device.
 
     Args:
         run: A trained or opened run, of a model that has embeddings.
+        watch: Is told the share that is done, and may raise to stop.
     """
-    flat, graph = settling_of(run.model).work(), run.data
-    assert flat
+    flat, graph = settling_of(run.model).finish(watch), run.data
     title = run.record.name or model_title(run.settings.model, run.settings.layers)
     title += f": {graph.n_users:,} users and {graph.n_items:,} items"
     frames = frames_of(run.model)

@@ -23,6 +23,7 @@ from explorer.maps.projection import principal_plane
 NEIGHBOURS = 20
 ANCHORS = 6  # the items amid which a user is put
 STRIDE = 12  # steps in a live frame, and on one mesh
+SEARCHING = 0.4  # the share of settling that finds neighbours, and moves no point
 
 _LIVE_NEIGHBOURS = 10
 _SETTLING_SEARCHES = 5
@@ -82,12 +83,13 @@ class Layout:
             self._stride(self._ties(), cells=1.0)
             self._placed = True
 
-    def settling(self, vectors: Embeddings) -> Iterator[bool]:
-        """Come to rest, in short spells of work. Each yields whether the points moved."""
+    def settling(self, vectors: Embeddings) -> Iterator[float]:
+        """Come to rest, in short spells. Each yields the share that is done: see SEARCHING."""
         vectors = self._drawn(vectors)
-        for _ in range(1 if len(vectors.items) <= _MOST_EXACT_ITEMS[True] else _SETTLING_SEARCHES):
+        searches = 1 if len(vectors.items) <= _MOST_EXACT_ITEMS[True] else _SETTLING_SEARCHES
+        for search in range(searches):
             self._search(vectors, settling=True)
-            yield False
+            yield SEARCHING * ((search + 1) / searches)
         if not self._placed:
             unit = unit_rows(torch.cat(tuple(vectors))[self._first :])
             flat = principal_plane(unit).project(unit).T
@@ -105,7 +107,7 @@ class Layout:
                 most = _MOST_CROWDING * max(0.9, (len(ties[2]) / 3000) ** 0.9)
                 change = (most / self._crowding).pow(0.2).clamp(0.8, 1.08)
                 self._ease = (self._ease * change).clamp(_LEAST_EASED, 1)
-            yield True
+            yield SEARCHING + (1 - SEARCHING) * (stride + 1) / (strides + 1)
 
     @torch.no_grad()
     def places(self) -> Tensor:

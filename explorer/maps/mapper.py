@@ -58,8 +58,7 @@ class Mapper:
         self._layout.follow(vectors, progress)
         return self.look(vectors)
 
-    def settling(self, vectors: Embeddings) -> Iterator[bool]:
-        """Short spells of work. After each that yields True, `look` has something new to show."""
+    def settling(self, vectors: Embeddings) -> Iterator[float]:
         return self._layout.settling(vectors)
 
     def settle(self, vectors: Embeddings) -> Map:

@@ -9,6 +9,8 @@ import torch
 
 from explorer.errors import InputError
 from explorer.kernels.propagation import Embeddings
+from explorer.kernels.ranking import Watch
+from explorer.maps.layout import SEARCHING
 from explorer.maps.mapper import Map, Mapper
 from explorer.recommenders.base import Recommender
 
@@ -19,6 +21,7 @@ class Settling:
     def __init__(self, mapper: Mapper, vectors: Embeddings) -> None:
         self.vectors = vectors.map(lambda half: half.float().cpu())
         self.map: Map | None = None  # the latest
+        self.share = 0.0  # of the work
         self._work = mapper, vectors, mapper.settling(vectors)
         self._lock = Lock()
 
@@ -29,21 +32,35 @@ class Settling:
     def work(self, seconds: float = math.inf) -> Map | None:
         """Go on for about this long. There is no map until the neighbours are found."""
         deadline = time.monotonic() + seconds
+        while not (self.done or self._spell(deadline)):
+            pass
+        return self.map
+
+    def finish(self, watch: Watch | None = None) -> Map:
+        while not (self.map and self.map.settled):
+            self._spell(math.inf)
+            if watch:
+                watch(self.share)
+        return self.map
+
+    def _spell(self, deadline: float) -> bool:
+        """Whether the time is up. A page and an export may take turns at one map."""
         with self._lock:
             if self.done:
-                return self.map
+                return True
             mapper, vectors, spells = self._work
             try:
-                for moved in spells:
-                    if time.monotonic() >= deadline:
-                        self.map = mapper.look(vectors) if moved else None
-                        return self.map
+                share = next(spells, 1.0)
             except BaseException:  # such as Ctrl-C in a notebook; the rest would pass for done
                 self._work = mapper, vectors, mapper.settling(vectors)
                 raise
-            self.map = mapper.look(vectors, settled=True)
-            del self._work
-        return self.map
+            is_late = time.monotonic() >= deadline
+            if share == 1 or (is_late and share > SEARCHING):
+                self.map = mapper.look(vectors, settled=share == 1)
+            self.share = share
+            if self.done:
+                del self._work
+        return is_late
 
 
 _settlings: WeakKeyDictionary[Recommender, Settling] = WeakKeyDictionary()
@@ -83,6 +100,10 @@ class Series:
     @property
     def done(self) -> bool:
         return all(settling and settling.done for settling in self.settlings)
+
+    @property
+    def share(self) -> float:
+        return sum(each.share for each in self.settlings if each) / len(self.settlings)
 
     def work(self, seconds: float = math.inf) -> None:
         deadline = time.monotonic() + seconds

@@ -64,6 +64,14 @@ def test_a_frame_is_at_most_eight_bytes_a_point():
     assert len(pack(frame_data(settling_of(model).work()))) <= 8 * 4200
 
 
+def test_a_map_that_is_stopped_goes_on_later(run):
+    fresh, told = explorer.train(run.data, steps=2, refit=False), []
+    with pytest.raises(ZeroDivisionError):
+        explorer.map_of(fresh, watch=lambda done: told.append(done) or 1 / (done < 0.5))
+    assert explorer.map_of(fresh, watch=told.append).map.settled
+    assert told == sorted(set(told)) and told[-1] == 1
+
+
 def test_maps_worked_out_in_spells_are_those_worked_out_at_once(run):
     def models():
         return [explorer.train(run.data, layers=k, steps=5, refit=False).model for k in (0, 2)]

@@ -151,6 +151,6 @@ def test_the_layout_stays_on_its_device_and_reads_nothing_back(items, monkeypatc
         vectors = Embeddings(*(torch.ones(size, 8, device=elsewhere) for size in (12, items)))
         moving = layout.Layout(graph, elsewhere)
         moving.follow(vectors, 0)
-        assert list(moving.settling(vectors))[-1]
+        assert list(moving.settling(vectors))[-1] > layout.SEARCHING
         moving.follow(vectors, 0.5)
         assert moving.places().device == elsewhere

@@ -78,7 +78,8 @@ def show_maps(
         on_select: Runs after a click has changed the selection.
         on_why: Opens "Why this item?", for the item that has just been selected.
         looks: For `web/map/view.js`: `arrange` ("side" or "slider"), the slider's place `at`,
-            `compact`, the `gap` between maps, and whether they are `live` or `busy`.
+            `compact`, the `gap` between maps, and whether they are `live`, and the `share` of
+            their layout that is done.
     """
     state, rows = current(), drawn(graph)
     user = state.user if state.user is not None and state.user < graph.n_users else None
@@ -180,7 +181,7 @@ def settled_maps(
             replace(panel, map=each.map, vectors=each.vectors) if each else panel
             for panel, each in zip(panels, series.settlings, strict=True)
         ]
-        show_maps(models[first].graph, filled, key=key, busy=not series.done, **how)
+        show_maps(models[first].graph, filled, key=key, share=series.share, **how)
 
     st.session_state.pop("map_changed_selection", None)  # this run of the page has seen it
     settle()

@@ -7,13 +7,13 @@ import streamlit as st
 
 from explorer.formats.exports import table_bytes
 from explorer.formats.writers import graph_table
-from explorer.maps.exports import map_of
+from explorer.maps.exports import LAYING_OUT, map_of
 from explorer.runs import exports, library
 from explorer.runs.run import Run
 from explorer.ui import hosting
 from explorer.ui.state import current
 from explorer.ui.widgets import controls, job
-from explorer.ui.widgets.download import download
+from explorer.ui.widgets.download import Advance, download
 from explorer.ui.widgets.list_export import export_lists
 from explorer.ui.widgets.text import action, safe
 
@@ -67,17 +67,17 @@ def _is_ready(run: Run) -> bool:
 
 def _other_files(run: Run, mapped: Run) -> None:
     """The map is that of the run as it is shown, which also has the training's replay."""
-    files: dict[str, tuple[str, Callable[[], bytes]]] = {}
+    files: dict[str, tuple[str, Callable[[Advance], bytes]]] = {}
     if not run.model.card.no_map:
         for format, words in _MAPS.items():
             files[f"map.{format}"] = f"The map {words}", partial(_map_bytes, mapped, format)
         files["embeddings.parquet"] = (
             "Embeddings",
-            lambda: table_bytes(exports.embedding_table(run), "parquet"),
+            lambda _: table_bytes(exports.embedding_table(run), "parquet"),
         )
-        files["projector.zip"] = "For Embedding Projector", partial(exports.projector_zip, run)
+        files["projector.zip"] = "For Embedding Projector", lambda _: exports.projector_zip(run)
     if not run.record.source:
-        files[exports.UNNAMED_DATA] = "The graph", lambda: table_bytes(graph_table(run.data))
+        files[exports.UNNAMED_DATA] = "The graph", lambda _: table_bytes(graph_table(run.data))
     if not files:
         return
     state = current()
@@ -95,15 +95,15 @@ def _other_files(run: Run, mapped: Run) -> None:
         )
         download(
             file,
-            lambda _: files[file][1](),
+            files[file][1],
             key="export_file",
             inputs=(run.record.id, mapped.record.id),
             is_quick=run.data.n_users + run.data.n_items <= QUICK_NODES,
         )
 
 
-def _map_bytes(run: Run, format: str) -> bytes:
-    return map_of(run).contents(format)
+def _map_bytes(run: Run, format: str, advance: Advance) -> bytes:
+    return map_of(run, watch=partial(advance, LAYING_OUT)).contents(format)
 
 
 def _run_itself(run: Run) -> None:

@@ -54,7 +54,7 @@ def settings_popover(plan: Plan) -> None:
         "Settings", icon=":material/tune:", key="train_settings", on_change="rerun"
     )
     if changes := len(_choices()) + bool(plan.seed):
-        st.caption(f"{changes} changed", width="content")
+        st.container(key="settings_changed", width="content").caption(f"{changes} changed")
     if not popover.open:
         return
     with popover, st.container(width=520):

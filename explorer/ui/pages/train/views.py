@@ -105,7 +105,7 @@ class Views:
             on_why=explain if run else None,
             height=HEIGHT + HEADING,
             live=run is None,
-            busy=bool(settling and not settling.done),
+            share=settling.share if settling else 1,
         )
 
     def _draw_list(self) -> None:

@@ -59,7 +59,8 @@ export class MapView {
 
   draw(data) {
     const [before, { fixed, maps }] = [this.data, data];
-    this.data = { ...data, hurried: data.hurried && navigator.hardwareConcurrency <= FEW_CORES };
+    const [busy, fewCores] = [data.share < 1, navigator.hardwareConcurrency <= FEW_CORES];
+    this.data = { ...data, busy, hurried: data.hurried && fewCores };
     if (fixed !== before?.fixed) this.meet(fixed, before?.fixed);
     if (this.host.settled() || !this.choice || fixed !== before?.fixed) {
       const colour = data.colour ?? Object.keys(fixed.colourings)[0];
@@ -89,12 +90,13 @@ export class MapView {
     element.classList.toggle("compact", Boolean(data.compact));
     element.classList.toggle("several", count > 1);
     element.ariaLabel = data.description;
-    element.ariaBusy = Boolean(data.busy);
-    if (this.note.title !== data.meaning) this.note.textContent = this.note.title = data.meaning;
+    element.ariaBusy = busy;
+    const note = busy ? `Laying out the map: ${Math.floor(100 * data.share)}%` : data.meaning;
+    if (this.note.title !== note) this.note.textContent = this.note.title = note;
     this.refresh();
     clearTimeout(this.asking);
     // Python lays a map out in spells, and takes the next when this one has arrived.
-    if (data.busy && this.host.settled())
+    if (busy && this.host.settled())
       this.asking = setTimeout(() => this.host.send({ type: "more" }));
   }
 
