@@ -1,4 +1,7 @@
-"""The commands and the code that the docs show, run on small files of the names that they use."""
+"""The commands and the code that the docs show, and that 0.1.0's showed.
+
+They run on small files of the names that they use.
+"""
 
 import re
 import shlex
@@ -15,7 +18,13 @@ from explorer.datasets.examples import example
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "models/README.md", *sorted(ROOT.glob("docs/*.md"))]
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-BLOCKS = [(page.name, *block) for page in PAGES for block in FENCE.findall(page.read_text("utf-8"))]
+# A block that today's docs still show runs once.
+SHOWN = {
+    block: page.name
+    for page in (ROOT / "tests/released/0.1.0.md", *PAGES)
+    for block in FENCE.findall(page.read_text("utf-8"))
+}
+BLOCKS = [(page, *block) for block, page in SHOWN.items()]
 PYTHON = [(page, code) for page, kind, code in BLOCKS if kind == "python"]
 # A block that begins with a file's name is a plug-in.
 PLUGINS = {found[1]: code for _, code in PYTHON if (found := re.match(r"# (\w+\.py)\n", code))}

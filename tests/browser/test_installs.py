@@ -10,6 +10,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
+from explorer.lesson.steps import STEPS
 from tests.browser.driver import ROOT, Server
 
 PIP = (sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check")
@@ -27,15 +28,10 @@ def git_url(folder, missing):
     return f"git+{ROOT.as_uri()}"
 
 
-def shows_the_first_screen(tab):
-    tab.open()
-    expect(tab.page.locator(".top-row .title").first).to_have_text(re.compile("Brownies|Trifle"))
-    expect(tab.page.locator(".map[data-frames]")).to_be_visible()
-    tab.check()
-
-
 @pytest.mark.parametrize("source", [wheel, git_url])
-def test_an_install_trains_and_serves_from_another_folder(source, tmp_path, visit, missing):
+def test_an_install_runs_a_plugin_the_app_and_the_lesson(
+    source, tmp_path, visit, missing, squashed
+):
     site, work = tmp_path / "site", tmp_path / "work"
     package = source(tmp_path, missing)
     subprocess.run([*PIP, "install", *ALONE, "--no-compile", "--target", site, package], check=True)
@@ -46,12 +42,26 @@ def test_an_install_trains_and_serves_from_another_folder(source, tmp_path, visi
         (work / name).write_text("raise SystemExit('A file of the user was imported')")
     program = site / "bin" / "lightgcn-explorer"
     environment = {"PYTHONPATH": str(site), "EXPLORER_HOME": str(tmp_path / "home")}
-    words = [program, "train", "noise", "--steps", "3", "--json"]
-    printed = subprocess.check_output(words, cwd=work, env=os.environ | environment)
-    assert json.loads(printed)["model"] == "lightgcn"
-    command = (program, "--no-browser", "--port")
+    words = [program, "--plugin", squashed, "train", "noise", "--model", "squashed", "--steps", "3"]
+    printed = subprocess.check_output([*words, "--json"], cwd=work, env=os.environ | environment)
+    assert json.loads(printed)["model"] == "squashed"
+    command = (program, "--plugin", squashed, "--no-browser", "--port")
     with Server(command=command, folder=work, environment=environment) as server:
-        shows_the_first_screen(visit(server))
+        tab = visit(server).open()
+        expect(tab.page.locator(".top-row .title").first).to_have_text(
+            re.compile("Brownies|Trifle")
+        )
+        expect(tab.page.locator(".map[data-frames]")).to_be_visible()
+        scores = tab.part("top").inner_text()
+        tab.choose("model", "Squashed")
+        expect(tab.part("top")).not_to_have_text(scores, use_inner_text=True)
+        assert tab.settle().titles("top")
+        tab.page.get_by_role("button", name="Take the lesson").click()
+        card = tab.page.get_by_role("complementary", name="Lesson")
+        for step in STEPS[:2]:
+            expect(card.get_by_role("heading")).to_have_text(step.title)
+            card.get_by_role("button", name="Next").click()
+        tab.settle().check()
 
 
 def test_streamlit_runs_app_py_on_loopback_alone(visit):

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from explorer.comparison.results import Result
 from explorer.datasets.examples import example
 from explorer.datasets.generator import generate
 from explorer.recommenders.registry import MODELS
@@ -27,12 +28,15 @@ def scores(run):
     return table.set_index(["user", "item"])["score"].sort_index()
 
 
-@pytest.mark.parametrize("model", MODELS)
-def test_a_saved_run_opens_and_scores_as_it_did(model):
-    run = open_run(SAVED / model, "cpu")
-    expected = pd.read_csv(SAVED / model / "scores.csv", index_col=["user", "item"])["score"]
+@pytest.mark.parametrize("name", [*MODELS, "format-1-by-time", "format-2-with-links"])
+def test_a_saved_run_opens_and_scores_as_it_did(name):
+    run, model = open_run(SAVED / name, "cpu"), name if name in MODELS else "lightgcn"
+    expected = pd.read_csv(SAVED / name / "scores.csv", index_col=["user", "item"])["score"]
     assert scores(run).to_dict() == pytest.approx(expected.to_dict(), abs=1e-4)
     assert f"--model {model} " in reproducing_command(run)
+    if run.split:
+        tested = Result.of(run, "", run.split.test)
+        assert tested.recall == pytest.approx(run.record.test["recall@20"])
 
 
 def add_missing_runs():
