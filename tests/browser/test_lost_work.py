@@ -45,7 +45,7 @@ def test_the_owners_work_outlasts_a_crash_and_travels_as_one_file(visit, tmp_pat
 
         with app.reconnecting():
             server.crash_and_restart()
-        expect(app.go("Train").part("status")).to_contain_text("trained earlier")  # with no reload
+        expect(app.part("status")).to_contain_text("trained earlier")  # with no reload or click
         assert (app.part("outcome").inner_text(), app.titles("train_list")) == (outcome, listed)
         expect(app.go("Compare").part("verdict")).to_have_text(verdict, use_inner_text=True)
         expect(app.go("Data").part("account")).to_contain_text("rows read")
@@ -57,7 +57,7 @@ def test_the_owners_work_outlasts_a_crash_and_travels_as_one_file(visit, tmp_pat
 
     guest = visit().open("workspace")
     guest.part("workspace_file").locator("input").set_input_files(tmp_path / "workspace.zip")
-    expect(guest.part("page")).to_contain_text("2 graphs, 1 run, 1 comparison")
+    expect(guest.part("things").get_by_role("button", name="Open")).to_have_count(4)
     guest.settle().go("Compare").choose("graph", "shop.csv")
     expect(guest.part("verdict")).to_have_text(verdict, use_inner_text=True)
     guest.go("Explore").choose("graph", "Chain, edited")

@@ -15,4 +15,13 @@ if (!window.explorerHistory) {
     History.prototype[isStep ? "pushState" : "replaceState"].call(history, state, title, url);
     hasActed = false;
   };
+
+  // A restarted app knows none of this page's controls, and would miss the first that is used.
+  // Streamlit reconnects without drawing the page again, but does so for a step in the history.
+  const app = document.querySelector("[data-test-connection-state]");
+  new MutationObserver(() => {
+    const { testConnectionState, testScriptState } = app.dataset;
+    if (testConnectionState === "CONNECTED" && testScriptState === "notRunning")
+      dispatchEvent(new PopStateEvent("popstate"));
+  }).observe(app, { attributeFilter: ["data-test-connection-state"] });
 }
