@@ -20,7 +20,7 @@ CLICKS = 9
 
 # From the press of a button to the first frame in which the list is another user's.
 TIME_A_CLICK = """() => new Promise((resolve) => {
-  const heading = () => document.body.textContent.match(/Top 10 for (\\S+)/)?.[1];
+  const heading = () => document.body.textContent.match(/Top 10 for (?:user )?(\\S+)/)?.[1];
   const [before, began] = [heading(), performance.now()];
   const watcher = new MutationObserver(() => {
     if (!heading() || heading() === before) return;

@@ -83,7 +83,7 @@ def show_maps(
     """
     state, rows = current(), drawn(graph)
     user = state.user if state.user is not None and state.user < graph.n_users else None
-    offered = {} if user is None else {"hops": "Hops from the user", "scores": "The user's scores"}
+    offered = {} if user is None else {"hops": "Hops", "scores": "User's scores"}
     offered |= {"served": "How well served"} if held_out else {}
     colour = state.choice("colour", [*graph_colourings(graph), *offered])
     layout = state.choice("layout", LAYOUTS)

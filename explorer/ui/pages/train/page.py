@@ -14,6 +14,7 @@ from explorer.recommenders.base import GradientRecommender
 from explorer.recommenders.registry import model_class
 from explorer.runs.run import Run
 from explorer.theme import shorten
+from explorer.training.metrics import TOP
 from explorer.ui import feeds, state
 from explorer.ui.navigation import go, page
 from explorer.ui.pages.train import transport
@@ -230,6 +231,8 @@ def _outcome(run: Run) -> None:
     if (test := record.test) and record.rating_errors:
         text += f" **Test RMSE {test['rmse']:.3f}**, against {test['biases_rmse']:.3f} for biases"
         notes.append(f"{record.rating_errors}. Recall@20 is {test['recall@20']:.3f}.")
+    elif test and run.data.n_items <= TOP:
+        notes.append(f"No accuracy is given, as every top {TOP} holds all the items.")
     elif test:
         text += f" **Test Recall@20 {test['recall@20']:.3f}, NDCG@20 {test['ndcg@20']:.3f}**"
         notes.append(f"The test edges of {test['users']:,} users were scored once.")

@@ -112,7 +112,7 @@ class Views:
         snapshot = self._frame.snapshot
         name = safe(shorten(snapshot.graph.user_ids[self._user], 20))
         _heading(
-            f"Top {len(self._listing.items) or TOP_N} for {name}",
+            f"Top {len(self._listing.items) or TOP_N} for {'user ' * name.isdigit()}{name}",
             "" if snapshot.step == self._frame.step else f"as at step {snapshot.step:,}",
         )
         top_list(**self._rows(), key="train_list", on_click=current().select_item)
