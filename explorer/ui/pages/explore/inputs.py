@@ -16,6 +16,7 @@ from explorer.explanation.layers import (
 )
 from explorer.graph.graph import Graph
 from explorer.recommenders.abilities import LINEAR
+from explorer.recommenders.base import GradientRecommender
 from explorer.recommenders.registry import card, model_class
 from explorer.runs.run import Run
 from explorer.ui.pages.explore.choices import chosen, remembered, switch
@@ -83,6 +84,8 @@ def departure(run: Run | None, layers: int) -> str | None:
     """How the numbers on the page differ from the trained model's, if they do."""
     if start_kind() != "trained":
         return f"{STARTS[start_kind()]} starting vectors: nothing here is learned."
+    if run and isinstance(run.model, GradientRecommender) and not run.record.steps:
+        return "This run stands at step 0: nothing here is learned."
     if run and run.settings.layers != layers:
         return f"Trained at K={run.settings.layers}, viewed at K={layers}."
     if run and mix_kind() != "model" and is_linear(run.settings.model):

@@ -30,15 +30,17 @@ def model_card(run: Run) -> None:
     about, count = card(run.settings.model), run.model.parameter_count()
     size = f"{count:,} learned parameters" if count else "No learned parameters"
     with st.container(border=True, gap="xsmall", key="model_card"):
-        step = (
-            f"**After {safe(card(about.after).title)}:** " if about.after and about.change else ""
-        )
+        step = ""
+        if about.after and about.change:
+            step = f"**Compared with {safe(card(about.after).title)}:** "
         st.markdown(f"**{safe(about.title)}** · {size}  \n{step}{safe(about.change)}")
         if equation := run.model.equation():
             broken = equation.replace(r"\qquad", r"\\[0.5em]")
             lines = broken if len(equation) > ONE_LINE else equation
             st.latex(rf"\begin{{gathered}} {lines} \end{{gathered}}")
-        for note in filter(None, [about.symbols, safe(about.paper)]):
+        is_flat = not (about.no_layers or run.settings.layers)
+        flat = "At K=0 it has no layer, so nothing passes between nodes." * is_flat
+        for note in filter(None, [flat, about.symbols, safe(about.paper)]):
             st.caption(note)
         if about.switches:
             _switches(run)

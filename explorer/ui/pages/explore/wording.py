@@ -97,7 +97,7 @@ def notes(scene: Scene) -> list[str]:
 def _why_no_messages(scene: Scene) -> str:
     model = card(scene.model)
     if model.no_layers or not scene.layers:
-        return model.no_layers or "At K=0 no message passes, so no path explains it."
+        return model.no_layers or "At K=0 no message passes."
     return f"{model.title}'s layers do not follow these edges one by one."
 
 

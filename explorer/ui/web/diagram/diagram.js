@@ -44,6 +44,7 @@ export default function (host) {
   diagram.save = saveButtons(() => `${diagram.data.view} ${diagram.data.centre?.name ?? ""}`, {
     svg() {
       diagram.view.light?.(null);
+      for (const fade of root.getAnimations({ subtree: true })) fade.finish();
       const caption = diagram.data.player ? player.caption() : "";
       return snapshot(diagram.view.element, {
         paper: colour("paper"),

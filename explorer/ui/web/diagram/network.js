@@ -117,11 +117,7 @@ export function networkView(diagram) {
         crowding * (share === undefined ? 10 * node.scale : 7 + 12 * Math.sqrt(share / most));
       node.alpha = share === 0 && !node.ring ? 0.35 : node.opacity;
       node.rippled = node.moves?.[layer] > 0;
-      node.remark = share
-        ? decimal(share)
-        : node.rippled
-          ? `moved ${decimal(node.moves[layer])}`
-          : node.note;
+      node.remark = share ? decimal(share) : node.note;
     }
     nodeRows.update(
       [...nodes.values()].map((node) => {
@@ -139,6 +135,7 @@ export function networkView(diagram) {
     const share = node.shares?.[layer];
     if (share !== undefined)
       lines.push(`weight ${decimal(share)} in layer ${layer} of ${diagram.data.centre.name}`);
+    if (node.rippled) lines.push(`moved by ${decimal(node.moves[layer])}`);
     return node.note ? [...lines, node.note] : lines;
   }
 
