@@ -1,7 +1,7 @@
 """Handing out a link. A visitor's own graph is in it only if they ask."""
 
 from collections.abc import Callable, Mapping
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 
 import streamlit as st
 
@@ -34,8 +34,11 @@ def link_popover(key: str, query: Callable[[], Mapping[str, object]], note: str)
             return
         st.caption(note)
         st.code(f"{st.context.url or ''}?{text}", None, wrap_lines=True, width=480)
-        if not hosting.is_shared():
-            st.caption("It opens on any computer that runs this app at the same address.")
+        if hosting.is_loopback(urlsplit(st.context.url or "").hostname):
+            st.caption(
+                "This address means the reader's own computer. If you serve a class, open the app "
+                "by the address that your students use."
+            )
 
 
 def _wants_graph_carried(key: str) -> bool:
