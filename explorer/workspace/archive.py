@@ -11,6 +11,7 @@ import io
 import json
 import zipfile
 import zlib
+from collections.abc import Callable
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -34,7 +35,9 @@ class _Manifest(BaseModel):
     notes: list[tuple[str, str, str]] = Field(max_length=MOST_NOTES)
 
 
-def archive_bytes(workspace: Workspace) -> bytes:
+def archive_bytes(
+    workspace: Workspace, advance: Callable[[str, float], None] = lambda *_: None
+) -> bytes:
     contents, shelf = io.BytesIO(), workspace.shelf
     with shelf.changing(), zipfile.ZipFile(contents, "w") as archive:
         manifest = {
@@ -44,6 +47,7 @@ def archive_bytes(workspace: Workspace) -> bytes:
         }
         archive.writestr(MANIFEST, json.dumps(manifest), zipfile.ZIP_DEFLATED)
         for digest in shelf.sizes:
+            advance("Packing", contents.tell() / max(1, workspace.size))
             archive.writestr(f"blobs/{digest}", shelf.blob(digest))
     return contents.getvalue()
 

@@ -197,7 +197,8 @@ class Visitor:
         for key in data:
             self.trainings.forget(key)
         for job in jobs:
-            if any(part in data for part in job.key if isinstance(part, str)):
+            is_a_file = job.key[0] == "export" and not job.running  # it may be the workspace's
+            if is_a_file or any(part in data for part in job.key if isinstance(part, str)):
                 self.jobs.discard(job)
         with self._lock:
             self._unasked = {k: each for k, each in self._unasked.items() if each.data not in data}

@@ -19,7 +19,10 @@ let loading = null;
 function loadPlotly(src) {
   loading ??= new Promise((resolve, onerror) =>
     document.head.append(html("script", { src, onerror, onload: () => resolve(window.Plotly) })),
-  );
+  ).catch((error) => {
+    loading = null; // the connection may be back for the next chart
+    throw error;
+  });
   return loading;
 }
 

@@ -43,8 +43,19 @@ def show() -> None:
         with st.container(gap="xsmall"):
             if shown:
                 show_choices(shown)
+                _earlier_results()
         if is_in_use:
             show_portrait()
+
+
+def _earlier_results() -> None:
+    state = current()
+    results = state.workspace.goes_with(state.dataset.id)
+    if count := sum(entry.data != state.dataset.key for entry in results):
+        st.caption(
+            f"Runs and comparisons that you made under other choices ({count:,}) come back with "
+            "those choices, and are listed under Workspace."
+        )
 
 
 def _heading(shown: Draft | None) -> None:

@@ -15,12 +15,14 @@ from explorer.ui.navigation import go
 from explorer.ui.pages.workspace.things import Thing, open_folder, things
 from explorer.ui.state import current
 from explorer.ui.widgets import controls, job
-from explorer.ui.widgets.text import action, refusing, safe
+from explorer.ui.widgets.download import download
+from explorer.ui.widgets.text import action, safe
 from explorer.workspace.archive import archive_bytes, load_archive
 from explorer.workspace.entries import MOST_NAME_LENGTH
 from explorer.workspace.visitor import IDLE_HOURS
 
 MOST_LISTED = 20
+QUICK_BYTES = 300_000_000
 FILE_NAME = "lightgcn-workspace.zip"
 
 
@@ -57,21 +59,20 @@ def _where() -> None:
 def _files() -> None:
     workspace = current().workspace
     with st.container(horizontal=True):
-        st.download_button(
-            "Download all",
-            partial(archive_bytes, workspace),
+        download(
             FILE_NAME,
+            partial(archive_bytes, workspace),
             key="workspace_download",
-            icon=":material/download:",
-            on_click="ignore",
+            inputs=(workspace.size, workspace.shelf.entries.keys()),
+            is_quick=workspace.size <= QUICK_BYTES,
+            name="workspace file",
         )
-        if entries := workspace.entries:
+        if ids := {*workspace.entries, *(graph for graph, _ in workspace.shelf.notes if graph)}:
             with st.popover("Delete all", key="workspace_clearing"):
-                st.caption("Every graph, run and comparison. Runs' saved folders stay.")
-                st.button(
-                    "Delete them for good", key="workspace_clear", on_click=_clear, args=(*entries,)
-                )
-    controls.uploader("Add a downloaded workspace", "workspace_file", _load)
+                st.caption("Graphs, runs, comparisons and all that you typed. Saved folders stay.")
+                clear = action(current().visitor.delete, "", *ids)
+                st.button("Delete them for good", key="workspace_clear", on_click=clear)
+    controls.uploader("Add a workspace file", "workspace_file", _load)
 
 
 def _load(file: File) -> None:
@@ -139,12 +140,6 @@ def _row(thing: Thing) -> None:
             st.button("Delete it for good", key=f"delete_{thing.id}", on_click=action(thing.delete))
             if thing.goes_too:
                 st.caption(safe(thing.goes_too))
-
-
-@refusing()
-def _clear(*ids: str) -> None:
-    state = current()
-    state.visitor.delete(*ids, *{graph for graph, _ in state.workspace.shelf.notes})
 
 
 if __name__ == "__main__":
