@@ -24,6 +24,7 @@ _MOST_TIMED_STEPS = 30
 _TIMING_SECONDS = 0.3
 _TIMED_USERS = 500
 _SECONDS_PER_PATH = 4e-8  # in a sparse product
+_SECONDS_PER_PAIR = 1e-8  # to fill a dense table of items
 _PROBE_SIZE = 768
 
 
@@ -99,5 +100,6 @@ def _closed_form(split: Split, settings: Settings, device: str) -> float:
     if "item inverse" in kind.card.work:
         square = torch.ones(_PROBE_SIZE, _PROBE_SIZE, device=choose_device(device))
         product = _quickest(lambda: float((square @ square)[0, 0]))
-        seconds += product * (graph.n_items / _PROBE_SIZE) ** 3
+        seconds += product * (min(graph.n_items, graph.n_users) / _PROBE_SIZE) ** 3
+        seconds += _SECONDS_PER_PAIR * graph.n_items**2
     return seconds

@@ -37,9 +37,8 @@ def depth_figure(comparison: Comparison) -> dict[str, Any]:
     shown += [gain.mean for gain in last.values()]
     lowest = 0.8 * min(shown, default=0)
     for place, result in enumerate(by_recall(others)):
-        turn, dash = divmod(place, len(_DASHES))
-        colour = _LEVEL_COLOURS[turn % len(_LEVEL_COLOURS)]
-        level = _level(result.title, result.recall, span, colour, _DASHES[dash])
+        colour, dash = (each[place % len(each)] for each in (_LEVEL_COLOURS, _DASHES))
+        level = _level(result.title, result.recall, span, colour, dash)
         near = result.recall >= lowest
         traces.append(level if near else level | {"name": level["name"] + ", far below"})
         shown += [result.recall] * near
@@ -155,7 +154,7 @@ def _level(name: str, recall: float, span: list[float], colour: str, dash: str) 
     return {
         "type": "scatter",
         "mode": "lines",
-        "name": f"{theme.plain(theme.shorten(name, 30))}: {recall:.4f}",
+        "name": f"{theme.plain(theme.shorten(name, 40))}: {recall:.4f}",
         "x": span,
         "y": [recall, recall],
         "hoverinfo": "skip",

@@ -93,7 +93,7 @@ def compare(
             skipped={each: track.refusal for each, track in tracks.items() if track.refusal},
             done=sum(track.done for track in tracks.values()),
             total=sum(track.total for track in tracks.values()),
-            doing=nearest.doing() if nearest else "",
+            doing=nearest.doing() if nearest else "Keeping the results",
             seconds=time.perf_counter() - began,
         )
 
@@ -147,9 +147,10 @@ class Track:
 
     def doing(self) -> str:
         title, trials = self.candidate.title, self.search.trials
-        if self.done < trials:
+        if self.done < trials and self.search.setting:
             return f"Tuning {title}: trial {self.done + 1} of {trials}"
-        return f"Training {title}: seed {self.done - trials + 2 - self._refits} of {self.seeds}"
+        seed = f": seed {len(self.repeats) + 1} of {self.seeds}" * (self.seeds > 1)
+        return f"Training {title}{seed}"
 
     def _propose(self) -> bool:
         device = self._sweep.device
