@@ -1,6 +1,6 @@
 """Record the README's animation from the real app: python -m docs.record_demo
 
-It steps through a training's replay, so the result does not depend on the machine's speed.
+It takes a training step by step, so the pictures do not depend on the machine's speed.
 """
 
 import io
@@ -13,8 +13,10 @@ from tests.browser.driver import App, running_app
 
 OUT = Path(__file__).with_name("demo.webp")
 SIZE = (1200, 675)
-SMOOTH_UNTIL = 14  # the frames in which the islands form get in-betweens
+SMOOTH_UNTIL = 14  # the steps in which the islands form get in-betweens
+STEPS_AT_ONCE = 6  # after those
 HOPS, FRAMES_PER_HOP = 3, 7
+LAST_STEP = "plot => Math.round(plot.layout.xaxis.range[1] / 1.02)"
 
 Frame = tuple[Image.Image, int]  # and its milliseconds
 
@@ -24,6 +26,8 @@ def still(app: App, milliseconds: int, **state: float) -> Frame:
     app.part("train_map").locator(".map").evaluate(
         "({ map }, state) => { map.animations.clear(); Object.assign(map, state).paint(); }", state
     )
+    app.page.mouse.move(0, 0)
+    app.page.evaluate("document.activeElement.blur()")
     picture = Image.open(io.BytesIO(app.page.screenshot())).convert("RGB")
     return picture.resize(SIZE, Image.Resampling.LANCZOS), milliseconds
 
@@ -31,21 +35,20 @@ def still(app: App, milliseconds: int, **state: float) -> Frame:
 def main() -> None:
     with running_app(theme="dark") as app:
         app.page.emulate_media(reduced_motion="reduce")
-        app.open("train?graph=recipes").press("play")
-        slider = app.part("status").get_by_role("slider")
-        slider.wait_for()
-        surface, kept = app.settle().map("train_map"), int(slider.input_value())
-        slider.press("Home")
-        app.settle().map("train_map")
-        frames = [still(app, 900)]
-        for place in range(1, kept + 1):
-            slider.press("ArrowRight")
-            if place > SMOOTH_UNTIL and place % 3 and place < kept:
-                continue
+        app.open("train?graph=recipes").traces("train_curves")
+        frames, status, step = [still(app, 900)], app.part("status"), 0
+        total = app.part("train_curves").locator(".live-chart").evaluate(LAST_STEP)
+        while step + STEPS_AT_ONCE < total:
+            for _ in range(1 if step < SMOOTH_UNTIL else STEPS_AT_ONCE):
+                step += 1
+                app.press("step")
+                expect(status).to_contain_text(f"Paused at step {step} ")
             app.settle().map("train_map")
-            shares = (0.34, 0.67, 1) if place <= SMOOTH_UNTIL else (1,)
-            frames += [still(app, 80 if len(shares) > 1 else 160, glide=each) for each in shares]
-        frames.append(still(app, 1800))
+            frames += [still(app, 80, glide=share) for share in (0.34, 0.67, 1)]
+        app.press("play")
+        status.get_by_role("slider").wait_for()
+        surface = app.settle().map("train_map")
+        frames = [still(app, 1200), *frames, still(app, 1800)]  # a viewer may show only the first
         surface.get_by_label("Colour by").select_option("hops")
         expect(surface).to_contain_text("Hop 3")
         for moment in range(1, HOPS * FRAMES_PER_HOP + 1):

@@ -28,7 +28,7 @@ from explorer.workspace.live import LiveTraining, Phase, ending, preview
 from explorer.workspace.plan import SCORING, Plan
 from explorer.workspace.selection import Selection
 
-FRAME_SECONDS = 0.22
+FRAME_SECONDS = 0.23
 MOST_NOTICES = 3
 MOST_PREVIEW_EDGES = 300_000
 
@@ -138,8 +138,10 @@ def _follow(training: LiveTraining, status: DeltaGenerator, drawn: _Drawn) -> No
         if drawn != _Drawn.of(selection, plan):
             return None
         training.watch()
-        moved = views.news(hurried=training.flat_out) if views else {}
-        return moved | {"train_status": _status(training)}
+        moved = views.news(training.flat_out) if views else {}
+        if not views or views.is_due("status", training.flat_out):
+            moved["train_status"] = _status(training)
+        return moved
 
     with feeds.feeding() as feed:
         with status:

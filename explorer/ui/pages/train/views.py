@@ -28,7 +28,7 @@ TOP_N = 10
 HEIGHT = 470
 HEADING = 38  # pixels that the map has instead of one
 MOST_NAMED = 3
-HURRIED_CURVES = 2.0  # seconds between drawings, where each would slow the training
+HURRIED = {"status": 0.9, "list": 0.9, "curves": 2.7}  # seconds between drawings
 CURVES_MEANING = (
     "The loss is what training lowers. Some edges are hidden from training, for validation: "
     "Recall@20 is the share of them in their user's top 20, and NDCG@20 also rewards a high rank. "
@@ -47,7 +47,8 @@ class Views:
         self._user, self._item = state.user, state.item
         test = plan.dataset.test
         self._likes = [] if test is None else hidden_items(graph, test, self._user).tolist()
-        self._listing, self._curves_drawn = self._listing_of(frame), time.monotonic()
+        self._listing = self._listing_of(frame)
+        self._drawn = dict.fromkeys(HURRIED, time.monotonic())
         no_map = card(plan.model).no_map
         left, middle, right = st.columns([1, 1.4, 2.2] if no_map else [2.6, 1.1, 0.9], gap="small")
         with left:
@@ -62,19 +63,26 @@ class Views:
             self._draw_curves(run)
 
     def news(self, hurried: bool) -> dict[str, dict[str, Any]]:
-        """`hurried` views leave the processor to the training."""
+        """When `hurried`, only the map moves at every frame, to leave the processor to training."""
         frame, news = self._recording.frames[-1], {}
         if frame.step == self._frame.step:
             return {}
-        self._frame, self._listing = frame, self._listing_of(frame)
+        self._frame = frame
+        if self.is_due("list", hurried):
+            self._listing = self._listing_of(frame)
+            news["train_list"] = list_data(**self._rows()) | {"hurried": hurried}
+            news["train_notes"] = self._notes()
+        if self.is_due("curves", hurried):
+            news["train_curves"] = {"figure": theme.to_json(curves_figure(self._recording))}
         if frame.map:
             news["train_map"] = self._map_data([self._panel(frame.map)]) | {"hurried": hurried}
-        news["train_list"] = list_data(**self._rows()) | {"hurried": hurried}
-        news["train_notes"] = self._notes()
-        if not hurried or time.monotonic() > self._curves_drawn + HURRIED_CURVES:
-            news["train_curves"] = {"figure": theme.to_json(curves_figure(self._recording))}
-            self._curves_drawn = time.monotonic()
         return news
+
+    def is_due(self, part: str, hurried: bool) -> bool:
+        if hurried and time.monotonic() < self._drawn[part] + HURRIED[part]:
+            return False
+        self._drawn[part] = time.monotonic()
+        return True
 
     def _listing_of(self, frame: Frame) -> Listing:
         return frame.snapshot.listing(self._user, TOP_N, self._recording.validation)
