@@ -13,8 +13,8 @@ from tests.browser.driver import App, running_app
 
 OUT = Path(__file__).with_name("demo.webp")
 SIZE = (1200, 675)
-SMOOTH_UNTIL = 14  # the steps in which the islands form get in-betweens
-STEPS_AT_ONCE = 6  # after those
+SMOOTH_UNTIL = 12  # the steps in which the islands form get in-betweens
+STEPS_AT_ONCE = 8  # after those
 HOPS, FRAMES_PER_HOP = 3, 7
 LAST_STEP = "plot => Math.round(plot.layout.xaxis.range[1] / 1.02)"
 
@@ -44,7 +44,8 @@ def main() -> None:
                 app.press("step")
                 expect(status).to_contain_text(f"Paused at step {step} ")
             app.settle().map("train_map")
-            frames += [still(app, 80, glide=share) for share in (0.34, 0.67, 1)]
+            shares = (0.34, 0.67, 1) if step <= SMOOTH_UNTIL else (0.5, 1)
+            frames += [still(app, 90, glide=share) for share in shares]
         app.press("play")
         status.get_by_role("slider").wait_for()
         surface = app.settle().map("train_map")
@@ -55,7 +56,7 @@ def main() -> None:
             frames.append(still(app, 130, hopTime=moment / FRAMES_PER_HOP))
         frames.append(still(app, 1800))
     (first, *rest), durations = zip(*frames, strict=True)
-    first.save(OUT, save_all=True, append_images=rest, duration=durations, quality=62, method=5)
+    first.save(OUT, save_all=True, append_images=rest, duration=durations, quality=58, method=5)
 
 
 if __name__ == "__main__":

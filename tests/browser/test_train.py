@@ -23,6 +23,7 @@ def test_pause_step_reload_stop_and_replay(app):
     app.part("pace").get_by_text("Slow").click()
     app.press("play")
     expect(status).to_contain_text(re.compile(r"Step ([2-9]|\d\d+) of"))
+    assert app.titles("train_list") != untrained[0]
     app.press("pause")
     expect(status).to_contain_text("Paused at step")
     paused = status.inner_text()

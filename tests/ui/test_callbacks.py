@@ -1,5 +1,7 @@
 """Requests reach a session as the server passes them on, and each run is played by hand."""
 
+import ast
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -79,3 +81,16 @@ def test_a_second_click_does_not_cut_the_first_ones_callback_short(tab):
     assert tab.session_state["edit"] == "kept"
     with pytest.raises(StopException):
         tab.state["edit"]
+
+
+def test_every_button_acts_in_its_callback():
+    """A run that reads a button's value may be abandoned before it acts."""
+    reading = [
+        f"{file.name}:{call.lineno}"
+        for file in Path(callbacks.__file__).parent.rglob("*.py")
+        for node in ast.walk(ast.parse(file.read_text("utf-8")))
+        for call in ast.iter_child_nodes(node)
+        if isinstance(call, ast.Call) and not isinstance(node, ast.Expr)
+        if getattr(call.func, "attr", "") in ("button", "form_submit_button")
+    ]
+    assert not reading

@@ -1,7 +1,12 @@
 // A scene is one frame's places and region names, in units of the map's radius. Two can be blended.
 
 const UNIT = 10_000;
+const SAME_ISLAND = 0.3; // a name that passes further fades in there, and does not fly across
 const scenes = new WeakMap();
+
+// A region whose second line changes is still the same one, and does not blink.
+const heading = ({ name }) => name.split(" · ")[0];
+const apart = (one, other) => Math.hypot(one.x - other.x, one.y - other.y);
 
 export function sceneOf(frame) {
   if (!scenes.has(frame)) {
@@ -33,21 +38,20 @@ export function blend(from, to, share) {
   const [starts, ends] = [from.points, to.points];
   for (let at = 0; at < ends.length; at++)
     points[at] = starts[at] + (ends[at] - starts[at]) * share;
-  const leaving = new Map(from.regions.map((region) => [region.name, region]));
+  const leaving = new Set(from.regions);
   const regions = to.regions.map((region) => {
-    const was = leaving.get(region.name);
-    // A name that passes to another island fades in there, and does not fly across.
-    if (!was || Math.hypot(was.x - region.x, was.y - region.y) > 0.4) {
-      return { ...region, opacity: Math.max(0, 2 * share - 1) };
-    }
-    leaving.delete(region.name);
+    const [was] = [...leaving]
+      .filter((each) => heading(each) === heading(region) && apart(each, region) < SAME_ISLAND)
+      .sort((a, b) => apart(a, region) - apart(b, region));
+    if (!was) return { ...region, opacity: Math.max(0, 2 * share - 1) };
+    leaving.delete(was);
     const moving = ["x", "y", "height", "opacity"].map((key) => [
       key,
       between(was[key], region[key]),
     ]);
     return { ...region, ...Object.fromEntries(moving) };
   });
-  for (const was of leaving.values()) regions.push({ ...was, opacity: was.opacity - 2 * share });
+  for (const was of leaving) regions.push({ ...was, opacity: was.opacity - 2 * share });
   return {
     points,
     size: between(from.size, to.size),
