@@ -4,6 +4,7 @@
 if a change makes this test fail, it has broken users' saved runs too.
 """
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -37,6 +38,31 @@ def test_a_saved_run_opens_and_scores_as_it_did(name):
     if run.split:
         tested = Result.of(run, "", run.split.test)
         assert tested.recall == pytest.approx(run.record.test["recall@20"])
+
+
+def facts_of(run):
+    graph, split = run.data, run.split
+    edges = graph.edge_table()
+    return {
+        "edges": [len(edges), *edges.iloc[7].astype("str")],
+        "repeats": int(graph.counts.sum()),
+        "links": [len(graph.friend_pairs()), len(graph.tag_pairs()), *graph.tag_pairs().iloc[0]],
+        "item": [graph.titles[3], graph.categories[3]],
+        "split": [split.asked, *split.dates, *np.bincount(split.parts).tolist()],
+        "test": [run.record.test["recall@20"], *run.test_lists[0, :3].tolist()],
+        "newcomer": recommend(run, "newcomer", 3)["item"].tolist(),
+        "again": recommend(run, "u1", 3, allow_repeats=True)["item"].tolist(),
+    }
+
+
+def assert_is_the_shops(run):
+    expected = pd.read_csv(SAVED / "shop/scores.csv", index_col=["user", "item"])["score"]
+    assert scores(run).to_dict() == pytest.approx(expected.to_dict(), abs=1e-4)
+    assert facts_of(run) == json.loads((SAVED / "shop/facts.json").read_text())
+
+
+def test_a_blend_of_format_2_with_times_repeats_and_links_opens_whole():
+    assert_is_the_shops(open_run(SAVED / "shop", "cpu"))
 
 
 def add_missing_runs():

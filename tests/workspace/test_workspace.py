@@ -25,6 +25,7 @@ from explorer.workspace.dataset import Dataset, Origin, example_dataset
 from explorer.workspace.selection import Selection
 from explorer.workspace.visitor import Visitor, Visitors
 from explorer.workspace.workspace import Workspace
+from tests.runs.test_saved_runs import assert_is_the_shops
 
 SAVED = Path(__file__).parent / "saved"
 CHAIN = example_dataset("chain")
@@ -48,11 +49,11 @@ def run():
     return train(CHAIN.graph, steps=2)
 
 
-def open_saved(form, folder):
+def open_saved(form, folder, name="format-1"):
     if form == "sqlite":
-        return Workspace(Path(shutil.copy(SAVED / "format-1.sqlite", folder)))
+        return Workspace(Path(shutil.copy(SAVED / f"{name}.sqlite", folder)))
     workspace = Workspace()
-    load_archive(workspace, (SAVED / "format-1.zip").read_bytes())
+    load_archive(workspace, (SAVED / f"{name}.zip").read_bytes())
     return workspace
 
 
@@ -80,6 +81,24 @@ def test_a_workspace_of_format_1_opens_whole(form, tmp_path):
     recalls = {of.title: of.recall for of in workspace.comparison(entry).results.values()}
     assert recalls == pytest.approx(expected["recalls"])
     assert verdict_of(workspace.comparison(entry)).answer == expected["answer"]
+
+
+@pytest.mark.parametrize("form", ["sqlite", "zip"])
+def test_links_a_blend_a_test_file_and_outside_lists_of_0_2_0_open_whole(form, tmp_path):
+    workspace = open_saved(form, tmp_path, "0.2.0")
+    expected = json.loads((SAVED / "0.2.0.json").read_text())
+    small, shop = (workspace.dataset(graph.id) for graph in workspace.graphs())
+    assert (small.origin.test.name, small.test.pairs().values.tolist()) == (
+        "later.csv",
+        [["a", "y"]],
+    )
+    assert [*shop.origin.companions] == ["items", "user_links", "item_links"]
+    assert workspace.texts(shop.id, "filters") == {"exclude": "i1"}
+    assert_is_the_shops(*map(workspace.run, workspace.runs(shop)))
+    (comparison,) = map(workspace.comparison, workspace.comparisons(shop))
+    assert {row.title: row.recall for row in comparison.rows} == pytest.approx(expected["recalls"])
+    (today,) = comparison.outside
+    assert (today.file.name, today.covered.sum()) == ("today.csv", expected["covered"])
 
 
 def keep_writing(file, run, done):
