@@ -2,7 +2,12 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
+
+from explorer.formats.detect.values import Mask
+from explorer.formats.table import Table, distinct_names, has_text
+from explorer.graph.ids import Indices
 
 REASON, ROW = "why dropped", "row"
 
@@ -40,3 +45,30 @@ class Account:
             f"{self.rows_read:,} rows read = {self.edges:,} edges + {self.rows_merged:,} merged "
             f"repeats + {len(self.dropped):,} dropped"
         )
+
+
+class Sieve:
+    """Which rows are still kept. A row is dropped for the first reason that applies to it."""
+
+    def __init__(self, table: Table, no_ids: Mask) -> None:
+        self.table, self.kept = table, ~no_ids
+        if no_ids.any():  # an empty line is not a row
+            self.kept[no_ids] = has_text(table.rows[no_ids])
+        self.reasons: list[str] = []
+        self.codes = np.full(len(no_ids), -1, np.int16)
+
+    def drop(self, rows: Mask | Indices, reason: str) -> None:
+        marked = np.zeros_like(self.kept)
+        marked[rows] = True
+        self.reasons += [reason] * (reason not in self.reasons)
+        self.codes[marked & self.kept] = self.reasons.index(reason)
+        self.kept &= ~marked
+
+    def account(self, edges: int) -> Account:
+        at = np.flatnonzero(self.codes >= 0)
+        rows = self.table.rows.iloc[at]
+        why = pd.Categorical.from_codes(self.codes[at], self.reasons)
+        front = pd.DataFrame({ROW: rows.index, REASON: why})
+        dropped = pd.concat([front, rows.reset_index(drop=True)], axis="columns")
+        dropped.columns = distinct_names(dropped.columns)
+        return Account(edges, int(self.kept.sum()) - edges, dropped, self.table.steps)

@@ -9,7 +9,7 @@ import pyarrow as pa
 from scipy import sparse
 
 from explorer.errors import InputError
-from explorer.formats.account import REASON, ROW, Account
+from explorer.formats.account import Account, Sieve
 from explorer.formats.detect.columns import Roles, candidates, require_column
 from explorer.formats.detect.doubts import doubts_about
 from explorer.formats.detect.names import date_parts, role_of
@@ -26,7 +26,7 @@ from explorer.formats.detect.values import (
 )
 from explorer.formats.items import facts_from_rows
 from explorer.formats.options import NO_COLUMN, RULES, ChoiceNeeded, DataOptions
-from explorer.formats.table import Table, distinct_names, has_text
+from explorer.formats.table import Table
 from explorer.formats.writers import LONE_NODE
 from explorer.graph.events import SECOND, Amounts, Events, Times
 from explorer.graph.graph import Graph
@@ -35,31 +35,6 @@ from explorer.graph.ids import Indices, number, some_of
 RETURN = "a return (quantity 0 or less)"
 _AMOUNTS = ("rating", "quantity")
 NO_EDGE = "a node with no edge (the node is kept)"
-
-
-class _Sieve:
-    """Which rows are still kept. A row is dropped for the first reason that applies to it."""
-
-    def __init__(self, table: Table, empty: Mask, notes: list[str]) -> None:
-        self.table, self.kept, self.notes = table, ~empty, notes
-        self.reasons: list[str] = []
-        self.codes = np.full(len(empty), -1, np.int16)
-
-    def drop(self, rows: Mask | Indices, reason: str) -> None:
-        marked = np.zeros_like(self.kept)
-        marked[rows] = True
-        self.reasons += [reason] * (reason not in self.reasons)
-        self.codes[marked & self.kept] = self.reasons.index(reason)
-        self.kept &= ~marked
-
-    def account(self, edges: int) -> Account:
-        at = np.flatnonzero(self.codes >= 0)
-        rows = self.table.rows.iloc[at]
-        why = pd.Categorical.from_codes(self.codes[at], self.reasons)
-        front = pd.DataFrame({ROW: rows.index, REASON: why})
-        dropped = pd.concat([front, rows.reset_index(drop=True)], axis="columns")
-        dropped.columns = distinct_names(dropped.columns)
-        return Account(edges, int(self.kept.sum()) - edges, dropped, self.table.steps)
 
 
 def build_graph(
@@ -71,8 +46,8 @@ def build_graph(
         ids = (rows[roles["user"]], rows[roles["item"]])
         users, items = threads.map(partial(read_labels, from_text=table.is_delimited), ids)
     no_user, no_item = users.codes < 0, items.codes < 0
-    empty = _empty_rows(rows, no_user & no_item)
-    sieve = _Sieve(table, empty, notes)
+    sieve = Sieve(table, no_user & no_item)
+    empty = ~sieve.kept
     if not table.exact and NO_COLUMN not in options.drop:
         for reason, strays in stray_rows(table, users, items, empty):
             sieve.drop(strays, reason)
@@ -85,7 +60,7 @@ def build_graph(
     sieve.drop(lone, NO_EDGE)
     sieve.drop(no_user, "no user")
     sieve.drop(no_item, "no item")
-    _drop_by_rules(sieve, options)
+    _drop_by_rules(sieve, options, notes)
     amounts = _drop_by_numbers(sieve, roles, options, notes)
     if options.min_degree > 1 and sieve.kept.any():
         sparse_rows = _outside_core(users.codes, items.codes, sieve.kept, options.min_degree)
@@ -118,13 +93,6 @@ def _numbered(ids: pd.Categorical, kept: Mask, lone: Mask) -> tuple[pd.Index, In
     indices = np.zeros(len(used), np.int32)
     ordered, indices[used] = number(ids.categories[used])
     return ordered, indices[ids.codes[kept]]
-
-
-def _empty_rows(rows: pd.DataFrame, no_ids: Mask) -> Mask:
-    empty = no_ids.copy()
-    if no_ids.any():
-        empty[no_ids] = ~has_text(rows[no_ids])
-    return empty
 
 
 def _repeated_headers(
@@ -161,7 +129,7 @@ def _is_name_for(column: str, role: str, cell: str) -> bool:
     return cell.lower() == column.lower() or role_of(cell) == (role_of(column) or role)
 
 
-def _drop_by_rules(sieve: _Sieve, options: DataOptions) -> None:
+def _drop_by_rules(sieve: Sieve, options: DataOptions, notes: list[str]) -> None:
     table = sieve.table
     for option in RULES:
         for wanted, values in options.rules(option):
@@ -174,11 +142,11 @@ def _drop_by_rules(sieve: _Sieve, options: DataOptions) -> None:
                 sieve.drop(found, f"{name} is {shown}")
             if not found.any():
                 seen = some_of(table.sample[name].dropna().unique(), 8)
-                sieve.notes.append(f"No row has {shown} in {name}, whose values include {seen}.")
+                notes.append(f"No row has {shown} in {name}, whose values include {seen}.")
 
 
 def _drop_by_numbers(
-    sieve: _Sieve, roles: Roles, options: DataOptions, notes: list[str]
+    sieve: Sieve, roles: Roles, options: DataOptions, notes: list[str]
 ) -> dict[str, Floats]:
     """Returns every row's rating and quantity, by role, where they can be read."""
     table, amounts = sieve.table, {}

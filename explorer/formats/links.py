@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 
 from explorer.errors import InputError
-from explorer.formats.account import REASON, ROW, Account
+from explorer.formats.account import Account, Sieve
 from explorer.formats.detect.columns import index_columns
 from explorer.formats.detect.forms import read_table
 from explorer.formats.detect.names import FRIEND, role_of
-from explorer.formats.detect.values import as_text, read_labels, read_numbers
+from explorer.formats.detect.values import read_labels, read_numbers
 from explorer.formats.options import ChoiceNeeded, DataOptions
 from explorer.formats.table import Table
 from explorer.graph.graph import Graph
@@ -60,9 +60,9 @@ def attach_friends(graph: Graph, source: Any, options: DataOptions) -> tuple[Gra
         "a weight of 0 or less": _against(table, columns),
         **_filtered(options, "user", graph.user_ids, one, other),
     }
-    pairs, dropped = _sift(table, pd.DataFrame({"user": one, "friend": other}), faults)
+    pairs, sieve = _sift(table, pd.DataFrame({"user": one, "friend": other}), faults)
     linked = graph.with_links(friends=pairs)
-    account = _account(len(linked.links.friends), len(pairs), dropped)
+    account = sieve.account(len(linked.links.friends))
     new = linked.n_users - graph.n_users
     return linked, LinkRows(table.name, "friendships", account, columns, new)
 
@@ -77,9 +77,10 @@ def attach_tags(graph: Graph, source: Any, options: DataOptions) -> tuple[Graph,
         "no tag": tags.fillna("").str.fullmatch(r"[|\s]*"),
         **_filtered(options, "item", graph.item_ids, items),
     }
-    pairs, dropped = _sift(table, pd.DataFrame({"item": items, "tag": tags}), faults)
+    pairs, sieve = _sift(table, pd.DataFrame({"item": items, "tag": tags}), faults)
     linked = graph.with_links(tags=(pairs := _one_tag_a_row(pairs)), tag_kind=_kind(columns[1]))
-    account = _account(len(linked.links.tagged), len(pairs), dropped)
+    count = len(linked.links.tagged)
+    account = replace(sieve.account(count), rows_merged=len(pairs) - count)
     new = linked.n_items - graph.n_items
     return linked, LinkRows(table.name, "tag links", account, columns, new)
 
@@ -218,22 +219,11 @@ def _filtered(options: DataOptions, kind: str, ids: pd.Index, *ends: pd.Series) 
     return {f"{kind} has under {options.min_degree} edges": outside}
 
 
-def _sift(
-    table: Table, pairs: pd.DataFrame, faults: dict[str, Any]
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The pairs that are kept, and the dropped rows, each with the first reason that applies."""
-    places, blank = np.arange(len(pairs)), pairs.isna().all(axis="columns").to_numpy(copy=True)
-    blank[blank] = np.all([as_text(cells).isna() for _, cells in table.rows[blank].items()], 0)
-    faults = {why: np.isin(places, at) for why, at in table.faults.items()} | faults
-    masks = [np.asarray(mask, bool) & ~blank for mask in faults.values()]
-    codes = np.select(masks, range(len(masks)), -1)
-    why = pd.Categorical.from_codes(codes[codes >= 0], list(faults))
-    dropped = pd.DataFrame({ROW: table.rows.index[codes >= 0], REASON: why})
-    return pairs[(codes < 0) & ~blank], dropped
-
-
-def _account(links: int, kept: int, dropped: pd.DataFrame) -> Account:
-    return Account(links, kept - links, dropped)
+def _sift(table: Table, pairs: pd.DataFrame, faults: dict[str, Any]) -> tuple[pd.DataFrame, Sieve]:
+    sieve = Sieve(table, pairs.isna().all(axis="columns").to_numpy())
+    for reason, rows in (table.faults | faults).items():
+        sieve.drop(np.asarray(rows), reason)
+    return pairs[sieve.kept], sieve
 
 
 def _one_tag_a_row(pairs: pd.DataFrame) -> pd.DataFrame:

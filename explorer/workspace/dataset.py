@@ -1,6 +1,7 @@
 """A graph as a visitor has it: named, with where it came from and how it is to be split."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import Literal
@@ -16,6 +17,12 @@ from explorer.graph.split import SplitKind
 def digest_of(*inputs: object) -> str:
     """A short key for inputs whose `repr` says all about them."""
     return hashlib.sha256(repr(inputs).encode()).hexdigest()[:16]
+
+
+def without_test(words: Sequence[str]) -> list[str]:
+    """Command-line words, less any test file."""
+    at = words.index("--test") if "--test" in words else len(words)
+    return [*words[:at], *words[at + 2 :]]
 
 
 @dataclass(frozen=True)

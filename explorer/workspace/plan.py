@@ -14,7 +14,7 @@ from explorer.runs.make import train
 from explorer.runs.run import Run
 from explorer.training.loop import Progress, Report
 from explorer.training.recipes import settings_for
-from explorer.workspace.dataset import Dataset, digest_of
+from explorer.workspace.dataset import Dataset, digest_of, without_test
 from explorer.workspace.jobs import Job
 
 SCORING = "Scoring the test edges"
@@ -71,10 +71,8 @@ class Plan:
             seed=self.seed,
             **self.settings,
         )
-        words = list(self.dataset.words)
-        if not self.published_test and "--test" in words:
-            del words[(at := words.index("--test")) : at + 2]
-        run.record.source = words
+        words = self.dataset.words
+        run.record.source = list(words) if self.published_test else without_test(words)
         return run
 
     def train_in(self, job: Job[Any]) -> Run:

@@ -13,7 +13,7 @@ from explorer.runs.run import Run
 from explorer.runs.storage import Manifest, open_run
 from explorer.ui import hosting
 from explorer.ui.state import current
-from explorer.workspace.dataset import Dataset, digest_of
+from explorer.workspace.dataset import Dataset, digest_of, without_test
 from explorer.workspace.entries import Entry, GraphEntry, RunEntry, run_id
 
 
@@ -133,8 +133,7 @@ def _dataset_of(run: Run) -> Dataset:
         known = state.workspace.dataset(id)
         if known and known.graph.digest == run.data.digest and _cuts_alike(known, run):
             return known
-    if "--test" in words:  # the test file is not saved with the run
-        words = [*words[: (at := words.index("--test"))], *words[at + 2 :]]
+    words = without_test(words)  # the test file is not saved with the run
     name = f"{library.data_label(run.record)} (saved)"
     return Dataset(name, run.data, "run", split=split, words=tuple(words))
 
