@@ -50,7 +50,8 @@ class Views:
         self._listing = self._listing_of(frame)
         self._drawn = dict.fromkeys(HURRIED, time.monotonic())
         no_map = card(plan.model).no_map
-        left, middle, right = st.columns([1, 1.4, 2.2] if no_map else [2.6, 1.1, 0.9], gap="small")
+        widths = [1, 1.4, 2.2] if no_map else [2.6, 1.1, 0.9]
+        left, middle, right = st.container(key="train_views").columns(widths, gap="small")
         with left:
             if frame.map is None:
                 _heading("No map")
