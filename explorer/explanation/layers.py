@@ -85,7 +85,6 @@ class Probe:
 
     def prepared(self, advance: Callable[[float], None]) -> Self:
         """With what every view needs computed now. `advance` hears the share that is done."""
-        advance(0)
         adjacency(self.graph)
         advance(0.4)
         _ = self.scorer, self.vectors

@@ -85,7 +85,8 @@ def _show_lists(scene: Scene, probes: dict[int, tuple[Probe, str]]) -> None:
         else probe.nearest_items(centre - graph.n_users, TOP)
         for depth, (probe, _) in probes.items()
     }
-    distances = reach(graph, centre, DEPTHS[-1]).distances[: first_tag(graph)]
+    walks = choices.remembered("depths", (graph, centre), lambda: reach(graph, centre, DEPTHS[-1]))
+    distances = walks.distances[: first_tag(graph)]
 
     def column(depth: int) -> dict[str, Any]:
         users, items = np.split((distances != UNREACHED) & (distances <= depth), [graph.n_users])

@@ -9,6 +9,7 @@ from explorer.recommenders.registry import card
 from explorer.theme import shorten
 from explorer.ui.pages.explore import choices, first_screen, inputs, maps
 from explorer.ui.pages.explore.scene import HEIGHT, Scene
+from explorer.ui.pages.explore.waiting import awaited
 from explorer.ui.state import current
 from explorer.ui.widgets.diagram import describe, diagram
 from explorer.ui.widgets.text import safe
@@ -63,7 +64,11 @@ def show_arithmetic(scene: Scene) -> None:
         )
         return
     node = scene.opened
-    update = probe.update(node, SENDERS)
+    update = awaited(
+        "update", (probe, node), "Working out the layers", lambda _: probe.update(node, SENDERS)
+    )
+    if update is None:
+        return
     senders = zip(
         update.senders.tolist(), update.weights.tolist(), update.sent.tolist(), strict=True
     )

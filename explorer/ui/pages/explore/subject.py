@@ -10,7 +10,7 @@ from explorer.explanation.layers import Probe
 from explorer.graph.graph import Graph
 from explorer.graph.nodes import item_node, node_count, node_name
 from explorer.theme import shorten
-from explorer.ui.pages.explore.waiting import Advance, awaited
+from explorer.ui.pages.explore.waiting import awaited
 from explorer.ui.widgets.network import Colour, EdgeStyle, NodeStyle, network
 from explorer.ui.widgets.text import safe
 
@@ -52,12 +52,8 @@ class Subject:
 
     def worked_out(self, work: Callable[..., Value], *given: object) -> Value | None:
         """`work(model, *given)`, which passes over the whole graph. None until it is ready."""
-
-        def run(advance: Advance) -> Value:
-            advance(0)
-            return work(self.model, *given)
-
-        return awaited("picture", (self.probe, work, *given), "Working out the picture", run)
+        inputs, doing = (self.probe, work, *given), "Working out the picture"
+        return awaited("picture", inputs, doing, lambda _: work(self.model, *given))
 
     def draw(
         self,

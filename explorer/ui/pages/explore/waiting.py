@@ -19,15 +19,18 @@ Advance = Callable[[float], None]
 
 
 def awaited(name: str, inputs: tuple, doing: str, work: Callable[[Advance], Value]) -> Value | None:
-    """`remembered`, or None until it is ready. `work` tells its argument the share that is done."""
+    """`remembered`, or None until it is ready. `work` may report the share that is done."""
     state = current()
     if state.graph.n_edges <= QUICK_EDGES:
         return remembered(name, inputs, lambda: work(lambda _: None))
 
+    def run(running: Job[Value]) -> Value:
+        running.advance(doing)
+        return work(partial(running.advance, doing))
+
     def start() -> Job[Value]:
         slot = f"{name} {id(state)}"
-        key = slot, state.dataset.key, hash(inputs)
-        started = state.jobs.start(key, doing, lambda it: work(partial(it.advance, doing)), slot)
+        started = state.jobs.start((slot, state.dataset.key, hash(inputs)), doing, run, slot)
         started.wait(PATIENCE)
         return started
 

@@ -8,7 +8,7 @@ from explorer.explanation.scores import Explanation, explain_score
 from explorer.theme import shorten
 from explorer.ui.pages.explore import choices
 from explorer.ui.pages.explore.scene import HEIGHT, Scene
-from explorer.ui.pages.explore.waiting import Advance, awaited
+from explorer.ui.pages.explore.waiting import awaited
 from explorer.ui.state import current
 from explorer.ui.widgets import controls
 from explorer.ui.widgets.chart import chart
@@ -25,12 +25,9 @@ def show_why(scene: Scene) -> None:
         st.info("There is no score to explain until a model is trained and has an item to offer.")
         return
     walks = scene.walks if scene.centre == user else None
-
-    def explain(advance: Advance) -> Explanation:
-        advance(0)
-        return explain_score(probe, user, item, walks)
-
-    if not (why := awaited("why", (probe, user, item), "Splitting the score", explain)):
+    given = probe, user, item
+    why = awaited("why", given, "Splitting the score", lambda _: explain_score(*given, walks))
+    if why is None:
         return
     splits = {
         "signals": ("Signals", why.by_signal),
