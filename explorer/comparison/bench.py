@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from explorer.comparison.request import Sweep
-from explorer.errors import InputError
+from explorer.errors import InputError, Stopped
 from explorer.graph.graph import Graph
 from explorer.graph.held_out import HeldOut, hold_out
 from explorer.graph.ids import Indices
@@ -18,7 +18,7 @@ from explorer.kernels.ranking import Ranking
 from explorer.recommenders.base import Recommender
 from explorer.recommenders.builtin.popularity import most_popular
 from explorer.runs.repeats import Repeats
-from explorer.training.metrics import TOP, evaluate_unless_stopped, sample_users, users_to_score
+from explorer.training.metrics import TOP, evaluate, sample_users, users_to_score
 
 FIXED_TEST = "a test that others can have been kept from: --test FILE, or --split with a day"
 
@@ -84,14 +84,18 @@ class Bench:
     def digest(self) -> str:
         return f"{self.split.data.digest}-{self.later.digest}" if self.later else self.split.digest
 
-    def lists(self, model: Recommender, stop: Event) -> Indices | None:
-        """The scored users' lists; None if stopped."""
-        scores = evaluate_unless_stopped(model, self.test, stop, None, self.length, len(self.users))
-        if scores is None:
-            return None
+    def lists(self, model: Recommender, stop: Event) -> Indices:
+        """Of the users who are scored."""
+
+        def watch(_: float) -> None:
+            if stop.is_set():
+                raise Stopped("It was stopped.")
+
+        watch(0)
+        lists = evaluate(model, self.test, self.length, len(self.users), watch).lists
         if not self.allow_repeats:
-            return scores.lists.astype(np.int32)
-        return self._with_repeats(scores.lists, Repeats.of(model.graph))
+            return lists.astype(np.int32)
+        return self._with_repeats(lists, Repeats.of(model.graph))
 
     def buy_it_again(self) -> Indices:
         """Each test user's own items, and then the most popular."""

@@ -140,7 +140,7 @@ class Sweep:
         return [Candidate(DEFAULT_MODEL, layers) for layers in sorted({0, *self.layers})]
 
     def candidates(self, graph: Graph) -> list[Candidate]:
-        """Popularity and the depths come first, so that there is soon something to show."""
+        """Popularity gives something to show at once. A fault in a new model shows next."""
         timed = [m for m in MODELS if card(m).compared_with_times and graph.times is not None]
         others = [
             self._with_its_links(
@@ -163,7 +163,8 @@ class Sweep:
             for each in variants
         ]
         linked = self._linked(graph)
-        every = [*others[:1], *self.depths, *others[1:], *linked, *last, *variants]
+        first = [others[0], *(each for each in others if each.model in self.models)]
+        every = [*first, *self.depths, *others, *linked, *last, *variants]
         return list(dict.fromkeys(every))
 
     def _linked(self, graph: Graph) -> list[Candidate]:

@@ -15,13 +15,14 @@ from explorer.comparison.tasks import (
     Refused,
     Scored,
     Trial,
+    attempt,
     fit_and_score,
     refit_and_score,
     score,
     try_settings,
 )
 from explorer.datasets.load import Loaded, unpacked
-from explorer.errors import InputError
+from explorer.errors import InputError, note
 from explorer.graph.graph import Graph
 from explorer.graph.ids import some_of
 from explorer.graph.split import Split, SplitKind
@@ -59,7 +60,7 @@ def compare(
             They need `test` or a day.
         source: DATA and its options as command words, for the runs' records.
         executor: Where the trainings run; by default, here.
-        stop: Setting it ends the sweep, and keeps what finished.
+        stop: Setting it ends the sweep, and keeps what finished. So does an interrupt.
         report: Receives the comparison so far after every training.
         **chosen: Fields of `Sweep`, such as `models=["blend"]` or `at=[10, 20]`.
     """
@@ -73,8 +74,8 @@ def compare(
         each: Track(each, sweep, bench, source) for each in sweep.candidates(bench.split.train)
     }
     titles = [each.title for each in tracks] + [row.title for row in start.rows]
-    if len(set(titles)) < len(titles):
-        raise InputError("Outside lists need titles that no model has.")
+    if twice := [title for title in titles if titles.count(title) > 1]:
+        raise InputError(f'Two rows would have the title "{twice[0]}". Rename the model or file.')
     if sweep.against is not None and not start.titles_named(sweep.against, tracks):
         raise InputError(f'No row is "{sweep.against}". There are {some_of(titles, len(titles))}.')
 
@@ -82,7 +83,7 @@ def compare(
         # Every candidate gets a first result before any gets a second.
         ready = [track for track in tracks.values() if track.ready]
         first = min(ready, key=lambda track: track.ready[0][0], default=None)
-        return first.ready.pop(0)[1] if first else None
+        return partial(attempt, first.candidate, first.ready.pop(0)[1]) if first else None
 
     def so_far() -> Comparison:
         waiting = [track for track in tracks.values() if track.done < track.total]
@@ -99,12 +100,17 @@ def compare(
 
     report = report or (lambda _: None)
     report(so_far())
-    for outcome in (executor or Executor()).run(bench, next_task, stop or Event()):
-        candidate = (outcome.trial if isinstance(outcome, Scored) else outcome).candidate
-        if isinstance(outcome, Refused) and candidate in sweep.depths:
-            raise InputError(outcome.reason)
-        tracks[candidate].take(outcome)
-        report(so_far())
+    try:
+        for outcome in (executor or Executor()).run(bench, next_task, stop or Event()):
+            candidate = (outcome.trial if isinstance(outcome, Scored) else outcome).candidate
+            if isinstance(outcome, Refused) and candidate in sweep.depths:
+                raise InputError(outcome.reason)
+            tracks[candidate].take(outcome)
+            report(so_far())
+    except KeyboardInterrupt:
+        if not so_far().best_depth:
+            raise
+        note("Interrupted. What had finished is kept.")
     return so_far()
 
 

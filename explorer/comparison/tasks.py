@@ -24,6 +24,7 @@ from explorer.recommenders.settings import Settings
 from explorer.recommenders.shared.choosing import FEWEST_USERS, judged_users
 from explorer.runs.make import run_of
 from explorer.runs.run import Record
+from explorer.training.executor import Task
 from explorer.training.link_trials import choose_links, with_links_chosen
 from explorer.training.loop import fit
 from explorer.training.recipes import changed
@@ -66,15 +67,22 @@ class Refused:
     reason: str
 
 
-def try_settings(
-    candidate: Candidate, settings: Settings, device: str, bench: Bench, stop: Event
-) -> Trial | Refused:
-    split = bench.split
+def attempt(
+    candidate: Candidate, task: Task, bench: Bench, stop: Event
+) -> Trial | Scored | Refused:
+    """A model that cannot be fitted or scored costs the others nothing."""
     try:
-        settings = with_links_chosen(settings, _links_for(settings, split, device, stop))
-        fitted = fit(split.train, settings, validation=split.validation, device=device, stop=stop)
+        return task(bench, stop)
     except InputError as error:
         return Refused(candidate, str(error))
+
+
+def try_settings(
+    candidate: Candidate, settings: Settings, device: str, bench: Bench, stop: Event
+) -> Trial:
+    split = bench.split
+    settings = with_links_chosen(settings, _links_for(settings, split, device, stop))
+    fitted = fit(split.train, settings, validation=split.validation, device=device, stop=stop)
     recalls = [check.recall for check in fitted.checks]
     # Before a test file, as in `train`, a model runs to its last step: that is the one to judge.
     validation = max(recalls[-1:] if bench.later else recalls, default=0)
@@ -92,44 +100,34 @@ def _links_for(settings: Settings, split: Split, device: str, stop: Event) -> di
     return {}
 
 
-def score(trial: Trial, device: str, bench: Bench, stop: Event) -> Scored | Refused:
-    def lists(of: Trial) -> Indices | None:
+def score(trial: Trial, device: str, bench: Bench, stop: Event) -> Scored:
+    def lists(settings: Settings) -> Indices:
         with explaining_out_of_memory():
-            return bench.lists(of.model(bench.before, device), stop)
+            return bench.lists(replace(trial, settings=settings).model(bench.before, device), stop)
 
-    candidate, own, last_layer = trial.candidate, lists(trial), None
-    if own is None:
-        return Refused(candidate, "It was cancelled.")
+    candidate, own, last_layer = trial.candidate, lists(trial.settings), None
     if candidate.model == DEFAULT_MODEL and candidate.layers and not candidate.last_layer:
-        alone = changed(trial.settings, layer_weights=last_layer_weights(candidate.layers))
-        last_layer = lists(replace(trial, settings=alone))
-    rungs = {}
-    for title, settings in trial.settings.rungs(bench.split.train.times is not None).items():
-        found = own if settings == trial.settings else lists(replace(trial, settings=settings))
-        if found is None:
-            return Refused(candidate, "It was cancelled.")
-        rungs[title] = found
+        weights = last_layer_weights(candidate.layers)
+        last_layer = lists(changed(trial.settings, layer_weights=weights))
+    rungs = {
+        title: own if settings == trial.settings else lists(settings)
+        for title, settings in trial.settings.rungs(bench.before.times is not None).items()
+    }
     return Scored(replace(trial, weights={}), own, last_layer, rungs)
 
 
 def fit_and_score(
     candidate: Candidate, settings: Settings, device: str, bench: Bench, stop: Event
-) -> Scored | Refused:
-    trial = try_settings(candidate, settings, device, bench, stop)
-    return trial if isinstance(trial, Refused) else score(trial, device, bench, stop)
+) -> Scored:
+    return score(try_settings(candidate, settings, device, bench, stop), device, bench, stop)
 
 
-def refit_and_score(
-    tuned: Trial, keep: bool, device: str, bench: Bench, stop: Event
-) -> Scored | Refused:
+def refit_and_score(tuned: Trial, keep: bool, device: str, bench: Bench, stop: Event) -> Scored:
     """Fit a trial again, to all that came before the test. `keep` returns the weights too."""
     steps = None if bench.later else tuned.record.steps
-    try:
-        fitted = fit(bench.before, tuned.settings, halt_at=steps, device=device, stop=stop)
-    except InputError as error:
-        return Refused(tuned.candidate, str(error))
+    fitted = fit(bench.before, tuned.settings, halt_at=steps, device=device, stop=stop)
     record = run_of(fitted, bench.before, None).record
     record.split_digest, record.still_improving = bench.digest, tuned.record.still_improving
     trial = replace(tuned, record=record, weights=fitted.model.state_dict())
     scored = score(trial, device, bench, stop)
-    return replace(scored, trial=trial) if keep and isinstance(scored, Scored) else scored
+    return replace(scored, trial=trial) if keep else scored

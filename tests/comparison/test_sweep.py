@@ -14,7 +14,7 @@ from explorer.comparison.sweep import compare
 from explorer.comparison.verdict import verdict_of
 from explorer.datasets.examples import example
 from explorer.datasets.generator import generate
-from explorer.errors import InputError
+from explorer.errors import InputError, Note
 from explorer.graph.graph import Graph
 from explorer.graph.split import TEST, Split
 from explorer.kernels.ranking import NO_ITEM
@@ -151,6 +151,15 @@ def test_stopping_keeps_what_finished(found, graph):
     assert not part.complete
     assert part.depths[1].recalls.tolist() == found.depths[1].recalls[:1].tolist()
     assert "Stopped early: this rests on K = 0, 1 and 1 seed." in verdict_of(part).notes
+
+
+def test_an_interrupt_keeps_what_finished(graph):
+    def interrupt(so_far):
+        if 1 in so_far.depths:
+            raise KeyboardInterrupt
+
+    with pytest.warns(Note, match="Interrupted"):
+        assert list(compare(graph, QUICK, report=interrupt).depths) == [0, 1]
 
 
 def test_runs_that_were_still_improving_are_flagged(graph, monkeypatch):

@@ -1,9 +1,12 @@
 from pathlib import Path
 
+import numpy as np
 from streamlit.testing.v1 import AppTest
 
+from explorer.recommenders.plugins import load_plugin
 from explorer.runs.make import train
 from explorer.ui.navigation import script
+from explorer.workspace.dataset import Dataset
 
 APP = Path(__file__).parents[2] / "app.py"
 
@@ -34,3 +37,20 @@ def test_a_run_is_ranked_under_its_present_name():
     assert "Popularity, run 1" in set(app.run().dataframe[0].value["Model"])
     tab.workspace.rename(tab.visitor.entry(run).id, "Mine")
     assert "Popularity, Mine" in set(app.run().dataframe[0].value["Model"])
+
+
+def test_a_plugin_is_compared_on_the_datas_own_test_until_it_is_edited(squashed):
+    load_plugin(squashed)
+    app = visit("models", "noise")
+    tab = app.session_state["state"]
+    is_test = np.arange(tab.graph.n_edges) % 20 == 0
+    earlier, test = tab.graph.keep_edges(~is_test), tab.graph.keep_edges(is_test)
+    tab.use(Dataset("mine", earlier, "upload", test=test))
+    tab.link |= {"deepest": "1", "seeds": "1", "set": "steps=2"}
+    app.run().button("compare_start").click().run()
+    assert all(job.wait(60) for job in tab.jobs.under("compare"))
+    assert "Squashed at K=3" in set(app.run().dataframe[0].value["Model"])
+    assert any(f"own\\, of {test.n_edges} edges" in each.value for each in app.caption)
+    squashed.write_text(squashed.read_text() + "# edited")
+    load_plugin(squashed)
+    assert app.run().info[0].value.startswith("The plug-in has been edited since. **Squashed")

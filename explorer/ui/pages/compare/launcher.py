@@ -18,6 +18,7 @@ from explorer.graph.split import why_not_split
 from explorer.recommenders.plugins import plugin_of
 from explorer.recommenders.registry import DEFAULT_MODEL, applies, card
 from explorer.recommenders.settings import MOST_LAYERS
+from explorer.runs.run import Run
 from explorer.ui import hosting, navigation
 from explorer.ui.pages.compare import outside
 from explorer.ui.pages.compare.lineup import CUT_OFFS
@@ -94,15 +95,22 @@ def _verdict(comparison: Comparison) -> None:
     assert verdict
     gains = [result.gain_over(base, comparison.sweep.at[0]) for result, base in matches(comparison)]
     first, *rest = map(safe, [*verdict.on_matches, verdict.sentence])
-    stopped = "" if comparison.complete else "Stopped early, so not the final word. "
-    box = _BOXES[[*gains, verdict.gain][0].sign * comparison.complete]
-    box("  \n".join([f"{stopped}**{first}**", *rest]))
+    doubt = "" if comparison.complete else "Stopped early, so not the final word. "
+    if any(_has_changed(result.run) for result in comparison.asked):
+        doubt += "The plug-in has been edited since. "
+    box = _BOXES[0 if doubt else [*gains, verdict.gain][0].sign]
+    box("  \n".join([f"{doubt}**{first}**", *rest]))
     count = len(verdict.notes)
     with st.expander(
         "Method" + f", and {count} note{'s' * (count > 1)}" * bool(count), type="compact"
     ):
         st.caption(safe(f"{method(comparison)} {CAVEAT}"))
         st.caption("\n".join(f"- {safe(note)}" for note in verdict.notes))
+
+
+def _has_changed(run: Run) -> bool:
+    plugin = plugin_of(run.settings.model)
+    return bool(plugin and plugin.digest != run.record.plugin_digest)
 
 
 def _as_viewed(comparison: Comparison) -> Comparison:
