@@ -8,6 +8,7 @@ import typer
 
 from explorer.cli.options import AsJson, Device
 from explorer.cli.paths import RunFolder
+from explorer.progress import progress_bar
 
 if TYPE_CHECKING:
     from explorer.explanation.scores import Explanation, Term
@@ -26,7 +27,11 @@ def explain(
     from explorer.explanation import scores
     from explorer.runs.storage import open_run
 
-    why = scores.explain(open_run(run, device), user, item)
+    with progress_bar() as advance:
+        advance("Opening the run", 0, None)
+        opened = open_run(run, device)
+        advance("Splitting the score", 0, None)
+        why = scores.explain(opened, user, item)
     for note in why.notes:
         typer.echo(f"Note: {note}", err=True)
     print(json.dumps(_as_json(why)) if as_json else "\n".join(_as_lines(why)))
