@@ -17,7 +17,7 @@ from explorer.graph.events import Events
 from explorer.graph.graph import Graph
 from explorer.kernels.propagation import Embeddings, Nodes, rows_of
 from explorer.kernels.ranking import NO_ITEM, score_rows
-from explorer.recommenders.abilities import NEEDS_ONLY_HISTORY, NEW_ITEMS, PARTITIONED
+from explorer.recommenders.abilities import LINKS, NEEDS_ONLY_HISTORY, NEW_ITEMS, PARTITIONED
 from explorer.recommenders.base import GradientRecommender, Recommender
 from explorer.recommenders.embedding import EmbeddingRecommender
 from explorer.recommenders.registry import MODELS, model_class, register
@@ -260,7 +260,14 @@ def _splits(subject: _Subject) -> None:
 
 
 def _other_abilities(subject: _Subject) -> None:
-    """It places new items, and serves over partitions, if it claims to."""
+    """It uses links, places new items, and serves over partitions, if it claims to."""
+    if subject.model.can(LINKS) and not subject.kind.card.no_layers:
+        linked = planted().with_links([("0u0", "1u0")], [("0i0", "tag"), ("1i0", "tag")])
+        runs = (subject.train(linked, layers=3, friend_weight=w, tag_weight=w) for w in (0, 1))
+        _require(
+            not torch.equal(*(all_scores(run.model) for run in runs)),
+            "It claims LINKS, but they change no score.",
+        )
     if subject.model.can(NEW_ITEMS):
         table = neighbours_of_new_items(subject.run, pd.DataFrame({"category": ["a"]}), 3)
         _require(len(table) == 3 and np.isfinite(table["score"]).all())

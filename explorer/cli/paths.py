@@ -51,9 +51,8 @@ def files_of_run(folder: Path) -> list[Path]:
 
     manifest = read_manifest(folder)
     words = manifest.record.source or []
-    sources = [
-        word for before, word in pairwise(["", *words]) if before in ("", "--items", "--test")
-    ]
+    naming_files = ("", "--items", "--user-links", "--item-links", "--test")
+    sources = [word for before, word in pairwise(["", *words]) if before in naming_files]
     return [*(folder / name for name in (MANIFEST, *manifest.files)), *map(Path, sources)]
 
 
