@@ -153,12 +153,12 @@ def test_cancelling_stops_the_workers_too(executor, graph):
     stop = Event()
     endless = replace(SWEEP, steps=10**7)
 
-    def stop_soon_after_baselines(so_far):
-        if len(so_far.results) == 2:
+    def stop_soon_after_a_result(so_far):
+        if so_far.results:
             Timer(0.3, stop.set).start()
 
-    part = compare(graph, endless, executor=executor, stop=stop, report=stop_soon_after_baselines)
-    assert [each.model for each in part.results] == ["popularity", "itemknn"]
+    part = compare(graph, endless, executor=executor, stop=stop, report=stop_soon_after_a_result)
+    assert [each.model for each in part.results] == ["popularity"]
     # This would wait for ever behind the endless fits.
     assert compare(graph, replace(SWEEP, trials=1, seeds=1), executor=executor).complete
 
