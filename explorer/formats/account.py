@@ -66,7 +66,7 @@ class Sieve:
 
     def account(self, edges: int) -> Account:
         at = np.flatnonzero(self.codes >= 0)
-        rows = self.table.rows.iloc[at]
+        rows = self.table.rows.iloc[at if len(at) else slice(0)]  # any take copies Arrow's columns
         why = pd.Categorical.from_codes(self.codes[at], self.reasons)
         front = pd.DataFrame({ROW: rows.index, REASON: why})
         dropped = pd.concat([front, rows.reset_index(drop=True)], axis="columns")

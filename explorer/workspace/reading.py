@@ -15,7 +15,6 @@ from explorer.formats.detect.forms import read_item_table, read_table
 from explorer.formats.detect.values import read_numbers
 from explorer.formats.options import EACH_ROW, RULES, flag
 from explorer.formats.table import Table
-from explorer.graph.split import split_graph
 from explorer.workspace.dataset import Dataset, Origin
 from explorer.workspace.jobs import Job, Jobs
 from explorer.workspace.workspace import Workspace
@@ -157,9 +156,10 @@ class Reader:
             if origin.test:
                 loaded = replace(loaded, test=load_test(origin.test, loaded))
             job.advance("Measuring the graph", 0.8)
+            usual = None
             if loaded.graph.n_edges:  # a split that cannot be made is refused here, not later
                 portray(loaded.graph, options.split, 0, loaded.test)
-            usual = split_graph(loaded.graph) if loaded.graph.times is not None else None
+                usual = portray(loaded.graph, "auto", 0, loaded.test).split
             kind = usual.kind if usual else None
             return replace(draft, loaded=loaded, choices=loaded.choices, usual_split=kind)
         except InputError as error:
