@@ -60,14 +60,17 @@ def protect() -> None:
 
 
 def release() -> None:
-    """Streamlit keeps the callback of every widget that a tab ever had, with all that it holds.
+    """Streamlit keeps the functions of every widget that a tab ever had, with all that they hold.
 
     Call this as a run begins, which then gives the present widgets theirs again.
     """
     if run := get_script_run_ctx():
-        known = run.session_state._state._new_widget_state.widget_metadata
-        for id, widget in list(known.items()):
-            known[id] = replace(widget, callback=None, callbacks=None, callback_args=None)
+        widgets = run.session_state._state._new_widget_state
+        widgets.widget_metadata = {
+            id: replace(widget, callback=None, callbacks=None, callback_args=None)
+            for id, widget in widgets.widget_metadata.items()
+            if id in widgets.states  # its value has yet to be read
+        }
 
 
 def _keep_request(self: AppSession, client_state: ClientState | None) -> None:

@@ -24,7 +24,7 @@ CARRIED = "edges"  # the key under which a link carries a small graph
 LONGEST_ADDRESS = 2000  # characters; servers refuse much longer ones
 
 # Pages' keys that name something in the visitor's workspace, and so mean nothing to anyone else.
-OF_THE_WORKSPACE = ("run", "comparison", "reading", "export")
+OF_THE_WORKSPACE = ("run", "comparison", "reading", "export", "as_scored")
 # Pages' keys that mean nothing on another graph. Each also covers `key.anything`.
 OF_THE_GRAPH: tuple[str, ...] = (*OF_THE_WORKSPACE, "centre", "open", "vectors", "weights", "runs")
 OF_THE_GRAPH += ("of", "from", "to", "liked", "unseen")  # the nodes of the Lab's exercises

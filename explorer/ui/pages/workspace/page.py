@@ -63,7 +63,7 @@ def _files() -> None:
             FILE_NAME,
             partial(archive_bytes, workspace),
             key="workspace_download",
-            inputs=(workspace.size, workspace.shelf.entries.keys()),
+            inputs=(workspace.shelf.entries, workspace.shelf.notes),
             is_quick=workspace.size <= QUICK_BYTES,
             name="workspace file",
         )
