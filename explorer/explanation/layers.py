@@ -50,8 +50,9 @@ def lightgcn_from(
     changes |= {} if like else {"edge_weights": graph.weighting}
     if not like or graph.links.carry_messages:
         changes |= {name: getattr(graph.links, name) for name in ("friend_weight", "tag_weight")}
-    settings = settings.model_copy(update=changes | {"dimensions": start.shape[1]})
+    settings = settings.model_copy(update=changes | {"dimensions": 1})  # its own draw is discarded
     model = LightGCN(graph, settings, like.device if like else torch.device("cpu"))  # type: ignore[arg-type]
+    model.settings = model.settings.model_copy(update={"dimensions": start.shape[1]})
     table = torch.as_tensor(start, dtype=torch.float32, device=model.device)
     model.user_vectors.data, model.item_vectors.data = table.split([graph.n_users, graph.n_items])
     return model
