@@ -58,11 +58,24 @@ def test_a_new_user_is_compared_with_every_user():
 def test_each_column_of_ease_is_a_ridge_regression_on_the_other_items(monkeypatch, few_users):
     monkeypatch.setattr(ease, "_FEW_USERS", few_users)
     monkeypatch.setattr(ease, "_ROWS_AT_ONCE", 3)
-    weights = untrained("ease", penalty=2.0).weights
+    model = untrained("ease", penalty=2.0)
+    weights = torch.stack([model.score_history(item[None]) for item in torch.arange(CLUB.n_items)])
     for item in range(CLUB.n_items):
         others = R.clone().index_fill(1, torch.tensor(item), 0)
         gram = others.T @ others + 2 * torch.eye(CLUB.n_items)
         torch.testing.assert_close(weights[:, item], gram.inverse() @ others.T @ R[:, item])
+    torch.testing.assert_close(scores(model), R @ weights)
+
+
+def test_ease_with_few_users_keeps_less_but_opens_a_run_that_kept_all(monkeypatch, tmp_path):
+    graph = CLUB.from_histories({"a": "uvw", "b": "wxy", "c": "uyz"})
+    small = train(graph, "ease").model
+    with monkeypatch.context() as patch:
+        patch.setattr(ease, "_FEW_USERS", 0)
+        save_run(train(graph, "ease"), tmp_path)
+    opened = open_run(tmp_path).model
+    assert (small.weights.shape, opened.weights.shape) == ((3, 6), (6, 6))
+    torch.testing.assert_close(scores(small), scores(opened))
 
 
 def test_ease_refuses_a_catalogue_past_its_limit():

@@ -1,6 +1,9 @@
 """EASE (Steck, WWW 2019): the best linear map from a user's items to their other items.
 
 P = (RᵀR + λI)⁻¹        B_ji = −P_ji / P_ii,  B_ii = 0        ŷ_u = r_u B
+
+With few users, only their smaller inverse is taken, and B is never written out. Off its diagonal,
+it is RᵀW, where W is (RRᵀ + λI)⁻¹ R with column i divided by λP_ii. Then ŷ_u = r_u − λ W_u.
 """
 
 import math
@@ -12,6 +15,7 @@ from torch import Tensor
 
 from explorer.errors import InputError
 from explorer.graph.graph import Graph
+from explorer.graph.ids import Indices
 from explorer.kernels.devices import device_name
 from explorer.kernels.ranking import Scorer, Watch
 from explorer.kernels.sparse import SparseRows, dense_on
@@ -42,8 +46,14 @@ class EASE(Recommender):
 
     def __init__(self, graph: Graph, settings: EASESettings, device: torch.device) -> None:
         super().__init__(graph, settings, device)
-        weights = torch.zeros(graph.n_items, graph.n_items, device=device)
+        self._lay_out(_rows_kept(graph))
+        self.register_load_state_dict_pre_hook(_as_stored)
+
+    def _lay_out(self, rows: int) -> None:
+        """B, or W."""
+        weights = torch.zeros(rows, self.graph.n_items, device=self.device)
         self.weights = torch.nn.Parameter(weights, requires_grad=False)
+        self._by_users = rows != self.graph.n_items
 
     @classmethod
     def why_too_large(cls, graph: Graph, device: torch.device) -> str | None:
@@ -61,22 +71,27 @@ class EASE(Recommender):
 
     @classmethod
     def memory_needed(cls, graph: Graph, settings: Settings) -> float:
-        return super().memory_needed(graph, settings) + _BYTES_PER_PAIR * graph.n_items**2
+        pairs = _rows_kept(graph) * graph.n_items
+        return super().memory_needed(graph, settings) + _BYTES_PER_PAIR * pairs
 
     def prepare(self) -> None:
-        by_user, inverse = self.graph.matrix, self.weights
+        by_user, weights = self.graph.matrix, self.weights
         by_item = by_user.T.tocsr()
-        if self.graph.n_users >= _FEW_USERS * self.graph.n_items:
-            self._invert_gram(by_item, inverse)
-        else:  # λP = I − Rᵀ (RRᵀ + λI)⁻¹ R, which takes only the users' smaller inverse
-            of_users = inverse.new_empty(self.graph.n_users, self.graph.n_users)
-            self._invert_gram(by_user, of_users)
-            right = (SparseRows.of(by_item, self.device) @ of_users).T.contiguous()
-            for rows in _blocks(len(inverse)):
-                inverse[rows] = SparseRows.of(by_item[rows], self.device).times(right, -1)
-                self.advance(1)
-            inverse.diagonal().add_(1).clamp_(min=1e-7)
-        inverse.div_(-inverse.diagonal()).diagonal().zero_()
+        if not self._by_users:
+            self._invert_gram(by_item, weights)
+            weights.div_(-weights.diagonal()).diagonal().zero_()
+            return
+        inverse, diagonal = (
+            weights.new_empty(len(weights), len(weights)),
+            torch.ones_like(weights[0]),
+        )
+        self._invert_gram(by_user, inverse)
+        to_items = SparseRows.of(by_item, self.device)
+        for rows in _blocks(len(weights)):
+            weights[rows] = (to_items @ inverse[:, rows].contiguous()).T
+            diagonal -= dense_on(self.device, by_user[rows]).mul_(weights[rows]).sum(0)
+            self.advance(1)
+        weights.div_(diagonal.clamp_(min=1e-7))
 
     def _invert_gram(self, matrix: sparse.csr_array, gram: Tensor) -> None:
         """Fill `gram` with (M Mᵀ + λI)⁻¹."""
@@ -94,17 +109,40 @@ class EASE(Recommender):
             raise InputError("EASE cannot invert RᵀR + λI here. Raise the penalty.") from error
 
     def parameter_count(self) -> int:
-        return self.weights.numel() - len(self.weights)
+        return self.graph.n_items * (self.graph.n_items - 1)
 
     def scorer(self) -> Scorer:
-        matrix = self.graph.matrix
-        return lambda users: SparseRows.of(matrix[users.cpu().numpy()], self.device) @ self.weights
+        def scores(users: Tensor) -> Tensor:
+            histories = self.graph.matrix[users.cpu().numpy()]
+            if not self._by_users:
+                return SparseRows.of(histories, self.device) @ self.weights
+            own = dense_on(self.device, histories)
+            return own.sub_(self.weights[users], alpha=self.settings.penalty)
+
+        return scores
 
     def score_history(self, items: Tensor) -> Tensor:
-        return self.weights[items].sum(0)
+        return self._rows_of_b(items.cpu().numpy()).sum(0)
 
     def history_shares(self, user: int, item: int) -> Tensor:
-        return self.weights[self.graph.history(user).tolist(), item]
+        return self._rows_of_b(self.graph.history(user))[:, item].clone()
+
+    def _rows_of_b(self, items: Indices) -> Tensor:
+        places = torch.as_tensor(items, dtype=torch.int64, device=self.device)
+        if not self._by_users:
+            return self.weights[places]
+        rows = SparseRows.of(self.graph.matrix[:, items].T.tocsr(), self.device) @ self.weights
+        return rows.scatter_(1, places[:, None], 0)
+
+
+def _rows_kept(graph: Graph) -> int:
+    return graph.n_users if graph.n_users < _FEW_USERS * graph.n_items else graph.n_items
+
+
+def _as_stored(model: EASE, state: dict[str, Tensor], *_: object) -> None:
+    """A run of format 1 always holds B."""
+    if len(state["weights"]) == model.graph.n_items != len(model.weights):
+        model._lay_out(model.graph.n_items)
 
 
 def _blocks(size: int) -> list[slice]:
