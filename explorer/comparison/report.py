@@ -33,7 +33,7 @@ h2 {{ margin: 2.2rem 0 0.5rem; font-size: 1.2rem; }}
 .hurts {{ border-color: {theme.BAD}; }}
 .small, dl {{ color: #5b6270; font-size: 0.875rem; }}
 .wide {{ overflow-x: auto; }}
-table {{ width: 100%; border-collapse: collapse; font-size: 0.8rem; white-space: nowrap; }}
+table {{ width: 100%; border-collapse: collapse; font-size: 0.75rem; }}
 th, td {{ padding: 0.3rem 0.4rem; border-bottom: 1px solid {theme.GRID}; text-align: left; }}
 dl {{ display: grid; grid-template-columns: max-content 1fr; gap: 0.2rem 1rem; }}
 dd {{ margin: 0; overflow-wrap: anywhere; }}
