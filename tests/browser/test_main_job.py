@@ -49,9 +49,10 @@ def test_upload_propagate_switch_models_and_watch_it_learn(app, real_data):
     expect(app.part("status")).to_contain_text(re.compile(r"Step [1-9]\d* of"))
     app.part("pace").get_by_text("Full speed").click()
     outcome = app.part("outcome").inner_text()
-    loss, recall, _, popularity = (trace["y"] for trace in app.settle().traces("train_curves")[:4])
+    loss, recall, _ = (trace["y"] for trace in app.settle().traces("train_curves")[::2])
+    popularity = re.search(r"popularity (\d\.\d{3})", app.part("train_curves").text_content())[1]
     assert loss[-1] < loss[0] / 2
-    assert recall[0] < popularity[0] < max(recall)
+    assert recall[0] < float(popularity) < max(recall)
     assert float(re.search(r"Recall@20 ([\d.]+)", outcome)[1]) > 0.15
 
     app.press("explore_run")
