@@ -177,10 +177,9 @@ def _depth() -> Words:
 def _ngcf() -> Words:
     graph = example(LARGER)
     return Words(
-        "[NGCF] came first, and like other neural networks it has a weight matrix and an "
-        "activation in each layer. But a node here has no features to transform, only a "
-        "vector that is learned freely, so LightGCN drops both. Test that on a larger made-up "
-        f"graph, of {graph.n_edges:,} edges.",
+        "[NGCF] came first, with a weight matrix and an activation in each layer. But a node here "
+        "has no features to transform, only a freely learned vector, so LightGCN drops both. "
+        f"Test that on {graph.n_edges:,} made-up edges.",
         "Predict what putting them back does to [Recall@20], and press Run.",
     )
 

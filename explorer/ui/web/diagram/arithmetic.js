@@ -76,7 +76,7 @@ export function arithmeticView(diagram) {
         "h4",
         {},
         senders.length
-          ? `Layer ${layer}: add up the neighbours' layer ${layer - 1}, each times its edge's weight`
+          ? `Layer ${layer}: add up the neighbours' layer ${layer - 1}, weighted`
           : `Layer ${layer}: with no neighbour, the sum is empty`,
       ),
       senders.map((sender) =>
@@ -107,7 +107,7 @@ export function arithmeticView(diagram) {
   function fromLayers() {
     const { vectors, alphas } = diagram.data;
     return [
-      html("h4", {}, "The embedding: add up the layers, each times its weight α"),
+      html("h4", {}, "The embedding: add up the layers, weighted by α"),
       vectors.map((values, k) =>
         row(
           { class: k === layer ? "current" : "", "data-layer": k },
