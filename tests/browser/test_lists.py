@@ -33,11 +33,11 @@ def test_from_orders_to_a_verdict_on_todays_lists_and_filtered_lists(app, tmp_pa
     app.settle()
     app.part("compare_lists").locator("input").set_input_files(tmp_path / "today.csv")
     expect(app.part("verdict")).to_contain_text("no list for 5 of")
-    app.reload().press("compare_start")
+    app.settle().reload().press("compare_start")
     expect(app.part("verdict")).to_contain_text(f"everything from {DAY} on")
     expect(app.part("verdict")).to_contain_text("beats today")
     app.settle().page.reload()
-    app.part("cutoff").get_by_text("Top 10").click()
+    view(app, "Models").part("cutoff").get_by_text("Top 10").click()
     expect(app.part("verdict")).to_contain_text("10 is 0.")
     table = pd.read_csv(download(app.settle(), "table_csv")).set_index("title")
     assert (table.loc["today.csv", "missing_users"], table.loc["EASE", "against"]) == (
