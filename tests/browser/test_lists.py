@@ -36,8 +36,8 @@ def test_from_orders_to_a_verdict_on_todays_lists_and_filtered_lists(app, tmp_pa
     app.settle().reload().press("compare_start")
     expect(app.part("verdict")).to_contain_text(f"everything from {DAY} on")
     expect(app.part("verdict")).to_contain_text("beats today")
-    app.settle().page.reload()
-    view(app, "Models").part("cutoff").get_by_text("Top 10").click()
+    expect(app.page.get_by_text("trainings took")).to_be_visible()
+    view(app.settle().reload(), "Models").pick("cutoff", "Top 10")
     expect(app.part("verdict")).to_contain_text("10 is 0.")
     table = pd.read_csv(download(app.settle(), "table_csv")).set_index("title")
     assert (table.loc["today.csv", "missing_users"], table.loc["EASE", "against"]) == (
