@@ -98,9 +98,9 @@ def test_behind_nginx_a_visitor_is_a_guest(way, name, host, visit, tmp_path, mis
 
 def test_under_another_name_a_visitor_is_a_guest_and_on_localhost_the_owner(host, visit):
     is_a_guest_whose_work_lasts(visit(reached_at(host, NAME, host.port)))
-    owner = visit(host).open("compare?compare=saved")
-    expect(owner.part("compare_saved")).to_contain_text("The host's own run")
-    expect(owner.go("Workspace").part("page")).to_contain_text("0 graphs")
+    owner = visit(host).open("workspace")
+    expect(owner.part("page")).to_contain_text("The host's own run")
+    expect(owner.part("page")).not_to_contain_text("mine.csv")
 
 
 def test_a_second_copy_on_another_port_takes_nothing_from_the_first(host, visit):
@@ -113,7 +113,7 @@ def test_a_second_copy_on_another_port_takes_nothing_from_the_first(host, visit)
         )
         expect(second.box("graph")).to_have_value("second.csv")
         expect(first.reload().box("graph")).to_have_value("first.csv")
-        expect(first.go("Workspace").part("page")).to_contain_text("2 graphs")
+        expect(first.go("Workspace").page.get_by_text("Graph of")).to_have_count(2)
         first.press("workspace_clearing")
         first.press("workspace_clear")
-        expect(first.part("page")).to_contain_text("0 graphs")
+        expect(first.page.get_by_text("Graph of")).to_have_count(0)
