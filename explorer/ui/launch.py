@@ -73,7 +73,10 @@ async def _announce(_: st.App) -> AsyncIterator[None]:
     url = f"http://{name}:{st.get_option('server.port')}"
     print(f"LightGCN Explorer is at {url} (Ctrl-C stops it)", file=sys.stderr, flush=True)
     if not hosting.listens_on_loopback():
-        print("Other machines can reach it. Nothing is saved to disk.", file=sys.stderr)
+        outside = url.replace("localhost", socket.gethostname())
+        print(
+            f"Other machines can reach it, at {outside}. Nothing is saved to disk.", file=sys.stderr
+        )
     callbacks.protect()
     MultiPartParser.spool_max_size = 0  # or else a guest's large upload would pass through the disk
     threading.Thread(target=_import_engine, daemon=True).start()
