@@ -12,7 +12,6 @@ from collections import deque
 from contextlib import nullcontext
 from copy import deepcopy
 from dataclasses import replace
-from itertools import count
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -32,22 +31,25 @@ class _Requests:
     """One tab's that no run has heard."""
 
     def __init__(self) -> None:
-        self.turn, self._serials = threading.Lock(), count(1)
+        self.turn, self._serial = threading.Lock(), 0
         self._unheard: deque[tuple[int, WidgetStates]] = deque()
 
-    def add(self, states: WidgetStates) -> None:
-        serial = next(self._serials)
-        self._unheard.append((serial, deepcopy(states)))
-        states.widgets.add(id=_SERIAL, int_value=serial)
+    def add(self, states: WidgetStates, *, by_timer: bool) -> None:
+        """A timer has no news. If the browser lags, its values would undo the last click."""
+        if by_timer:
+            states.Clear()
+        else:
+            self._serial += 1
+            self._unheard.append((self._serial, deepcopy(states)))
+        states.widgets.add(id=_SERIAL, int_value=self._serial)
 
-    def next_due(self, states: WidgetStates) -> WidgetStates | None:
-        """The oldest press before this request, and after them all the request itself."""
+    def due(self, states: WidgetStates) -> list[WidgetStates]:
+        """Up to this request: each press, and the last request, which repeats all other values."""
         own = next((each.int_value for each in states.widgets if each.id == _SERIAL), 0)
+        taken = []
         while self._unheard and self._unheard[0][0] <= own:
-            serial, earlier = self._unheard.popleft()
-            if serial == own or _presses(earlier):  # every request repeats all other values
-                return earlier
-        return None
+            taken.append(self._unheard.popleft()[1])
+        return [each for each in taken if _presses(each) or each is taken[-1]]
 
 
 _of_session: WeakValueDictionary[int, _Requests] = WeakValueDictionary()
@@ -76,18 +78,15 @@ def release() -> None:
 def _keep_request(self: AppSession, client_state: ClientState | None) -> None:
     if client_state:
         states, fragment = client_state.widget_states, client_state.fragment_id
-        if client_state.is_auto_rerun:  # a timer's request repeats a press that is yet to be sent
-            for pressed in _presses(states):
-                pressed.trigger_value = False
         page = self._pages_manager.current_page_script_hash
         if fragment and client_state.page_script_hash != page:
             return  # it would lead back to the page that a button has just left
-        if _presses(states):
+        if _presses(states) and not client_state.is_auto_rerun:
             # Its fragment may be gone, or be another widget's that changed at the same moment.
             client_state.fragment_id = ""
         requests = _of_session.setdefault(id(self.session_state), _Requests())
         vars(self)["requests"] = requests  # they live as long as the session
-        requests.add(states)
+        requests.add(states, by_timer=client_state.is_auto_rerun)
     _request_rerun(self, client_state)
 
 
@@ -101,7 +100,8 @@ def _hear_requests(
         give_way()  # a run that has overtaken this one hears it
         object.__setattr__(self, "_yield_callback", lambda: None)
         try:
-            while (states := requests.next_due(fresh_widget_states)) is not None:
+            due: list[WidgetStates | None] = [*requests.due(fresh_widget_states)]
+            for states in due or [None]:
                 _run_callbacks(self, states, **others)
         finally:
             object.__setattr__(self, "_yield_callback", give_way)

@@ -60,6 +60,21 @@ def test_the_feedback_loop_and_its_link(app, visit):
     expect(student.part("lab_finding")).to_have_count(0)
 
 
+def test_a_lagging_browsers_timer_does_not_undo_a_click(app):
+    app.open("lab?graph=chain&card=leak&seed=1")
+    app.page.evaluate(  # React schedules its work through a message port; timers do not
+        """() => {
+          const post = MessagePort.prototype.postMessage;
+          MessagePort.prototype.postMessage = function (...given) {
+            setTimeout(() => post.apply(this, given), 900);
+          };
+        }"""
+    )
+    app.press("lab_run")
+    expect(app.part("lab_finding")).to_contain_text("Recall")
+    assert app.address["graph"] == "noise"
+
+
 def test_every_mistake(app):
     app.open("lab?graph=chain&card=leak")
     expect(app.part("lab_run")).to_contain_text("Run on Noise")

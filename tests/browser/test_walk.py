@@ -185,4 +185,4 @@ def test_controls_address_and_headings_agree_and_nothing_is_lost(visit, server):
         move(tab)
         walk.check(tab)
     graphs = len(walk.workspace.graphs())
-    expect(first.go("Workspace").part("page")).to_contain_text(f"{graphs} graphs")
+    expect(first.go("Workspace").part("page").get_by_text("Graph of ")).to_have_count(graphs)

@@ -75,6 +75,23 @@ def test_a_timer_repeats_no_press_and_a_page_that_was_left_has_no_say(tab):
     assert tab.heard == ["step"]
 
 
+def test_a_timer_brings_no_stale_value_and_hides_no_fresh_one(tab):
+    def send(graph, **how):
+        request = ClientState(page_script_hash="train", fragment_id="shown", **how)
+        request.widget_states.widgets.add(id="graph", string_value=graph)
+        AppSession.request_rerun(tab, request)
+        return request
+
+    seen = []
+    tab.while_hearing = lambda: seen.append(
+        [each.string_value for each in tab.session_state._current_interaction_widget_states.widgets]
+    )
+    tab.run(send("chain", is_auto_rerun=True))
+    send("noise")
+    tab.run(send("chain", is_auto_rerun=True))
+    assert seen == [["noise"]]
+
+
 def test_a_second_click_does_not_cut_the_first_ones_callback_short(tab):
     tab.while_hearing = tab.send
     tab.run(tab.send("add"))
