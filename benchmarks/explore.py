@@ -64,7 +64,7 @@ def small(app: App) -> Iterator[Row]:
 def gowalla(app: App) -> Iterator[Row]:
     app.open("data").upload(Path(os.environ["EXPLORER_TEST_DATA"]) / "gowalla" / "train.txt")
     app.go("Explore").press("run_train")
-    app.part("map").wait_for(timeout=600_000)
+    app.page.locator(".top-row").first.wait_for(timeout=120_000)
     delays = timed(app.settle(), ".st-key-random_user button >> nth=0")
     yield "Gowalla, LightGCN trained at K=3: another user", delays, LARGE_TARGET
 
