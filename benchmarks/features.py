@@ -30,6 +30,7 @@ from tests.browser.driver import App, Server, chromium
 
 STEPS = 3
 LISTS = 1000
+MOST_SIMULATED = 10**6  # edges: the simulated users' tastes take a whole training
 POPULARITY = ["--model", "popularity"]
 
 Timings = Iterator[tuple[str, str]]
@@ -80,6 +81,9 @@ def commands(graph: Graph, folder: Path) -> Timings:
         "`export --map`": ["export", "run", "--map", "map.html"],
         "`simulate`, a round of popularity": ["simulate", "edges.csv", "--rounds=1", *POPULARITY],
     }.items():
+        if words[0] == "simulate" and graph.n_edges > MOST_SIMULATED:
+            yield name, "not run"
+            continue
         command = [sys.executable, "-m", "explorer", *words]
         run = partial(subprocess.run, cwd=folder, env=compiled, check=True, capture_output=True)
         yield name, timed(partial(run, command))
