@@ -82,7 +82,7 @@ class Progress:
                 else "Finishing"
             )
         if self.phase == "prepare":
-            return f"Fitting {self.model.card.title}"
+            return "Fitting"
         others = {"rehearsal": "Training to validate", "refit": "Refitting on all edges"}
         return others.get(self.phase, "Training")
 
