@@ -43,13 +43,13 @@ class Job(Generic[Result]):
         self.is_discarded = False  # nobody wants what it has found so far
         self.started = time.monotonic()
         self._has_place = False
-        self._finished = threading.Event()
+        self._thread = threading.Thread(target=self._run, args=(work,), daemon=True)
         _unfinished.add(self)
-        threading.Thread(target=self._run, args=(work,), daemon=True).start()
+        self._thread.start()
 
     @property
     def running(self) -> bool:
-        return not self._finished.is_set()
+        return self._thread.is_alive()
 
     @property
     def status(self) -> str:
@@ -71,8 +71,9 @@ class Job(Generic[Result]):
         self.say(doing, share)
 
     def wait(self, seconds: float | None = None) -> bool:
-        """Whether the job finished within that time."""
-        return self._finished.wait(seconds)
+        """Whether the job finished within that time, and so let go of all that its work held."""
+        self._thread.join(seconds)
+        return not self.running
 
     @contextmanager
     def resting(self) -> Iterator[None]:
@@ -92,7 +93,6 @@ class Job(Generic[Result]):
         finally:
             self._leave_place()
             _unfinished.discard(self)
-            self._finished.set()
 
     def _take_place(self) -> None:
         self._has_place = _places.acquire(blocking=False)
@@ -175,7 +175,8 @@ class Jobs:
 @atexit.register
 def _finish_all() -> None:
     """A thread that is inside torch when the interpreter exits would abort the process."""
-    jobs, deadline = list(_unfinished), time.monotonic() + EXIT_SECONDS
+    with _starting:  # a thread that has yet to start cannot be waited for
+        jobs, deadline = list(_unfinished), time.monotonic() + EXIT_SECONDS
     for job in jobs:
         job.stop.set()
     for job in jobs:

@@ -2,6 +2,7 @@
 
 import gc
 import io
+import time
 import weakref
 from pathlib import Path
 
@@ -81,8 +82,11 @@ def test_a_deleted_graph_is_let_go_of_and_no_job_brings_it_back(monkeypatch):
     button(app.switch_page(str(script("workspace"))).run(), "delete_own").click().run()
     assert all(job.wait(60) for job in jobs)
     del jobs
-    gc.collect()
-    assert not state.workspace.entries and graph() is None
+    assert not state.workspace.entries
+    deadline = time.monotonic() + 30
+    while graph() is not None:
+        assert time.monotonic() < deadline
+        gc.collect()  # does nothing while another thread collects, as an earlier deletion's may
 
 
 def export_panel():

@@ -1,4 +1,6 @@
 import threading
+import time
+import weakref
 
 import pytest
 
@@ -24,6 +26,19 @@ def test_a_job_gives_its_progress_and_result(jobs):
     job = jobs.start(("sum",), "", lambda job: job.say("half") or 42)
     assert job.wait(SOON)
     assert (job.running, job.doing, job.result, job.error) == (False, "half", 42, None)
+
+
+def test_a_job_that_has_finished_holds_nothing_that_it_worked_on(jobs, monkeypatch):
+    def end_slowly(*given, run=module.Job._run):
+        run(*given)
+        time.sleep(0.1)  # as a thread may on busy cores
+
+    monkeypatch.setattr(module.Job, "_run", end_slowly)
+    edges = {"held by the work alone"}
+    held, job = weakref.ref(edges), jobs.start(("count",), "", lambda _, given=edges: len(given))
+    del edges
+    assert job.wait(SOON)
+    assert held() is None
 
 
 @pytest.mark.parametrize(
