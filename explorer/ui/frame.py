@@ -4,7 +4,7 @@ import streamlit as st
 
 from explorer.ui import feeds, state, teaching
 from explorer.ui.navigation import PAGES, WORKSPACE, page, requested_page
-from explorer.ui.widgets import controls
+from explorer.ui.widgets import controls, job
 from explorer.ui.widgets.components import WEB, source
 from explorer.ui.widgets.text import safe, showing_errors
 
@@ -17,6 +17,7 @@ def show() -> None:
         st.html(f"<style>{source(WEB / 'app.css')}</style>")
         st.html(f"<script>{source(WEB / 'page.js')}</script>", unsafe_allow_javascript=True)
     with showing_errors():
+        job.note_ended()
         state.read_address()
         teaching.go_to_step(chosen)
         _top_bar(chosen)

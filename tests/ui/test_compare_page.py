@@ -6,6 +6,7 @@ from streamlit.testing.v1 import AppTest
 from explorer.recommenders.plugins import load_plugin
 from explorer.runs.make import train
 from explorer.ui.navigation import script
+from explorer.ui.pages.compare import launcher
 from explorer.workspace.dataset import Dataset
 
 APP = Path(__file__).parents[2] / "app.py"
@@ -54,3 +55,18 @@ def test_a_plugin_is_compared_on_the_datas_own_test_until_it_is_edited(squashed)
     squashed.write_text(squashed.read_text() + "# edited")
     load_plugin(squashed)
     assert app.run().info[0].value.startswith("The plug-in has been edited since. **Squashed")
+
+
+def test_a_comparison_that_ends_while_the_page_is_drawn_is_not_left_running(monkeypatch):
+    app = visit("depth", "noise")
+    tab, options = app.session_state["state"], launcher._options
+    comparing = tab.jobs.start(("compare", tab.dataset.key), "", lambda job: job.stop.wait(60))
+
+    def end_meanwhile(running):
+        comparing.stop.set()
+        assert comparing.wait(60)
+        options(running)
+
+    monkeypatch.setattr(launcher, "_options", end_meanwhile)
+    assert not app.run().button("compare_start").disabled
+    assert app.info[0].value.startswith("Stopped before")

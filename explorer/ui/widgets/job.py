@@ -2,13 +2,20 @@
 
 from collections.abc import Callable
 from typing import Any
+from weakref import WeakSet
 
 import streamlit as st
 
+from explorer.ui.state import current
 from explorer.ui.widgets.text import fragment, safe
 from explorer.workspace.jobs import Job
 
 TICK = 0.3  # seconds
+
+
+def note_ended() -> None:
+    """Call this as a run begins. Any other job may have been running for a part of the page."""
+    _ended().update(job for job in current().jobs.under() if not job.running)
 
 
 def follow(
@@ -29,7 +36,7 @@ def follow(
     Returns:
         Whether the job is running.
     """
-    if job and job.running:
+    if job and job not in _ended():
         with st.container(horizontal=True, vertical_alignment="center"):
             watch(job, lambda: progress(job), news=news)
             st.button(stop, key=key, on_click=job.stop.set)
@@ -45,12 +52,15 @@ def watch(
     every: float = TICK,
     news: Callable[[], object] = lambda: None,
 ) -> None:
-    """Call `draw` now, and again and again while the job runs. Its end draws the page again."""
-    running, known = bool(job and job.running), news()
+    """Call `draw` now, and again and again if a running job is given. Its end redraws the page."""
+    known = news()
 
-    @fragment(every if running else None)
+    @fragment(every if job else None)
     def redraw() -> None:
-        if (job and running and not job.running) or news() != known:
+        if job and not job.running:
+            _ended().add(job)
+            st.rerun()
+        if news() != known:
             st.rerun()
         draw()
 
@@ -64,3 +74,7 @@ def progress(job: Job[Any]) -> None:
 def failure(job: Job[Any] | None) -> None:
     if job and job.error:
         st.error(safe(job.error))
+
+
+def _ended() -> WeakSet[Job[Any]]:
+    return st.session_state.setdefault("ended_jobs", WeakSet())

@@ -67,8 +67,6 @@ def _choose_day() -> bool:
     attempt = reader.attempt(dataset.id)
     if attempt and job.follow(attempt.job, "lists_day_stop"):
         return True
-    if (now := state.workspace.dataset(dataset.id)) and now.key != dataset.key:
-        st.rerun()  # it was cut just now, while this page was being drawn
     controls.control(
         st.date_input,
         "The day on which they were made",

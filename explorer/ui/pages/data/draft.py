@@ -67,8 +67,7 @@ def settle() -> tuple[Draft | None, bool]:
         return None, False
     reading = attempt.job
     if not reading.stop.is_set() and not reading.wait(PATIENCE):
-        if not job.follow(reading, "cancel_load"):
-            st.rerun()  # it has just ended
+        job.follow(reading, "cancel_load")
         return attempt.meanwhile, True
     draft = None if reading.stop.is_set() else reading.result
     if draft and draft.loaded and (dataset := state.workspace.dataset(_id())):

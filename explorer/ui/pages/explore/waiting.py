@@ -38,6 +38,6 @@ def awaited(name: str, inputs: tuple, doing: str, work: Callable[[Advance], Valu
     if started.result is not None:
         state.jobs.discard(started)
         return started.result
-    if not job.follow(started, f"{name}_stop") and started.result is None:
+    if not job.follow(started, f"{name}_stop"):
         st.button(f"{doing}: start again", key=f"{name}_again", on_click=forget, args=(name,))
-    return started.result
+    return None
