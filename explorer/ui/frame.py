@@ -3,7 +3,7 @@
 import streamlit as st
 
 from explorer.ui import feeds, state, teaching
-from explorer.ui.navigation import PAGES, WORKSPACE, page, requested_page
+from explorer.ui.navigation import OPENING, PAGES, WORKSPACE, page, requested_page
 from explorer.ui.widgets import controls, job
 from explorer.ui.widgets.components import WEB, source
 from explorer.ui.widgets.text import safe, showing_errors
@@ -13,6 +13,8 @@ from explorer.ui.widgets.text import safe, showing_errors
 def show() -> None:
     chosen = requested_page()
     feeds.close()
+    if chosen.url_path != WORKSPACE:
+        st.session_state.pop(OPENING, None)
     with st.container(key="unseen"):
         st.html(f"<style>{source(WEB / 'app.css')}</style>")
         st.html(f"<script>{source(WEB / 'page.js')}</script>", unsafe_allow_javascript=True)

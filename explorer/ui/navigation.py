@@ -10,6 +10,7 @@ from explorer.ui.widgets.text import refusing
 
 PAGES = ("explore", "train", "compare", "data", "lab")
 WORKSPACE = "workspace"
+OPENING = "opening"  # the session's key for a job whose end leads away from the Workspace page
 
 
 def script(name: str) -> Path:

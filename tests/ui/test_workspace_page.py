@@ -2,6 +2,7 @@
 
 import gc
 import io
+import threading
 import time
 import weakref
 from pathlib import Path
@@ -10,13 +11,17 @@ import pandas as pd
 import pytest
 from streamlit.testing.v1 import AppTest
 
+from explorer.comparison.request import Sweep
+from explorer.comparison.sweep import compare
 from explorer.datasets.examples import example
 from explorer.runs.library import keep_run, read_library
 from explorer.runs.make import train
 from explorer.ui import hosting
 from explorer.ui.navigation import script
+from explorer.ui.pages.workspace import opening
 from explorer.ui.widgets import list_export
 from explorer.workspace import visitor
+from explorer.workspace.dataset import Dataset
 from tests.ui.test_data_page import RATINGS, upload
 
 APP = Path(__file__).parents[2] / "app.py"
@@ -24,6 +29,7 @@ APP = Path(__file__).parents[2] / "app.py"
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
+    monkeypatch.setattr(opening, "PATIENCE", 60)
     monkeypatch.setenv("EXPLORER_HOME", str(tmp_path))
 
 
@@ -68,6 +74,44 @@ def test_a_folder_that_cannot_be_opened_gets_a_message(path):
     app.text_input("library_path").set_value(path)
     app.button("library_open_path").click().run()
     assert app.toast and not app.exception
+
+
+@pytest.mark.parametrize("meanwhile", ["wait", "stop", "leave"])
+def test_a_slow_opening_shows_progress_and_leads_on_only_if_waited_for(meanwhile, monkeypatch):
+    ready, read = threading.Event(), opening.open_run
+    monkeypatch.setattr(opening, "PATIENCE", 0)
+    monkeypatch.setattr(opening, "open_run", lambda folder: ready.wait(60) and read(folder))
+    keep_run(train(example("chain"), "ease"))
+    app = button(visit(), "open_run").click().run()
+    state = app.session_state["state"]
+    assert any("Opening the run in" in text.value for text in app.markdown)
+    if meanwhile == "stop":
+        button(app, "stop_").click().run()
+    elif meanwhile == "leave":
+        app.switch_page(str(script("data"))).run().switch_page(str(script("workspace"))).run()
+    ready.set()
+    stayed = finish(app).title[0].value == "What is kept for me?"
+    assert (stayed, state.model) == ((False, "ease") if meanwhile == "wait" else (True, "lightgcn"))
+    assert bool(state.workspace.entries) == (meanwhile != "stop")
+
+
+@pytest.mark.parametrize("kind", ["graph", "run", "comparison"])
+def test_a_large_entry_opens_as_a_small_one_does(kind, monkeypatch):
+    app, views = visit(), []
+    state = app.session_state["state"]
+    own = state.workspace.add_graph(Dataset("Mine", example("noise"), "built"))
+    state.workspace.add_run(own, train(own.graph, "ease"))
+    if kind == "comparison":
+        sweep = Sweep(layers=(0, 1), seeds=1, set=("steps=1",))
+        state.workspace.add_comparison(own, compare(own.graph, sweep))
+    (entry,) = (each for each in state.workspace.entries.values() if each.kind == kind)
+    for quick_bytes in (10**9, 0):
+        monkeypatch.setattr(opening, "QUICK_BYTES", quick_bytes)
+        state.go({})
+        app.switch_page(str(script("workspace"))).run().button(f"open_{entry.id}").click().run()
+        views.append(state.view)
+    assert views[0] == views[1] and entry.id in views[0].values()
+    assert len(state.jobs.under("open")) == 1
 
 
 def test_a_deleted_graph_is_let_go_of_and_no_job_brings_it_back(monkeypatch):

@@ -18,6 +18,11 @@ def note_ended() -> None:
     _ended().update(job for job in current().jobs.under() if not job.running)
 
 
+def is_followed(job: Job[Any]) -> bool:
+    """Whether it has been running during this run of the page."""
+    return job not in _ended()
+
+
 def follow(
     job: Job[Any] | None,
     key: str,
@@ -36,7 +41,7 @@ def follow(
     Returns:
         Whether the job is running.
     """
-    if job and job not in _ended():
+    if job and is_followed(job):
         with st.container(horizontal=True, vertical_alignment="center"):
             watch(job, lambda: progress(job), news=news)
             st.button(stop, key=key, on_click=job.stop.set)

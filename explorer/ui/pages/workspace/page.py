@@ -11,8 +11,8 @@ from rich.filesize import decimal as in_bytes
 from explorer.errors import InputError
 from explorer.formats.files import File
 from explorer.ui import hosting
-from explorer.ui.navigation import go
-from explorer.ui.pages.workspace.things import Thing, open_folder, things
+from explorer.ui.pages.workspace.opening import arrive, open_folder
+from explorer.ui.pages.workspace.things import Thing, things
 from explorer.ui.state import current
 from explorer.ui.widgets import controls, job
 from explorer.ui.widgets.download import download
@@ -27,6 +27,7 @@ FILE_NAME = "lightgcn-workspace.zip"
 
 
 def show() -> None:
+    arrive()
     st.title("What is kept for me?")
     about, listed = st.columns([2, 5], gap="large")
     with about:
@@ -92,12 +93,12 @@ def _folder() -> None:
 
     with st.form("folder", border=False), controls.row():
         st.text_input("Open a run's folder", key="library_path", placeholder="Its path")
-        st.form_submit_button("Open", key="library_open_path", on_click=go("explore", open_it))
+        st.form_submit_button("Open", key="library_open_path", on_click=open_it)
 
 
 def _jobs() -> None:
     for running in current().jobs.under():
-        if running.running:
+        if job.is_followed(running):
             with st.container(border=True, gap="xxsmall"):
                 st.markdown(f"**{safe(running.title)}**")
                 job.follow(running, f"stop_{id(running)}")
@@ -126,7 +127,7 @@ def _row(thing: Thing) -> None:
     ):
         st.markdown(f"**{safe(thing.title)}**  \n:gray[:small[{facts}]]", width="stretch")
         if thing.open:
-            st.button("Open", key=f"open_{thing.id}", on_click=go(thing.page, thing.open))
+            st.button("Open", key=f"open_{thing.id}", on_click=thing.open)
         with st.popover("Rename or delete", key=f"changing_{thing.id}"):
             if thing.rename:
                 controls.control(

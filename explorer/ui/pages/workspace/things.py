@@ -7,13 +7,12 @@ from pathlib import Path
 
 from rich.filesize import decimal as in_bytes
 
-from explorer.graph.split import split_graph
 from explorer.runs import library
-from explorer.runs.run import Run
-from explorer.runs.storage import Manifest, open_run
+from explorer.runs.storage import Manifest
 from explorer.ui import hosting
+from explorer.ui.pages.workspace.opening import open_entry, open_folder
 from explorer.ui.state import current
-from explorer.workspace.dataset import Dataset, digest_of, without_test
+from explorer.workspace.dataset import digest_of
 from explorer.workspace.entries import Entry, GraphEntry, RunEntry, run_id
 
 
@@ -28,7 +27,6 @@ class Thing:
     open: Callable[[], None] | None = None
     rename: Callable[[str], None] | None = None
     goes_too: str = ""  # what else deleting it deletes
-    page: str = "explore"  # where it is shown
 
 
 def things() -> list[Thing]:
@@ -43,12 +41,6 @@ def things() -> list[Thing]:
             id, delete = digest_of(folder), partial(library.delete_unreadable, folder)
             found[id] = Thing(id, "A run that cannot be opened", problem, delete)
     return sorted(found.values(), key=lambda thing: -thing.changed)
-
-
-def open_folder(folder: Path) -> None:
-    """The run's graph becomes the app's, so that every page can show the run."""
-    run = open_run(folder)
-    _show_run(run, _dataset_of(run))
 
 
 def _of_entry(entry: Entry) -> Thing:
@@ -72,10 +64,9 @@ def _of_entry(entry: Entry) -> Thing:
         partial(state.visitor.delete, entry.id),
         entry.changed,
         entry.name,
-        partial(_open, entry),
+        partial(open_entry, entry),
         partial(state.workspace.rename, entry.id),
         goes_too,
-        "compare" if entry.kind == "comparison" else "explore",
     )
 
 
@@ -103,41 +94,3 @@ def _with_folder(thing: Thing, folder: Path) -> Thing:
 
     about, goes_too = f"{thing.about} · saved in {folder}", "Its folder goes with it."
     return replace(thing, about=about, delete=delete, rename=rename, goes_too=goes_too)
-
-
-def _open(entry: Entry) -> None:
-    state = current()
-    if isinstance(entry, RunEntry):
-        _show_run(state.workspace.run(entry), state.workspace.dataset_of(entry))
-    elif isinstance(entry, GraphEntry):
-        state.use(state.workspace.dataset(entry.id) or state.dataset)
-    else:
-        state.use(state.workspace.dataset_of(entry))
-        state.choose("comparison", entry.id)
-
-
-def _show_run(run: Run, dataset: Dataset) -> None:
-    state = current()
-    state.use(dataset)
-    state.select_run(run)
-    state.choose("export", state.link["run"])
-
-
-def _dataset_of(run: Run) -> Dataset:
-    state, words = current(), run.record.source
-    if entry := state.visitor.entry(run):
-        return state.workspace.dataset_of(entry)
-    split = run.split.asked if run.split else "auto"
-    own = (graph.id for graph in state.workspace.graphs() if graph.edges == run.data.n_edges)
-    for id in (state.dataset.id, *words[:1], *own):
-        known = state.workspace.dataset(id)
-        if known and known.graph.digest == run.data.digest and _cuts_alike(known, run):
-            return known
-    words = without_test(words)  # the test file is not saved with the run
-    name = f"{library.data_label(run.record)} (saved)"
-    return Dataset(name, run.data, "run", split=split, words=tuple(words))
-
-
-def _cuts_alike(dataset: Dataset, run: Run) -> bool:
-    split = run.split and split_graph(dataset.graph, dataset.split, run.split.seed)
-    return run.split is None or (split is not None and split.digest == run.split.digest)

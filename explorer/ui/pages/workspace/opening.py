@@ -1,0 +1,126 @@
+"""Opening what is kept. A job unpacks what is large, with progress and Stop."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import streamlit as st
+
+from explorer.errors import InputError
+from explorer.graph.split import split_graph
+from explorer.runs import library
+from explorer.runs.run import Run
+from explorer.runs.storage import open_run
+from explorer.ui.navigation import OPENING, go
+from explorer.ui.state import current
+from explorer.ui.widgets.text import refusing, safe
+from explorer.workspace.dataset import Dataset, without_test
+from explorer.workspace.entries import ComparisonEntry, Entry, GraphEntry, RunEntry
+from explorer.workspace.jobs import Job
+from explorer.workspace.workspace import Workspace
+
+QUICK_BYTES = 20_000_000  # up to here, no turn among the app's jobs is waited for
+PATIENCE = 0.5  # seconds before progress is shown
+
+
+@refusing()
+def open_entry(entry: Entry) -> None:
+    workspace = current().workspace
+    if workspace.size_of(entry) <= QUICK_BYTES:
+        st.session_state.pop(OPENING, None)
+        _go_to(entry)
+    else:
+        title = entry.name if isinstance(entry, GraphEntry) else entry.title
+        _start((entry.data, entry.id), title, partial(_unpacked, workspace, entry))
+
+
+@refusing()
+def open_folder(folder: Path) -> None:
+    """The run and its graph join the workspace, so that every page can show them."""
+    visitor, shown = current().visitor, current().dataset.id
+    workspace = visitor.workspace
+
+    def work(job: Job[Entry]) -> Entry:
+        job.advance("Reading its files")
+        run = open_run(folder)
+        if known := visitor.entry(run):
+            return _unpacked(workspace, known, job)
+        job.advance("Looking for its graph", 0.3)
+        dataset = _dataset_of(run, workspace, shown)
+        job.advance("Adding it to your workspace", 0.5)
+        return workspace.add_run(dataset if dataset.id else workspace.add_graph(dataset), run)
+
+    _start((folder,), f"the run in {folder}", work)
+
+
+def arrive() -> None:
+    """Go to what this tab asked for, once it is ready."""
+    job: Job[Entry] | None = st.session_state.get(OPENING)
+    if job is None or job.running:
+        return
+    del st.session_state[OPENING]
+    if job.error:
+        st.toast(safe(job.error), duration="long")
+    elif job.result and not job.stop.is_set():
+        _go_to(job.result)
+
+
+def _start(key: tuple[str | Path, ...], title: str, work: Callable[[Job[Entry]], Entry]) -> None:
+    job = current().jobs.start(("open", *key), f"Opening {title}", work)
+    st.session_state[OPENING] = job
+    job.wait(PATIENCE)
+
+
+def _unpacked(workspace: Workspace, entry: Entry, job: Job[Entry]) -> Entry:
+    """The workspace holds on to what it last unpacked, so the job need not."""
+    job.advance("Unpacking the graph")
+    if isinstance(entry, GraphEntry):
+        workspace.dataset(entry.id)
+        return entry
+    workspace.made_on(entry)
+    job.advance(f"Unpacking the {entry.kind}", 0.5)
+    if isinstance(entry, RunEntry):
+        workspace.run(entry)
+    else:
+        workspace.comparison(entry)
+    return entry
+
+
+def _go_to(entry: Entry) -> None:
+    go("compare" if isinstance(entry, ComparisonEntry) else "explore", partial(_select, entry))()
+
+
+def _select(entry: Entry) -> None:
+    state = current()
+    workspace = state.workspace
+    if entry.id not in workspace.entries:
+        raise InputError("It has been deleted.")
+    if isinstance(entry, GraphEntry):
+        state.use(workspace.dataset(entry.id) or state.dataset)
+    elif isinstance(entry, RunEntry):
+        run = workspace.run(entry)
+        state.use(workspace.dataset_of(entry))
+        state.select_run(run)
+        state.choose("export", entry.id)
+    else:
+        state.use(workspace.dataset_of(entry))
+        state.choose("comparison", entry.id)
+
+
+def _dataset_of(run: Run, workspace: Workspace, shown: str) -> Dataset:
+    """The graph that is `shown`, an example or an own graph, if it is the run's; else a new one."""
+    words = run.record.source
+    own = (graph.id for graph in workspace.graphs() if graph.edges == run.data.n_edges)
+    for id in (shown, *words[:1], *own):
+        known = workspace.dataset(id)
+        if known and known.graph.digest == run.data.digest and _cuts_alike(known, run):
+            return known
+    name = f"{library.data_label(run.record)} (saved)"
+    split = run.split.asked if run.split else "auto"
+    # The test file is not saved with the run.
+    return Dataset(name, run.data, "run", split=split, words=tuple(without_test(words)))
+
+
+def _cuts_alike(dataset: Dataset, run: Run) -> bool:
+    split = run.split and split_graph(dataset.graph, dataset.split, run.split.seed)
+    return run.split is None or (split is not None and split.digest == run.split.digest)
