@@ -14,7 +14,7 @@ from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
 from explorer.graph.nodes import adjacency, first_tag, with_link_blocks
 from explorer.kernels.propagation import Embeddings
-from explorer.kernels.ranking import NO_ITEM, Scorer, score_rows, top_n
+from explorer.kernels.ranking import NO_ITEM, Ranking, Scorer, score_rows, top_n
 from explorer.maps.neighbours import nearest
 from explorer.recommenders.abilities import LINEAR
 from explorer.recommenders.base import Recommender
@@ -83,6 +83,7 @@ class Probe:
     def __init__(self, model: Recommender, known: Graph | None = None) -> None:
         self.model, self.graph, self.known = model, model.graph, known or model.graph
         self.linear = cast(LightGCN, model) if model.can(LINEAR) else None
+        self._last_top: tuple[int, Ranking] | None = None  # views ask for it again and again
 
     def prepared(self, advance: Callable[[float], None]) -> Self:
         """With what every view needs computed now. `advance` hears the share that is done."""
@@ -151,14 +152,12 @@ class Probe:
 
     def top(self, user: int, n: int) -> tuple[Indices, NDArray[np.floating]]:
         """The user's best n items, or as many as are left, and their scores."""
-        (items,), (scores,) = top_n(
-            self.scorer,
-            np.array([user]),
-            self.known.matrix,
-            n,
-            self.graph.item_tie_order,
-            self.model.device,
-        )
+        last = self._last_top
+        if not last or last[0] != user or last[1].items.size < min(n, self.graph.n_items):
+            users, order, device = np.array([user]), self.graph.item_tie_order, self.model.device
+            last = user, top_n(self.scorer, users, self.known.matrix, n, order, device)
+            self._last_top = last
+        items, scores = (each[0, :n] for each in last[1])
         return items[items != NO_ITEM], scores[items != NO_ITEM]
 
     def nearest_items(self, item: int, n: int) -> tuple[Indices, NDArray[np.floating]]:

@@ -67,19 +67,26 @@ _settlings: WeakKeyDictionary[Recommender, Settling] = WeakKeyDictionary()
 
 
 def settling_of(
-    model: Recommender, start: Map | None = None, mapper: Mapper | None = None
+    model: Recommender,
+    start: Map | None = None,
+    mapper: Mapper | None = None,
+    vectors: Embeddings | None = None,
 ) -> Settling:
     """The model's one map, which every page and export shows. The others say how it begins."""
     if model not in _settlings:
-        _settlings[model] = fresh_settling(model, start, mapper)
+        _settlings[model] = fresh_settling(model, start, mapper, vectors)
     return _settlings[model]
 
 
 @torch.no_grad()
 def fresh_settling(
-    model: Recommender, start: Map | None = None, mapper: Mapper | None = None
+    model: Recommender,
+    start: Map | None = None,
+    mapper: Mapper | None = None,
+    vectors: Embeddings | None = None,
 ) -> Settling:
-    vectors = model.embeddings()
+    """`vectors` are the model's embeddings, where they are at hand."""
+    vectors = vectors or model.embeddings()
     if vectors is None:
         raise InputError(f"{model.card.title} has no embeddings, and so no map.")
     return Settling(mapper or Mapper(model.graph, model.device, start), vectors)
@@ -88,10 +95,17 @@ def fresh_settling(
 class Series:
     """Maps of several models of one graph, each begun from its neighbour's so that they match."""
 
-    def __init__(self, models: list[Recommender], first: int = 0, start: Map | None = None) -> None:
+    def __init__(
+        self,
+        models: list[Recommender],
+        first: int = 0,
+        start: Map | None = None,
+        vectors: list[Embeddings | None] | None = None,
+    ) -> None:
         self.models, self.first = models, first
+        self._vectors = vectors or [None] * len(models)
         self.settlings: list[Settling | None] = [None] * len(models)
-        self.settlings[first] = settling_of(models[first], start)
+        self.settlings[first] = settling_of(models[first], start, vectors=self._vectors[first])
 
     @property
     def maps(self) -> list[Map | None]:
@@ -111,7 +125,8 @@ class Series:
             settling = self.settlings[place]
             if settling is None:
                 beside = self.maps[place - 1 if place > self.first else place + 1]
-                settling = self.settlings[place] = fresh_settling(self.models[place], beside)
+                settling = fresh_settling(self.models[place], beside, vectors=self._vectors[place])
+                self.settlings[place] = settling
             settling.work(deadline - time.monotonic())
             if not settling.done:
                 return

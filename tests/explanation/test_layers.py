@@ -33,6 +33,15 @@ def probe_of(graph, weights, start=None):
     return Probe(lightgcn_from(graph, random_start(graph, 0) if start is None else start, weights))
 
 
+def test_a_list_does_not_depend_on_what_was_asked_for_before():
+    probe = probe_of(SUPPER, average_weights(2))
+    for user, n in [(0, 2), (0, 5), (0, 3), (1, 3), (1, 99), (1, 100), (0, 1)]:
+        scores = probe.vectors[SUPPER.n_users :] @ probe.vectors[user]
+        best = [item for item in np.argsort(-scores) if item not in SUPPER.history(user)][:n]
+        items, given = probe.top(user, n)
+        assert items.tolist() == best and given == pytest.approx(scores[best], abs=1e-6)
+
+
 def test_chain_from_typed_vectors():
     probe = probe_of(CHAIN, average_weights(3), typed_start(CHAIN, "*: 1, 0"))
     assert probe.update(0, 9).vectors[:, 0] == pytest.approx([1, 1.2071, 1, 1.1553], abs=5e-5)

@@ -41,7 +41,7 @@ class Panel:
     """One map, and the model behind it."""
 
     map: Map | None  # None until there is one
-    vectors: Embeddings | None  # on the CPU
+    vectors: Embeddings | None  # on the CPU, once there is a map
     scorer: Callable[[], tuple[Scorer, torch.device]]
     title: str = ""
     note: str = ""
@@ -170,7 +170,8 @@ def settled_maps(
     series: Series | None = slots.get(key)
     if series is None or series.models != list(models):
         before = series.maps[series.first] if series else None
-        series = slots[key] = Series(list(models), first, before)
+        vectors = [panel.vectors for panel in panels]
+        series = slots[key] = Series(list(models), first, before, vectors)
 
     @fragment()
     def settle() -> None:

@@ -144,6 +144,8 @@ def _recalls(scene: Scene, probes: dict[int, Probe]) -> dict[int, float] | None:
         for done, (depth, probe) in enumerate(probes.items()):
             advance(done / len(probes))
             probe.prepared(lambda _: None)
+            if scene.user is not None:
+                probe.top(scene.user, maps.LISTED)
             if held_out:
                 recalls[depth] = evaluate(probe.model, held_out, most_users=VALIDATION_USERS).recall
         return recalls

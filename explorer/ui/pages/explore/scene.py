@@ -64,9 +64,8 @@ class Scene:
             return np.empty(0, int), np.empty(0)
         if self.user_is_cold:
             return self._popular()
-        if probe := self.probe:
-            user = self.user
-            return choices.remembered("top", (probe, user), lambda: probe.top(user, TOP))
+        if self.probe:
+            return self.probe.top(self.user, TOP)
         walks = self._walks("candidates", self.user, None)
         nodes = walks.first_reached(FIRST_NEW_ITEMS)
         nodes = nodes[(nodes >= self.graph.n_users) & (nodes < first_tag(self.graph))][:TOP]
