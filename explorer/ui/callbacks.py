@@ -33,6 +33,11 @@ class _Requests:
     def __init__(self) -> None:
         self.turn, self._serial = threading.Lock(), 0
         self._unheard: deque[tuple[int, WidgetStates]] = deque()
+        self._values: dict[str, WidgetState] = {}
+
+    def changed(self, states: WidgetStates) -> list[str]:
+        """The widgets whose values differ from those in the request before."""
+        return [each.id for each in states.widgets if self._values.get(each.id) != each]
 
     def add(self, states: WidgetStates, *, by_timer: bool) -> None:
         """A timer has no news. If the browser lags, its values would undo the last click."""
@@ -40,7 +45,8 @@ class _Requests:
             states.Clear()
         else:
             self._serial += 1
-            self._unheard.append((self._serial, deepcopy(states)))
+            self._unheard.append((self._serial, kept := deepcopy(states)))
+            self._values = {each.id: each for each in kept.widgets}
         states.widgets.add(id=_SERIAL, int_value=self._serial)
 
     def due(self, states: WidgetStates) -> list[WidgetStates]:
@@ -81,11 +87,14 @@ def _keep_request(self: AppSession, client_state: ClientState | None) -> None:
         page = self._pages_manager.current_page_script_hash
         if fragment and client_state.page_script_hash != page:
             return  # it would lead back to the page that a button has just left
-        if _presses(states) and not client_state.is_auto_rerun:
-            # Its fragment may be gone, or be another widget's that changed at the same moment.
-            client_state.fragment_id = ""
         requests = _of_session.setdefault(id(self.session_state), _Requests())
         vars(self)["requests"] = requests  # they live as long as the session
+        if fragment and not client_state.is_auto_rerun:
+            # The browser joins changes of the same moment into one request, under one's fragment.
+            changed = map(self.session_state._get_widget_metadata, requests.changed(states))
+            is_wider = any(not widget or widget.fragment_id != fragment for widget in changed)
+            if is_wider or _presses(states):  # a button's fragment may also be gone
+                client_state.fragment_id = ""
         requests.add(states, by_timer=client_state.is_auto_rerun)
     _request_rerun(self, client_state)
 

@@ -77,3 +77,17 @@ def test_a_click_on_the_map_selects_for_every_page_and_back_undoes_each_step(app
     app.settle().page.go_forward()
     app.settle().page.go_forward()
     expect(app.part("user").get_by_role("combobox")).to_have_value("Eli")
+
+
+def test_a_click_in_the_same_moment_as_the_maps_own_request_is_shown(app):
+    app.open("train?graph=chain").press("step")
+    expect(app.part("status")).to_contain_text("Paused at step 1")
+    app.press("stop")
+    app.part("train_export").wait_for()
+    app.settle().page.evaluate(
+        """() => {
+          document.querySelector(".map").map.host.send({ rerun: true });
+          document.querySelector(".st-key-train_export button").click();
+        }"""
+    )
+    expect(app.page.get_by_text("The command that trains it")).to_be_visible()

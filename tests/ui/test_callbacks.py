@@ -9,6 +9,7 @@ from streamlit.proto.ClientState_pb2 import ClientState
 from streamlit.runtime.app_session import AppSession
 from streamlit.runtime.scriptrunner_utils.exceptions import StopException
 from streamlit.runtime.state import SafeSessionState, SessionState
+from streamlit.runtime.state.common import WidgetMetadata
 
 from explorer.ui import callbacks
 
@@ -66,6 +67,23 @@ def test_presses_whose_runs_were_abandoned_are_each_heard_once_and_in_order(tab)
 def test_a_press_in_a_fragment_runs_the_page(tab):
     assert tab.send("stop", "gone").fragment_id == ""
     assert tab.send(None, "gone").fragment_id == "gone"
+
+
+def test_a_change_outside_a_fragment_runs_the_page_though_it_comes_with_the_fragments(tab):
+    def send(**values):
+        request = ClientState(page_script_hash="train", fragment_id="live")
+        for id, value in values.items():
+            request.widget_states.widgets.add(id=id, int_value=value)
+        AppSession.request_rerun(tab, request)
+        return request.fragment_id
+
+    for id, fragment in (("layers", None), ("map", "live")):
+        widget = WidgetMetadata(id, int, int, "int_value", fragment_id=fragment)
+        tab.session_state._set_widget_metadata(widget)
+    send(layers=3, map=0)
+    assert send(layers=3, map=1) == "live"
+    assert send(layers=2, map=2) == ""
+    assert send(layers=2, map=3) == "live"
 
 
 def test_a_timer_repeats_no_press_and_a_page_that_was_left_has_no_say(tab):
