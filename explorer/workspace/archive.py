@@ -18,9 +18,9 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from explorer.datasets.examples import EXAMPLES
 from explorer.errors import InputError
-from explorer.workspace.entries import ComparisonEntry, Entry, GraphEntry, RunEntry
+from explorer.workspace.entries import ComparisonEntry, Entry, GraphEntry, RunEntry, read_entry
 from explorer.workspace.shelf import FORMAT, references
-from explorer.workspace.workspace import MOST_ENTRIES, Workspace, new_graph_id, read_entry
+from explorer.workspace.workspace import MOST_ENTRIES, Workspace, new_graph_id
 
 MANIFEST = "workspace.json"
 MOST_MANIFEST_BYTES = 50_000_000

@@ -1,16 +1,20 @@
 """What a workspace lists. An entry has the facts for a list; its value is unpacked on demand."""
 
+import json
 import time
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, TypeAdapter
 
+from explorer.comparison.results import Comparison
 from explorer.recommenders.plugins import plugin_of
+from explorer.recommenders.registry import card
 from explorer.runs.library import model_title
 from explorer.runs.run import Record
 from explorer.workspace.dataset import digest_of
 
 MOST_NAME_LENGTH = 200
+ONLY_LISTS = "your lists alone"  # the scope of a comparison that has no model yet
 
 Id = Annotated[str, StringConstraints(pattern=r"^[\w-]{1,64}$")]
 
@@ -90,3 +94,21 @@ class ComparisonEntry(_ResultEntry):
 
 
 Entry = GraphEntry | RunEntry | ComparisonEntry
+_ENTRY: TypeAdapter[Entry] = TypeAdapter(Annotated[Entry, Field(discriminator="kind")])
+
+
+def read_entry(facts: str) -> Entry:
+    return _ENTRY.validate_python(json.loads(facts))
+
+
+def scope_of(comparison: Comparison) -> str:
+    if not comparison.results:
+        return ONLY_LISTS
+    sweep = comparison.sweep
+    words = [f"K up to {max(sweep.layers)}", *(card(model).title for model in sweep.models)]
+    words += filter(None, [sweep.recipe, *sweep.set, "with repeats" * sweep.allow_repeats])
+    if not comparison.complete:
+        words.append(f"stopped after {comparison.done} of {comparison.total} trainings")
+    else:
+        words.append(f"{sweep.seeds} seed{'s' * (sweep.seeds > 1)}")
+    return ", ".join(words + [f"split with seed {sweep.seed}"] * bool(sweep.seed))

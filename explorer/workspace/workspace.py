@@ -15,9 +15,9 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Any, TypeVar
 
-from pydantic import Field, TypeAdapter
+from pydantic import TypeAdapter
 
 from explorer.comparison.results import Comparison
 from explorer.datasets.examples import EXAMPLES
@@ -25,16 +25,18 @@ from explorer.editor.edits import History
 from explorer.errors import InputError
 from explorer.formats.files import File
 from explorer.graph.limits import free_memory
-from explorer.recommenders.registry import card
 from explorer.runs.run import Run
 from explorer.workspace.dataset import Dataset, digest_of, example_dataset
 from explorer.workspace.entries import (
     MOST_NAME_LENGTH,
+    ONLY_LISTS,
     ComparisonEntry,
     Entry,
     GraphEntry,
     RunEntry,
+    read_entry,
     run_id,
+    scope_of,
 )
 from explorer.workspace.packing import Packer
 from explorer.workspace.shelf import Shelf, references
@@ -49,18 +51,10 @@ _SPARE_BYTES = 200_000_000  # all guests' workspaces together must leave this mu
 _VIEW = "view "
 
 Value = TypeVar("Value")
-_ENTRY: TypeAdapter[Entry] = TypeAdapter(Annotated[Entry, Field(discriminator="kind")])
-
-
-def read_entry(facts: str) -> Entry:
-    return _ENTRY.validate_python(json.loads(facts))
 
 
 def new_graph_id() -> str:
     return f"own-{secrets.token_hex(4)}"
-
-
-_ONLY_LISTS = "your lists alone"
 
 
 class Workspace:
@@ -219,15 +213,17 @@ class Workspace:
         )
 
     def add_comparison(self, dataset: Dataset, comparison: Comparison) -> ComparisonEntry:
-        """It takes the place of one that only holds outside lists, until models join them."""
+        """It takes the place of one that holds only outside lists, if it has them all."""
         id = f"comparison-{secrets.token_hex(4)}"
+        files = [row.file for row in comparison.outside]
         with self.shelf.changing():
-            self.shelf.put(
-                {e.id: None for e in self.comparisons(dataset) if e.scope == _ONLY_LISTS}
-            )
+            for earlier in (e for e in self.comparisons(dataset) if e.scope == ONLY_LISTS):
+                with suppress(InputError):  # a damaged one is left as it is
+                    if all(row.file in files for row in self.comparison(earlier).outside):
+                        self.shelf.put({earlier.id: None})
             entry = ComparisonEntry(
                 **self._result_facts("comparison", id, dataset, comparison),
-                scope=_scope(comparison),
+                scope=scope_of(comparison),
                 complete=comparison.complete,
             )
             self.put([entry])
@@ -375,16 +371,3 @@ _TEXTS = TypeAdapter(dict[str, str])
 
 def _clean(name: str) -> str:
     return " ".join(name.split())[:MOST_NAME_LENGTH]
-
-
-def _scope(comparison: Comparison) -> str:
-    if not comparison.results:
-        return _ONLY_LISTS
-    sweep = comparison.sweep
-    words = [f"K up to {max(sweep.layers)}", *(card(model).title for model in sweep.models)]
-    words += filter(None, [sweep.recipe, *sweep.set, "with repeats" * sweep.allow_repeats])
-    if not comparison.complete:
-        words.append(f"stopped after {comparison.done} of {comparison.total} trainings")
-    else:
-        words.append(f"{sweep.seeds} seed{'s' * (sweep.seeds > 1)}")
-    return ", ".join(words + [f"split with seed {sweep.seed}"] * bool(sweep.seed))

@@ -22,6 +22,7 @@ from explorer.ui.pages.workspace import opening
 from explorer.ui.widgets import list_export
 from explorer.workspace import visitor
 from explorer.workspace.dataset import Dataset
+from explorer.workspace.workspace import Workspace
 from tests.ui.test_data_page import RATINGS, upload
 
 APP = Path(__file__).parents[2] / "app.py"
@@ -156,3 +157,34 @@ def test_lists_come_from_a_refit_and_one_users_is_shown_as_it_is_exported(monkey
     own = lists[lists["user"] == app.text_input("export_user").value]
     assert own["item"].tolist() == shown["item"].tolist() and first[0] not in {*lists["item"]}
     assert app.number_input("export_top").set_value(2).run().button("export_recommendations_start")
+
+
+def test_a_folder_that_is_opened_again_while_it_is_being_added_gives_one_graph(monkeypatch):
+    adding, asked_again, add = threading.Event(), threading.Event(), Workspace.add_graph
+    read = opening.open_run
+
+    def add_slowly(*given):
+        adding.set()
+        assert asked_again.wait(60)
+        time.sleep(0.3)  # for the second opening to look for the graph
+        return add(*given)
+
+    def read_and_tell(folder):
+        if adding.is_set():
+            asked_again.set()
+        return read(folder)
+
+    monkeypatch.setattr(opening, "PATIENCE", 0)
+    monkeypatch.setattr(opening, "open_run", read_and_tell)
+    monkeypatch.setattr(Workspace, "add_graph", add_slowly)
+    keep_run(train(example("chain"), "ease"))
+    app = visit()
+    state = app.session_state["state"]
+    button(app, "open_run").click().run()
+    (first,) = state.jobs.under("open")
+    assert adding.wait(60)
+    first.stop.set()
+    button(app, "open_run").click().run()
+    assert first.wait(60)
+    finish(app)
+    assert sorted(entry.kind for entry in state.workspace.entries.values()) == ["graph", "run"]

@@ -46,9 +46,10 @@ def open_folder(folder: Path) -> None:
         if known := visitor.entry(run):
             return _unpacked(workspace, known, job)
         job.advance("Looking for its graph", 0.3)
-        dataset = _dataset_of(run, workspace, shown)
-        job.advance("Adding it to your workspace", 0.5)
-        return workspace.add_run(dataset if dataset.id else workspace.add_graph(dataset), run)
+        with workspace.shelf.changing():  # or two openings would each add the graph
+            dataset = _dataset_of(run, workspace, shown)
+            job.advance("Adding it to your workspace", 0.5)
+            return workspace.add_run(dataset if dataset.id else workspace.add_graph(dataset), run)
 
     _start((folder,), f"the run in {folder}", work)
 
