@@ -10,6 +10,9 @@ from typing import Any
 Advance = Callable[[str, float, float | None], None]
 """Takes what is being done, how much is done, and how much there is."""
 
+Say = Callable[[str, float], None]
+"""Takes what is being done, and the share that is done."""
+
 PATIENCE = 0.5  # seconds before a bar appears beside a call from Python
 _REDRAW_SECONDS = 0.2
 

@@ -1,6 +1,6 @@
 """A comparison as one HTML file that needs no network, and holds no user's id or history."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import date
 from html import escape
 
@@ -14,10 +14,9 @@ from explorer.comparison.verdict import CAVEAT, matches, method, verdict_of
 from explorer.errors import InputError
 from explorer.maps.page import framed, map_page
 from explorer.maps.settling import Series
+from explorer.progress import Say
 from explorer.runs.exports import reproducing_command
 from explorer.training.metrics import TOP
-
-Advance = Callable[[str, float], None]  # what is being done, and the share that is done
 
 _POLICY = (
     "default-src 'none'; script-src 'unsafe-inline' data:; style-src 'unsafe-inline'; "
@@ -46,7 +45,7 @@ for (const place of document.querySelectorAll("[data-figure]")) {
 """
 
 
-def report_html(comparison: Comparison, data_name: str, advance: Advance = lambda *_: None) -> str:
+def report_html(comparison: Comparison, data_name: str, advance: Say = lambda *_: None) -> str:
     from plotly.offline import get_plotlyjs
 
     verdict = verdict_of(comparison)
@@ -99,7 +98,7 @@ def _advice(comparison: Comparison) -> str:
 <p class="small">{escape(LADDER_MEANING)}</p>"""
 
 
-def _maps(comparison: Comparison, depth: int, advance: Advance) -> str:
+def _maps(comparison: Comparison, depth: int, advance: Say) -> str:
     """K=0 beside the best other depth. Users are left off."""
     results = [comparison.depths[0], comparison.depths[depth]]
     series = Series([result.run.model for result in results], first=1)

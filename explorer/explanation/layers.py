@@ -1,6 +1,6 @@
 """Looking inside a model: its layers, one node's update, and the same model with other inputs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self, cast
@@ -14,7 +14,7 @@ from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
 from explorer.graph.nodes import adjacency, first_tag, with_link_blocks
 from explorer.kernels.propagation import Embeddings
-from explorer.kernels.ranking import NO_ITEM, Ranking, Scorer, score_rows, top_n
+from explorer.kernels.ranking import NO_ITEM, Ranking, Scorer, Watch, score_rows, top_n
 from explorer.maps.neighbours import nearest
 from explorer.recommenders.abilities import LINEAR
 from explorer.recommenders.base import Recommender
@@ -85,7 +85,7 @@ class Probe:
         self.linear = cast(LightGCN, model) if model.can(LINEAR) else None
         self._last_top: tuple[int, Ranking] | None = None  # views ask for it again and again
 
-    def prepared(self, advance: Callable[[float], None]) -> Self:
+    def prepared(self, advance: Watch) -> Self:
         """With what every view needs computed now. `advance` hears the share that is done."""
         adjacency(self.graph)
         advance(0.4)

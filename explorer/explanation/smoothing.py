@@ -1,6 +1,6 @@
 """Why more layers are not always better: users grow alike, because Ãᵏ is a low-pass filter."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
 
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from explorer.explanation.layers import Vectors, unit_length
 from explorer.graph.graph import Graph
+from explorer.kernels.ranking import Watch
 from explorer.recommenders.builtin.lightgcn import LightGCN
 from explorer.recommenders.settings import MOST_LAYERS
 
@@ -39,7 +40,7 @@ class Spectrum:
 def smoothing(
     model: LightGCN,
     depths: Sequence[int] | None = None,
-    advance: Callable[[float], None] = lambda _: None,
+    advance: Watch = lambda _: None,
 ) -> Smoothing | None:
     """Propagate the model's starting vectors ever deeper. None unless two users have an edge.
 
@@ -72,7 +73,7 @@ def mean_cosine(vectors: Vectors) -> float:
     return float((total @ total - np.count_nonzero(directions.any(axis=1))) / pairs)
 
 
-def spectrum(graph: Graph, advance: Callable[[float], None] = lambda _: None) -> Spectrum:
+def spectrum(graph: Graph, advance: Watch = lambda _: None) -> Spectrum:
     """Ã's eigenvalues: its user-item block's singular values with both signs, and zeros."""
     from scipy.sparse.linalg import LinearOperator, eigsh
 

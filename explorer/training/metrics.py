@@ -7,14 +7,13 @@ from functools import cached_property
 from threading import Event
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
 from explorer.graph.split import HeldOut
 from explorer.kernels.devices import explaining_out_of_memory
-from explorer.kernels.ranking import NO_ITEM, Watch, score_rows
+from explorer.kernels.ranking import NO_ITEM, Watch
 from explorer.recommenders.base import Recommender
 from explorer.recommenders.builtin.popularity import most_popular
 
@@ -185,20 +184,6 @@ def sample_users(held_out: HeldOut, most: int | None, *, returning: bool = False
     if most is None or len(users) <= most:
         return users
     return np.sort(np.random.default_rng(0).choice(users, most, replace=False))
-
-
-@torch.no_grad()
-def auc(model: Recommender, held_out: HeldOut, most_users: int = 500) -> float:
-    """How often a held-out item outscores an unseen one, averaged by user. Ties count half."""
-    scorer, per_user = model.scorer(), []
-    for user in sample_users(held_out, most_users, returning=True):
-        scores = score_rows(scorer, torch.tensor([user], device=model.device))[0].cpu().numpy()
-        targets = held_out.targets.history(user)
-        others = np.sort(np.delete(scores, np.r_[targets, held_out.known.history(user)]))
-        if len(targets) and len(others):
-            below = sum(others.searchsorted(scores[targets], side) for side in ("left", "right"))
-            per_user.append(np.mean(below) / 2 / len(others))
-    return float(np.mean(per_user)) if per_user else 0.5
 
 
 def tail_items(graph: Graph) -> NDArray[np.bool_]:

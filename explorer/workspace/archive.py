@@ -11,13 +11,13 @@ import io
 import json
 import zipfile
 import zlib
-from collections.abc import Callable
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from explorer.datasets.examples import EXAMPLES
 from explorer.errors import InputError
+from explorer.progress import Say
 from explorer.workspace.entries import ComparisonEntry, Entry, GraphEntry, RunEntry, read_entry
 from explorer.workspace.shelf import FORMAT, references
 from explorer.workspace.workspace import MOST_ENTRIES, Workspace, new_graph_id
@@ -35,9 +35,7 @@ class _Manifest(BaseModel):
     notes: list[tuple[str, str, str]] = Field(max_length=MOST_NOTES)
 
 
-def archive_bytes(
-    workspace: Workspace, advance: Callable[[str, float], None] = lambda *_: None
-) -> bytes:
+def archive_bytes(workspace: Workspace, advance: Say = lambda *_: None) -> bytes:
     contents, shelf = io.BytesIO(), workspace.shelf
     with shelf.changing(), zipfile.ZipFile(contents, "w") as archive:
         manifest = {

@@ -13,7 +13,7 @@ from explorer.kernels.strategy import CPU
 from explorer.runs.make import train
 from explorer.runs.serving import recommend
 from explorer.training import metrics
-from explorer.training.metrics import auc
+from tests.training.auc import auc
 
 NOISE = example("noise")
 

@@ -7,7 +7,8 @@ from explorer.graph.graph import Graph
 from explorer.graph.split import hold_out, split_graph
 from explorer.kernels.ranking import NO_ITEM
 from explorer.recommenders.base import Recommender
-from explorer.training.metrics import Evaluation, auc, evaluate, evaluate_popularity, gini
+from explorer.training.metrics import Evaluation, evaluate, evaluate_popularity, gini
+from tests.training.auc import auc
 
 TRAIN = Graph.from_histories({"a": ["k"], "b": ["k"], "everything": list("pqwxyz")})
 

@@ -4,6 +4,7 @@ import random
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from datetime import date
 from functools import partial
 from typing import Any
 
@@ -15,6 +16,8 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from explorer.datasets.examples import EXAMPLES
 from explorer.formats.files import File
+from explorer.graph.events import date_text
+from explorer.graph.graph import Graph
 from explorer.recommenders.registry import MODELS, applies, card
 from explorer.recommenders.settings import MOST_LAYERS
 from explorer.ui.state import MOST_SEED, current
@@ -79,6 +82,16 @@ def select(label: str, options: Mapping[Any, str], **rest: Any) -> None:
     """A select box from each option's label. Streamlit needs labels that differ, so they will."""
     labels = distinct(options)
     control(st.selectbox, label, labels, format_func=lambda key: labels.get(key, ""), **rest)
+
+
+def day_control(label: str, graph: Graph, value: date | None, **rest: Any) -> None:
+    """A day within the graph's times. In `help`, {first} and {last} are their ends."""
+    assert graph.times is not None
+    ends = graph.times.min(), graph.times.max()
+    first, last = (date.fromisoformat(date_text(time)[:10]) for time in ends)
+    rest["help"] = rest["help"].format(first=first, last=last)
+    rest |= {"min_value": min(first, value or first), "max_value": max(last, value or last)}
+    control(st.date_input, label, value=value, format="YYYY-MM-DD", **rest)
 
 
 def switch(

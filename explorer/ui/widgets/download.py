@@ -4,18 +4,17 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from explorer.progress import Say
 from explorer.ui.state import current
 from explorer.ui.widgets import job
 from explorer.ui.widgets.text import action
 from explorer.workspace.dataset import digest_of
 from explorer.workspace.jobs import Job
 
-Advance = Callable[[str, float], None]  # what is being done, and the share that is done
-
 
 def download(
     file: str,
-    make: Callable[[Advance], bytes],
+    make: Callable[[Say], bytes],
     *,
     key: str,
     inputs: tuple,

@@ -10,13 +10,14 @@ import streamlit as st
 from explorer.formats.exports import MOST_SHEET_ROWS, table_bytes, write_pieces
 from explorer.graph.graph import Graph
 from explorer.graph.ids import find, some_of
+from explorer.progress import Say
 from explorer.runs.filters import categories_of, offered_items
 from explorer.runs.run import Run
 from explorer.runs.serving import BASES, everyones_lists, is_ascii, recommend
 from explorer.runs.similar import similar
 from explorer.ui.state import current
 from explorer.ui.widgets import controls
-from explorer.ui.widgets.download import Advance, download
+from explorer.ui.widgets.download import download
 from explorer.ui.widgets.text import safe, showing_errors
 
 MOST_ROWS = 20_000_000  # a download is built in memory
@@ -108,19 +109,17 @@ def _node(graph: Graph, of_items: bool) -> str:
     return shown
 
 
-def _lists(run: Run, top: int, format: str, filters: dict[str, Any], advance: Advance) -> bytes:
+def _lists(run: Run, top: int, format: str, filters: dict[str, Any], advance: Say) -> bytes:
     _, pieces = everyones_lists(run, top, partial(_ranking, advance), **filters)
     write_pieces(pieces, file := io.BytesIO(), format, is_ascii(run))
     return file.getvalue()
 
 
-def _neighbours(
-    run: Run, top: int, format: str, filters: dict[str, Any], advance: Advance
-) -> bytes:
+def _neighbours(run: Run, top: int, format: str, filters: dict[str, Any], advance: Say) -> bytes:
     return table_bytes(similar(run, top=top, watch=partial(_ranking, advance), **filters), format)
 
 
-def _ranking(advance: Advance, done: float) -> None:
+def _ranking(advance: Say, done: float) -> None:
     advance("Ranking" if done < 1 else "Writing the file", done)
 
 

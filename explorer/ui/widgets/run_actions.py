@@ -8,12 +8,13 @@ import streamlit as st
 from explorer.formats.exports import table_bytes
 from explorer.formats.writers import graph_table
 from explorer.maps.exports import LAYING_OUT, map_of
+from explorer.progress import Say
 from explorer.runs import exports, library
 from explorer.runs.run import Run
 from explorer.ui import hosting
 from explorer.ui.state import current
 from explorer.ui.widgets import controls, job
-from explorer.ui.widgets.download import Advance, download
+from explorer.ui.widgets.download import download
 from explorer.ui.widgets.list_export import export_lists
 from explorer.ui.widgets.text import action, safe
 
@@ -22,8 +23,8 @@ _MAPS = {"html": "as a web page", "png": "as a picture", "svg": "as a drawing"}
 _MAPS["parquet"] = "as a table"
 
 
-def keep_and_export(run: Run) -> Run:
-    """Returns the run that is exported: its refit, once one has been made."""
+def keep_and_export(run: Run) -> None:
+    """What is exported is the run's refit, once one has been made."""
     fitted = latest_fit(run)
     with st.container(horizontal=True, gap="medium"):
         with st.container(width=700, gap="xsmall"):
@@ -33,7 +34,6 @@ def keep_and_export(run: Run) -> Run:
             _other_files(fitted, run)
             if is_ready:
                 _run_itself(fitted)
-    return fitted
 
 
 def latest_fit(run: Run) -> Run:
@@ -67,7 +67,7 @@ def _is_ready(run: Run) -> bool:
 
 def _other_files(run: Run, mapped: Run) -> None:
     """The map is that of the run as it is shown, which also has the training's replay."""
-    files: dict[str, tuple[str, Callable[[Advance], bytes]]] = {}
+    files: dict[str, tuple[str, Callable[[Say], bytes]]] = {}
     if not run.model.card.no_map:
         for format, words in _MAPS.items():
             files[f"map.{format}"] = f"The map {words}", partial(_map_bytes, mapped, format)
@@ -102,7 +102,7 @@ def _other_files(run: Run, mapped: Run) -> None:
         )
 
 
-def _map_bytes(run: Run, format: str, advance: Advance) -> bytes:
+def _map_bytes(run: Run, format: str, advance: Say) -> bytes:
     return map_of(run, watch=partial(advance, LAYING_OUT)).contents(format)
 
 

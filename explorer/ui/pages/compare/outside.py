@@ -1,7 +1,6 @@
 """Adding the visitor's own lists, to a comparison or ahead of one."""
 
 from dataclasses import replace
-from datetime import date
 from functools import partial
 
 import streamlit as st
@@ -11,7 +10,6 @@ from explorer.comparison.outside import outside_rows
 from explorer.comparison.request import Sweep
 from explorer.comparison.results import Comparison, Row
 from explorer.formats.files import File
-from explorer.graph.events import date_text
 from explorer.graph.split_kinds import chosen_day
 from explorer.ui.state import current
 from explorer.ui.widgets import controls, job
@@ -60,23 +58,18 @@ def _choose_day() -> bool:
     """It is the day of the data's split. Returns whether the data is still being cut at it."""
     state = current()
     dataset, reader = state.dataset, state.visitor.reader
-    origin, times = dataset.origin, dataset.graph.times
-    assert origin and times is not None
-    first, last = (date.fromisoformat(date_text(it)[:10]) for it in (times.min(), times.max()))
-    day = chosen_day(dataset.split)
+    origin = dataset.origin
+    assert origin
     attempt = reader.attempt(dataset.id)
     if attempt and job.follow(attempt.job, "lists_day_stop"):
         return True
-    controls.control(
-        st.date_input,
+    controls.day_control(
         "The day on which they were made",
+        dataset.graph,
+        chosen_day(dataset.split),
         key="lists_day",
-        value=day,
         on_change=lambda day: reader.start(dataset.id, changed(origin, split=str(day or "auto"))),
-        min_value=min(first, day or first),
-        max_value=max(last, day or last),
-        format="YYYY-MM-DD",
-        help=f"From {first} to {last}. All from that day on is the test.",
+        help="From {first} to {last}. All from that day on is the test.",
     )
     if attempt and attempt.job.result and attempt.job.result.error:
         st.error(in_app_words(attempt.job.result.error))

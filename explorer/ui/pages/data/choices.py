@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import fields
-from datetime import date
 from functools import partial
 from typing import Any, get_args
 
@@ -21,11 +20,10 @@ from explorer.formats.options import (
     Doubt,
 )
 from explorer.formats.reshape import MARKS
-from explorer.graph.events import date_text
 from explorer.graph.split_kinds import chosen_day
 from explorer.ui.pages.data.draft import change
 from explorer.ui.state import current
-from explorer.ui.widgets.controls import control, select
+from explorer.ui.widgets.controls import control, day_control, select
 from explorer.ui.widgets.text import OPTION_LABELS, in_app_words, safe
 from explorer.workspace.reading import Draft
 
@@ -269,18 +267,12 @@ def _split(draft: Draft) -> None:
         width=240,
     )
     if shown == "date" and draft.loaded and draft.loaded.graph.dated:
-        times = draft.loaded.graph.times
-        assert times is not None
-        first, last = (date.fromisoformat(date_text(t)[:10]) for t in (times.min(), times.max()))
-        control(
-            st.date_input,
+        day_control(
             "Test from",
+            draft.loaded.graph,
+            day,
             key="split_day",
-            value=day,
             on_change=lambda new: pick(str(new or "date")),
-            min_value=min(first, day or first),
-            max_value=max(last, day or last),
-            format="YYYY-MM-DD",
             help="Left empty, the newest tenth of the edges is tested. To test the lists that you "
             "serve today, give the day on which they were made.",
             width=170,

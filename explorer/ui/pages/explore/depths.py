@@ -9,6 +9,7 @@ from explorer.errors import InputError
 from explorer.explanation.hops import UNREACHED, reach
 from explorer.explanation.layers import Probe, average_weights, last_layer_weights
 from explorer.graph.nodes import first_tag, is_user, item_node
+from explorer.kernels.ranking import Watch
 from explorer.maps.view import LAYOUTS, meaning
 from explorer.recommenders.registry import card
 from explorer.recommenders.settings import MOST_LAYERS
@@ -16,7 +17,7 @@ from explorer.training.metrics import VALIDATION_USERS, evaluate
 from explorer.ui import trained
 from explorer.ui.pages.explore import choices, inputs, maps
 from explorer.ui.pages.explore.scene import HEIGHT, TOP, Scene
-from explorer.ui.pages.explore.waiting import Advance, awaited
+from explorer.ui.pages.explore.waiting import awaited
 from explorer.ui.state import current
 from explorer.ui.widgets import controls
 from explorer.ui.widgets.diagram import diagram
@@ -139,7 +140,7 @@ def _recalls(scene: Scene, probes: dict[int, Probe]) -> dict[int, float] | None:
     """None until every depth is ready to be drawn. Without validation edges, it is empty."""
     held_out = maps.validation(scene)
 
-    def score(advance: Advance) -> dict[int, float]:
+    def score(advance: Watch) -> dict[int, float]:
         recalls = {}
         for done, (depth, probe) in enumerate(probes.items()):
             advance(done / len(probes))

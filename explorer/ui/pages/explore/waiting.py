@@ -6,6 +6,7 @@ from typing import TypeVar
 
 import streamlit as st
 
+from explorer.kernels.ranking import Watch
 from explorer.ui.pages.explore.choices import forget, remembered
 from explorer.ui.state import current
 from explorer.ui.widgets import job
@@ -15,10 +16,9 @@ QUICK_EDGES = 200_000  # up to here, nothing that a view asks for takes a second
 PATIENCE = 0.5  # seconds before progress is shown
 
 Value = TypeVar("Value")
-Advance = Callable[[float], None]
 
 
-def awaited(name: str, inputs: tuple, doing: str, work: Callable[[Advance], Value]) -> Value | None:
+def awaited(name: str, inputs: tuple, doing: str, work: Callable[[Watch], Value]) -> Value | None:
     """`remembered`, or None until it is ready. `work` may report the share that is done."""
     state = current()
     if state.graph.n_edges <= QUICK_EDGES:

@@ -240,8 +240,6 @@ def _outcome(run: Run) -> None:
         notes.append(f"The test edges of {test['users']:,} users were scored once.")
     elif run.split:
         text += " The test edges were not scored."
-    if "penalty" in record.chosen:
-        notes.append(f"Trials chose λ = {getattr(run.settings, 'penalty', 0):g}.")
     notes += record.notes
     if record.still_improving:
         text += " (still improving: try more steps)"
