@@ -5,7 +5,7 @@ from itertools import pairwise, product
 
 import numpy as np
 
-from explorer.explanation.flows import Box, Column, Flow
+from explorer.explanation.wiring import Box, Column, Flow
 from explorer.graph.graph import Graph
 from explorer.recommenders.builtin.pinsage import PinSage
 from explorer.runs.make import train

@@ -11,8 +11,8 @@ import streamlit as st
 from explorer.explanation import internals
 from explorer.explanation.figures.noise import noise_figure
 from explorer.explanation.figures.spectrum import spectrum_figure
-from explorer.explanation.flows import towers
 from explorer.explanation.layers import Probe
+from explorer.explanation.wiring import towers
 from explorer.graph.nodes import is_user, item_node
 from explorer.recommenders.registry import card
 from explorer.theme import shorten

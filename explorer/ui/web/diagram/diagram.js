@@ -6,12 +6,12 @@ import { snapshot } from "../snapshot.js";
 import { arithmeticView } from "./arithmetic.js";
 import { depthsView } from "./depths.js";
 import { factorsView } from "./factors.js";
-import { flowView } from "./flow.js";
 import { hopsView } from "./hops.js";
 import { blocksView, edgesView, matrixView } from "./matrix.js";
 import { networkView } from "./network.js";
 import { makePlayer } from "./player.js";
 import { makePopups } from "./popups.js";
+import { wiringView } from "./wiring.js";
 
 const VIEWS = {
   hops: hopsView,
@@ -20,12 +20,12 @@ const VIEWS = {
   edges: edgesView,
   blocks: blocksView,
   factors: factorsView,
-  flow: flowView,
+  flow: wiringView,
   depths: depthsView,
   arithmetic: arithmeticView,
 };
 
-const SHEETS = ["diagram", "hops", "network", "tables", "flow"];
+const SHEETS = ["diagram", "hops", "network", "tables", "wiring"];
 
 export const styles = [
   saveStyles,

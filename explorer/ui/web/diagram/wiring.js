@@ -2,7 +2,7 @@
 
 import { html, named, svg, wirePath } from "../dom.js";
 
-export function flowView(diagram) {
+export function wiringView(diagram) {
   const wires = svg("svg", { class: "wires" });
   const columns = html("div", { class: "even-columns" });
   const element = html("div", { class: "flow" }, wires, columns);
