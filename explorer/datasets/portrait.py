@@ -58,7 +58,7 @@ class Portrait:
     density: float
     median_user_degree: float
     median_item_degree: float
-    components: int  # a node without edges is one too
+    components: int  # links join them, and a node with neither edges nor links is one too
     largest_component_share: float  # of the nodes
     head_share: float  # of the edges, held by the most popular HEAD_SHARE of the items
     low_ratings: LowRatings | None
@@ -70,26 +70,35 @@ class Portrait:
 def portray(
     graph: Graph, split: SplitKind = "auto", seed: int = 0, test: Graph | None = None
 ) -> Portrait:
-    from scipy.sparse.csgraph import connected_components
-
     if graph.n_edges == 0:
         raise InputError("This graph has no edges.")
-    nodes = graph.n_users + graph.n_items
-    ends = (graph.users, graph.items + graph.n_users)
-    links = sparse.csr_array((np.ones(graph.n_edges, bool), ends), shape=(nodes, nodes))
-    components, labels = connected_components(links, directed=False)
+    sizes = component_sizes(graph)
     summary = _summarise_split(graph, split, seed, test)
     return Portrait(
         density=graph.n_edges / (graph.n_users * graph.n_items),
         median_user_degree=float(np.median(graph.user_degrees)),
         median_item_degree=float(np.median(graph.item_degrees)),
-        components=int(components),
-        largest_component_share=float(np.bincount(labels).max() / nodes),
+        components=len(sizes),
+        largest_component_share=float(sizes.max() / sizes.sum()),
         head_share=float(long_tail(graph, np.array([HEAD_SHARE]))[0]),
         low_ratings=low_ratings(graph),
         split=summary,
         why_no_split=None if summary else why_not_split(graph),
     )
+
+
+def component_sizes(graph: Graph) -> Indices:
+    """The number of users and items in each part that edges, friendships and tags hold together."""
+    from scipy.sparse.csgraph import connected_components
+
+    first_item, first_tag = graph.n_users, graph.n_users + graph.n_items
+    friends, tagged = graph.links.friends.T, graph.links.tagged.T
+    one = np.concatenate([graph.users, friends[0], tagged[0] + first_item])
+    other = np.concatenate([graph.items + first_item, friends[1], tagged[1] + first_tag])
+    nodes = first_tag + graph.links.n_tags
+    joined = sparse.csr_array((np.ones(len(one), bool), (one, other)), shape=(nodes, nodes))
+    labels = connected_components(joined, directed=False)[1]
+    return np.unique(labels[:first_tag], return_counts=True)[1]
 
 
 def low_ratings(graph: Graph) -> LowRatings | None:
@@ -149,7 +158,10 @@ def _summarise_split(
         return SplitSummary(name, *sizes, len(held.users), held.cold_users, held.cold_items, text)
     if (split := split_graph(graph, kind, seed)) is None:
         return None
-    held, (train, validation, tested) = split.test, np.bincount(split.parts, minlength=3).tolist()
+    held, (train, validation, tested) = (
+        split.test,
+        np.bincount(split.parts, minlength=3)[:3].tolist(),
+    )
     users = len(held.users), held.cold_users
     return SplitSummary(
         split.kind, train, validation, tested, *users, held.cold_items, str(split), split.notes

@@ -104,7 +104,7 @@ def tags_from_table(graph: Graph, column: str, category_column: str | None) -> G
     values = graph.item_table["tags" if name == "category" and "tags" in graph.item_table else name]
     pairs = _one_tag_a_row(pd.DataFrame({"item": graph.item_ids, "tag": values}).dropna())
     kind = "tag" if graph.links.n_tags else _kind((name == "category" and category_column) or name)
-    return graph.with_links(tags=pd.concat([graph.tag_pairs(), pairs]), tag_kind=kind)
+    return graph.with_more_tags(pairs, kind)
 
 
 def _kind(column: str) -> str:

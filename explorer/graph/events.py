@@ -5,9 +5,10 @@ They are kept whole, because a graph as it stood at some moment must not know of
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from explorer.graph.ids import Indices
@@ -17,6 +18,8 @@ Amounts = NDArray[np.float32]
 
 SECOND = 10**6  # calendar times are microseconds since 1970, in UTC
 DAY = 86_400 * SECOND
+NO_TIME = np.iinfo(np.int64).min  # of a row whose time is unknown; the integer behind NaT
+NEVER = np.iinfo(np.int64).max
 COLUMNS = {"times": np.int64, "ratings": np.float32, "quantities": np.float32}
 
 
@@ -24,7 +27,8 @@ COLUMNS = {"times": np.int64, "ratings": np.float32, "quantities": np.float32}
 class Events:
     """One entry per row of the data, in the order of the edges and then of time.
 
-    A column that the data lacks is None, and a missing rating or quantity is NaN.
+    A column that the data lacks is None. A missing rating or quantity is NaN, and a missing time is
+    NO_TIME, which sorts first. Quantities are counts of any kind, such as units, plays or hours.
     """
 
     times: Times | None = None
@@ -95,12 +99,35 @@ class Events:
         rows = self.reduce(np.maximum, np.where(np.isnan(amounts), -1, np.arange(len(amounts))))
         return np.append(amounts, np.float32(np.nan))[rows]
 
-    def shown(self, times: Times | None) -> np.ndarray | None:
-        """Times as a table holds them: as dates, if that is what they are."""
-        return times.astype("datetime64[us]") if times is not None and self.dated else times
+    def shown(self, times: Times | None) -> Any:
+        """Times as a table holds them: as dates, if that is what they are, and with gaps."""
+        if times is None:
+            return None
+        if self.dated:
+            return times.astype("datetime64[us]")
+        missing = times == NO_TIME
+        return pd.arrays.IntegerArray(times, missing) if missing.any() else times
+
+    def times_in(self, column: pd.Series) -> Times | None:
+        """The reverse of `shown`. None if the column's times cannot be compared with these."""
+        if self.times is None or column.isna().all():
+            return None
+        if self.dated and pd.api.types.is_datetime64_any_dtype(column):
+            return column.to_numpy("datetime64[us]").astype(np.int64)
+        if pd.api.types.is_integer_dtype(column):  # on these times' own scale
+            return column.to_numpy(np.int64, na_value=NO_TIME)
+        return None
+
+
+def earliest(times: Times, starts: Indices) -> Times:
+    """The first known time in each run of `times`, or NO_TIME. The runs begin at `starts`."""
+    first = np.minimum.reduceat(np.where(times == NO_TIME, NEVER, times), starts)
+    return np.where(first == NEVER, NO_TIME, first)
 
 
 def date_text(time: int) -> str:
-    """Such as 2011-11-09, with the time of day unless it is midnight."""
+    """Such as 2011-11-09, with the time of day unless it is midnight. Empty for NO_TIME."""
+    if time == NO_TIME:
+        return ""
     text = np.datetime_as_string(np.datetime64(int(time), "us"), "m")
     return str(text).removesuffix("T00:00").replace("T", " ")

@@ -14,7 +14,7 @@ from scipy import sparse
 
 from explorer.display import Shown
 from explorer.errors import InputError
-from explorer.graph.events import Amounts, Events, Times
+from explorer.graph.events import NO_TIME, Amounts, Events, Times, earliest
 from explorer.graph.ids import Indices, find, number, tie_order
 from explorer.graph.links import Links, distinct_pairs, friendships
 from explorer.graph.order import moments
@@ -136,11 +136,28 @@ class Graph(Shown):
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name != "_linked"}
 
+    @property
+    def timed(self) -> Self:
+        """The same nodes and links, without the rows that have no time."""
+        return self._timed or self
+
+    @cached_property
+    def _timed(self) -> Self | None:
+        """None where every row has a time, so that a graph holds no reference to itself."""
+        events = self.events
+        if events.times is None or (known := events.times != NO_TIME).all():
+            return None
+        counts = events.reduce(np.add, known.astype(np.int32))
+        kept = counts > 0
+        events = events.take(known, counts[kept])
+        return replace(self, users=self.users[kept], items=self.items[kept], events=events)
+
     def before(self, moment: int) -> Self:
-        """The same nodes, with the edges and their counts as they stood just before that time."""
-        assert self.times is not None
-        earlier = self.keep_edges(self.times < moment)
-        return earlier.without_repeats_from(np.full(self.n_users, moment))
+        """The same nodes, with the edges, counts and links as they stood just before that time."""
+        timed, moments = self.timed, np.full(self.n_users, moment)
+        assert timed.times is not None
+        earlier = timed.keep_edges(timed.times < moment).without_repeats_from(moments)
+        return replace(earlier, links=self.links.before(moments, moment))
 
     def with_item_table(self, table: pd.DataFrame) -> Self:
         """Attach a table indexed by distinct item ids. Rows for other items are left out."""
@@ -156,19 +173,31 @@ class Graph(Shown):
     ) -> Self:
         """With these friendships (user, user) or tags (item, tag), by id, in place of its own.
 
+        A DataFrame may also have a `time` column, of the same kind as the edges' times.
         An id that the graph lacks becomes a node with no edge; unless `grow`, its link is left out.
         """
-        one, other = _columns(self.friend_pairs() if friends is None else friends)
-        tagged, names = _columns(self.tag_pairs() if tags is None else tags)
+        friends = _link_table(self.friend_pairs(times=True) if friends is None else friends)
+        tags = _link_table(self.tag_pairs(times=True) if tags is None else tags)
         if not grow:
-            inside = one.isin(self.user_ids) & other.isin(self.user_ids)
-            on_item = tagged.isin(self.item_ids)
-            one, other, tagged, names = one[inside], other[inside], tagged[on_item], names[on_item]
-        user_ids, ends = number(pd.concat([one, other]), self.user_ids)
-        (item_ids, items), (tag_ids, marks) = number(tagged, self.item_ids), number(names)
-        pairs = friendships(*np.split(ends, 2)), distinct_pairs(items, marks)
-        links = Links(*pairs, tag_ids, tag_kind or self.links.tag_kind)
+            friends = friends[friends["a"].isin(self.user_ids) & friends["b"].isin(self.user_ids)]
+            tags = tags[tags["a"].isin(self.item_ids)]
+        user_ids, ends = number(pd.concat([friends["a"], friends["b"]]), self.user_ids)
+        (item_ids, items), (tag_ids, marks) = number(tags["a"], self.item_ids), number(tags["b"])
+        (one, other), times_in = np.split(ends, 2), self.events.times_in
+        befriended, friend_times = friendships(one, other, times_in(friends["time"]))
+        tagged, tag_times = distinct_pairs(items, marks, times_in(tags["time"]))
+        kind = tag_kind or self.links.tag_kind
+        links = Links(
+            befriended, tagged, tag_ids, kind, friend_times=friend_times, tag_times=tag_times
+        )
         return replace(self._among(user_ids, item_ids), links=links)
+
+    def with_more_tags(self, tags: pd.DataFrame, tag_kind: str | None = None) -> Self:
+        """With these rows of `item` and `tag` too, which are known from the first edge on."""
+        own = self.tag_pairs(times=True)
+        if "time" in own:
+            tags = tags.assign(time=self.events.shown(np.full(len(tags), self.time_span[0])))
+        return self.with_links(tags=pd.concat([own, tags]), tag_kind=tag_kind)
 
     def _among(self, user_ids: pd.Index, item_ids: pd.Index) -> Self:
         """The same edges and item table, numbered by these ids, which include the graph's own."""
@@ -201,9 +230,17 @@ class Graph(Shown):
 
     @cached_property
     def times(self) -> Times | None:
-        """When each edge was first made."""
+        """When each edge was first made, or NO_TIME if none of its rows says."""
         times = self.events.times
-        return None if times is None else self.events.reduce(np.minimum, times)
+        if times is None or self.events.counts is None:
+            return times
+        return earliest(times, self.events.starts)
+
+    @cached_property
+    def time_span(self) -> tuple[int, int]:
+        """When the first and the last of the edges that have a time were made."""
+        assert self.timed.times is not None
+        return int(self.timed.times.min()), int(self.timed.times.max())
 
     @cached_property
     def last_times(self) -> Times | None:
@@ -342,15 +379,20 @@ class Graph(Shown):
         """The edges by id, in the columns `user` and `item`."""
         return pd.DataFrame({"user": self.user_ids[self.users], "item": self.item_ids[self.items]})
 
-    def friend_pairs(self) -> pd.DataFrame:
-        """Each friendship once, by id, in the columns `user` and `friend`."""
+    def friend_pairs(self, *, times: bool = False) -> pd.DataFrame:
+        """Each friendship once, by id, in the columns `user`, `friend` and, if asked, `time`."""
         one, other = self.links.friends.T
-        return pd.DataFrame({"user": self.user_ids[one], "friend": self.user_ids[other]})
+        pairs = pd.DataFrame({"user": self.user_ids[one], "friend": self.user_ids[other]})
+        return self._with_times(pairs, self.links.friend_times) if times else pairs
 
-    def tag_pairs(self) -> pd.DataFrame:
-        """The items' tags by id, in the columns `item` and `tag`."""
+    def tag_pairs(self, *, times: bool = False) -> pd.DataFrame:
+        """The items' tags by id, in the columns `item`, `tag` and, if asked, `time`."""
         items, tags = self.links.tagged.T
-        return pd.DataFrame({"item": self.item_ids[items], "tag": self.links.tag_ids[tags]})
+        pairs = pd.DataFrame({"item": self.item_ids[items], "tag": self.links.tag_ids[tags]})
+        return self._with_times(pairs, self.links.tag_times) if times else pairs
+
+    def _with_times(self, pairs: pd.DataFrame, times: Times | None) -> pd.DataFrame:
+        return pairs if times is None else pairs.assign(time=self.events.shown(times))
 
     def edge_table(self) -> pd.DataFrame:
         """A row per edge: `user`, `item`, and whichever of its other columns the data has."""
@@ -377,9 +419,11 @@ class Graph(Shown):
         return self.keep_edges(np.arange(self.n_edges) < 5).edge_table()
 
 
-def _columns(pairs: IdPairs) -> tuple[pd.Series, pd.Series]:
+def _link_table(pairs: IdPairs) -> pd.DataFrame:
+    """The two ends as text, in the columns `a` and `b`, and any `time`."""
     table = pairs if isinstance(pairs, pd.DataFrame) else pd.DataFrame(list(pairs), columns=[0, 1])
-    return table.iloc[:, 0].astype("str"), table.iloc[:, 1].astype("str")
+    ends = table.iloc[:, :2].astype("str").set_axis(["a", "b"], axis="columns")
+    return ends.assign(time=table["time"].array if "time" in table.columns[2:] else None)
 
 
 def _sort_in_place(keys: NDArray[np.int64]) -> Indices:

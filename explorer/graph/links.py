@@ -1,12 +1,14 @@
 """The graph's further relations: friendships between users, and tags on items."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
+from explorer.graph.events import NO_TIME, Times, earliest
 from explorer.graph.ids import Indices
 
 Pairs = NDArray[np.int32]  # two columns; distinct rows, sorted
@@ -19,10 +21,10 @@ def _no_pairs() -> Pairs:
 
 @dataclass(frozen=True, eq=False)
 class Links:
-    """Links have no times. They are known throughout, never held out and never recommended.
+    """Links are never scored or recommended. A relation without times is known throughout.
 
-    A friendship has no direction, and is listed once, with the lower user first. Every tag is on
-    some item. The weights are a model's: see `Graph.linked`.
+    A friendship has no direction, and is listed once, with the lower user first. Times are on the
+    scale of the graph's own, one for each link. The weights are a model's: see `Graph.linked`.
     """
 
     friends: Pairs = field(default_factory=_no_pairs)  # user, user
@@ -31,6 +33,8 @@ class Links:
     tag_kind: str = "tag"  # what sentences call one, such as "series"
     friend_weight: float = 0.0  # β
     tag_weight: float = 0.0  # γ
+    friend_times: Times | None = None
+    tag_times: Times | None = None
 
     def __bool__(self) -> bool:
         return bool(len(self.friends) or len(self.tagged))
@@ -42,6 +46,26 @@ class Links:
     @property
     def n_tags(self) -> int:
         return len(self.tag_ids)
+
+    @property
+    def times(self) -> dict[str, Times]:
+        """By field name, for the relations that have times."""
+        found = {"friend_times": self.friend_times, "tag_times": self.tag_times}
+        return {name: times for name, times in found.items() if times is not None}
+
+    def before(self, user_limits: Times, tag_limit: int) -> Self:
+        """The links that are known to have been made in time. All tags stay, as nodes.
+
+        A friendship must precede the limits of both its users.
+        """
+        links = self
+        if (times := self.friend_times) is not None:
+            kept = (times != NO_TIME) & (times < user_limits[self.friends].min(axis=1))
+            links = replace(links, friends=self.friends[kept], friend_times=times[kept])
+        if (times := self.tag_times) is not None:
+            kept = (times != NO_TIME) & (times < tag_limit)
+            links = replace(links, tagged=self.tagged[kept], tag_times=times[kept])
+        return links
 
     def friend_matrix(self, n_users: int) -> sparse.csr_array:
         """S: binary and symmetric, with an empty diagonal."""
@@ -58,7 +82,8 @@ class Links:
             and _are_pairs(self.tagged, n_items, self.n_tags)
             and (self.friends[:, 0] < self.friends[:, 1]).all()
             and self.tag_ids.is_unique
-            and len(np.unique(self.tagged[:, 1])) == self.n_tags
+            and _are_times(self.friend_times, self.friends)
+            and _are_times(self.tag_times, self.tagged)
         )
 
     def to_bytes(self) -> bytes:
@@ -67,7 +92,8 @@ class Links:
             return b""
         sizes = repr((len(self.friends), len(self.tagged))).encode()
         names = "\0".join(self.tag_ids.tolist()).encode()
-        return sizes + self.friends.tobytes() + self.tagged.tobytes() + names
+        times = b"".join(name.encode() + each.tobytes() for name, each in self.times.items())
+        return sizes + self.friends.tobytes() + self.tagged.tobytes() + names + times
 
     def __str__(self) -> str:
         counts = {
@@ -77,15 +103,25 @@ class Links:
         return ", ".join(words for words, count in counts.items() if count)
 
 
-def distinct_pairs(first: Indices, second: Indices) -> Pairs:
-    keys = np.unique(np.asarray(first, np.int64) << 32 | np.asarray(second, np.int64))
-    return np.column_stack([keys >> 32, keys & 0xFFFFFFFF]).astype(np.int32)
+def distinct_pairs(
+    first: Indices, second: Indices, times: Times | None = None
+) -> tuple[Pairs, Times | None]:
+    """Each pair once, with the earliest of its times."""
+    keys = np.asarray(first, np.int64) << 32 | np.asarray(second, np.int64)
+    if times is None or not len(keys):
+        keys, times = np.unique(keys), None
+    else:
+        order = np.argsort(keys)
+        keys, starts = np.unique(keys[order], return_index=True)
+        times = earliest(times[order], starts)
+    return np.column_stack([keys >> 32, keys & 0xFFFFFFFF]).astype(np.int32), times
 
 
-def friendships(one: Indices, other: Indices) -> Pairs:
+def friendships(one: Indices, other: Indices, times: Times | None) -> tuple[Pairs, Times | None]:
     """Both directions of a pair are one friendship, and nobody is their own friend."""
     apart = one != other
-    return distinct_pairs(np.minimum(one, other)[apart], np.maximum(one, other)[apart])
+    low, high = np.minimum(one, other)[apart], np.maximum(one, other)[apart]
+    return distinct_pairs(low, high, None if times is None else times[apart])
 
 
 def normalised(matrix: sparse.csr_array) -> sparse.csr_array:
@@ -100,11 +136,15 @@ def _binary(pairs: Pairs, shape: tuple[int, int]) -> sparse.csr_array:
     return sparse.csr_array((np.ones(len(pairs), np.float32), tuple(pairs.T)), shape)
 
 
+def _are_times(times: Times | None, pairs: Pairs) -> bool:
+    return times is None or (times.shape == (len(pairs),) and times.dtype == np.int64)
+
+
 def _are_pairs(pairs: Pairs, *sizes: int) -> bool:
     return bool(
         pairs.ndim == 2
         and pairs.shape[1] == 2
         and pairs.dtype == np.int32
         and ((pairs >= 0) & (pairs < sizes)).all()
-        and np.array_equal(pairs, distinct_pairs(*pairs.T))
+        and np.array_equal(pairs, distinct_pairs(*pairs.T)[0])
     )

@@ -28,9 +28,10 @@ def graph_to_plain(graph: Graph) -> tuple[dict[str, Any], dict[str, np.ndarray]]
     arrays = {"users": graph.users, "items": graph.items, **events.columns}
     if events.counts is not None:
         arrays["counts"] = events.counts
-    if links := graph.links:
+    links = graph.links
+    if links or links.n_tags:
         nodes |= {"tags": links.tag_ids.tolist(), "tag_kind": links.tag_kind}
-        arrays |= {"friends": links.friends, "tagged": links.tagged}
+        arrays |= {"friends": links.friends, "tagged": links.tagged, **links.times}
     return nodes, {name: np.ascontiguousarray(array) for name, array in arrays.items()}
 
 
@@ -60,7 +61,14 @@ def _links(nodes: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Links:
     if "tags" not in nodes:
         return Links()
     tags = pd.Index(nodes["tags"], dtype="str")
-    return Links(arrays["friends"], arrays["tagged"], tags, str(nodes["tag_kind"]))
+    return Links(
+        arrays["friends"],
+        arrays["tagged"],
+        tags,
+        str(nodes["tag_kind"]),
+        friend_times=arrays.get("friend_times"),
+        tag_times=arrays.get("tag_times"),
+    )
 
 
 def _is_sound(graph: Graph) -> bool:

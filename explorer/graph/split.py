@@ -2,6 +2,7 @@
 
 A user's edges of one moment, such as the lines of an order, stay together in every split by time.
 Cut apart, they would let a model be praised for completing an order that it has half seen.
+A row without a time may be from the future, so it is in no part. Only a refit learns from it.
 """
 
 import hashlib
@@ -12,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.errors import InputError
-from explorer.graph.events import DAY, Times, date_text
+from explorer.graph.events import DAY, NEVER, NO_TIME, Times, date_text
 from explorer.graph.graph import Graph
 from explorer.graph.held_out import HeldOut, hold_out
 from explorer.graph.ids import Indices
@@ -23,18 +24,17 @@ __all__ = ["HeldOut", "Split", "SplitKind", "hold_out", "split_graph", "why_not_
 
 Parts = NDArray[np.int8]
 
-TRAIN, VALIDATION, TEST = 0, 1, 2
+TRAIN, VALIDATION, TEST, UNTIMED = 0, 1, 2, 3
 FEWEST_EDGES = 500
 FEWEST_EDGES_PER_USER = 3
 HELD_OUT_SHARE = 0.1
 FEWEST_RETURNING = 100  # in each part, for `auto` to cut at a date
 FEWEST_TESTED = 30  # for a split by time not to give way to a random one
-_NEVER = np.iinfo(np.int64).max
 
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """A graph whose every edge is marked TRAIN, VALIDATION or TEST. All parts keep all nodes."""
+    """A graph whose edges are marked TRAIN, VALIDATION, TEST or UNTIMED. Parts keep all nodes."""
 
     data: Graph
     parts: Parts
@@ -57,12 +57,19 @@ class Split:
 
     @cached_property
     def validation(self) -> HeldOut:
-        return hold_out(self.train, self.data.keep_edges(self.parts == VALIDATION))
+        return hold_out(self.train, self.edges_of(VALIDATION))
 
     @cached_property
     def test(self) -> HeldOut:
-        is_test, data = self.parts == TEST, self.data
-        return hold_out(self.before_test, data.keep_edges(is_test), data.keep_edges(~is_test))
+        return hold_out(self.before_test, self.edges_of(TEST), self.edges_of(TRAIN, VALIDATION))
+
+    def edges_of(self, *parts: int) -> Graph:
+        """The edges of these parts, with all of their rows that have a time."""
+        return self.data.timed.keep_edges(np.isin(self._timed_parts, parts))
+
+    @property
+    def _timed_parts(self) -> Parts:
+        return self.parts[self.parts != UNTIMED]
 
     @cached_property
     def digest(self) -> str:
@@ -71,18 +78,23 @@ class Split:
         return hashlib.sha256(self.data.digest.encode() + how).hexdigest()[:16]
 
     def _up_to(self, part: int) -> Graph:
-        """The edges as they stood where that part begins, without their later repeats."""
-        data, held = self.data, self.parts >= part
+        """The graph as it stood where that part begins, without later repeats and links."""
+        data, held = self.data.timed, self._timed_parts >= part
         earlier = data.keep_edges(~held)
-        if self.kind == "random" or data.times is None or data.events.counts is None:
+        if data.times is None or (data.events.counts is None and not data.links.times):
             return earlier
-        ends = np.full(data.n_users, (*self.cuts, _NEVER, _NEVER)[part - 1])
-        np.minimum.at(ends, data.users[held], data.times[held])
-        return earlier.without_repeats_from(ends)
+        end = (*self.cuts, NEVER, NEVER)[part - 1]
+        ends = np.full(data.n_users, end)
+        if self.kind == "time":
+            np.minimum.at(ends, data.users[held], data.times[held])
+            # A tag belongs to no user, so it is known until the newest training edge.
+            end = earlier.time_span[1] + 1
+        return replace(earlier.without_repeats_from(ends), links=data.links.before(ends, end))
 
     @property
     def shares(self) -> dict[str, float]:
-        counts = np.bincount(self.parts, minlength=3) / len(self.parts)
+        """Of the edges that are in some part."""
+        counts = np.bincount(self._timed_parts, minlength=3) / len(self._timed_parts)
         return dict(zip(("train", "validation", "test"), counts.tolist(), strict=True))
 
     @property
@@ -109,12 +121,18 @@ class Split:
 
 def why_not_split(graph: Graph) -> str | None:
     """The reason why no metric can be measured on this graph, if there is one."""
+    timed = graph.timed
+    if timed.n_edges < FEWEST_EDGES <= graph.n_edges:
+        return (
+            f"Only {timed.n_edges} of the {graph.n_edges:,} edges have a time, too few to measure "
+            "accuracy. Read the data without its time column to hold out edges at random."
+        )
     if graph.n_edges < FEWEST_EDGES:
         return (
             f"With under {FEWEST_EDGES} edges (this graph has {graph.n_edges}), too few could be "
             "held out to measure accuracy."
         )
-    if graph.user_degrees.max() < FEWEST_EDGES_PER_USER:
+    if timed.user_degrees.max() < FEWEST_EDGES_PER_USER:
         return f"No user has {FEWEST_EDGES_PER_USER} edges, so none can be held out."
     return None
 
@@ -138,6 +156,7 @@ def split_graph(
     if why_not_split(graph):
         return None
     held = (VALIDATION, TEST) if with_test else (VALIDATION,)
+    data, graph = graph, graph.timed
     if kind == "random" or graph.times is None:
         split = _at_random(graph, held, seed)
     elif kind == "auto" and graph.dated:
@@ -148,7 +167,24 @@ def split_graph(
         split = _by_date(graph, held, seed, day)
         if not np.bincount(split.parts, minlength=3)[[TRAIN, *held]].all():
             raise InputError(_why_not_at(graph, day))
-    return replace(split, asked=str(kind))
+    return _with_untimed_rows(replace(split, asked=str(kind)), data)
+
+
+def _with_untimed_rows(split: Split, data: Graph) -> Split:
+    """A split of `data.timed` as one of `data`, with a note on what has no time."""
+    parts, counts = split.parts, {}
+    if data.times is not None and split.data is not data:
+        parts = np.full(data.n_edges, UNTIMED, np.int8)
+        parts[data.times != NO_TIME] = split.parts
+        counts["row(s)"] = np.count_nonzero(data.events.times == NO_TIME)
+    counts["link(s)"] = sum(np.count_nonzero(each == NO_TIME) for each in data.links.times.values())
+    notes = split.notes
+    if untimed := " and ".join(f"{count:,} {what}" for what, count in counts.items() if count):
+        notes += (
+            f"{untimed} have no time, so they are neither scored nor trained on before a score. "
+            "A refit learns from them.",
+        )
+    return replace(split, data=data, parts=parts, notes=notes)
 
 
 def _at_random(graph: Graph, held: tuple[int, ...], seed: int) -> Split:
@@ -217,7 +253,7 @@ def _by_date(graph: Graph, held: tuple[int, ...], seed: int, day: int | None) ->
 def _cut_before(times: Times, count: float, dated: bool) -> int:
     """The time from which on about `count` of the sorted times lie: a midnight, if one is near."""
     if not len(times):
-        return -_NEVER
+        return -NEVER
     moment = int(times[-max(1, round(count))])
     for step in (DAY, 1) if dated else (1,):
         options = np.array([0, step]) + moment // step * step
@@ -230,12 +266,12 @@ def _cut_before(times: Times, count: float, dated: bool) -> int:
 
 
 def _why_not_at(graph: Graph, day: int | None) -> str:
-    assert graph.times is not None
     if day is None:
         return "The times have too few distinct values to cut at a date. Split by time."
+    first, last = map(date_text, graph.time_span)
     return (
         f"A cut at {date_text(day)} leaves no edges for training, validation or the test. They "
-        f"run from {date_text(graph.times.min())} to {date_text(graph.times.max())}."
+        f"run from {first} to {last}."
     )
 
 

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from explorer.graph.derived import per_graph
+from explorer.graph.events import NO_TIME
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
 from explorer.kernels.ranking import NO_ITEM, Ranking
@@ -59,11 +60,12 @@ class Repeats:
 
 
 def _weights(graph: Graph) -> NDArray[np.float32]:
-    times = graph.events.times
-    if times is None or not len(times):
+    times, known = graph.events.times, graph.timed.events.times
+    if times is None or known is None or not len(known):
         return graph.counts.astype(np.float32)
     # A few stray dates must not stretch the span, or set the present.
-    first, now = np.quantile(times, [0.01, 0.999])
+    first, now = np.quantile(known, [0.01, 0.999])
+    times = np.where(times == NO_TIME, first, times)  # such a row still counts, but not as recent
     ages = (now - times).clip(0) / max(now - first, 1)
     return graph.events.reduce(np.add, 0.5 ** (HALF_LIVES * ages)).astype(np.float32)
 
@@ -71,6 +73,7 @@ def _weights(graph: Graph) -> NDArray[np.float32]:
 def _threshold(graph: Graph) -> float:
     if graph.events.counts is None:
         return np.inf
+    graph = graph.timed
     if graph.times is None or graph.last_times is None:
         return 2
     cut = int(np.quantile(graph.events.columns["times"], 1 - _NEWEST_SHARE, method="lower"))

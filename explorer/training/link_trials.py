@@ -8,7 +8,7 @@ import torch
 
 from explorer.graph.graph import Graph
 from explorer.graph.held_out import HeldOut, hold_out
-from explorer.graph.split import TEST, VALIDATION, Split
+from explorer.graph.split import TRAIN, VALIDATION, Split
 from explorer.kernels.ranking import score_rows, top_n_of_shared_scores
 from explorer.recommenders.builtin.lightgcn import HOPS_NEEDED, LINK_SETTINGS, LightGCNSettings
 from explorer.recommenders.settings import Settings
@@ -91,16 +91,15 @@ def _newcomers(trials: Trials, settings: LightGCNSettings) -> LightGCNSettings:
 
 def _with_hidden_users(cut: Split) -> tuple[Graph, HeldOut] | None:
     """With times, a newcomer is to be offered what comes next; without, anything of theirs."""
-    data, train = cut.data, cut.train
-    wanted = cut.parts != TEST if cut.kind == "random" else cut.parts == VALIDATION
-    has_some = np.bincount(data.users[wanted], minlength=data.n_users) > 0
-    able = np.flatnonzero(has_some & (train.friend_counts > 0))
+    train = cut.train
+    wanted = cut.edges_of(TRAIN, VALIDATION) if cut.kind == "random" else cut.edges_of(VALIDATION)
+    able = np.flatnonzero((wanted.user_degrees > 0) & (train.friend_counts > 0))
     count = np.clip(round(_HIDDEN_SHARE * len(able)), _FEWEST_HIDDEN, _MOST_HIDDEN)
     if 2 * count > len(able):
         return None
     hidden = np.random.default_rng(cut.seed).permutation(able)[:count]
     graph = train.keep_edges(~np.isin(train.users, hidden))
-    return graph, hold_out(graph, data.keep_edges(wanted & np.isin(data.users, hidden)))
+    return graph, hold_out(graph, wanted.keep_edges(np.isin(wanted.users, hidden)))
 
 
 def with_links_chosen(settings: Settings, values: dict[str, object]) -> Settings:

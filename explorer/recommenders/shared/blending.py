@@ -66,7 +66,7 @@ def weights_of(settings: Settings) -> dict[str, float]:
 def supported(settings: S, graph: Graph) -> S:
     """The settings without the signals that this graph has nothing to say for."""
     dropped = set() if has_sequences(graph) else {"next", "taste"}
-    if graph.times is None or graph.times.min() == graph.times.max():
+    if graph.times is None or graph.time_span[0] == graph.time_span[1]:
         dropped |= {"trend", "sellers"}
     unused = {each for name in dropped for each in (f"{name}_weight", *SIGNALS[name][1])}
     unused |= {"recent"} if graph.times is None else set()

@@ -18,6 +18,7 @@ _MOST_PAIRS = 20_000_000
 
 def has_sequences(graph: Graph) -> bool:
     """Whether some user came back, at another moment."""
+    graph = graph.timed
     if graph.times is None:
         return False
     return bool(((np.diff(graph.times) != 0) & (np.diff(graph.users) == 0)).any())
@@ -25,6 +26,7 @@ def has_sequences(graph: Graph) -> bool:
 
 def transitions(graph: Graph, window: float) -> sparse.csr_array:
     """A + 0.4·Aᵀ, divided by (row sum + 5)^½ · (column sum + 5)^¼."""
+    graph = graph.timed  # an edge without a time has no place in a sequence
     assert graph.times is not None
     # The items of one moment have no order, so they take one that does not follow their ids.
     order = np.lexsort((np.argsort(graph.item_tie_order)[graph.items], graph.times, graph.users))

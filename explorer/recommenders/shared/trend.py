@@ -10,6 +10,7 @@ _PRIOR = 5  # edges of the usual age, so that one new edge does not make a trend
 
 def recent_sales(graph: Graph, window: float) -> NDArray[np.float32]:
     """Each item's edges, where one that is older than a share s of all counts e^(−s/window)."""
+    graph = graph.timed
     assert graph.last_times is not None
     times = graph.last_times
     age = 1 - np.sort(times).searchsorted(times, side="right") / graph.n_edges
@@ -18,6 +19,7 @@ def recent_sales(graph: Graph, window: float) -> NDArray[np.float32]:
 
 def lift(graph: Graph, window: float) -> NDArray[np.float32]:
     """How much more of an item's edges are recent than is usual: above 1 for what is rising."""
+    graph = graph.timed
     sales = recent_sales(graph, window)
     usual = sales.sum() / graph.n_edges
     return ((sales / usual + _PRIOR) / (graph.item_degrees + _PRIOR)).astype(np.float32)

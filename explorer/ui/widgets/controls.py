@@ -86,9 +86,7 @@ def select(label: str, options: Mapping[Any, str], **rest: Any) -> None:
 
 def day_control(label: str, graph: Graph, value: date | None, **rest: Any) -> None:
     """A day within the graph's times. In `help`, {first} and {last} are their ends."""
-    assert graph.times is not None
-    ends = graph.times.min(), graph.times.max()
-    first, last = (date.fromisoformat(date_text(time)[:10]) for time in ends)
+    first, last = (date.fromisoformat(date_text(time)[:10]) for time in graph.time_span)
     rest["help"] = rest["help"].format(first=first, last=last)
     rest |= {"min_value": min(first, value or first), "max_value": max(last, value or last)}
     control(st.date_input, label, value=value, format="YYYY-MM-DD", **rest)
