@@ -1,11 +1,18 @@
-"""Progress bars, on standard error or in a notebook."""
+"""What long work reports to and is stopped by, and the bars that show it."""
 
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
 from html import escape
+from threading import Event
 from typing import Any
+
+from explorer.errors import Stopped
+
+Listener = Callable[[str, float | None, Any], None]
+"""Takes what is being done, the share that is done if that is known, and any results so far."""
 
 Advance = Callable[[str, float, float | None], None]
 """Takes what is being done, how much is done, and how much there is."""
@@ -15,6 +22,61 @@ Say = Callable[[str, float], None]
 
 PATIENCE = 0.5  # seconds before a bar appears beside a call from Python
 _REDRAW_SECONDS = 0.2
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Long work takes one of these. The work waits for the listener, which may therefore pause it.
+
+    Work that has nothing to keep calls `progress(share)`, which raises once `stop` is set. Work
+    that keeps what it has found calls `report`, and reads `stopped`.
+    """
+
+    listener: Listener = lambda *_: None
+    stop: Event = field(default_factory=Event)
+    doing: str = ""
+    span: tuple[float, float] = (0.0, 1.0)  # of the whole work, which this part covers
+
+    @classmethod
+    def watched_by(cls, watch: Callable[[float], None] | None) -> "Progress":
+        """For the public `watch` keyword, a function that is told the share that is done."""
+        if isinstance(watch, Progress):
+            return watch
+        return cls(lambda _, share, __: watch(share or 0.0)) if watch else SILENT
+
+    @property
+    def stopped(self) -> bool:
+        return self.stop.is_set()
+
+    def __call__(self, share: float | None = None) -> None:
+        self.report(share)
+        if self.stopped:
+            raise Stopped("It was stopped.")
+
+    def report(self, share: float | None = None, so_far: Any = None) -> None:
+        self.listener(self.doing, None if share is None else self._of_whole(share), so_far)
+
+    def part(self, doing: str | None = None, start: float = 0.0, end: float = 1.0) -> "Progress":
+        """For a part of the work, whose own shares from 0 to 1 lie between `start` and `end`."""
+        span = self._of_whole(start), self._of_whole(end)
+        return replace(self, doing=doing or self.doing, span=span)
+
+    def _of_whole(self, share: float) -> float:
+        start, end = self.span
+        return start + share * (end - start)
+
+
+SILENT = Progress()
+"""For work that nobody follows or stops."""
+
+
+@contextmanager
+def terminal_progress() -> Iterator[Progress]:
+    """A bar on standard error."""
+    with progress_bar() as draw:
+        yield Progress(
+            lambda doing, share, _: draw(doing, share or 0, None if share is None else 1)
+        )
 
 
 @contextmanager

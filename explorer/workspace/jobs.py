@@ -14,6 +14,7 @@ from contextlib import contextmanager
 from typing import Any, Generic, TypeVar
 
 from explorer.errors import InputError, Stopped
+from explorer.progress import Progress
 
 MOST_WORKING = max(4, os.cpu_count() or 1)  # in the whole app; further jobs wait their turn
 MOST_UNFINISHED = 400  # in the whole app, waiting and paused ones included
@@ -60,9 +61,14 @@ class Job(Generic[Result]):
         seconds = time.monotonic() - self.started
         return f"{'Waiting for a turn' if self.waiting else 'Preparing'} ({seconds:.0f} s)"
 
-    def say(self, doing: str, share: float = 0.0, so_far: Any = None) -> None:
+    @property
+    def progress(self) -> Progress:
+        """For the work to report to, and to be stopped by."""
+        return Progress(self.say, self.stop)
+
+    def say(self, doing: str, share: float | None = None, so_far: Any = None) -> None:
         """What is being done, in plain text; the share that is done; and any results so far."""
-        self.doing, self.share, self.so_far = doing, min(1.0, share), so_far
+        self.doing, self.share, self.so_far = doing, min(1.0, share or 0.0), so_far
 
     def advance(self, doing: str, share: float = 0.0) -> None:
         """`say`, for work that has nothing to keep: once it is told to stop, it ends here."""
