@@ -15,7 +15,10 @@ from explorer.maps.nodes import drawn
 from explorer.training.metrics import TOP, Evaluation
 
 Colouring = dict[str, Any]
-"""`title`, `codes`, the `palette` that they index, and either `names` for it or its two `ends`."""
+"""`title`, `codes`, the `palette` that they index, and either `names` for it or its two `ends`.
+
+`others` names the rows that have NO_VALUE, and `ofUsers` says that only users have values.
+"""
 
 PLAIN_USER, NO_VALUE = 254, 255
 MOST_COLUMNS = 12
@@ -28,6 +31,7 @@ PALETTE = (
 )
 _RAMP_STOPS = ("#6d80bd", "#2fb5b0", "#aec92f", "#f5a01e", "#e5384f")
 _LEVELS = 32
+_BETTER, _WORSE = "#14b0a6", "#e0453a"
 
 
 def _ramp() -> list[str]:
@@ -88,7 +92,23 @@ def by_recall(graph: Graph, scorer: Scorer, device: torch.device, held_out: Held
     recalls = np.full(len(rows.nodes), np.nan)
     recalls[rows.row_of[users]] = Evaluation(held_out, users, lists).recalls
     title = f"Recall@{TOP}" + (f" of {len(users):,} users" if len(users) < len(asked) else "")
-    return _by_number(title, recalls, (0, 1), (0, 1))
+    return _by_number(title, recalls, (0, 1), (0, 1)) | {"ofUsers": True}
+
+
+def by_gain(graph: Graph, gains: np.ndarray) -> Colouring:
+    """`gains` has the hits that each user gains from depth, or NaN for one who was not tested."""
+    rows = drawn(graph)
+    codes = np.full(len(rows.nodes), NO_VALUE, np.uint8)
+    codes[np.flatnonzero(gains[rows.users] > 0)] = 0
+    codes[np.flatnonzero(gains[rows.users] < 0)] = 1
+    return {
+        "title": "Who gains",
+        "codes": codes,
+        "palette": (_BETTER, _WORSE),
+        "names": [f"Better ({np.sum(gains > 0):,})", f"Worse ({np.sum(gains < 0):,})"],
+        "others": "Unchanged or untested" if np.isnan(gains).any() else "Unchanged",
+        "ofUsers": True,
+    }
 
 
 def _by_column(name: str, values: pd.Series, users: int) -> Colouring:
@@ -104,7 +124,7 @@ def _by_column(name: str, values: pd.Series, users: int) -> Colouring:
     common = text.value_counts().index.drop(["Other", ""], errors="ignore")[: len(PALETTE)]
     codes = common.get_indexer(text).astype(np.uint8)  # −1 wraps round to NO_VALUE
     found = {"title": title, "codes": codes, "palette": PALETTE, "names": common.tolist()}
-    return _of_items(found | {"others": bool((codes == NO_VALUE).any())}, users)
+    return _of_items(found | {"others": "Other" if NO_VALUE in codes else ""}, users)
 
 
 def _by_number(

@@ -43,6 +43,7 @@ _GATHERING, _SETTLED = 5.0, 1.6
 _MOST_CROWDING, _LEAST_EASED = 38, 0.45
 _DISTINCT = 0.65  # the distance between unit vectors below which they begin to merge
 _COLLAPSING_STEPS = 24
+_LEANING = 0.3
 _STRIDES_TO_GATHER, _STRIDES_TO_SETTLE = 10, 18
 
 
@@ -82,6 +83,11 @@ class Layout:
             self._strength = 4 * (1.15 * self._last_strength / 4) ** progress
             self._stride(self._ties(), cells=1.0)
             self._placed = True
+
+    def lean_towards(self, places: np.ndarray) -> None:
+        """Move part of the way to another map's places, so that the two keep the same shape."""
+        other = self._tensor(places[self._first :].T)
+        self._points.lerp_(other * (_radius(self._points) / _radius(other)), _LEANING)
 
     def settling(self, vectors: Embeddings) -> Iterator[float]:
         """Come to rest, in short spells. Each yields the share that is done: see SEARCHING."""

@@ -53,8 +53,14 @@ class Mapper:
         self._regions = start.regions if start and _same_nodes(start.graph, graph) else None
         self._layout = Layout(graph, device, carried[0] if carried else None)
 
-    def follow(self, vectors: Embeddings, progress: float) -> Map:
-        """The next frame of a training that is `progress` done, from 0 to 1."""
+    def follow(self, vectors: Embeddings, progress: float, beside: Map | None = None) -> Map:
+        """The next frame of a training that is `progress` done, from 0 to 1.
+
+        It is kept aligned with a map that stands `beside` it, and takes that one's colours.
+        """
+        if beside:
+            self._layout.lean_towards(beside.points)
+            self._pca, self._regions = beside.pca, beside.regions
         self._layout.follow(vectors, progress)
         return self.look(vectors)
 

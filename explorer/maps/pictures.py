@@ -119,7 +119,8 @@ def _drawing(flat: Map, title: str) -> tuple[list[_Dots], list[_Text]]:
         _Text(theme.shorten(title, 100), 24, 36, 20, bold=True),
         _Text(meaning(graph), 24, HEIGHT - 18, 13, colour=theme.MUTED),
     ]
-    legend += [("Other", theme.MUTED)] * colouring.get("others", False)
+    if colouring.get("others"):
+        legend.append((colouring["others"], theme.MUTED))
     for line, (name, colour) in enumerate(legend + [("Users", theme.USER)] * bool(legend)):
         x, y = WIDTH - _LEGEND, 80 + 22 * line
         dots.append(_Dots(np.array([[x, y - 5]]), colour, 10, 1, square=line < len(legend)))

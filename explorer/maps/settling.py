@@ -93,7 +93,7 @@ def fresh_settling(
 
 
 class Series:
-    """Maps of several models of one graph, each begun from its neighbour's so that they match."""
+    """Maps of several models of one graph, each begun from another so that they match."""
 
     def __init__(
         self,
@@ -101,11 +101,21 @@ class Series:
         first: int = 0,
         start: Map | None = None,
         vectors: list[Embeddings | None] | None = None,
+        earlier: "Series | None" = None,
     ) -> None:
+        """Where a model was also in an `earlier` series, its map stays, and the others match it."""
         self.models, self.first = models, first
         self._vectors = vectors or [None] * len(models)
-        self.settlings: list[Settling | None] = [None] * len(models)
-        self.settlings[first] = settling_of(models[first], start, vectors=self._vectors[first])
+        self._kept: WeakKeyDictionary[Recommender, Settling] = WeakKeyDictionary()
+        if earlier and len(models) > 1 and any(model in earlier._kept for model in models):
+            self._kept = earlier._kept
+        else:
+            lead = models[first]
+            self._kept[lead] = settling_of(lead, start, vectors=self._vectors[first])
+
+    @property
+    def settlings(self) -> list[Settling | None]:
+        return [self._kept.get(model) for model in self.models]
 
     @property
     def maps(self) -> list[Map | None]:
@@ -117,16 +127,15 @@ class Series:
 
     @property
     def share(self) -> float:
-        return sum(each.share for each in self.settlings if each) / len(self.settlings)
+        return sum(each.share for each in self.settlings if each) / len(self.models)
 
     def work(self, seconds: float = math.inf) -> None:
-        deadline = time.monotonic() + seconds
-        for place in sorted(range(len(self.models)), key=lambda place: abs(place - self.first)):
-            settling = self.settlings[place]
-            if settling is None:
-                beside = self.maps[place - 1 if place > self.first else place + 1]
-                settling = fresh_settling(self.models[place], beside, vectors=self._vectors[place])
-                self.settlings[place] = settling
-            settling.work(deadline - time.monotonic())
-            if not settling.done:
+        """Finish the maps that are begun, and then begin each other one from a finished one."""
+        deadline, finished = time.monotonic() + seconds, None
+        waiting = zip(self.models, self._vectors, strict=True)
+        for model, vectors in sorted(waiting, key=lambda each: each[0] not in self._kept):
+            if model not in self._kept:
+                self._kept[model] = fresh_settling(model, finished, vectors=vectors)
+            finished = self._kept[model].work(deadline - time.monotonic())
+            if not self._kept[model].done:
                 return

@@ -84,3 +84,13 @@ def test_maps_worked_out_in_spells_are_those_worked_out_at_once(run):
     assert spells > 20
     for one, other in zip(whole.maps, slowly.maps, strict=True):
         assert np.array_equal(one.points, other.points)
+
+
+def test_a_map_stays_as_it_is_while_the_one_beside_it_changes(run):
+    base, *deep = (explorer.train(run.data, layers=k, steps=5).model for k in (0, 1, 2))
+    seen, series = [], None
+    for model in (*deep, deep[0]):
+        series = Series([base, model], first=1, earlier=series)
+        series.work()
+        seen.append(series.maps)
+    assert seen[0] == seen[2] and seen[1][0] is seen[0][0] and seen[1][1] is not seen[0][1]

@@ -72,6 +72,21 @@ def test_noise_has_no_regions_and_islands_form_without_a_jump_when_the_vectors_t
     assert np.abs(turned.pca - last.pca).mean() < 0.01
 
 
+def test_a_live_map_beside_another_has_its_islands_in_the_same_places_and_colours():
+    graph, vectors = islands()
+    other = islands(seed=1)[1].map(lambda half: half.flip(1))
+    lead, follower = Mapper(graph, CPU), Mapper(graph, CPU)
+    for step in range(1, 21):
+        right = lead.follow(vectors, step / 20)
+        left = follower.follow(other, step / 20, beside=right)
+    centres = [flat.points[120:].reshape(-1, 6, 2).mean(0) for flat in (left, right)]
+    assert np.abs(centres[0] - centres[1]).max() < 0.1
+    colours = [
+        [flat.regions.regions[n].colour for n in flat.regions.of[120:]] for flat in (left, right)
+    ]
+    assert np.mean(np.equal(*colours)) > 0.9
+
+
 def test_pca_is_scikit_learns():
     graph = example("supper-club")
     vectors, pca = random_vectors(graph), PCA(2)

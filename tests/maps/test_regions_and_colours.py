@@ -4,7 +4,14 @@ import pytest
 from explorer.datasets.examples import example
 from explorer.explanation.spreading import LEVELS, NOT_REACHED, spreading
 from explorer.graph.graph import Graph
-from explorer.maps.colours import NO_VALUE, PLAIN_USER, by_recall, by_scores, graph_colourings
+from explorer.maps.colours import (
+    NO_VALUE,
+    PLAIN_USER,
+    by_gain,
+    by_recall,
+    by_scores,
+    graph_colourings,
+)
 from explorer.maps.mapper import Mapper
 from explorer.maps.naming import name_regions
 from explorer.runs.make import train
@@ -68,6 +75,13 @@ def test_scores_and_recall_colour_by_the_models_own_figures():
     codes, scores = by_recall(graph, vectors, CPU, held_out)["codes"], evaluate(model, held_out)
     assert codes[scores.users] / 31 == pytest.approx(scores.recalls, abs=0.02)
     assert set(np.delete(codes, scores.users)) == {NO_VALUE}
+
+
+def test_gains_colour_the_users_who_are_better_or_worse_off():
+    graph = Graph.from_histories({user: ["x"] for user in "abcde"})
+    found = by_gain(graph, np.array([2, -1, 0, np.nan, 1]))
+    assert found["codes"].tolist() == [0, 1, NO_VALUE, NO_VALUE, 0, NO_VALUE]
+    assert found["names"] == ["Better (2)", "Worse (1)"]
 
 
 def test_a_signal_spreads_along_the_edges_hop_by_hop():

@@ -17,7 +17,7 @@ from explorer.graph.held_out import HeldOut
 from explorer.graph.links import normalised
 from explorer.kernels.propagation import Embeddings
 from explorer.kernels.ranking import Scorer
-from explorer.maps.colours import Colouring, by_recall, by_scores, graph_colourings
+from explorer.maps.colours import Colouring, by_gain, by_recall, by_scores, graph_colourings
 from explorer.maps.mapper import NEAREST, Map
 from explorer.maps.neighbours import nearest
 from explorer.maps.nodes import drawn
@@ -61,6 +61,7 @@ def show_maps(
     item: int | None,
     layers: int,
     held_out: HeldOut | None = None,
+    gains: np.ndarray | None = None,
     shrink: bool = False,
     on_select: Callable[[], None] | None = None,
     on_why: Callable[[], None] | None = None,
@@ -74,6 +75,7 @@ def show_maps(
     Args:
         item: The selected item.
         layers: The K of the model, beyond which a hop is said to pass nothing.
+        gains: The hits that each user gains from depth, to colour by. NaN is an untested user.
         shrink: Whether to show how far the vectors have collapsed, as too many layers make them.
         on_select: Runs after a click has changed the selection.
         on_why: Opens "Why this item?", for the item that has just been selected.
@@ -85,6 +87,7 @@ def show_maps(
     user = state.user if state.user is not None and state.user < graph.n_users else None
     offered = {} if user is None else {"hops": "Hops", "scores": "User's scores"}
     offered |= {"served": "How well served"} if held_out else {}
+    offered |= {} if gains is None else {"gain": "Who gains"}
     colour = state.choice("colour", [*graph_colourings(graph), *offered])
     layout = state.choice("layout", LAYOUTS)
     kept = partial(_kept, state.memo.setdefault("map_kept", {}).setdefault(key, {}))
@@ -113,6 +116,8 @@ def show_maps(
         if colour in ("scores", "served"):
             given = colour, user if colour == "scores" else None
             data["colouring"] = kept(f"colours {number}", vectors, given, partial(colouring, panel))
+        elif colour == "gain" and gains is not None:
+            data["colouring"] = by_gain(graph, gains)
         if item is not None:
             data["nearest"] = kept(f"nearest {number}", vectors, item, partial(near, vectors))
         return data
@@ -163,15 +168,24 @@ def show_maps(
 
 
 def settled_maps(
-    models: Sequence[Recommender], panels: Sequence[Panel], *, key: str, first: int = 0, **how: Any
+    models: Sequence[Recommender],
+    panels: Sequence[Panel],
+    *,
+    key: str,
+    first: int = 0,
+    start: Map | None = None,
+    **how: Any,
 ) -> None:
-    """`show_maps` for models that no longer change. The maps settle on screen, from the `first`."""
+    """`show_maps` for models that no longer change. The maps settle on screen.
+
+    The `first` begins from `start`, or else from the map that was here before.
+    """
     slots = current().memo.setdefault("map_series", {})
     series: Series | None = slots.get(key)
     if series is None or series.models != list(models):
-        before = series.maps[series.first] if series else None
+        start = start or (series.maps[series.first] if series else None)
         vectors = [panel.vectors for panel in panels]
-        series = slots[key] = Series(list(models), first, before, vectors)
+        series = slots[key] = Series(list(models), first, start, vectors, series)
 
     @fragment()
     def settle() -> None:

@@ -33,11 +33,7 @@ export function regionCodes({ regions, regionOf }) {
 }
 
 // Users stay behind the items, unless they alone have values. A hidden code is see-through.
-export function rowColours({ codes, palette, ends }, { users, small }, look, hidden) {
-  const ofUsers =
-    ends &&
-    codes[codes.length - 1] === NO_VALUE &&
-    codes.some((code, row) => row < users && code < PLAIN_USER);
+export function rowColours({ codes, palette, ofUsers }, { users, small }, look, hidden) {
   const faint = Math.min(0.4, Math.max(0.16, 0.3 * Math.sqrt((codes.length - users) / users)));
   const table = (opacity, without) =>
     Uint32Array.from({ length: 256 }, (_, code) => {

@@ -13,10 +13,11 @@ function entries(view, frame) {
       found.push([hop, hopName(hops, hop), HOP_COLOURS[hop], hop % 2 ? "item" : "user"]);
     }
   } else {
-    const { names = [], palette, others } = view.colouring(frame);
-    if (data.fixed.users) found.push([PLAIN_USER, "Users", "var(--user)", "user"]);
-    found.push(...names.map((name, code) => [code, name, palette[code], "item"]));
-    if (others) found.push([NO_VALUE, "Other", "var(--muted)", "item"]);
+    const { names = [], palette, others, ofUsers } = view.colouring(frame);
+    const shape = ofUsers ? "user" : "item";
+    if (data.fixed.users && !ofUsers) found.push([PLAIN_USER, "Users", "var(--user)", "user"]);
+    found.push(...names.map((name, code) => [code, name, palette[code], shape]));
+    if (others) found.push([NO_VALUE, others, "var(--muted)", shape]);
   }
   if (data.history?.length) found.push(["history", "History", "var(--ink)", "ring first"]);
   if (data.friends?.length) found.push(["friends", "Friends", "var(--user)", "ring user"]);
