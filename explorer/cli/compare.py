@@ -85,6 +85,9 @@ def compare(
     table: Annotated[
         Path | None, path_option("OUT.csv|.tex", "Write the figures as CSV or LaTeX.")
     ] = None,
+    users: Annotated[
+        Path | None, path_option("OUT.csv", "Write each test user's hits at each depth.")
+    ] = None,
     scheduler: Scheduler = None,
     seed: Seed = 0,
     device: Device = "auto",
@@ -100,7 +103,7 @@ def compare(
     from explorer.comparison.request import Sweep
     from explorer.comparison.tables import check_table_name, table_contents
     from explorer.comparison.verdict import verdict_of
-    from explorer.formats.exports import write_file
+    from explorer.formats.exports import check_table, format_of, write_file, write_table
 
     wanted = Sweep(
         _depths(layers),
@@ -122,7 +125,9 @@ def compare(
         raise InputError(f"The report is an HTML file, so --out should end in .html, not {out}.")
     if table:
         check_table_name(table)
-    check_outputs(out, table, inputs=[*data.files, test, *(lists or ())])
+    if users:
+        check_table(format_of(users))
+    check_outputs(out, table, users, inputs=[*data.files, test, *(lists or ())])
     with executor_for(scheduler) as executor:
         loaded = data.load()
         with progress_bar() as advance, _stopping_on_interrupt() as stop:
@@ -147,6 +152,9 @@ def compare(
     if table:
         write_file(table_contents(found, found.rows, table.suffix), table)
         print(f"Wrote the table to {table}", file=sys.stderr)
+    if users:
+        write_table(found.users(), users)
+        print(f"Wrote the users to {users}", file=sys.stderr)
     if out:
         with progress_bar() as advance:
             page = report_html(found, loaded.name, lambda doing, done: advance(doing, done, 1))
@@ -185,15 +193,18 @@ def _facts(found: "Comparison", verdict: "Verdict") -> dict[str, Any]:
 
     from explorer.comparison.advice import advice_of
     from explorer.comparison.gains import relations_of
+    from explorer.comparison.people import luck, verdict_pair
     from explorer.comparison.standings import facts
 
-    advice = advice_of(found)
+    advice, by_luck = advice_of(found), luck(*verdict_pair(found), found.sweep.at[0])
     assert advice
     return {
         "verdict": verdict.answer,
         "best_layers": verdict.best_layers,
         "sentence": verdict.sentence,
         "gain": {"layers": verdict.layers, **asdict(verdict.gain)},
+        "users": verdict.users._asdict(),
+        "users_by_luck": by_luck and {"title": by_luck[0].title, **by_luck[1]._asdict()},
         "advice": {
             "model": advice.best.run.settings.model,
             "title": advice.best.title,
@@ -227,6 +238,7 @@ def _summary(found: "Comparison", verdict: "Verdict") -> str:
 
     from explorer.comparison.advice import advice_of
     from explorer.comparison.gains import relations_of
+    from explorer.comparison.people import tally_sentence, verdict_pair
     from explorer.comparison.standings import standings
     from explorer.comparison.verdict import CAVEAT, method
     from explorer.runs.exports import reproducing_command
@@ -243,6 +255,7 @@ def _summary(found: "Comparison", verdict: "Verdict") -> str:
             table.iloc[:, accuracy:].to_string(),
             fill(f"{method(found)} {_READING} {CAVEAT}", 100),
             *["\n".join(ladder)] * (len(advice.ladder) > 2),  # or else the verdict says it all
+            fill(tally_sentence(*verdict_pair(found), found.sweep.at[0]), 100),
             *(fill(each.sentence, 100) for each in relations_of(found)),
             f"{fill(advice.sentence, 100)}\nTo train it again{hint}:\n"
             + reproducing_command(advice.best.run),

@@ -1,34 +1,19 @@
-"""What one row gains over another: by depth, by relation, and by group of users or items."""
+"""What one row gains over another: by group of users or items, and by relation."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from explorer.comparison.intervals import Gain, paired_gain
 from explorer.comparison.results import Comparison, Result, Row, require_one_split
+from explorer.graph.ids import Indices
 from explorer.recommenders.registry import DEFAULT_MODEL
 from explorer.training.metrics import TOP
 
 GROUPS = 4
-
-
-def depth_gains(comparison: Comparison, *, last_layer: bool = False) -> dict[int, Gain]:
-    """Each depth's gain over K=0, for the layer average or for the last layer alone."""
-    depths = comparison.depths
-    tables = {layers: result.recalls for layers, result in depths.items()}
-    if last_layer and comparison.sweep.train_last_layer:
-        trained = comparison.results.items()
-        tables = {each.layers: result.recalls for each, result in trained if each.last_layer}
-    elif last_layer:
-        tables = {
-            layers: np.array([(repeat.last_layer or repeat.test).recalls for repeat in of.repeats])
-            for layers, of in depths.items()
-        }
-    if 0 not in depths:
-        return {}
-    base = depths[0].recalls
-    return {layers: paired_gain(table, base) for layers, table in ({0: base} | tables).items()}
+MOST_CATEGORIES = 6
 
 
 def gains_by_history(result: Result, base: Row, n: int = TOP) -> dict[str, Gain]:
@@ -44,11 +29,33 @@ def gains_by_history(result: Result, base: Row, n: int = TOP) -> dict[str, Gain]
 
 def gains_by_popularity(result: Result, base: Row, n: int = TOP) -> dict[str, Gain]:
     """The gain in the share of test edges found, among items with few users, up to many."""
+    degrees = base.repeats[0].test.held_out.known.item_degrees
+    return _gains_by_items(result, base, n, _groups(degrees, degrees[_wanted(result, base)]))
+
+
+def gains_by_category(result: Result, base: Row, n: int = TOP) -> dict[str, Gain]:
+    """The same among the items of each category, for those with the most test edges."""
+    categories = base.repeats[0].test.held_out.known.categories
+    if categories is None:
+        return {}
+    largest = categories[_wanted(result, base)].value_counts().index[:MOST_CATEGORIES]
+    groups = {name: np.asarray(categories == name) for name in largest}
+    return _gains_by_items(result, base, n, groups) if len(groups) > 1 else {}
+
+
+def _wanted(result: Result, base: Row) -> Indices:
+    """The item of each test edge, in the numbering of `base`, whose lists may know more items."""
+    test = base.repeats[0].test
+    return test.held_out.targets.matrix[test.users[result.covered_with(base)]].indices
+
+
+def _gains_by_items(
+    result: Result, base: Row, n: int, groups: dict[str, NDArray[np.bool_]]
+) -> dict[str, Gain]:
     require_one_split([result, base])
-    test, both = base.repeats[0].test, result.covered_with(base)  # its lists may know more items
-    targets, degrees = test.held_out.targets.matrix[test.users], test.held_out.known.item_degrees
-    gains = {}
-    for label, inside in _groups(degrees, degrees[targets[both].indices]).items():
+    test, both = base.repeats[0].test, result.covered_with(base)
+    targets, gains = test.held_out.targets.matrix[test.users], {}
+    for label, inside in groups.items():
         wanted = targets @ inside.astype(float)
         found, found_by_base = (
             np.array([(it.at(n).hits & inside[it.at(n).lists]).sum(1) for it in side.repeats])
@@ -60,10 +67,34 @@ def gains_by_popularity(result: Result, base: Row, n: int = TOP) -> dict[str, Ga
     return gains
 
 
-BREAKDOWNS = {
-    "Users, by the items in their history": gains_by_history,
-    "Items, by the users who have them": gains_by_popularity,
-}
+class Breakdown(NamedTuple):
+    title: str
+    members: str  # words for a group, with {} for its label
+    gains: dict[str, Gain]
+
+    @property
+    def sentence(self) -> str:
+        """It counts the clear differences, so that one among many is not taken for a pattern."""
+        said = []
+        for sign, verb in ((1, "rises"), (-1, "falls")):
+            if clear := {label: gain for label, gain in self.gains.items() if gain.sign == sign}:
+                label, gain = max(clear.items(), key=lambda group: abs(group[1].difference))
+                said.append(
+                    f"Recall clearly {verb} in {len(clear)} of {len(self.gains)} groups"
+                    f"{', most for' if len(clear) > 1 else ':'} {self.members.format(label)}, "
+                    f"from {gain.base:.3f} to {gain.mean:.3f}."
+                )
+        return " ".join(said) or "No group shows a clear difference."
+
+
+def breakdowns(result: Result, base: Row, n: int = TOP) -> list[Breakdown]:
+    kinds = (
+        ("Users, by the items in their history", "users with {} items", gains_by_history),
+        ("Items, by the users who have them", "items with {} users", gains_by_popularity),
+        ("Items, by category", "{}", gains_by_category),
+    )
+    found = (Breakdown(title, members, gains(result, base, n)) for title, members, gains in kinds)
+    return [each for each in found if each.gains]
 
 
 def _groups(degrees: NDArray[np.integer], sample: NDArray[np.integer]) -> dict[str, NDArray]:

@@ -6,8 +6,16 @@ from html import escape
 
 from explorer import theme
 from explorer.comparison.advice import LADDER_MEANING, advice_of
-from explorer.comparison.figures import depth_caption, depth_figure, gains_figure, ladder_figure
-from explorer.comparison.gains import BREAKDOWNS, relations_of
+from explorer.comparison.figures import (
+    DEPTH_MEANING,
+    GROUPS_MEANING,
+    depth_figure,
+    gains_figure,
+    gains_height,
+    ladder_figure,
+)
+from explorer.comparison.gains import breakdowns, relations_of
+from explorer.comparison.people import tally_sentence
 from explorer.comparison.results import Comparison, Result, Row
 from explorer.comparison.standings import by_recall, meanings, standings
 from explorer.comparison.verdict import CAVEAT, matches, method, verdict_of
@@ -71,7 +79,7 @@ LightGCN Explorer, {date.today()}.</p>
 <p>{escape(" ".join([*verdict.notes, CAVEAT]))}</p>
 <h2>Accuracy against depth</h2>
 {_chart(depth_figure(comparison), 380)}
-<p class="small">{escape(depth_caption(comparison))}</p>
+<p class="small">{escape(DEPTH_MEANING)}</p>
 {_maps(comparison, verdict.layers, advance)}
 {_advice(comparison)}
 <h2>Models</h2>
@@ -113,8 +121,11 @@ def _maps(comparison: Comparison, depth: int, advance: Say) -> str:
 
 def _gains(result: Result, base: Row, n: int) -> Iterator[str]:
     yield f"<h2>Who gains from {escape(result.title)} over {escape(base.title)}</h2>"
-    for axis, of in BREAKDOWNS.items():
-        yield _chart(gains_figure(of(result, base, n), result.title, axis, base.title, n), 320)
+    yield f"<p>{escape(tally_sentence(result, base, n))}</p>"
+    for each in breakdowns(result, base, n):
+        yield f"<p><b>{each.title}.</b> {escape(each.sentence)}</p>"
+        yield _chart(gains_figure(each), gains_height(each))
+    yield f'<p class="small">{GROUPS_MEANING}</p>'
 
 
 def _chart(figure: theme.Figure, height: int) -> str:

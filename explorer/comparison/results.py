@@ -246,6 +246,12 @@ class Comparison(Shown):
 
         return pd.DataFrame(list(figures(self.rows, self.base, self.sweep.at).values()))
 
+    def users(self) -> pd.DataFrame:
+        """Each test user's hits at each depth, and the best depth's gain, as `--users` has."""
+        from explorer.comparison.people import user_table, verdict_pair
+
+        return user_table(self, *verdict_pair(self)).reset_index(drop=True)
+
     def latex(self) -> str:
         """The rows' accuracy as a booktabs table, as `--table OUT.tex` has."""
         from explorer.comparison.tables import latex

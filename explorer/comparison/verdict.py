@@ -5,6 +5,7 @@ from itertools import product
 from typing import Literal
 
 from explorer.comparison.intervals import Gain
+from explorer.comparison.people import Tally, tally
 from explorer.comparison.results import Comparison, Result, Row
 from explorer.display import Shown
 from explorer.graph.ids import some_of
@@ -31,6 +32,7 @@ class Verdict(Shown):
     notes: list[str]
     on_lists: list[str]  # a sentence for each outside list, and each model that meets it
     on_models: list[str]  # without such lists, one for each model that was asked for
+    users: Tally  # who gets more hits at `layers` than at K=0, with the first seed
 
     @property
     def on_matches(self) -> list[str]:
@@ -72,7 +74,10 @@ def verdict_of(comparison: Comparison) -> Verdict | None:
     said = [_about_match(*match, comparison.sweep.at[0]) for match in matches(comparison)]
     on_matches = (said, []) if comparison.outside else ([], said)
     answer = _ANSWERS[gain.sign]
-    return Verdict(answer, layers, best_layers, gain, best, rival, sentence, notes, *on_matches)
+    users = tally(depths[layers], depths[0], comparison.sweep.at[0])
+    return Verdict(
+        answer, layers, best_layers, gain, best, rival, sentence, notes, *on_matches, users
+    )
 
 
 def matches(comparison: Comparison) -> list[tuple[Result, Row]]:

@@ -33,9 +33,7 @@ def test_from_an_upload_to_a_verdict_lists_and_a_run_that_is_found_again(visit, 
     app.part("compare_start").get_by_role("button").dblclick()
     expect(app.part("verdict")).to_contain_text(CAVEAT)
     sentence = app.part("verdict").get_by_role("strong").inner_text()
-    average, last, *_ = app.settle().traces("depth_chart")
-    assert average["x"] == [0, 1, 2, 3, 4]
-    assert (last["y"][0], last["y"] != average["y"]) == (average["y"][0], True)
+    assert app.settle().traces("depth_chart")[0]["x"] == [0, 1, 2, 3, 4]
 
     report = download(app, "compare_report").rename(tmp_path / "report.html")
     page = visit().page
@@ -43,7 +41,7 @@ def test_from_an_upload_to_a_verdict_lists_and_a_run_that_is_found_again(visit, 
     expect(page.locator(".verdict")).to_have_text(sentence)
     expect(page.locator(".js-plotly-plot")).to_have_count(4)
 
-    assert len(view(app, "Who gains").traces("gains_chart_1")) == 2
+    assert len(view(app, "Who gains").traces("gains_chart_1")) == 4
     history, listed = (view(app, "One user").titles(key) for key in ("user_history", "user_list_1"))
     assert listed[0].endswith(MARKUP)
     assert not set(history) & set(listed)

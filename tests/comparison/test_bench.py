@@ -11,7 +11,7 @@ import pytrec_eval
 from scipy import stats
 
 import explorer
-from explorer.comparison.gains import BREAKDOWNS
+from explorer.comparison.gains import breakdowns
 from explorer.comparison.intervals import holm, paired_gain
 from explorer.comparison.report import report_html
 from explorer.comparison.request import Candidate, Sweep
@@ -97,7 +97,7 @@ def test_a_day_and_a_test_file_are_one_bench(rows, halves, shop_lists, allow_rep
         assert measures(found.base, (5, 30))["ndcg@30"] == pytest.approx(alone["ndcg@30"])
         assert len(explorer.verdict_of(found).on_lists) == 1
         assert "over Outside lists" in report_html(found, "shop")
-        assert all(of(found.depths[1], found.base, 5) for of in BREAKDOWNS.values())
+        assert len(breakdowns(found.depths[1], found.base, 5)) == 2
     # Popularity has nothing to tune, so it agrees only if both fitted it to all before the test.
     popular = (found.results[Candidate("popularity")].recall for found in (by_day, by_file))
     assert next(popular) == pytest.approx(next(popular))
@@ -147,7 +147,7 @@ def test_users_without_a_list_give_the_models_no_lead(halves):
     assert outside.missing_users and outside.recall < same.recall
     assert found.table().set_index("title").loc["Popularity", "gain"] == 0
     assert "no clear difference" in explorer.verdict_of(found).on_lists[0]
-    assert {it.difference for of in BREAKDOWNS.values() for it in of(same, outside).values()} == {0}
+    assert {it.difference for of in breakdowns(same, outside) for it in of.gains.values()} == {0}
 
 
 def test_any_title_is_plain_latex(halves, shop_lists):

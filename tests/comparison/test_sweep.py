@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from benchmarks.verdict import noise_graph
-from explorer.comparison.gains import depth_gains, gains_by_history, gains_by_popularity
+from explorer.comparison.gains import gains_by_history, gains_by_popularity
 from explorer.comparison.request import Candidate, Sweep
 from explorer.comparison.results import Result
 from explorer.comparison.standings import sortable, standings
@@ -180,7 +180,7 @@ def test_the_last_layer_can_be_trained_as_its_own_model(graph):
     found = compare(graph, replace(QUICK, layers=(2,), seeds=1, trials=1, train_last_layer=True))
     alone = found.results[Candidate("lightgcn", 2, True)]
     assert alone.run.settings.layer_weights == (0, 0, 1)
-    assert depth_gains(found, last_layer=True)[2].mean == pytest.approx(alone.recall)
+    assert alone.recall != found.depths[2].recall
 
 
 def test_the_groups_add_up_to_the_whole(found):

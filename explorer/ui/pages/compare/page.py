@@ -3,7 +3,7 @@
 import streamlit as st
 
 from explorer.graph.split import why_not_split
-from explorer.ui.pages.compare import launcher, lists, maps, views
+from explorer.ui.pages.compare import gains, launcher, lists, maps, views
 from explorer.ui.pages.compare.lineup import lineup
 from explorer.ui.state import current
 from explorer.ui.widgets import controls
@@ -21,7 +21,7 @@ VIEWS = {
     "depth": ("Depth", views.depth, is_measurable),
     "advice": ("What should I use?", views.advice, has_verdict),
     "models": ("Models", views.models, is_measurable and shown.titles and shown.held_out),
-    "gains": ("Who gains", views.gains, has_verdict),
+    "gains": ("Who gains", gains.show, has_verdict),
     "user": ("One user", lists.show, shown.runs),
     "maps": ("Maps", maps.show, maps.mapped(shown)),
     "export": ("Export", views.export, shown.exportable),

@@ -1,4 +1,4 @@
-"""The views of accuracy: by depth, by idea, by model and by who gains. And a run's way out."""
+"""The views of accuracy: by depth, by idea and by model. And a run's way out."""
 
 from functools import partial
 from typing import Any
@@ -6,12 +6,11 @@ from typing import Any
 import streamlit as st
 
 from explorer.comparison.advice import LADDER_MEANING, advice_of
-from explorer.comparison.figures import depth_caption, depth_figure, gains_figure, ladder_figure
-from explorer.comparison.gains import BREAKDOWNS, relations_of
+from explorer.comparison.figures import DEPTH_MEANING, depth_figure, ladder_figure
+from explorer.comparison.gains import relations_of
 from explorer.comparison.results import Comparison, Row
 from explorer.comparison.standings import meanings, sortable
 from explorer.comparison.tables import table_contents
-from explorer.comparison.verdict import matches
 from explorer.ui import navigation
 from explorer.ui.pages.compare.lineup import CUT_OFFS, Lineup
 from explorer.ui.state import current
@@ -21,6 +20,7 @@ from explorer.ui.widgets.run_actions import keep_and_export, latest_fit
 from explorer.ui.widgets.text import safe
 from explorer.workspace.entries import run_id
 
+_LETTER_WIDTH = 7  # pixels
 _WHAT_HAPPENS = """
 **Compare** answers in one sentence whether passing signals along the graph makes for better
 recommendations, and says which model to use.
@@ -43,7 +43,7 @@ def depth(lineup: Lineup) -> None:
         return
     description = "Test recall against the number of layers"
     chart(depth_figure(comparison), key="depth_chart", height=390, description=description)
-    st.caption(depth_caption(comparison))
+    st.caption(DEPTH_MEANING)
 
 
 def advice(lineup: Lineup) -> None:
@@ -80,6 +80,9 @@ def models(lineup: Lineup) -> None:
         title: st.column_config.Column(help=meaning, alignment="right")
         for title, meaning in meanings(at).items()
     }
+    # The table would otherwise narrow this column, and cut off the K that tells rows apart.
+    longest = max(len(row.title) for row in rows)
+    columns["Model"] = st.column_config.Column(width=24 + _LETTER_WIDTH * longest)
     st.dataframe(
         sortable(rows, base if len(rows) > 1 else None, at),
         placeholder="",
@@ -111,35 +114,6 @@ def _table_controls(comparison: Comparison, base: Row, rows: list[Row]) -> None:
             on_click="ignore",
             key=f"table_{suffix[1:]}",
         )
-
-
-def gains(lineup: Lineup) -> None:
-    state, comparison = current(), lineup.comparison
-    assert comparison and comparison.best_depth
-    depths, n = comparison.depths, comparison.sweep.at[0]
-    found = [
-        *matches(comparison),
-        *((depths[layers], depths[0]) for layers in (comparison.best_depth, *depths) if layers),
-        *((each.result, each.base) for each in relations_of(comparison)),
-    ]
-    pairs = {f"{result.title} over {base.title}": (result, base) for result, base in found}
-    chosen = state.choice("runs.gains", pairs)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        controls.select(
-            "Gain of",
-            {title: title for title in pairs},
-            key="gains",
-            value=chosen,
-            on_change=partial(state.choose, "runs.gains"),
-            label_visibility="collapsed",
-            width=520,
-        )
-        st.caption("With 95% intervals. Green and red mark clear differences.")
-    (result, base), columns = pairs[chosen], st.columns(len(BREAKDOWNS), gap="large")
-    for number, (axis, gains_of) in enumerate(BREAKDOWNS.items()):
-        figure = gains_figure(gains_of(result, base, n), result.title, axis, base.title, n)
-        with columns[number]:
-            chart(figure, key=f"gains_chart_{number}", height=360, description=axis)
 
 
 def export(lineup: Lineup) -> None:

@@ -1,0 +1,115 @@
+"""Who gains, by name: each test user's hits, and the items that every depth misses.
+
+Hits are those of the first seed, whose runs are the ones that can be opened.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from explorer.comparison.results import Comparison, Row
+from explorer.errors import InputError
+from explorer.graph.ids import Indices
+
+
+class Tally(NamedTuple):
+    """How many users get more hits, fewer, and as many."""
+
+    better: int
+    worse: int
+    same: int
+
+    @classmethod
+    def of(cls, gains: Indices) -> Self:
+        return cls(int((gains > 0).sum()), int((gains < 0).sum()), int((gains == 0).sum()))
+
+
+def hits_of(row: Row, n: int) -> Indices:
+    """How many of their test items are in their top n, by seed and user."""
+    return np.array([repeat.at(n).hits.sum(1) for repeat in row.repeats])
+
+
+def tally(result: Row, base: Row, n: int) -> Tally:
+    return Tally.of((hits_of(result, n)[0] - hits_of(base, n)[0])[result.covered_with(base)])
+
+
+def luck(result: Row, base: Row, n: int) -> tuple[Row, Tally] | None:
+    """The tally between two seeds of one row: of whichever of the two is the less steady."""
+    users = result.covered_with(base)
+    tallies = {
+        row: Tally.of((hits[1] - hits[0])[users])
+        for row in (base, result)
+        if len(hits := hits_of(row, n)) > 1
+    }
+    return min(tallies.items(), key=lambda pair: pair[1].same, default=None)
+
+
+def tally_sentence(result: Row, base: Row, n: int) -> str:
+    better, worse, same = tally(result, base, n)
+    said = (
+        f"With {result.title} in place of {base.title}, {better:,} users get more hits in their "
+        f"top {n}, {worse:,} fewer, and {same:,} as many."
+    )
+    if by_luck := luck(result, base, n):
+        row, (better, worse, _) = by_luck
+        counts = f"helps {better:,} and hurts {worse:,}"
+        return f"{said} By luck alone, a second seed of {row.title} {counts}."
+    return f"{said} With one seed of each, there is no telling how much of that is luck."
+
+
+def verdict_pair(comparison: Comparison) -> tuple[Row, Row]:
+    """The best depth of 1 or more, and K=0."""
+    if comparison.best_depth is None:
+        raise InputError("There is nothing to compare until K=0 and another depth have results.")
+    return comparison.depths[comparison.best_depth], comparison.depths[0]
+
+
+def user_table(comparison: Comparison, result: Row, base: Row) -> pd.DataFrame:
+    """A line for each test user, with their hits at each depth and their gain over `base`."""
+    n, test = comparison.sweep.at[0], comparison.bench.test
+    users = comparison.bench.users
+    table = pd.DataFrame(
+        {
+            "user": test.known.user_ids[users],
+            "history": test.known.user_degrees[users],
+            "test_items": test.totals[users],
+        }
+    )
+    for name, row in _columns(comparison, result, base).items():
+        table[f"hits_{name}"] = hits_of(row, n)[0]
+    ours, theirs = hits_of(result, n), hits_of(base, n)
+    table["gain"], table["mean_gain"] = ours[0] - theirs[0], ours.mean(0) - theirs.mean(0)
+    return table.set_index(users)[result.covered_with(base)]
+
+
+def missed_edges(comparison: Comparison) -> tuple[Indices, Indices]:
+    """The users and items of the test edges that no depth has in its top n."""
+    n, users = comparison.sweep.at[0], comparison.bench.users
+    edges = comparison.bench.test.targets.matrix[users].tocoo()
+    found = np.zeros(edges.nnz, bool)
+    for result in comparison.depths.values():
+        found |= (result.repeats[0].at(n).lists[edges.row] == edges.col[:, None]).any(1)
+    return users[edges.row[~found]], edges.col[~found]
+
+
+def missed_table(comparison: Comparison) -> pd.DataFrame:
+    """The items that every depth misses for the most users, with one such user for each."""
+    test, (users, items) = comparison.bench.test, missed_edges(comparison)
+    missed, first, counts = np.unique(items, return_index=True, return_counts=True)
+    table = pd.DataFrame(
+        {
+            "item": test.known.titles[missed],
+            "known_users": test.known.item_degrees[missed],
+            "test_users": test.targets.matrix[comparison.bench.users].sum(0)[missed].astype(int),
+            "missed": counts,
+            "user": test.known.user_ids[users[first]],
+        },
+        index=missed,
+    )
+    return table.sort_values("missed", ascending=False, kind="stable")
+
+
+def _columns(comparison: Comparison, *pair: Row) -> dict[str, Row]:
+    depths: dict[str, Row] = {f"k{layers}": row for layers, row in comparison.depths.items()}
+    return depths | {row.title: row for row in pair if row not in depths.values()}
