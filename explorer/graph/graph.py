@@ -176,16 +176,18 @@ class Graph(Shown):
         A DataFrame may also have a `time` column, of the same kind as the edges' times.
         An id that the graph lacks becomes a node with no edge; unless `grow`, its link is left out.
         """
-        friends = _link_table(self.friend_pairs(times=True) if friends is None else friends)
-        tags = _link_table(self.tag_pairs(times=True) if tags is None else tags)
+        of_users = _link_table(self.friend_pairs(times=True) if friends is None else friends)
+        of_items = _link_table(self.tag_pairs(times=True) if tags is None else tags)
         if not grow:
-            friends = friends[friends["a"].isin(self.user_ids) & friends["b"].isin(self.user_ids)]
-            tags = tags[tags["a"].isin(self.item_ids)]
-        user_ids, ends = number(pd.concat([friends["a"], friends["b"]]), self.user_ids)
-        (item_ids, items), (tag_ids, marks) = number(tags["a"], self.item_ids), number(tags["b"])
+            inside = of_users["a"].isin(self.user_ids) & of_users["b"].isin(self.user_ids)
+            of_users = of_users[inside]
+            of_items = of_items[of_items["a"].isin(self.item_ids)]
+        user_ids, ends = number(pd.concat([of_users["a"], of_users["b"]]), self.user_ids)
+        item_ids, items = number(of_items["a"], self.item_ids)
+        tag_ids, names = number(of_items["b"])
         (one, other), times_in = np.split(ends, 2), self.events.times_in
-        befriended, friend_times = friendships(one, other, times_in(friends["time"]))
-        tagged, tag_times = distinct_pairs(items, marks, times_in(tags["time"]))
+        befriended, friend_times = friendships(one, other, times_in(of_users["time"]))
+        tagged, tag_times = distinct_pairs(items, names, times_in(of_items["time"]))
         kind = tag_kind or self.links.tag_kind
         links = Links(
             befriended, tagged, tag_ids, kind, friend_times=friend_times, tag_times=tag_times

@@ -8,6 +8,7 @@ A row without a time may be from the future, so it is in no part. Only a refit l
 import hashlib
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -172,7 +173,8 @@ def split_graph(
 
 def _with_untimed_rows(split: Split, data: Graph) -> Split:
     """A split of `data.timed` as one of `data`, with a note on what has no time."""
-    parts, counts = split.parts, {}
+    parts = split.parts
+    counts: dict[str, Any] = {}
     if data.times is not None and split.data is not data:
         parts = np.full(data.n_edges, UNTIMED, np.int8)
         parts[data.times != NO_TIME] = split.parts
