@@ -6,6 +6,7 @@ from typing import Any
 
 USER = "#3f82d8"  # drawn as circles
 ITEM = "#e8862e"  # drawn as squares
+TAG = "#1fa5a0"  # drawn as diamonds
 SELECTED = "#8465e0"  # what the viewer chose, and the run that they are looking at
 GOOD = "#2e9e6b"  # a held-out hit, a gain
 BAD = "#d9485f"  # a loss, a negative share
@@ -17,7 +18,7 @@ PAPER = "#fdfdfb"
 GRID = "#dfdfda"
 
 # For item categories and for series of equal rank. None is the blue of users.
-CATEGORIES = (ITEM, "#1fa5a0", "#d55fa8", "#9aa832", "#a9714b", "#e3bb2c", "#b93a32", "#5c7a5a")
+CATEGORIES = (ITEM, TAG, "#d55fa8", "#9aa832", "#a9714b", "#e3bb2c", "#b93a32", "#5c7a5a")
 
 Figure = Any  # a plotly Figure, or its plain dict, which is far quicker to build
 
