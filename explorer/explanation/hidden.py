@@ -1,4 +1,4 @@
-"""Whether lists find the test edges that came with a graph: its users' hidden likes."""
+"""Whether lists find held-out edges, and the hidden likes that come with some graphs."""
 
 import numpy as np
 
@@ -16,6 +16,12 @@ def hidden_items(graph: Graph, test: Graph, user: int) -> Indices:
         return np.empty(0, int)
     items = graph.item_ids.get_indexer(test.item_ids[test.history(test.user_index(name))])
     return items[items >= 0]
+
+
+def held_out_items(graph: Graph, data: Graph, test: Graph | None, user: int) -> set[int]:
+    """The user's items that a model of `graph` never saw: those in all the `data`, or in `test`."""
+    likes = [] if test is None else hidden_items(graph, test, user).tolist()
+    return {*data.history(user).tolist(), *likes} - set(graph.history(user).tolist())
 
 
 def found_in_first_places(probe: Probe, test: Graph) -> tuple[int, int]:

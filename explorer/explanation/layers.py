@@ -9,16 +9,18 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from scipy import sparse
+from torch import Tensor
 
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
-from explorer.graph.nodes import adjacency, first_tag, with_link_blocks
+from explorer.graph.nodes import adjacency, first_tag, node_count, with_link_blocks
 from explorer.kernels.propagation import Embeddings
-from explorer.kernels.ranking import NO_ITEM, Ranking, Scorer, Watch, score_rows, top_n
+from explorer.kernels.ranking import Scorer, Watch, score_rows
 from explorer.maps.neighbours import nearest
 from explorer.recommenders.abilities import LINEAR
 from explorer.recommenders.base import Recommender
 from explorer.recommenders.builtin.lightgcn import LightGCN
+from explorer.runs.fold_in import FoldIn
 from explorer.training.recipes import settings_for
 
 Vectors = NDArray[np.floating]  # a row per node: users, then items
@@ -83,7 +85,12 @@ class Probe:
     def __init__(self, model: Recommender, known: Graph | None = None) -> None:
         self.model, self.graph, self.known = model, model.graph, known or model.graph
         self.linear = cast(LightGCN, model) if model.can(LINEAR) else None
-        self._last_top: tuple[int, Ranking] | None = None  # views ask for it again and again
+        self._last_scores: tuple[int, np.ndarray] | None = None  # views ask again and again
+
+    @property
+    def base(self) -> "Probe":
+        """The model as it was trained, without any what-if."""
+        return self
 
     def prepared(self, advance: Watch) -> Self:
         """With what every view needs computed now. `advance` hears the share that is done."""
@@ -95,6 +102,10 @@ class Probe:
     @cached_property
     def scorer(self) -> Scorer:
         return self.model.scorer()
+
+    @cached_property
+    def fold_in(self) -> FoldIn:
+        return FoldIn(self.model, self.scorer)
 
     @cached_property
     def vectors(self) -> Vectors | None:
@@ -133,11 +144,12 @@ class Probe:
     def shares(self, node: int, other: int) -> tuple[Indices, NDArray[np.floating]]:
         """The node's neighbours, and what each one's messages add to its product with `other`."""
         assert self.linear and self.vectors is not None
-        if node < self.graph.n_users and (friends := self.linear.from_friends[[node]]).nnz:
+        if node < self.graph.n_users and self.by_friends(node):
+            friends = self.linear.from_friends[[node]]
             return friends.indices, friends.data * (
                 self.vectors[friends.indices] @ self.vectors[other]
             )
-        update = self.update(node, most_senders=self._edges.shape[0])
+        update = self.update(node, most_senders=node_count(self.graph))
         sent = np.einsum("skd,k->sd", update.sent, self.linear.layer_weights[1:])
         return update.senders, update.weights * (sent @ self.vectors[other])
 
@@ -145,20 +157,54 @@ class Probe:
         """The same starting vectors under other layer weights, and so perhaps another K."""
         return Probe(lightgcn_from(self.graph, self.start, weights, self.linear), self.known)
 
+    def by_friends(self, user: int) -> bool:
+        """Whether the user has no edge, and takes the embeddings of their friends."""
+        return bool(self.model.known_by_friends[user])
+
+    def is_cold(self, user: int) -> bool:
+        """Whether the model knows nothing of the user, who is then offered what is popular."""
+        return not (self.graph.user_degrees[user] or self.by_friends(user))
+
+    def history_shares(self, user: int, item: int) -> Tensor | None:
+        return self.model.history_shares(user, item)
+
+    def signal_shares(self, user: int, item: int) -> dict[str, tuple[float, Tensor]] | None:
+        return self.model.signal_shares(user, item)
+
     @torch.no_grad()
+    def scores(self, user: int) -> NDArray[np.floating]:
+        """Every item's score: the very numbers that rank the user's list."""
+        last = self._last_scores
+        if not last or last[0] != user:
+            if self.is_cold(user):
+                row = self.model.score_newcomer().astype(np.float32)
+            else:
+                users = torch.tensor([user], device=self.model.device)
+                row = score_rows(self.scorer, users)[0].float().cpu().numpy()
+            self._last_scores = last = user, row
+        return last[1]
+
     def score(self, user: int, item: int) -> float:
-        users = torch.tensor([user], device=self.model.device)
-        return float(score_rows(self.scorer, users)[0, item])
+        return float(self.scores(user)[item])
 
     def top(self, user: int, n: int) -> tuple[Indices, NDArray[np.floating]]:
         """The user's best n items, or as many as are left, and their scores."""
-        last = self._last_top
-        if not last or last[0] != user or last[1].items.size < min(n, self.graph.n_items):
-            users, order, device = np.array([user]), self.graph.item_tie_order, self.model.device
-            last = user, top_n(self.scorer, users, self.known.matrix, n, order, device)
-            self._last_top = last
-        items, scores = (each[0, :n] for each in last[1])
-        return items[items != NO_ITEM], scores[items != NO_ITEM]
+        return self.best(user, self.scores(user), n)
+
+    def best(self, user: int, scores: np.ndarray, n: int) -> tuple[Indices, NDArray[np.floating]]:
+        """The same by other scores. An item that scores −∞ is left out."""
+        items = self.graph.item_tie_order
+        items = items[~np.isin(items, self.known.history(user)) & (scores[items] > -np.inf)]
+        if n < len(items):
+            items = items[scores[items] >= np.partition(scores[items], -n)[-n]]
+        items = items[np.argsort(-scores[items], kind="stable")[:n]]
+        return items, scores[items]
+
+    def ranks(self, user: int) -> Indices:
+        """Each item's place in the user's whole list, from 1; or 0 if the user has it."""
+        items, ranks = self.top(user, self.graph.n_items)[0], np.zeros(self.graph.n_items, int)
+        ranks[items] = np.arange(1, len(items) + 1)
+        return ranks
 
     def nearest_items(self, item: int, n: int) -> tuple[Indices, NDArray[np.floating]]:
         """The n other items whose embeddings point most nearly the same way, and the cosines."""
@@ -166,10 +212,15 @@ class Probe:
         items = self.vectors[self.graph.n_users :]
         return nearest(items, items[item], n, leave_out=item)
 
-    def update(self, node: int, most_senders: int) -> Update:
+    def senders(self, node: int) -> tuple[Indices, NDArray[np.floating]]:
+        """The nodes whose messages this one receives, and their edges' weights."""
         edges = self._edges[[node]]
-        order = np.argsort(-edges.data, kind="stable")
-        senders, weights = edges.indices[order], edges.data[order].astype(np.float32)
+        return edges.indices, edges.data.astype(np.float32)
+
+    def update(self, node: int, most_senders: int) -> Update:
+        senders, weights = self.senders(node)
+        order = np.argsort(-weights, kind="stable")
+        senders, weights = senders[order], weights[order]
         sent = np.stack([layer[senders] for layer in self.node_layers], axis=1)[:, :-1]
         return Update(
             vectors=np.stack([layer[node] for layer in self.node_layers]),

@@ -154,22 +154,24 @@ def explain_score(probe: Probe, user: int, item: int, walks: Reach | None = None
     graph, node = probe.graph, item_node(probe.graph, item)
     by_layers = by_dimension = by_history = own = tastes = by_taste = None
     score = probe.score(user, item)
-    if probe.linear and not probe.model.known_by_friends[user]:
+    is_learned = not probe.is_cold(user)  # or else popularity made the score, and it has no parts
+    if is_learned and probe.linear and not probe.by_friends(user):
         alphas = np.array(probe.linear.layer_weights)[:, None]
         ends = (alphas * np.stack([layer[end] for layer in probe.layers]) for end in (user, node))
         if sums_to(pairs := np.inner(*ends), score):
             by_layers = pairs
-    by_friend, by_tag, by_item = _by_links(probe, user, node)
-    history, signals = graph.item_ids[graph.history(user)], probe.model.signal_shares(user, item)
+    by_friend, by_tag, by_item = _by_links(probe, user, node) if is_learned else ({}, None, None)
+    history = graph.item_ids[graph.history(user)]
+    signals = probe.signal_shares(user, item) if is_learned else None
     by_signal = {name: total for name, (total, _) in signals.items()} if signals else None
-    if (shares := probe.model.history_shares(user, item)) is not None:
+    if is_learned and (shares := probe.history_shares(user, item)) is not None:
         terms, first = shares.tolist(), 0.0 if by_layers is None else float(by_layers[0].sum())
         if by_signal:
             first = sum(by_signal.values()) - sum(terms)
         if sums_to([*terms, *by_friend.values(), first], score):
             own = first
             by_history = dict(zip(history, terms, strict=True))
-    if isinstance(probe.scorer, Embeddings) and probe.vectors is not None:
+    if is_learned and isinstance(probe.scorer, Embeddings) and probe.vectors is not None:
         by_dimension = probe.vectors[user].astype(np.float64) * probe.vectors[node]
         if tastes := learned_tastes(graph, probe.vectors[graph.n_users :]):
             by_taste = tastes.split(probe.vectors[user], probe.vectors[node])
@@ -255,7 +257,9 @@ def _notes(
 ) -> list[str]:
     about, graph = card(probe.model.settings.model), probe.graph
     title, name, notes = about.title, graph.user_ids[user], []
-    if probe.model.known_by_friends[user]:
+    if probe.is_cold(user):
+        notes.append(f"{name} has no edge to learn from, so the score is the item's popularity.")
+    elif probe.by_friends(user):
         notes.append(f"{name} has no edge, and takes the friends' embeddings.")
     elif not by_history:
         neither = "" if by_layers else "by layer pair or "
@@ -267,6 +271,4 @@ def _notes(
         notes.append(f"With no layers, no item sends a message: all of it is {name}'s own vector.")
     if item in probe.known.history(user):
         notes.append(f"{name} already has {graph.titles[item]}, so it is scored but never offered.")
-    if not (graph.user_degrees[user] or probe.model.known_by_friends[user]):
-        notes.append(f"{name} has no edge to learn from, and is offered the most popular items.")
     return notes

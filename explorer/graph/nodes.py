@@ -6,6 +6,8 @@ from explorer.graph.derived import per_graph
 from explorer.graph.graph import Graph
 from explorer.graph.links import normalised
 
+YOU = "You"  # the id of the user that a visitor makes up
+
 
 @per_graph
 def adjacency(graph: Graph) -> sparse.csr_array:
@@ -65,6 +67,15 @@ def node_name(graph: Graph, node: int) -> str:
     if node >= first_tag(graph):
         return graph.links.tag_ids[node - first_tag(graph)]
     return graph.user_ids[node] if is_user(graph, node) else graph.titles[node - graph.n_users]
+
+
+def user_name(graph: Graph, user: int) -> str:
+    """For sentences: "Ana" or "you", but "user 1", since a bare number or code names nobody."""
+    name = graph.user_ids[user]
+    if name == YOU:
+        return "you"
+    is_code = name[:1].isdigit() or sum(map(str.isdigit, name)) > 2
+    return f"user {name}" if is_code and not name.lower().startswith("user") else name
 
 
 def node_key(graph: Graph, node: int) -> str:

@@ -1,13 +1,16 @@
 """One tab's selection. The controls, the address and the page are all drawn from it."""
 
+import csv
+import io
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlencode
 
 from explorer.editor.carried import unpacked
 from explorer.graph.graph import Graph
+from explorer.graph.ids import find
 from explorer.graph.split import FEWEST_EDGES_PER_USER, why_not_split
 from explorer.recommenders.registry import DEFAULT_MODEL, MODELS, card
 from explorer.recommenders.settings import MOST_LAYERS
@@ -23,11 +26,14 @@ MOST_SEED = 2**31 - 1
 CARRIED = "edges"  # the key under which a link carries a small graph
 LONGEST_ADDRESS = 2000  # characters; servers refuse much longer ones
 
+# Keys that hold item ids: the history of You, and what a what-if takes out and puts in.
+YOURS, WITHOUT, WITH = OF_THE_SUBJECT = ("you", "without", "with")
 # Pages' keys that name something in the visitor's workspace, and so mean nothing to anyone else.
 OF_THE_WORKSPACE = ("run", "comparison", "reading", "export", "as_scored")
 # Pages' keys that mean nothing on another graph. Each also covers `key.anything`.
 OF_THE_GRAPH: tuple[str, ...] = (*OF_THE_WORKSPACE, "centre", "open", "vectors", "weights", "runs")
 OF_THE_GRAPH += ("of", "from", "to", "liked", "unseen")  # the nodes of the Lab's exercises
+OF_THE_GRAPH += OF_THE_SUBJECT
 # Pages' keys that give way when a part of the selection changes.
 _GIVE_WAY = {"user_id": ("centre", "open"), "layers": ("layer",), "model": ("picture",)}
 _LAST_VIEW = "last view"
@@ -103,10 +109,72 @@ class Selection:
         """Select a user by index, and no item. A click on an earlier graph may be out of range."""
         if 0 <= user < self.graph.n_users:
             self.user_id, self.item_id = self.graph.user_ids[user], None
+            self.link = _without(self.link, OF_THE_SUBJECT)
 
     def select_item(self, item: int | None) -> None:
         known = item is not None and 0 <= item < self.graph.n_items
         self.item_id = self.graph.item_ids[item] if known else None
+
+    def items_under(self, key: str) -> list[int]:
+        """The items that a key of the address lists, as far as the graph has them."""
+        if key not in self.link:
+            return []
+        ids = next(csv.reader(io.StringIO(self.link[key], newline="")), [])
+        return [
+            item for item in dict.fromkeys(find(self.graph.item_ids, ids).tolist()) if item >= 0
+        ]
+
+    def list_items(self, key: str, items: Iterable[int]) -> None:
+        """Keep items under a key, as one line of CSV, since an id may hold a comma."""
+        known = [item for item in dict.fromkeys(items) if 0 <= item < self.graph.n_items]
+        line = io.StringIO()
+        csv.writer(line).writerow(self.graph.item_ids[known])
+        self.choose(key, line.getvalue().removesuffix("\r\n") or None)
+
+    @property
+    def is_you(self) -> bool:
+        """Whether the subject is the visitor's own history, in place of the selected user."""
+        return bool(self.items_under(YOURS))
+
+    def changed_history(self, graph: Graph) -> list[int] | None:
+        """The subject's items, given a model's edges. None if they are just a user's own."""
+        if yours := self.items_under(YOURS):
+            return yours
+        if self.user is None:
+            return None
+        own, without = graph.history(self.user).tolist(), set(self.items_under(WITHOUT))
+        items = dict.fromkeys([*own, *self.items_under(WITH)])
+        changed = [item for item in items if item not in without]
+        return None if changed == own else changed
+
+    def like(self, items: Iterable[int]) -> None:
+        """Add to the history of You, who become the subject."""
+        yours, self.item_id = self.items_under(YOURS), None
+        self.link = _without(self.link, (*OF_THE_SUBJECT, "centre", "open"))
+        self.list_items(YOURS, [*yours, *items])
+
+    def take_out(self, items: Collection[int]) -> None:
+        """Take items out of the subject's history. The graph does not change."""
+        if self.is_you:
+            self.list_items(YOURS, [item for item in self.items_under(YOURS) if item not in items])
+        else:
+            self._move(items, WITH, WITHOUT)
+
+    def put_in(self, items: Collection[int]) -> None:
+        if self.item in items:
+            self.item_id = None
+        if self.is_you:
+            self.like(items)
+        else:
+            self._move(items, WITHOUT, WITH)
+
+    def _move(self, items: Collection[int], opposite: str, key: str) -> None:
+        """List items under `key`, unless that only undoes their being under its opposite."""
+        if self.user is not None:
+            self.user_id = self.graph.user_ids[self.user]  # so that a link names them
+        undone = self.items_under(opposite)
+        self.list_items(opposite, [item for item in undone if item not in items])
+        self.list_items(key, [*self.items_under(key), *(i for i in items if i not in undone)])
 
     def select_run(self, run: Run) -> None:
         """Have every page show this run of the current graph. The workspace keeps it."""

@@ -87,8 +87,16 @@ def follow(event: Event) -> None:
     node = find_node(graph.linked(0, 1), event.get("node"))  # in which tags are nodes
     if kind == "layer":
         choose("layer", event["layer"])
-    elif node is None:
+    elif node is None and kind not in ("open", "centre"):  # You are in no stored graph
         return
+    elif node is None:
+        choose(kind, None)
+        if kind == "open":
+            open_panel("arithmetic")
+    elif kind == "without":
+        state.take_out([node - graph.n_users])
+    elif kind == "with":
+        state.put_in([node - graph.n_users])
     elif kind == "why":
         state.select_item(node - graph.n_users)
         choose("centre", None)

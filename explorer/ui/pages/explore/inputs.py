@@ -44,7 +44,7 @@ def mix_kind() -> str:
 
 
 def trained_probe(run: Run, slot: str = "trained") -> Probe:
-    return remembered(slot, (run,), lambda: Probe(run.model, run.data))
+    return remembered(slot, (run,), lambda: Probe(run.model))
 
 
 def probe_for(graph: Graph, run: Run | None, layers: int) -> Probe | None:
@@ -62,7 +62,7 @@ def probe_for(graph: Graph, run: Run | None, layers: int) -> Probe | None:
 
     def untrained() -> Probe:
         vectors = random_start(graph, state.seed) if start == "random" else typed_start(graph, text)
-        return Probe(lightgcn_from(graph, vectors, weights), state.graph)
+        return Probe(lightgcn_from(graph, vectors, weights))
 
     text = _typed(VECTORS, FIRST_TYPED_START) if start == "typed" else ""
     with showing_errors():

@@ -21,6 +21,7 @@ def has_picture(scene: Scene) -> bool:
         learned
         and bool(scene.probe)
         and scene.item is not None
+        and not scene.is_changed
         and pictures.has_picture(scene.model)
     )
 

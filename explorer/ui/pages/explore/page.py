@@ -63,7 +63,7 @@ def show() -> None:
         scene = trained_scene()
     with run_place:
         trained.run_control(scene.run if inputs.start_kind() == "trained" else None)
-    current().memo["explore_probe"] = scene.probe
+    current().memo["explore_probe"] = scene.probe and scene.probe.base
     heading.title(safe(wording.question(scene)), anchor=False)
     heading.markdown(safe(wording.answer(scene)))
     if not editing.is_open():

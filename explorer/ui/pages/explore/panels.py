@@ -97,7 +97,7 @@ def _friends(scene: Scene, node: int) -> list[dict[str, Any]]:
     """Those whose embeddings make up a newcomer's, with the lighter ones taken together."""
     probe, graph = scene.probe, scene.graph
     assert probe and probe.linear and probe.vectors is not None
-    if node >= graph.n_users:
+    if node >= graph.n_users or not probe.by_friends(node):
         return []
     row = probe.linear.from_friends[[node]]
     order = np.argsort(-row.data, kind="stable")

@@ -1,20 +1,30 @@
 """The one selection that all of the page's views show."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import streamlit as st
 
 from explorer.errors import InputError
-from explorer.explanation.hidden import hidden_items
+from explorer.explanation.hidden import held_out_items
 from explorer.explanation.hops import FIRST_NEW_ITEMS, Reach, reach_towards
-from explorer.explanation.layers import Probe
+from explorer.explanation.layers import Probe, Vectors
+from explorer.explanation.what_if import with_history
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
 from explorer.graph.links import USUAL_WEIGHTS
-from explorer.graph.nodes import find_node, first_tag, item_node, node_count, node_key, node_kind
+from explorer.graph.nodes import (
+    find_node,
+    first_tag,
+    item_node,
+    node_count,
+    node_key,
+    node_kind,
+    user_name,
+)
 from explorer.recommenders.abilities import FOLLOWS_EDGES
 from explorer.recommenders.builtin.popularity import most_popular
 from explorer.recommenders.registry import card, model_class
@@ -24,6 +34,7 @@ from explorer.ui.pages.explore import choices, inputs
 from explorer.ui.pages.explore.waiting import awaited
 from explorer.ui.state import current, whole_number
 from explorer.ui.widgets.diagram import describe
+from explorer.ui.widgets.subject import subject_of
 from explorer.ui.widgets.text import safe
 
 TOP = 5
@@ -32,15 +43,70 @@ HEIGHT = 480  # of a view and its panel in a window of 768 pixels; `--spare` fit
 
 @dataclass(frozen=True, eq=False)
 class Scene:
+    """`graph` and `probe` have every override in them: You, a what-if, K and typed numbers."""
+
     graph: Graph  # the edges that messages pass along: without any that are held out
+    stored: Graph  # the same without You or a what-if
     known: Graph  # all edges
     run: Run | None
     probe: Probe | None
     model: str
     layers: int
-    user: int | None
-    centre: int | None  # the node that the views start from; None only in an empty graph
+    user: int | None  # You are the last user of `graph`
     asked: int | None  # the item that the visitor asked about
+
+    @cached_property
+    def centre(self) -> int | None:
+        """The node that the views start from; None only in an empty graph."""
+        node = find_node(self.graph, current().link.get("centre"))
+        return (self.user or 0) if node is None and node_count(self.graph) else node
+
+    @property
+    def is_you(self) -> bool:
+        return self.user == self.stored.n_users
+
+    @property
+    def is_changed(self) -> bool:
+        """Whether the subject is You, or has a what-if."""
+        return self.graph is not self.stored
+
+    @property
+    def stored_user(self) -> int | None:
+        return None if self.is_you else self.user
+
+    @property
+    def subject_name(self) -> str:
+        if self.user is None:
+            return "nobody"
+        return "you" if self.is_you else user_name(self.graph, self.user)
+
+    @property
+    def history(self) -> Indices:
+        return _history(self.graph, self.user)
+
+    @property
+    def taken_out(self) -> Indices:
+        return np.setdiff1d(_history(self.stored, self.stored_user), self.history)
+
+    @property
+    def put_in(self) -> Indices:
+        return np.setdiff1d(self.history, _history(self.stored, self.stored_user))
+
+    @property
+    def whole_history(self) -> Indices:
+        return np.union1d(self.history, self.taken_out)
+
+    def take_out(self, items: Collection[int]) -> None:
+        current().take_out(items)
+
+    def put_back(self, items: Collection[int]) -> None:
+        current().put_in(items)
+
+    @property
+    def vector(self) -> Vectors | None:
+        if self.user is None or not self.probe or self.probe.vectors is None:
+            return None
+        return self.probe.vectors[self.user]
 
     @property
     def follows_edges(self) -> bool:
@@ -53,19 +119,20 @@ class Scene:
 
     @property
     def user_is_cold(self) -> bool:
-        if self.user is None or self.graph.user_degrees[self.user]:
+        if self.user is None:
             return False
-        return not (self.probe and self.probe.model.known_by_friends[self.user])
+        return self.probe.is_cold(self.user) if self.probe else not len(self.history)
 
     @cached_property
     def top(self) -> tuple[Indices, np.ndarray]:
         """The user's list and its scores. Without a model: the heaviest items at 3 hops."""
         if self.user is None:
             return np.empty(0, int), np.empty(0)
-        if self.user_is_cold:
-            return self._popular()
         if self.probe:
             return self.probe.top(self.user, TOP)
+        if self.user_is_cold:
+            (items,), (scores,) = most_popular(self.graph, np.array([self.user]), TOP, self.graph)
+            return items[items >= 0], scores[items >= 0]
         walks = self._walks("candidates", self.user, None)
         nodes = walks.first_reached(FIRST_NEW_ITEMS)
         nodes = nodes[(nodes >= self.graph.n_users) & (nodes < first_tag(self.graph))][:TOP]
@@ -74,13 +141,17 @@ class Scene:
     def top_by(self, probe: Probe, count: int) -> tuple[Indices, np.ndarray]:
         """The user's list from another model, which may know less of a newcomer."""
         assert self.user is not None
-        if probe.graph.user_degrees[self.user] or probe.model.known_by_friends[self.user]:
-            return probe.top(self.user, count)
-        return self._popular()
+        return subject_of(probe)[0].top(self.user, count)
 
-    def _popular(self) -> tuple[Indices, np.ndarray]:
-        (items,), (scores,) = most_popular(self.known, np.array([self.user]), TOP, self.known)
-        return items[items >= 0], scores[items >= 0]
+    @cached_property
+    def ranks_before(self) -> dict[int, int]:
+        """Where the listed items and the one in question stood before the what-if, from 1."""
+        if not (self.is_changed and self.probe) or self.stored_user is None or self.item is None:
+            return {}
+        ranks = self.probe.base.ranks(self.stored_user)
+        return {
+            item: int(ranks[item]) for item in (*self.top[0].tolist(), self.item) if ranks[item]
+        }
 
     @property
     def item(self) -> int | None:
@@ -107,11 +178,11 @@ class Scene:
 
     @cached_property
     def hidden(self) -> set[int]:
-        """The user's items among the test edges that came with the graph."""
-        test = current().dataset.test
-        if test is None or self.user is None:
+        """The user's items that the model never saw. Lists tick them."""
+        if self.stored_user is None:
             return set()
-        return set(hidden_items(self.graph, test, self.user).tolist())
+        unseen = held_out_items(self.stored, self.known, current().dataset.test, self.stored_user)
+        return unseen - set(self.put_in.tolist())
 
     @property
     def wanted(self) -> list[int]:
@@ -125,12 +196,10 @@ class Scene:
 
     def describe(self, node: int) -> dict[str, Any]:
         item = node - self.graph.n_users
-        candidate = (
-            self.user is not None
-            and node_kind(self.graph, node) == "item"
-            and item not in self.known.history(self.user)
-        )
-        return describe(self.graph, node) | {"candidate": candidate, "hit": item in self.hidden}
+        is_item = self.user is not None and node_kind(self.graph, node) == "item"
+        own = is_item and item in self.history
+        marks = {"candidate": is_item and not own, "own": own, "hit": item in self.hidden}
+        return describe(self.graph, node) | marks
 
     def shared_by_views(self) -> dict[str, Any]:
         graph, hops = self.graph, self.hops_passed
@@ -154,12 +223,9 @@ def bare_scene() -> Scene:
     """The selection on all of the graph's edges, with no model: it needs no training."""
     state = current()
     graph, layers = state.graph, state.plan().layers
-    centre = find_node(graph, state.link.get("centre"))
-    if centre is None and node_count(graph):
-        centre = state.user or 0
     shows_links = choices.panel() == "edit" or model_class(state.model).opened_by(graph)
     linked = graph.linked(*USUAL_WEIGHTS) if shows_links else graph
-    return Scene(linked, graph, None, None, state.model, layers, state.user, centre, state.item)
+    return Scene(linked, linked, graph, None, None, state.model, layers, state.user, state.item)
 
 
 def trained_scene() -> Scene:
@@ -179,4 +245,26 @@ def trained_scene() -> Scene:
     probe = inputs.probe_for(graph, run, layers) if graph.n_users and graph.n_items else None
     if probe:
         probe = awaited("ready", (probe,), "Working out the embeddings", probe.prepared)
-    return replace(bare, graph=graph, run=run, probe=probe, model=model, layers=layers)
+    stored = probe.graph if probe else graph
+    scene = replace(bare, graph=stored, stored=stored, run=run, probe=probe)
+    return _with_subject(replace(scene, model=model, layers=layers))
+
+
+def _with_subject(scene: Scene) -> Scene:
+    """With You or the what-if, except in the editor, which works on the stored graph."""
+    state = current()
+    if choices.panel() == "edit":
+        return scene
+    if scene.probe:
+        probe, user = subject_of(scene.probe)
+        return replace(scene, graph=probe.graph, probe=probe, user=user)
+    if (items := state.changed_history(scene.stored)) is None:
+        return scene
+    user = None if state.is_you else scene.user
+    change = partial(with_history, scene.stored, user, np.array(items, int))
+    graph = choices.remembered("changed", (scene.stored, user, items), change)
+    return replace(scene, graph=graph, user=scene.stored.n_users if user is None else user)
+
+
+def _history(graph: Graph, user: int | None) -> Indices:
+    return graph.items[:0] if user is None else graph.history(user)

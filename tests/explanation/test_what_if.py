@@ -1,0 +1,93 @@
+"""You and what-ifs, against dense formulas."""
+
+import numpy as np
+import pytest
+
+from explorer.datasets.examples import example
+from explorer.datasets.generator import generate
+from explorer.explanation.layers import Probe, lightgcn_from, random_start
+from explorer.explanation.scores import explain_score
+from explorer.explanation.what_if import WhatIf
+from explorer.graph.nodes import user_name
+from explorer.recommenders.registry import MODELS, applies
+from explorer.runs.make import train
+from explorer.runs.serving import recommend
+
+GRAPH = generate(users=30, items=40, density=0.2, seed=1).graph
+ALPHAS = (0.1, 0.2, 0.3, 0.4)
+
+
+def normalised(edges):
+    return edges / np.sqrt(np.outer(edges.sum(1), edges.sum(0))).clip(1)
+
+
+def by_hand(user, items):
+    """The changed user's vector, and the items' vectors."""
+    edges, start, n = GRAPH.matrix.toarray(), random_start(GRAPH, 0), GRAPH.n_users
+    whole = np.zeros((len(start),) * 2)
+    whole[:n, n:] = normalised(edges)
+    layers = [np.linalg.matrix_power(whole + whole.T, k) @ start for k in range(4)]
+    row = np.isin(np.arange(GRAPH.n_items), items)
+    changed = np.vstack([edges if user is None else np.delete(edges, user, 0), row])
+    vector = sum(ALPHAS[k] * normalised(changed)[-1] @ layers[k - 1][n:] for k in (1, 2, 3))
+    own = 0 if user is None else ALPHAS[0] * start[user]
+    return own + vector, np.tensordot(ALPHAS, layers, 1)[n:]
+
+
+@pytest.fixture(scope="module")
+def probe():
+    return Probe(lightgcn_from(GRAPH, random_start(GRAPH, 0), ALPHAS))
+
+
+@pytest.mark.parametrize("user", [None, 3])
+def test_a_changed_history_is_scored_and_split_by_the_formula(probe, user):
+    own = GRAPH.history(3)
+    items = [*own[2:], *np.setdiff1d(np.arange(GRAPH.n_items), own)[:2]]
+    changed, digest = WhatIf(probe, user, items), GRAPH.digest
+    vector, of_items = by_hand(user, items)
+    assert changed.scores(changed.user) == pytest.approx(of_items @ vector, abs=1e-5)
+    assert changed.scores(7) == pytest.approx(probe.scores(7), abs=1e-6)
+    assert set(changed.top(changed.user, 40)[0]) == set(range(40)) - set(items)
+    why = explain_score(changed, changed.user, int(own[0]))
+    assert set(why.by_history) == set(GRAPH.item_ids[items])
+    assert sum(why.by_history.values()) + why.own == pytest.approx(why.score, abs=1e-5)
+    assert why.by_layers.sum() == pytest.approx(why.score, abs=1e-5)
+    assert probe.graph.digest == digest and probe.graph.n_users == 30
+
+
+def test_the_distinctive_list_is_the_whitened_one(probe):
+    vector, of_items = by_hand(None, [1, 5, 9])
+    weights = np.sqrt(GRAPH.item_degrees)
+    covariance = of_items.T @ np.diag(weights / weights.mean()) @ of_items
+    scores = of_items @ np.linalg.inv(covariance + 5 * covariance.trace() / 8 * np.eye(8)) @ vector
+    best = [item for item in np.argsort(-scores) if item not in (1, 5, 9) and weights[item]]
+    assert WhatIf(probe, None, [1, 5, 9]).distinctive(5)[0].tolist() == best[:5]
+
+
+@pytest.mark.parametrize("model", [name for name in MODELS if applies(name, example("chain"))])
+def test_every_model_serves_you_as_recommend_does_and_no_change_moves_nothing(model):
+    run = train(example("supper-club"), model=model)
+    probe, ids = Probe(run.model), run.data.item_ids
+    you = WhatIf(probe, None, [0, 4])
+    table = recommend(run, history=ids[[0, 4]], top=3)
+    assert you.top(you.user, 3)[1] == pytest.approx(table["score"], abs=1e-4)
+    assert user_name(you.graph, you.user) == "you"
+    assert explain_score(you, you.user, 1).score == you.score(you.user, 1)
+    same = WhatIf(probe, 2, run.data.history(2))
+    assert same.scores(2) == pytest.approx(probe.scores(2), abs=1e-4)
+    emptied = WhatIf(probe, 2, [])
+    assert emptied.is_cold(2)
+    assert emptied.scores(2) == pytest.approx(run.model.score_newcomer())
+
+
+@pytest.mark.parametrize("is_you", [True, False])
+def test_with_friends_and_tags_the_splits_still_sum_to_the_score(is_you):
+    graph = example("podcasts").linked(0.5, 1)
+    probe = Probe(lightgcn_from(graph, random_start(graph, 0), ALPHAS))
+    user = int((graph.user_degrees * graph.friend_counts).argmax())
+    changed = WhatIf(probe, None if is_you else user, graph.history(user)[1:])
+    why = explain_score(changed, changed.user, int(graph.tag_counts.argmax()))
+    assert bool(why.by_friend) != is_you
+    of_user = sum(why.by_history.values()) + sum(why.by_friend.values()) + why.own
+    of_item = sum(why.by_tag.values()) + sum(why.by_item.values())
+    assert [of_user, of_item] == pytest.approx([why.score] * 2, abs=1e-4)
