@@ -17,17 +17,15 @@ from explorer.graph.events import Events
 from explorer.graph.graph import Graph
 from explorer.kernels.propagation import Embeddings, Nodes, rows_of
 from explorer.kernels.ranking import NO_ITEM, score_rows
-from explorer.recommenders.abilities import LINKS, NEEDS_ONLY_HISTORY, NEW_ITEMS, PARTITIONED
+from explorer.recommenders.abilities import LINKS, NEEDS_ONLY_HISTORY, NEW_ITEMS
 from explorer.recommenders.base import GradientRecommender, Recommender
 from explorer.recommenders.embedding import EmbeddingRecommender
 from explorer.recommenders.registry import MODELS, model_class, register
 from explorer.runs.make import train
 from explorer.runs.new_items import neighbours_of_new_items
-from explorer.runs.partitioned import Partitioned
 from explorer.runs.run import Run
 from explorer.runs.serving import recommend
 from explorer.runs.storage import open_run, save_run
-from explorer.training.executor import Executor
 from explorer.training.recipes import settings_for
 
 TASTES, ITEMS_EACH, USERS_EACH, OWNED = 3, 8, 12, 5
@@ -260,7 +258,7 @@ def _splits(subject: _Subject) -> None:
 
 
 def _other_abilities(subject: _Subject) -> None:
-    """It uses links, places new items, and serves over partitions, if it claims to."""
+    """It uses links and places new items, if it claims to."""
     if subject.model.can(LINKS) and not subject.kind.card.no_layers:
         linked = planted().with_links([("0u0", "1u0")], [("0i0", "tag"), ("1i0", "tag")])
         runs = (subject.train(linked, layers=3, friend_weight=w, tag_weight=w) for w in (0, 1))
@@ -271,11 +269,6 @@ def _other_abilities(subject: _Subject) -> None:
     if subject.model.can(NEW_ITEMS):
         table = neighbours_of_new_items(subject.run, pd.DataFrame({"category": ["a"]}), 3)
         _require(len(table) == 3 and np.isfinite(table["score"]).all())
-    if subject.model.can(PARTITIONED):
-        spread, whole = Partitioned(subject.run, Executor(), 3, "cpu"), subject.model.embeddings()
-        _require(
-            whole and _close(spread.embeddings(), whole), "`embeddings_on` gives other vectors."
-        )
 
 
 _CHECKS: list[Callable[[_Subject], None]] = [

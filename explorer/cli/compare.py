@@ -128,7 +128,7 @@ def compare(
     if users:
         check_table(format_of(users))
     check_outputs(out, table, users, inputs=[*data.files, test, *(lists or ())])
-    with executor_for(scheduler) as executor:
+    with executor_for(scheduler, device) as executor:
         loaded = data.load()
         with progress_bar() as advance, _stopping_on_interrupt() as stop:
             found = sweep.compare(

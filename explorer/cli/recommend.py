@@ -19,7 +19,7 @@ from explorer.progress import progress_bar
 if TYPE_CHECKING:
     import pandas as pd
 
-MOST_PARTITIONS = 1000  # each is a task in every layer
+MOST_PARTITIONS = 1000  # each is a task, and may be a file
 
 
 def recommend(
@@ -49,7 +49,7 @@ def recommend(
     partitions: Annotated[
         int | None,
         typer.Option(
-            min=1, max=MOST_PARTITIONS, metavar="N", help="With --scheduler: parts of the graph."
+            min=1, max=MOST_PARTITIONS, metavar="N", help="With --scheduler: blocks of users."
         ),
     ] = None,
     device: Device = "auto",
@@ -69,14 +69,11 @@ def recommend(
     if out:
         check_outputs(out, inputs=[new_items, *(exclude or ()), *(only or ()), *files_of_run(run)])
     chosen = filters(exclude, only, category) | ({"allow_repeats": True} if allow_repeats else {})
-    if scheduler is not None and not asked:
-        _on_cluster(run, top, chosen, out, scheduler, partitions, device, as_json)
+    if not asked:
+        _for_everyone(run, top, chosen, out, scheduler, partitions, device, as_json)
         return
     if out:
         check_table(format_of(out))
-    if not asked:
-        _for_everyone(run, top, chosen, out, device, as_json)
-        return
     if scheduler is not None:
         print("Note: a few lists need no cluster, so they are made here.", file=sys.stderr)
     from explorer.runs import serving
@@ -100,18 +97,36 @@ def recommend(
                 **chosen,
                 watch=lambda done: advance("Ranking", done, 1),
             )
-    _deliver(table, out, as_json, one_list=len(user) == 1 if user else items is not None)
+    _note_bases(set(table["basis"].unique()))
+    one_list = len(user) == 1 if user else items is not None
+    deliver(table, "recommendations", out, as_json, one_list)
 
 
 def _for_everyone(
-    folder: Path, top: int, chosen: dict[str, Any], out: Path | None, device: str, as_json: bool
+    folder: Path,
+    top: int,
+    chosen: dict[str, Any],
+    out: Path | None,
+    scheduler: str | None,
+    partitions: int | None,
+    device: str,
+    as_json: bool,
 ) -> None:
     """Each piece of the table is passed on as it is made, so that memory does not grow with it."""
+    from explorer.cluster import executor_for
     from explorer.formats.exports import check_table, csv_text, format_of, write_pieces, writing
+    from explorer.formats.parquet_folder import check_folder_destination, write_partitions
     from explorer.runs.serving import everyones_lists, is_ascii
     from explorer.runs.storage import open_run
+    from explorer.runs.workers import Workers
 
-    run, bases = open_run(folder, device), set[str]()
+    on_cluster = scheduler is not None
+    as_folder = on_cluster and out is not None and out.suffix.lower() not in (".csv", ".xlsx")
+    if out and as_folder:
+        check_folder_destination(out)
+    elif out:
+        check_table(format_of(out))
+    run, bases = open_run(folder, "cpu" if on_cluster else device), set[str]()
 
     def shown(pieces: Iterator["pd.DataFrame"]) -> Iterator["pd.DataFrame"]:
         printed = 0
@@ -128,11 +143,18 @@ def _for_everyone(
         print("]}\n" * as_json, end="")
 
     is_printed = (as_json or not out) and sys.stdout.isatty()  # it would run into the bar
-    with nullcontext(None) if is_printed else progress_bar() as advance:
+    bar = nullcontext(None) if is_printed else progress_bar()
+    with executor_for(scheduler, device) as executor, bar as advance:
         rows, pieces = everyones_lists(
-            run, top, lambda done: advance("Ranking", done, 1) if advance else None, **chosen
+            run,
+            top,
+            lambda done: advance("Ranking", done, 1) if advance else None,
+            Workers(executor, device, partitions) if on_cluster else None,
+            **chosen,
         )
-        if out:
+        if out and as_folder:
+            write_partitions(enumerate(shown(pieces)), out)
+        elif out:
             check_table(format_of(out), rows)
             with writing(out) as file:
                 write_pieces(shown(pieces), file, format_of(out), is_ascii(run))
@@ -140,56 +162,8 @@ def _for_everyone(
             deque(shown(pieces), maxlen=0)
     _note_bases(bases)
     if out:
-        print(f"Wrote {rows:,} recommendations to {out}", file=sys.stderr)
-
-
-def _on_cluster(
-    folder: Path,
-    top: int,
-    chosen: dict[str, Any],
-    out: Path | None,
-    scheduler: str,
-    partitions: int | None,
-    device: str,
-    as_json: bool,
-) -> None:
-    """Every user's list. Parquet is written as a folder of parts, each as it arrives."""
-    import pandas as pd
-
-    from explorer.cluster import executor_for
-    from explorer.formats.exports import check_table, format_of
-    from explorer.formats.parquet_folder import check_folder_destination, write_partitions
-    from explorer.runs.partitioned import Partitioned, require_partitionable
-    from explorer.runs.serving import require_room_for
-    from explorer.runs.storage import open_run
-
-    as_folder = out is not None and out.suffix.lower() not in (".csv", ".xlsx")
-    if out and as_folder:
-        check_folder_destination(out)
-    run = open_run(folder, "cpu")
-    require_partitionable(run)
-    rows = run.data.n_users * min(top, run.data.n_items)
-    if out and not as_folder:
-        check_table(format_of(out), rows)
-    if as_json or not as_folder:
-        require_room_for(rows)
-    with executor_for(scheduler) as executor, progress_bar() as advance:
-        blocks = Partitioned(run, executor, partitions, device, advance).recommendations(
-            top, **chosen
-        )
-        tables = dict(blocks) if as_json or not as_folder else {}
-        if out and as_folder:
-            rows = write_partitions(tables.items() or blocks, out)
-    if as_folder:
-        print(f"Wrote {rows:,} recommendations to the folder {out}", file=sys.stderr)
-    if tables:
-        table = pd.concat([tables[number] for number in sorted(tables)], ignore_index=True)
-        _deliver(table, None if as_folder else out, as_json, one_list=False)
-
-
-def _deliver(table: "pd.DataFrame", out: Path | None, as_json: bool, one_list: bool) -> None:
-    _note_bases(set(table["basis"].unique()))
-    deliver(table, "recommendations", out, as_json, one_list)
+        place = f"the folder {out}" if as_folder else out
+        print(f"Wrote {rows:,} recommendations to {place}", file=sys.stderr)
 
 
 def _note_bases(bases: set[str]) -> None:

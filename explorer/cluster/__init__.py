@@ -9,15 +9,15 @@ from explorer.training.executor import Executor
 
 
 def require_dask() -> None:
-    if find_spec("distributed") is None:
+    if not (find_spec("distributed") and find_spec("cryptography")):
         raise InputError(
-            "--scheduler needs Dask, which is an optional extra. "
+            "--scheduler needs Dask and cryptography, which are an optional extra. "
             'In a clone of the project, install it with: pip install ".[cluster]"'
         )
 
 
 @contextmanager
-def executor_for(scheduler: str | None) -> Iterator[Executor]:
+def executor_for(scheduler: str | None, device: str = "auto") -> Iterator[Executor]:
     """This process, the cluster at an address, or with "local" one that lasts for the block."""
     if scheduler is None:
         yield Executor()
@@ -25,5 +25,5 @@ def executor_for(scheduler: str | None) -> Iterator[Executor]:
     require_dask()
     from explorer.cluster.connection import connect
 
-    with connect(scheduler) as executor:
+    with connect(scheduler, device) as executor:
         yield executor

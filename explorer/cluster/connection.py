@@ -9,13 +9,15 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import dask
+import torch
 from dask.system import CPU_COUNT
-from distributed import Client, Nanny, Scheduler, SpecCluster
+from distributed import Client, Nanny, Scheduler, Security, SpecCluster
 from distributed.versions import VersionMismatchWarning
 
 from explorer.cluster.dask_executor import DaskExecutor
 from explorer.cluster.worker import versions
 from explorer.errors import InputError
+from explorer.kernels.devices import choose_device
 
 LOOPBACK = "127.0.0.1"
 CONNECT_SECONDS = 4
@@ -26,17 +28,15 @@ _IGNORE_INTERRUPTS = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN
 
 
 @contextmanager
-def connect(scheduler: str) -> Iterator[DaskExecutor]:
+def connect(scheduler: str, device: str = "auto") -> Iterator[DaskExecutor]:
     with ExitStack() as stack:
-        # A partition travels inside its task, so that the scheduler can give it to another worker.
-        stack.enter_context(
-            dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"})
-        )
         # A lost scheduler is reported in a sentence; Dask would add a traceback.
         logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
+        security = None  # which leaves it to Dask's own configuration
         if scheduler == "local":
-            scheduler = stack.enter_context(local_cluster()).scheduler_address
-        client = stack.enter_context(_client(scheduler))
+            security = Security.temporary()  # without its key, other accounts cannot run code
+            scheduler = stack.enter_context(local_cluster(device, security)).scheduler_address
+        client = stack.enter_context(_client(scheduler, security))
         try:
             client.wait_for_workers(1, timeout=FIRST_WORKER_SECONDS)
         except TimeoutError as error:
@@ -49,15 +49,18 @@ def connect(scheduler: str) -> Iterator[DaskExecutor]:
 
 
 @contextmanager
-def local_cluster(workers: int | None = None) -> Iterator[SpecCluster]:
-    """A scheduler and worker processes on loopback: one for each GPU, or else for each core."""
-    import torch
-
-    gpus = torch.cuda.device_count()
+def local_cluster(
+    device: str, security: Security | None, workers: int | None = None
+) -> Iterator[SpecCluster]:
+    """A scheduler and worker processes on loopback: one for each GPU in use, or for each core."""
+    gpus = torch.cuda.device_count() if choose_device(device).type == "cuda" else 0
     workers = workers or gpus or min(CPU_COUNT, MOST_LOCAL_WORKERS)
     # Each part opens an HTTP port even without a dashboard, by default on every interface.
     private = {"host": LOOPBACK, "dashboard": False, "dashboard_address": f"{LOOPBACK}:0"}
-    with tempfile.TemporaryDirectory() as scratch:
+    private |= {"security": security}
+    # TLS does not cover those ports, and the scheduler's would show its logs and act as a proxy.
+    no_pages = dask.config.set({"distributed.scheduler.http.routes": []})
+    with no_pages, tempfile.TemporaryDirectory() as scratch:
         options = private | {"nthreads": 1, "memory_limit": 0, "local_directory": scratch}
         options |= {"silence_logs": logging.CRITICAL, "preload": [_IGNORE_INTERRUPTS]}
         nannies = {
@@ -70,6 +73,7 @@ def local_cluster(workers: int | None = None) -> Iterator[SpecCluster]:
         with SpecCluster(
             scheduler={"cls": Scheduler, "options": private | {"port": 0}},
             workers=nannies,
+            security=security,
             silence_logs=logging.CRITICAL,
         ) as cluster:
             yield cluster
@@ -96,10 +100,12 @@ class _TidyClient(Client):
             raise
 
 
-def _client(address: str) -> Client:
+def _client(address: str, security: Security | None) -> Client:
     try:
         with warnings.catch_warnings(action="ignore", category=VersionMismatchWarning):
-            return _TidyClient(address, timeout=CONNECT_SECONDS, set_as_default=False)
+            return _TidyClient(
+                address, timeout=CONNECT_SECONDS, set_as_default=False, security=security
+            )
     except (OSError, ValueError) as error:
         raise InputError(
             f"No Dask scheduler answers at {address}. Check that it is running, and give its "

@@ -23,7 +23,7 @@ _POLL_SECONDS = 0.25
 _GONE = "All of the cluster's workers have gone, and none came back."
 _PAUSED = (
     "All of the cluster's workers have paused, as they are near their memory limit. "
-    "Start them with --memory-limit 0 or a higher one, or use more partitions."
+    "Start them with --memory-limit 0 or a higher one."
 )
 
 
@@ -46,7 +46,7 @@ class DaskExecutor(Executor):
         except KilledWorker as error:
             raise InputError(
                 "One task brought down several workers in turn, most likely for want of memory. "
-                "Give the workers more, or use more partitions."
+                "Give the workers more, or start fewer on each machine."
             ) from error
         except (CancelledError, OSError) as error:
             raise InputError("The connection to the Dask scheduler was lost.") from error

@@ -4,14 +4,15 @@ from dataclasses import dataclass
 from itertools import pairwise, product
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from explorer.explanation.wiring import Box, Column, Flow
 from explorer.graph.graph import Graph
 from explorer.recommenders.builtin.pinsage import PinSage
+from explorer.recommenders.builtin.pinsage_layers import Convolution
 from explorer.runs.make import train
-from explorer.runs.partitioned import Partitioned
 from explorer.theme import shorten
-from explorer.training.executor import Executor
 
 _NAMES_LISTED = 3
 
@@ -26,23 +27,30 @@ class Inference:
 
 def infer(graph: Graph, layers: int, partitions: int, seed: int) -> Inference:
     """The weights stay untrained, as the schedule does not depend on them."""
-    run = train(graph, PinSage.name, layers=layers, seed=seed, steps=0, device="cpu")
-    model, rounds = run.model, {}
+    model = train(graph, PinSage.name, layers=layers, seed=seed, steps=0, device="cpu").model
     assert isinstance(model, PinSage)
-    spread = Partitioned(
-        run, Executor(), partitions, "cpu", lambda label, _, count: rounds.update({label: count})
-    )
-    gap = float((spread.embeddings().items - model.embeddings().items).abs().max())
-
-    blocks = [np.arange(graph.n_items)[rows] for rows in spread.even_blocks(graph.n_items)]
+    blocks = np.array_split(np.arange(graph.n_items), min(partitions, graph.n_items))
+    gap = float((_by_partition(model, blocks) - model.embeddings().items).abs().max())
+    rounds = [f"Layer {k + 1}: {half}" for k in range(layers) for half in ("project", "pool")]
     pools = np.zeros((graph.n_items, graph.n_items), int)
     items, places = np.nonzero(model.visits.numpy())
     pools[items, model.neighbours.numpy()[items, places]] = 1
     by_tree = np.zeros(graph.n_items, int)
     for _ in range(layers):
         by_tree = 1 + by_tree + pools @ by_tree
-    flow = _flow(graph, list(rounds), blocks, pools)
+    flow = _flow(graph, [*rounds, "Head"], blocks, pools)
     return Inference(flow, layers * graph.n_items, int(by_tree.sum()), gap)
+
+
+@torch.no_grad()
+def _by_partition(model: PinSage, blocks: list[np.ndarray]) -> Tensor:
+    rows, neighbours, visits = model.inputs(), model.neighbours, model.visits
+    for layer in model.convolutions:
+        assert isinstance(layer, Convolution)
+        sent = torch.cat([layer.project(rows[own]) for own in blocks])
+        pooled = [layer.pool(rows[own], sent, neighbours[own], visits[own]) for own in blocks]
+        rows = torch.cat(pooled)
+    return torch.cat([model.head(rows[own]) for own in blocks])
 
 
 def _flow(graph: Graph, rounds: list[str], blocks: list[np.ndarray], pools: np.ndarray) -> Flow:

@@ -1,12 +1,6 @@
 """What only some models can do. Features ask `model.can(ABILITY)`, never for a name or a class."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
-
-from torch import Tensor
-
-from explorer.kernels.sparse import SparseRows
 
 
 @dataclass(frozen=True)
@@ -44,22 +38,10 @@ NEEDS_ONLY_HISTORY = Ability("`score_history` gives a new user exact scores", _S
 NEEDS_TIMES = Ability("It is fitted only to graphs whose edges have times")
 SAME_FOR_ALL = Ability("Every user's scores are those of `score_newcomer`", ("scorer",))
 NEW_ITEMS = Ability("`embed_new` places an item from its features alone", ("embeddings", "scorer"))
-PARTITIONED = Ability(
-    "`embeddings_on` gives its final vectors, computed over partitions of the graph", _SCORING
-)
+PARTITIONED = Ability("A cluster can serve it. That holds for every model, so none need claim it")
 RATINGS = Ability("`predict` gives the rating that a user would give an item")
 CAPTURED = Ability(
     "Within a stage, `loss` runs the same tensor operations in the same shapes, reads no tensor, "
     "and draws only from `generator`; so a GPU may record one step and replay it",
     ("__module__",),  # which every class has: any subclass may have broken this, and must ask
 )
-
-
-class Partitions(Protocol):
-    """The two ways in which a model can spread its inference over workers."""
-
-    def spread(self, matrix: SparseRows) -> SparseRows:
-        """The same matrix, whose products are computed a partition of its rows at a time."""
-
-    def by_rows(self, label: str, work: Callable, shared: tuple, *tables: Tensor) -> Tensor:
-        """`work(*shared, *blocks)` on each block of the tables' rows, with the results joined."""

@@ -16,7 +16,7 @@ from explorer.graph.ids import Indices
 from explorer.kernels import devices
 from explorer.kernels.propagation import Embeddings
 from explorer.kernels.ranking import Ranking, Scorer, Watch, top_n, top_n_of_shared_scores
-from explorer.recommenders.abilities import NEEDS_TIMES, SAME_FOR_ALL, Ability, Partitions
+from explorer.recommenders.abilities import NEEDS_TIMES, SAME_FOR_ALL, Ability
 from explorer.recommenders.cards import Card
 from explorer.recommenders.settings import GradientSettings, Settings
 from explorer.recommenders.shared.batches import Batch, Batches
@@ -120,10 +120,6 @@ class Recommender(nn.Module):
     def signal_shares(self, user: int, item: int) -> dict[str, tuple[float, Tensor]] | None:
         """For a sum of named signals: what each adds, in all and through each history item."""
         return None
-
-    def embeddings_on(self, partitions: Partitions) -> Embeddings:
-        """For PARTITIONED: what `embeddings` gives, with the work spread over `partitions`."""
-        raise NotImplementedError
 
     def feature_columns(self) -> list[str]:
         """For NEW_ITEMS: the columns of the item table that the model learned from."""

@@ -1,6 +1,7 @@
 """Recommendations from a run, by id."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,7 @@ from explorer.recommenders.abilities import NEEDS_ONLY_HISTORY, SAME_FOR_ALL
 from explorer.runs.filters import Ids, known_items, listed, offered_items
 from explorer.runs.repeats import Repeats
 from explorer.runs.run import Run
+from explorer.runs.workers import Workers
 
 NEW_USER = "new user"
 BASES = {
@@ -36,6 +38,7 @@ BASES = {
 _UNKNOWN = -1
 _ROWS_AT_ONCE = 200_000
 _BYTES_PER_ROW = 200
+_BLOCKS_PER_WORKER = 4  # so that a slow worker does not hold up the end
 
 
 def recommend(
@@ -86,7 +89,13 @@ def recommend(
 
 
 def everyones_lists(
-    run: Run, top: int, watch: Watch, *, allow_repeats: bool = False, **filters: Ids
+    run: Run,
+    top: int,
+    watch: Watch,
+    workers: Workers | None = None,
+    *,
+    allow_repeats: bool = False,
+    **filters: Ids,
 ) -> tuple[int, Iterator[pd.DataFrame]]:
     """How many rows `recommend` would give for all users, and those rows, a piece at a time."""
     check_top(top)
@@ -94,16 +103,26 @@ def everyones_lists(
     top = min(top, len(offered))
     own = 0 if allow_repeats else graph.matrix[:, offered].sum(1).astype(int)
     rows = np.minimum(top, np.full(graph.n_users, len(offered)) - own).sum()
+    count = graph.n_users * top // _ROWS_AT_ONCE + 1
+    if workers:
+        count = workers.partitions or max(count, _BLOCKS_PER_WORKER * workers.executor.slots)
+    blocks = np.array_split(np.arange(graph.n_users), min(count, graph.n_users))
+    rank = partial(_rank, top=top, offered=offered, basket=np.empty(0, int))
 
-    def piece(users: Indices) -> pd.DataFrame:
+    def rank_here(users: Indices) -> tuple[Ranking, np.ndarray]:
         def of_all(done: float) -> None:
             watch((users[0] + done * len(users)) / graph.n_users)
 
-        ranking, bases = _rank(run, users, top, offered, np.empty(0, int), of_all)
-        return _table(run, users, graph.user_ids[users], ranking, bases, offered, allow_repeats)
+        return rank(run, users, watch=of_all)
 
-    count = min(graph.n_users, graph.n_users * top // _ROWS_AT_ONCE + 1)
-    return int(rows), map(piece, np.array_split(np.arange(graph.n_users), count))
+    def pieces() -> Iterator[pd.DataFrame]:
+        watch(0.0)
+        ranked = workers.map(rank, run, blocks) if workers else map(rank_here, blocks)
+        for users, (ranking, bases) in zip(blocks, ranked, strict=True):
+            watch((users[-1] + 1) / graph.n_users)
+            yield _table(run, users, graph.user_ids[users], ranking, bases, offered, allow_repeats)
+
+    return int(rows), pieces()
 
 
 def is_ascii(run: Run) -> bool:
@@ -121,19 +140,6 @@ def require_room_for(rows: int) -> None:
 def check_top(top: int) -> None:
     if top < 1:
         raise InputError(f"The number of recommendations must be at least 1, not {top}.")
-
-
-def table_for(
-    run: Run, users: Indices, ranking: Ranking, offered: Indices, allow_repeats: bool = False
-) -> pd.DataFrame:
-    """A ranking that was made elsewhere as a table, with the fallback for users never seen."""
-    befriended = run.model.known_by_friends[users]
-    cold = (run.model.graph.user_degrees[users] == 0) & ~befriended
-    if cold.any():
-        fallback = _fallback(run, users[cold], ranking.items.shape[1], offered)
-        ranking.items[cold], ranking.scores[cold] = fallback
-    bases = np.select([cold, befriended], ["popularity", "friends"], "model")
-    return _table(run, users, run.data.user_ids[users], ranking, bases, offered, allow_repeats)
 
 
 def as_table(graph: Graph, user_ids: pd.Index, ranking: Ranking, bases: np.ndarray) -> pd.DataFrame:
@@ -165,7 +171,12 @@ def _find_users(graph: Graph, wanted: list[object]) -> tuple[Indices, pd.Index]:
 
 @torch.no_grad()
 def _rank(
-    run: Run, users: Indices, top: int, offered: Indices, basket: Indices, watch: Watch | None
+    run: Run,
+    users: Indices,
+    top: int,
+    offered: Indices,
+    basket: Indices,
+    watch: Watch | None = None,
 ) -> tuple[Ranking, np.ndarray]:
     model, known, top = run.model, run.data.matrix, min(top, len(offered))
     befriended = (users >= 0) & model.known_by_friends[users]

@@ -22,10 +22,9 @@ from explorer.datasets.generator import generate
 from explorer.errors import InputError
 from explorer.recommenders.plugins import load_plugin
 from explorer.runs.make import train
-from explorer.runs.partitioned import Partitioned
-from explorer.runs.serving import recommend
+from explorer.runs.serving import everyones_lists, recommend
 from explorer.runs.storage import save_run
-from explorer.training.executor import Executor
+from explorer.runs.workers import Workers
 
 pytestmark = pytest.mark.slow
 SWEEP = Sweep(layers=(1, 2), seeds=2, trials=2, steps=6, device="cpu")
@@ -42,7 +41,7 @@ def connection(missing):
 
 @pytest.fixture(scope="module")
 def address(connection):
-    with connection.local_cluster(2) as started:
+    with connection.local_cluster("cpu", None, 2) as started:
         yield started.scheduler_address
 
 
@@ -66,30 +65,29 @@ def test_everything_listens_on_loopback(executor):
     assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
 
 
-@pytest.mark.parametrize("model", ["lightgcn", "simgcl", "pinsage"])
-def test_embeddings_and_lists_match_one_process(executor, graph, model):
-    run = train(graph, model, steps=3, layers=2, refit=False, device="cpu")
-    spread = Partitioned(run, executor, 3, "cpu")
-    torch.testing.assert_close(spread.embeddings(), run.model.embeddings())
-    parts = dict(spread.recommendations(5))
-    lists = pd.concat([parts[number] for number in range(3)], ignore_index=True)
+def test_a_local_cluster_for_the_cpu_uses_the_cores_and_admits_only_its_owner(
+    connection, monkeypatch
+):
+    from distributed import Security
+
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(connection, "CPU_COUNT", 2)
+    with cluster.executor_for("local", "cpu") as executor:
+        addresses = [executor.client.scheduler.address, *executor.client.nthreads()]
+        assert [each[:16] for each in addresses] == ["tls://127.0.0.1:"] * 3
+        without_tls = addresses[0].replace("tls", "tcp")
+        monkeypatch.setattr(connection, "CONNECT_SECONDS", 0.3)
+        for address, key in ((without_tls, None), (addresses[0], Security.temporary())):
+            with pytest.raises(InputError, match="No Dask scheduler answers"):
+                connection._client(address, key)
+
+
+@pytest.mark.parametrize("model", ["lightgcn", "blend", "ease"])
+def test_lists_match_one_process(executor, graph, model):
+    run = train(graph, model, refit=False, device="cpu")
+    _, pieces = everyones_lists(run, 5, print, Workers(executor, "cpu"))
+    lists = pd.concat(pieces, ignore_index=True)
     pd.testing.assert_frame_equal(lists, recommend(run, top=5), atol=1e-5)
-
-
-def test_each_edge_travels_once_a_layer_and_no_task_has_them_all(graph):
-    sent = []
-
-    class Watching(Executor):
-        def run(self, shared, next_task, stop):
-            for task in iter(next_task, None):
-                _, columns, _ = task.args[-1]
-                sent.append(columns.untyped_storage().nbytes() // columns.element_size())
-                yield task(shared, stop)
-
-    run = train(graph, steps=1, layers=3, device="cpu")
-    Partitioned(run, Watching(), 4, "cpu").embeddings()
-    assert sum(sent) == 3 * 2 * graph.n_edges
-    assert max(sent) < graph.n_edges / 3
 
 
 def test_the_command_writes_partitioned_parquet(command, address, graph):
@@ -100,9 +98,6 @@ def test_the_command_writes_partitioned_parquet(command, address, graph):
     pd.testing.assert_frame_equal(pd.read_parquet("lists.parquet"), recommend(run), atol=1e-5)
     listed = json.loads(command(*words, "--json")[1])["recommendations"]
     assert [row["item"] for row in listed] == recommend(run)["item"].tolist()
-
-    status, _, errors = command("recommend", save_run(train(graph, "ease"), "run"), *words[2:])
-    assert (status, "EASE is served from one process" in errors) == (2, True)
 
 
 def test_a_worker_gets_the_shared_data_once_and_drops_it_afterwards(executor):

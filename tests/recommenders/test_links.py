@@ -17,10 +17,8 @@ from explorer.explanation.scores import explain, explain_score, sums_to
 from explorer.graph.graph import Graph
 from explorer.kernels.propagation import Nodes
 from explorer.runs.make import train
-from explorer.runs.partitioned import Partitioned
 from explorer.runs.storage import open_run, save_run
 from explorer.testing import all_scores
-from explorer.training.executor import Executor
 from tests.graph.linked import with_random_links
 from tests.kernels.strategies import CPU, GPU, computing_as
 
@@ -97,13 +95,10 @@ def test_a_node_with_only_links_stays_at_zero_and_is_served(run):
     assert set(explorer.recommend(usual, "newcomer")["basis"]) == {"popularity"}
 
 
-def test_a_linked_run_is_saved_and_partitioned_whole(run, tmp_path):
+def test_a_linked_run_is_saved_whole(run, tmp_path):
     opened = open_run(save_run(run, tmp_path), "cpu")
     assert explorer.recommend(opened).equals(explorer.recommend(run))
     assert pickle.loads(pickle.dumps(run.data)).digest == CLUB.digest
-    tables = dict(Partitioned(run, Executor(), 1, "cpu").recommendations())
-    columns = ["user", "item", "basis"]
-    assert tables[0][columns].equals(explorer.recommend(run)[columns])
 
 
 @pytest.mark.parametrize("user", ["newcomer", CLUB.user_ids[0]])

@@ -9,7 +9,7 @@ from pydantic import Field
 import explorer
 from explorer.datasets.examples import example
 from explorer.errors import InputError, Note
-from explorer.recommenders.abilities import LINEAR, PARTITIONED
+from explorer.recommenders.abilities import LINEAR
 from explorer.recommenders.builtin.ease import EASE
 from explorer.recommenders.cards import Card, read_card
 from explorer.recommenders.plugins import Plugin, install_plugins
@@ -80,7 +80,7 @@ def test_a_worker_swaps_one_jobs_plugins_for_the_nexts(squashed):
 
 def test_an_ability_is_lost_with_what_it_rests_on_unless_claimed_again(squashed):
     explorer.load_plugin(squashed)
-    assert not MODELS["squashed"].can(LINEAR) and not MODELS["squashed"].can(PARTITIONED)
+    assert not MODELS["squashed"].can(LINEAR)
     check_model("squashed")
     assert model(ranking_loss=None).can(LINEAR)
     boasting = model(MODELS["squashed"], abilities=(LINEAR,))

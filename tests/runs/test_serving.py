@@ -1,6 +1,7 @@
 """Lists that can ship: filters, unknown ids, baskets, repeats and neighbours."""
 
 import json
+import pickle
 from functools import cache
 from pathlib import Path
 
@@ -12,7 +13,8 @@ import explorer
 from explorer.errors import InputError, Note
 from explorer.graph.graph import Graph
 from explorer.recommenders.registry import MODELS
-from explorer.runs.partitioned import Partitioned
+from explorer.runs.serving import everyones_lists
+from explorer.runs.workers import Workers
 from explorer.testing import planted, suited
 from explorer.training.executor import Executor
 
@@ -43,12 +45,22 @@ def test_filters_apply_before_the_top_n(name, asked):
     assert set(found["rank"]) == {1, 2, 3}
 
 
-def test_partitions_filter_alike():
-    run, chosen = run_of("lightgcn"), {"category": "a", "exclude": ["0i4"], "allow_repeats": True}
-    with pytest.warns(Note):
-        blocks = dict(Partitioned(run, Executor(), 3, "cpu").recommendations(20, **chosen))
-        whole = explorer.recommend(run, top=20, **chosen)
-    pd.testing.assert_frame_equal(pd.concat(blocks.values(), ignore_index=True), whole, atol=1e-5)
+class Backwards(Executor):
+    """Everything travels as bytes, and the last task is the first to finish."""
+
+    def run(self, shared, next_task, stop):
+        shared, tasks = pickle.loads(pickle.dumps((shared, list(iter(next_task, None)))))
+        return (task(shared, stop) for task in reversed(tasks))
+
+
+@pytest.mark.filterwarnings("ignore::explorer.errors.Note")
+@pytest.mark.parametrize("name", MODELS)
+def test_workers_give_every_model_the_lists_of_one_process(name):
+    run, chosen = run_of(name), {"category": "a", "exclude": ["0i4"], "allow_repeats": True}
+    rows, pieces = everyones_lists(run, 20, print, Workers(Backwards(), "cpu", 3), **chosen)
+    whole = explorer.recommend(run, top=20, **chosen)
+    pd.testing.assert_frame_equal(pd.concat(pieces, ignore_index=True), whole, atol=1e-5)
+    assert rows == len(whole)
 
 
 def test_an_item_is_in_each_of_its_categories():

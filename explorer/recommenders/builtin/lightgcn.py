@@ -24,14 +24,7 @@ from explorer.graph.nodes import with_link_blocks
 from explorer.kernels.linked import LinkedAdjacency
 from explorer.kernels.propagation import Adjacency, Embeddings, Nodes
 from explorer.kernels.sparse import SparseRows
-from explorer.recommenders.abilities import (
-    CAPTURED,
-    LINEAR,
-    LINKS,
-    PARTITIONED,
-    Ability,
-    Partitions,
-)
+from explorer.recommenders.abilities import CAPTURED, LINEAR, LINKS, Ability
 from explorer.recommenders.cards import read_card
 from explorer.recommenders.embedding import EmbeddingRecommender
 from explorer.recommenders.settings import EmbeddingSettings, Settings
@@ -61,7 +54,7 @@ class LightGCN(EmbeddingRecommender):
 
     name = "lightgcn"
     card = read_card("lightgcn.toml")
-    abilities: ClassVar[tuple[Ability, ...]] = (LINEAR, LINKS, PARTITIONED, CAPTURED)
+    abilities: ClassVar[tuple[Ability, ...]] = (LINEAR, LINKS, CAPTURED)
     settings_class: ClassVar[type[Settings]] = LightGCNSettings
     settings: LightGCNSettings
 
@@ -119,16 +112,6 @@ class LightGCN(EmbeddingRecommender):
 
     def embeddings(self) -> Embeddings:
         return self._with_newcomers(super().embeddings())
-
-    def embeddings_on(self, partitions: Partitions) -> Embeddings:
-        spread: Adjacency | LinkedAdjacency
-        if self.linked:
-            spread = LinkedAdjacency(partitions.spread(self.linked.matrix))
-        else:
-            halves = self.adjacency.to_users, self.adjacency.to_items
-            spread = self.adjacency.with_halves(*map(partitions.spread, halves))
-        final = spread.polynomial(self.start, self.layer_weights)
-        return self._with_newcomers(final.map(lambda half: half.detach().clone()))
 
     @torch.no_grad()
     def layers(self) -> list[Embeddings]:

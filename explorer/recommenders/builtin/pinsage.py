@@ -23,7 +23,7 @@ from explorer.kernels.pairs import pair_scores
 from explorer.kernels.propagation import Embeddings
 from explorer.kernels.sparse import SparseRows
 from explorer.kernels.sums import take_rows
-from explorer.recommenders.abilities import NEEDS_ONLY_HISTORY, NEW_ITEMS, PARTITIONED, Partitions
+from explorer.recommenders.abilities import NEEDS_ONLY_HISTORY, NEW_ITEMS
 from explorer.recommenders.base import GradientRecommender
 from explorer.recommenders.builtin.pinsage_layers import Convolution, Head
 from explorer.recommenders.builtin.pinsage_negatives import SharedNegatives
@@ -59,7 +59,7 @@ class PinSage(GradientRecommender):
     tunes = ("penalty", "neighbours")
     settings_class = PinSageSettings
     settings: PinSageSettings
-    abilities = (NEEDS_ONLY_HISTORY, NEW_ITEMS, PARTITIONED)
+    abilities = (NEEDS_ONLY_HISTORY, NEW_ITEMS)
 
     def __init__(self, graph: Graph, settings: PinSageSettings, device: torch.device) -> None:
         super().__init__(graph, settings, device)
@@ -120,16 +120,6 @@ class PinSage(GradientRecommender):
     def with_users(self, items: Tensor) -> Embeddings:
         """From the stored vectors of all items."""
         return Embeddings(self._recent_items @ items, items)
-
-    def embeddings_on(self, partitions: Partitions) -> Embeddings:
-        rows = self.inputs()
-        for depth, layer in enumerate(self.convolutions, 1):
-            sent = partitions.by_rows(
-                f"Layer {depth}: project", Convolution.project, (layer,), rows
-            )
-            tables = (rows, self.neighbours, self.visits)
-            rows = partitions.by_rows(f"Layer {depth}: pool", _pool, (layer, sent), *tables)
-        return self.with_users(partitions.by_rows("Head", Head.forward, (self.head,), rows))
 
     def feature_columns(self) -> list[str]:
         columns = [*self.features.text_columns, *self.features.number_columns]
@@ -212,7 +202,3 @@ class PinSage(GradientRecommender):
             graph = graph.keep_edges(newest_first.to_numpy() <= self.settings.recent)
         means = sparse.diags_array(1 / graph.user_degrees.clip(1)) @ graph.matrix
         return SparseRows.of(means.tocsr(), self.device)
-
-
-def _pool(layer: Convolution, sent: Tensor, rows: Tensor, *neighbourhoods: Tensor) -> Tensor:
-    return layer.pool(rows, sent, *neighbourhoods)

@@ -171,7 +171,8 @@ def _further_models() -> list[str]:
 def _start(shown: Comparison | None) -> None:
     state, sweep = current(), _sweep()
     lists = [row.file for row in shown.outside if row.file] if shown else []
-    state.visitor.compare(state.dataset, sweep, partial(executor_for, hosting.scheduler), lists)
+    executor = partial(executor_for, hosting.scheduler, sweep.device)
+    state.visitor.compare(state.dataset, sweep, executor, lists)
     state.choose("comparison", None)
 
 
