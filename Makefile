@@ -29,10 +29,9 @@ PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --dist worksteal
 test: .venv/has-dev
 	$(PYTEST) -m "not slow" --maxprocesses 8 $(ARGS)
 
-# Each process of the rest starts a server and a browser of its own. On busy cores a browser can
-# miss a click, so whatever fails is run once more, alone.
+# Each process of the rest starts a server and a browser of its own.
 test-all: test
-	$(PYTEST) -m slow --maxprocesses 4 $(ARGS) || $(BIN)/python -m pytest -m slow --last-failed $(ARGS)
+	$(PYTEST) -m slow --maxprocesses 4 $(ARGS)
 
 test-lowest: .venv/has-lowest
 	.venv/lowest/bin/python -m pytest tests/formats tests/datasets/test_load.py -k "not real_data" $(ARGS)
@@ -47,9 +46,9 @@ lint: .venv/has-dev
 bench: .venv/has-bench
 	$(BIN)/python -m benchmarks $(ARGS)
 
-# Uses PYTHON's own packages, as a GPU server has the build of torch that suits its card.
+# Installs nothing, as a GPU server may have its own build of torch to suit its card.
 bench-gpu:
-	$(PYTHON) -m benchmarks.gpu $(ARGS)
+	$(if $(filter command,$(origin PYTHON)),$(PYTHON),$(firstword $(wildcard $(BIN)/python) $(PYTHON))) -m benchmarks.gpu
 
 $(BIN)/python: $(RENEW)
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed. Name one: make run PYTHON=python3.11")'

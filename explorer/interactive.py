@@ -6,6 +6,7 @@ from typing import Any, ParamSpec, TypeVar
 
 from explorer.comparison import sweep
 from explorer.datasets import load as loading
+from explorer.errors import explaining_out_of_memory
 from explorer.lab import feedback
 from explorer.maps import exports as maps
 from explorer.progress import progress_if_slow
@@ -24,7 +25,7 @@ def _with_progress(
 
     @wraps(call)
     def shown(*given: Given.args, **named: Given.kwargs) -> Result:
-        with progress_if_slow() as advance:
+        with progress_if_slow() as advance, explaining_out_of_memory():
 
             def follow(step_of: Callable[..., Step]) -> Callable[..., None]:
                 return lambda *told: advance(*step_of(*told))

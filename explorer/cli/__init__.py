@@ -14,7 +14,7 @@ import typer
 
 from explorer.cli.help import Command
 from explorer.cli.options import takes_plugins
-from explorer.errors import InputError, Note
+from explorer.errors import InputError, Note, explaining_out_of_memory
 
 BAD_INPUT = 2
 HELP = ["-h", "--help"]
@@ -67,7 +67,7 @@ def main(words: list[str] | None = None) -> None:
         # late for Typer to end quietly.
         sys.stdout.reconfigure(encoding="utf-8", line_buffering=True)
     try:
-        with _printing_notes():
+        with _printing_notes(), explaining_out_of_memory():
             program(words, prog_name="lightgcn-explorer")
     except (InputError, OSError) as error:  # the latter, such as a full disk or a locked folder
         print(f"Error: {error}", file=sys.stderr)

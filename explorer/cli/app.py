@@ -1,10 +1,11 @@
 """The `app` command, which is also what runs when no command is named."""
 
+import os
 from typing import Annotated
 
 import typer
 
-from explorer.cli.options import Scheduler
+from explorer.cli.options import Device, Scheduler
 
 
 def app(
@@ -18,9 +19,16 @@ def app(
         ),
     ] = "127.0.0.1",
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Open no browser.")] = False,
+    device: Device = "auto",
     scheduler: Scheduler = None,
 ) -> None:
     """Open the app in a browser."""
     from explorer.ui.launch import serve
 
+    if device != "auto":
+        os.environ["EXPLORER_DEVICE"] = device  # which local Dask workers inherit too
+    if os.environ.get("EXPLORER_DEVICE", "") not in ("", "auto", "cpu"):
+        from explorer.kernels.devices import choose_device
+
+        choose_device(device)  # refuse now, and not at each visitor's first training
     serve(host, port, not no_browser, scheduler)

@@ -9,7 +9,12 @@ import typer
 
 Model = Annotated[str, typer.Option(metavar="NAME", help="Such as lightgcn, mf or ease.")]
 Seed = Annotated[int, typer.Option(min=0, help="Seeds the split, the start and all sampling.")]
-Device = Annotated[str, typer.Option(metavar="auto|cpu|cuda", help="auto takes CUDA if it can.")]
+Device = Annotated[
+    str,
+    typer.Option(
+        metavar="auto|cpu|cuda", help="auto follows EXPLORER_DEVICE, or takes a card that works."
+    ),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
 ScoreAll = Annotated[
     bool, typer.Option("--score-all", help="Score all test users, however large the graph.")

@@ -12,12 +12,12 @@ from torch import Tensor
 
 from explorer.comparison.bench import Bench
 from explorer.comparison.request import Candidate
-from explorer.errors import InputError
+from explorer.errors import InputError, explaining_out_of_memory
 from explorer.explanation.layers import last_layer_weights
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
 from explorer.graph.split import Split
-from explorer.kernels.devices import choose_device, explaining_out_of_memory
+from explorer.kernels.devices import choose_device
 from explorer.recommenders.base import Recommender
 from explorer.recommenders.registry import DEFAULT_MODEL, model_class
 from explorer.recommenders.settings import Settings

@@ -1,38 +1,65 @@
-"""Choosing where tensors live, and what to say when they do not fit."""
+"""Choosing the device that tensors live on."""
 
+import os
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from functools import cache
+from typing import TypeVar
 
 import torch
 
-from explorer.errors import InputError, note
+from explorer.errors import InputError, TooLarge, explaining_out_of_memory, note
+from explorer.kernels.fast_paths import first_line
 
-WHAT_TO_LOWER = (
-    "Lower the dimensions, the negatives or the batch size, or raise the minimum degree."
-)
-_WRONG_BUILD = (
-    "This computer has an NVIDIA driver, but its PyTorch was built without CUDA. "
-    'See "On a GPU" in the README.'
-)
+Result = TypeVar("Result")
+
+CPU = torch.device("cpu")
+_CHOICES = ("auto", "cpu", "cuda")
 
 
 def choose_device(wanted: str | torch.device = "auto") -> torch.device:
-    """`auto` is CUDA where there is one."""
+    """`auto` is what EXPLORER_DEVICE names, or else a CUDA card if there is one that works."""
+    wanted = _with_default(wanted)
     if isinstance(wanted, torch.device):
         return wanted
-    if wanted not in ("auto", "cpu", "cuda"):
-        raise InputError(f'Unknown device "{wanted}". Choose from auto, cpu, cuda.')
-    if wanted != "cpu" and torch.cuda.is_available():
+    if wanted == "cpu":
+        return CPU
+    if torch.cuda.is_available() and not card_fault():
         return torch.device("cuda", torch.cuda.current_device())
-    # On Windows, pip's default build of PyTorch would leave a card idle without a word.
-    idle = wanted != "cpu" and not torch.version.cuda and shutil.which("nvidia-smi")
     if wanted == "cuda":
-        advice = _WRONG_BUILD if idle else "Choose the device auto or cpu."
-        raise InputError(f"PyTorch finds no CUDA device here. {advice}")
-    if idle:
-        note(f"The CPU is used. {_WRONG_BUILD}")
-    return torch.device("cpu")
+        reason = card_fault() or "PyTorch finds no CUDA device here."
+        raise InputError(f"{reason} Choose the device auto or cpu.")
+    _note_unused_card()
+    return CPU
+
+
+def on_device(wanted: str | torch.device, work: Callable[[torch.device], Result]) -> Result:
+    """Do the work on the chosen device. Under `auto`, the CPU takes what a card cannot hold."""
+    device = choose_device(wanted)
+    try:
+        with explaining_out_of_memory():
+            return work(device)
+    except TooLarge:
+        if device.type == "cpu" or _with_default(wanted) != "auto":
+            raise
+    # Outside the handler, so that the traceback no longer holds the card's tensors.
+    note(f"This does not fit in the memory of the {device_name(device)}, so the CPU is used.")
+    return on_device(CPU, work)
+
+
+@cache
+def card_fault() -> str | None:
+    """Why this computer's NVIDIA card cannot be used. None if it works, or if there is none."""
+    if torch.cuda.is_available():
+        try:  # That only counted the cards. PyTorch may have no kernels for an older one.
+            square = torch.ones(2, 2, device="cuda")
+            float((square @ square).sum())
+        except Exception as error:
+            return f"PyTorch cannot run on this computer's GPU ({first_line(error)})."
+    elif shutil.which("nvidia-smi"):
+        lack = "cannot use it" if torch.version.cuda else "was built without CUDA"
+        return f"This computer has an NVIDIA driver, but its PyTorch {lack}. See docs/gpu.md."
+    return None
 
 
 def device_name(device: torch.device) -> str:
@@ -44,16 +71,16 @@ def seeded_generator(seed: int, device: torch.device) -> torch.Generator:
     return torch.Generator(device).manual_seed(seed)
 
 
-@contextmanager
-def explaining_out_of_memory() -> Iterator[None]:
-    try:
-        yield
-    except torch.OutOfMemoryError as error:
-        raise InputError(
-            f"The GPU ran out of memory. {WHAT_TO_LOWER} Or choose the device cpu."
-        ) from error
-    except (MemoryError, RuntimeError) as error:
-        # The CPU allocator has no exception class of its own.
-        if isinstance(error, RuntimeError) and "DefaultCPUAllocator" not in str(error):
-            raise
-        raise InputError(f"The computer ran out of memory. {WHAT_TO_LOWER}") from error
+def _with_default(wanted: str | torch.device) -> str | torch.device:
+    where = ""
+    if wanted == "auto":
+        wanted, where = os.environ.get("EXPLORER_DEVICE") or "auto", " in EXPLORER_DEVICE"
+    if isinstance(wanted, str) and wanted not in _CHOICES:
+        raise InputError(f'Unknown device "{wanted}"{where}. Choose from {", ".join(_CHOICES)}.')
+    return wanted
+
+
+@cache  # so that it is said once
+def _note_unused_card() -> None:
+    if fault := card_fault():
+        note(f"{fault} The CPU is used.")

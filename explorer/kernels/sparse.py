@@ -1,10 +1,9 @@
 """The sparse-times-dense product that every other kernel is built on."""
 
-import logging
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -13,6 +12,7 @@ from scipy import sparse
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
+from explorer.kernels.fast_paths import TRITON, require_same
 from explorer.kernels.strategy import strategy
 
 warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta", UserWarning)
@@ -50,11 +50,7 @@ class SparseRows:
             return replace(rows, kernel=_balanced(matrix.indptr))
         if device.type != "cuda" or not matrix.nnz:
             return rows
-        if not triton_runs(device):
-            return replace(rows, kernel=partial(library_product, rows.starts))
-        from explorer.kernels.triton_product import PiecewiseProduct
-
-        return replace(rows, kernel=PiecewiseProduct(matrix.indptr, device))
+        return replace(rows, kernel=_CheckedTriton(rows.starts, matrix.indptr))
 
     def times(
         self, dense: Tensor, factor: float = 1, addend: Tensor | None = None, share: float = 1
@@ -77,22 +73,34 @@ def dense_on(device: torch.device, matrix: sparse.csr_array) -> Tensor:
     return rows.weights.new_zeros(matrix.shape).index_put_((row_of, rows.columns), rows.weights)
 
 
-@cache
-def triton_runs(device: torch.device) -> bool:
-    """Triton comes with torch's CUDA build on Linux alone, and needs a C compiler."""
-    try:
-        from explorer.kernels.triton_product import PiecewiseProduct
+class _CheckedTriton:
+    """The Triton kernel for one matrix, or cuSPARSE once Triton has been given up.
 
-        one = torch.ones(1, 64, device=device)
-        product = PiecewiseProduct(np.array([0, 1]), device)
-        return torch.equal(product(one[0].int() - 1, one[0], one, one, 1), 2 * one)
-    except Exception as error:  # a missing compiler, driver or package each has its own kind
-        logging.getLogger(__name__).warning(
-            "Triton cannot run here (%s), so cuSPARSE is used. It is slower, and a seed's results "
-            "vary in their last digits.",
-            error,
-        )
-        return False
+    Triton compiles other code for each width, with an addend and without, so the first product of
+    each kind is compared with PyTorch's own.
+    """
+
+    def __init__(self, starts: Tensor, host_starts: np.ndarray) -> None:
+        self._starts = starts
+        self._checked: set[tuple[int, bool]] = set()
+        if not TRITON.fault:
+            with TRITON.attempt(torch.OutOfMemoryError):
+                from explorer.kernels.triton_product import PiecewiseProduct
+
+                self._product = PiecewiseProduct(host_starts, starts.device)
+
+    def __call__(
+        self, columns: Tensor, weights: Tensor, dense: Tensor, addend: Tensor | None, share: float
+    ) -> Tensor:
+        operands, kind = (columns, weights, dense, addend, share), (dense.shape[1], addend is None)
+        if not TRITON.fault:
+            with TRITON.attempt(torch.OutOfMemoryError):
+                product = self._product(*operands)
+                if kind not in self._checked:
+                    require_same(product, _bags(self._starts, slice(None), *operands), 1e-3)
+                    self._checked.add(kind)
+                return product
+        return library_product(self._starts, *operands)
 
 
 def library_product(

@@ -26,6 +26,7 @@ class Strategy:
 # A CPU wants each block to stay in its cache; a GPU wants few launches.
 CPU = Strategy(queued=False, floats_at_once=1 << 21, scores_at_once=7 << 20)
 GPU = Strategy(queued=True, floats_at_once=1 << 26, scores_at_once=1 << 28)
+_CARD_BYTES_PER_SCORE = 128  # some models hold three blocks of scores, a tenth of the card in all
 
 
 def strategy(device: torch.device) -> Strategy:
@@ -36,5 +37,9 @@ def strategy(device: torch.device) -> Strategy:
 def _strategy(device: torch.device) -> Strategy:
     if device.type == "cpu":
         return replace(CPU, bfloat16=bool(torch.cpu.get_capabilities().get("avx512_bf16")))
-    ampere_or_later = device.type == "cuda" and torch.cuda.get_device_capability(device)[0] >= 8
-    return replace(GPU, bfloat16=ampere_or_later)
+    card = torch.cuda.get_device_properties(device)
+    scores = min(GPU.scores_at_once, card.total_memory // _CARD_BYTES_PER_SCORE)
+    is_ampere_or_later = card.major >= 8
+    return replace(
+        GPU, floats_at_once=scores // 4, scores_at_once=scores, bfloat16=is_ampere_or_later
+    )

@@ -12,6 +12,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from threading import Lock
 from typing import Any, Literal
@@ -28,7 +29,7 @@ from explorer.formats.exports import reaching, write_file
 from explorer.graph.graph import Graph
 from explorer.graph.plain import graph_from_plain, graph_to_plain
 from explorer.graph.split import Split
-from explorer.kernels.devices import choose_device
+from explorer.kernels.devices import on_device
 from explorer.recommenders.plugins import require_model
 from explorer.recommenders.registry import model_class
 from explorer.runs.run import Record, Run
@@ -144,7 +145,7 @@ def open_run(folder: str | Path, device: str | torch.device = "auto") -> Run:
         folder: What `save_run` or the `train` command wrote.
         device: "auto", "cpu" or "cuda".
     """
-    folder, device = Path(folder), choose_device(device)
+    folder = Path(folder)
     manifest = read_manifest(folder)
     with _reporting_damage(folder):
         for name, digest in manifest.files.items():
@@ -196,7 +197,7 @@ def unpack_run(
     fitted_on = split.train if split and not record.refitted else data
     require_model(facts["settings"]["model"], record.plugin, record.plugin_digest, where)
     settings = checked(facts["settings"])
-    model = model_class(settings.model)(fitted_on, settings, choose_device(device)).eval()
+    model = on_device(device, partial(model_class(settings.model), fitted_on, settings)).eval()
     model.load_state_dict(
         {k.removeprefix(_MODEL): v for k, v in tensors.items() if k.startswith(_MODEL)}
     )

@@ -20,12 +20,17 @@ class Adam:
         ]
         self._rate = self._parameters[0].new_zeros(())  # a tensor, which a captured step reads
 
+    @property
+    def state(self) -> list[Tensor]:
+        """Every tensor that a step changes, the parameters included."""
+        return [tensor.detach() for state in self._states for tensor in state]
+
     def set_rate(self, progress: float) -> None:
         settings = self._settings
         decay = (1 + math.cos(math.pi * progress)) / 2 if settings.schedule == "cosine" else 1
         self._rate.fill_(settings.learning_rate * decay)
 
-    def lower(self, loss: Tensor) -> None:
+    def step(self, loss: Tensor) -> None:
         """Take one step down the loss's gradient."""
         found = torch.autograd.grad(loss, self._parameters, allow_unused=True)
         moved = (

@@ -10,11 +10,11 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from explorer.errors import InputError, Stopped
+from explorer.errors import WHAT_TO_LOWER, InputError, Stopped, TooLarge
 from explorer.graph.graph import Graph
 from explorer.graph.limits import require_memory
 from explorer.graph.split import HeldOut
-from explorer.kernels.devices import WHAT_TO_LOWER, choose_device, explaining_out_of_memory
+from explorer.kernels.devices import on_device
 from explorer.kernels.memory import reusing_memory
 from explorer.recommenders.base import GradientRecommender, Recommender
 from explorer.recommenders.registry import model_class
@@ -132,17 +132,23 @@ def fit(
     began = time.perf_counter()
     if not graph.n_edges:
         raise InputError("The graph has no edges, so there is nothing to learn from.")
-    device, kind = choose_device(device), model_class(settings.model)
-    if reason := kind.why_too_large(graph, device):
-        raise InputError(reason)
-    if device.type == "cpu":  # A GPU reports that it is full; here the process would be killed.
-        require_memory(kind.memory_needed(graph, settings), "Training this model", WHAT_TO_LOWER)
-    with explaining_out_of_memory(), reusing_memory():
+    kind = model_class(settings.model)
+
+    def fit_on(device: torch.device) -> Fit:
+        if reason := kind.why_too_large(graph, device):
+            raise TooLarge(reason)
+        if device.type == "cpu":  # A GPU reports that it is full; here the process would be killed.
+            needed = kind.memory_needed(graph, settings)
+            require_memory(needed, "Training this model", WHAT_TO_LOWER)
         result = Fit(kind(graph, settings, device).eval())
         _prepare(result.model, stop or Event(), report)
         _descend(result, validation, halt_at, stop or Event(), report, phase)
         if finish and not result.stopped:
             _finish(result, validation, stop or Event(), report)
+        return result
+
+    with reusing_memory():
+        result = on_device(device, fit_on)
     if not all(weights.isfinite().all() for weights in result.model.parameters()):
         raise InputError("Training diverged. Lower the learning rate.")
     result.seconds = time.perf_counter() - began

@@ -9,10 +9,10 @@ from threading import Event
 import numpy as np
 from numpy.typing import NDArray
 
+from explorer.errors import explaining_out_of_memory
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
 from explorer.graph.split import HeldOut
-from explorer.kernels.devices import explaining_out_of_memory
 from explorer.kernels.ranking import NO_ITEM, Watch
 from explorer.recommenders.base import Recommender
 from explorer.recommenders.builtin.popularity import most_popular

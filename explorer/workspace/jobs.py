@@ -13,7 +13,7 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from typing import Any, Generic, TypeVar
 
-from explorer.errors import InputError, Stopped
+from explorer.errors import InputError, Stopped, lack_of_memory
 from explorer.progress import Progress
 
 MOST_WORKING = max(4, os.cpu_count() or 1)  # in the whole app; further jobs wait their turn
@@ -117,8 +117,8 @@ def explained(error: Exception) -> str:
     """A failure in words that any visitor may see. An unexpected one goes to the log."""
     if isinstance(error, InputError):
         return str(error)
-    if isinstance(error, MemoryError):
-        return "There was not enough memory. Try a smaller graph or smaller settings."
+    if explanation := lack_of_memory(error):
+        return str(explanation)
     logging.getLogger(__name__).error("An unexpected failure", exc_info=error)
     return f"This failed unexpectedly ({type(error).__name__}). See the app's log."
 

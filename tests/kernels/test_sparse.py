@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from explorer.kernels import sparse as kernels
-from explorer.kernels.sparse import SparseRows, library_product, triton_runs
+from explorer.kernels.sparse import SparseRows, library_product
 from explorer.kernels.sums import sum_shares, take_rows
 from tests.kernels.strategies import BOTH, GPU, computing_as
 
@@ -41,12 +41,6 @@ def test_the_triton_kernel_on_a_card():
     from tests.kernels.triton_checks import arithmetic
 
     arithmetic("cuda")
-
-
-def test_without_triton_the_log_says_what_is_used(monkeypatch, caplog):
-    monkeypatch.setitem(sys.modules, "explorer.kernels.triton_product", None)
-    assert not triton_runs.__wrapped__(CPU)
-    assert "cuSPARSE" in caplog.text
 
 
 @pytest.mark.parametrize("way", ["bags", "bags in pieces", "library"])

@@ -11,14 +11,14 @@ import triton
 from scipy import sparse
 
 from explorer.kernels import triton_product
+from explorer.kernels.fast_paths import TRITON
 from explorer.kernels.propagation import Adjacency, Embeddings
-from explorer.kernels.sparse import triton_runs
+from explorer.kernels.sparse import _CheckedTriton
 from explorer.kernels.triton_product import PIECE, PiecewiseProduct
 
 
 def arithmetic(device="cpu"):
     device, random = torch.device(device), np.random.default_rng(0)
-    assert triton_runs(device)
 
     def draw(*shape):
         return torch.tensor(random.normal(size=shape), dtype=torch.float32, device=device)
@@ -41,7 +41,7 @@ def arithmetic(device="cpu"):
     plain = Adjacency(weights, device)
     ours = plain.with_halves(
         *(
-            replace(half, kernel=PiecewiseProduct(half.starts.cpu().numpy(), device))
+            replace(half, kernel=_CheckedTriton(half.starts, half.starts.cpu().numpy()))
             for half in (plain.to_users, plain.to_items)
         )
     )
@@ -53,6 +53,7 @@ def arithmetic(device="cpu"):
     torch.testing.assert_close(
         *((y, torch.autograd.grad(y, start, probe)) for y in (found, expected)), atol=1e-4, rtol=0
     )
+    assert TRITON.fault is None
 
 
 def compiles():

@@ -54,7 +54,7 @@ def test_adam_matches_torchs_with_cosine_decay():
         reference.zero_grad()
         theirs.sin().sum().backward()
         adam.set_rate(step / 5)
-        adam.lower(ours.sin().sum())
+        adam.step(ours.sin().sum())
         reference.step()
         schedule.step()
     torch.testing.assert_close(ours, theirs)

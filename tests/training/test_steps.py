@@ -12,7 +12,7 @@ import torch
 import explorer
 from explorer.datasets.generator import generate
 from explorer.graph.split import split_graph
-from explorer.kernels import capture
+from explorer.kernels.fast_paths import CAPTURE
 from explorer.recommenders.abilities import CAPTURED
 from explorer.recommenders.base import GradientRecommender
 from explorer.recommenders.builtin.lightgcn import LightGCN
@@ -21,8 +21,9 @@ from explorer.testing import suited
 from explorer.training.loop import fit
 from explorer.training.metrics import evaluate
 from explorer.training.recipes import settings_for
+from tests.gpu.pretend_card import pretend_card
 from tests.graph.linked import with_random_links
-from tests.kernels.strategies import CPU, GPU, Replayed, computing_as
+from tests.kernels.strategies import CPU, GPU, computing_as
 
 # More users than one block of the softmax holds, and more nodes than one group of InfoNCE.
 SPLIT = split_graph(generate(700, 300, 0.04).graph, "random", 0)
@@ -59,14 +60,6 @@ def assert_same_bits(first, second):
     torch.testing.assert_close(*(r.model.state_dict() for _, r in (first, second)), atol=0, rtol=0)
 
 
-@pytest.fixture
-def captures(monkeypatch):
-    made = []
-    monkeypatch.setattr(capture, "can_capture", lambda device: True)
-    monkeypatch.setattr(capture, "Captured", lambda *both: made.append(Replayed(*both)) or made[-1])
-    return made
-
-
 @pytest.mark.parametrize(("name", "chosen"), VARIANTS, ids=str)
 def test_both_strategies_train_the_same_model(name, chosen):
     results = []
@@ -98,18 +91,19 @@ def test_only_the_strategy_holds_what_depends_on_the_device():
 
 
 @pytest.mark.parametrize(("name", "chosen"), VARIANTS, ids=str)
-def test_replays_give_the_bits_of_ordinary_steps(name, chosen, request):
-    with computing_as(GPU):
-        ordinary = trained(name, chosen, 20, validation=SPLIT.validation)
-        made = request.getfixturevalue("captures")
-        assert_same_bits(trained(name, chosen, 20, validation=SPLIT.validation), ordinary)
+def test_replays_give_the_bits_of_ordinary_steps(name, chosen):
+    with pretend_card() as card:
+        replayed, made = trained(name, chosen, 20, "cuda"), card.graphs
+        assert CAPTURE.fault is None
+        CAPTURE.fault = "turned off"
+        assert_same_bits(replayed, trained(name, chosen, 20, "cuda"))
     replays = [3] * 5 if chosen.get("sampler") == "curriculum" else [19]
     never = not MODELS[name].can(CAPTURED) or (name == "simgcl" and chosen)
     assert [each.replays for each in made] == ([] if never else replays)
-    assert all(each._operations is None for each in made)
+    assert not any(each.is_live for each in made)
 
 
-def test_a_replayed_training_reports_every_step_and_stops_at_once(captures):
+def test_a_replayed_training_reports_every_step_and_stops_at_once():
     stop, seen = Event(), []
 
     def report(progress):
@@ -117,9 +111,9 @@ def test_a_replayed_training_reports_every_step_and_stops_at_once(captures):
         if progress.step == 6:
             stop.set()
 
-    with computing_as(GPU):
-        _, result = trained("lightgcn", {}, 50, stop=stop, report=report)
-    assert (result.stopped, result.steps, captures[0].replays) == (True, 6, 5)
+    with pretend_card() as card:
+        _, result = trained("lightgcn", {}, 50, "cuda", stop=stop, report=report)
+    assert (result.stopped, result.steps, card.graphs[0].replays) == (True, 6, 5)
     assert len({float(vectors.sum()) for vectors in seen}) == 7
 
 
@@ -148,7 +142,8 @@ def test_the_fits_of_one_graph_share_its_adjacency():
 def test_a_card_gives_the_same_bits_again_and_without_capturing(name, chosen, monkeypatch):
     first = trained(name, chosen, 20, "cuda")
     assert_same_bits(trained(name, chosen, 20, "cuda"), first)
-    monkeypatch.setattr(capture, "can_capture", lambda device: False)
+    assert CAPTURE.fault is None
+    monkeypatch.setattr(CAPTURE, "fault", "turned off")
     assert trained(name, chosen, 20, "cuda")[0] == pytest.approx(first[0], rel=1e-3)
 
 

@@ -25,8 +25,8 @@ from explorer.recommenders.cards import read_card
 from explorer.recommenders.settings import Settings
 
 MOST_ITEMS = 20_000  # on a CPU, where the inverse then takes minutes
-_BYTES_PER_PAIR = 12  # the matrix, its factor and its inverse
-_SHARE_OF_CARD = 0.6  # a comparison also keeps its best trial
+_BYTES_PER_PAIR = 12  # the matrix, a search's best one so far, and room to work
+_SHARE_OF_CARD = 0.6  # other models and other programs use the card too
 _ROWS_AT_ONCE = 1024
 _FEW_USERS = 0.7  # for each item; with fewer, it is quicker to invert over the users
 _GRAM_SHARE = 0.1  # of the time, roughly
@@ -101,10 +101,7 @@ class EASE(Recommender):
             self.advance(_GRAM_SHARE * rows.start / len(gram))
         gram.diagonal().add_(self.settings.penalty)
         try:
-            if self.device.type == "cpu":
-                _invert(gram, lambda done: self.advance(_GRAM_SHARE + (1 - _GRAM_SHARE) * done))
-            else:  # a card is done in seconds
-                gram.copy_(torch.cholesky_inverse(torch.linalg.cholesky(gram)))
+            _invert(gram, lambda done: self.advance(_GRAM_SHARE + (1 - _GRAM_SHARE) * done))
         except torch.linalg.LinAlgError as error:
             raise InputError("EASE cannot invert RᵀR + λI here. Raise the penalty.") from error
 

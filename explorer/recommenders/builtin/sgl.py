@@ -70,9 +70,13 @@ class SGL(Contrastive):
 
     def renormalised(self, kept: Tensor) -> Adjacency:
         edges, given = self.batches.edges, kept * self._edge_weights
-        weights = given.clone()
-        for ends, count in ((edges.users, edges.n_users), (edges.items, edges.n_items)):
-            degrees = given.new_zeros(count).index_add_(0, ends, given).clamp_(min=1e-9)
+        weights, corrupted = given.clone(), self.adjacency.reweighted(given)
+        # Degrees are row sums. Adding edge by edge would give a GPU other last digits at each run.
+        for ends, rows, others in (
+            (edges.users, corrupted.to_users, edges.n_items),
+            (edges.items, corrupted.to_items, edges.n_users),
+        ):
+            degrees = (rows @ given.new_ones(others, 1))[:, 0].clamp(min=1e-9)
             weights *= (degrees**-self.settings.degree_exponent).index_select(0, ends)
         return self.adjacency.reweighted(weights)
 

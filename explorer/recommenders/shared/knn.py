@@ -10,6 +10,7 @@ from scipy import sparse
 from torch import Tensor
 
 from explorer.graph.graph import Graph
+from explorer.graph.limits import require_memory
 from explorer.kernels.ranking import Watch
 from explorer.kernels.sparse import dense_on
 from explorer.recommenders.base import Recommender
@@ -48,6 +49,8 @@ class KNN(Recommender):
         return super().memory_needed(graph, settings) + 32 * count * min(settings.neighbours, count)
 
     def prepare(self) -> None:
+        needed = self.memory_needed(self.graph, self.settings)
+        require_memory(needed, "Finding the neighbours", "Lower the number of neighbours.")
         neighbours, similarities = nearest_rows(
             self.rows(self.graph), self.neighbours.shape[1], self.advance
         )
