@@ -68,7 +68,7 @@ def changed(origin: Origin, **choices: Any) -> Origin:
 def with_items(origin: Origin, items: File | None) -> Origin:
     """The same source with another item table. Only the choices about that table are dropped."""
     about_items = [name for name in origin.options.changed() if name.startswith("items_")]
-    about_items += ["title_column", "category_column", "tags_from"] if origin.items or items else []
+    about_items += ["title_column", "category_column"] if origin.items or items else []
     return changed(replace(origin, items=items), **dict.fromkeys(about_items))
 
 
@@ -119,7 +119,7 @@ class Reader:
         if (before := self._workspace.dataset(id)) is None:
             self._workspace.add_graph(dataset, id=id)
         elif before.origin != dataset.origin:
-            self._workspace.edit_graph(id, lambda _: dataset, undoable=False)
+            self._workspace.edit_graph(id, lambda _: dataset)
 
     def _read(self, draft: Draft, job: Job[Draft]) -> Draft:
         def downloading(done: int, total: int) -> None:

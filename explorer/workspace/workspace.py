@@ -39,6 +39,8 @@ from explorer.workspace.entries import (
     scope_of,
 )
 from explorer.workspace.packing import Packer
+from explorer.workspace.plan import Plan
+from explorer.workspace.retitling import differ_only_in_item_table, retitled
 from explorer.workspace.shelf import Shelf, references
 
 MOST_BYTES_ON_DISK = 10_000_000_000
@@ -48,6 +50,7 @@ MOST_VIEWS = 500
 LONGEST_NOTE = 200_000
 _MOST_OPEN_BYTES = 1_000_000_000  # beyond it, values are unpacked again when they are next used
 _SPARE_BYTES = 200_000_000  # all guests' workspaces together must leave this much memory free
+_UNDO_SHARE = 0.2  # of a workspace's room, that one graph's earlier states may take
 _VIEW = "view "
 
 Value = TypeVar("Value")
@@ -128,9 +131,7 @@ class Workspace:
             history = History(self._packer.pack(dataset), (*self._packer.pack(past),))
             return self._put_graph(id, name, history)
 
-    def edit_graph(
-        self, id: str, edit: Callable[[Dataset], Dataset], undoable: bool = True
-    ) -> Dataset:
+    def edit_graph(self, id: str, edit: Callable[[Dataset], Dataset]) -> Dataset:
         """Apply `edit` to the graph as it now stands, whichever tab or process changed it last."""
 
         def step(history: History[Any]) -> History[Any]:
@@ -139,8 +140,13 @@ class Workspace:
             assert now
             if (edited := edit(now)) is now:
                 return history
-            packed = self._packer.pack(edited)
-            return history.then(packed) if undoable else History(packed)
+            history = history.then(self._packer.pack(edited))
+            while len(history.past) > 1 and size(history.past) > self.most_bytes * _UNDO_SHARE:
+                history = replace(history, past=history.past[1:])
+            return history
+
+        def size(states: tuple[Any, ...]) -> int:
+            return self.shelf.size_of(references(json.dumps(states)))
 
         return self._step(id, step)
 
@@ -320,8 +326,28 @@ class Workspace:
         with self.shelf.changing():
             if not isinstance(entry := self.entries.get(id), GraphEntry):
                 raise InputError("This graph has been deleted from your workspace.")
+            before = self.dataset(id)
             history = step(History(entry.present, entry.past, entry.future))
-            return self._put_graph(id, entry.name, history)
+            after = self._put_graph(id, entry.name, history)
+            if before and differ_only_in_item_table(before, after):
+                self._carry_results(before, after)
+            return after
+
+    def _carry_results(self, before: Dataset, after: Dataset) -> None:
+        """A result that cannot be carried stays with `before`, and comes back with it."""
+        for entry in (*self.runs(before), *self.comparisons(before)):
+            if entry.graph != before.id:
+                continue
+            with suppress(InputError):
+                value = self.run(entry) if entry.kind == "run" else self.comparison(entry)
+                value = retitled(value, before.graph, after.graph)
+                facts = self._result_facts(entry.kind, entry.id, after, value)
+                facts["number"] = self.free_number(entry.kind, after.key, entry.number)
+                if entry.kind == "run":
+                    usual = Plan(before, entry.model, entry.layers, entry.seed)
+                    if entry.inputs == usual.key:
+                        facts["inputs"] = replace(usual, dataset=after).key
+                self.put([entry.model_copy(update=facts | {"changed": entry.changed})])
 
     def _put_graph(self, id: str, name: str, history: History[Any]) -> Dataset:
         now = self._packer.unpack(history.present, Dataset)

@@ -108,7 +108,7 @@ def keep_writing(file, run, done):
         number = done.value + 1
         upload = Origin(File("padding", np.random.default_rng(number).bytes(300_000)))
         version = Dataset("", edits.from_lines(f"u: {number}"), "built", origin=upload)
-        workspace.edit_graph(graph.id, lambda _, version=version: version, undoable=number % 3)
+        workspace.edit_graph(graph.id, lambda _, version=version: version)
         done.value = number
         workspace.delete(workspace.add_run(CHAIN, run).id)
 

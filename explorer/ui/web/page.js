@@ -9,6 +9,16 @@ if (!window.explorerHistory) {
     addEventListener(type, note, true);
   }
 
+  // Streamlit takes a typed date only once its box loses the focus.
+  addEventListener(
+    "keydown",
+    ({ key, target }) => {
+      if (key === "Enter" && target.matches("[data-testid=stDateInputField] [role=spinbutton]"))
+        target.blur();
+    },
+    true,
+  );
+
   // Streamlit adds an entry whenever the address changes, even where a page only fills it in.
   history.pushState = (state, title, url) => {
     const isStep = hasActed || new URL(url, location).pathname !== location.pathname;
