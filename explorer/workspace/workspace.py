@@ -335,7 +335,8 @@ class Workspace:
 
     def _carry_results(self, before: Dataset, after: Dataset) -> None:
         """A result that cannot be carried stays with `before`, and comes back with it."""
-        for entry in (*self.runs(before), *self.comparisons(before)):
+        results: list[RunEntry | ComparisonEntry] = [*self.runs(before), *self.comparisons(before)]
+        for entry in results:
             if entry.graph != before.id:
                 continue
             with suppress(InputError):
