@@ -6,6 +6,7 @@ import { snapshot } from "../snapshot.js";
 import { arithmeticView } from "./arithmetic.js";
 import { depthsView } from "./depths.js";
 import { factorsView } from "./factors.js";
+import { flowsView } from "./flows.js";
 import { hopsView } from "./hops.js";
 import { blocksView, edgesView, matrixView } from "./matrix.js";
 import { networkView } from "./network.js";
@@ -15,6 +16,7 @@ import { wiringView } from "./wiring.js";
 
 const VIEWS = {
   hops: hopsView,
+  flows: flowsView,
   graph: networkView,
   matrix: matrixView,
   edges: edgesView,
@@ -25,7 +27,7 @@ const VIEWS = {
   arithmetic: arithmeticView,
 };
 
-const SHEETS = ["diagram", "hops", "network", "tables", "wiring"];
+const SHEETS = ["diagram", "hops", "flows", "network", "tables", "wiring"];
 
 export const styles = [
   saveStyles,

@@ -1,0 +1,71 @@
+"""The reason for a recommendation, in words and with counts that anyone can check."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from explorer.explanation.flows import Flows
+from explorer.explanation.titles import listing, short_title
+from explorer.graph.nodes import node_name, user_name
+
+NAMED_REASONS = 2
+NOTABLE_SHARE = 0.25  # of the paths' weight, for friends or tags to be mentioned
+
+Mark = Callable[[str], str]
+
+
+def quoted(title: str) -> str:
+    return f"“{title}”"
+
+
+def reason_in_words(flows: Flows, target: int, mark: Mark = quoted, opening: str = "Because") -> str:
+    """Such as "Because Ana chose A and B. Of the 40 people who chose A, 30 (75%) also chose…".
+
+    `mark` sets titles apart from the sentence.
+    """
+    graph, paths = flows.graph, flows.paths
+    column, who = paths.targets.index(target), user_name(graph, paths.user)
+    if not paths.totals[column]:
+        if not graph.item_degrees[target]:
+            return "Nobody in this graph chose it, so no path leads to it."
+        if not flows.is_kept.any():
+            return f"No edge starts at {who}, so no path does."
+        return f"No path of three hops leads to it: nobody who chose it shares an item with {who}."
+    sentences = _through_links(flows, column, who, mark)
+    if len(rows := flows.best_reasons(target)[:NAMED_REASONS]):
+        titles = [mark(short_title(graph, item)) for item in flows.items[rows]]
+        users, also = graph.item_degrees[flows.items[rows[0]]], flows.also[rows[0], column]
+        everyone = _percent(graph.item_degrees[target] / graph.n_users)
+        words = (
+            f"{opening} {who} chose {listing(titles)}. Of the {users:,} people who chose "
+            f"{titles[0]}, {also:,} ({_percent(also / users)}) also chose this, against {everyone} "
+            "of everyone."
+        )
+        sentences.insert(0, words)
+    return " ".join(sentences) or f"Its only paths double back through {who}."
+
+
+def _through_links(flows: Flows, column: int, who: str, mark: Mark) -> list[str]:
+    """What friends and tags add, where they carry much of the weight or all that there is."""
+    graph, paths = flows.graph, flows.paths
+    weights = paths.by_middle[:, column] / paths.totals[column]
+    least = NOTABLE_SHARE if flows.reasons[:, column].any() else 1e-12
+    friends, sentences = len(paths.firsts) - len(flows.items), []
+    whose = "your" if who == "you" else f"{who}'s"
+    if paths.by_first[len(flows.items) :, column].sum() >= least * paths.totals[column]:
+        if count := np.count_nonzero(weights[paths.is_direct]):
+            sentences.append(f"Of {whose} {friends:,} friend{'s' * (friends > 1)}, {count:,} chose it.")
+        else:
+            sentences.append(f"Friends of {whose} friends chose it.")
+    by_tag = weights * (paths.middles >= graph.n_users)
+    if by_tag.sum() >= least:
+        best = int(by_tag.argmax())
+        tag, count = node_name(graph, paths.middles[best]), paths.to_middles[:, [best]].nnz
+        kind = graph.links.tag_kind
+        sentences.append(f"It shares the {kind} {mark(tag)} with {count:,} of {whose} items.")
+    return sentences
+
+
+def _percent(share: float) -> str:
+    """A rare item's share must not round to nothing."""
+    return f"{share:.0%}" if share >= 0.0095 else np.format_float_positional(100 * share, 1, fractional=False) + "%"
