@@ -16,7 +16,7 @@ import numpy as np
 from scipy import sparse
 
 from explorer.explanation.grouping import audience_vectors, group_items
-from explorer.explanation.layers import Vectors
+from explorer.explanation.layers import Probe, Vectors
 from explorer.explanation.three_hops import ThreeHops, Weights, three_hops
 from explorer.explanation.titles import listing, short_title
 from explorer.graph.graph import Graph
@@ -24,6 +24,7 @@ from explorer.graph.ids import Indices
 
 DAMPING = 5
 NAMING_ITEMS = 2
+LISTED = 5
 
 Kind = Literal["items", "friends", "people", "friends' people", "direct", "tags"]
 
@@ -156,7 +157,9 @@ class Flows:
             (self.paths.by_first[rows, column] / self.paths.totals[column]).tolist(),
             strict=True,
         )
-        return [Reason(item=item, users=n, also=also, share=share) for item, n, also, share in facts]
+        return [
+            Reason(item=item, users=n, also=also, share=share) for item, n, also, share in facts
+        ]
 
     def shares(self, target: int) -> dict[str, list[GroupShare]]:
         """Each group's share of the paths to the target. With no path, there are no groups."""
@@ -166,7 +169,9 @@ class Flows:
 
         def side(groups: list[Group], weights: Weights, counted: np.ndarray) -> list[GroupShare]:
             return [
-                GroupShare(name=each.name, size=size, share=float(weights[each.members].sum() / total))
+                GroupShare(
+                    name=each.name, size=size, share=float(weights[each.members].sum() / total)
+                )
                 for each in groups
                 if (size := int(counted[each.members].sum()))
             ]
@@ -180,7 +185,10 @@ class Flows:
     def split(self, by_item: dict[str, float]) -> list[tuple[Group, dict[str, float]]]:
         """Terms that are keyed by item id, sorted into the history's groups."""
         return [
-            (group, {item: by_item[item] for item in self.graph.item_ids[self.items[kept]].tolist()})
+            (
+                group,
+                {item: by_item[item] for item in self.graph.item_ids[self.items[kept]].tolist()},
+            )
             for group in self.history
             if group.kind == "items" and len(kept := group.members[self.is_kept[group.members]])
         ]
@@ -192,7 +200,20 @@ class Flows:
             return 0.0
         shares = self.summing(self.history, len(self.paths.firsts)) @ self.paths.by_first / totals
         leaders = len(np.unique(shares.argmax(0))) / len(self.history)
-        return float(shares[:, self.paths.targets.index(target)].max() * shares.max(0).mean() * leaders**0.5)
+        return float(
+            shares[:, self.paths.targets.index(target)].max() * shares.max(0).mean() * leaders**0.5
+        )
+
+
+def flows_of(probe: Probe, user: int, asked: int | None = None) -> Flows:
+    """The flows to the user's list under this model, which may carry a what-if."""
+    base, before, vectors = probe.base, None, None
+    if probe is not base and user < base.graph.n_users:
+        before = flows_of(base, user)
+    elif base.vectors is not None:
+        vectors = base.vectors[base.graph.n_users + probe.graph.history(user)]
+    listed = probe.top(user, LISTED)[0].tolist()
+    return trace_flows(probe.graph, user, listed, vectors, asked, before)
 
 
 def trace_flows(

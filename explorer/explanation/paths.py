@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from explorer.explanation.hops import UNREACHED, Reach, Walk
 from explorer.graph.graph import Graph
-from explorer.graph.nodes import node_kind, node_name
+from explorer.graph.nodes import node_kind, node_name, user_name
 from explorer.theme import shorten
 
 _LONGEST_IN_A_SUMMARY = 40
@@ -14,7 +14,8 @@ def path_in_words(graph: Graph, path: Walk, longest: int | None = None) -> str:
     """Such as "Ana chose Dal, as did Ben, who chose Laksa". Names are cut to `longest`."""
 
     def name(node: int) -> str:
-        return shorten(node_name(graph, node), longest) if longest else node_name(graph, node)
+        whole = user_name(graph, node) if node < graph.n_users else node_name(graph, node)
+        return shorten(whole, longest) if longest else whole
 
     text, before = name(path.nodes[0]), None
     for near, far in pairwise(path.nodes):
@@ -27,15 +28,14 @@ def path_in_words(graph: Graph, path: Walk, longest: int | None = None) -> str:
             ("tag", "item"): ", as has",
         }[step]
         text, before = f"{text}{words} {name(far)}", step
-    return text
+    return text[0].upper() + text[1:] if text.startswith(("user ", "you ")) else text
 
 
 def paths_summary(walks: Reach, target: int, layers: int) -> str:
     """The strongest path, if a score can span it: it joins two embeddings, and so 2K−1 hops."""
     graph, hops = walks.graph, walks.distances[target]
-    start, end = (
-        shorten(node_name(graph, node), _LONGEST_IN_A_SUMMARY) for node in (walks.source, target)
-    )
+    start = shorten(user_name(graph, walks.source), _LONGEST_IN_A_SUMMARY)
+    end = shorten(node_name(graph, target), _LONGEST_IN_A_SUMMARY)
     if hops == UNREACHED:
         return f"No path of up to {walks.hops} hops leads from {start} to {end}."
     if hops > 1 and hops >= 2 * layers:

@@ -4,9 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from explorer.explanation.flows import Flows
+from explorer.explanation.flows import LISTED, Flows
+from explorer.explanation.layers import Probe
 from explorer.explanation.titles import listing, short_title
 from explorer.graph.nodes import node_name, user_name
+from explorer.kernels.propagation import Embeddings
+from explorer.recommenders.abilities import FOLLOWS_EDGES
+from explorer.recommenders.registry import card
 
 NAMED_REASONS = 2
 NOTABLE_SHARE = 0.25  # of the paths' weight, for friends or tags to be mentioned
@@ -18,7 +22,40 @@ def quoted(title: str) -> str:
     return f"“{title}”"
 
 
-def reason_in_words(flows: Flows, target: int, mark: Mark = quoted, opening: str = "Because") -> str:
+def headline(flows: Flows, probe: Probe, item: int, mark: Mark = quoted) -> str:
+    """The paths are a model's reason only if it passes messages along them. Otherwise say so."""
+    model, user = probe.model, flows.paths.user
+    who, about = user_name(flows.graph, user), card(model.settings.model)
+    if probe.is_cold(user):
+        return f"With no edge of {who} to learn from, the list is of the most popular items."
+    layers = model.settings.layers if model.can(FOLLOWS_EDGES) and not about.no_layers else None
+    if layers is None:
+        caveat = f"{about.title} does not score by these paths."
+    elif layers < 2:  # a score joins two embeddings, and so spans 2K−1 hops
+        caveat = f"At K={layers} no score spans three hops."
+    elif not isinstance(probe.base.scorer, Embeddings):
+        caveat = f"{about.title} does not score by these paths alone."
+    elif not flows.paths.totals[flows.paths.targets.index(item)]:
+        return f"{reason_in_words(flows, item, mark)}{_largest_term(probe, user, item, mark)}"
+    else:
+        is_listed = item in probe.top(user, LISTED)[0]
+        return reason_in_words(flows, item, mark, "Because" if is_listed else "What leads to it:")
+    evidence = reason_in_words(flows, item, mark, "The graph's evidence:")
+    return f"{caveat}{_largest_term(probe, user, item, mark)} {evidence}"
+
+
+def _largest_term(probe: Probe, user: int, item: int, mark: Mark) -> str:
+    """The model's own reason, if it has one."""
+    shares = probe.history_shares(user, item)
+    if shares is None or not (shares > 0).any():
+        return ""
+    best = probe.graph.history(user)[int(shares.argmax())]
+    return f" In the model's own score, {mark(short_title(probe.graph, best))} adds most."
+
+
+def reason_in_words(
+    flows: Flows, target: int, mark: Mark = quoted, opening: str = "Because"
+) -> str:
     """Such as "Because Ana chose A and B. Of the 40 people who chose A, 30 (75%) also chose…".
 
     `mark` sets titles apart from the sentence.
@@ -54,7 +91,9 @@ def _through_links(flows: Flows, column: int, who: str, mark: Mark) -> list[str]
     whose = "your" if who == "you" else f"{who}'s"
     if paths.by_first[len(flows.items) :, column].sum() >= least * paths.totals[column]:
         if count := np.count_nonzero(weights[paths.is_direct]):
-            sentences.append(f"Of {whose} {friends:,} friend{'s' * (friends > 1)}, {count:,} chose it.")
+            sentences.append(
+                f"Of {whose} {friends:,} friend{'s' * (friends > 1)}, {count:,} chose it."
+            )
         else:
             sentences.append(f"Friends of {whose} friends chose it.")
     by_tag = weights * (paths.middles >= graph.n_users)
@@ -68,4 +107,8 @@ def _through_links(flows: Flows, column: int, who: str, mark: Mark) -> list[str]
 
 def _percent(share: float) -> str:
     """A rare item's share must not round to nothing."""
-    return f"{share:.0%}" if share >= 0.0095 else np.format_float_positional(100 * share, 1, fractional=False) + "%"
+    return (
+        f"{share:.0%}"
+        if share >= 0.0095
+        else np.format_float_positional(100 * share, 1, fractional=False) + "%"
+    )

@@ -1,4 +1,4 @@
-"""Why an item has its score for a user: exact splits of that score, and the paths between them."""
+"""Why an item has its score for a user: the reason, exact splits of the score, and the paths."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,15 +8,25 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from explorer.display import Shown
-from explorer.explanation.hops import FARTHEST_SOUGHT, UNREACHED, Reach, Walk, reach_towards
+from explorer.errors import InputError
+from explorer.explanation.flows import Flows, GroupShare, Reason, flows_of
+from explorer.explanation.hops import (
+    FARTHEST_SOUGHT,
+    FIRST_NEW_ITEMS,
+    UNREACHED,
+    Walk,
+    reach_towards,
+)
 from explorer.explanation.layers import Probe
-from explorer.explanation.paths import path_in_words
+from explorer.explanation.reasons import headline
 from explorer.explanation.tastes import learned_tastes
+from explorer.explanation.what_if import what_if
 from explorer.graph.events import date_text
 from explorer.graph.graph import Graph
-from explorer.graph.nodes import item_node, node_kind, node_name
+from explorer.graph.nodes import item_node, node_kind, node_name, user_name
 from explorer.kernels.propagation import Embeddings
 from explorer.recommenders.registry import card
+from explorer.runs.filters import Ids
 from explorer.runs.run import Run
 from explorer.theme import shorten
 
@@ -30,13 +40,18 @@ Term = tuple[str, float]
 class Explanation(Shown):
     """Each split sums to `score`. A split that the model does not have exactly is None.
 
-    The paths belong to the graph, and their weights are no part of the score.
+    `because`, `flows` and the paths come from the graph alone, and are no part of the score.
     """
 
     graph: Graph
     user: int
     item: int
     score: float
+    reason: str  # in words
+    because: list[Reason]  # history items, best first
+    flows: dict[str, list[GroupShare]]  # the groups of the "history", and of "people"
+    traced: Flows  # the groups' members, and their flows to the rest of the list
+    by_group: dict[str, float] | None  # `by_history`, summed over the groups of `flows`
     by_layers: NDArray[np.float64] | None  # α_a α_b e_u⁽ᵃ⁾·e_i⁽ᵇ⁾, indexed [a, b]
     by_history: dict[str, float] | None  # by item id; these, `by_friend` and `own` sum to the score
     by_friend: dict[str, float]  # by user id
@@ -73,18 +88,34 @@ class Explanation(Shown):
         labels = history_labels(self.graph, self.user, longest) if shares else []
         friends = [(f"Friend: {shorten(name, longest)}", v) for name, v in self.by_friend.items()]
         terms = largest_terms([*zip(labels, shares.values(), strict=True), *friends], most)
-        own_vector = f"{shorten(self.graph.user_ids[self.user], longest)}'s own vector"
-        if self.by_layers is not None:
-            return [*terms, (own_vector, self.own or 0.0)]
-        rest = (
-            self.by_signal[signal] - sum(shares.values()) if self.by_signal and signal else self.own
+        return terms + self.own_terms(signal)
+
+    def own_terms(self, signal: str | None = None) -> list[Term]:
+        """The one term that no item or friend adds, or none if there is nothing left."""
+        who = shorten(user_name(self.graph, self.user))
+        own_vector = (
+            "Your own vector" if who == "you" else f"{who[0].upper()}{who[1:]}'s own vector"
         )
-        if (
-            rest is None
-            or abs(rest) <= 1e-4 * np.abs([*shares.values(), *self.by_friend.values()]).sum()
-        ):
-            return terms
-        return [*terms, (own_vector if signal else "Not from any one item", rest)]
+        if self.by_layers is not None:
+            return [(own_vector, self.own or 0.0)]
+        shares = self.by_signal_and_history[signal] if signal else self.by_history or {}
+        rest = self.own
+        if self.by_signal and signal:
+            rest = self.by_signal[signal] - sum(shares.values())
+        size = np.abs([*shares.values(), *self.by_friend.values()]).sum()
+        if rest is None or abs(rest) <= 1e-4 * size:
+            return []
+        return [(own_vector if signal else "Not from any one item", rest)]
+
+    @property
+    def has_long_history(self) -> bool:
+        """Whether the score is better shown by group than by item."""
+        return len(self.by_history or ()) > _TERMS_SHOWN + 1
+
+    def group_terms(self) -> list[Term]:
+        """The whole score: the history's groups, all friends together, and the rest."""
+        friends = [("Friends", sum(self.by_friend.values()))] if self.by_friend else []
+        return [*(self.by_group or {}).items(), *friends, *self.own_terms()]
 
     def tag_terms(self, most: int, longest: int = _LONGEST_TITLE) -> list[Term]:
         """The split by what the item's vector is made of: its tags, its users and its own."""
@@ -113,14 +144,13 @@ class Explanation(Shown):
         return " ".join(found) or None
 
     def _lines(self) -> list[str]:
-        user, item = self.graph.user_ids[self.user], self.graph.titles[self.item]
+        user, item = user_name(self.graph, self.user), self.graph.titles[self.item]
         terms = sorted(self._terms(), key=lambda term: -abs(term[1]))[:3]
-        largest = ", ".join(f"{name} {share:+.4f}" for name, share in terms)
+        largest = "; ".join(f"{name} {share:+.4f}" for name, share in terms)
         return [
             f"Score of {item} for {user}: {self.score:.4f}",
-            *[f"Largest terms: {largest}"] * bool(terms),
-            *filter(None, [self.through_links]),
-            *(f"Strongest path: {path_in_words(self.graph, path)}" for path in self.paths[:1]),
+            self.reason,
+            *filter(None, [largest and f"Largest terms: {largest}", self.through_links]),
             *self.notes,
         ]
 
@@ -131,28 +161,41 @@ class Explanation(Shown):
     def _terms(self) -> list[Term]:
         if self.by_signal:
             return list(self.by_signal.items())
+        if self.has_long_history:
+            return self.group_terms()
         if self.by_history is not None or self.by_dimension is None:
             return self.history_terms(_TERMS_SHOWN)
         named = [(f"Dimension {n}", share) for n, share in enumerate(self.by_dimension, 1)]
         return largest_terms(named, _TERMS_SHOWN)
 
 
-def explain(run: Run, user: str, item: str) -> Explanation:
-    """Split one item's score for one user into terms that sum to it.
+def explain(
+    run: Run,
+    user: str | None = None,
+    item: str | None = None,
+    *,
+    history: Ids = None,
+    without: Ids = None,
+) -> Explanation:
+    """Say why an item is offered, and split its score into terms that sum to it.
 
     Args:
         run: A trained or opened run.
         user: The user's id.
         item: The item's id. It may be one that the user has.
+        history: In place of `user`, the items of a new user.
+        without: Items to take out of the history first. Nothing is trained again.
     """
-    graph = run.data
-    return explain_score(Probe(run.model, graph), graph.user_index(user), graph.item_index(item))
+    if item is None:
+        raise InputError("Name the item to explain.")
+    index = run.data.item_index(item)
+    return explain_score(*what_if(Probe(run.model, run.data), user, history, without), index)
 
 
-def explain_score(probe: Probe, user: int, item: int, walks: Reach | None = None) -> Explanation:
-    """The same by index. `walks` saves following the user's paths again."""
+def explain_score(probe: Probe, user: int, item: int, flows: Flows | None = None) -> Explanation:
+    """The same by index. `flows` saves tracing them again."""
     graph, node = probe.graph, item_node(probe.graph, item)
-    by_layers = by_dimension = by_history = own = tastes = by_taste = None
+    by_layers = by_dimension = by_history = by_group = own = tastes = by_taste = None
     score = probe.score(user, item)
     is_learned = not probe.is_cold(user)  # or else popularity made the score, and it has no parts
     if is_learned and probe.linear and not probe.by_friends(user):
@@ -175,14 +218,20 @@ def explain_score(probe: Probe, user: int, item: int, walks: Reach | None = None
         by_dimension = probe.vectors[user].astype(np.float64) * probe.vectors[node]
         if tastes := learned_tastes(graph, probe.vectors[graph.n_users :]):
             by_taste = tastes.split(probe.vectors[user], probe.vectors[node])
-    walks = walks or reach_towards(graph, user, node)
-    distance = walks.distances[node]
-    reached = distance != UNREACHED
+    flows = flows or flows_of(probe, user, item)
+    if by_history is not None:
+        by_group = {group.name: sum(terms.values()) for group, terms in flows.split(by_history)}
+    paths, path_count, path_weight = _shortest_paths(flows, item)
     return Explanation(
         graph=graph,
         user=user,
         item=item,
         score=score,
+        reason=headline(flows, probe, item),
+        because=flows.because(item),
+        flows=flows.shares(item),
+        traced=flows,
+        by_group=by_group,
         by_layers=by_layers,
         by_history=by_history,
         by_friend=by_friend,
@@ -198,13 +247,26 @@ def explain_score(probe: Probe, user: int, item: int, walks: Reach | None = None
         by_dimension=by_dimension,
         dimension_tastes=tastes.of_dimensions if tastes else [],
         by_taste=by_taste,
-        paths=walks.strongest_paths(node, PATHS_LISTED),
-        path_count=int(walks.walks[distance, node]) if reached else 0,
-        path_weight=float(walks.weights[distance, node]) if reached else 0,
+        paths=paths,
+        path_count=path_count,
+        path_weight=path_weight,
         notes=_notes(
             probe, user, item, by_history is not None, by_layers is not None, bool(by_signal)
         ),
     )
+
+
+def _shortest_paths(flows: Flows, item: int) -> tuple[list[Walk], int, float]:
+    """The strongest, their count and their weight. Only a far item needs a search of the graph."""
+    graph, user, node = flows.graph, flows.paths.user, item_node(flows.graph, item)
+    paths, count, weight = flows.paths.shortest_paths(item, PATHS_LISTED)
+    if count or not (graph.item_degrees[item] or graph.links.carry_messages):
+        return paths, count, weight
+    walks = reach_towards(graph, user, node, FIRST_NEW_ITEMS + 1)
+    if (distance := walks.distances[node]) == UNREACHED:
+        return [], 0, 0.0
+    count, weight = int(walks.walks[distance, node]), float(walks.weights[distance, node])
+    return walks.strongest_paths(node, PATHS_LISTED), count, weight
 
 
 def _by_links(
@@ -256,11 +318,12 @@ def _notes(
     probe: Probe, user: int, item: int, by_history: bool, by_layers: bool, by_signal: bool
 ) -> list[str]:
     about, graph = card(probe.model.settings.model), probe.graph
-    title, name, notes = about.title, graph.user_ids[user], []
+    title, name, notes = about.title, user_name(graph, user), []
+    has = "You have" if name == "you" else f"{name[0].upper()}{name[1:]} has"
     if probe.is_cold(user):
-        notes.append(f"{name} has no edge to learn from, so the score is the item's popularity.")
+        notes.append(f"{has} no edge to learn from, so the score is the item's popularity.")
     elif probe.by_friends(user):
-        notes.append(f"{name} has no edge, and takes the friends' embeddings.")
+        notes.append(f"{has} no edge, and takes the friends' embeddings.")
     elif not by_history:
         neither = "" if by_layers else "by layer pair or "
         notes.append(f"{title}'s score has no exact split {neither}by history item.")
@@ -268,7 +331,7 @@ def _notes(
         lacks = "no layers" if about.no_layers else "no vector for each layer"
         notes.append(f"{title} has {lacks}, so its score splits by history item alone.")
     elif probe.linear and len(probe.linear.layer_weights) == 1:
-        notes.append(f"With no layers, no item sends a message: all of it is {name}'s own vector.")
+        notes.append("With no layers, no item sends a message: all of it is the user's own vector.")
     if item in probe.known.history(user):
-        notes.append(f"{name} already has {graph.titles[item]}, so it is scored but never offered.")
+        notes.append(f"{has} {graph.titles[item]} already, so it is never offered.")
     return notes

@@ -58,11 +58,15 @@ class ThreeHops:
 
     def shortest_paths(self, target: int, limit: int) -> tuple[list[Walk], int, float]:
         """The heaviest of the shortest paths to a target, their count and their total weight."""
+        end = self.graph.n_users + target
+        if target in self.graph.history(self.user):
+            weight = float(_rows_of_adjacency(self.graph, np.array([end]))[0, self.user])
+            return [Walk((self.user, end), weight)], 1, weight
         last_steps = self.to_targets[:, self.targets.index(target)]
         direct = bool(last_steps[self.is_direct].any())
         paths = (self.to_middles * (last_steps * (self.is_direct == direct))).tocoo()
         paths.eliminate_zeros()
-        end, strongest = self.graph.n_users + target, []
+        strongest = []
         for path in np.argsort(-paths.data, kind="stable")[:limit]:
             first, middle = int(self.firsts[paths.row[path]]), int(self.middles[paths.col[path]])
             between = (first,) if direct else (first, middle)
@@ -76,7 +80,9 @@ def three_hops(graph: Graph, user: int, items: Indices, targets: Sequence[int]) 
     if graph.links.friend_weight:
         friends = graph.friend_matrix[[user]].indices
     firsts = np.concatenate([graph.n_users + items, friends]).astype(int)
-    rows = _rows_of_adjacency(graph, np.concatenate([firsts, graph.n_users + np.array(targets, int)]))
+    rows = _rows_of_adjacency(
+        graph, np.concatenate([firsts, graph.n_users + np.array(targets, int)])
+    )
     from_firsts, from_targets = rows[: len(firsts)], rows[len(firsts) :]
     first_steps = from_firsts[:, [user]].toarray()[:, 0]
     onwards = sparse.csr_array(sparse.diags_array(first_steps) @ from_firsts)

@@ -54,7 +54,11 @@ def flows_picture(
         apart, rest = _strongest(group.members, importance, MOST_FIRSTS)
         for row in apart:
             first_of[row] = len(firsts)
-            facts = {"group": number, "out": not flows.is_kept[row], "also": flows.also[row].tolist()}
+            facts = {
+                "group": number,
+                "out": not flows.is_kept[row],
+                "also": flows.also[row].tolist(),
+            }
             firsts.append(_describe(flows, paths.firsts[row]) | facts)
         if len(rest):
             first_of[rest] = len(firsts)
@@ -67,7 +71,9 @@ def flows_picture(
         "view": "flows",
         "subject": user_name(graph, paths.user),
         "tagKind": graph.links.tag_kind,
-        "nearby": int(np.count_nonzero(np.delete(paths.onwards.sum(0)[: graph.n_users], paths.user))),
+        "nearby": int(
+            np.count_nonzero(np.delete(paths.onwards.sum(0)[: graph.n_users], paths.user))
+        ),
         "history": [_history_group(flows, group, first_of) for group in flows.history],
         "people": [
             {
@@ -91,7 +97,7 @@ def flows_picture(
                 "own": bool(target in graph.history(paths.user)),
                 "paths": int(counts[column]),
                 "reasons": first_of[reasons[target]].tolist(),
-                "why": reason_in_words(flows, target),
+                "why": reason_in_words(flows, target, opening="What leads to it:"),
             }
             for column, target in enumerate(paths.targets)
         ],

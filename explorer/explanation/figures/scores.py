@@ -7,10 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer import theme
-from explorer.explanation.scores import Term
+from explorer.explanation.figures.flows import group_colour
+from explorer.explanation.scores import Explanation, Term
+from explorer.explanation.titles import short_title
 
 MOST_WRITTEN_LAYERS = 6
 MOST_NUMBERED_DIMENSIONS = 16
+MOST_POINTED_TERMS = 8
+LONGEST_NAME = 100
 _FIXED = {"fixedrange": True}
 
 
@@ -48,6 +52,54 @@ def terms_figure(terms: Sequence[Term], longest: int = 26, total: str = "Score")
     }
     # Plotly draws an axis only if some trace uses it.
     return {"data": [waterfall, {"type": "scatter", "yaxis": "y2", "y": []}], "layout": layout}
+
+
+def groups_figure(why: Explanation, signal: str | None = None) -> dict[str, Any]:
+    """A bar for each group of the history, in its colour among the flows, and one for their sum.
+
+    Names are long, so each stands above its bar. Pointing at a bar lists its largest terms.
+    """
+    graph, flows = why.graph, why.traced
+    by_item = why.by_signal_and_history[signal] if signal else why.by_history or {}
+    rows = []
+    for group, terms in flows.split(by_item):
+        largest = sorted(terms, key=lambda item: -abs(terms[item]))[:MOST_POINTED_TERMS]
+        titles = {short_title(graph, graph.item_index(item)): terms[item] for item in largest}
+        rows.append((group.name, sum(terms.values()), group_colour(flows, group), titles))
+    if friends := why.by_friend:
+        largest = sorted(friends, key=lambda user: -abs(friends[user]))[:MOST_POINTED_TERMS]
+        rows.append(
+            ("Friends", sum(friends.values()), theme.USER, {n: friends[n] for n in largest})
+        )
+    rows += [(name, share, theme.MUTED, {}) for name, share in why.own_terms(signal)]
+    rows.append((signal or "Score", sum(row[1] for row in rows), theme.SELECTED, {}))
+    names, shares, colours, parts = zip(*rows, strict=True)
+    places = list(range(len(rows)))
+    bars = {
+        "type": "bar",
+        "orientation": "h",
+        "y": places,
+        "x": shares,
+        "width": 0.36,
+        "marker": {"color": colours},
+        "hoverinfo": "text",
+        "hovertext": [
+            "<br>".join(f"{signed(share)}  {theme.plain(name)}" for name, share in terms.items())
+            for terms in parts
+        ],
+    }
+    above = {"xref": "paper", "x": 0, "xanchor": "left", "yanchor": "bottom", "showarrow": False}
+    side = {"tickvals": places, "ticktext": [signed(share) for share in shares], "side": "right"}
+    side |= {"range": [len(rows) - 0.7, -0.75], "tickfont": {"size": 13, "color": theme.INK}}
+    layout = {
+        "xaxis": _FIXED | {"showgrid": False, "showticklabels": False},
+        "yaxis": _FIXED | side | {"showgrid": False, "zeroline": False},
+        "annotations": [
+            above | {"y": row - 0.15, "text": theme.plain(theme.shorten(name, LONGEST_NAME))}
+            for row, name in enumerate(names)
+        ],
+    }
+    return {"data": [bars], "layout": layout}
 
 
 def layer_pairs_figure(shares: NDArray[np.float64], user: str, item: str) -> dict[str, Any]:

@@ -5,12 +5,16 @@ from typing import Any
 
 import numpy as np
 
+from explorer.explanation.figures.flows import flows_picture
 from explorer.explanation.hops import UNREACHED
 from explorer.explanation.neighbourhood import neighbourhood
 from explorer.graph.nodes import first_tag, node_count, node_key, node_kind
-from explorer.ui.pages.explore import editing, first_screen
+from explorer.recommenders.registry import card
+from explorer.ui.pages.explore import choices, editing, first_screen
 from explorer.ui.pages.explore.scene import HEIGHT, Scene
-from explorer.ui.widgets.diagram import diagram
+from explorer.ui.pages.explore.story import has_flows, scene_flows
+from explorer.ui.state import current
+from explorer.ui.widgets.diagram import Event, diagram
 from explorer.ui.widgets.network import EdgeStyle, NodeStyle, network_view, nodes_around
 
 PER_COLUMN = 9
@@ -18,7 +22,53 @@ POPULARITY_BARS = 13
 PATHS_LIT = 6
 
 
+def shows_flows(scene: Scene) -> bool:
+    return choices.view() == "hops" and has_flows(scene)
+
+
 def show_hops(scene: Scene) -> None:
+    if has_flows(scene):
+        _show_flows(scene)
+    else:
+        _show_nodes(scene)
+
+
+def _show_flows(scene: Scene) -> None:
+    ranks = {item: rank for rank, item in enumerate(scene.top[0].tolist(), start=1)}
+    if (
+        scene.probe
+        and scene.user is not None
+        and scene.item is not None
+        and scene.item not in ranks
+    ):
+        ranks[scene.item] = int(scene.probe.ranks(scene.user)[scene.item])
+    view = flows_picture(scene_flows(scene), ranks, scene.item, scene.hidden, scene.ranks_before)
+    view |= scene.shared_by_views() | {"player": True, "editable": True}
+    if not (view["layers"] or view["still"]):
+        view["evidence"] = True
+        view["still"] = f"{card(scene.model).title} sends no messages. These paths are the graph's."
+    if scene.user_is_cold:
+        view["listTitle"] = "the most popular items"
+    elif not scene.probe:
+        view["listTitle"] = "the most strongly connected items"
+    diagram(view, key="diagram", height=HEIGHT, on_event=_follow_flows)
+
+
+def _follow_flows(event: Event) -> None:
+    state = current()
+    if "items" not in event:
+        choices.follow(event)
+    elif max(event["items"]) >= state.graph.n_items:  # the click came from another graph's picture
+        return
+    elif event["type"] == "item":
+        state.select_item(event["items"][0])
+    elif event["type"] == "take_out":
+        state.take_out(event["items"])
+    else:
+        state.put_in(event["items"])
+
+
+def _show_nodes(scene: Scene) -> None:
     graph, walks = scene.graph, scene.walks
     drawn = neighbourhood(walks, scene.wanted, PER_COLUMN)
     ranks = {node: rank for rank, node in enumerate(scene.listed, start=1) if scene.wanted}

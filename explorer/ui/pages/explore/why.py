@@ -2,12 +2,19 @@
 
 import streamlit as st
 
-from explorer.explanation.figures.scores import dimensions_figure, layer_pairs_figure, terms_figure
+from explorer.explanation.figures.scores import (
+    dimensions_figure,
+    groups_figure,
+    layer_pairs_figure,
+    terms_figure,
+)
 from explorer.explanation.paths import path_in_words
 from explorer.explanation.scores import Explanation, explain_score
+from explorer.graph.nodes import user_name
 from explorer.theme import shorten
 from explorer.ui.pages.explore import choices
 from explorer.ui.pages.explore.scene import HEIGHT, Scene
+from explorer.ui.pages.explore.story import is_large, scene_flows
 from explorer.ui.pages.explore.waiting import awaited
 from explorer.ui.state import current
 from explorer.ui.widgets import controls
@@ -24,9 +31,8 @@ def show_why(scene: Scene) -> None:
     if not probe or user is None or item is None:
         st.info("There is no score to explain until a model is trained and has an item to offer.")
         return
-    walks = scene.walks if scene.centre == user else None
-    given = probe, user, item
-    why = awaited("why", given, "Splitting the score", lambda _: explain_score(*given, walks))
+    given = probe, user, item, scene_flows(scene)
+    why = awaited("why", given, "Splitting the score", lambda _: explain_score(*given))
     if why is None:
         return
     splits = {
@@ -70,22 +76,23 @@ def _item_picker(scene: Scene, item: int) -> None:
 
 
 def _show_split(why: Explanation, split: str, height: int) -> None:
-    user, item = why.graph.user_ids[why.user], why.graph.titles[why.item]
+    user, item = user_name(why.graph, why.user), why.graph.titles[why.item]
     if split == "signals" and why.by_signal:
         figure = terms_figure(list(why.by_signal.items()))
         text = "What each signal adds, with its weight. The trend scales the signals above it."
     elif split == "history":
         signal = _signal_picker(why) if why.by_signal else None
         height -= PICKER_HEIGHT * bool(why.by_signal)
-        detailed = why.graph.dated or why.graph.ratings is not None
-        terms = why.history_terms(HISTORY_TERMS, signal, longest=18 if detailed else 26)
-        figure = terms_figure(terms, longest=40)
-        text = f"What each of {shorten(user)}'s items adds to the score, or takes from it."
-        if why.by_friend:
-            text = f"What each of {shorten(user)}'s items and friends adds, or takes away."
-        if signal:
-            figure = terms_figure(terms, longest=40, total=signal)
-            text = f"What each of {shorten(user)}'s items adds through this signal."
+        if why.has_long_history and is_large(why.graph):
+            figure, part = groups_figure(why, signal), "group of the history"
+        else:
+            detailed = why.graph.dated or why.graph.ratings is not None
+            terms = why.history_terms(HISTORY_TERMS, signal, longest=18 if detailed else 26)
+            figure = terms_figure(terms, longest=40, total=signal or "Score")
+            part = "item and friend" if why.by_friend else "item of the history"
+        text = (
+            f"What each {part} adds {'through this signal' if signal else 'to the learned score'}."
+        )
     elif split == "tags":
         figure = terms_figure(why.tag_terms(HISTORY_TERMS, longest=26), longest=40)
         text = f"The same score, by what {shorten(item)}'s vector is made of."

@@ -2,11 +2,17 @@
 
 from explorer.explanation.opposites import opposites_note
 from explorer.explanation.paths import overlap_note, paths_summary
-from explorer.graph.nodes import degree, link_count, node_count, node_name
+from explorer.explanation.reasons import headline, reason_in_words
+from explorer.explanation.titles import short_title
+from explorer.graph.nodes import degree, link_count, node_count, node_kind, node_name, user_name
 from explorer.recommenders.registry import card, model_class
 from explorer.theme import shorten
 from explorer.ui.pages.explore import choices, editing, inputs, matrices, model_panels, views
 from explorer.ui.pages.explore.scene import Scene
+from explorer.ui.pages.explore.story import has_flows, scene_flows
+from explorer.ui.widgets.text import safe
+
+_BOLD = "\0"  # on both sides of a title
 
 # A question and its answer, for the views and forms of Matrix that are not about one item's paths.
 FIXED = {
@@ -45,26 +51,53 @@ def question(scene: Scene) -> str:
     if scene.centre is None:
         return "Build a graph"
     node = scene.opened if choices.panel() == "arithmetic" else scene.centre
-    name = shorten(node_name(scene.graph, node), 40)
+    name = _name(scene, node)
     if fixed := _fixed():
         return fixed[0].format(name=name)
     if choices.panel() == "arithmetic":
-        return f"How is {name}'s embedding worked out?"
-    if scene.target is None or not scene.probe:
+        whose = "your" if name == "you" else f"{name}'s"
+        return f"How is {whose} embedding worked out?"
+    if scene.target is None or not (scene.probe or has_flows(scene)):
         return f"What reaches {name}?"
-    title = shorten(node_name(scene.graph, scene.target), 60)
+    title = _name(scene, scene.target)
+    if not scene.probe:
+        return f"What leads from {name} to {title}?"
     if scene.target in scene.listed:
-        return f"Why is {name} offered {title}?"
+        return f"Why {'are' if scene.is_you else 'is'} {name} offered {title}?"
     return f"How does {title} score for {name}?"
 
 
+def _name(scene: Scene, node: int) -> str:
+    graph = scene.graph
+    if node_kind(graph, node) == "item":
+        return short_title(graph, node - graph.n_users)
+    return shorten(user_name(graph, node) if node < graph.n_users else node_name(graph, node), 40)
+
+
 def answer(scene: Scene) -> str:
+    """As Markdown that is safe to show, with the titles that give the reason in bold."""
+    parts = _answer(scene).split(_BOLD)
+    return "".join(
+        f"**{safe(part)}**" if at % 2 else " ".join(map(safe, part.split(" ")))
+        for at, part in enumerate(parts)
+    )
+
+
+def _bold(title: str) -> str:
+    return _BOLD + title.replace(_BOLD, "") + _BOLD
+
+
+def _answer(scene: Scene) -> str:
     if scene.centre is None:
         return "Add users and items, and join them with edges."
     if fixed := _fixed():
         return fixed[1]
     if choices.panel() == "arithmetic":
         return "Each layer sums the neighbours' vectors, and the embedding sums the layers."
+    if has_flows(scene) and scene.item is not None:
+        if scene.probe:
+            return headline(scene_flows(scene), scene.probe, scene.item, _bold)
+        return reason_in_words(scene_flows(scene), scene.item, _bold, "The graph's evidence:")
     if scene.target is not None:
         paths = paths_summary(scene.walks, scene.target, scene.hops_passed)
         # Without messages, the paths are a fact about the graph, and no answer to the question.
@@ -72,7 +105,9 @@ def answer(scene: Scene) -> str:
     edges = degree(scene.graph, scene.centre)
     links = link_count(scene.graph, scene.centre)
     more = f" and {links:,} link{'s' * (links != 1)}" * bool(links)
-    return f"{node_name(scene.graph, scene.centre)} has {edges:,} edge{'s' * (edges != 1)}{more}."
+    name = _name(scene, scene.centre)
+    has = "You have" if name == "you" else f"{name[0].upper()}{name[1:]} has"
+    return f"{has} {edges:,} edge{'s' * (edges != 1)}{more}."
 
 
 def notes(scene: Scene) -> list[str]:
@@ -80,7 +115,7 @@ def notes(scene: Scene) -> list[str]:
     graph, view, found = scene.graph, choices.view(), [inputs.departure(scene.run, scene.layers)]
     if view == "depths" and scene.user_is_cold and scene.centre == scene.user:
         found.append("This user has no edge, so every K offers the most popular items.")
-    if scene.target is not None and not _fixed():
+    if scene.target is not None and not (_fixed() or has_flows(scene)):
         found.insert(0, overlap_note(scene.walks, scene.target, scene.hops_passed))
     plain_graph = view == "graph" and not model_panels.shows_picture(scene)
     if plain_graph and (drawn := len(views.graph_nodes(scene))) < node_count(graph):
@@ -107,11 +142,16 @@ def _links_note(scene: Scene) -> str:
         return f"{card(scene.model).title}'s messages take no friendships or tags."
     if choices.view() == "deep":
         return "These curves follow the edges alone, without links."
-    weights = [
-        *[f"friends {links.friend_weight:g}"] * bool(len(links.friends)),
-        *[f"{links.tag_kind} {links.tag_weight:g}"] * bool(links.n_tags),
-    ]
-    return f"Link weights: {', '.join(weights)}."
+    weights = {}
+    if len(links.friends):
+        weights["friend_weight"] = "friends", links.friend_weight
+    if links.n_tags:
+        weights["tag_weight"] = links.tag_kind, links.tag_weight
+    words = [f"Link weights: {', '.join(f'{name} {each:g}' for name, each in weights.values())}."]
+    for setting, (name, weight) in weights.items():
+        if not weight and scene.run and setting in scene.run.record.chosen:
+            words.append(f"Validation turned the {name} links off, as they did not help.")
+    return " ".join(words)
 
 
 def _fixed() -> tuple[str, str] | None:

@@ -53,7 +53,7 @@ export function flowsView(diagram) {
     },
     choose(target) {
       view.chosen = target;
-      diagram.send({ type: "item", node: diagram.data.targets[target].key });
+      diagram.send({ type: "item", items: [diagram.data.targets[target].item] });
       diagram.hideTip();
       build();
     },

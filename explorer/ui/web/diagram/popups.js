@@ -94,6 +94,8 @@ export function openNodeMenu(diagram, anchor, node) {
     node.name,
     [
       node.candidate && ["Why this item?", ask("why")],
+      node.own && ["What if not? Take it out", ask("without")],
+      node.candidate && ["What if so? Put it in", ask("with")],
       ["Open its arithmetic", ask("open")],
       node.kind !== "tag" &&
         node.key !== diagram.data.centre.key && ["Start from here", ask("centre")],
