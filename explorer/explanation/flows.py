@@ -61,7 +61,7 @@ class Flows:
 
     @cached_property
     def items(self) -> Indices:
-        """The history, with any items that were taken out. They are the first of the first nodes."""
+        """The history, with any items that were taken out. The first nodes begin with these."""
         firsts = self.paths.firsts
         return firsts[firsts >= self.graph.n_users] - self.graph.n_users
 

@@ -3,6 +3,7 @@
 from itertools import pairwise
 
 from explorer.explanation.hops import UNREACHED, Reach, Walk
+from explorer.explanation.titles import as_subject
 from explorer.graph.graph import Graph
 from explorer.graph.nodes import node_kind, node_name, user_name
 from explorer.theme import shorten
@@ -17,7 +18,7 @@ def path_in_words(graph: Graph, path: Walk, longest: int | None = None) -> str:
         whole = user_name(graph, node) if node < graph.n_users else node_name(graph, node)
         return shorten(whole, longest) if longest else whole
 
-    text, before = name(path.nodes[0]), None
+    text, before = as_subject(name(path.nodes[0])), None
     for near, far in pairwise(path.nodes):
         step = node_kind(graph, near), node_kind(graph, far)
         words = {
@@ -28,7 +29,7 @@ def path_in_words(graph: Graph, path: Walk, longest: int | None = None) -> str:
             ("tag", "item"): ", as has",
         }[step]
         text, before = f"{text}{words} {name(far)}", step
-    return text[0].upper() + text[1:] if text.startswith(("user ", "you ")) else text
+    return text
 
 
 def paths_summary(walks: Reach, target: int, layers: int) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 
 from explorer.explanation.flows import LISTED, Flows
 from explorer.explanation.layers import Probe
-from explorer.explanation.titles import listing, short_title
+from explorer.explanation.titles import listing, possessive, short_title
 from explorer.graph.nodes import node_name, user_name
 from explorer.kernels.propagation import Embeddings
 from explorer.recommenders.abilities import FOLLOWS_EDGES
@@ -88,7 +88,7 @@ def _through_links(flows: Flows, column: int, who: str, mark: Mark) -> list[str]
     weights = paths.by_middle[:, column] / paths.totals[column]
     least = NOTABLE_SHARE if flows.reasons[:, column].any() else 1e-12
     friends, sentences = len(paths.firsts) - len(flows.items), []
-    whose = "your" if who == "you" else f"{who}'s"
+    whose = possessive(who)
     if paths.by_first[len(flows.items) :, column].sum() >= least * paths.totals[column]:
         if count := np.count_nonzero(weights[paths.is_direct]):
             sentences.append(

@@ -20,6 +20,7 @@ from explorer.explanation.hops import (
 from explorer.explanation.layers import Probe
 from explorer.explanation.reasons import headline
 from explorer.explanation.tastes import learned_tastes
+from explorer.explanation.titles import as_subject, possessive, who_has
 from explorer.explanation.what_if import what_if
 from explorer.graph.events import date_text
 from explorer.graph.graph import Graph
@@ -92,10 +93,8 @@ class Explanation(Shown):
 
     def own_terms(self, signal: str | None = None) -> list[Term]:
         """The one term that no item or friend adds, or none if there is nothing left."""
-        who = shorten(user_name(self.graph, self.user))
-        own_vector = (
-            "Your own vector" if who == "you" else f"{who[0].upper()}{who[1:]}'s own vector"
-        )
+        who = as_subject(shorten(user_name(self.graph, self.user)))
+        own_vector = f"{possessive(who)} own vector"
         if self.by_layers is not None:
             return [(own_vector, self.own or 0.0)]
         shares = self.by_signal_and_history[signal] if signal else self.by_history or {}
@@ -129,8 +128,8 @@ class Explanation(Shown):
     @property
     def through_links(self) -> str | None:
         """Such as "Through Ana's friend Ben: +0.31. Through the series Jazz: +0.20."."""
-        user, kind = self.graph.user_ids[self.user], self.graph.links.tag_kind
-        sides = {f"{user}'s friend": self.by_friend, f"the {kind}": self.by_tag or {}}
+        whose, kind = possessive(user_name(self.graph, self.user)), self.graph.links.tag_kind
+        sides = {f"{whose} friend": self.by_friend, f"the {kind}": self.by_tag or {}}
         best = {
             side: max(shares.items(), key=lambda term: term[1])
             for side, shares in sides.items()
@@ -318,8 +317,7 @@ def _notes(
     probe: Probe, user: int, item: int, by_history: bool, by_layers: bool, by_signal: bool
 ) -> list[str]:
     about, graph = card(probe.model.settings.model), probe.graph
-    title, name, notes = about.title, user_name(graph, user), []
-    has = "You have" if name == "you" else f"{name[0].upper()}{name[1:]} has"
+    title, has, notes = about.title, who_has(user_name(graph, user)), []
     if probe.is_cold(user):
         notes.append(f"{has} no edge to learn from, so the score is the item's popularity.")
     elif probe.by_friends(user):
@@ -332,6 +330,9 @@ def _notes(
         notes.append(f"{title} has {lacks}, so its score splits by history item alone.")
     elif probe.linear and len(probe.linear.layer_weights) == 1:
         notes.append("With no layers, no item sends a message: all of it is the user's own vector.")
-    if item in probe.known.history(user):
-        notes.append(f"{has} {graph.titles[item]} already, so it is never offered.")
+    if item in probe.left_out(user):
+        is_taken_out = probe is not probe.base and item not in graph.history(user)
+        name, already = graph.titles[item], who_has(user_name(graph, user), "already ")
+        why = f"{name} was taken out" if is_taken_out else f"{already} {name}"
+        notes.append(f"{why}, so it is scored but never offered.")
     return notes

@@ -1,4 +1,4 @@
-"""Items' names, made short enough for a sentence or a picture without losing their sense."""
+"""The names of items and users, fitted to a sentence or a picture without losing their sense."""
 
 import re
 import textwrap
@@ -11,7 +11,7 @@ _LAST_BRACKETS = re.compile(r"(?<=\S)\s+\((?:[^()]|\([^()]*\))*\)$")
 
 
 def short_title(graph: Graph, item: int) -> str:
-    """A long title first loses its brackets, which hold a series or a year, and then whole words."""
+    """A long title first loses its brackets, such as a series or a year, and then words."""
     title = graph.titles[item]
     if title.isdigit() and title == graph.item_ids[item]:
         return f"item {title}"
@@ -26,3 +26,16 @@ def short_title(graph: Graph, item: int) -> str:
 def listing(names: Sequence[str]) -> str:
     """Such as "A, B and C"."""
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def as_subject(who: str) -> str:
+    """A `user_name` at the start of a sentence. A name from the data keeps its own case."""
+    return who[0].upper() + who[1:] if who == "you" or who.startswith("user ") else who
+
+
+def possessive(who: str) -> str:
+    return {"you": "your", "You": "Your"}.get(who, f"{who}'s")
+
+
+def who_has(who: str, adverb: str = "") -> str:
+    return f"{as_subject(who)} {adverb}{'have' if who == 'you' else 'has'}"
