@@ -107,8 +107,4 @@ def _through_links(flows: Flows, column: int, who: str, mark: Mark) -> list[str]
 
 def _percent(share: float) -> str:
     """A rare item's share must not round to nothing."""
-    return (
-        f"{share:.0%}"
-        if share >= 0.0095
-        else np.format_float_positional(100 * share, 1, fractional=False) + "%"
-    )
+    return f"{share:.0%}" if share >= 0.0095 else f"{100 * share:.1g}%"

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from explorer.explanation.figures.flows import flows_picture
-from explorer.explanation.hops import UNREACHED
+from explorer.explanation.hops import FIRST_NEW_ITEMS, UNREACHED, reach
 from explorer.explanation.neighbourhood import neighbourhood
 from explorer.graph.nodes import first_tag, node_count, node_key, node_kind
 from explorer.recommenders.registry import card
@@ -70,6 +70,8 @@ def _follow_flows(event: Event) -> None:
 
 def _show_nodes(scene: Scene) -> None:
     graph, walks = scene.graph, scene.walks
+    if walks.hops > (spanned := max(FIRST_NEW_ITEMS, 2 * scene.hops_passed - 1)):
+        walks = reach(graph, walks.source, spanned)  # they had gone on to find a far item
     drawn = neighbourhood(walks, scene.wanted, PER_COLUMN)
     ranks = {node: rank for rank, node in enumerate(scene.listed, start=1) if scene.wanted}
 

@@ -2,8 +2,8 @@
 
 from explorer.explanation.opposites import opposites_note
 from explorer.explanation.paths import overlap_note, paths_summary
-from explorer.explanation.reasons import headline, reason_in_words
-from explorer.explanation.titles import short_title
+from explorer.explanation.reasons import Mark, headline, quoted, reason_in_words
+from explorer.explanation.titles import possessive, short_title, who_has
 from explorer.graph.nodes import degree, link_count, node_count, node_kind, node_name, user_name
 from explorer.recommenders.registry import card, model_class
 from explorer.theme import shorten
@@ -55,8 +55,7 @@ def question(scene: Scene) -> str:
     if fixed := _fixed():
         return fixed[0].format(name=name)
     if choices.panel() == "arithmetic":
-        whose = "your" if name == "you" else f"{name}'s"
-        return f"How is {whose} embedding worked out?"
+        return f"How is {possessive(name)} embedding worked out?"
     if scene.target is None or not (scene.probe or has_flows(scene)):
         return f"What reaches {name}?"
     title = _name(scene, scene.target)
@@ -74,9 +73,9 @@ def _name(scene: Scene, node: int) -> str:
     return shorten(user_name(graph, node) if node < graph.n_users else node_name(graph, node), 40)
 
 
-def answer(scene: Scene) -> str:
-    """As Markdown that is safe to show, with the titles that give the reason in bold."""
-    parts = _answer(scene).split(_BOLD)
+def answer_in_markdown(scene: Scene) -> str:
+    """Safe to show, with the titles that give the reason in bold."""
+    parts = answer(scene, _bold).split(_BOLD)
     return "".join(
         f"**{safe(part)}**" if at % 2 else " ".join(map(safe, part.split(" ")))
         for at, part in enumerate(parts)
@@ -87,7 +86,7 @@ def _bold(title: str) -> str:
     return _BOLD + title.replace(_BOLD, "") + _BOLD
 
 
-def _answer(scene: Scene) -> str:
+def answer(scene: Scene, mark: Mark = quoted) -> str:
     if scene.centre is None:
         return "Add users and items, and join them with edges."
     if fixed := _fixed():
@@ -96,8 +95,8 @@ def _answer(scene: Scene) -> str:
         return "Each layer sums the neighbours' vectors, and the embedding sums the layers."
     if has_flows(scene) and scene.item is not None:
         if scene.probe:
-            return headline(scene_flows(scene), scene.probe, scene.item, _bold)
-        return reason_in_words(scene_flows(scene), scene.item, _bold, "The graph's evidence:")
+            return headline(scene_flows(scene), scene.probe, scene.item, mark)
+        return reason_in_words(scene_flows(scene), scene.item, mark, "The graph's evidence:")
     if scene.target is not None:
         paths = paths_summary(scene.walks, scene.target, scene.hops_passed)
         # Without messages, the paths are a fact about the graph, and no answer to the question.
@@ -105,9 +104,7 @@ def _answer(scene: Scene) -> str:
     edges = degree(scene.graph, scene.centre)
     links = link_count(scene.graph, scene.centre)
     more = f" and {links:,} link{'s' * (links != 1)}" * bool(links)
-    name = _name(scene, scene.centre)
-    has = "You have" if name == "you" else f"{name[0].upper()}{name[1:]} has"
-    return f"{has} {edges:,} edge{'s' * (edges != 1)}{more}."
+    return f"{who_has(_name(scene, scene.centre))} {edges:,} edge{'s' * (edges != 1)}{more}."
 
 
 def notes(scene: Scene) -> list[str]:

@@ -6,7 +6,7 @@
 import { counted, html, named } from "../dom.js";
 import { openNodeMenu } from "./popups.js";
 
-export const capital = (text) => text[0].toUpperCase() + text.slice(1);
+export const capital = (who) => who.replace(/^(you$|user )/, (word) => word[0].toUpperCase() + word.slice(1));
 export const people = (count) => (count === 1 ? "1 person" : `${count.toLocaleString("en")} people`);
 const line = (text, style = "") => html("span", { class: `name ${style}` }, text);
 const small = (text) => text && html("small", {}, text);
@@ -60,7 +60,7 @@ export function makeCards(diagram, view) {
     card.content = [names, small(rest.filter(Boolean).join(" · "))];
     if (view.open[1]) card.content = [line(`${data.firsts[shown[0]].name}, …`)];
     if (group.kind === "friends") card.content = [line(size, "strong")];
-    const tip = [capital(size), "Click to open the group."];
+    const tip = [size, "Click to open the group."];
     return [{ ...card, tip, isGroup: true, choose: () => view.openGroup(1, number, 0) }];
   }
 

@@ -232,7 +232,8 @@ export function hopsView(diagram) {
     if (at === 0) return `${centre.name} starts with its own vector alone.`;
     if (!all[at]) return "No new node is reached: messages now only echo back and forth.";
     const { count, kind, pathsDrawn, paths } = all[at];
-    const news = `${counted(count, `new ${kind}`)} ${count === 1 ? "reaches" : "reach"} ${centre.name}`;
+    const senders = counted(count, at === 1 ? kind : `more ${kind}`);
+    const news = `Messages from ${senders} reach ${centre.name}`;
     if (pathsDrawn === paths) return `${news}, along ${counted(paths, "path")}.`;
     return `${news}. Drawn: ${pathsDrawn.toLocaleString("en")} of ${counted(paths, "path")}.`;
   }

@@ -8,25 +8,26 @@ const REST_MILLISECONDS = 350;
 export let shownLayer = 0;
 
 export function makePlayer(diagram) {
-  const button = (label, text, onclick) =>
-    html("button", { "aria-label": label, title: label, onclick }, text);
+  const dot = (k) =>
+    html("button", { "aria-label": `Layer ${k}`, title: `Layer ${k}`, onclick: () => jump(k) });
   const play = html("button", { class: "play", onclick: () => (playing ? pause() : run()) });
-  const numbers = html("span", { class: "numbers" });
+  const steps = html("span", { class: "steps" });
+  const where = html("b");
   const caption = html("span", { class: "caption", "aria-live": "polite" });
   const tools = html("span");
-  const element = html("div", { class: "player" }, play, "Layer", numbers, caption, tools);
+  const element = html("div", { class: "player" }, play, steps, where, caption, tools);
   let layer = 0;
   let playing = false;
   let turn = 0; // each new motion ends the one before
 
   function show() {
     const deepest = diagram.data.layers;
-    if (numbers.children.length !== deepest + 1) {
-      numbers.replaceChildren(
-        ...range(deepest + 1).map((k) => button(`Layer ${k}`, `${k}`, () => jump(k))),
-      );
+    if (steps.children.length !== deepest + 1) {
+      steps.replaceChildren(...range(deepest + 1).map(dot));
     }
-    [...numbers.children].forEach((number, k) => number.setAttribute("aria-pressed", k === layer));
+    [...steps.children].forEach((each, k) => each.setAttribute("aria-pressed", k === layer));
+    where.textContent = deepest ? `Layer ${layer}` : "";
+    steps.hidden = !deepest;
     if (tools.firstChild !== diagram.view.tools) tools.replaceChildren(diagram.view.tools ?? "");
     play.disabled = deepest === 0;
     play.textContent = playing ? "Pause" : "Play";
