@@ -156,14 +156,14 @@ export function makeCards(diagram, view) {
     const close = { content: [line(heading, "strong")], choose: () => view.openGroup(column) };
     return [
       { ...card, ...close, style: "heading", isGroup: true, isHeading: true },
-      ...rows.map((each) => ({ ...each, style: `row ${each.style ?? ""}`, attached: true })),
+      ...rows.map((each) => ({ ...each, style: `member ${each.style ?? ""}`, attached: true })),
     ];
   }
 
   function listed(item, at) {
     const [reason] = item.reasons.map((first) => data.firsts[first]);
     const dot = reason && `background: ${data.history[reason.group].colour}`;
-    const via = reason && [html("span", { class: "dot", style: dot }), line(reason.name)];
+    const via = reason && [html("span", { class: "dot", style: dot }), line(`via ${reason.name}`)];
     const without = item.paths ? "through links alone" : "no path of three hops";
     const rank = item.own ? "" : item.rank ? `#${item.rank.toLocaleString("en")}` : "";
     const title = [

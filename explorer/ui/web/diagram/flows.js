@@ -29,7 +29,7 @@ function percent(share) {
 }
 
 export function flowsView(diagram) {
-  const [pale, lit, messages] = ["pale", "lit", "messages"].map((name) => svg("g", { class: name }));
+  const [pale, lit, messages] = ["pale", "lit", "sent"].map((name) => svg("g", { class: name }));
   const headers = html("div", { class: "headers" });
   const shelf = html("div", { class: "cards" });
   const element = html("div", { class: "flows" }, svg("svg", {}, pale, lit, messages), headers, shelf);
