@@ -31,6 +31,7 @@ class Reach:
     """The walks from one node, summed and never listed. Arrays are indexed [hop, node]."""
 
     graph: Graph
+    edges: sparse.csr_array  # Ã, or the part of it that was followed
     source: int
     weights: NDArray[np.float64]  # the source's row of Ãᵏ
     walks: NDArray[np.float64]  # its row of Aᵏ; floats, since counts soon pass 2⁶³
@@ -69,10 +70,9 @@ class Reach:
         """
         if not self.walks[hops, target]:
             return []
-        edges = adjacency(self.graph)
         tails, weights = np.array([[target]]), np.ones(1)
         for hop in reversed(range(hops)):
-            steps = edges[tails[:, 0]].tocoo()
+            steps = self.edges[tails[:, 0]].tocoo()
             longer = weights[steps.row] * steps.data
             promise = longer * self.best[hop, steps.col]
             kept = np.argsort(-promise, kind="stable")[: min(limit, np.count_nonzero(promise))]
@@ -81,9 +81,9 @@ class Reach:
         return [Walk(tuple(n), w) for n, w in zip(tails.tolist(), weights.tolist(), strict=True)]
 
 
-def reach(graph: Graph, source: int, hops: int) -> Reach:
+def reach(graph: Graph, source: int, hops: int, edges: sparse.csr_array | None = None) -> Reach:
     """Follow every walk of up to `hops` edges from the node `source`."""
-    edges, size = adjacency(graph), node_count(graph)
+    edges, size = adjacency(graph) if edges is None else edges, node_count(graph)
     weights, walks, best = np.zeros((3, hops + 1, size))
     weights[0, source] = walks[0, source] = best[0, source] = 1
     for hop in range(hops):
@@ -93,7 +93,7 @@ def reach(graph: Graph, source: int, hops: int) -> Reach:
         weights[hop + 1] = np.bincount(receivers, weights[hop][senders] * steps.data, size)
         walks[hop + 1] = np.bincount(receivers, walks[hop][senders], size)
         np.maximum.at(best[hop + 1], receivers, best[hop][senders] * steps.data)
-    return Reach(graph, source, weights, walks, best)
+    return Reach(graph, edges, source, weights, walks, best)
 
 
 def power_block(graph: Graph, nodes: Indices, hops: int) -> NDArray[np.float64]:
@@ -117,3 +117,32 @@ def reach_towards(
     if target is None or walks.distances[target] != UNREACHED or hops >= FARTHEST_SOUGHT:
         return walks
     return reach_towards(graph, source, target, hops + (1 if graph.links.carry_messages else 2))
+
+
+def reach_between(graph: Graph, user: int, item: int) -> Reach:
+    """Only the shortest paths from a user to an item. This spares building Ã for a large graph."""
+    if graph.links.carry_messages:
+        return reach_towards(graph, user, graph.n_users + item)
+    steps = graph.matrix.T, graph.matrix  # from users to items, and back
+    within = [np.arange(graph.n_users) == user]  # the users or the items that each hop can reach
+    for hop in range(FARTHEST_SOUGHT):
+        within.append(steps[hop % 2] @ within[-1] > 0)
+        if hop % 2 == 0 and within[-1][item]:
+            break
+    within[-1] &= np.arange(graph.n_items) == item
+    for hop in reversed(range(1, len(within) - 1)):
+        within[hop] &= steps[hop % 2].T @ within[hop + 1] > 0
+    on_paths = np.any(within[::2], 0)[graph.users] & np.any(within[1::2], 0)[graph.items]
+    users, items, weights = weighted_edges(graph, on_paths)
+    edges = sparse.csr_array((weights, (users, items + graph.n_users)), (node_count(graph),) * 2)
+    return reach(graph, user, len(within) - 1, edges + edges.T)
+
+
+def weighted_edges(
+    graph: Graph, marked: NDArray[np.bool_]
+) -> tuple[Indices, Indices, NDArray[np.float64]]:
+    """The marked edges' users, items and entries in Ã."""
+    edges = np.flatnonzero(marked)
+    users, items = graph.users[edges], graph.items[edges]
+    of_users, of_items = graph.strengths
+    return users, items, graph.weights[edges] / np.sqrt(of_users[users] * of_items[items])

@@ -12,10 +12,9 @@ from explorer.errors import InputError
 from explorer.explanation.flows import Flows, GroupShare, Reason, flows_of
 from explorer.explanation.hops import (
     FARTHEST_SOUGHT,
-    FIRST_NEW_ITEMS,
     UNREACHED,
     Walk,
-    reach_towards,
+    reach_between,
 )
 from explorer.explanation.layers import Probe
 from explorer.explanation.reasons import headline
@@ -220,7 +219,9 @@ def explain_score(probe: Probe, user: int, item: int, flows: Flows | None = None
     flows = flows or flows_of(probe, user, item)
     if by_history is not None:
         by_group = {group.name: sum(terms.values()) for group, terms in flows.split(by_history)}
-    paths, path_count, path_weight = _shortest_paths(flows, item)
+    walks = reach_between(graph, user, item)
+    distance = walks.distances[node]
+    reached = distance != UNREACHED
     return Explanation(
         graph=graph,
         user=user,
@@ -246,26 +247,13 @@ def explain_score(probe: Probe, user: int, item: int, flows: Flows | None = None
         by_dimension=by_dimension,
         dimension_tastes=tastes.of_dimensions if tastes else [],
         by_taste=by_taste,
-        paths=paths,
-        path_count=path_count,
-        path_weight=path_weight,
+        paths=walks.strongest_paths(node, PATHS_LISTED),
+        path_count=int(walks.walks[distance, node]) if reached else 0,
+        path_weight=float(walks.weights[distance, node]) if reached else 0,
         notes=_notes(
             probe, user, item, by_history is not None, by_layers is not None, bool(by_signal)
         ),
     )
-
-
-def _shortest_paths(flows: Flows, item: int) -> tuple[list[Walk], int, float]:
-    """The strongest, their count and their weight. Only a far item needs a search of the graph."""
-    graph, user, node = flows.graph, flows.paths.user, item_node(flows.graph, item)
-    paths, count, weight = flows.paths.shortest_paths(item, PATHS_LISTED)
-    if count or not (graph.item_degrees[item] or graph.links.carry_messages):
-        return paths, count, weight
-    walks = reach_towards(graph, user, node, FIRST_NEW_ITEMS + 1)
-    if (distance := walks.distances[node]) == UNREACHED:
-        return [], 0, 0.0
-    count, weight = int(walks.walks[distance, node]), float(walks.weights[distance, node])
-    return walks.strongest_paths(node, PATHS_LISTED), count, weight
 
 
 def _by_links(

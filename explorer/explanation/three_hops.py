@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from explorer.explanation.hops import Walk
+from explorer.explanation.hops import weighted_edges
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
 from explorer.graph.nodes import adjacency, node_count
@@ -56,23 +56,6 @@ class ThreeHops:
         last_steps = (self.to_targets > 0) & through[:, None]
         return self.to_middles.astype(bool) @ last_steps.astype(int)
 
-    def shortest_paths(self, target: int, limit: int) -> tuple[list[Walk], int, float]:
-        """The heaviest of the shortest paths to a target, their count and their total weight."""
-        end = self.graph.n_users + target
-        if target in self.graph.history(self.user):
-            weight = float(_rows_of_adjacency(self.graph, np.array([end]))[0, self.user])
-            return [Walk((self.user, end), weight)], 1, weight
-        last_steps = self.to_targets[:, self.targets.index(target)]
-        direct = bool(last_steps[self.is_direct].any())
-        paths = (self.to_middles * (last_steps * (self.is_direct == direct))).tocoo()
-        paths.eliminate_zeros()
-        strongest = []
-        for path in np.argsort(-paths.data, kind="stable")[:limit]:
-            first, middle = int(self.firsts[paths.row[path]]), int(self.middles[paths.col[path]])
-            between = (first,) if direct else (first, middle)
-            strongest.append(Walk((self.user, *between, end), float(paths.data[path])))
-        return strongest, paths.nnz, float(paths.sum())
-
 
 def three_hops(graph: Graph, user: int, items: Indices, targets: Sequence[int]) -> ThreeHops:
     """`items` are the user's, in any order. One that the user does not have carries nothing."""
@@ -105,9 +88,6 @@ def _rows_of_adjacency(graph: Graph, nodes: Indices) -> sparse.csr_array:
         return adjacency(graph)[nodes].astype(float)
     wanted = np.zeros(graph.n_items, bool)
     wanted[nodes - graph.n_users] = True
-    edges = np.flatnonzero(wanted[graph.items])
-    users, items = graph.users[edges], graph.items[edges]
-    of_users, of_items = graph.strengths
-    weights = graph.weights[edges] / np.sqrt(of_users[users] * of_items[items].astype(float))
+    users, items, weights = weighted_edges(graph, wanted[graph.items])
     rows = sparse.csr_array((weights, (items, users)), (graph.n_items, node_count(graph)))
     return rows[nodes - graph.n_users]
