@@ -8,6 +8,7 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
+from explorer.errors import InputError
 from explorer.kernels.propagation import Embeddings
 from explorer.kernels.shortlist import Shortlist
 from explorer.kernels.strategy import strategy
@@ -65,10 +66,11 @@ def top_n(
         watch(0.0)
     large = len(users) >= 256 and len(users) * len(tie_order) >= _WORTH_SHORTLISTING
     if isinstance(scorer, Embeddings) and how.bfloat16 and not how.queued and large and n <= 64:
+        _require_numbers(scorer.users.sum() * 0 + scorer.items.sum() * 0)  # ∞ · 0 is NaN too
         shortlist, unsure = Shortlist(scorer.items[table.order]), []
         for block, rough in table.blocks(users, torch.bfloat16):
             columns, scores, holds = shortlist.rescored(scorer.users[users[block]], rough, n)
-            best = _top_by_value_then_position(scores, n)
+            best = best_places(scores, n)
             keep(left[block][holds], columns.gather(1, best)[holds], scores.gather(1, best)[holds])
             unsure.append(left[block][~holds])
         left = np.concatenate(unsure)
@@ -82,6 +84,7 @@ def top_n_of_shared_scores(
 ) -> Ranking:
     """`top_n` where everyone has the same scores: one list, in which each skips their own items."""
     n = min(n, len(tie_order))
+    _require_numbers(torch.tensor(scores))
     order = tie_order[np.argsort(-scores[tie_order], kind="stable")]
     own = known[users][:, order].sorted_indices().tocoo()
     # A known item with f unknown ones ahead of it pushes entries f, f+1, … down by a place.
@@ -124,7 +127,10 @@ class _ScoreTable:
             )
         )
         whole_panels, rest = divmod(len(self._items), width)
-        height = max(64, strategy(self._device).scores_at_once // len(self.order))
+        how = strategy(self._device)
+        # A function makes tables of its own on the way, which also have to stay in the cache.
+        at_once = how.scores_at_once // (1 if isinstance(self._scorer, Embeddings) else 4)
+        height = max(1, at_once // len(self.order) // 64) * 64
         for first in range(0, len(users), height):
             last = min(first + height, len(users))
             scores = score(everyone[first:last])
@@ -138,7 +144,7 @@ class _ScoreTable:
     def _scoring(self, kind: torch.dtype) -> Callable[[Tensor], Tensor]:
         scorer, order, panels = self._scorer, self.order, self._panels
         if not isinstance(scorer, Embeddings):
-            return lambda users: scorer(users).float().gather(1, order.expand(len(users), -1))[None]
+            return lambda users: _columns(scorer(users).float(), order)[None]
         items = scorer.items[order].to(kind).unflatten(0, (panels, -1)).mT
         reused = items.new_empty(0)
         return lambda users: torch.bmm(
@@ -146,21 +152,41 @@ class _ScoreTable:
         )
 
 
+def _columns(scores: Tensor, order: Tensor) -> Tensor:
+    """scores[:, order], keeping a transposed layout, in which each column is one quick copy."""
+    if scores.stride(1) > 1:
+        return scores.T.index_select(0, order).T
+    return scores.gather(1, order.expand(len(scores), -1))
+
+
+def _require_numbers(scores: Tensor) -> None:
+    if scores.isnan().any():
+        raise InputError(
+            "The model's scores are not numbers (NaN), so it cannot rank items. If its training "
+            "diverged, lower the learning rate. In a plug-in, look for a division by zero."
+        )
+
+
 def _best_columns(scores: Tensor, n: int) -> tuple[Tensor, Tensor]:
     """The best n lie in the n runs with the highest maxima, so only those runs are searched."""
-    _, height, width = scores.shape
-    runs, per_panel = scores.view(-1, _RUN), width // _RUN
-    maxima = runs.amax(1).view(-1, height, per_panel).transpose(0, 1).flatten(1)
-    best = _top_by_value_then_position(maxima, min(n, maxima.shape[1])).sort().values
-    rows = torch.arange(height, device=scores.device)[:, None]
-    places = (best // per_panel * height + rows) * per_panel + best % per_panel
-    candidates = runs.index_select(0, places.flatten()).view(height, -1)
-    chosen = _top_by_value_then_position(candidates, n)
+    runs, per_panel = scores.unflatten(2, (-1, _RUN)), scores.shape[2] // _RUN
+    if scores.stride(2) == 1:
+        maxima = runs.amax(3).transpose(0, 1).flatten(1)
+    else:  # reducing in the order of memory is several times quicker
+        maxima = runs[0].permute(1, 2, 0).amax(1).T.contiguous()
+    _require_numbers(maxima)
+    best = best_places(maxima, min(n, maxima.shape[1])).sort().values
+    rows = torch.arange(len(best), device=scores.device)[:, None]
+    candidates = runs[best // per_panel, rows, best % per_panel].flatten(1)
+    chosen = best_places(candidates, n)
     return best.gather(1, chosen // _RUN) * _RUN + chosen % _RUN, candidates.gather(1, chosen)
 
 
-def _top_by_value_then_position(values: Tensor, n: int) -> Tensor:
-    """`topk` orders equal values as it likes, so each value's bits are joined to its position."""
+def best_places(values: Tensor, n: int) -> Tensor:
+    """The places of each row's n highest values. Of equal values, the earlier comes first.
+
+    `topk` orders equal values as it likes, so each value's bits are joined to its position.
+    """
     bits = (values + 0.0).view(torch.int32)  # adding zero turns -0.0 into 0.0
     ordered = bits ^ ((bits >> 31) & 0x7FFFFFFF)  # as integers, negative floats run backwards
     positions = torch.arange(values.shape[1], device=values.device)

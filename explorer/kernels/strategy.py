@@ -18,6 +18,7 @@ class Strategy:
     floats_at_once: int  # in a block of intermediate results
     scores_at_once: int  # in a block of users that is being ranked
     bfloat16: bool = False  # whether the hardware multiplies it faster than float32
+    one_dnn: bool = False  # whether PyTorch was built with this library of CPU kernels
 
     def at_once(self, floats_each: int) -> int:
         return max(1, self.floats_at_once // floats_each)
@@ -36,7 +37,8 @@ def strategy(device: torch.device) -> Strategy:
 @cache
 def _strategy(device: torch.device) -> Strategy:
     if device.type == "cpu":
-        return replace(CPU, bfloat16=bool(torch.cpu.get_capabilities().get("avx512_bf16")))
+        bfloat16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+        return replace(CPU, bfloat16=bfloat16, one_dnn=torch.backends.mkldnn.is_available())
     card = torch.cuda.get_device_properties(device)
     scores = min(GPU.scores_at_once, card.total_memory // _CARD_BYTES_PER_SCORE)
     is_ampere_or_later = card.major >= 8

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
+from explorer.errors import InputError
 from explorer.kernels.propagation import Embeddings
 from explorer.kernels.ranking import NO_ITEM, top_n, top_n_of_shared_scores
 from tests.kernels.strategies import CPU, GPU, computing_as
@@ -22,11 +23,11 @@ def brute_force(scores, known, n, tie_order):
     return lists
 
 
-@pytest.mark.parametrize("as_function", [False, True])
+@pytest.mark.parametrize("form", ["vectors", "rows", "columns"])
 @given(
     seed=st.integers(0, 99), items=st.sampled_from([1, 3, 32, 33, 700, 5000]), n=st.integers(1, 25)
 )
-def test_lists_equal_a_stable_sort_even_with_many_ties(as_function, seed, items, n):
+def test_lists_equal_a_stable_sort_even_with_many_ties(form, seed, items, n):
     random = np.random.default_rng(seed)
     # Small whole numbers, so that products are exact and equal scores abound.
     vectors = Embeddings(
@@ -35,7 +36,11 @@ def test_lists_equal_a_stable_sort_even_with_many_ties(as_function, seed, items,
     scores = vectors.users @ vectors.items.T
     known = random.random((9, items)) < random.random((9, 1))
     users, tie_order = random.permutation(9)[:7], random.permutation(items)
-    scorer = (lambda rows: scores[rows]) if as_function else vectors
+    scorer = {
+        "vectors": vectors,
+        "rows": lambda rows: scores[rows],
+        "columns": lambda rows: scores[rows].T.contiguous().T,
+    }[form]
 
     found = top_n(scorer, users, sparse.csr_array(known), n, tie_order, torch.device("cpu"))
 
@@ -83,3 +88,20 @@ def test_many_blocks_of_users_with_long_and_short_item_vectors(how, crowded):
     assert (found.items == np.where(scores > -np.inf, best, NO_ITEM)).all()
     assert (found.scores == scores).all()
     assert done == sorted(done) and done[-1] < 1
+
+
+@pytest.mark.parametrize("how", [CPU, GPU, replace(CPU, bfloat16=True)])
+@pytest.mark.parametrize("nan", [torch.nan, -torch.nan])
+def test_a_score_that_is_not_a_number_is_refused_on_every_path(how, nan):
+    users, items = torch.ones(600, 2), torch.rand(9000, 2, generator=torch.Generator())
+    items[77, 0] = nan
+    asked = np.arange(600), sparse.csr_array((600, 9000)), 5, np.arange(9000)
+    for scorer in (
+        Embeddings(users, items),
+        lambda rows: users[rows] @ items.T,
+        lambda rows: (items @ users[rows].T).T,
+    ):
+        with computing_as(how), pytest.raises(InputError, match="NaN"):
+            top_n(scorer, *asked, torch.device("cpu"))
+    with pytest.raises(InputError, match="NaN"):
+        top_n_of_shared_scores(items[:, 0].numpy(), *asked)

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
+from explorer.kernels.dense import orthonormalised, row_products
 from explorer.kernels.norms import unit_rows
 from explorer.kernels.pairs import pair_scores
 from explorer.kernels.propagation import Embeddings
@@ -79,3 +80,19 @@ def test_sampled_logsumexp(how, bfloat16, error):
     exact = expected, *torch.autograd.grad(expected, inputs)
     for found, wanted in zip((value, *gradient), exact, strict=True):
         assert (found - wanted).norm() < error * wanted.norm()
+
+
+@pytest.mark.parametrize("rows, count", [(5, 3), (3000, 1), (3001, 70), (9000, 0)])
+def test_row_products_are_a_matrix_product(rows, count):
+    generator = torch.Generator().manual_seed(0)
+    table, few = (torch.randn(48, size, generator=generator).T for size in (rows, count))
+    exact = table.double() @ few.double().T
+    torch.testing.assert_close(row_products(table, few), exact.float(), atol=1e-4, rtol=0)
+
+
+def test_orthonormalising_twice_keeps_the_span_even_of_dependent_columns():
+    generator = torch.Generator().manual_seed(0)
+    independent = torch.randn(500, 6, generator=generator) * torch.logspace(0, -2.5, 6)
+    table = independent @ torch.randn(6, 9, generator=generator)
+    basis, exact = orthonormalised(orthonormalised(table)), torch.linalg.qr(independent).Q
+    torch.testing.assert_close(basis @ (basis.T @ exact), exact, atol=2e-3, rtol=0)

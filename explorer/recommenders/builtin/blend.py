@@ -15,7 +15,7 @@ from torch import Tensor
 from explorer.errors import InputError
 from explorer.graph.graph import Graph
 from explorer.graph.held_out import HeldOut
-from explorer.graph.ids import Indices
+from explorer.kernels.dense import row_products
 from explorer.kernels.norms import unit_rows
 from explorer.kernels.ranking import Scorer, Watch
 from explorer.kernels.sparse import SparseRows
@@ -25,14 +25,13 @@ from explorer.recommenders.cards import read_card
 from explorer.recommenders.settings import Settings
 from explorer.recommenders.shared import blending
 from explorer.recommenders.shared.blending import SIGNALS, blended, standardised, weights_of
-from explorer.recommenders.shared.choosing import MOST_SCORES, judge_for
+from explorer.recommenders.shared.choosing import judge_for
 from explorer.recommenders.shared.sequences import next_walk
 from explorer.recommenders.shared.signals import (
     Signal,
     Walk,
     for_everyone,
     from_walk,
-    in_blocks,
     shares_of,
     spread_of,
 )
@@ -85,16 +84,14 @@ class Blend(LightGCN):
     @classmethod
     def memory_needed(cls, graph: Graph, settings: Settings) -> float:
         assert isinstance(settings, BlendSettings)
-        scores = min(MOST_SCORES, graph.n_users * graph.n_items) * bool(settings.choose)
-        own = Spectrum.memory_needed(graph, settings) + 4 * len(SIGNALS) * scores
-        return super().memory_needed(graph, settings) + own
+        return super().memory_needed(graph, settings) + Spectrum.memory_needed(graph, settings)
 
     @torch.no_grad()
     def finish(self, validation: HeldOut | None, watch: Watch) -> bool:
         settings, spectrum_for = self.settings, self.spectrum.fit(lambda _: watch(0)).variants()
         if judge := judge_for(settings, validation, self.device):
             make = self._maker(spectrum_for)
-            settings = blending.chosen(settings, self.graph, judge, make, watch)
+            settings = blending.chosen(settings, self.graph, judge, make, self.device, watch)
         self.settings, self.spectrum = settings, spectrum_for(settings)
         self.joined = True
         return True
@@ -108,13 +105,7 @@ class Blend(LightGCN):
     def scorer(self) -> Scorer:
         if not self.joined:
             return super().scorer()
-        signals, weights = self._signals(), weights_of(self.settings)
-
-        def scores(users: Indices) -> Tensor:
-            rows = {name: standardised(name, s.of_users(users)) for name, s in signals.items()}
-            return blended(rows, weights).expand(len(users), -1)
-
-        return lambda users: in_blocks(scores, users.cpu().numpy(), self.graph)
+        return blending.scorer(self._signals(), weights_of(self.settings), self.graph)
 
     def score_history(self, items: Tensor) -> Tensor:
         if not self.joined:
@@ -186,7 +177,7 @@ class Blend(LightGCN):
         degrees = torch.as_tensor(self.graph.strengths[1] + 1, device=self.device).float()
         towards = sent * degrees[:, None] ** -exponent if self.settings.layers else final.items
         return Signal(
-            lambda users: final.users[users] @ final.items.T,
+            lambda users: row_products(final.items, final.users[users]).T,
             lambda items: final.items @ towards[items].sum(0),
             partial(shares_of, _through(sent, final.items), self.graph.normalised_by(exponent)),
         )
@@ -194,4 +185,4 @@ class Blend(LightGCN):
 
 def _through(sent: Tensor, items: Tensor) -> Walk:
     """A history's sum of the vectors `sent`, times each item's."""
-    return lambda histories: (SparseRows.of(histories, sent.device) @ sent) @ items.T
+    return lambda histories: row_products(items, SparseRows.of(histories, sent.device) @ sent).T

@@ -10,13 +10,15 @@ from collections.abc import Callable, Mapping
 from functools import cache, lru_cache
 
 import numpy as np
+import torch
 from pydantic import Field
 from torch import Tensor
 
 from explorer.graph.graph import Graph
-from explorer.kernels.ranking import Watch
+from explorer.graph.ids import Indices
+from explorer.kernels.ranking import NO_ITEM, Scorer, Watch, best_places, top_n
 from explorer.recommenders.settings import Settings
-from explorer.recommenders.shared.choosing import Judge, Quality, S, climb
+from explorer.recommenders.shared.choosing import PLACES, Judge, Quality, S, climb
 from explorer.recommenders.shared.sequences import has_sequences
 from explorer.recommenders.shared.signals import Signal, in_blocks, spread_of
 from explorer.recommenders.shared.spectrum import RECENT_GRID, SPECTRUM_GRID, SpectrumSettings
@@ -30,6 +32,7 @@ SIGNALS = {
     "trend": ("Trend", ("trend_window",)),
     "sellers": ("Best sellers", ("sellers_window",)),
 }
+_CANDIDATES = 600  # for each user, in the search
 _WEIGHTS = (0, 0.125, 0.25, 0.5, 1, 2, 4, 8, 16)
 _WINDOWS = (0.004, 0.01, 0.03, 0.08, 0.2)
 _GRID = {
@@ -82,38 +85,59 @@ def standardised(name: str, scores: Tensor) -> Tensor:
 
 def blended(scores: Mapping[str, Tensor], weights: Mapping[str, float]) -> Tensor:
     """From standardised scores. Those that are the same for everyone may be one row."""
-    shape = np.broadcast_shapes(*(each.shape for each in scores.values()))  # torch's imports sympy
-    total = next(iter(scores.values())).new_zeros(shape)
+    total = next(iter(scores.values())).new_zeros(())
     for name, rows in scores.items():  # in the order of SIGNALS
         if name == "trend":
-            total.mul_(rows ** weights[name])
+            total = total * rows ** weights[name]
         else:
-            total.add_(rows, alpha=weights[name])
+            total = torch.add(total, rows, alpha=weights[name])
     return total
 
 
+def scorer(signals: Mapping[str, Signal], weights: Mapping[str, float], graph: Graph) -> Scorer:
+    def scores(users: Indices) -> Tensor:
+        rows = {name: standardised(name, each.of_users(users)) for name, each in signals.items()}
+        return blended(rows, weights).expand(len(users), -1)
+
+    return lambda users: in_blocks(scores, users.cpu().numpy(), graph)
+
+
 def chosen(
-    start: S, graph: Graph, judge: Judge, signal_for: Callable[[str, S], Signal], watch: Watch
+    start: S,
+    graph: Graph,
+    judge: Judge,
+    signal_for: Callable[[str, S], Signal],
+    device: torch.device,
+    watch: Watch,
 ) -> S:
-    @lru_cache(len(SIGNALS) + 1)
+    """Tries rank each user's candidates alone, so that their cost does not grow with the items."""
+    signals = {
+        name: signal_for(name, start)
+        for name in SIGNALS
+        if name in weights_of(start) or f"{name}_weight" in start.choose
+    }
+    candidates = _candidates(signals, judge.users, graph, device)
+    is_padding, columns = candidates == NO_ITEM, candidates.clamp(min=0)
+
+    @lru_cache(2 * len(SIGNALS))
     def table(name: str, *values: float) -> Tensor:
         settings = start.model_copy(update=dict(zip(SIGNALS[name][1], values, strict=True)))
-        scores = signal_for(name, settings).of_users
-        if name in ("trend", "sellers"):
-            return standardised(name, scores(judge.users))  # one row
-        return in_blocks(lambda users: standardised(name, scores(users)), judge.users, graph)
+        signal = signal_for(name, settings)
+
+        def at_candidates(rows: Indices) -> Tensor:
+            scores = standardised(name, signal.of_users(judge.users[rows]))
+            return scores.expand(len(rows), -1).gather(1, columns[rows[0] : rows[-1] + 1])
+
+        return in_blocks(at_candidates, np.arange(len(judge.users)), graph).contiguous()
 
     @cache
     def of_terms(*terms: tuple[str, float, tuple[float, ...]]) -> Quality:
+        if not terms:
+            return 0.0 * judge.users
         tables = {name: table(name, *values) for name, _, values in terms}
-        weights = {name: weight for name, weight, _ in terms}
-
-        def scores(at: Tensor) -> Tensor:
-            rows = slice(int(at[0]), int(at[-1]) + 1)
-            some = {name: each[rows] if len(each) > 1 else each for name, each in tables.items()}
-            return blended(some, weights).expand(len(at), -1)
-
-        return judge.quality(scores) if terms else 0.0 * judge.users
+        scores = blended(tables, {name: weight for name, weight, _ in terms})
+        best = best_places(scores.masked_fill_(is_padding, -torch.inf), min(PLACES, graph.n_items))
+        return judge.of_lists(candidates.gather(1, best).cpu().numpy())
 
     def quality(settings: S) -> Quality:
         """While a signal's weight is 0, its settings make no difference and cost nothing."""
@@ -125,3 +149,13 @@ def chosen(
         )
 
     return climb(start, _GRID | SPECTRUM_GRID, quality, watch)
+
+
+def _candidates(
+    signals: Mapping[str, Signal], users: Indices, graph: Graph, device: torch.device
+) -> Tensor:
+    """Each user's best new items when all signals count alike, in the order that breaks ties."""
+    alike = scorer(signals, dict.fromkeys(signals, 1.0) | {"trend": 0.5}, graph)
+    items = top_n(alike, users, graph.matrix, _CANDIDATES, graph.item_tie_order, device).items
+    in_order = np.argsort(np.argsort(graph.item_tie_order)[items])
+    return torch.as_tensor(np.take_along_axis(items, in_order, 1), device=device)

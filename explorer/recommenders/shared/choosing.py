@@ -23,8 +23,9 @@ _USUAL_SCORES = 20_000_000
 _USUAL_USERS = 1000, 3000
 _ROUNDS = 3
 _SURE = 0.5  # standard errors by which a change must win
+PLACES = 50
 # Recall@20 with a soft edge, since a hit near the 20th place is nearly a coin's toss.
-_WORTH = 1 / (1 + (np.arange(1, 51) / 20) ** 3)
+_WORTH = 1 / (1 + (np.arange(1, PLACES + 1) / 20) ** 3)
 
 
 def judged_users(held_out: HeldOut) -> Indices:
@@ -49,7 +50,13 @@ class Judge:
     def quality(self, scores: Callable[[Tensor], Tensor]) -> Quality:
         """`scores` gives the rows of those at some positions in `self.users`."""
         rows = np.arange(len(self.users))
-        lists = top_n(scores, rows, self._known, len(_WORTH), self._ties, self._device).items
+        return self.of_lists(
+            top_n(scores, rows, self._known, PLACES, self._ties, self._device).items
+        )
+
+    def of_lists(self, lists: Indices) -> Quality:
+        """`lists` has the top PLACES items for each of `self.users`."""
+        rows = np.arange(len(self.users))
         hits = self._targets[rows.repeat(lists.shape[1]), lists.ravel()].reshape(lists.shape)
         return (hits * (lists != NO_ITEM)) @ _WORTH[: lists.shape[1]] / self._totals
 

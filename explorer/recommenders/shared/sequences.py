@@ -3,9 +3,12 @@
 A_ij = Σ e^(−n/w), wherever j came n places after i
 """
 
+from itertools import pairwise
+
 import numpy as np
 import torch
 from scipy import sparse
+from torch import Tensor
 
 from explorer.graph.graph import Graph
 from explorer.recommenders.shared.signals import Walk
@@ -14,6 +17,7 @@ _BACKWARDS = 0.4  # what came just before an item says something of it too
 _PRIOR = 5  # keeps a rare item's few sightings from counting as certain
 _REACH = 3  # windows, past which a pair would add under 5%
 _MOST_PAIRS = 20_000_000
+_ENTRIES_AT_ONCE = 1 << 19
 
 
 def has_sequences(graph: Graph) -> bool:
@@ -50,4 +54,20 @@ def transitions(graph: Graph, window: float) -> sparse.csr_array:
 
 def next_walk(graph: Graph, window: float, device: torch.device) -> Walk:
     matrix = transitions(graph, window)
-    return lambda histories: torch.as_tensor((histories @ matrix).toarray(), device=device).float()
+    lengths = np.diff(matrix.indptr)
+
+    def walk(histories: sparse.csr_array) -> Tensor:
+        """histories @ matrix, by adding rows to a dense table: quicker than a sparse product."""
+        scores = np.zeros(histories.shape, np.float32)
+        ends = np.r_[0, lengths[histories.indices].cumsum()][histories.indptr]
+        cuts = np.flatnonzero(np.diff(ends[:-1] // _ENTRIES_AT_ONCE)) + 1
+        for first, last in pairwise([0, *cuts, len(scores)]):
+            own = slice(histories.indptr[first], histories.indptr[last])
+            rows = matrix[histories.indices[own]]
+            rows.data *= np.repeat(histories.data[own], lengths[histories.indices[own]])
+            starts = (ends[first : last + 1] - ends[first]).astype(rows.indices.dtype)
+            by_user = sparse.csr_array((rows.data, rows.indices, starts), scores[first:last].shape)
+            by_user.toarray(out=scores[first:last])  # which sums the entries for one item
+        return torch.as_tensor(scores, device=device).T.contiguous().T
+
+    return walk

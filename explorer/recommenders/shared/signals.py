@@ -14,9 +14,13 @@ from explorer.graph.ids import Indices
 from explorer.graph.weights import decay, recency
 
 Walk = Callable[[sparse.csr_array], Tensor]
-"""From histories, as rows of weights on items, to a row of scores for each. It is linear."""
+"""From histories, as rows of weights on items, to a row of scores for each. It is linear.
 
-_SCORES_AT_ONCE = 1 << 21
+Sparse products give an item's scores side by side in memory. Walks return a transposed view of
+those, and all that follows keeps that layout, because transposing would cost more than the sums.
+"""
+
+_SCORES_AT_ONCE, _LANES = 1 << 21, 64
 
 
 class Signal(NamedTuple):
@@ -61,17 +65,18 @@ def for_everyone(scores: np.ndarray, graph: Graph, device: torch.device) -> Sign
 
 def spread_of(scores: Tensor) -> Tensor:
     """Each row's standard deviation, to divide by. A row that is all one value has no say."""
-    mean = scores.mean(-1, keepdim=True)  # two passes take a fifth of the time of `std`
-    spread = torch.linalg.vector_norm(scores - mean, dim=-1, keepdim=True) / scores.shape[-1] ** 0.5
+    mean = scores.mean(-1, keepdim=True)  # these passes take a fraction of the time of `std`
+    spread = (scores - mean).square_().mean(-1, keepdim=True).sqrt_()
     return spread.masked_fill_(spread < 1e-9 + 1e-5 * mean.abs(), torch.inf)
 
 
 def in_blocks(scores: Callable[[Indices], Tensor], users: Indices, graph: Graph) -> Tensor:
     """A walk passes through the users, who may far outnumber the items."""
-    return torch.cat([scores(some) for some in blocks(users, max(graph.n_users, graph.n_items))])
+    parts = [scores(some) for some in blocks(users, max(graph.n_users, graph.n_items))]
+    return parts[0] if len(parts) == 1 else torch.cat([part.T for part in parts], 1).T
 
 
 def blocks(rows: Indices, width: int) -> Iterator[Indices]:
     """A few at a time, so that their values for this many nodes stay in the cache."""
-    height = max(32, _SCORES_AT_ONCE // width)
+    height = max(1, _SCORES_AT_ONCE // width // _LANES) * _LANES
     return (rows[first : first + height] for first in range(0, len(rows), height))

@@ -19,6 +19,7 @@ from scipy import sparse
 from torch import Tensor, nn
 
 from explorer.graph.graph import Graph
+from explorer.kernels.dense import orthonormalised, row_products
 from explorer.kernels.ranking import Watch
 from explorer.kernels.sparse import SparseRows
 from explorer.recommenders.shared.signals import Signal, from_walk
@@ -81,11 +82,12 @@ class Spectrum(nn.Module):
         if count:
             for done in range(_ROUNDS):
                 watch(done / _ROUNDS)
-                basis = torch.linalg.qr(to_items @ (to_users @ basis.contiguous())).Q
+                basis = orthonormalised(to_items @ (to_users @ basis.contiguous()))
+            basis = orthonormalised(basis)
             by_user = to_users @ basis.contiguous()
             values, turn = torch.linalg.eigh((by_user.T @ by_user).double())
             self.values.copy_(values.flip(0).clamp(min=0))
-            self.vectors.copy_(basis @ turn.flip(1).float())
+            self.vectors.copy_(row_products(basis, turn.flip(1).T.float()))
         by_user = to_users @ (probes - self.vectors @ (self.vectors.T @ probes))
         self.rest.copy_((to_items @ by_user).square().sum() / (by_user.square().sum() + 1e-3))
         return self
@@ -122,8 +124,9 @@ class Spectrum(nn.Module):
             columns = torch.as_tensor(start.T.toarray(order="C"), device=self.device).float()
             scores = (to_items @ (to_users @ columns)).mul_(slope)
             if len(gains):
-                scores.addmm_(vectors, ((SparseRows.of(start, self.device) @ vectors) * gains).T)
-            return scores.mul_(scale[:, None]).T.contiguous()
+                patterns = (SparseRows.of(start, self.device) @ vectors) * gains
+                scores.add_(row_products(vectors, patterns))
+            return scores.mul_(scale[:, None]).T
 
         return from_walk(spread, self.graph, settings.recent)
 

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from explorer.graph.derived import per_graph
 from explorer.graph.graph import Graph
 
 _PRIOR = 5  # edges of the usual age, so that one new edge does not make a trend
@@ -11,10 +12,8 @@ _PRIOR = 5  # edges of the usual age, so that one new edge does not make a trend
 def recent_sales(graph: Graph, window: float) -> NDArray[np.float32]:
     """Each item's edges, where one that is older than a share s of all counts e^(−s/window)."""
     graph = graph.timed
-    assert graph.last_times is not None
-    times = graph.last_times
-    age = 1 - np.sort(times).searchsorted(times, side="right") / graph.n_edges
-    return np.bincount(graph.items, np.exp(-age / window), graph.n_items).astype(np.float32)
+    weights = np.exp(-_ages(graph) / window)
+    return np.bincount(graph.items, weights, graph.n_items).astype(np.float32)
 
 
 def lift(graph: Graph, window: float) -> NDArray[np.float32]:
@@ -23,3 +22,11 @@ def lift(graph: Graph, window: float) -> NDArray[np.float32]:
     sales = recent_sales(graph, window)
     usual = sales.sum() / graph.n_edges
     return ((sales / usual + _PRIOR) / (graph.item_degrees + _PRIOR)).astype(np.float32)
+
+
+@per_graph
+def _ages(graph: Graph) -> NDArray[np.float64]:
+    """For each edge, the share of all edges that is newer."""
+    assert graph.last_times is not None
+    _, moments, counts = np.unique(graph.last_times, return_inverse=True, return_counts=True)
+    return 1 - counts.cumsum()[moments] / graph.n_edges
