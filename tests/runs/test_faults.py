@@ -74,7 +74,7 @@ def test_lists_in_pieces_are_the_lists_in_one(run, command, tmp_path, monkeypatc
     assert command(*asked)[1] == (tmp_path / "a.csv").read_text()
     assert len(json.loads(command(*asked, "--json")[1])["recommendations"]) == len(whole)
 
-    monkeypatch.setattr(serving, "_rank", None)  # each of these is refused before any ranking
+    monkeypatch.setattr(serving, "_rank", pytest.fail)  # these are refused before any ranking
     monkeypatch.setattr("explorer.formats.exports.MOST_SHEET_ROWS", 50)
     assert "A sheet holds 50 rows" in command(*asked, "--out", "a.xlsx")[2]
     assert 'not as ".txt"' in command(*asked, "--out", "a.txt")[2]
