@@ -34,6 +34,14 @@ def tally(result: Row, base: Row, n: int) -> Tally:
     return Tally.of((hits_of(result, n)[0] - hits_of(base, n)[0])[result.covered_with(base)])
 
 
+def gains_of_users(result: Row, base: Row, n: int) -> np.ndarray:
+    """The hits that each user gains, or NaN for one who was not tested."""
+    test = base.repeats[0].test
+    gains = np.full(test.held_out.known.n_users, np.nan)
+    gains[test.users] = hits_of(result, n)[0] - hits_of(base, n)[0]
+    return gains
+
+
 def luck(result: Row, base: Row, n: int) -> tuple[Row, Tally] | None:
     """The tally between two seeds of one row: of whichever of the two is the less steady."""
     users = result.covered_with(base)

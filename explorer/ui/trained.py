@@ -8,7 +8,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from explorer.errors import InputError
 from explorer.recommenders.base import GradientRecommender
-from explorer.recommenders.registry import MODELS, model_class
+from explorer.recommenders.registry import DEFAULT_MODEL, MODELS, model_class
 from explorer.runs.run import Run
 from explorer.ui.state import current
 from explorer.ui.widgets import controls, job
@@ -46,22 +46,22 @@ def exact(layers: int | None = None, model: str | None = None) -> Run | None:
     return run
 
 
-def preferred(layers: int | None = None) -> Run | None:
+def preferred(layers: int | None = None, model: str | None = None) -> Run | None:
     """The run that was picked, else the visitor's newest that finished, else the default one."""
     state = current()
-    plan = state.plan(layers)
+    plan = state.plan(layers, model)
     picked = state.link.get("run") if plan.layers == state.plan().layers else None
-    return state.visitor.own_run_like(plan, picked) or exact(layers)
+    return state.visitor.own_run_like(plan, picked) or exact(layers, model)
 
 
 def depths(layers: Iterable[int]) -> dict[int, Run]:
-    """The preferred runs at these K. For any that are missing, progress or an offer."""
-    wanted = list(layers)
-    if not all(map(preferred, wanted)):
+    """LightGCN's preferred runs at these K. For any that are missing, progress or an offer."""
+    state, wanted = current(), list(layers)
+    if not all(preferred(depth, DEFAULT_MODEL) for depth in wanted):
         with _note_row("depths_note"):
-            own = current().visitor.own_run_like
-            _obtain([plan for plan in map(current().plan, wanted) if not own(plan)], "depths")
-    return {depth: run for depth in wanted if (run := preferred(depth))}
+            plans = [state.plan(depth, DEFAULT_MODEL) for depth in wanted]
+            _obtain([plan for plan in plans if not state.visitor.own_run_like(plan)], "depths")
+    return {depth: run for depth in wanted if (run := preferred(depth, DEFAULT_MODEL))}
 
 
 def shown() -> Run | None:

@@ -108,7 +108,7 @@ def scope_of(comparison: Comparison) -> str:
     words = [f"K up to {max(sweep.layers)}", *(card(model).title for model in sweep.models)]
     words += filter(None, [sweep.recipe, *sweep.set, "with repeats" * sweep.allow_repeats])
     if not comparison.complete:
-        words.append(f"stopped after {comparison.done} of {comparison.total} trainings")
+        words.append(f"only {comparison.done} of {comparison.total} trainings")
     else:
         words.append(f"{sweep.seeds} seed{'s' * (sweep.seeds > 1)}")
     return ", ".join(words + [f"split with seed {sweep.seed}"] * bool(sweep.seed))

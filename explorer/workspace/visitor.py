@@ -18,12 +18,13 @@ from explorer.runs.make import refitted
 from explorer.runs.run import Run
 from explorer.training.executor import Executor
 from explorer.workspace.dataset import Dataset
-from explorer.workspace.entries import RunEntry, run_id
+from explorer.workspace.entries import ComparisonEntry, RunEntry, run_id
 from explorer.workspace.jobs import Job, Jobs
 from explorer.workspace.live import Trainings
 from explorer.workspace.plan import Plan, saying_steps
+from explorer.workspace.race import Race
 from explorer.workspace.reading import Reader
-from explorer.workspace.workspace import Workspace
+from explorer.workspace.workspace import Workspace, new_comparison_id
 
 IDLE_HOURS = 8  # after which a guest's workspace is dropped
 MOST_GUESTS = 500
@@ -51,6 +52,7 @@ class Visitor:
         self.seen, self.has_left = time.monotonic(), False
         self.unopened: str | None = None  # why the owner's workspace is not the one on disk
         self._unasked: dict[str, _Unasked] = {}  # by plan; they can be trained again
+        self._races: dict[str, Race] = {}  # by the key of the data set
         self._lock = threading.Lock()
 
     @property
@@ -126,45 +128,57 @@ class Visitor:
     def training_key(plans: Sequence[Plan]) -> tuple[str, ...]:
         return "train", plans[0].dataset.key, *(plan.key for plan in plans)
 
+    def race_on(self, dataset: Dataset) -> Race | None:
+        """The latest comparison of this data since the app started, unless it was deleted."""
+        return self._races.get(dataset.key)
+
     def compare(
         self,
         dataset: Dataset,
         sweep: Sweep,
         executor: Callable[[], AbstractContextManager[Executor]],
         lists: Sequence[File] = (),
-    ) -> Job[None]:
-        """What it finds is kept, beside any earlier comparison, even if it is stopped or fails."""
+        unfinished: ComparisonEntry | None = None,
+    ) -> None:
+        """Each result is kept as it comes, in a new entry or in the `unfinished` one."""
+        race = Race(unfinished.id if unfinished else new_comparison_id(), sweep)
 
         def work(job: Job[None]) -> None:
-            def report(so_far: Comparison) -> None:
-                doing = f"{so_far.doing} ({so_far.done} of {so_far.total} trainings done)"
-                job.say(doing, so_far.done / so_far.total, so_far)
+            kept = self.workspace.comparison(unfinished).done if unfinished else 0
 
-            try:
-                with executor() as running:
-                    compare(
-                        dataset.graph,
-                        sweep,
-                        split=dataset.split,
-                        test=dataset.test,
-                        lists=list(lists),
-                        source=dataset.words,
-                        executor=running,
-                        stop=job.stop,
-                        report=report,
-                    )
-            finally:
-                if job.so_far and job.so_far.results and not job.is_discarded:
-                    self.workspace.add_comparison(dataset, job.so_far)
-                job.so_far = None
+            def report(so_far: Comparison) -> None:
+                nonlocal kept
+                doing = f"{so_far.doing} ({so_far.done} of {so_far.total} trainings done)"
+                job.say(doing, so_far.done / so_far.total)
+                race.take_results(so_far)
+                if so_far.results and so_far.done > kept and not job.is_discarded:
+                    self.workspace.add_comparison(dataset, so_far, race.id)
+                    kept = so_far.done
+
+            with executor() as running:
+                compare(
+                    dataset.graph,
+                    sweep,
+                    split=dataset.split,
+                    test=dataset.test,
+                    lists=list(lists),
+                    source=dataset.words,
+                    executor=running,
+                    stop=job.stop,
+                    report=report,
+                )
 
         self.workspace.require_room()
         for estimate in self.jobs.under("estimate", dataset.key):
             if estimate.running:
                 self.jobs.discard(estimate)
-        return self.jobs.start(
-            ("compare", dataset.key, repr(sweep)), f"Comparing on {dataset.title}", work
-        )
+        with self._lock:
+            # Frames are large, so those of the races that have ended make way.
+            going = {key: each for key, each in self._races.items() if each.job.running}
+            if dataset.key not in going:
+                title = f"Comparing on {dataset.title}"
+                race.job = self.jobs.start(("compare", dataset.key, race.id), title, work)
+                self._races = going | {dataset.key: race}
 
     def refit_of(self, dataset: Dataset, run: Run) -> Run | None:
         id = run_id(run.record)
@@ -198,10 +212,11 @@ class Visitor:
             self.trainings.forget(key)
         for job in jobs:
             is_a_file = job.key[0] == "export" and not job.running  # it may be the workspace's
-            if is_a_file or any(part in data for part in job.key if isinstance(part, str)):
+            if is_a_file or any(part in data or part in ids for part in job.key):
                 self.jobs.discard(job)
         with self._lock:
             self._unasked = {k: each for k, each in self._unasked.items() if each.data not in data}
+            self._races = {k: each for k, each in self._races.items() if not each.job.is_discarded}
         self.workspace.delete(*ids)
         ending = [job for job in jobs if job.is_discarded]
         threading.Thread(target=_return_memory_after, args=(ending,), daemon=True).start()

@@ -60,6 +60,10 @@ def new_graph_id() -> str:
     return f"own-{secrets.token_hex(4)}"
 
 
+def new_comparison_id() -> str:
+    return f"comparison-{secrets.token_hex(4)}"
+
+
 class Workspace:
     """In `file`, or else in memory alone."""
 
@@ -218,23 +222,26 @@ class Workspace:
             entry, entry.value, lambda: self._packer.unpack(entry.value, Comparison)
         )
 
-    def add_comparison(self, dataset: Dataset, comparison: Comparison) -> ComparisonEntry:
-        """It takes the place of one that holds only outside lists, if it has them all."""
-        id = f"comparison-{secrets.token_hex(4)}"
-        files = [row.file for row in comparison.outside]
+    def add_comparison(self, dataset: Dataset, comparison: Comparison, id: str = "") -> None:
+        """With the id of one that is kept, this is its later state, and takes its place.
+
+        So it does of one that holds only outside lists, if it has them all.
+        """
+        id, files = id or new_comparison_id(), [row.file for row in comparison.outside]
         with self.shelf.changing():
             for earlier in (e for e in self.comparisons(dataset) if e.scope == ONLY_LISTS):
                 with suppress(InputError):  # a damaged one is left as it is
                     if all(row.file in files for row in self.comparison(earlier).outside):
                         self.shelf.put({earlier.id: None})
+            facts = self._result_facts("comparison", id, dataset, comparison)
+            if isinstance(known := self.entries.get(id), ComparisonEntry):
+                facts |= {"number": known.number, "name": known.name}
             entry = ComparisonEntry(
-                **self._result_facts("comparison", id, dataset, comparison),
-                scope=scope_of(comparison),
-                complete=comparison.complete,
+                **facts, scope=scope_of(comparison), complete=comparison.complete
             )
             self.put([entry])
+        self._forget_opened([id])
         self.comparison(entry)
-        return entry
 
     def revise_comparison(self, entry: ComparisonEntry, comparison: Comparison) -> None:
         """Put this in the entry's place, such as the same comparison with outside lists."""
@@ -283,6 +290,9 @@ class Workspace:
             self.shelf.put(dict.fromkeys(gone))
             self.shelf.note({key: None for key in self.shelf.notes if key[0] in gone})
         self.shelf.wipe_log()
+        self._forget_opened(gone)
+
+    def _forget_opened(self, gone: list[str]) -> None:
         with self._opening:
             self._open = OrderedDict(
                 (text, held) for text, held in self._open.items() if json.loads(text)[0] not in gone

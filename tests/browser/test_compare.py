@@ -1,9 +1,6 @@
-import re
-
 import pandas as pd
 from playwright.sync_api import expect
 
-from explorer.comparison.verdict import CAVEAT
 from explorer.datasets.generator import generate
 from explorer.runs.serving import recommend
 from explorer.runs.storage import open_run
@@ -31,9 +28,9 @@ def test_from_an_upload_to_a_verdict_lists_and_a_run_that_is_found_again(visit, 
     app.open("data").upload(tmp_path / "shop.csv").go("Compare")
     expect(app.page.get_by_text("Takes about")).to_be_visible()
     app.part("compare_start").get_by_role("button").dblclick()
-    expect(app.part("verdict")).to_contain_text(CAVEAT)
+    app.part("compare_method").wait_for()
     sentence = app.part("verdict").get_by_role("strong").inner_text()
-    assert app.settle().traces("depth_chart")[0]["x"] == [0, 1, 2, 3, 4]
+    assert view(app, "Verdict").traces("depth_chart")[0]["x"] == [0, 1, 2, 3, 4]
 
     report = download(app, "compare_report").rename(tmp_path / "report.html")
     page = visit().page
@@ -42,12 +39,22 @@ def test_from_an_upload_to_a_verdict_lists_and_a_run_that_is_found_again(visit, 
     expect(page.locator(".js-plotly-plot")).to_have_count(4)
 
     assert len(view(app, "Who gains").traces("gains_chart_1")) == 4
-    history, listed = (view(app, "One user").titles(key) for key in ("user_history", "user_list_1"))
-    assert listed[0].endswith(MARKUP)
-    assert not set(history) & set(listed)
-    nearest = view(app, "Maps").titles("nearest_1")[0]
-    app.press("nearest_1")
-    expect(app.part("compare_maps")).to_contain_text(f"Items nearest to {nearest.split()[0]} ")
+    app.part("gains_table_gain").locator(".dvn-scroller").click(position={"x": 30, "y": 48})
+    expect(app.part("depth_ranks")).to_contain_text("Ranks of the held-out items")
+    users = pd.read_csv(download(view(app, "Who gains"), "gains_csv"), dtype={"user": "str"})
+    best = users[users["gain"] > 0].sort_values(["mean_gain", "gain"], ascending=False).iloc[0]
+    expect(view(app, "Depths").box("user")).to_have_value(best["user"])
+    column = app.part("depth_lists").locator("section").last
+    expect(column).to_contain_text(f"{best['hits_k4']} of {best['test_items']} in top 20")
+    expect(column.locator(".title").first).to_contain_text(MARKUP)
+    column.locator(".heading").click()
+    expect(app.part("depths_map")).to_contain_text("K=4")
+    line = app.settle().part("depth_ranks").get_by_role("button").first
+    item = line.inner_text().split()[0]
+    line.click()
+    expect(app.part("explore_body")).to_contain_text(item)
+    assert app.settle().address["k"] == "4"
+    app.go("Compare")
 
     view(app, "Export").choose("export_run", "LightGCN at K=2")
     app.settle().press("refit")
@@ -79,11 +86,11 @@ def test_from_an_upload_to_a_verdict_lists_and_a_run_that_is_found_again(visit, 
 def test_cancel_keeps_what_finished_for_that_graph_alone(app):
     app.open("compare").press("compare_recipes")
     app.press("compare_start")
-    expect(app.page.get_by_text(re.compile("Tuning LightGCN at K=[2-4]"))).to_be_visible()
+    expect(app.part("verdict")).to_contain_text("So far")
     app.press("compare_cancel")
     expect(app.part("verdict")).to_contain_text("Stopped early")
     app.page.reload()
-    assert app.traces("depth_chart")[0]["x"][:2] == [0, 1]
+    assert view(app, "Verdict").traces("depth_chart")[0]["x"][:2] == [0, 1]
     app.choose("graph", "Noise")
-    expect(app.part("compare_depth")).to_contain_text("answers in one sentence")
+    expect(app.part("compare_depths")).to_contain_text("answers in one sentence")
     expect(app.part("compare_report")).to_have_count(0)

@@ -9,7 +9,7 @@ import streamlit as st
 from explorer.comparison.figures import GROUPS_MEANING, gains_figure, gains_height, tally_figure
 from explorer.comparison.gains import breakdowns, relations_of
 from explorer.comparison.people import missed_table, tally_sentence, user_table
-from explorer.comparison.results import Comparison, Row
+from explorer.comparison.results import Comparison, Result, Row
 from explorer.comparison.verdict import matches
 from explorer.formats.exports import table_bytes
 from explorer.ui.pages.compare.lineup import Lineup
@@ -58,7 +58,7 @@ def show(lineup: Lineup) -> None:
         st.caption(GROUPS_MEANING)
 
 
-def _chosen_pair(comparison: Comparison) -> tuple[Row, Row]:
+def _chosen_pair(comparison: Comparison) -> tuple[Result, Row]:
     state, depths = current(), comparison.depths
     found = [
         *matches(comparison),
@@ -112,7 +112,7 @@ def _people(comparison: Comparison, result: Row, base: Row) -> None:
         table.head(MOST_ROWS),
         hide_index=True,
         column_config=columns | ({"user": None} if preset == "missed" else {}),
-        height=262,
+        height=290,
         row_height=28,
         key=key,
         on_select=open_row,
@@ -159,5 +159,7 @@ def _open_depths(comparison: Comparison, result: Row) -> None:
     state = current()
     layers = next((k for k, row in comparison.depths.items() if row is result), None)
     state.layers = layers or state.layers
+    state.choose("runs.picked", "yes" if layers else None)
+    state.choose("runs.replay", None)
     state.choose("runs.beside", None if layers else result.title)
-    state.choose("compare", "user")
+    state.choose("compare", "depths")

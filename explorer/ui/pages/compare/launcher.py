@@ -1,8 +1,8 @@
-"""Starting a sweep, following it, and stating its verdict."""
+"""Starting a comparison, following it, and stating its verdict."""
 
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -10,102 +10,159 @@ from explorer.cluster import executor_for
 from explorer.comparison.bench import Bench
 from explorer.comparison.estimate import about, estimate_seconds
 from explorer.comparison.report import report_html
-from explorer.comparison.request import MOST_SEEDS, Sweep, optional_models
+from explorer.comparison.request import Sweep
 from explorer.comparison.results import Comparison
 from explorer.comparison.verdict import CAVEAT, matches, method, verdict_of
-from explorer.errors import InputError
 from explorer.graph.split import why_not_split
 from explorer.recommenders.plugins import plugin_of
-from explorer.recommenders.registry import DEFAULT_MODEL, applies, card
-from explorer.recommenders.settings import MOST_LAYERS
 from explorer.runs.run import Run
+from explorer.theme import shorten
 from explorer.ui import hosting, navigation
-from explorer.ui.pages.compare import outside
+from explorer.ui.pages.compare import options, outside
 from explorer.ui.pages.compare.lineup import CUT_OFFS
-from explorer.ui.state import current, whole_number
+from explorer.ui.state import current
 from explorer.ui.widgets import job
-from explorer.ui.widgets.controls import control, select
+from explorer.ui.widgets.components import mount
+from explorer.ui.widgets.controls import select
 from explorer.ui.widgets.download import download
 from explorer.ui.widgets.run_actions import QUICK_NODES
-from explorer.ui.widgets.text import refusing, safe, showing_errors
+from explorer.ui.widgets.text import action, refusing, safe, showing_errors
 from explorer.workspace.entries import ComparisonEntry
 from explorer.workspace.jobs import Job
+from explorer.workspace.race import Race
 
 _BOXES = {1: st.success, -1: st.warning, 0: st.info}
-_NO_MORE = "none"
 
 
-def show() -> Comparison | None:
-    """The comparison to show. An earlier one stays until a new one has ended."""
+def show(race: Race | None, running: bool) -> tuple[Comparison | None, Race | None]:
+    """Returns the comparison to show, and the race if it is that comparison's.
+
+    That is the one which was picked, or else the one under way, or else the newest.
+    """
     state = current()
-    if reason := why_not_split(state.graph):
-        _too_small(reason)
-        return None
-    comparing = next(iter(state.jobs.under("compare", state.dataset.key)), None)
-    running = bool(comparing and comparing.running)
-    entries = state.workspace.comparisons(state.dataset)
-    entry = min(
-        entries, key=lambda e: (e.id != state.link.get("comparison"), not e.complete), default=None
-    )
     row = st.container(horizontal=True, vertical_alignment="center", key="compare_row")
-    notes, kept = st.container(key="verdict", gap="xxsmall"), None
-    if entry:
+    row.title(f"Does depth help on {safe(shorten(state.dataset.title))}?", width="content")
+    if reason := why_not_split(state.graph):
+        with row:
+            _other_graphs()
+        st.info(f"This graph is too small for a verdict. {reason}")
+        return None, None
+    entries = {entry.id: entry for entry in state.workspace.comparisons(state.dataset)}
+    newest = race.id if race and running else next(iter(entries), "")
+    id = state.choice("comparison", entries, newest) if entries else newest
+    entry, own_race = entries.get(id), race if race and (race.id == id or not entries) else None
+    below = st.container(horizontal=True, vertical_alignment="center", key="compare_below")
+    notes, kept = below.container(key="verdict", gap="xxsmall"), None
+    is_live = bool(own_race and running)
+    if own_race and is_live:
+        kept = own_race.so_far
+    elif entry:
         with notes, showing_errors():
             kept = state.workspace.comparison(entry)
-    is_live = running and not (kept and kept.results)
-    comparison = comparing.so_far if comparing and is_live else kept
-    comparison = comparison and _as_viewed(comparison)
-    judged = comparison if comparison and comparison.best_depth and not is_live else None
+    comparison = kept and _as_viewed(kept)
+    sweep = options.chosen_sweep(kept.sweep if kept else None)
+    is_ready = comparison and comparison.best_depth and not (own_race and own_race.is_on)
+    judged = comparison if is_ready else None
     with row:
-        st.button(
-            "Compare again" if judged else "Compare",
-            key="compare_start",
-            type="secondary" if judged else "primary",
-            on_click=partial(_start, kept),
-            disabled=running,
-        )
-        _options(running)
-        outside.show(entry, kept.outside if kept else (), _sweep(), running)
-        if comparing and running:
-            news = partial(_findings, comparing if is_live else None)
-            job.follow(comparing, "compare_cancel", news=news)
-        elif judged and judged.complete and _is_asked_for(judged):
-            st.caption(f"{judged.total} trainings took {judged.seconds:,.0f} s.")
+        if race and running:
+            _transport(race)
         else:
-            _estimate()
-        if entry and len(entries) > 1:
-            _comparison_control(entry, entries)
-        if judged:
+            _start_button(sweep, kept, entry)
+        options.show(sweep)
+        outside.show(entry, kept.outside if kept else (), sweep, running)
+        if running or (kept and kept.results and kept.sweep == sweep):
+            st.space("stretch")
+        else:
+            _estimate(sweep)
+        if judged and not is_live:
+            _method(judged)
             _report(judged)
+    with below:
+        if race and running:
+            with st.container(width=400 if judged else "stretch"):
+                mount("lines.js", status(race), key="compare_status")
+        if len(entries) > 1 and entry:
+            _comparison_control(entry, entries)
     with notes:
-        job.failure(comparing)
+        job.failure(race.job if race else None)
         if judged:
-            _verdict(judged)
-        elif not running and ((kept and kept.results) or (comparing and not comparing.error)):
+            _verdict(judged, is_live)
+        elif is_live:
+            st.info("All depths train side by side. The verdict follows from these same runs.")
+        elif (kept and kept.results) or (own_race and not own_race.job.error):
             st.info("Stopped before two depths had a result, so there is no verdict.")
-        elif kept and not running:
+        elif not kept:
+            st.info("Compare trains every depth on this graph, and says whether depth helps.")
+        else:
             for note in (text for row in kept.outside for text in row.notes_at(kept.sweep.at)):
                 st.caption(safe(note))
-    return comparison
+    return comparison or (own_race.so_far if own_race else None), own_race
 
 
-def _verdict(comparison: Comparison) -> None:
+def status(race: Race) -> dict[str, Any]:
+    return {"lines": [("", race.status)], "share": race.job.share}
+
+
+def _transport(race: Race) -> None:
+    """Pause and Play have a key each, so that a late click on one cannot undo itself."""
+    label, icon = ("Play", "play_arrow") if race.is_paused else ("Pause", "pause")
+    st.button(
+        label,
+        key=f"compare_{label.lower()}",
+        icon=f":material/{icon}:",
+        type="primary",
+        on_click=partial(setattr, race, "is_paused", not race.is_paused),
+        disabled=not (race.is_on or race.is_paused),
+        width=92,
+    )
+    st.button("Stop", key="compare_cancel", icon=":material/stop:", on_click=race.job.stop.set)
+
+
+def _start_button(sweep: Sweep, kept: Comparison | None, entry: ComparisonEntry | None) -> None:
+    is_same = bool(kept and kept.results and kept.sweep == sweep)
+    unfinished = entry if is_same and kept and not kept.complete else None
+    is_again = bool(kept and kept.complete and kept.results)
+    st.button(
+        "Continue" if unfinished else "Compare again" if is_again else "Compare",
+        key="compare_start",
+        type="secondary" if is_again else "primary",
+        on_click=action(start, sweep, kept, unfinished),
+    )
+
+
+def start(sweep: Sweep, shown: Comparison | None, unfinished: ComparisonEntry | None) -> None:
+    state = current()
+    lists = [row.file for row in shown.outside if row.file] if shown else []
+    executor = partial(executor_for, hosting.scheduler, sweep.device)
+    state.visitor.compare(state.dataset, sweep, executor, lists, unfinished)
+    for key in ("comparison", "runs.replay"):
+        state.choose(key, None)
+
+
+def _verdict(comparison: Comparison, is_live: bool) -> None:
     """A match that was asked for comes before the question of depth."""
     verdict = verdict_of(comparison)
     assert verdict
     gains = [result.gain_over(base, comparison.sweep.at[0]) for result, base in matches(comparison)]
     first, *rest = map(safe, [*verdict.on_matches, verdict.sentence])
     doubt = "" if comparison.complete else "Stopped early, so not the final word. "
+    if is_live:
+        doubt = "So far: "
     if any(_has_changed(result.run) for result in comparison.asked):
         doubt += "The plug-in has been edited since. "
     box = _BOXES[0 if doubt else [*gains, verdict.gain][0].sign]
     box("  \n".join([f"{doubt}**{first}**", *rest]))
+
+
+def _method(comparison: Comparison) -> None:
+    verdict = verdict_of(comparison)
+    assert verdict
     count = len(verdict.notes)
-    with st.expander(
-        "Method" + f", and {count} note{'s' * (count > 1)}" * bool(count), type="compact"
-    ):
-        st.caption(safe(f"{method(comparison)} {CAVEAT}"))
-        st.caption("\n".join(f"- {safe(note)}" for note in verdict.notes))
+    label = f"Method, and {count} note{'s' if count > 1 else ''}" if count else "Method"
+    with st.popover(label, key="compare_method"), st.container(width=560, key="method"):
+        st.markdown(safe(f"{method(comparison)} {CAVEAT}"))
+        st.caption(f"{comparison.done} trainings took {comparison.seconds:,.0f} s.")
+        st.markdown("\n".join(f"- {safe(note)}" for note in verdict.notes))
 
 
 def _has_changed(run: Run) -> bool:
@@ -121,145 +178,15 @@ def _as_viewed(comparison: Comparison) -> Comparison:
     return replace(comparison, sweep=sweep)
 
 
-def _is_asked_for(comparison: Comparison) -> bool:
-    return replace(comparison.sweep, at=Sweep.at, against=None) == _sweep()
-
-
-def _sweep() -> Sweep:
-    """Settings that a link or a change of models has made unusable are left out."""
-    sweep, link = _plain_sweep(), current().link
-    with suppress(InputError):
-        return replace(sweep, set=tuple(link.get("set", "").split()))
-    return sweep
-
-
-@refusing()
-def _choose_settings(text: str) -> None:
-    sweep = replace(_plain_sweep(), set=tuple(text.split()))
-    for candidate in sweep.candidates(current().graph):
-        sweep.settings(candidate, current().graph)  # so that a bad value is refused now
-    current().choose("set", " ".join(sweep.set) or None)
-
-
-def _plain_sweep() -> Sweep:
-    state, usual = current(), Sweep()
-    deepest = whole_number(state.link.get("deepest"), MOST_LAYERS, 0) or max(usual.layers)
-    own = ",".join(filter(plugin_of, _further_models()))  # whoever plugs one in wants it compared
-    more = state.link.get("more", own).split(",")
-    return Sweep(
-        layers=tuple(range(deepest + 1)),
-        models=tuple(name for name in _further_models() if name in more),
-        seeds=whole_number(state.link.get("seeds"), MOST_SEEDS, 0) or usual.seeds,
-        seed=state.seed,
-        train_last_layer="last-layer" in state.link,
-        recipe=state.choice("sweep-recipe", _recipes()) if "sweep-recipe" in state.link else None,
-        allow_repeats="repeats" in state.link and outside.has_fixed_test(),
-    )
-
-
-def _further_models() -> list[str]:
-    """Those that suit the graph, and are not in already."""
-    graph = current().graph
-    return [
-        name
-        for name in optional_models()
-        if applies(name, graph) and not (card(name).compared_with_times and graph.times is not None)
-    ]
-
-
-@refusing()
-def _start(shown: Comparison | None) -> None:
-    state, sweep = current(), _sweep()
-    lists = [row.file for row in shown.outside if row.file] if shown else []
-    executor = partial(executor_for, hosting.scheduler, sweep.device)
-    state.visitor.compare(state.dataset, sweep, executor, lists)
-    state.choose("comparison", None)
-
-
-def _options(running: bool) -> None:
-    state, sweep = current(), _sweep()
-    with st.popover("Options", disabled=running, key="compare_options"):
-        control(
-            st.segmented_control,
-            "Deepest K",
-            range(1, MOST_LAYERS + 1),
-            key="compare_deepest",
-            value=max(sweep.layers),
-            on_change=partial(state.choose, "deepest"),
-            required=True,
-        )
-        control(
-            st.slider,
-            "Seeds",
-            key="compare_seeds",
-            value=sweep.seeds,
-            on_change=partial(state.choose, "seeds"),
-            min_value=1,
-            max_value=MOST_SEEDS,
-            help="Trainings of each model, each from other random vectors.",
-        )
-        control(
-            st.pills,
-            "More models",
-            _further_models(),
-            key="compare_more_models",
-            value=list(sweep.models),
-            on_change=lambda names: state.choose("more", ",".join(names) or _NO_MORE),
-            format_func=lambda name: safe(card(name).title),
-            selection_mode="multi",
-            help="Each gets the same tuning as LightGCN, and a sentence in the verdict.",
-        )
-        control(
-            st.toggle,
-            "Train the last layer alone as a model of its own",
-            key="compare_last_layer",
-            value=sweep.train_last_layer,
-            on_change=lambda wanted: state.choose("last-layer", "yes" if wanted else None),
-            help="Otherwise the vectors that were trained for the average are ranked by layer K.",
-        )
-        control(
-            st.toggle,
-            "Offer, and count, items that users take again",
-            key="compare_repeats",
-            value=sweep.allow_repeats,
-            on_change=lambda wanted: state.choose("repeats", "yes" if wanted else None),
-            disabled=not outside.has_fixed_test(),
-            help='It adds a "Buy it again" row, and needs a test file, or a day under Your lists.',
-        )
-        with st.container(horizontal=True):
-            control(
-                st.selectbox,
-                "Recipe",
-                _recipes(),
-                key="compare_recipe",
-                value=sweep.recipe_of(DEFAULT_MODEL),
-                on_change=partial(state.choose, "sweep-recipe"),
-                width=150,
-            )
-            control(
-                st.text_input,
-                "Settings",
-                key="compare_set",
-                value=" ".join(sweep.set),
-                on_change=_choose_settings,
-                placeholder="loss=bpr loss=pointwise",
-                help="For LightGCN and the further models. A second value of a key adds a row.",
-            )
-
-
-def _recipes() -> list[str]:
-    return list(card(DEFAULT_MODEL).recipes)
-
-
-def _comparison_control(shown: ComparisonEntry, entries: list[ComparisonEntry]) -> None:
+def _comparison_control(shown: ComparisonEntry, entries: dict[str, ComparisonEntry]) -> None:
     select(
         "Comparison",
-        {entry.id: entry.title for entry in entries},
+        {id: entry.title for id, entry in entries.items()},
         key="shown_comparison",
         value=shown.id,
-        on_change=partial(current().choose, "comparison"),
+        on_change=lambda id: options.open_comparison(entries[id]),
         label_visibility="collapsed",
-        width=380,
+        width=300,
     )
 
 
@@ -276,8 +203,8 @@ def _report(comparison: Comparison) -> None:
     )
 
 
-def _estimate() -> None:
-    state, sweep = current(), _sweep()
+def _estimate(sweep: Sweep) -> None:
+    state = current()
     dataset = state.dataset
 
     def work(job: Job[float]) -> float:
@@ -294,24 +221,12 @@ def _estimate() -> None:
         job.watch(timing, lambda: st.caption("Timing a few steps, to estimate how long it takes…"))
     elif timing and timing.result is not None:
         where = " on this machine alone; it runs on the cluster" if hosting.scheduler else ""
-        st.caption(f"Takes {about(timing.result)}{where}. Results appear as they finish.")
+        st.caption(f"Takes {about(timing.result)}{where}.")
     else:
         st.caption(safe(timing.error or "") if timing else "")
 
 
-def _findings(comparing: Job[None] | None) -> int:
-    so_far: Comparison | None = comparing.so_far if comparing else None
-    return sum(len(result.repeats) for result in so_far.results.values()) if so_far else -1
-
-
-def _too_small(reason: str) -> None:
-    st.caption(f"This graph is too small for a verdict. {reason}")
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.button(
-            "Try it on Recipes",
-            key="compare_recipes",
-            type="primary",
-            on_click=current().use_example,
-            args=("recipes",),
-        )
-        st.button("Load real data", key="compare_data", on_click=navigation.go("data"))
+def _other_graphs() -> None:
+    recipes = partial(current().use_example, "recipes")
+    st.button("Try it on Recipes", key="compare_recipes", type="primary", on_click=recipes)
+    st.button("Load real data", key="compare_data", on_click=navigation.go("data"))

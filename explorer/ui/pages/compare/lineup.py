@@ -1,6 +1,6 @@
 """The runs that may be set side by side: a sweep's, and the visitor's own on the same split."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -8,19 +8,18 @@ from typing import Any
 import streamlit as st
 
 from explorer.comparison.results import Comparison, Result, Row, unseen_split
-from explorer.comparison.verdict import matches
 from explorer.graph.split import HeldOut, hold_out, why_not_split
 from explorer.recommenders.registry import DEFAULT_MODEL
+from explorer.runs.library import model_title
 from explorer.runs.run import Run
 from explorer.ui import trained
 from explorer.ui.state import current
-from explorer.ui.widgets.controls import control
-from explorer.workspace.dataset import digest_of
+from explorer.workspace.race import Race
+from explorer.workspace.selection import Selection
 
 CUT_OFFS = {"20": "Top 20", "10": "Top 10", "5": "Top 5"}
 MOST_OWN_RUNS = 12
-MOST_SIDE_BY_SIDE = 4
-_DEPTHS_OF_TINY_GRAPHS = (3, 1, 0)
+DEPTHS = range(5)  # of a graph that is too small for a comparison
 
 
 @dataclass(eq=False)
@@ -28,6 +27,8 @@ class Lineup:
     comparison: Comparison | None
     runs: dict[str, Run]  # by title
     left_out: int  # the visitor's runs on other splits
+    depths: dict[int, str]  # the title of the run that was trained at each K
+    race: Race | None
 
     @cached_property
     def swept(self) -> dict[str, Row]:
@@ -65,14 +66,21 @@ class Lineup:
         return [found[title] for title in titles]
 
     @property
-    def highlights(self) -> list[str]:
-        """K=0, the best depth, and the first match or the best model; or else a few runs."""
-        comparison = self.comparison
-        if not (comparison and comparison.best_depth and comparison.best):
-            return list(self.runs)[-3:] if comparison else list(self.runs)[:3]
-        depths = comparison.depths[0], comparison.depths[comparison.best_depth]
-        rows = (*depths, *next(iter(matches(comparison)), [comparison.best]))
-        return list(dict.fromkeys(row.title for row in rows))
+    def cut_off(self) -> int:
+        return int(current().choice("cutoff", CUT_OFFS))
+
+    @property
+    def others(self) -> list[str]:
+        return [title for title in self.titles if title not in self.depths.values()]
+
+    def depth_among(self, depths: Collection[int]) -> int | None:
+        """The K that stands beside K=0: the verdict's, until the visitor chooses one."""
+        state, deep = current(), [layers for layers in depths if layers]
+        is_racing = self.race and self.race.is_on
+        best = self.comparison.best_depth if self.comparison and not is_racing else None
+        is_picked = "runs.picked" in state.link or state.layers != Selection.layers
+        wanted = state.layers if is_picked or not best else best
+        return min(deep, key=lambda k: abs(k - wanted)) if deep and 0 in depths else None
 
     def note_left_out(self) -> None:
         if self.left_out:
@@ -82,13 +90,15 @@ class Lineup:
             )
 
 
-def lineup(comparison: Comparison | None) -> Lineup:
+def lineup(comparison: Comparison | None, race: Race | None) -> Lineup:
     runs = {of.title: of.run for of in comparison.results.values()} if comparison else {}
-    swept = {run.record.id for run in runs.values()}
-    own = [run for run in trained.runs() if run.record.id not in swept]
-    if why_not_split(current().graph):
-        usual = [run for k in _DEPTHS_OF_TINY_GRAPHS if (run := trained.exact(k, DEFAULT_MODEL))]
-        own = list(dict.fromkeys([*reversed(usual), *own]))
+    depths = {k: of.title for k, of in comparison.depths.items()} if comparison else {}
+    if why_not_split(current().graph) and current().graph.n_edges:
+        for layers, run in trained.depths(DEPTHS).items():
+            depths[layers] = model_title(DEFAULT_MODEL, layers)
+            runs[depths[layers]] = run
+    shown = {run.record.id for run in runs.values()}
+    own = [run for run in trained.runs() if run.record.id not in shown]
     newest_split = next(filter(None, map(unseen_split, own)), None)
     split = comparison.bench.digest if comparison else newest_split
     alike = [run for run in own if unseen_split(run) == split]
@@ -98,33 +108,7 @@ def lineup(comparison: Comparison | None) -> Lineup:
         name = current().visitor.title(run)
         titles = (name + f" #{copy}" * (copy > 1) for copy in range(1, len(runs) + 2))
         runs[next(title for title in titles if title not in runs)] = run
-    return Lineup(comparison, runs, len(own) - len(alike))
-
-
-def choose_runs(purpose: str, offered: Iterable[str], usual: list[str]) -> list[str]:
-    """Until the visitor picks, the choice follows `usual` as results arrive."""
-    state, offered, key = current(), list(offered), f"runs.{purpose}"
-    wanted = state.link[key].split("\n") if key in state.link else usual
-    chosen = [title for title in dict.fromkeys(wanted) if title in offered][:MOST_SIDE_BY_SIDE]
-
-    def pick(titles: list[str]) -> None:
-        if titles != chosen:  # after a run that was cut short, an untouched widget calls too
-            state.choose(key, "\n".join(titles))
-
-    control(
-        st.multiselect,
-        "Runs",
-        offered,
-        # A new widget as results arrive: a browser that lags would send the old one's value
-        # back, which would count as a choice and hide every later result.
-        key=f"compare_runs_{purpose}_{digest_of(offered, usual)}",
-        value=chosen,
-        on_change=pick,
-        max_selections=MOST_SIDE_BY_SIDE,
-        placeholder="Choose runs",
-        label_visibility="collapsed",
-    )
-    return chosen
+    return Lineup(comparison, runs, len(own) - len(alike), depths, race)
 
 
 def remembered(purpose: str, keys: Iterable[Hashable], make: Callable[[Any], Any]) -> dict:

@@ -21,28 +21,13 @@ from explorer.ui.widgets.text import safe
 from explorer.workspace.entries import run_id
 
 _LETTER_WIDTH = 7  # pixels
-_WHAT_HAPPENS = """
-**Compare** answers in one sentence whether passing signals along the graph makes for better
-recommendations, and says which model to use.
-
-1. Some edges are set aside for validation, and others for the test.
-2. LightGCN is trained with no layers (K=0, which is matrix factorisation) and at each depth. Every
-   depth gets the same tuning, and several seeds.
-3. The depth that does best on validation meets K=0 on the test edges. So do Popularity, ItemKNN and
-   EASE{timed}. **Options** adds more models.
-"""
 
 
 def depth(lineup: Lineup) -> None:
     comparison = lineup.comparison
-    if not (comparison and comparison.results):
-        timed = ", and Trending and Blend, which use the times" * (
-            current().graph.times is not None
-        )
-        st.container(width=760).markdown(_WHAT_HAPPENS.format(timed=timed))
-        return
+    assert comparison
     description = "Test recall against the number of layers"
-    chart(depth_figure(comparison), key="depth_chart", height=390, description=description)
+    chart(depth_figure(comparison), key="depth_chart", height=420, description=description)
     st.caption(DEPTH_MEANING)
 
 

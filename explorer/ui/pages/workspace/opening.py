@@ -12,6 +12,7 @@ from explorer.runs import library
 from explorer.runs.run import Run
 from explorer.runs.storage import open_run
 from explorer.ui.navigation import OPENING, go
+from explorer.ui.pages.compare.options import open_comparison
 from explorer.ui.state import current
 from explorer.ui.widgets.text import refusing, safe
 from explorer.workspace.dataset import Dataset, without_test
@@ -105,7 +106,7 @@ def _select(entry: Entry) -> None:
         state.choose("export", entry.id)
     else:
         state.use(workspace.dataset_of(entry))
-        state.choose("comparison", entry.id)
+        open_comparison(entry)
 
 
 def _dataset_of(run: Run, workspace: Workspace, shown: str) -> Dataset:

@@ -1,0 +1,92 @@
+"""What depth changes for one user, and how fast each depth learns, as data for `web/depths/`.
+
+A line has `points`, a `colour` and a `tip`. It may have a `label` with a `change` beside it, the
+`item` that it stands for, and a `look`.
+"""
+
+from collections.abc import Mapping, Sequence
+from math import ceil, floor, log10
+from typing import Any
+
+import numpy as np
+
+from explorer import theme
+from explorer.graph.graph import Graph
+from explorer.graph.ids import Indices
+from explorer.training.loop import Check
+from explorer.training.metrics import TOP
+
+MOST_LINES, MOST_LABELS = 60, 12
+
+
+def ranks_in(ranking: Indices, n_items: int) -> Indices:
+    """Each item's place from 1, or 0 if it is not ranked."""
+    ranks = np.zeros(n_items, int)
+    ranks[ranking] = np.arange(1, len(ranking) + 1)
+    return ranks
+
+
+def rank_lines(
+    graph: Graph, rankings: Mapping[int, Indices], held_out: Indices, chosen: int, n: int
+) -> dict[str, Any]:
+    """A line for each held-out item, through its rank at each K. Ranks have a log scale."""
+    ranks = {k: ranks_in(ranking, graph.n_items) for k, ranking in rankings.items()}
+    before, after = ranks[0], ranks[chosen]
+    items = held_out[(before[held_out] > 0) & (after[held_out] > 0)]
+    items = items[np.argsort(np.minimum(before, after)[items], kind="stable")]
+    moves = np.sign(before - after)
+    lines = [
+        {
+            "item": item,
+            "points": [(k, log10(of[item])) for k, of in ranks.items() if of[item]],
+            "colour": {1: theme.GOOD, 0: theme.MUTED, -1: theme.BAD}[moves[item]],
+            "label": graph.titles[item] if place < MOST_LABELS else None,
+            "change": f"{before[item]:,} → {after[item]:,}",
+            "tip": graph.titles[item]
+            + "".join(f"\nK={k}: rank {of[item]:,}" for k, of in ranks.items() if of[item]),
+        }
+        for place, item in enumerate(items[:MOST_LINES].tolist())
+    ]
+    climb, fall = (int((moves[items] == sign).sum()) for sign in (1, -1))
+    note = f"From K=0 to K={chosen}, {climb:,} up and {fall:,} down."
+    if len(items) > MOST_LINES:
+        note += f" The best {MOST_LINES} are drawn."
+    lowest = max([1, *(y for it in lines for _, y in it["points"])])
+    ticks = [rank for rank in (1, 2, 5, 10, 20, 100, 1000, 10_000) if log10(rank) <= lowest]
+    return {
+        "title": "Ranks of the held-out items.",
+        "note": note if len(held_out) else "This user has none that a model could find.",
+        "lines": lines,
+        "band": min(lowest, log10(n + 0.5)) if graph.n_items > 2 * n else None,
+        "mark": chosen,
+        "xAxis": {"range": [0, max(ranks)], "ticks": [(k, f"K={k}") for k in ranks]},
+        "yAxis": {"range": [lowest, 0], "ticks": [(log10(rank), f"{rank:,}") for rank in ticks]},
+        "labelShare": 0.5,
+    }
+
+
+def curve_lines(
+    fits: Mapping[int, Sequence[Sequence[Check]]], chosen: int, steps: int
+) -> dict[str, Any]:
+    """Validation recall by step. Each depth's last fit is drawn in full, and its trials faintly."""
+    lines: list[dict[str, Any]] = []
+    for k, (*trials, last) in fits.items():
+        colour = theme.CATEGORIES[k % len(theme.CATEGORIES)]
+        colour = {0: theme.MUTED, chosen: theme.SELECTED}.get(k, colour)
+        for curve in filter(None, [last, *trials]):
+            line = {"points": [(check.step, check.recall) for check in curve], "colour": colour}
+            if curve is last:
+                line |= {"label": f"K={k}", "change": f"{last[-1].recall:.3f}"}
+                line |= {"look": "bold" if k in (0, chosen) else ""}
+            lines.append(line | {"tip": f"K={k}"})
+    recalls = [recall for line in lines for _, recall in line["points"]] or [0]
+    low, high = floor(50 * min(recalls)) / 50, ceil(50 * max(recalls) + 1e-9) / 50
+    ticks = [(tick, f"{tick:.2f}") for tick in (low, (low + high) / 2, high)]
+    return {
+        "title": f"Validation Recall@{TOP},",
+        "note": "as each depth trains.",
+        "lines": lines,
+        "xAxis": {"range": [0, steps], "ticks": [(0, "0"), (steps, f"{steps:,} steps")]},
+        "yAxis": {"range": [low, high], "ticks": ticks},
+        "labelShare": 0.22,
+    }

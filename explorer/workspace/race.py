@@ -1,0 +1,167 @@
+"""A comparison's depths as they train side by side: kept in step, paused and recorded."""
+
+import math
+import threading
+import time
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from explorer.comparison.request import Sweep
+from explorer.comparison.results import Comparison
+from explorer.training.loop import Check
+from explorer.training.loop import Progress as Step
+from explorer.training.recording import Snapshot, least_missed
+from explorer.workspace.jobs import Job
+
+FRAMES = 16  # of the fit that follows the tuning
+TRIAL_FRAMES = 3
+MOST_BYTES = 200_000_000  # of all the depths' frames
+LEAST_SECONDS = 3.0  # for that fit while somebody watches, or a small graph's would be a flash
+WATCHED_SECONDS = 1.5  # after the last request for a frame
+SILENT_SECONDS = 2.0  # a depth that has taken no step for this long is not waited for
+FINAL_FIT = 1000  # after any trial
+
+
+class Moment(NamedTuple):
+    """How far a depth has come. All depths take their frames at the same moments."""
+
+    fit: int  # the number of the trial, or FINAL_FIT
+    frame: int
+
+
+START = Moment(0, 0)
+
+
+@dataclass
+class Lane:
+    """One depth. Its thread replaces these values, and never changes them, as others read them."""
+
+    moment: Moment = START
+    frames: dict[Moment, Snapshot] = field(default_factory=dict)
+    curves: list[list[Check]] = field(default_factory=list)  # one for each fit
+    heard: float = 0.0
+
+    def frame_at(self, moment: Moment) -> Snapshot:
+        frames = self.frames
+        return frames[max((each for each in frames if each <= moment), default=min(frames))]
+
+
+class Race:
+    job: Job[None]
+
+    def __init__(self, id: str, sweep: Sweep) -> None:
+        self.id, self.sweep = id, sweep  # the id is that of the comparison's entry
+        self.so_far: Comparison | None = None
+        self.lanes = {each.layers: Lane() for each in sweep.depths}
+        self.steps = 0  # of the longest fit so far
+        self.is_paused, self.seconds_paused = False, 0.0
+        self._watched = self._final_fit_began = -math.inf
+        self._moved, self._pausing = threading.Condition(), threading.Lock()
+
+    @property
+    def is_on(self) -> bool:
+        """Whether some depth has yet to finish its first seed."""
+        finished = self.so_far.depths if self.so_far else {}
+        return self.job.running and len(finished) < len(self.lanes)
+
+    @property
+    def moment(self) -> Moment:
+        """The latest that all depths under way have reached."""
+        moments = [lane.moment for lane in self.lanes.values() if lane.heard and lane.frames]
+        return min(moments, default=START)
+
+    @property
+    def replay(self) -> list[Moment]:
+        kept = {moment for lane in self.lanes.values() if lane.heard for moment in lane.frames}
+        return sorted(each for each in kept if each.fit == FINAL_FIT and each <= self.moment)
+
+    @property
+    def status(self) -> str:
+        (fit, frame), doing = self.moment, self.job.status
+        if self.is_on and 0 < fit < FINAL_FIT:
+            doing = f"Tuning every depth alike: short trial {fit}"
+        elif self.is_on and fit and frame < FRAMES:
+            doing = "Training every depth with its best settings"
+        return f"Paused. {doing}" if self.is_paused else doing
+
+    def watch(self) -> None:
+        """Say that frames are being looked at."""
+        self._watched = time.monotonic()
+
+    def take_results(self, so_far: Comparison) -> None:
+        """A depth that was trained earlier stands at the finish from the start."""
+        for layers, result in so_far.depths.items():
+            if not (lane := self.lanes[layers]).heard and not lane.frames:
+                record = result.run.record
+                lane.curves = [sorted(record.checks)]
+                lane.frames = {START: Snapshot.take(result.run.model, record.steps)[0]}
+                self.steps = max([self.steps, *(check.step for check in record.checks)])
+        self.so_far = so_far
+
+    def take_step(self, layers: int, step: Step, job: Job[Any]) -> None:
+        """It runs in that depth's thread, which trains on when it returns."""
+        lane = self.lanes[layers]
+        lane.heard = time.monotonic()
+        if step.phase in ("trial", "train"):
+            self._record(lane, step, job)
+        with self._pausing:  # one thread hands back the job's place, and the others queue here
+            if self.is_paused:
+                began = time.monotonic()
+                with job.resting():
+                    while self.is_paused and not job.stop.wait(0.05):
+                        pass
+                self.seconds_paused += time.monotonic() - began
+
+    def _record(self, lane: Lane, step: Step, job: Job[Any]) -> None:
+        before, moment = lane.moment, _moment_of(step, lane.moment)
+        is_watched = time.monotonic() < self._watched + WATCHED_SECONDS
+        self.steps = max(self.steps, step.total)
+        curves = [*lane.curves, []] if step.step == 0 else lane.curves
+        # The loop's own checks are free, but the first comes after most of the climb.
+        is_early = step.phase == "trial" or step.step < step.total / 10
+        check = step.check
+        if moment > before and is_watched and is_early and step.validation and not check:
+            check = Check.of(step.model, step.validation, step.step)
+        lane.curves = [*curves[:-1], [*curves[-1], check]] if check else curves
+        if moment == before:
+            return
+        # A later trial starts from noise again, which would only make the maps flicker.
+        if moment.frame or moment.fit in (1, FINAL_FIT):
+            lane.frames = self._with_frame(lane.frames, moment, step)
+        lane.moment = moment
+        self._wait_for_others(before, job)
+        if moment.fit == FINAL_FIT and is_watched:
+            if moment.frame == 0:
+                self._final_fit_began = time.monotonic()
+            due = self._final_fit_began + LEAST_SECONDS * moment.frame / FRAMES
+            job.stop.wait(max(0, due - time.monotonic()))
+
+    def _with_frame(
+        self, frames: dict[Moment, Snapshot], moment: Moment, step: Step
+    ) -> dict[Moment, Snapshot]:
+        """Of the trials only the latest frames are kept, and of the final fit as many as fit."""
+        snapshot = Snapshot.take(step.model, step.step)[0]
+        kept = [each for each in frames if each.fit == FINAL_FIT] or list(frames)[-2:]
+        if kept and (len(kept) + 1) * snapshot.size * len(self.lanes) > MOST_BYTES:
+            steps = [*(frames[each].step for each in kept), step.step]
+            del kept[least_missed(steps) if len(kept) > 2 else 0]
+        return {each: frames[each] for each in kept} | {moment: snapshot}
+
+    def _wait_for_others(self, moment: Moment, job: Job[Any]) -> None:
+        """A shallow depth would otherwise be far ahead, and look the better for it."""
+
+        def is_behind(lane: Lane) -> bool:
+            return lane.moment < moment and time.monotonic() < lane.heard + SILENT_SECONDS
+
+        with self._moved:
+            self._moved.notify_all()
+            while any(map(is_behind, self.lanes.values())) and not job.stop.is_set():
+                self._moved.wait(0.1)
+
+
+def _moment_of(step: Step, before: Moment) -> Moment:
+    """Early steps change the most, so they get the most frames."""
+    share = step.step / max(1, step.total)
+    if step.phase == "train":
+        return Moment(FINAL_FIT, int(FRAMES * math.sqrt(share)))
+    return Moment(before.fit + (step.step == 0), int(TRIAL_FRAMES * share))
