@@ -22,8 +22,13 @@ def quoted(title: str) -> str:
     return f"“{title}”"
 
 
-def headline(flows: Flows, probe: Probe, item: int, mark: Mark = quoted) -> str:
-    """The paths are a model's reason only if it passes messages along them. Otherwise say so."""
+def headline(
+    flows: Flows, probe: Probe, item: int, mark: Mark = quoted, shares: np.ndarray | None = None
+) -> str:
+    """The paths are a model's reason only if it passes messages along them. Otherwise say so.
+
+    `shares`, the score's split by history item, saves working that out again.
+    """
     model, user = probe.model, flows.paths.user
     who, about = user_name(flows.graph, user), card(model.settings.model)
     if probe.is_cold(user):
@@ -36,17 +41,20 @@ def headline(flows: Flows, probe: Probe, item: int, mark: Mark = quoted) -> str:
     elif not isinstance(probe.base.scorer, Embeddings):
         caveat = f"{about.title} does not score by these paths alone."
     elif not flows.paths.totals[flows.paths.targets.index(item)]:
-        return f"{reason_in_words(flows, item, mark)}{_largest_term(probe, user, item, mark)}"
+        return (
+            f"{reason_in_words(flows, item, mark)}{_largest_term(probe, user, item, mark, shares)}"
+        )
     else:
         is_listed = item in probe.top(user, LISTED)[0]
         return reason_in_words(flows, item, mark, "Because" if is_listed else "What leads to it:")
     evidence = reason_in_words(flows, item, mark, "The graph's evidence:")
-    return f"{caveat}{_largest_term(probe, user, item, mark)} {evidence}"
+    return f"{caveat}{_largest_term(probe, user, item, mark, shares)} {evidence}"
 
 
-def _largest_term(probe: Probe, user: int, item: int, mark: Mark) -> str:
+def _largest_term(probe: Probe, user: int, item: int, mark: Mark, shares: np.ndarray | None) -> str:
     """The model's own reason, if it has one."""
-    shares = probe.history_shares(user, item)
+    if shares is None and (found := probe.history_shares(user, item)) is not None:
+        shares = found.cpu().numpy()
     if shares is None or not (shares > 0).any():
         return ""
     best = probe.graph.history(user)[int(shares.argmax())]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import torch
 from numpy.typing import ArrayLike, NDArray
 
 from explorer.display import Shown
@@ -186,8 +187,9 @@ def explain(
     """
     if item is None:
         raise InputError("Name the item to explain.")
-    index = run.data.item_index(item)
-    return explain_score(*what_if(Probe(run.model, run.data), user, history, without), index)
+    index, probe = run.data.item_index(item), Probe(run.model, run.data)
+    probe.scorer = run.scorer
+    return explain_score(*what_if(probe, user, history, without), index)
 
 
 def explain_score(probe: Probe, user: int, item: int, flows: Flows | None = None) -> Explanation:
@@ -196,16 +198,17 @@ def explain_score(probe: Probe, user: int, item: int, flows: Flows | None = None
     by_layers = by_dimension = by_history = by_group = own = tastes = by_taste = None
     score = probe.score(user, item)
     is_learned = not probe.is_cold(user)  # or else popularity made the score, and it has no parts
+    shares = None
     if is_learned and probe.linear and not probe.by_friends(user):
-        alphas = np.array(probe.linear.layer_weights)[:, None]
-        ends = (alphas * np.stack([layer[end] for layer in probe.layers]) for end in (user, node))
-        if sums_to(pairs := np.inner(*ends), score):
-            by_layers = pairs
+        pairs, shares = _linear_splits(probe, user, item)
+        by_layers = pairs if sums_to(pairs, score) else None
+    elif is_learned and (found := probe.history_shares(user, item)) is not None:
+        shares = found.cpu().numpy()
     by_friend, by_tag, by_item = _by_links(probe, user, node) if is_learned else ({}, None, None)
     history = graph.item_ids[graph.history(user)]
     signals = probe.signal_shares(user, item) if is_learned else None
     by_signal = {name: total for name, (total, _) in signals.items()} if signals else None
-    if is_learned and (shares := probe.history_shares(user, item)) is not None:
+    if shares is not None:
         terms, first = shares.tolist(), 0.0 if by_layers is None else float(by_layers[0].sum())
         if by_signal:
             first = sum(by_signal.values()) - sum(terms)
@@ -227,7 +230,7 @@ def explain_score(probe: Probe, user: int, item: int, flows: Flows | None = None
         user=user,
         item=item,
         score=score,
-        reason=headline(flows, probe, item),
+        reason=headline(flows, probe, item, shares=shares),
         because=flows.because(item),
         flows=flows.shares(item),
         traced=flows,
@@ -254,6 +257,28 @@ def explain_score(probe: Probe, user: int, item: int, flows: Flows | None = None
             probe, user, item, by_history is not None, by_layers is not None, bool(by_signal)
         ),
     )
+
+
+@torch.no_grad()
+def _linear_splits(probe: Probe, user: int, item: int) -> tuple[np.ndarray, np.ndarray]:
+    """A linear model's score by layer pair, and what each history item adds to it."""
+    model, graph = probe.linear, probe.graph
+    assert model
+    history = graph.history(user)
+    items = np.append(history, item)
+    if probe is probe.base and not model.linked:  # a large graph's layers are slow to keep whole
+        layer, rows = model.start, []
+        for k in range(len(model.layer_weights)):
+            layer = model.adjacency.step(layer) if k else layer
+            rows.append(torch.cat([layer.users[[user]], layer.items[items.tolist()]]).cpu().numpy())
+    else:
+        rows = [layer[np.append(user, graph.n_users + items)] for layer in probe.layers]
+    layers, alphas = np.array(rows, np.float64), np.array(model.layer_weights)
+    of_user, of_item = alphas[:, None] * layers[:, 0], alphas[:, None] * layers[:, -1]
+    sent = np.tensordot(alphas[1:], layers[:-1, 1:-1], axes=1)
+    stored_user = user if user < probe.base.graph.n_users else None
+    weights = probe.base.fold_in.edge_weights(stored_user, history)
+    return of_user @ of_item.T, weights * (sent @ of_item.sum(0))
 
 
 def _by_links(

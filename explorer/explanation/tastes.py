@@ -14,6 +14,7 @@ from explorer.explanation.layers import Vectors, unit_length
 from explorer.graph.graph import Graph
 
 FEWEST_ITEMS = 30  # with fewer, some direction matches any taste by chance
+MOST_ITEMS = 50_000  # of more, an even sample fits the same directions
 MOST_CATEGORIES = 8
 WEAKEST_MATCH = 0.3
 CHANCE_MARGIN = 1.4
@@ -36,7 +37,11 @@ class Tastes:
 
 def learned_tastes(graph: Graph, item_vectors: Vectors) -> Tastes | None:
     """The item table's numbers and categories that the vectors follow, if they follow any."""
-    traits = _traits(graph).iloc[:, : item_vectors.shape[1]]
+    sample = slice(None, None, graph.n_items // MOST_ITEMS + 1)
+    traits, item_vectors = (
+        _traits(graph).iloc[sample, : item_vectors.shape[1]],
+        item_vectors[sample],
+    )
     if traits.empty or graph.n_items < FEWEST_ITEMS:
         return None
     truth = _standardised(traits.to_numpy(float))
@@ -45,7 +50,7 @@ def learned_tastes(graph: Graph, item_vectors: Vectors) -> Tastes | None:
     directions = left @ right
     matches = (truth * _standardised(item_vectors @ directions.T)).sum(axis=1)
     # A direction that is fitted to n items in d dimensions matches about √(d/(d+n)) by chance.
-    chance = np.sqrt(item_vectors.shape[1] / (item_vectors.shape[1] + graph.n_items))
+    chance = np.sqrt(item_vectors.shape[1] / (item_vectors.shape[1] + len(item_vectors)))
     learned = matches >= max(WEAKEST_MATCH, CHANCE_MARGIN * chance)
     if not learned.any():
         return None
