@@ -241,9 +241,10 @@ def trace_flows(
         return Flows(paths, [])
     if vectors is None:
         vectors = audience_vectors(paths.onwards[: len(history)])
-    # A group is named by well-known items that lead to the list, and above all to its top.
+    # Groups are ordered by how much they lead to the list, and above all to its top. Each is named
+    # by well-known items that do.
     reasons = Flows(paths, []).reasons[:, : len(listed)]
     towards_list = reasons / reasons.sum(0).clip(1e-300) @ (1 / np.arange(1, len(listed) + 1))
     places = np.lexsort((-degrees, -towards_list * np.log1p(degrees))).argsort()
-    groups = group_items(vectors, degrees)
+    groups = sorted(group_items(vectors, degrees), key=lambda rows: -towards_list[rows].sum())
     return Flows(paths, [history[rows[places[rows].argsort()]] for rows in groups])

@@ -12,7 +12,7 @@ _STARTS, _ROUNDS, _DIMENSIONS = 6, 12, 12
 
 
 def group_items(vectors: Vectors, degrees: Indices) -> list[Indices]:
-    """The rows in each group, largest group first.
+    """The rows in each group.
 
     Taking away the mean leaves what sets these items apart from each other. Well-known items
     count for more, since their vectors are better learned.
@@ -21,8 +21,7 @@ def group_items(vectors: Vectors, degrees: Indices) -> list[Indices]:
         return [np.array([row]) for row in range(len(vectors))]
     units = unit_length(vectors.astype(float))
     labels = _k_means(unit_length(units - units.mean(0)), np.log1p(np.maximum(degrees, 1)))
-    groups = [np.flatnonzero(labels == label) for label in np.unique(labels)]
-    return sorted(groups, key=lambda rows: (-len(rows), rows[0]))
+    return [np.flatnonzero(labels == label) for label in np.unique(labels)]
 
 
 def audience_vectors(audiences: sparse.csr_array) -> Vectors:

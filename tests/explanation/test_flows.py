@@ -69,13 +69,13 @@ def test_reasons_follow_the_dense_formula(run):
 def test_the_picture_leaves_no_path_out(weights, monkeypatch):
     monkeypatch.setattr("explorer.explanation.figures.flows.MOST_FIRSTS", 5)
     graph = with_random_links(GRAPH, friendships=900, tags=12).linked(*weights)
-    edges = normalised(graph.matrix)
+    edges, user = normalised(graph.matrix), int(graph.user_degrees.argmax())
     friends, tags = normalised(graph.friend_matrix), normalised(graph.tag_matrix)
     friends, tags = weights[0] * friends, weights[1] * tags
     expected = (edges @ edges.T + friends @ friends + friends) @ edges + edges @ tags @ tags.T
-    listed = np.flatnonzero(edges[USER] == 0)[:5].tolist()
-    flows = trace_flows(graph, USER, listed)
-    assert flows.paths.totals == pytest.approx(expected[USER, listed])
+    listed = np.flatnonzero(edges[user] == 0)[:5].tolist()
+    flows = trace_flows(graph, user, listed)
+    assert flows.paths.totals == pytest.approx(expected[user, listed])
 
     picture = json.loads(json.dumps(flows_picture(flows, {})))
     assert any("key" not in node for node in picture["firsts"]), "no group has a remainder"
@@ -197,13 +197,19 @@ def test_the_search_for_one_pair_finds_what_the_whole_search_does():
     [
         ("The Gunslinger (The Dark Tower, #1)", "The Gunslinger"),
         ("Heat (1995)", "Heat (1995)"),
-        ("Star Wars: Episode V - The Empire Strikes Back (1980)", "Star Wars: Episode V - The Empire Strikes Back"),
-        ("Enamel bread bin with a lid and a handle (red)", "Enamel bread bin with a lid and a handle (red)"),
+        (
+            "Star Wars: Episode V - The Empire Strikes Back (1980)",
+            "Star Wars: Episode V - The Empire Strikes Back",
+        ),
+        (
+            "Enamel bread bin with a lid and a handle (red)",
+            "Enamel bread bin with a lid and a handle (red)",
+        ),
         ("word " * 20, "word " * 11 + "word…"),
         ("長" * 70, "長" * 63 + "…"),
         ("7", "item 7"),
     ],
-)  # fmt: skip
+)
 def test_titles_are_shortened_without_losing_their_sense(title, short):
     table = pd.DataFrame({"title": [title]}, index=["7"])
     assert short_title(Graph.from_pairs(["u"], ["7"]).with_item_table(table), 0) == short

@@ -40,11 +40,13 @@ def flows_picture(
     hits: Collection[int] = (),
     ranks_before: Mapping[int, int] | None = None,
 ) -> dict[str, Any]:
-    """`ranks` count from 1, by item. `hits` are ticked, and `chosen` is lit."""
+    """`ranks` count from 1, by item. `hits` are ticked, and `chosen` or else the first is lit."""
     graph, paths = flows.graph, flows.paths
     totals = paths.totals.clip(1e-300)
     reasons = {target: flows.best_reasons(target)[:NAMED_REASONS] for target in paths.targets}
-    importance = (paths.by_first / totals).max(1, initial=0) + ~flows.is_kept
+    # Members are ranked by their largest share of any target, with the chosen one counting most.
+    stress = np.where(np.array(paths.targets) == chosen, 1, 0.1) / totals
+    importance = (paths.by_first * stress).max(1, initial=0) + ~flows.is_kept
     for rows in [*reasons.values(), *(flows.naming(group.members) for group in flows.history)]:
         importance[rows] += 2
 
@@ -86,8 +88,8 @@ def flows_picture(
             for group in flows.people
         ],
         "firsts": firsts,
-        "middles": _middles(flows, (steps * (_PARTS / max(totals.sum(), 1e-300))).tocsc()),
-        "chosen": None if chosen is None else paths.targets.index(chosen),
+        "middles": _middles(flows, (steps * (_PARTS / max(totals.sum(), 1e-300))).tocsc(), stress),
+        "chosen": 0 if chosen is None else paths.targets.index(chosen),
         "targets": [
             _describe(flows, item_node(graph, target))
             | {
@@ -131,10 +133,10 @@ def _history_group(flows: Flows, group: Group, first_of: Indices) -> dict[str, A
     }
 
 
-def _middles(flows: Flows, steps: sparse.csc_array) -> list[dict[str, Any]]:
+def _middles(flows: Flows, steps: sparse.csc_array, stress: Weights) -> list[dict[str, Any]]:
     """The rest of a group has an entry for each target, since a sum of products does not factor."""
     paths, middles = flows.paths, []
-    importance = (paths.by_middle / paths.totals.clip(1e-300)).max(1, initial=0)
+    importance = (paths.by_middle * stress).max(1, initial=0)
 
     def entry(group: int, first_steps: Weights, last_steps: Weights) -> dict[str, Any]:
         rows, largest = np.flatnonzero(first_steps), last_steps.max()

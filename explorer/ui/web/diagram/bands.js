@@ -47,7 +47,8 @@ export function arrange(boxes, bands, { top, height, columns }) {
       }
     }
   }
-  for (const band of bands) band.ends = [band.from.x + band.from.width, band.y0, band.to.x, band.y1];
+  for (const band of bands)
+    band.ends = [band.from.x + band.from.width, band.y0, band.to.x, band.y1];
 }
 
 // The outline of the middle `share` of a band. Nothing that carries weight is too thin to see.

@@ -6,8 +6,10 @@
 import { counted, html, named } from "../dom.js";
 import { openNodeMenu } from "./popups.js";
 
-export const capital = (who) => who.replace(/^(you$|user )/, (word) => word[0].toUpperCase() + word.slice(1));
-export const people = (count) => (count === 1 ? "1 person" : `${count.toLocaleString("en")} people`);
+export const capital = (who) =>
+  who.replace(/^(you$|user )/, (word) => word[0].toUpperCase() + word.slice(1));
+export const people = (count) =>
+  count === 1 ? "1 person" : `${count.toLocaleString("en")} people`;
 const line = (text, style = "") => html("span", { class: `name ${style}` }, text);
 const small = (text) => text && html("small", {}, text);
 const placesIn = (nodes, group) => [...nodes.keys()].filter((at) => nodes[at].group === group);
@@ -16,7 +18,7 @@ const placesIn = (nodes, group) => [...nodes.keys()].filter((at) => nodes[at].gr
 export function makeCards(diagram, view) {
   const { data } = diagram;
   const target = data.targets[view.chosen];
-  const isReason = (first) => target?.reasons.includes(first);
+  const isReason = (first) => target.reasons.includes(first);
   const has = data.subject === "you" ? "have" : "has";
 
   function takeOut(items, isOut) {
@@ -58,7 +60,10 @@ export function makeCards(diagram, view) {
       group.out > 0 && (group.size ? `${group.out} taken out` : "all taken out"),
     ];
     card.content = [names, small(rest.filter(Boolean).join(" · "))];
-    if (view.open[1]) card.content = [line(`${data.firsts[shown[0]].name}, …`)];
+    if (view.open[1]) {
+      const more = (group.size || group.out) - 1;
+      card.content = [html("span", { class: "line" }, names[0], more > 0 && small(`+${more}`))];
+    }
     if (group.kind === "friends") card.content = [line(size, "strong")];
     const tip = [size, "Click to open the group."];
     return [{ ...card, tip, isGroup: true, choose: () => view.openGroup(1, number, 0) }];
@@ -67,10 +72,10 @@ export function makeCards(diagram, view) {
   function member(at, { colour }) {
     const first = data.firsts[at];
     const isItem = first.kind === "item";
-    const also = isItem && target && first.also[view.chosen];
+    const also = isItem && first.also[view.chosen];
     const tip = [first.title];
     if (first.out) tip.push("Taken out.");
-    else if (isItem && target) {
+    else if (isItem) {
       tip.push(`Of the ${people(first.degree)} who chose it, ${also} also chose ${target.name}.`);
     }
     return {
@@ -102,12 +107,13 @@ export function makeCards(diagram, view) {
     if (view.open[2]?.group === number) {
       return opened(card, "middles", size, group.size, (at) => view.share("middle", at), person);
     }
-    const chose = target && group.chose[view.chosen].toLocaleString("en");
+    const chose = group.chose[view.chosen].toLocaleString("en");
     const these = group.kind === "tags" ? `${chose} on this item` : `${chose} chose this`;
-    card.content = [line(size), !view.open[2] && target && small(these)];
+    card.content = [line(size), !view.open[2] && small(these)];
     const meaning = {
       people: "They share most with the group of this colour, and chose something in the list.",
-      "friends' people": "They are reached mostly through friends, and chose something in the list.",
+      "friends' people":
+        "They are reached mostly through friends, and chose something in the list.",
       direct: "They chose something in the list themselves, which takes only two hops.",
       tags: "Each is on an item in the history and on one in the list.",
     }[group.kind];

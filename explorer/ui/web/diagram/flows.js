@@ -32,7 +32,13 @@ export function flowsView(diagram) {
   const [pale, lit, messages] = ["pale", "lit", "sent"].map((name) => svg("g", { class: name }));
   const headers = html("div", { class: "headers" });
   const shelf = html("div", { class: "cards" });
-  const element = html("div", { class: "flows" }, svg("svg", {}, pale, lit, messages), headers, shelf);
+  const element = html(
+    "div",
+    { class: "flows" },
+    svg("svg", {}, pale, lit, messages),
+    headers,
+    shelf,
+  );
   // Elements are kept by id, so that a change of data is a visible move.
   const kept = { cards: new Map(), bands: new Map() };
   let [paths, totals, cards, bands] = [[], [], [], []];
@@ -116,7 +122,8 @@ export function flowsView(diagram) {
     place();
   }
 
-  const following = (at) => cards.slice(at).find((card) => card.element.isConnected)?.element ?? null;
+  const following = (at) =>
+    cards.slice(at).find((card) => card.element.isConnected)?.element ?? null;
 
   function keep(elements, things, create, write) {
     const wanted = new Set(things.map((thing) => thing.id));
@@ -192,7 +199,8 @@ export function flowsView(diagram) {
       for (const fit of ["roomy", "tight", "tightest"]) {
         for (const card of stack) card.element.dataset.fit = fit;
         for (const card of stack) card.least = card.text.offsetHeight;
-        if (stack.reduce((y, card) => y + card.least + (card.attached ? 0 : 6), top) < height) break;
+        if (stack.reduce((y, card) => y + card.least + (card.attached ? 0 : 6), top) < height)
+          break;
       }
     }
     arrange(cards, bands, { top, height: height - top - 4, columns });
@@ -295,14 +303,15 @@ export function flowsView(diagram) {
   function caption(at) {
     const { history, nearby, targets, layers } = diagram.data;
     const own = history.reduce((count, group) => count + group.size, 0);
-    const all = counted(
-      targets.reduce((count, target) => count + target.paths, 0),
-      "path",
-    );
+    const chosen = targets[view.chosen];
+    const others = targets.reduce((count, target) => count + target.paths, -chosen.paths);
     const stop = at === layers ? ` K=${layers} stops here, so the rest is out of reach.` : "";
     const hasFriends = history.some((group) => group.kind === "friends");
     const senders = hasFriends ? `${own} items and friends` : counted(own, "item");
-    const drawn = `The bands sum all ${all} to these items. Dark: those to the chosen one.`;
+    const dark = chosen.paths
+      ? `Dark: the ${counted(chosen.paths, "path")} to ${chosen.name}, with each group's share.`
+      : `No path of three hops leads to ${chosen.name}.`;
+    const drawn = others ? `${dark} Pale: the ${others.toLocaleString("en")} to the others.` : dark;
     return (
       [
         `${capital(subject)}: no message has arrived yet.`,
