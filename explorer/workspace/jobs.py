@@ -6,7 +6,6 @@ displaces it.
 
 import atexit
 import logging
-import os
 import threading
 import time
 from collections.abc import Callable, Hashable, Iterator
@@ -15,8 +14,8 @@ from typing import Any, Generic, TypeVar
 
 from explorer.errors import InputError, Stopped, lack_of_memory
 from explorer.progress import Progress
+from explorer.workspace.turns import Party, Turns
 
-MOST_WORKING = max(4, os.cpu_count() or 1)  # in the whole app; further jobs wait their turn
 MOST_UNFINISHED = 400  # in the whole app, waiting and paused ones included
 MOST_PER_VISITOR = 8
 MOST_FINISHED = 100  # that a visitor's list remembers
@@ -25,7 +24,6 @@ EXIT_SECONDS = 10
 Key = tuple[Hashable, ...]
 Result = TypeVar("Result")
 
-_places = threading.BoundedSemaphore(MOST_WORKING)
 _unfinished: set["Job[Any]"] = set()
 _starting = threading.Lock()
 
@@ -33,17 +31,18 @@ _starting = threading.Lock()
 class Job(Generic[Result]):
     """`work(job)` in a thread. It should `say` how it is doing, and return soon after `stop`."""
 
-    def __init__(self, key: Key, title: str, work: Callable[["Job[Result]"], Result]) -> None:
+    def __init__(
+        self, key: Key, title: str, work: Callable[["Job[Result]"], Result], party: Party
+    ) -> None:
         self.key, self.title = key, title
         self.stop = threading.Event()
         self.doing, self.share = "", 0.0
         self.so_far: Any = None  # for a page that shows results as they come
         self.result: Result | None = None
         self.error: str | None = None  # plain text
-        self.waiting = False  # for one of the MOST_WORKING places
         self.is_discarded = False  # nobody wants what it has found so far
         self.started = time.monotonic()
-        self._has_place = False
+        self._turns = Turns(party, self.stop)
         self._thread = threading.Thread(target=self._run, args=(work,), daemon=True)
         _unfinished.add(self)
         self._thread.start()
@@ -53,10 +52,15 @@ class Job(Generic[Result]):
         return self._thread.is_alive()
 
     @property
+    def waiting(self) -> bool:
+        """Whether it has yet to get its first turn."""
+        return self._turns.is_waiting and not self.doing
+
+    @property
     def status(self) -> str:
         if self.stop.is_set():
             return "Stopping"
-        if self.doing and not self.waiting:
+        if self.doing:
             return self.doing
         seconds = time.monotonic() - self.started
         return f"{'Waiting for a turn' if self.waiting else 'Preparing'} ({seconds:.0f} s)"
@@ -67,8 +71,12 @@ class Job(Generic[Result]):
         return Progress(self.say, self.stop)
 
     def say(self, doing: str, share: float | None = None, so_far: Any = None) -> None:
-        """What is being done, in plain text; the share that is done; and any results so far."""
+        """What is being done, in plain text; the share that is done; and any results so far.
+
+        This is also where the work waits while other visitors take their turns.
+        """
         self.doing, self.share, self.so_far = doing, min(1.0, share or 0.0), so_far
+        self._turns.offer()
 
     def advance(self, doing: str, share: float = 0.0) -> None:
         """`say`, for work that has nothing to keep: once it is told to stop, it ends here."""
@@ -84,33 +92,21 @@ class Job(Generic[Result]):
     @contextmanager
     def resting(self) -> Iterator[None]:
         """For the work to wrap around a pause, so that another job may have its place."""
-        self._leave_place()
+        self._turns.leave()
         yield
-        self._take_place()
+        self._turns.take()
 
     def _run(self, work: Callable[["Job[Result]"], Result]) -> None:
         try:
-            self._take_place()
-            if self._has_place:
+            self._turns.take()
+            if not self._turns.is_waiting:
                 self.result = work(self)
         except Exception as error:
             if not (isinstance(error, Stopped) and self.stop.is_set()):
                 self.error = explained(error)
         finally:
-            self._leave_place()
+            self._turns.leave()
             _unfinished.discard(self)
-
-    def _take_place(self) -> None:
-        self._has_place = _places.acquire(blocking=False)
-        while not (self._has_place or self.stop.is_set()):
-            self.waiting = True
-            self._has_place = _places.acquire(timeout=0.1)
-        self.waiting = False
-
-    def _leave_place(self) -> None:
-        if self._has_place:
-            self._has_place = False
-            _places.release()
 
 
 def explained(error: Exception) -> str:
@@ -129,6 +125,7 @@ class Jobs:
     def __init__(self) -> None:
         self._jobs: dict[Key, Job[Any]] = {}
         self._slots: dict[Hashable, Job[Any]] = {}
+        self._party = Party()
 
     def get(self, key: Key) -> Job[Any] | None:
         return self._jobs.get(key)
@@ -159,7 +156,7 @@ class Jobs:
             for old in [job for job in self.under() if not job.running][MOST_FINISHED:]:
                 self.discard(old)
             self._jobs.pop(key, None)
-            job = self._jobs[key] = Job(key, title, work)
+            job = self._jobs[key] = Job(key, title, work, self._party)
             self._slots = {name: held for name, held in self._slots.items() if held.running}
             if slot is not None:
                 self._slots[slot] = job

@@ -6,6 +6,7 @@ import pytest
 
 from explorer.errors import InputError
 from explorer.workspace import jobs as module
+from explorer.workspace import turns
 from explorer.workspace.jobs import MOST_PER_VISITOR, Jobs
 
 SOON = 30
@@ -80,7 +81,8 @@ def test_a_visitor_has_a_limit(jobs):
 
 
 def test_jobs_wait_for_a_place_which_a_resting_job_gives_up(jobs, monkeypatch):
-    monkeypatch.setattr(module, "_places", threading.BoundedSemaphore(1))
+    monkeypatch.setattr(turns, "PLACES", 1)
+    monkeypatch.setattr(turns, "SMALL_SECONDS", 0)
     began, rest = threading.Event(), threading.Event()
 
     def work_then_rest(job):
@@ -98,3 +100,52 @@ def test_jobs_wait_for_a_place_which_a_resting_job_gives_up(jobs, monkeypatch):
     assert (second.result, first.running) == ("done", True)
     first.stop.set()
     assert first.wait(SOON)
+
+
+def endless(job, reports):
+    while not job.stop.is_set():
+        reports.append(job.key)
+        job.say("Training")
+        time.sleep(0.002)
+
+
+def test_small_work_does_not_wait_for_trainings_that_hold_every_place(jobs, monkeypatch):
+    monkeypatch.setattr(turns, "SMALL_SECONDS", 0.1)
+    monkeypatch.setattr(turns, "SILENT_SECONDS", 1000)
+    for number in range(MOST_PER_VISITOR):
+        jobs.start((number,), "", lambda job: job.stop.wait(10 * SOON))  # and never reports
+    upload = Jobs().start(("read",), "", lambda job: "done")
+    assert upload.wait(SOON) and upload.result == "done"
+
+
+def test_turns_go_to_visitors_alike_however_many_jobs_each_has(jobs, monkeypatch):
+    for name, value in {"PLACES": 1, "TURN_SECONDS": 0, "SMALL_SECONDS": 0}.items():
+        monkeypatch.setattr(turns, name, value)
+    modest, reports = Jobs(), []
+    for number in range(6):
+        jobs.start(("greedy", number), "", lambda job: endless(job, reports))
+    modest.start(("modest", 0), "", lambda job: endless(job, reports))
+    while len(set(reports)) < 7:
+        time.sleep(0.01)
+    start = len(reports)
+    while len(reports) < start + 60:
+        time.sleep(0.01)
+    modest.stop_all()
+    taken = reports[start : start + 60]
+    assert (taken.count(("modest", 0)), len(set(taken))) == (30, 7)
+
+
+def test_a_job_that_waits_for_a_lock_does_not_keep_its_holder_from_a_turn(jobs, monkeypatch):
+    values = {"PLACES": 1, "TURN_SECONDS": 0, "SMALL_SECONDS": 0, "SILENT_SECONDS": 0.2}
+    for name, value in values.items():
+        monkeypatch.setattr(turns, name, value)
+    lock, wanted = threading.Lock(), threading.Event()
+
+    def hold(job):
+        with lock:
+            others.append(jobs.start(("wait",), "", lambda _: wanted.set() or lock.acquire()))
+            while not wanted.is_set():
+                job.say("Packing")
+
+    others = []
+    assert jobs.start(("hold",), "", hold).wait(SOON) and others[0].wait(SOON)
