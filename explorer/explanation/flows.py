@@ -143,6 +143,9 @@ class Flows:
         damped = weights * self.also[:count] / (self.also[:count] + DAMPING)
         return damped * (self.items[:, None] != np.array(paths.targets, int))
 
+    def reaches(self, target: int) -> bool:
+        return bool(self.paths.totals[self.paths.targets.index(target)])
+
     def best_reasons(self, target: int) -> Indices:
         """The positions in `items` of those that lead to the target, best first."""
         reasons = self.reasons[:, self.paths.targets.index(target)]

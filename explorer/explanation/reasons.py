@@ -40,7 +40,7 @@ def headline(
         caveat = f"At K={layers} no score spans three hops."
     elif not isinstance(probe.base.scorer, Embeddings):
         caveat = f"{about.title} does not score by these paths alone."
-    elif not flows.paths.totals[flows.paths.targets.index(item)]:
+    elif not flows.reaches(item):
         return (
             f"{reason_in_words(flows, item, mark)}{_largest_term(probe, user, item, mark, shares)}"
         )
@@ -70,12 +70,11 @@ def reason_in_words(
     """
     graph, paths = flows.graph, flows.paths
     column, who = paths.targets.index(target), user_name(graph, paths.user)
-    if not paths.totals[column]:
+    if not flows.reaches(target):
+        cause = f"nobody who chose it shares an item with {who}"
         if not graph.item_degrees[target]:
-            return "Nobody in this graph chose it, so no path leads to it."
-        if not flows.is_kept.any():
-            return f"No edge starts at {who}, so no path does."
-        return f"No path of three hops leads to it: nobody who chose it shares an item with {who}."
+            cause = "nobody has chosen it"
+        return f"No path of three hops leads to it: {cause}."
     sentences = _through_links(flows, column, who, mark)
     if len(rows := flows.best_reasons(target)[:NAMED_REASONS]):
         titles = [mark(short_title(graph, item)) for item in flows.items[rows]]

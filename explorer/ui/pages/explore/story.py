@@ -2,6 +2,7 @@
 
 from explorer.explanation.flows import Flows, flows_of, trace_flows
 from explorer.graph.graph import Graph
+from explorer.graph.nodes import link_count
 from explorer.ui.pages.explore import choices
 from explorer.ui.pages.explore.scene import Scene
 
@@ -13,8 +14,13 @@ def is_large(graph: Graph) -> bool:
 
 
 def has_flows(scene: Scene) -> bool:
-    """Flows run from a user to a list, so a view that starts from an item has none."""
-    return is_large(scene.stored) and scene.target is not None
+    """Flows run from a user to a list, so a view that starts from an item has none.
+
+    Nor has a newcomer who has only friends: there is no history to group, and paths are longer.
+    """
+    if not is_large(scene.stored) or scene.target is None or scene.user is None:
+        return False
+    return bool(len(scene.whole_history) or not link_count(scene.graph, scene.user))
 
 
 def scene_flows(scene: Scene) -> Flows:

@@ -99,8 +99,8 @@ export function makeCards(diagram, view) {
     const card = { id: `p${group.kind}${group.home}`, column: 2, hop: 2, colour: group.colour };
     const size = {
       people: people(group.size),
-      "friends' people": `${counted(group.size, "friend")} of friends`,
-      direct: `${group.size} of the friends`,
+      "friends' people": counted(group.size, "friends' friend"),
+      direct: counted(group.size, "friend"),
       tags: counted(group.size, data.tagKind),
     }[group.kind];
     Object.assign(card, { middles, isDirect: group.kind === "direct" });
@@ -109,7 +109,8 @@ export function makeCards(diagram, view) {
     }
     const chose = group.chose[view.chosen].toLocaleString("en");
     const these = group.kind === "tags" ? `${chose} on this item` : `${chose} chose this`;
-    card.content = [line(size), !view.open[2] && small(these)];
+    const first = html("span", { class: "line with-share" }, line(size));
+    card.content = [first, !view.open[2] && small(these)];
     const meaning = {
       people: "They share most with the group of this colour, and chose something in the list.",
       "friends' people":

@@ -153,7 +153,8 @@ export function flowsView(diagram) {
     const handlers = { onclick: () => card.choose?.(button), ...whenPointed(point, leave) };
     button.replaceChildren();
     const note = card.note && html("small", {}, card.note);
-    fill(button, { ...handlers, "data-node": card.key }, [card.text, note, card.figure]);
+    fill(button, { ...handlers, "data-node": card.key }, [card.text, note]);
+    (card.text.querySelector(".with-share") ?? button).append(card.figure);
     button.disabled = !card.choose;
     button.ariaExpanded = card.isGroup ? Boolean(card.isHeading) : null;
     const [label, sign, onclick] = card.action || [];
@@ -308,10 +309,10 @@ export function flowsView(diagram) {
     const stop = at === layers ? ` K=${layers} stops here, so the rest is out of reach.` : "";
     const hasFriends = history.some((group) => group.kind === "friends");
     const senders = hasFriends ? `${own} items and friends` : counted(own, "item");
-    const dark = chosen.paths
-      ? `Dark: the ${counted(chosen.paths, "path")} to ${chosen.name}, with each group's share.`
+    const solid = chosen.paths
+      ? `Solid: the ${counted(chosen.paths, "path")} to ${chosen.name}, with each group's share.`
       : `No path of three hops leads to ${chosen.name}.`;
-    const drawn = others ? `${dark} Pale: the ${others.toLocaleString("en")} to the others.` : dark;
+    const drawn = others ? `${solid} Faint: the ${others.toLocaleString("en")} to the others.` : solid;
     return (
       [
         `${capital(subject)}: no message has arrived yet.`,
