@@ -6,6 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from explorer.kernels.strategy import strategy
+
 
 def with_gradients(value: Tensor, *inputs_and_gradients: tuple[Tensor, Tensor]) -> Tensor:
     """For a loss that works out its gradients beside its value, while its data is in the cache."""
@@ -38,4 +40,7 @@ class _WithGradients(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, upstream: Tensor) -> Any:
         # Popped, so that a second backward pass fails instead of scaling them twice.
-        return None, None, *(gradient.mul_(upstream) for gradient in vars(ctx).pop("gradients"))
+        gradients = vars(ctx).pop("gradients")
+        if not strategy(upstream.device).queued and upstream == 1:
+            return None, None, *gradients
+        return None, None, *(gradient.mul_(upstream) for gradient in gradients)

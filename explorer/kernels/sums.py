@@ -5,7 +5,9 @@ A GPU's threads would add floats to one place in a different order at each run.
 
 from typing import Any
 
+import numpy as np
 import torch
+from scipy import sparse
 from torch import Tensor
 
 from explorer.kernels.sparse import SparseRows
@@ -16,6 +18,13 @@ _FIXED_POINT = 2.0**60
 
 def grouped(places: Tensor, weights: Tensor, count: int, repeats: int = 1) -> SparseRows:
     """The matrix of `count` rows that adds weights[n] · row n // repeats to row places[n]."""
+    if not strategy(places.device).queued:
+        # Transposing is a stable counting sort, which takes a fraction of `sort`'s time.
+        starts = np.arange(0, len(places) + 1, repeats, dtype=np.int32)
+        entries = weights.numpy(), places.int().numpy(), starts
+        return SparseRows.of(
+            sparse.csc_array(entries, (count, len(starts) - 1)).tocsr(), places.device
+        )
     in_order, order = places.int().sort(stable=True)
     rows = torch.arange(count + 1, dtype=torch.int32, device=places.device)
     starts = torch.searchsorted(in_order, rows, out_int32=True)

@@ -7,7 +7,7 @@ from torch.nn.functional import softplus
 from explorer.kernels.gradients import with_gradients
 from explorer.kernels.strategy import strategy
 
-_PAIRS_FOR_THE_VALUE = 1 << 17
+_PAIRS_FOR_THE_VALUE = 1 << 15
 
 
 def bpr(positive: Tensor, negative: Tensor, weights: Tensor, usable: Tensor | float = 1) -> Tensor:
