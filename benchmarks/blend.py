@@ -1,65 +1,65 @@
-"""The blend against its parts and the baselines, on four data sets, and what choosing λ costs.
+"""The default blend on catalogues of about 40,000 items: training it, and listing everyone.
 
-    python -m benchmarks.blend [retail tweets movies lastfm] [MODEL ...]
+    python -m benchmarks.blend [gowalla] [yelp2018] [dated] [--beside FOLDER]
 
-Each model chooses on a validation cut of the training edges, and scores the test edges once.
-It needs $EXPLORER_TEST_DATA.
+Training is all that `train` does: it tunes, fits, tests and refits.
 """
 
-import sys
+import argparse
 import time
 from collections.abc import Iterator
-from typing import Any
+from pathlib import Path
 
-from benchmarks.splits import SPLITS, fixed_split
+import numpy as np
+
+from benchmarks.checkouts import THIS_CHECKOUT, add_beside_option, call_in
+from benchmarks.data import train_and_test
 from benchmarks.timing import print_table
+from explorer import load, recommend, train
+from explorer.datasets.generator import generate
 from explorer.graph.graph import Graph
-from explorer.graph.split import split_graph
-from explorer.recommenders.registry import applies
-from explorer.runs.make import train
-from explorer.training.loop import fit
-from explorer.training.recipes import settings_for
-from explorer.training.tuning import Search, tuned_setting
 
-ROWS: dict[str, tuple[str, dict[str, Any]]] = {
-    "Popularity": ("popularity", {}),
-    "Trending, tuned": ("trending", {}),
-    "EASE, tuned": ("ease", {}),
-    "LightGCN, λ by formula": ("lightgcn", {"choose": ()}),
-    "LightGCN": ("lightgcn", {}),
-    "Filter": ("filter", {}),
-    "Blend": ("blend", {}),
-}
+DATA = ["gowalla", "yelp2018", "dated"]
 
 
-def tuned(graph: Graph, model: str) -> dict[str, float]:
-    """The best value of the model's setting, as a comparison would search for it."""
-    cut = split_graph(graph, with_test=False)
-    assert cut
-    start = settings_for(cut.train, model)
-    search = Search(start, tuned_setting(start))
-    while settings := search.propose():
-        search.record(fit(cut.train, settings, validation=cut.validation).checks[-1].recall)
-    return {str(search.setting): max(search.tried, key=lambda trial: trial[1])[0]}
+def dated() -> Graph:
+    """A generated graph in which users and items each have a season, so that all signals count."""
+    graph, rng = generate(20_000, 40_000, 0.0006, 16).graph, np.random.default_rng(0)
+    seasons = rng.random(graph.n_users)[graph.users] + rng.random(graph.n_items)[graph.items]
+    seconds = 1.5e9 + 3e7 * (seasons + rng.random(graph.n_edges))
+    return load(graph.pairs().assign(time=seconds.astype(int))).graph
 
 
-def cells(title: str, names: list[str]) -> Iterator[str]:
-    model, chosen = ROWS[title]
-    for graph, test in map(fixed_split, names):
-        if not applies(model, graph):
-            yield ""
-            continue
-        began = time.perf_counter()
-        best = tuned(graph, model) if title.endswith("tuned") else {}
-        scores = train(graph, model, test=test, **chosen, **best).record.test
-        assert scores
-        yield f"{scores['recall@20']:.4f} ({time.perf_counter() - began:.1f} s)"
+def measure(name: str, cpu_time: bool) -> list[float]:
+    graph = dated() if name == "dated" else train_and_test(name)[0]
+    clock = time.process_time if cpu_time else time.perf_counter
+    began = clock()
+    run = train(graph, "blend")
+    trained = clock()
+    recommend(run)
+    return [trained - began, clock() - trained, run.record.test["recall@20"]]
+
+
+def rows(names: list[str], older: Path | None, cpu_time: bool) -> Iterator[list[str]]:
+    for name in names:
+        now = call_in(THIS_CHECKOUT, measure, name, cpu_time)
+        cells = [f"{now[0]:.1f}", f"{now[1]:.1f}", f"{now[2]:.4f}"]
+        if older:
+            then = call_in(older, measure, name, cpu_time)
+            for column in (0, 1):
+                cells[column] += f" against {then[column]:.1f}: {then[column] / now[column]:.2f}×"
+            cells[2] += f" against {then[2]:.4f}"
+        yield [name, *cells]
 
 
 def main() -> None:
-    names = [name for name in SPLITS if name in sys.argv] or list(SPLITS)
-    titles = [title for title, (model, _) in ROWS.items() if model in sys.argv] or list(ROWS)
-    print_table(["Test Recall@20", *names], ([title, *cells(title, names)] for title in titles))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", nargs="*", default=DATA)
+    parser.add_argument("--cpu-time", action="store_true", help="for a busy machine")
+    add_beside_option(parser)
+    asked = parser.parse_args()
+    header = ["Data", "Training, s", "Everyone's lists, s", "Test Recall@20"]
+    print_table(header, rows(asked.data, asked.beside, asked.cpu_time))
 
 
 if __name__ == "__main__":
