@@ -8,7 +8,7 @@ import numpy as np
 from explorer.explanation.hops import FIRST_NEW_ITEMS, UNREACHED, reach
 from explorer.graph.graph import Graph
 from explorer.graph.nodes import first_tag
-from explorer.maps.nodes import drawn
+from explorer.maps.nodes import NOT_DRAWN, drawn
 
 MOST_HOPS = 6
 NOT_REACHED = 7
@@ -16,13 +16,22 @@ LEVELS = 32
 _PATHS_AT_EACH_HOP = 14
 
 
-def spreading(graph: Graph, user: int, layers: int, listed: Iterable[int]) -> dict[str, Any]:
+def spreading(
+    graph: Graph, user: int, layers: int, listed: Iterable[int], stored: Graph | None = None
+) -> dict[str, Any]:
     """For the map: a byte for each row, the count of each hop's nodes, and the strongest paths.
 
     A byte is LEVELS × the node's hop, plus the rank of its path weight within that hop. The paths
-    lead to the `listed` items, and to each hop's heaviest nodes.
+    lead to the `listed` items, and to each hop's heaviest nodes. If `graph` has You or a what-if,
+    the map is of the `stored` graph, and the user's dot comes after its last row.
     """
-    rows, walks = drawn(graph), reach(graph, user, min(max(FIRST_NEW_ITEMS, layers), MOST_HOPS))
+    rows = drawn(stored or graph)
+    row_of = rows.row_of.copy()
+    if stored:
+        if graph.n_users > stored.n_users:
+            row_of = np.insert(row_of, user, NOT_DRAWN)
+        row_of[user] = len(rows.nodes)
+    walks = reach(graph, user, min(max(FIRST_NEW_ITEMS, layers), MOST_HOPS))
     codes = np.where(walks.distances == UNREACHED, NOT_REACHED, walks.distances) * LEVELS
     ends = [graph.n_users + item for item in listed]
     for hop in range(1, walks.hops + 1):
@@ -32,12 +41,13 @@ def spreading(graph: Graph, user: int, layers: int, listed: Iterable[int]) -> di
         codes[nodes] += (LEVELS - 1 - (LEVELS - 1) * ranks / ranks.max(initial=4)).astype(int)
         ends += nodes[:_PATHS_AT_EACH_HOP].tolist()
     found = (path for end in dict.fromkeys(ends) for path in walks.strongest_paths(end, 1))
-    placed = (_without_tags(graph, path.nodes) for path in found)
-    paths = [rows.rows(nodes) for nodes in placed if len(rows.rows(nodes)) == len(nodes)]
+    placed = (row_of[_without_tags(graph, path.nodes)].tolist() for path in found)
+    if stored and graph.n_users > stored.n_users:
+        codes = np.delete(codes, user)
     return {
         "codes": codes[rows.nodes].astype(np.uint8),
         "counts": walks.counts.tolist(),
-        "paths": paths,
+        "paths": [path for path in placed if NOT_DRAWN not in path],
         "layers": layers,
         "linked": graph.links.carry_messages,
     }

@@ -12,6 +12,7 @@ from explorer.graph.graph import Graph
 from explorer.graph.held_out import HeldOut
 from explorer.kernels.ranking import Scorer, score_rows, top_n
 from explorer.maps.nodes import drawn
+from explorer.maps.terms import has_telling_categories, years
 from explorer.training.metrics import TOP, Evaluation
 
 Colouring = dict[str, Any]
@@ -55,7 +56,9 @@ def graph_colourings(graph: Graph) -> dict[str, Colouring]:
         f"column:{name}": _by_column(str(name), table[name].iloc[rows.items], len(rows.users))
         for name in names[:MOST_COLUMNS]
     }
-    degrees = np.r_[graph.user_degrees, graph.item_degrees][rows.nodes]
+    if "year" not in table and (dates := years(graph)).count() > graph.n_items / 2:
+        columns["year"] = _by_column("year", dates.iloc[rows.items], len(rows.users))
+    degrees = rows.degrees
     kinds = np.where(rows.nodes < graph.n_users, PLAIN_USER, 0).astype(np.uint8)
     usual: dict[str, Colouring] = {
         # Its codes come with each frame.
@@ -69,8 +72,9 @@ def graph_colourings(graph: Graph) -> dict[str, Colouring]:
         "degree": _by_number("Degree", np.log1p(degrees), (degrees.min(), degrees.max())),
     }
     del usual["region" if rows.small else "kind"]
-    first = {key: each for key, each in columns.items() if key == "column:category"}
-    return first | usual | columns
+    if has_telling_categories(graph):
+        return {"column:category": columns["column:category"]} | usual | columns
+    return usual | columns
 
 
 @torch.no_grad()
@@ -78,8 +82,7 @@ def by_scores(graph: Graph, scorer: Scorer, device: torch.device, user: int) -> 
     rows = drawn(graph)
     scores = score_rows(scorer, torch.tensor([user], device=device))[0].float().cpu().numpy()
     scores = scores[rows.items].clip(np.quantile(scores, 0.05))
-    title = f"Score for {theme.shorten(graph.user_ids[user], 16)}"
-    return _of_items(_by_number(title, scores, (scores.min(), scores.max())), len(rows.users))
+    return _of_items(_by_number("Score", scores, (scores.min(), scores.max())), len(rows.users))
 
 
 def by_recall(graph: Graph, scorer: Scorer, device: torch.device, held_out: HeldOut) -> Colouring:

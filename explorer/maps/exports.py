@@ -1,5 +1,6 @@
 """A run's map, to look at in a notebook or to take away."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,12 +9,12 @@ import pandas as pd
 
 from explorer.errors import InputError
 from explorer.formats.exports import TABLE_FORMATS, table_bytes, write_file
-from explorer.kernels.ranking import Watch
 from explorer.maps.mapper import Map
 from explorer.maps.page import framed, map_page
 from explorer.maps.pictures import map_png, map_svg
 from explorer.maps.replay import frames_of
 from explorer.maps.settling import settling_of
+from explorer.progress import Progress
 from explorer.runs.library import model_title
 from explorer.runs.run import Run
 
@@ -64,14 +65,15 @@ class RunMap:
         return f"Map of {self.title}"
 
 
-def map_of(run: Run, *, watch: Watch | None = None) -> RunMap:
+def map_of(run: Run, *, watch: Callable[[float], None] | None = None) -> RunMap:
     """The map of a run's users and items. It is laid out once, on the model's device.
 
     Args:
         run: A trained or opened run, of a model that has embeddings.
         watch: Is told the share that is done, and may raise to stop.
     """
-    flat, graph = settling_of(run.model).finish(watch), run.data
+    flat, graph = settling_of(run.model).work(progress=Progress.watched_by(watch)), run.data
+    assert flat
     title = run.record.name or model_title(run.settings.model, run.settings.layers)
     title += f": {graph.n_users:,} users and {graph.n_items:,} items"
     frames = frames_of(run.model)

@@ -1,7 +1,7 @@
 """A t-SNE layout that follows vectors as they change, on the device that holds them.
 
-Items are tied to their nearest items by cosine. Each user is then put amid the items that they
-score highest. Every call starts from the last one's places, so the map never jumps or flips.
+Items are tied to their nearest items by cosine; anchors.py then places the users and rare items.
+Every call starts from the last one's places, so the map never jumps or flips.
 """
 
 import math
@@ -15,23 +15,21 @@ from explorer.graph.graph import Graph
 from explorer.kernels import devices
 from explorer.kernels.norms import unit_rows
 from explorer.kernels.propagation import Embeddings
+from explorer.maps.anchors import Anchors, amid
 from explorer.maps.forces import MOST_EXACT, Mesh, exact_push, make_room, pull
 from explorer.maps.neighbours import all_nearest, best_of, distances_to, search_blocks
 from explorer.maps.nodes import drawn
 from explorer.maps.projection import principal_plane
 
 NEIGHBOURS = 20
-ANCHORS = 6  # the items amid which a user is put
 STRIDE = 12  # steps in a live frame, and on one mesh
 SEARCHING = 0.4  # the share of settling that finds neighbours, and moves no point
 
 _LIVE_NEIGHBOURS = 10
 _SETTLING_SEARCHES = 5
-# These three go by whether the map is settling.
+# These two go by whether the map is settling.
 _BLOCK = {False: 256, True: 1024}
 _MOST_EXACT_ITEMS = {False: 700, True: 6000}
-_MOST_EXACT_PAIRS = {False: 200_000, True: 40_000_000}
-_OWN_ITEMS = 8
 _RATE, _MOMENTUM = 1.5, 0.9
 _REST = 0.23
 _LONGEST_STEP = 0.06  # of the map's radius
@@ -52,15 +50,18 @@ class Layout:
 
     def __init__(self, graph: Graph, device: torch.device, start: np.ndarray | None = None) -> None:
         """`start` has a place for each row. Without it, the items start as a random disc."""
-        self.rows, self.device = drawn(graph), device
-        self.generator = devices.seeded_generator(0, device)
-        self.neighbours: Tensor | None = None  # each item's nearest, as positions among the items
-        self.anchors = torch.as_tensor(_own_items(graph), device=device)
-        self._own, self._strides, self._placed = self.anchors, 0, start is not None
-        self._searches = 0
-        users, items = len(self.rows.users), len(self.rows.items)
-        self._first = 0 if self.rows.small else users  # the first row that the forces move
-        count = users + items - self._first
+        rows = self.rows = drawn(graph)
+        self.device, self.generator = device, devices.seeded_generator(0, device)
+        self.neighbours: Tensor | None = None  # of each item in the core, as positions in it
+        self.anchors = Anchors(graph, device)
+        self._strides, self._placed = 0, start is not None
+        # On a small graph the forces move the users too, so that each has room for its name.
+        moved = self._moved_rows = np.arange(len(rows.nodes)) if rows.small else rows.core
+        self._moved, self._core, self._guests, self._nodes = (
+            torch.as_tensor(each, device=device)
+            for each in (moved, rows.core, rows.guests, rows.nodes)
+        )
+        count = len(moved)
         self._radius = max(1.0, math.sqrt(count) / 8)  # near the one at which the forces balance
         self._last_strength = 1.0 if self.rows.small else _SETTLED
         self._strength = _GATHERING if start is None else self._last_strength
@@ -68,8 +69,9 @@ class Layout:
         turns = np.exp(2j * np.pi * random.random(count)) * np.sqrt(random.random(count))
         places = np.stack([1.3 * turns.real, turns.imag])
         if start is not None:  # the nudge parts points that coincide
-            places = start[self._first :].T + 1e-3 * places
-        self._offsets = self._tensor(random.normal(size=(2, users)) * 0.8 / math.sqrt(items))
+            places = start[moved].T + 1e-3 * places
+        scatter = 0.8 / math.sqrt(len(rows.core))  # parts guests that have the same anchors
+        self._offsets = self._tensor(random.normal(size=(2, len(rows.guests))) * scatter)
         self._gravity = self._tensor(np.array(_GRAVITY)[:, None])
         self._ease = self._tensor(np.ones(()))
         self._crowding: Tensor | None = None
@@ -78,7 +80,7 @@ class Layout:
     @torch.no_grad()
     def follow(self, vectors: Embeddings, progress: float) -> None:
         """Move a frame's worth towards these vectors. `progress` runs from 0 to 1."""
-        self._search(self._drawn(vectors), settling=False)
+        self._search(self._table(vectors), settling=False)
         if progress:
             self._strength = 4 * (1.15 * self._last_strength / 4) ** progress
             self._stride(self._ties(), cells=1.0)
@@ -86,18 +88,18 @@ class Layout:
 
     def lean_towards(self, places: np.ndarray) -> None:
         """Move part of the way to another map's places, so that the two keep the same shape."""
-        other = self._tensor(places[self._first :].T)
+        other = self._tensor(places[self._moved_rows].T)
         self._points.lerp_(other * (_radius(self._points) / _radius(other)), _LEANING)
 
     def settling(self, vectors: Embeddings) -> Iterator[float]:
         """Come to rest, in short spells. Each yields the share that is done: see SEARCHING."""
-        vectors = self._drawn(vectors)
-        searches = 1 if len(vectors.items) <= _MOST_EXACT_ITEMS[True] else _SETTLING_SEARCHES
+        table = self._table(vectors)
+        searches = 1 if len(self._core) <= _MOST_EXACT_ITEMS[True] else _SETTLING_SEARCHES
         for search in range(searches):
-            self._search(vectors, settling=True)
+            self._search(table, settling=True)
             yield SEARCHING * ((search + 1) / searches)
         if not self._placed:
-            unit = unit_rows(torch.cat(tuple(vectors))[self._first :])
+            unit = unit_rows(table[self._moved])
             flat = principal_plane(unit).project(unit).T
             self._start_from(flat + 1e-3 * self._points / self._radius)
             self._placed = True
@@ -118,7 +120,7 @@ class Layout:
     @torch.no_grad()
     def places(self) -> Tensor:
         """A row of x and y for each drawn node."""
-        return self._with_users(self._points, scatter=1.0)
+        return self._with_guests(self._points, scatter=1.0)
 
     @torch.no_grad()
     def collapsed_places(self, vectors: Embeddings) -> Tensor:
@@ -127,27 +129,33 @@ class Layout:
         The forces go by rank, and would give a thousand equal vectors a whole island.
         """
         neighbours, weights, _ = self._ties()
-        unit = unit_rows(torch.cat(tuple(self._drawn(vectors)))[self._first :])
+        unit = unit_rows(self._table(vectors)[self._moved])
         distances = distances_to(unit, neighbours.T).T
         pulls = 2 * weights * ((_DISTINCT / (distances + 1e-3)) ** 4 - 1).clamp_(min=0)
         points = self._points
         for _ in range(_COLLAPSING_STEPS):
             pulled = (self._points + (pulls * points[:, neighbours]).sum(1)) / (1 + pulls.sum(0))
             points = (points + pulled) / 2
-        return self._with_users(points, scatter=(distances.mean() / _DISTINCT).clamp(max=1))
+        return self._with_guests(points, scatter=(distances.mean() / _DISTINCT).clamp(max=1))
 
-    def _with_users(self, points: Tensor, scatter: Tensor | float) -> Tensor:
+    def nearest(self) -> Tensor:
+        """For each row, the rows of its nearest laid-out items."""
+        assert self.neighbours is not None
+        count = min(self.neighbours.shape[1], self.anchors.nearest.shape[1])
+        lists = self._by_row(self.neighbours[:, :count], self.anchors.nearest[:, :count])
+        return self._core[lists]
+
+    def _with_guests(self, points: Tensor, scatter: Tensor | float) -> Tensor:
         if self.rows.small:
             return points.T.clone()
-        # The mean of a user's items may lie in the sea between them. This climbs to the most.
-        anchors = points[:, self.anchors[:, :ANCHORS].T]
         radius = _radius(self._points).clamp(min=1)
-        users = (anchors.mean(1) + anchors[:, 0]) / 2
-        for _ in range(3):
-            distances = (anchors - users[:, None]).square().sum(0)
-            weights = distances.add_((0.06 * radius) ** 2).pow_(-2)
-            users = (anchors * weights).sum(1) / weights.sum(0)
-        return torch.cat([users + scatter * radius * self._offsets, points], 1).T
+        guests = amid(points[:, self.anchors.nearest.T], radius) + scatter * radius * self._offsets
+        return self._by_row(points.T, guests.T)
+
+    def _by_row(self, of_core: Tensor, of_guests: Tensor) -> Tensor:
+        table = of_core.new_empty(len(self._nodes), of_core.shape[1])
+        table[self._core], table[self._guests] = of_core, of_guests
+        return table
 
     def _tensor(self, values: np.ndarray) -> Tensor:
         return torch.as_tensor(values, dtype=torch.float32, device=self.device)
@@ -157,41 +165,29 @@ class Layout:
         self._points = places * (self._radius / _radius(places))
         self._velocity = torch.zeros_like(self._points)
 
-    def _drawn(self, vectors: Embeddings) -> Embeddings:
-        users, items = (half.detach().to(self.device, torch.float32) for half in vectors)
-        if len(self.rows.nodes) == len(self.rows.row_of):
-            return Embeddings(users, items)
-        return Embeddings(users[self.rows.users], items[self.rows.items])
+    def _table(self, vectors: Embeddings) -> Tensor:
+        """A vector for each row."""
+        return torch.cat(tuple(vectors)).detach().to(self.device, torch.float32)[self._nodes]
 
-    def _search(self, vectors: Embeddings, settling: bool) -> None:
-        users, items = vectors
-        count = NEIGHBOURS if settling else _LIVE_NEIGHBOURS
-        count = max(1, min(count, len(items) // (4 if self.rows.small else 2)))
-        if len(items) <= _MOST_EXACT_ITEMS[settling]:
-            self.neighbours = all_nearest(unit_rows(items), count)
+    def _search(self, table: Tensor, settling: bool) -> None:
+        items, guests = table[self._core], table[self._guests]
+        unit, count = unit_rows(items), NEIGHBOURS if settling else _LIVE_NEIGHBOURS
+        count = max(1, min(count, len(unit) // (4 if self.rows.small else 2)))
+        if len(unit) <= _MOST_EXACT_ITEMS[settling]:
+            self.neighbours = all_nearest(unit, count)
         else:
-            self.neighbours = search_blocks(
-                unit_rows(items), count, _BLOCK[settling], self.neighbours, self.generator
-            )
-        if len(users) * len(items) <= _MOST_EXACT_PAIRS[settling]:
-            self.anchors = best_of(users, items, count if self.rows.small else min(ANCHORS, count))
-            return
-        # A user tries the items near one of their best, and those of a user who shares it.
-        self._searches += 1
-        lead = self.anchors[:, self._searches % self.anchors.shape[1]]
-        order = lead.argsort()
-        alike = torch.empty_like(order).scatter_(0, order, order.roll(1))
-        offered = [self.anchors, self.anchors[alike], self.neighbours[lead]]
-        if settling or self._searches % 4 == 1:
-            offered.append(self._own)
-        self.anchors = best_of(users, items, ANCHORS, torch.cat(offered, 1))
+            block = _BLOCK[settling]
+            self.neighbours = search_blocks(unit, count, block, self.neighbours, self.generator)
+        self.anchors.search(guests, unit, self.neighbours, settling)
+        if self.rows.small:
+            self._top_items = best_of(guests, items, count)
 
     def _ties(self) -> tuple[Tensor, Tensor, Tensor]:
         """Each point's neighbours and their weights, by rank, and the sum of its ties' weights."""
         assert self.neighbours is not None
         lists = self.neighbours
         if self.rows.small:
-            lists = torch.cat([self.anchors, lists]) + len(self.rows.users)
+            lists = torch.cat([self._top_items, lists]) + len(self.rows.users)
         neighbours = lists.T.contiguous()
         by_rank = 1 / (torch.arange(len(neighbours), device=self.device) + 2)
         weights = (by_rank / by_rank.sum() / 2)[:, None].expand_as(neighbours)
@@ -223,16 +219,3 @@ class Layout:
 
 def _radius(points: Tensor) -> Tensor:
     return points.square().sum(0).mean().sqrt().clamp(min=1e-9)
-
-
-def _own_items(graph: Graph) -> np.ndarray:
-    """A few of each drawn user's items, from which the search for their best ones starts."""
-    rows, random = drawn(graph), np.random.default_rng(0)
-    shares = random.random((len(rows.users), _OWN_ITEMS))
-    anywhere = (shares * len(rows.items)).astype(int)
-    if not graph.n_edges:
-        return anywhere
-    degrees = graph.user_degrees[rows.users, None]
-    edges = graph.matrix.indptr[rows.users, None] + (shares * degrees).astype(int)
-    own = rows.row_of[graph.items[edges.clip(max=graph.n_edges - 1)] + graph.n_users]
-    return np.where((degrees > 0) & (own >= 0), own - len(rows.users), anywhere)

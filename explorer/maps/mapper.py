@@ -10,9 +10,11 @@ from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
 from explorer.kernels.norms import unit_rows
 from explorer.kernels.propagation import Embeddings
+from explorer.maps.anchors import ANCHORS, amid
 from explorer.maps.layout import Layout
+from explorer.maps.neighbours import Vectors, nearest
 from explorer.maps.nodes import Drawn, drawn
-from explorer.maps.projection import Points, principal_plane, turned
+from explorer.maps.projection import Plane, Points, best_turn, principal_plane
 from explorer.maps.regions import FINE, Regions, find_regions
 
 NEAREST = 5
@@ -26,7 +28,7 @@ class Map:
     graph: Graph
     points: Points = field(repr=False)  # keeping neighbours near
     pca: Points = field(repr=False)
-    variance: float  # the share that `pca` holds
+    plane: Plane = field(repr=False)  # which gives `pca`
     spread: float  # how far the items' directions lie from their mean: 0 once all are alike
     regions: Regions = field(repr=False)
     # Only a settled map has these three.
@@ -41,6 +43,16 @@ class Map:
     @property
     def settled(self) -> bool:
         return self.nearest is not None
+
+    def place_of(self, vector: Vectors, items: Vectors, layout: str = "neighbours") -> Points:
+        """Where a user with this vector would be. `items` has the vectors that were mapped."""
+        if layout == "pca":
+            return self.plane.project(torch.tensor(vector, dtype=torch.float32)).numpy()
+        best, cosines = nearest(items[self.rows.core_items], vector, ANCHORS)
+        anchors = self.points[self.rows.core[best]].astype(np.float32)
+        if self.rows.small:  # it has no islands to keep to, and the dot must not hide an item
+            return np.average(anchors, 0, weights=np.exp(4 * cosines))
+        return amid(torch.from_numpy(anchors).T, radius=0.6).numpy()
 
 
 class Mapper:
@@ -82,17 +94,20 @@ class Mapper:
         table = torch.cat(tuple(vectors)).float()
         plane = principal_plane(_some(table))
         pca = plane.project(table).cpu().numpy()[rows.nodes]
-        pca = self._pca = turned(pca / _radius(pca), points if self._pca is None else self._pca)
-        unit = unit_rows(_some(vectors.items).float())
+        turn = best_turn(pca, points if self._pca is None else self._pca) / _radius(pca)
+        pca = self._pca = pca @ turn
+        centre, axes, variance = (part.cpu() for part in plane)
+        plane = Plane(centre, axes @ torch.from_numpy(turn).float(), variance)
+        unit = unit_rows(_some(table[rows.nodes[rows.core]]))
         spread = float((unit - unit.mean(0)).square().sum(1).mean().sqrt())
         regions = self._regions = find_regions(graph, points, neighbours, before=self._regions)
-        figures = float(plane.variance), spread, regions
+        figures = plane, spread, regions
         if not settled:  # a replay holds many
             return Map(graph, points.astype(np.float16), pca.astype(np.float16), *figures)
         return Map(
             *(graph, points, pca, *figures),
             places=find_regions(graph, points, neighbours, FINE),
-            nearest=neighbours[:, :NEAREST] + len(rows.users),
+            nearest=layout.nearest()[len(rows.users) :, :NEAREST].cpu().numpy(),
             collapsed=layout.collapsed_places(vectors).cpu().numpy() / radius,
         )
 

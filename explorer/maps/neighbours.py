@@ -16,17 +16,12 @@ Vectors = NDArray[np.floating]
 _FLOATS_PER_ROW = 4096  # roughly, in the scores or the gathered vectors of a search
 
 
-def cosines(vectors: Vectors, to: Vectors) -> Vectors:
-    """The cosine of each row with the vector `to`; 0 where either has no length."""
-    lengths = np.linalg.norm(vectors, axis=1) * np.linalg.norm(to)
-    return vectors @ to / np.maximum(lengths, 1e-30)
-
-
 def nearest(
     vectors: Vectors, to: Vectors, count: int, leave_out: int | None = None
 ) -> tuple[Indices, Vectors]:
     """The rows with the highest cosines, measured in all dimensions, and those cosines."""
-    similar = cosines(vectors, to)
+    lengths = np.linalg.norm(vectors, axis=1) * np.linalg.norm(to)
+    similar = vectors @ to / np.maximum(lengths, 1e-30)
     best = np.argsort(-similar, kind="stable")[: count + 1]
     best = best[best != leave_out][:count]
     return best, similar[best]

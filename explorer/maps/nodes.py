@@ -12,6 +12,8 @@ from explorer.graph.ids import Indices
 MOST_NODES = 200_000
 SMALL = 60  # up to this many nodes, every one is named
 NOT_DRAWN = -1
+_WELL_KNOWN = 5  # edges, from which on an item's vector says more than who its users are
+_FEWEST_LAID_OUT, _LEAST_SHARE_OF_EDGES = 100, 2 / 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,10 +22,18 @@ class Drawn:
     items: Indices
     nodes: Indices  # each row's number among all nodes, as in `graph.nodes`
     row_of: Indices  # each node's row, or NOT_DRAWN
+    degrees: Indices  # each row's
+    least_degree: int  # of the items that are laid out
+    core: Indices  # the rows of those items
+    guests: Indices  # the other rows, which are put beside them
 
     @property
     def small(self) -> bool:
         return len(self.nodes) <= SMALL
+
+    @property
+    def core_items(self) -> Indices:
+        return self.items[self.core - len(self.users)]
 
     def rows(self, nodes: Iterable[int]) -> list[int]:
         """The rows of those of the nodes that are drawn."""
@@ -44,4 +54,20 @@ def drawn(graph: Graph) -> Drawn:
     nodes = np.r_[users, items + graph.n_users]
     row_of = np.full(graph.n_users + graph.n_items, NOT_DRAWN)
     row_of[nodes] = np.arange(len(nodes))
-    return Drawn(users, items, nodes, row_of)
+    degrees = np.r_[graph.user_degrees[users], graph.item_degrees[items]]
+    least = 0 if len(nodes) <= SMALL else _least_degree(degrees[len(users) :])
+    is_core = (nodes >= graph.n_users) & (degrees >= least)
+    core, guests = np.flatnonzero(is_core), np.flatnonzero(~is_core)
+    return Drawn(users, items, nodes, row_of, degrees, least, core, guests)
+
+
+def _least_degree(degrees: Indices) -> int:
+    """Rare items would make an island for each of their users, so they do not shape the map.
+
+    In sparse data the bar is lowered, until enough items pass it.
+    """
+    for least in range(_WELL_KNOWN, 1, -1):
+        kept = degrees[degrees >= least]
+        if len(kept) >= _FEWEST_LAID_OUT and kept.sum() >= _LEAST_SHARE_OF_EDGES * degrees.sum():
+            return least
+    return int(degrees.any())

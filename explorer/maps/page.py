@@ -15,7 +15,10 @@ from explorer.packing import pack
 _WEB = Path(__file__).parents[1] / "ui" / "web"
 _ENTRY = _WEB / "map" / "standalone.js"
 _IMPORT = re.compile(r'from "(\.[^"]+)"')
-_POLICY = "default-src 'none'; script-src 'unsafe-inline' data:; style-src 'unsafe-inline'"
+_POLICY = (
+    "default-src 'none'; script-src 'unsafe-inline' data:; style-src 'unsafe-inline'; "
+    "img-src data: blob:"
+)
 
 
 def map_page(

@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 from explorer import theme
 from explorer.maps.colours import PALETTE, PLAIN_USER, graph_colourings
 from explorer.maps.mapper import Map
-from explorer.maps.view import meaning
+from explorer.maps.view import dot_sizes, meaning
 
 WIDTH, HEIGHT = 1200, 800
 _MARGIN, _LEGEND = 56, 170
@@ -106,14 +107,19 @@ def _drawing(flat: Map, title: str) -> tuple[list[_Dots], list[_Text]]:
         return room / 2 + (points - (least + most) / 2) * scale * [1, -1]
 
     places, is_item = placed(flat.points), rows.nodes >= graph.n_users
-    size = 12 if rows.small else float(np.clip(260 / np.sqrt(len(rows.items)), 1.8, 6))
+    size = 12 if rows.small else float(np.clip(240 / np.sqrt(len(rows.core)), 1.8, 6))
     colours = dict(enumerate(colouring.get("palette", PALETTE))) | {PLAIN_USER: theme.USER}
-    looks = {False: (size, 1.0) if rows.small else (0.7 * size, 0.3), True: (size, 0.85)}
+    opacity = np.full(len(places), 1.0 if rows.small else 0.3)
+    opacity[rows.core] = 1.0 if rows.small else 0.85
+    looks = pd.DataFrame(
+        {"item": is_item, "size": dot_sizes(rows), "alpha": opacity, "code": codes}
+    )
+    is_trained = (rows.degrees > 0) | ~is_item | (rows.least_degree == 0)
     dots = [
-        _Dots(places[chosen], colours.get(code, theme.MUTED), *looks[item], item and size > 5)
-        for item in (False, True)
-        for code in np.unique(codes).tolist()
-        if (chosen := (codes == code) & (is_item == item)).any()
+        _Dots(
+            places[at], colours.get(code, theme.MUTED), size * tenths / 10, alpha, item and size > 5
+        )
+        for (item, tenths, alpha, code), at in looks[is_trained].groupby(list(looks)).groups.items()
     ]
     texts = [
         _Text(theme.shorten(title, 100), 24, 36, 20, bold=True),

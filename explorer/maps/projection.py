@@ -28,7 +28,7 @@ def principal_plane(vectors: Tensor) -> Plane:
     return Plane(centre, axes, (spreads[-2:].sum() + 1e-18) / (spreads.sum() + 1e-18))
 
 
-def turned(points: Points, target: Points) -> Points:
-    """The points, turned or mirrored to lie as near as they can to `target`."""
+def best_turn(points: Points, target: Points) -> np.ndarray:
+    """The matrix that turns or mirrors the points to lie as near as they can to `target`."""
     left, _, right = np.linalg.svd(points.T @ target)  # the orthogonal Procrustes problem
-    return points @ (left @ right)
+    return left @ right

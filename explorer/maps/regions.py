@@ -27,13 +27,13 @@ class Region(NamedTuple):
     x: float
     y: float
     height: float  # the standard deviation of its y
-    size: int  # in items
+    weight: int  # its items, each counted by the root of its degree
     colour: int
 
 
 @dataclass(frozen=True, eq=False)
 class Regions:
-    regions: list[Region]  # the largest first
+    regions: list[Region]  # the weightiest first
     of: np.ndarray  # for each row of the map, as bytes; NO_REGION where it lies in none
 
 
@@ -44,38 +44,39 @@ def find_regions(
     smoothing: float = BROAD,
     before: Regions | None = None,
 ) -> Regions:
-    """`neighbours` has a row for each item. A region keeps its items' colour of `before`."""
+    """`neighbours` has a row for each laid-out item. Regions keep their colours of `before`."""
     if drawn(graph).small:  # its nodes have their own names
         return Regions([], np.full(len(points), NO_REGION, np.uint8))
-    first, count = len(points) - len(neighbours), len(neighbours)
-    hills = _hills(points, first, smoothing * (3000 / count) ** 0.08)
-    of_item, sizes = hills[first:], np.bincount(hills[first:], minlength=hills.max() + 1)
+    core, count = drawn(graph).core, len(neighbours)
+    hills = _hills(points, core, smoothing * (3000 / count) ** 0.08)
+    of_item, sizes = hills[core], np.bincount(hills[core], minlength=hills.max() + 1)
     inside = (of_item[neighbours[:, :_JUDGED_BY]] == of_item[:, None]).mean(1)
     chance = sizes / count
     # Noise has hills too, but its items' neighbours lie anywhere.
     cohesion = np.bincount(of_item, inside, len(sizes)) / sizes.clip(1) - chance
     real = np.flatnonzero((sizes >= _FEWEST_ITEMS) & (cohesion > _LEAST_COHESION * (1 - chance)))
-    real = real[np.argsort(-sizes[real], kind="stable")][:NO_REGION]
+    weights = np.bincount(of_item, np.sqrt(drawn(graph).degrees[core] + 1)).astype(int)
+    real = real[np.argsort(-weights[real], kind="stable")][:NO_REGION]
     numbers = np.full(len(sizes), NO_REGION, np.uint8)
     numbers[real] = np.arange(len(real))
     of = numbers[hills]
-    x, y = (np.bincount(of_item, axis)[real] / sizes[real] for axis in points[first:].T)
-    squares = np.bincount(of_item, points[first:, 1] ** 2)[real] / sizes[real]
+    x, y = (np.bincount(of_item, axis)[real] / sizes[real] for axis in points[core].T)
+    squares = np.bincount(of_item, points[core, 1] ** 2)[real] / sizes[real]
     places = np.round([x, y, np.sqrt((squares - y**2).clip(0))], 4).tolist()
-    names = name_regions(graph, of[first:], len(real))
-    colours = _colours(of, len(real), before)
-    found = zip(names, *places, sizes[real].tolist(), colours, strict=True)
+    names = name_regions(graph, of[core], len(real))
+    colours = _colours(of, x + 1j * y, before)
+    found = zip(names, *places, weights[real].tolist(), colours, strict=True)
     return Regions([Region(*each) for each in found], of)
 
 
-def _hills(points: Points, first_item: int, smoothing: float) -> Indices:
-    """For each point, the number of the peak of the items' density that it would climb to."""
+def _hills(points: Points, core: Indices, smoothing: float) -> Indices:
+    """For each point, the number of the peak of the `core`'s density that it climbs to."""
     from scipy.ndimage import gaussian_filter  # slow to import, and a small graph never needs it
 
     side = int(4 * _REACH / smoothing)
     x, y = ((points.T + _REACH) * (side / 2 / _REACH)).astype(int).clip(0, side - 1)
     cells = x * side + y
-    counts = np.bincount(cells[first_item:], minlength=side * side).reshape(side, side)
+    counts = np.bincount(cells[core], minlength=side * side).reshape(side, side)
     density = gaussian_filter(counts.astype(np.float32), 2, mode="constant")
     around = sliding_window_view(np.pad(density, 1, constant_values=-1), (3, 3))
     step = np.where(density > 0, around.reshape(side, side, 9).argmax(2), 4).ravel()
@@ -85,8 +86,10 @@ def _hills(points: Points, first_item: int, smoothing: float) -> Indices:
     return (np.cumsum(np.bincount(uphill[cells]) > 0) - 1)[uphill[cells]]
 
 
-def _colours(of: np.ndarray, count: int, before: Regions | None) -> list[int]:
-    colours = [-1] * count
+def _colours(of: np.ndarray, centres: np.ndarray, before: Regions | None) -> list[int]:
+    """A region inherits a colour from `before`, or else takes the one that is farthest from it."""
+    count = len(centres)
+    colours = np.full(count, -1)
     if before and before.regions:
         shared = np.bincount(of.astype(int) * 256 + before.of, minlength=256 * 256)
         shared = shared.reshape(256, 256)[:count, : len(before.regions)]
@@ -95,7 +98,8 @@ def _colours(of: np.ndarray, count: int, before: Regions | None) -> list[int]:
                 heir_to = shared[region].argmax()
                 colours[region] = before.regions[heir_to].colour
                 shared[:, heir_to] = 0
-    for region in range(count):
-        if colours[region] < 0:
-            colours[region] = min(range(COLOURS), key=colours.count)
-    return colours
+    for region in np.flatnonzero(colours < 0):
+        distances = np.abs(centres - centres[region])
+        nearest = np.where(colours == np.arange(COLOURS)[:, None], distances, np.inf).min(1)
+        colours[region] = nearest.argmax()
+    return colours.tolist()

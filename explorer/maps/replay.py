@@ -41,7 +41,7 @@ class Replay(Recording):
         self.kept = self._frame(model, step)
         self.frames = self.frames or [self.kept]
         if self._mapper:
-            self.last_map = settling_of(model, mapper=self._mapper)
+            self.last_map = settling_of(model, self._mapper)
             _replays[model] = ref(self)
 
     def snapshot_before(self, frame: Frame) -> Snapshot | None:

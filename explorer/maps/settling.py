@@ -9,57 +9,59 @@ import torch
 
 from explorer.errors import InputError
 from explorer.kernels.propagation import Embeddings
-from explorer.kernels.ranking import Watch
 from explorer.maps.layout import SEARCHING
 from explorer.maps.mapper import Map, Mapper
+from explorer.progress import SILENT, Progress
 from explorer.recommenders.base import Recommender
 
 
 class Settling:
     """Whoever looks at it does the work, so no thread runs for a map that nobody sees."""
 
-    def __init__(self, mapper: Mapper, vectors: Embeddings) -> None:
+    @torch.no_grad()
+    def __init__(
+        self, model: Recommender, start: Map | Mapper | None, vectors: Embeddings | None
+    ) -> None:
+        """It begins from an earlier map or a training's mapper. `vectors` are the model's."""
+        vectors = vectors or model.embeddings()
+        if vectors is None:
+            raise InputError(f"{model.card.title} has no embeddings, and so no map.")
+        mapper = start if isinstance(start, Mapper) else Mapper(model.graph, model.device, start)
         self.vectors = vectors.map(lambda half: half.float().cpu())
         self.map: Map | None = None  # the latest
         self.share = 0.0  # of the work
         self._work = mapper, vectors, mapper.settling(vectors)
-        self._lock = Lock()
+        self._lock = Lock()  # a page and an export may take turns at one map
 
     @property
     def done(self) -> bool:
         return self.map is not None and self.map.settled
 
-    def work(self, seconds: float = math.inf) -> Map | None:
+    def work(self, seconds: float = math.inf, progress: Progress = SILENT) -> Map | None:
         """Go on for about this long. There is no map until the neighbours are found."""
-        deadline = time.monotonic() + seconds
-        while not (self.done or self._spell(deadline)):
-            pass
-        return self.map
-
-    def finish(self, watch: Watch | None = None) -> Map:
-        while not (self.map and self.map.settled):
-            self._spell(math.inf)
-            if watch:
-                watch(self.share)
+        deadline, is_late = time.monotonic() + seconds, False
+        while not is_late:
+            with self._lock:
+                if self.done:
+                    break
+                is_late = self._spell(deadline)
+            progress(self.share)
         return self.map
 
     def _spell(self, deadline: float) -> bool:
-        """Whether the time is up. A page and an export may take turns at one map."""
-        with self._lock:
-            if self.done:
-                return True
-            mapper, vectors, spells = self._work
-            try:
-                share = next(spells, 1.0)
-            except BaseException:  # such as Ctrl-C in a notebook; the rest would pass for done
-                self._work = mapper, vectors, mapper.settling(vectors)
-                raise
-            is_late = time.monotonic() >= deadline
-            if share == 1 or (is_late and share > SEARCHING):
-                self.map = mapper.look(vectors, settled=share == 1)
-            self.share = share
-            if self.done:
-                del self._work
+        """Returns whether the time is up."""
+        mapper, vectors, spells = self._work
+        try:
+            share = next(spells, 1.0)
+        except BaseException:  # such as Ctrl-C in a notebook; the rest would pass for done
+            self._work = mapper, vectors, mapper.settling(vectors)
+            raise
+        is_late = time.monotonic() >= deadline
+        if share == 1 or (is_late and share > SEARCHING):
+            self.map = mapper.look(vectors, settled=share == 1)
+        self.share = share
+        if self.done:
+            del self._work
         return is_late
 
 
@@ -67,29 +69,12 @@ _settlings: WeakKeyDictionary[Recommender, Settling] = WeakKeyDictionary()
 
 
 def settling_of(
-    model: Recommender,
-    start: Map | None = None,
-    mapper: Mapper | None = None,
-    vectors: Embeddings | None = None,
+    model: Recommender, start: Map | Mapper | None = None, vectors: Embeddings | None = None
 ) -> Settling:
-    """The model's one map, which every page and export shows. The others say how it begins."""
+    """The model's one map, which every page and export shows."""
     if model not in _settlings:
-        _settlings[model] = fresh_settling(model, start, mapper, vectors)
+        _settlings[model] = Settling(model, start, vectors)
     return _settlings[model]
-
-
-@torch.no_grad()
-def fresh_settling(
-    model: Recommender,
-    start: Map | None = None,
-    mapper: Mapper | None = None,
-    vectors: Embeddings | None = None,
-) -> Settling:
-    """`vectors` are the model's embeddings, where they are at hand."""
-    vectors = vectors or model.embeddings()
-    if vectors is None:
-        raise InputError(f"{model.card.title} has no embeddings, and so no map.")
-    return Settling(mapper or Mapper(model.graph, model.device, start), vectors)
 
 
 class Series:
@@ -111,7 +96,7 @@ class Series:
             self._kept = earlier._kept
         else:
             lead = models[first]
-            self._kept[lead] = settling_of(lead, start, vectors=self._vectors[first])
+            self._kept[lead] = settling_of(lead, start, self._vectors[first])
 
     @property
     def settlings(self) -> list[Settling | None]:
@@ -135,7 +120,7 @@ class Series:
         waiting = zip(self.models, self._vectors, strict=True)
         for model, vectors in sorted(waiting, key=lambda each: each[0] not in self._kept):
             if model not in self._kept:
-                self._kept[model] = fresh_settling(model, finished, vectors=vectors)
+                self._kept[model] = Settling(model, finished, vectors)
             finished = self._kept[model].work(deadline - time.monotonic())
             if not self._kept[model].done:
                 return

@@ -7,7 +7,7 @@ import numpy as np
 from explorer.graph.graph import Graph
 from explorer.maps.colours import graph_colourings
 from explorer.maps.mapper import Map
-from explorer.maps.nodes import drawn
+from explorer.maps.nodes import Drawn, drawn
 
 LAYOUTS = {"neighbours": "t-SNE", "pca": "PCA"}
 MEANING = "Each point is an embedding. Near ones are alike; long distances mean little."
@@ -29,10 +29,22 @@ def graph_data(graph: Graph, users: bool = True) -> dict[str, Any]:
         "users": len(rows.users) - first,
         "names": names,
         "itemIds": graph.item_ids[rows.items].tolist() if titled else None,
-        "degrees": np.r_[graph.user_degrees, graph.item_degrees][rows.nodes[first:]],
+        "degrees": rows.degrees[first:],
+        "leastDegree": rows.least_degree,
+        "sizes": dot_sizes(rows)[first:],
         "colourings": colourings,
         "small": rows.small,
     }
+
+
+def dot_sizes(rows: Drawn) -> np.ndarray:
+    """Each row's diameter, in tenths of a typical item's. Items grow with their degree."""
+    sizes = np.full(len(rows.nodes), 10 if rows.small else 7, np.uint8)
+    if not rows.small:
+        degrees = rows.degrees[rows.core] + 1
+        sizes[len(rows.users) :] = 6
+        sizes[rows.core] = (10 * (degrees / np.median(degrees)) ** 0.36).clip(7, 24).round()
+    return sizes
 
 
 def frame_data(
@@ -51,7 +63,6 @@ def frame_data(
         "regions": flat.regions.regions,
         "places": fine,
         "named": named,
-        "variance": flat.variance,
     }
 
 

@@ -226,7 +226,7 @@ class App:
 
     def map_places(self, key):
         """Every row's x and y in turn, in the map's own units."""
-        return self.map(key).evaluate("it => [...it.map.panels[0].scene.points]")
+        return self.map(key).evaluate("it => [...it.map.panels[0].scene.points.slice(0, -2)]")
 
     def map_point(self, key, kind, index):
         """Where the user or item at this index is on the page, for `page.mouse`."""

@@ -67,7 +67,7 @@ def test_the_offline_file_replays_finds_and_lassoes_with_no_network(browser, tmp
     expected = nearest_rows(run.model.embeddings().items, 5, "cosine")[0]
     expect(surface.locator(".map-card li button")).to_have_text(graph.titles[expected].tolist())
     picture = Image.open(downloaded(page, surface.get_by_label("Save this view as PNG")))
-    assert picture.width > 3000 and len(picture.getcolors(1 << 24)) > 100
+    assert picture.width > 2000 and len(picture.getcolors(1 << 24)) > 100
     page.context.close()
     assert not faults
 

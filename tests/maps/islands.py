@@ -32,6 +32,20 @@ def islands(users=120, items=480, seed=0, **columns):
     return graph, Embeddings(*(torch.tensor(half, dtype=torch.float32) for half in halves))
 
 
+def long_tail():
+    """Items 0 to 239 have 6 users of their group or more, the next 600 have one, and 120 none.
+
+    As in LightGCN, the vector of an item with one user is that user's, and the others' are noise.
+    """
+    graph, vectors = islands(items=960)
+    random = np.random.default_rng(0)
+    items = np.r_[np.repeat(np.arange(240), 12), 240:840]
+    users = items % 6 + 6 * random.integers(20, size=len(items))
+    vectors.items[240:840] = vectors.users[users[-600:]]
+    vectors.items[840:] = torch.tensor(random.normal(size=(120, 12)))
+    return graph.with_edges(users, items), vectors
+
+
 def nearest_rows(points, count=10, metric="euclidean"):
     search = NearestNeighbors(n_neighbors=count, metric=metric).fit(np.asarray(points, float))
     return search.kneighbors(return_distance=False)

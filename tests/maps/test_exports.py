@@ -8,10 +8,12 @@ from PIL import Image, ImageColor
 
 import explorer
 from explorer.maps.colours import PALETTE
+from explorer.maps.mapper import Mapper
+from explorer.maps.pictures import map_svg
 from explorer.maps.settling import Series, settling_of
 from explorer.maps.view import frame_data
 from explorer.packing import pack
-from tests.maps.islands import KINDS, islands
+from tests.maps.islands import CPU, KINDS, islands, long_tail
 
 MARKUP = '</script><b>&"\x01'
 
@@ -47,6 +49,14 @@ def test_pictures_hold_every_node_and_text_as_text(run):
         colour for _, colour in Image.open(io.BytesIO(flat.contents("png"))).getcolors(1 << 24)
     }
     assert {ImageColor.getrgb(colour) for colour in PALETTE[:6]} <= colours
+
+
+def test_a_picture_leaves_out_untrained_items_and_draws_popular_ones_larger():
+    graph, vectors = long_tail()
+    picture = ElementTree.fromstring(map_svg(Mapper(graph, CPU).settle(vectors), ""))
+    paths = picture.findall(".//{*}path")
+    widths = [float(p.get("stroke-width")) for p in paths for _ in range(p.get("d").count("M"))]
+    assert len(widths) == 120 + 840 and widths.count(min(widths)) == 600
 
 
 def test_a_run_shows_its_map_in_a_notebook_if_it_has_one(run):

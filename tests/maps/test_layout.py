@@ -10,13 +10,13 @@ from torch._subclasses.fake_tensor import FakeTensorMode
 
 from explorer.datasets.examples import example
 from explorer.graph.graph import Graph
-from explorer.kernels import devices
+from explorer.kernels import devices, strategy
 from explorer.kernels.propagation import Embeddings
-from explorer.maps import layout, nodes
+from explorer.maps import anchors, layout, nodes
 from explorer.maps.forces import Mesh, exact_push, pull
 from explorer.maps.mapper import Mapper
 from explorer.maps.view import UNIT, frame_data, meaning
-from tests.maps.islands import CPU, islands, nearest_rows, overlap
+from tests.maps.islands import CPU, islands, long_tail, nearest_rows, overlap
 
 
 def random_vectors(graph, width=6):
@@ -51,13 +51,53 @@ def test_a_settled_map_keeps_nearly_as_many_neighbours_as_tsne_and_users_among_t
     assert (beside % 6 == np.arange(graph.n_users) % 6).all()
 
 
+def test_rare_items_lie_beside_their_own_group_and_do_not_shape_the_map():
+    graph, vectors = long_tail()
+    flat = Mapper(graph, CPU).settle(vectors)
+    assert flat.rows.core_items.tolist() == list(range(240))
+    core, rare, _ = np.split(flat.points[120:], [240, 840])
+    beside = np.linalg.norm(rare[:, None] - core, axis=2).argmin(1)
+    assert (beside % 6 == np.arange(600) % 6).all()
+    assert (flat.nearest[:840] % 6 == np.arange(840)[:, None] % 6).all()
+    vectors.items[240:] = vectors.items[0]
+    again = Mapper(graph, CPU).settle(vectors).points[120:360]
+    assert again / np.abs(again).max() == pytest.approx(core / np.abs(core).max(), abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("degrees", "least"),
+    [
+        ([9] * 100 + [1] * 400, 5),
+        ([3] * 200 + [1] * 100, 3),
+        ([90] * 9 + [1, 0] * 99, 1),
+        ([0] * 9, 0),
+    ],
+)
+def test_sparse_data_lays_out_rarer_items(degrees, least):
+    users = [user for degree in degrees for user in range(degree)]
+    items = np.repeat(np.arange(len(degrees)), degrees)
+    graph = Graph.from_pairs(users, items, also_users=range(90), also_items=range(len(degrees)))
+    assert nodes.drawn(graph).least_degree == least
+
+
+def test_a_new_vector_is_placed_where_a_user_with_that_vector_is():
+    graph, vectors = islands()
+    flat = Mapper(graph, CPU).settle(vectors)
+    for layout_name, points, slack in (("neighbours", flat.points, 0.1), ("pca", flat.pca, 1e-4)):
+        found = [
+            flat.place_of(u, vectors.items.numpy(), layout_name) for u in vectors.users.numpy()
+        ]
+        assert np.abs(found - points[:120]).max() < slack
+
+
 def test_users_find_their_items_without_scoring_them_all(monkeypatch):
-    monkeypatch.setattr(layout, "_MOST_EXACT_PAIRS", {False: 0, True: 0})
+    monkeypatch.setattr(anchors, "_MOST_EXACT_PAIRS", {False: 0, True: 0})
     graph, vectors = islands()
     moving = layout.Layout(graph, CPU)
     for _ in range(12):
         moving.follow(vectors, 0.5)
-    assert overlap((vectors.users @ vectors.items.T).topk(6).indices, moving.anchors) > 0.8
+    cosines = vectors.users @ torch.nn.functional.normalize(vectors.items).T
+    assert overlap(cosines.topk(6).indices, moving.anchors.nearest) > 0.8
 
 
 def test_noise_has_no_regions_and_islands_form_without_a_jump_when_the_vectors_turn():
@@ -95,7 +135,9 @@ def test_pca_is_scikit_learns():
     assert pdist(flat.pca) / pdist(flat.pca).max() == pytest.approx(
         expected / expected.max(), abs=1e-4
     )
-    assert flat.variance == pytest.approx(pca.explained_variance_ratio_.sum(), abs=1e-5)
+    assert float(flat.plane.variance) == pytest.approx(
+        pca.explained_variance_ratio_.sum(), abs=1e-5
+    )
 
 
 def test_a_map_starts_from_an_earlier_one_by_id_when_an_edit_renumbers_the_nodes():
@@ -157,10 +199,11 @@ def test_tiny_graphs_and_equal_vectors_have_finite_maps(users, items, value, wid
 @pytest.mark.parametrize("items", [12, 1100])
 def test_the_layout_stays_on_its_device_and_reads_nothing_back(items, monkeypatch):
     """As in test_placement.py: fake tensors on another device catch both faults."""
+    monkeypatch.setattr(strategy, "_strategy", lambda _: strategy.GPU)
     monkeypatch.setattr(devices, "seeded_generator", lambda *_: None)
     for name, value in {"STRIDE": 1, "_STRIDES_TO_GATHER": 0, "_STRIDES_TO_SETTLE": 1}.items():
         monkeypatch.setattr(layout, name, value)
-    monkeypatch.setattr(layout, "_MOST_EXACT_PAIRS", {False: 200, True: 10**9})
+    monkeypatch.setattr(anchors, "_MOST_EXACT_PAIRS", {False: 200, True: 10**9})
     graph, elsewhere = islands(12, items)[0], torch.device("meta")
     with FakeTensorMode(allow_non_fake_inputs=True):
         vectors = Embeddings(*(torch.ones(size, 8, device=elsewhere) for size in (12, items)))

@@ -1,9 +1,14 @@
+from dataclasses import replace
+
 import numpy as np
+import pandas as pd
 import pytest
 
 from explorer.datasets.examples import example
 from explorer.explanation.spreading import LEVELS, NOT_REACHED, spreading
+from explorer.explanation.what_if import with_history
 from explorer.graph.graph import Graph
+from explorer.graph.links import Links
 from explorer.maps.colours import (
     NO_VALUE,
     PLAIN_USER,
@@ -39,6 +44,10 @@ def test_regions_are_the_islands_and_keep_their_colours():
         ({"title": lambda n: f"Harry Potter {n}" if n % 6 == 0 else f"Tale {n}"}, "Harry Potter"),
         ({"category": lambda n: KINDS[n % 2], "by": lambda n: f"Poet {n % 6}"}, "Poetry · Poet 0"),
         ({"category": lambda n: "Books", "title": lambda n: f"{n} (a tale)"}, "6"),
+        ({"title": lambda n: f"Film {n}, The ({1990 - n % 6 * 10})"}, "1990s · The Film 6"),
+        ({"year": lambda n: 1995 - n % 6 * 20 - n // 6 % 2 * 10}, "1980s–90s · around i6"),
+        ({"genres": lambda n: f"Drama|{KINDS[n % 6]}", "title": str}, "Poetry · 6"),
+        ({"title": lambda n: f"RED {KINDS[n % 6].upper()} {n}"}, "Red poetry"),
         ({}, "around i6"),
     ],
 )
@@ -50,6 +59,20 @@ def test_a_region_is_named_by_what_sets_it_apart_or_else_its_most_popular_item(c
     assert names[0] == first and len(set(names)) == 6
 
 
+def test_regions_colour_the_map_where_categories_would_be_confetti():
+    telling, confetti = (islands(category=of)[0] for of in (lambda n: n % 6, lambda n: n % 7))
+    assert next(iter(graph_colourings(telling))) == "column:category"
+    assert next(iter(graph_colourings(confetti))) == "region"
+    assert "column:category" in graph_colourings(confetti)
+
+
+def test_a_region_can_be_named_by_the_tags_linked_to_its_items():
+    graph = islands(title=str)[0]
+    links = Links(tagged=np.c_[np.arange(480), GROUPS].astype(np.int32), tag_ids=pd.Index(KINDS))
+    names = name_regions(replace(graph, links=links), GROUPS, 6)
+    assert [name.split(" · ")[0] for name in names] == KINDS
+
+
 def test_every_item_column_is_a_colouring_in_which_gaps_have_no_value():
     graph = islands(
         price=lambda n: np.nan if n == 7 else float(n),
@@ -58,7 +81,7 @@ def test_every_item_column_is_a_colouring_in_which_gaps_have_no_value():
         title=str,
     )[0]
     found = graph_colourings(graph)
-    assert next(iter(found)) == "column:category" and "column:title" not in found
+    assert "column:title" not in found
     category, price = found["column:category"], found["column:price"]["codes"][120:]
     assert category["names"][0] == "Common" and category["others"]
     assert set(category["codes"][:120]) == {PLAIN_USER} and set(category["codes"][120:520]) == {0}
@@ -89,3 +112,10 @@ def test_a_signal_spreads_along_the_edges_hop_by_hop():
     found = spreading(graph, 0, layers=1, listed=[2])
     assert (found["codes"] // LEVELS).tolist() == [0, 2, NOT_REACHED, 1, 1, 3, NOT_REACHED]
     assert found["counts"] == [1, 2, 1, 1] and found["paths"][0] == [0, 4, 1, 5]
+
+
+def test_your_signal_spreads_over_the_stored_map_from_a_dot_after_its_last_row():
+    graph = Graph.from_histories({"a": ["w", "x"], "b": ["x", "y"], "c": ["y", "z"]})
+    found = spreading(with_history(graph, None, np.array([3])), 3, 3, [2], stored=graph)
+    assert (found["codes"] // LEVELS).tolist() == [*[NOT_REACHED] * 2, 2, *[NOT_REACHED] * 2, 3, 1]
+    assert found["paths"][0] == [7, 6, 2, 5]

@@ -18,13 +18,13 @@ export function download(blob, filename) {
 // `name` is text, or a function that gives it. `svg` gives SVG text, and `png` a blob; without
 // `png`, the SVG is painted. Any of them may be async.
 export function saveButtons(name, { svg: makeSvg, png }) {
-  const drawn = async () => new Blob([await withFont(await makeSvg())], { type: "image/svg+xml" });
+  const drawn = async () => toSvg(await makeSvg());
   const button = (kind, make) => {
     const label = `Save this picture as ${kind.toUpperCase()}`;
     const onclick = async () => download(await make(), `${stem(name.call?.() ?? name)}.${kind}`);
     return html("button", { title: label, "aria-label": label, onclick }, kind.toUpperCase());
   };
-  const painted = png ?? (async () => paint(await drawn()));
+  const painted = png ?? (async () => toPng(await makeSvg()));
   return html("span", { class: "save" }, button("svg", drawn), button("png", painted));
 }
 
@@ -54,8 +54,10 @@ async function withFont(text) {
   return new XMLSerializer().serializeToString(picture);
 }
 
-async function paint(blob) {
-  const image = html("img", { src: URL.createObjectURL(blob) });
+const toSvg = async (text) => new Blob([await withFont(text)], { type: "image/svg+xml" });
+
+export async function toPng(text) {
+  const image = html("img", { src: URL.createObjectURL(await toSvg(text)) });
   await image.decode();
   const height = Math.round((PNG_WIDTH * image.naturalHeight) / image.naturalWidth);
   const canvas = new OffscreenCanvas(PNG_WIDTH, height);

@@ -10,11 +10,14 @@ import streamlit as st
 import torch
 from scipy import sparse
 
+from explorer.explanation.layers import Probe
 from explorer.explanation.spreading import spreading
+from explorer.explanation.what_if import WhatIf
 from explorer.graph.derived import per_graph
 from explorer.graph.graph import Graph
 from explorer.graph.held_out import HeldOut
 from explorer.graph.links import normalised
+from explorer.graph.nodes import user_name
 from explorer.kernels.propagation import Embeddings
 from explorer.kernels.ranking import Scorer
 from explorer.maps.colours import Colouring, by_gain, by_recall, by_scores, graph_colourings
@@ -46,11 +49,22 @@ class Panel:
     title: str = ""
     note: str = ""
     listed: Sequence[int] = ()  # the user's top items
+    changed: WhatIf | None = None  # the model with You or a what-if, which gets a dot of its own
 
     @classmethod
     def of(cls, model: Recommender, **words: Any) -> "Panel":
         """For `settled_maps`, which fills in the map."""
         return cls(None, None, lambda: (model.scorer(), model.device), **words)
+
+    @classmethod
+    def of_probe(cls, probe: Probe, **words: Any) -> "Panel":
+        """The same for a probe, which may have You or a what-if. Its map is `probe.model`'s."""
+        base, changed = probe.base, probe if isinstance(probe, WhatIf) else None
+        # Only a linear model is sure to score by the very vectors that are mapped.
+        vectors = base.scorer if base.linear and isinstance(base.scorer, Embeddings) else None
+        return cls(
+            None, vectors, lambda: (base.scorer, base.model.device), changed=changed, **words
+        )
 
 
 def show_maps(
@@ -79,13 +93,17 @@ def show_maps(
         shrink: Whether to show how far the vectors have collapsed, as too many layers make them.
         on_select: Runs after a click has changed the selection.
         on_why: Opens "Why this item?", for the item that has just been selected.
-        looks: For `web/map/view.js`: `arrange` ("side" or "slider"), the slider's place `at`,
-            `compact`, the `gap` between maps, and whether they are `live`, and the `share` of
+        looks: For `web/map/view.js`: `arrange` ("side" for several maps), the panel `at`
+            whose list hops lead to, `compact`, whether the maps are `live`, and the `share` of
             their layout that is done.
     """
     state, rows = current(), drawn(graph)
     user = state.user if state.user is not None and state.user < graph.n_users else None
-    offered = {} if user is None else {"hops": "Hops", "scores": "User's scores"}
+    changed = panels[0].changed
+    # The subject is the selected user, or else the changed user in the what-if's own graph.
+    own_graph, subject = (changed.graph, changed.user) if changed else (graph, user)
+    user = changed.stored_user if changed else user
+    offered = {} if subject is None else {"hops": "Hops", "scores": "User's scores"}
     offered |= {"served": "How well served"} if held_out else {}
     offered |= {} if gains is None else {"gain": "Who gains"}
     colour = state.choice("colour", [*graph_colourings(graph), *offered])
@@ -98,7 +116,9 @@ def show_maps(
     def colouring(panel: Panel) -> Colouring:
         if colour == "served" and held_out:
             return by_recall(graph, *panel.scorer(), held_out)
-        return by_scores(graph, *panel.scorer(), user or 0)
+        scorer, device = panel.scorer()
+        scorer = panel.changed.scorer if panel.changed else scorer
+        return by_scores(graph, scorer, device, subject or 0)
 
     def near(vectors: Embeddings) -> list[tuple[int, float]]:
         table = vectors.items.numpy()
@@ -113,8 +133,10 @@ def show_maps(
             return data
         data |= frame_data(panel.map, layout, shrink=shrink)
         data |= {"listed": item_rows(panel.listed), "heldOut": item_rows(hidden)}
+        if panel.changed and len(panel.changed.items):
+            data["subject"] = _changed_place(panel.map, vectors, panel.changed, layout)
         if colour in ("scores", "served"):
-            given = colour, user if colour == "scores" else None
+            given = colour, (user, panel.changed) if colour == "scores" else None
             data["colouring"] = kept(f"colours {number}", vectors, given, partial(colouring, panel))
         elif colour == "gain" and gains is not None:
             data["colouring"] = by_gain(graph, gains)
@@ -124,13 +146,14 @@ def show_maps(
 
     def all_maps(panels: Sequence[Panel]) -> dict[str, Any]:
         hops, lone = None, panels[0].map if len(panels) == 1 else None
-        if colour == "hops" and user is not None:
-            asked = user, layers, tuple(panels[looks.get("at", 0)].listed)
-            hops = kept("hops", graph, asked, partial(spreading, graph, *asked))
+        if colour == "hops" and subject is not None:
+            asked = subject, layers, tuple(panels[looks.get("at", 0)].listed)
+            stored = graph if changed else None
+            hops = kept("hops", own_graph, asked, partial(spreading, own_graph, *asked, stored))
         return {
             "maps": [one_map(*each) for each in enumerate(panels)],
             "hops": hops,
-            "meaning": meaning(graph, layout, lone.variance if lone else None),
+            "meaning": meaning(graph, layout, float(lone.plane.variance) if lone else None),
         }
 
     def hear(event: Event) -> None:
@@ -145,15 +168,17 @@ def show_maps(
                 after()
         st.session_state.map_changed_selection = True
 
+    history = [] if subject is None else own_graph.history(subject).tolist()
     view = all_maps(panels) | {
-        "arrange": "slider",
         "colour": colour,
         "colours": offered,
         "layout": layout,
         "layouts": LAYOUTS,
         "user": next(iter(rows.rows([] if user is None else [user])), None),
         "item": next(iter(item_rows([] if item is None else [item])), None),
-        "history": [] if user is None else item_rows(graph.history(user)),
+        "subjectName": "" if subject is None else _name(own_graph, subject, changed),
+        "history": item_rows(history),
+        "takenOut": [] if user is None else item_rows(np.setdiff1d(graph.history(user), history)),
         "friends": [] if user is None else rows.rows(_friends(graph, user)),
         "tagged": [] if item is None else item_rows(_sharing_tags(graph, item)),
         "tagKind": graph.links.tag_kind,
@@ -200,6 +225,23 @@ def settled_maps(
 
     st.session_state.pop("map_changed_selection", None)  # this run of the page has seen it
     settle()
+
+
+def _changed_place(flat: Map, vectors: Embeddings, changed: WhatIf, layout: str) -> list[float]:
+    """A stored user's dot moves from where it is, by as much as the what-if moves their vector."""
+    assert changed.vectors is not None
+    items, user = vectors.items.numpy(), changed.stored_user
+    place = flat.place_of(changed.vectors[changed.user], items, layout)
+    if user is not None and (rows := flat.rows.rows([user])):
+        points = flat.pca if layout == "pca" else flat.points
+        place = place + points[rows[0]] - flat.place_of(vectors.users[user].numpy(), items, layout)
+    return place.tolist()
+
+
+def _name(graph: Graph, user: int, changed: WhatIf | None) -> str:
+    if changed is None:
+        return user_name(graph, user)
+    return "You" if changed.stored_user is None else f"What if: {user_name(graph, user)}"
 
 
 def _friends(graph: Graph, user: int) -> list[int]:

@@ -7,7 +7,6 @@ import streamlit as st
 
 from explorer.explanation.layers import Probe
 from explorer.graph.held_out import HeldOut
-from explorer.kernels.propagation import Embeddings
 from explorer.recommenders.registry import card
 from explorer.runs.run import Run
 from explorer.runs.similar import nearest_items
@@ -41,11 +40,13 @@ def show_depth_maps(
         if depth in recalls:
             notes.append(f"Recall@{TOP} {recalls[depth]:.3f}")
         listed = _listed(scene, probe, len(scene.top[0]) if side_by_side else LISTED)
-        panels.append(_panel(probe, title=f"K = {depth}", note=" · ".join(notes), listed=listed))
+        panels.append(
+            Panel.of_probe(probe, title=f"K = {depth}", note=" · ".join(notes), listed=listed)
+        )
     depths = list(probes)
     first = depths.index(min(depths, key=lambda depth: abs(depth - scene.layers)))
     models = [probe.model for probe, _ in probes.values()]
-    shared = _shared(scene) | {"on_why": _open_why}
+    shared: dict[str, Any] = _shared(scene) | {"on_why": _open_why}
     settled_maps(models, panels, key="depth_maps", first=first, at=first, **shared, **looks)
 
 
@@ -73,14 +74,8 @@ def _one_map(scene: Scene, listed: int, **looks: Any) -> None:
         if scene.run and scene.item is not None and probe:
             _show_neighbours(scene.run, scene.item)
         return
-    panel = _panel(probe, listed=_listed(scene, probe, listed))
+    panel = Panel.of_probe(probe, listed=_listed(scene, probe, listed))
     settled_maps([probe.model], [panel], **_shared(scene), **looks)
-
-
-def _panel(probe: Probe, **words: Any) -> Panel:
-    """Only a linear model is sure to score by the very vectors that are mapped."""
-    vectors = probe.scorer if probe.linear and isinstance(probe.scorer, Embeddings) else None
-    return Panel(None, vectors, lambda: (probe.scorer, probe.model.device), **words)
 
 
 def _shared(scene: Scene) -> dict[str, Any]:

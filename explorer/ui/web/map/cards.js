@@ -23,7 +23,7 @@ function csv(view, { rows, frame }) {
 }
 
 export function card(view) {
-  const element = html("aside", { class: "map-card", hidden: true });
+  const element = html("aside", { class: "map-card", hidden: true, "data-unsaved": "" });
   let shown = [];
   const top = (title, onclick) =>
     html(
@@ -62,10 +62,13 @@ export function card(view) {
   }
 
   function ofItem(item, near) {
+    const { alone, fixed } = view.data;
+    const isOfCore = alone && view.kinds.item < fixed.names.length - fixed.users;
+    const among = isOfCore ? `of those with ${fixed.leastDegree}+ users` : "in all dimensions";
     return [
       top(view.data.fixed.names[item], () => view.select(null)),
       html("p", {}, view.about(item)),
-      near.length > 0 && html("p", {}, "Nearest by cosine, in all dimensions"),
+      near.length > 0 && html("p", {}, `Nearest by cosine, ${among}`),
       html(
         "ol",
         {},

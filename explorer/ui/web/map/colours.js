@@ -2,7 +2,8 @@
 
 export const PLAIN_USER = 254;
 export const NO_VALUE = 255;
-const NAMES = ["ink", "paper", "muted", "user", "accent", "good", "tag"];
+export const [RARE, UNTRAINED] = ["rare", "untrained"];
+const NAMES = ["ink", "paper", "muted", "user", "accent", "good", "bad", "tag"];
 
 export const packed = (hex) =>
   [1, 3, 5].reduce(
@@ -32,21 +33,40 @@ export function regionCodes({ regions, regionOf }) {
   return regionOf.map((region) => colours[region]);
 }
 
-// Users stay behind the items, unless they alone have values. A hidden code is see-through.
-export function rowColours({ codes, palette, ofUsers }, { users, small }, look, hidden) {
+// What kind of dot a row is. The legend can hide the last two by these names.
+export function kindOf({ users, degrees, leastDegree }, row) {
+  if (row < users) return "user";
+  if (degrees[row] >= leastDegree) return "item";
+  return degrees[row] ? RARE : UNTRAINED;
+}
+
+// Users stay behind the items, unless they alone have values. What is hidden is see-through.
+export function rowColours({ codes, palette, ofUsers }, fixed, look, hidden) {
+  const { users, small } = fixed;
   const faint = Math.min(0.4, Math.max(0.16, 0.3 * Math.sqrt((codes.length - users) / users)));
-  const table = (opacity, without) =>
+  const table = (opacity, withoutValue, hides = true) =>
     Uint32Array.from({ length: 256 }, (_, code) => {
-      if (hidden.has(code)) return 0;
+      if (hides && hidden.has(code)) return 0;
       if (code === PLAIN_USER) return withOpacity(packed(look.user), small ? 1 : faint);
-      if (code === NO_VALUE) return withOpacity(packed(look.muted), small ? 1 : without);
+      if (code === NO_VALUE) return withOpacity(packed(look.muted), small ? 1 : withoutValue);
       return withOpacity(packed(palette[code] ?? look.muted), small ? 1 : opacity);
     });
-  const [forUsers, forItems] = [table(ofUsers ? 0.9 : 0.45, 0.2), table(0.9, ofUsers ? 0.15 : 0.5)];
-  if (hidden.has(PLAIN_USER)) forUsers.fill(0);
+  const tail = ofUsers ? table(0, 0.05, false) : table(0.35, 0.2);
+  const tables = {
+    user: ofUsers ? table(0.9, 0.3) : table(0.35, 0.2),
+    item: ofUsers ? table(0, 0.1, false) : table(0.85, 0.5),
+  };
+  if (hidden.has(PLAIN_USER)) tables.user.fill(0);
+  const colours = paintRows(codes, fixed, hidden, (kind) => tables[kind] ?? tail);
+  return { colours, usersOnTop: ofUsers };
+}
+
+// `tableOf` gives a kind of dot's colour for each code.
+export function paintRows(codes, fixed, hidden, tableOf) {
   const colours = new Uint32Array(codes.length);
   for (let row = 0; row < codes.length; row++) {
-    colours[row] = (row < users ? forUsers : forItems)[codes[row]];
+    const kind = kindOf(fixed, row);
+    if (!hidden.has(kind)) colours[row] = tableOf(kind)[codes[row]];
   }
-  return { colours, usersOnTop: ofUsers };
+  return colours;
 }

@@ -30,12 +30,22 @@ function stamp(diameter, square, rowLength) {
   return stamps.get(key);
 }
 
-// Rows `first` to `last` of `places`, which are in CSS pixels.
-export function drawDots(image, ratio, places, colours, { first, last, diameter, square }) {
+// Rows `first` to `last`, as a list for each size. Large dots come last, and so lie on top.
+export function bySize(sizes, first, last) {
+  const lists = [];
+  for (let row = first; row < last; row++) {
+    lists[sizes[row]] ??= [];
+    lists[sizes[row]].push(row);
+  }
+  return lists.filter(Boolean).map((rows) => Uint32Array.from(rows));
+}
+
+// These `rows` of `places`, which are in CSS pixels.
+export function drawDots(image, ratio, places, colours, { rows, diameter, square }) {
   const { width, height } = image;
   const pixels = new Int32Array(image.data.buffer);
   const { reach, shifts } = stamp(Math.round(4 * diameter * ratio) / 4, square, width);
-  for (let row = first; row < last; row++) {
+  for (const row of rows) {
     const x = places[2 * row] * ratio;
     const y = places[2 * row + 1] * ratio;
     const opacity = colours[row] >>> 24;

@@ -1,7 +1,7 @@
 // A user's signal spreading over the map. `time` runs from 0 to the number of hops.
 
 import { counted } from "../dom.js";
-import { packed, withOpacity } from "./colours.js";
+import { packed, paintRows, withOpacity } from "./colours.js";
 
 const LEVELS = 32;
 export const HOP_COLOURS = [
@@ -18,7 +18,8 @@ export const hopName = ({ counts, layers, linked }, hop) =>
   `Hop ${hop}: ${counted(counts[hop], linked ? "node" : hop % 2 ? "item" : "user")}${hop > layers ? ", beyond K" : ""}`;
 
 // Within a hop, the heaviest nodes light up first and stay brightest.
-export function hopColours({ codes }, time, { small }, look, hidden) {
+export function hopColours({ codes }, time, fixed, look, hidden) {
+  const { small } = fixed;
   const dim = withOpacity(packed(look.muted), small ? 0.35 : 0.14);
   const table = Uint32Array.from({ length: 256 }, (_, code) => {
     const [hop, weight] = [Math.floor(code / LEVELS), (code % LEVELS) / (LEVELS - 1)];
@@ -27,9 +28,7 @@ export function hopColours({ codes }, time, { small }, look, hidden) {
     if (lit <= 0 || hop >= HOP_COLOURS.length) return dim;
     return withOpacity(packed(HOP_COLOURS[hop]), small ? 1 : 0.15 + lit * (0.33 + 0.52 * weight));
   });
-  const colours = new Uint32Array(codes.length);
-  for (let row = 0; row < codes.length; row++) colours[row] = table[codes[row]];
-  return { colours };
+  return { colours: paintRows(codes, fixed, hidden, () => table) };
 }
 
 export function drawPaths(pen, { paths }, time, places) {

@@ -14,12 +14,11 @@ function shorten(whole) {
 }
 
 export class Labels {
-  widths = new Map();
   sides = new Map(); // a name keeps its side while it can, so that none flickers
 
   begin(pen, area, look) {
     Object.assign(this, { pen, area, look, taken: [], shown: [] });
-    if (this.widths.size > 5000) [this.widths, this.sides] = [new Map(), new Map()];
+    if (this.sides.size > 5000) this.sides.clear();
   }
 
   reserve(x, y, radius) {
@@ -27,7 +26,7 @@ export class Labels {
   }
 
   // Beside a point. Returns whether there was room.
-  name(text, x, y, gap, { strong = false } = {}) {
+  name(text, x, y, gap, strong = false) {
     const line = { text: shorten(text), size: 12.5, weight: strong ? 650 : 400 };
     const [w, h] = [this.width(line), 13];
     const [left, right, above, below] = [x - gap - w, x + gap, y - gap - h + 1, y + gap - 1];
@@ -45,7 +44,7 @@ export class Labels {
     return Boolean(box);
   }
 
-  // Over a large region, and just above a small one, which it would hide.
+  // Over a large region, and just above a small one, which it would hide. Returns the room taken.
   region({ name, opacity }, x, y, height, size) {
     const lines = name.split(" · ", 2).map((text, number) => {
       return { text: shorten(text), size: number ? size - 2 : size, weight: number ? 400 : 650 };
@@ -54,15 +53,16 @@ export class Labels {
     const h = lines.reduce((sum, line) => sum + line.size, 2);
     const left = Math.max(0, Math.min(x - w / 2, this.area.w - w));
     const [over, above, below] = [y - h / 2, y - 1.5 * height - h - 2, y + 1.5 * height + 2];
-    const tops = height > 1.1 * h ? [over, over - h, over + h] : [above, below];
+    const tops = height > 0.55 * h ? [over, over - h, over + h] : [above, below];
     const box = this.place(
       name,
       tops.map((top) => [left, top]),
       w,
       h,
     );
-    if (box) this.write(lines, box, opacity);
-    return Boolean(box);
+    if (!box) return 0;
+    this.write(lines, box, opacity);
+    return lines.length > 1 ? 1.3 : 1;
   }
 
   // As many regions and names as suit the zoom. `inView` lists rows, the best connected first.
@@ -78,7 +78,7 @@ export class Labels {
     for (const region of regions) {
       const [x, y] = toPixels(region.x, region.y);
       if (room < 1 || x < 0 || y < 0 || x > w || y > h) continue;
-      const size = smallest + Math.min(5, w / 220) * Math.sqrt(region.count / regions[0].count);
+      const size = smallest + Math.min(5, w / 220) * Math.sqrt(region.weight / regions[0].weight);
       room -= this.region(region, x, y, region.height * scale, Math.round(2 * size) / 2);
     }
     if (zoom < 1.5 && (!fixed.small || w < NARROW)) return;
@@ -97,12 +97,8 @@ export class Labels {
   }
 
   width(line) {
-    const key = `${line.size} ${line.weight} ${line.text}`;
-    if (!this.widths.has(key)) {
-      this.pen.font = this.font(line);
-      this.widths.set(key, this.pen.measureText(line.text).width + 2);
-    }
-    return this.widths.get(key);
+    this.pen.font = this.font(line);
+    return this.pen.measureText(line.text).width + 2;
   }
 
   place(key, corners, w, h) {

@@ -1,12 +1,18 @@
 // What the colours and marks mean. A click on an entry hides its dots.
 
-import { html } from "../dom.js";
-import { NO_VALUE, PLAIN_USER } from "./colours.js";
+import { html, svg } from "../dom.js";
+import { NO_VALUE, PLAIN_USER, RARE, UNTRAINED } from "./colours.js";
 import { HOP_COLOURS, hopName } from "./hops.js";
 
-// Each is [code, name, colour, shape].
+const SHAPES = {
+  user: "M1 5a4 4 0 1 0 8 0a4 4 0 1 0-8 0",
+  item: "M1.5 1.5h7v7h-7z",
+  diamond: "M5 .5L9.5 5L5 9.5L.5 5z",
+};
+
+// Each is [code, name, colour, shape, whether it is an outline].
 function entries(view, frame) {
-  const { data, hops } = view;
+  const { data, hops, kinds } = view;
   const found = [];
   if (hops) {
     for (let hop = 1; hop < hops.counts.length; hop++) {
@@ -19,24 +25,30 @@ function entries(view, frame) {
     found.push(...names.map((name, code) => [code, name, palette[code], shape]));
     if (others) found.push([NO_VALUE, others, "var(--muted)", shape]);
   }
-  if (data.history?.length) found.push(["history", "History", "var(--ink)", "ring first"]);
-  if (data.friends?.length) found.push(["friends", "Friends", "var(--user)", "ring user"]);
-  if (data.tagged?.length) found.push(["tagged", `Same ${data.tagKind}`, "var(--tag)", "ring"]);
-  if (frame.listed?.length)
-    found.push(["listed", `Top ${frame.listed.length}`, "var(--accent)", "ring"]);
-  if (frame.heldOut?.length) found.push(["heldOut", "Held out", "var(--good)", "ring turned"]);
+  if (kinds[RARE])
+    found.push([RARE, `Under ${data.fixed.leastDegree} users`, "var(--rule)", "item"]);
+  if (kinds[UNTRAINED]) found.push([UNTRAINED, "No training edge", "var(--rule)", "item"]);
+  const marks = [
+    ["history", "History", "var(--ink)", "item"],
+    ["takenOut", "Taken out", "var(--bad)", "item"],
+    ["friends", "Friends", "var(--user)", "user"],
+    ["tagged", `Same ${data.tagKind}`, "var(--tag)", "item"],
+    ["listed", `Top ${frame.listed?.length}`, "var(--accent)", "item"],
+    ["heldOut", "Held out", "var(--good)", "diamond"],
+  ];
+  for (const mark of marks) {
+    if ((data[mark[0]] ?? frame[mark[0]])?.length) found.push([...mark, true]);
+  }
   return found;
 }
 
 export function legend(view) {
   const element = html("div", { class: "map-legend" });
   let shown;
-  const entry = ([code, name, colour, shape]) => {
-    const button = html(
-      "button",
-      { class: shape, title: name, style: `--colour: ${colour}` },
-      name,
-    );
+  const entry = ([code, name, colour, shape, isOutline]) => {
+    const style = isOutline ? `fill: none; stroke: ${colour}` : `fill: ${colour}`;
+    const swatch = svg("svg", { viewBox: "0 0 10 10" }, svg("path", { d: SHAPES[shape], style }));
+    const button = html("button", { title: name }, swatch, name);
     button.ariaPressed = !view.hidden.has(code);
     button.onclick = () => {
       button.ariaPressed = view.hidden.delete(code) || !view.hidden.add(code);
@@ -49,7 +61,11 @@ export function legend(view) {
       "div",
       { class: "map-ramp" },
       html("b", {}, title),
-      html("i", { style: `background: linear-gradient(to right, ${palette})` }),
+      html(
+        "div",
+        {},
+        palette.map((colour) => html("i", { style: `background: ${colour}` })),
+      ),
       ends.map((end) => html("span", {}, end)),
     );
   return {
@@ -57,7 +73,7 @@ export function legend(view) {
     update(frame) {
       const { title, palette, ends } = view.hops ? {} : view.colouring(frame);
       const found = entries(view, frame);
-      const state = JSON.stringify([title, ends, found]);
+      const state = JSON.stringify([view.data.fixed.graph, title, ends, found]);
       if (state === shown) return;
       shown = state;
       element.replaceChildren(...(ends ? [ramp(title, palette, ends)] : []), ...found.map(entry));

@@ -1,12 +1,13 @@
 // One map's canvases. Side by side, panels share their view's camera and selection.
 
-import { html } from "../dom.js";
+import { html, svg } from "../dom.js";
 import { drawDots, drawGlow } from "./dots.js";
 import { listen } from "./gestures.js";
 import { drawPaths } from "./hops.js";
 import { Labels } from "./labels.js";
 import { drawMarks } from "./marks.js";
 
+const SAVED_RATIO = 3; // pixels of a saved picture to one on the page
 const REACH = 12; // pixels within which a dot answers the pointer
 
 export class Panel {
@@ -32,6 +33,7 @@ export class Panel {
       this.waiting,
       this.tip,
     );
+    this.stage.shapes = () => this.layers();
     this.heading = html("header");
     this.element = html("section", { class: "map-panel" }, this.heading, this.stage);
     listen(this, view);
@@ -47,7 +49,19 @@ export class Panel {
     this.element.remove();
   }
 
-  title({ title, note, size }) {
+  // For `snapshot`: the canvases, painted sharper than on the page.
+  layers() {
+    this.view.paint(SAVED_RATIO);
+    const size = { width: this.area.w, height: this.area.h, preserveAspectRatio: "none" };
+    this.view.repaint();
+    return [this.glow, this.canvas].map(
+      (layer) => !layer.hidden && svg("image", { ...size, href: layer.toDataURL() }),
+    );
+  }
+
+  describe({ title, note, size }, scene) {
+    const regions = scene?.regions.map(({ name }) => name).join(", ");
+    this.canvas.ariaLabel = `Regions: ${regions || "none"}`;
     const spread = size === null || size === undefined ? "" : `spread ${size.toFixed(2)}`;
     const text = [note, spread].filter(Boolean).join(" · ");
     if (this.titled === `${title} ${text}`) return;
@@ -68,7 +82,7 @@ export class Panel {
     return { x: (left + right) / 2, y: (bottom + top) / 2, scale: Math.max(1, Math.min(scale, w)) };
   }
 
-  paint(bounds) {
+  paint(bounds, ratio) {
     const { view, scene, frame, pen, labels, area } = this;
     this.waiting.toggleAttribute("hidden", Boolean(scene));
     this.canvas.toggleAttribute("hidden", !scene);
@@ -88,7 +102,7 @@ export class Panel {
       places[at] = left + points[at] * scale;
       places[at + 1] = top - points[at + 1] * scale;
     }
-    this.paintDots(whole.scale, zoom);
+    this.paintDots(whole.scale, zoom, ratio);
 
     if (frame.size !== null && scene.size < 0.9) {
       Object.assign(pen, { strokeStyle: view.look.muted, lineWidth: 1, globalAlpha: 0.5 });
@@ -107,31 +121,24 @@ export class Panel {
     for (let row = 0; fixed.small && row < fixed.names.length; row++) {
       labels.reserve(places[2 * row], places[2 * row + 1], diameter / 2 - 1);
     }
-    const marked = drawMarks(this, view, frame, zoom);
-    for (const [row, [text, gap, style]] of marked) {
-      labels.name(text, places[2 * row], places[2 * row + 1], gap, style);
+    const marked = drawMarks(this, view, zoom);
+    for (const [row, [text, gap, strong]] of marked) {
+      labels.name(text, places[2 * row], places[2 * row + 1], gap, strong);
     }
     const inView = (most) => this.inView(most, marked);
     labels.fill({ scene, places, toPixels, scale, zoom, inView, fixed, diameter });
     if (this.loop) {
-      Object.assign(pen, {
-        strokeStyle: view.look.accent,
-        fillStyle: `${view.look.accent}22`,
-        lineWidth: 1.5,
-      });
-      pen.beginPath();
-      for (const corner of this.loop) pen.lineTo(...corner);
-      pen.closePath();
-      pen.fill();
-      pen.stroke();
+      const { accent } = view.look;
+      Object.assign(pen, { strokeStyle: accent, fillStyle: `${accent}22`, lineWidth: 1.5 });
+      pen.fill(this.lasso());
+      pen.stroke(this.lasso());
     }
     this.hover(this.pointer);
   }
 
-  paintDots(radius, zoom) {
+  paintDots(radius, zoom, ratio) {
     const { view, canvas, area, places, pen } = this;
     const { users, names, small } = view.data.fixed;
-    const ratio = view.ratio ?? Math.min(2, devicePixelRatio);
     const [width, height] = [area.w, area.h].map((side) => Math.round(side * ratio));
     if (this.image?.width !== width || this.image.height !== height) {
       this.image = new ImageData(width, height);
@@ -141,25 +148,30 @@ export class Panel {
     }
     const { colours, usersOnTop } = view.coloursOf(this.frame);
     this.colours = colours;
-    const spacing = radius / Math.sqrt(names.length - users);
-    const usual = Math.min(Math.max(0.6 * spacing, 1.35), 2.5 + radius / 140);
-    this.diameter = small ? Math.min(11, area.w / 30) : Math.min(10, usual * Math.sqrt(zoom));
-    const { diameter } = this;
-    const forUsers = small || usersOnTop || view.hops ? 1 : 0.7;
-    const groups = [
-      { first: 0, last: users, diameter: Math.max(1.1, forUsers * diameter), square: false },
-      { first: users, last: names.length, diameter, square: diameter >= 4.5 },
-    ];
-    if (usersOnTop) groups.reverse();
+    const spacing = radius / Math.sqrt(view.kinds.item);
+    const usual = Math.min(Math.max(0.55 * spacing, 1.35), 2.5 + radius / 140);
+    this.diameter = small ? Math.min(11, area.w / 30) : Math.min(8, usual * Math.sqrt(zoom));
+    const [userDots, itemDots] = view.dotGroups;
     this.image.data.fill(0);
-    for (const group of groups) drawDots(this.image, ratio, places, colours, group);
+    for (const group of usersOnTop ? [itemDots, userDots] : [userDots, itemDots]) {
+      const growth = group === userDots && !small && (usersOnTop || view.hops) ? 1.6 : 1;
+      const square = group === itemDots && this.diameter >= 4.5;
+      for (const rows of group) {
+        const diameter = Math.max(1.1, 2 * growth * this.radiusOf(rows[0]));
+        drawDots(this.image, ratio, places, colours, { rows, diameter, square });
+      }
+    }
     pen.putImageData(this.image, 0, 0);
     pen.setTransform(ratio, 0, 0, ratio, 0, 0);
     if (small) return;
-    const { first, last } = groups[1];
+    const [first, last] = usersOnTop ? [0, users] : [users, names.length];
     const strength = (view.look.dark ? 0.62 : 0.5) / Math.max(1, zoom / 2);
-    const density = (1.1 * (last - first)) / (radius * zoom) ** 2;
+    const density = (1.1 * (usersOnTop ? users : view.kinds.item)) / (radius * zoom) ** 2;
     drawGlow(this.glow, area, places, colours, { first, last, usual: density, strength });
+  }
+
+  radiusOf(row) {
+    return (this.diameter * this.view.data.fixed.sizes[row]) / 20;
   }
 
   isShown(row) {
@@ -205,19 +217,17 @@ export class Panel {
     this.tip.style.translate = `${left}px ${top}px`;
   }
 
-  // The shown rows inside the lasso, by counting the edges that a ray crosses.
+  lasso() {
+    return new Path2D(`M${this.loop.join(" ")}Z`);
+  }
+
+  // The shown rows inside the lasso.
   caught() {
-    const { loop, places } = this;
-    const edges = loop.map((corner, at) => [...corner, ...loop.at(at - 1)]);
-    return [...this.view.byPopularity].filter((row) => {
-      const [x, y] = [places[2 * row], places[2 * row + 1]];
-      let inside = false;
-      for (const edge of this.isShown(row) ? edges : []) {
-        if (edge[1] > y === edge[3] > y) continue;
-        if (x < edge[0] + ((y - edge[1]) / (edge[3] - edge[1])) * (edge[2] - edge[0]))
-          inside = !inside;
-      }
-      return inside;
-    });
+    const [{ places }, lasso] = [this, this.lasso()];
+    const unscaled = new OffscreenCanvas(1, 1).getContext("2d");
+    return [...this.view.byPopularity].filter(
+      (row) =>
+        this.isShown(row) && unscaled.isPointInPath(lasso, places[2 * row], places[2 * row + 1]),
+    );
   }
 }

@@ -11,17 +11,21 @@ const apart = (one, other) => Math.hypot(one.x - other.x, one.y - other.y);
 export function sceneOf(frame) {
   if (!scenes.has(frame)) {
     const size = frame.size ?? 1;
-    const points = new Float32Array(frame.points.length);
+    const points = new Float32Array(frame.points.length + 2); // the last is the changed subject
     const bounds = [Infinity, Infinity, -Infinity, -Infinity]; // of the map at its full size
-    for (let at = 0; at < points.length; at++) {
+    for (let at = 0; at < frame.points.length; at++) {
       const value = frame.points[at] / UNIT;
       points[at] = value * size;
       if (value < bounds[at & 1]) bounds[at & 1] = value;
       if (value > bounds[2 + (at & 1)]) bounds[2 + (at & 1)] = value;
     }
+    points.set(
+      (frame.subject ?? [Number.NaN, 0]).map((value) => value * size),
+      frame.points.length,
+    );
     const named = (regions) =>
-      (frame.named ? regions : []).map(([name, x, y, height, count]) => {
-        return { name, count, x: x * size, y: y * size, height: height * size, opacity: 1 };
+      (frame.named ? regions : []).map(([name, x, y, height, weight]) => {
+        return { name, weight, x: x * size, y: y * size, height: height * size, opacity: 1 };
       });
     const limited = bounds.map((value) => Math.max(-1.1, Math.min(1.1, value)));
     const [regions, places] = [named(frame.regions), named(frame.places)];
@@ -38,6 +42,7 @@ export function blend(from, to, share) {
   const [starts, ends] = [from.points, to.points];
   for (let at = 0; at < ends.length; at++)
     points[at] = starts[at] + (ends[at] - starts[at]) * share;
+  if (Number.isNaN(starts.at(-2))) points.set(ends.subarray(-2), ends.length - 2);
   const leaving = new Set(from.regions);
   const regions = to.regions.map((region) => {
     const [was] = [...leaving]
@@ -56,7 +61,7 @@ export function blend(from, to, share) {
     points,
     size: between(from.size, to.size),
     bounds: to.bounds.map((value, side) => between(from.bounds[side], value)),
-    regions: regions.filter(({ opacity }) => opacity > 0).sort((a, b) => b.count - a.count),
+    regions: regions.filter(({ opacity }) => opacity > 0).sort((a, b) => b.weight - a.weight),
     places: [],
   };
 }

@@ -1,70 +1,40 @@
-// The slider that morphs one map through several frames: depths, or a training's steps.
+// The slider that takes one map through a training's steps.
 
 import { html } from "../dom.js";
 
-const MILLISECONDS = { slider: 900, replay: 220 }; // from one frame to the next, while it plays
+const MILLISECONDS = 220; // from one frame to the next, while it plays
 
 export function slider(view) {
-  const input = html("input", { type: "range", min: 0, step: "any" });
+  const input = html("input", { type: "range", min: 0, "aria-label": "Replay" });
   const output = html("output");
   const play = html("button", { class: "map-play" }, "Play");
   const last = () => view.data.maps.length - 1;
-  let playing = false;
+  let timer = null;
 
-  const moveTo = (at) => {
-    view.position = at;
+  const pause = () => {
+    clearInterval(timer);
+    timer = null;
     view.refresh();
   };
-  const glideTo = (end, milliseconds, eased) => {
-    const start = view.position;
-    view.animate("slider", milliseconds, (share) => {
-      playing &&= share < 1;
-      moveTo(start + (end - start) * eased(share));
-    });
-  };
-  const restAt = (at) => {
-    playing = false;
-    glideTo(Math.max(0, Math.min(last(), at)), 350, (share) => 1 - (1 - share) ** 2);
-  };
+  const next = () => (view.position < last() ? view.showFrame(view.position + 1) : pause());
   input.oninput = () => {
-    playing = false;
-    view.animations.delete("slider");
-    moveTo(Number(input.value));
-  };
-  input.onchange = () => restAt(Math.round(view.position));
-  input.onkeydown = (event) => {
-    const steps = {
-      ArrowLeft: -1,
-      ArrowDown: -1,
-      ArrowRight: 1,
-      ArrowUp: 1,
-      Home: -last(),
-      End: last(),
-    };
-    if (!steps[event.key]) return;
-    event.preventDefault();
-    restAt(Math[steps[event.key] > 0 ? "ceil" : "floor"](view.position) + steps[event.key]);
+    pause();
+    view.showFrame(Number(input.value));
   };
   play.onclick = () => {
-    if (playing) return restAt(Math.round(view.position));
-    if (view.position >= last()) view.position = 0;
-    playing = true;
-    glideTo(last(), MILLISECONDS[view.data.arrange] * (last() - view.position), (share) => share);
+    if (timer) return pause();
+    view.showFrame(view.position < last() ? view.position + 1 : 0);
+    timer = setInterval(next, MILLISECONDS);
   };
 
   const element = html("div", { class: "map-slider" }, play, input, output);
   return {
     element,
-    update() {
-      const { arrange, maps } = view.data;
-      element.hidden = arrange === "side" || maps.length < 2;
-      if (element.hidden) return;
-      const { title } = maps[Math.round(view.position)];
-      Object.assign(input, { max: last(), ariaLabel: arrange === "replay" ? "Replay" : "Depth" });
-      Object.assign(input, { value: view.position, ariaValueText: title });
+    update({ title }) {
+      element.hidden = view.data.arrange === "side" || !last();
+      Object.assign(input, { max: last(), value: view.position, ariaValueText: title });
       output.textContent = title;
-      play.textContent = playing ? "Pause" : "Play";
-      play.ariaPressed = playing;
+      Object.assign(play, { textContent: timer ? "Pause" : "Play", ariaPressed: Boolean(timer) });
     },
   };
 }

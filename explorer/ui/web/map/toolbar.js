@@ -1,9 +1,7 @@
 // The controls above a map: search, colour, layout, hops, lasso, zoom and full screen.
 
 import { html, svg } from "../dom.js";
-import { download } from "../save.js";
 import { ARROWS } from "./gestures.js";
-import { picture } from "./picture.js";
 
 const MOST_FOUND = 8;
 const ICONS = {
@@ -110,7 +108,7 @@ export function toolbar(view) {
     tool("Zoom in", () => view.zoomBy(1.6), ", or scroll with Ctrl held"),
     tool("Zoom out", () => view.zoomBy(1 / 1.6)),
     tool("Show the whole map", () => view.showAll()),
-    tool("Save this view as PNG", async () => download(await picture(view), "map.png")),
+    tool("Save this view as PNG", () => view.savePicture()),
     tool("Full screen", () =>
       document.fullscreenElement ? document.exitFullscreen() : view.element.requestFullscreen(),
     ),

@@ -1,11 +1,22 @@
 // The one map component. maps/view.py and widgets/map.py say what its data holds.
 //
-// `data.maps` are frames of one graph. They stand side by side, or a slider morphs one panel
+// `data.maps` are frames of one graph. They stand side by side, or a slider takes one panel
 // through them. New data glides in from whatever is on screen.
 
 import { counted, html } from "../dom.js";
+import { download, toPng } from "../save.js";
+import { snapshot } from "../snapshot.js";
 import { card } from "./cards.js";
-import { readLook, regionCodes, rowColours, withOpacity } from "./colours.js";
+import {
+  kindOf,
+  RARE,
+  readLook,
+  regionCodes,
+  rowColours,
+  UNTRAINED,
+  withOpacity,
+} from "./colours.js";
+import { bySize } from "./dots.js";
 import { hopColours, hopName } from "./hops.js";
 import { legend } from "./legend.js";
 import { Panel } from "./panel.js";
@@ -20,13 +31,14 @@ const HURRIED = { paint: 80, glide: 500 };
 const FEW_CORES = 4;
 const MOST_SCALE = 40_000;
 
-const samePoints = (a, b) => a?.length === b?.length && a?.every((value, at) => value === b[at]);
+const same = (a = [], b = []) => a.length === b.length && a.every((value, at) => value === b[at]);
+const samePlaces = (a, b) =>
+  same(a.points, b?.points) && same(a.subject, b.subject) && a.size === b.size;
 
 export class MapView {
   panels = [];
   animations = new Map();
   camera = null; // the viewer's own {x, y, scale}; without one, the map fits its panel
-  hidden = new Set();
   lassoing = false;
   caught = null;
   glide = 1;
@@ -36,7 +48,7 @@ export class MapView {
     this.host = host;
     this.parts = [toolbar, legend, card, slider].map((make) => make(this));
     const [bar, key, over, below] = this.parts.map((part) => part.element);
-    this.banner = html("div", { class: "map-banner", role: "status" });
+    this.banner = html("div", { class: "map-banner", role: "status", "data-unsaved": "" });
     this.row = html("div", { class: "map-panels" }, over, this.banner);
     this.note = html("p", { class: "map-note" });
     const body = html("div", { class: "map-body" }, this.row, key);
@@ -44,10 +56,7 @@ export class MapView {
     this.element.map = this;
     this.element.onfullscreenchange = () => this.showAll();
     host.root.append(this.element);
-    document.fonts.ready.then(() => {
-      for (const { labels } of this.panels) labels.widths.clear();
-      this.repaint();
-    });
+    document.fonts.ready.then(() => this.repaint());
   }
 
   destroy() {
@@ -59,8 +68,8 @@ export class MapView {
 
   draw(data) {
     const [before, { fixed, maps }] = [this.data, data];
-    const [busy, fewCores] = [data.share < 1, navigator.hardwareConcurrency <= FEW_CORES];
-    this.data = { ...data, busy, hurried: data.hurried && fewCores };
+    const busy = data.share < 1;
+    this.data = { ...data, hurried: data.hurried && navigator.hardwareConcurrency <= FEW_CORES };
     if (fixed !== before?.fixed) this.meet(fixed, before?.fixed);
     if (this.host.settled() || !this.choice || fixed !== before?.fixed) {
       const colour = data.colour ?? Object.keys(fixed.colourings)[0];
@@ -71,22 +80,18 @@ export class MapView {
         item: data.item ?? null,
       };
     }
-    const sameSlider = before?.at === data.at && before?.maps.length === maps.length;
-    if (!sameSlider) this.position = data.at ?? 0;
+    this.position = data.at ?? 0;
     const count = data.arrange === "side" ? maps.length : 1;
     while (this.panels.length > count) this.panels.pop().destroy();
     while (this.panels.length < count)
       this.row.append(this.panels[this.panels.push(new Panel(this)) - 1].element);
-    const moved = (frame, at) =>
-      frame.points &&
-      !(samePoints(frame.points, before?.maps[at]?.points) && frame.size === before.maps[at].size);
-    if (maps.some(moved)) this.beginGlide();
+    const moved = (frame, at) => frame.points && !samePlaces(frame, before?.maps[at]);
+    if (maps.some(moved)) this.beginGlide(data.live || busy);
     if (data.hops && (this.hopsAsked || (before?.hops && before.user !== data.user)))
       this.playHops();
 
     const { element } = this;
     element.style.setProperty("--height", data.height ? `${data.height}px` : "100%");
-    element.style.setProperty("--gap", data.gap ?? "12px");
     element.classList.toggle("compact", Boolean(data.compact));
     element.classList.toggle("several", count > 1);
     element.ariaLabel = data.description;
@@ -101,21 +106,30 @@ export class MapView {
   }
 
   // Another graph. Its rows mean other nodes, so nothing glides from the last.
-  meet({ graph, names, users, degrees }, before) {
+  meet(fixed, before) {
+    const { graph, names, users, degrees, sizes } = fixed;
     const key = (row) => (row < users ? 0 : 2 ** 31) + degrees[row];
     this.byPopularity = Uint32Array.from(names.keys()).sort((a, b) => key(b) - key(a));
+    this.kinds = { user: 0, item: 0, [RARE]: 0, [UNTRAINED]: 0 }; // how many rows are of each
+    for (const row of names.keys()) this.kinds[kindOf(fixed, row)]++;
+    this.dotGroups = [bySize(sizes, 0, users), bySize(sizes, users, names.length)];
     if (graph === before?.graph) return;
     Object.assign(this, { camera: null, caught: null });
-    this.hidden.clear();
-    const sameRows = users === before?.users && samePoints(names, before.names);
+    this.hidden = new Set([UNTRAINED]);
+    const sameRows = users === before?.users && same(names, before.names);
     if (!sameRows) for (const panel of this.panels) panel.scene = null;
   }
 
+  showFrame(position) {
+    this.position = position;
+    this.beginGlide(true);
+    this.refresh();
+  }
+
   // A glide lasts until the next frame is due, so that a live map never stands still.
-  beginGlide() {
+  beginGlide(live) {
     const since = performance.now() - (this.arrived ?? -Infinity);
     this.arrived = performance.now();
-    const live = this.data.live || this.data.busy;
     const most = this.data.hurried ? HURRIED.glide : GLIDE.most;
     const time = live ? Math.max(GLIDE.least, Math.min(since, most)) : GLIDE.usual;
     for (const panel of this.panels) panel.from = panel.scene;
@@ -147,7 +161,7 @@ export class MapView {
     });
   }
 
-  paint() {
+  paint(ratio = Math.min(2, devicePixelRatio)) {
     const now = performance.now();
     for (const [name, { began, milliseconds, step }] of this.animations) {
       const share = milliseconds ? Math.min(1, (now - began) / milliseconds) : 1;
@@ -163,18 +177,13 @@ export class MapView {
       this.colours = new Map();
     }
     this.panels.forEach((panel, number) => {
-      const at = data.arrange === "side" ? number : this.position;
-      const [low, high] = [Math.floor(at), Math.ceil(at)].map((index) => data.maps[index]);
-      panel.frame = data.maps[Math.round(at)];
-      const ready = low.points && high.points;
-      const target = ready ? blend(sceneOf(low), sceneOf(high), at % 1) : null;
+      panel.frame = data.maps[data.arrange === "side" ? number : this.position];
+      const target = panel.frame.points ? sceneOf(panel.frame) : null;
       panel.scene = target && blend(panel.from ?? target, target, this.glide);
-      if (stale) panel.title(data.arrange === "replay" ? {} : panel.frame);
-      if (stale)
-        panel.canvas.ariaLabel = `Regions: ${panel.scene?.regions.map(({ name }) => name).join(", ") || "none"}`;
+      if (stale) panel.describe(data.arrange === "replay" ? {} : panel.frame, target);
     });
     const shown = this.panels.map(({ scene }) => scene).filter(Boolean);
-    for (const panel of this.panels) panel.paint(boundsOfAll(shown));
+    for (const panel of this.panels) panel.paint(boundsOfAll(shown), ratio);
     if (stale) for (const part of this.parts) part.update(this.panels[0].frame);
     this.element.classList.toggle("lassoing", this.lassoing);
     const playing = this.hops && this.animations.has("hops");
@@ -235,7 +244,8 @@ export class MapView {
 
   choose(name, value) {
     this.choice[name] = value;
-    this.hidden.clear();
+    // A number is a code of the colouring that is being left.
+    this.hidden = new Set([...this.hidden].filter((key) => typeof key !== "number"));
     this.host.send({ type: name, value });
     this.refresh();
   }
@@ -273,11 +283,16 @@ export class MapView {
     });
   }
 
+  // The view as it is now, with its colours, zoom and marks.
+  async savePicture() {
+    const text = snapshot(this.element.querySelector(".map-body"), this.look);
+    download(await toPng(text), "map.png");
+  }
+
   moveCamera(change) {
     const from = this.camera ?? this.panels.find((panel) => panel.camera)?.camera;
-    if (!from) return;
     this.animations.delete("camera");
-    this.camera = change(from);
+    this.camera = from && change(from);
     this.repaint();
   }
 
@@ -296,9 +311,7 @@ export class MapView {
   }
 
   showAll() {
-    this.animations.delete("camera");
-    this.camera = null;
-    this.repaint();
+    this.moveCamera(() => null);
   }
 
   flyTo(row) {
