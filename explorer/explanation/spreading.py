@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from explorer.explanation.hops import FIRST_NEW_ITEMS, UNREACHED, reach
+from explorer.explanation.hops import UNREACHED, reach
 from explorer.graph.graph import Graph
 from explorer.graph.nodes import first_tag
 from explorer.maps.nodes import NOT_DRAWN, drawn
@@ -17,7 +17,7 @@ _PATHS_AT_EACH_HOP = 14
 
 
 def spreading(
-    graph: Graph, user: int, layers: int, listed: Iterable[int], stored: Graph | None = None
+    graph: Graph, user: int, hops: int, listed: Iterable[int], stored: Graph | None = None
 ) -> dict[str, Any]:
     """For the map: a byte for each row, the count of each hop's nodes, and the strongest paths.
 
@@ -31,7 +31,7 @@ def spreading(
         if graph.n_users > stored.n_users:
             row_of = np.insert(row_of, user, NOT_DRAWN)
         row_of[user] = len(rows.nodes)
-    walks = reach(graph, user, min(max(FIRST_NEW_ITEMS, layers), MOST_HOPS))
+    walks = reach(graph, user, min(hops, MOST_HOPS))
     codes = np.where(walks.distances == UNREACHED, NOT_REACHED, walks.distances) * LEVELS
     ends = [graph.n_users + item for item in listed]
     for hop in range(1, walks.hops + 1):
@@ -48,7 +48,6 @@ def spreading(
         "codes": codes[rows.nodes].astype(np.uint8),
         "counts": walks.counts.tolist(),
         "paths": [path for path in placed if NOT_DRAWN not in path],
-        "layers": layers,
         "linked": graph.links.carry_messages,
     }
 

@@ -39,18 +39,15 @@ class Anchors:
             offered.append(self._seeds)
         self.nearest = best_of(guests, core, self._count, torch.cat(offered, 1))
 
-
-def amid(anchors: Tensor, radius: Tensor | float) -> Tensor:
-    """The place among 2 × k `anchors`, the nearest first, or n places among 2 × k × n.
-
-    Their mean may lie in the sea between two islands, so this climbs to where most of them are.
-    """
-    places = (anchors.mean(1) + anchors[:, 0]) / 2
-    for _ in range(3):
-        distances = (anchors - places[:, None]).square().sum(0)
-        weights = distances.add_((_SAME_ISLAND * radius) ** 2).pow_(-2)
-        places = (anchors * weights).sum(1) / weights.sum(0)
-    return places
+    def places(self, points: Tensor, radius: Tensor) -> Tensor:
+        """The mean of a guest's anchors may lie between islands, so it climbs to where most are."""
+        anchors = points[:, self.nearest.T]
+        places = (anchors.mean(1) + anchors[:, 0]) / 2
+        for _ in range(3):
+            distances = (anchors - places[:, None]).square().sum(0)
+            weights = distances.add_((_SAME_ISLAND * radius) ** 2).pow_(-2)
+            places = (anchors * weights).sum(1) / weights.sum(0)
+        return places
 
 
 def _seeds(graph: Graph) -> np.ndarray:

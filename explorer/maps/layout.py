@@ -15,7 +15,7 @@ from explorer.graph.graph import Graph
 from explorer.kernels import devices
 from explorer.kernels.norms import unit_rows
 from explorer.kernels.propagation import Embeddings
-from explorer.maps.anchors import Anchors, amid
+from explorer.maps.anchors import Anchors
 from explorer.maps.forces import MOST_EXACT, Mesh, exact_push, make_room, pull
 from explorer.maps.neighbours import all_nearest, best_of, distances_to, search_blocks
 from explorer.maps.nodes import drawn
@@ -149,7 +149,7 @@ class Layout:
         if self.rows.small:
             return points.T.clone()
         radius = _radius(self._points).clamp(min=1)
-        guests = amid(points[:, self.anchors.nearest.T], radius) + scatter * radius * self._offsets
+        guests = self.anchors.places(points, radius) + scatter * radius * self._offsets
         return self._by_row(points.T, guests.T)
 
     def _by_row(self, of_core: Tensor, of_guests: Tensor) -> Tensor:

@@ -10,7 +10,6 @@ from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
 from explorer.kernels.norms import unit_rows
 from explorer.kernels.propagation import Embeddings
-from explorer.maps.anchors import ANCHORS, amid
 from explorer.maps.layout import Layout
 from explorer.maps.neighbours import Vectors, nearest
 from explorer.maps.nodes import Drawn, drawn
@@ -45,14 +44,15 @@ class Map:
         return self.nearest is not None
 
     def place_of(self, vector: Vectors, items: Vectors, layout: str = "neighbours") -> Points:
-        """Where a user with this vector would be. `items` has the vectors that were mapped."""
+        """Where a user with this vector would be. `items` has the vectors that were mapped.
+
+        It is a mean of all places, in which the nearest count most, so any change moves it.
+        """
         if layout == "pca":
             return self.plane.project(torch.tensor(vector, dtype=torch.float32)).numpy()
-        best, cosines = nearest(items[self.rows.core_items], vector, ANCHORS)
-        anchors = self.points[self.rows.core[best]].astype(np.float32)
-        if self.rows.small:  # it has no islands to keep to, and the dot must not hide an item
-            return np.average(anchors, 0, weights=np.exp(4 * cosines))
-        return amid(torch.from_numpy(anchors).T, radius=0.6).numpy()
+        best, cosines = nearest(items[self.rows.core_items], vector, len(self.rows.core))
+        weights = np.exp(2 * (cosines - cosines[0]) / (cosines.std() + 1e-9))
+        return np.average(self.points[self.rows.core[best]], 0, weights)
 
 
 class Mapper:

@@ -1,6 +1,7 @@
 import io
 import re
 
+import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
@@ -55,6 +56,11 @@ def test_the_offline_file_replays_finds_and_lassoes_with_no_network(browser, tmp
     surface.get_by_role("button", name="Play", exact=True).click()
     expect(surface.locator("output")).to_have_text("Settled")
 
+    trained = np.flatnonzero(run.model.graph.item_degrees)
+    lasso_all(page, surface)
+    expect(surface.locator(".map-card")).to_contain_text(f"{len(trained)} items, 120 users")
+    surface.get_by_label("Close").click()
+    surface.get_by_role("button", name="No training edge").click()
     lasso_all(page, surface)
     expect(surface.locator(".map-card")).to_contain_text("480 items, 120 users")
     table = pd.read_csv(downloaded(page, surface.get_by_text("Download the table")), dtype=str)
@@ -64,7 +70,7 @@ def test_the_offline_file_replays_finds_and_lassoes_with_no_network(browser, tmp
     surface.get_by_role("searchbox").fill("ONERROR")
     page.keyboard.press("Enter")
     expect(surface.locator(".map-card header b")).to_have_text(MARKUP)
-    expected = nearest_rows(run.model.embeddings().items, 5, "cosine")[0]
+    expected = trained[nearest_rows(run.model.embeddings().items[trained], 5, "cosine")[0]]
     expect(surface.locator(".map-card li button")).to_have_text(graph.titles[expected].tolist())
     picture = Image.open(downloaded(page, surface.get_by_label("Save this view as PNG")))
     assert picture.width > 2000 and len(picture.getcolors(1 << 24)) > 100
@@ -90,18 +96,20 @@ def test_a_signal_is_played_and_an_item_leads_to_why(app):
     expect(app.page).to_have_url(re.compile("item=Laksa.*panel=why"))
 
 
-def test_depths_share_their_zoom_and_the_last_layer_alone_collapses(app):
-    surface = app.open("?graph=taste-broker&view=depths&mix=last&start=random").map("depth_maps")
-    surface.hover()
-    surface.get_by_role("button", name="Zoom in").click()
-    cameras = app.map("depth_maps").evaluate("it => it.map.panels.map((panel) => panel.camera)")
-    assert cameras == [surface.evaluate("it => it.map.camera")] * 5
+def test_your_dot_lies_by_your_items_and_moves_with_them(app):
+    for dish, other in (("Laksa", "Brownies"), ("Brownies", "Laksa")):
+        surface = app.open(f"?graph=supper-club&view=map&you={dish}").map("whole_map")
+        names, you = surface.evaluate(
+            "({ map }) => [map.data.fixed.names, map.data.maps[0].subject]"
+        )
+        distances = np.hypot(*(np.reshape(app.map_places("whole_map"), (-1, 2)) - you).T)
+        assert distances[names.index(dish)] < distances[names.index(other)]
+        assert "You" in surface.evaluate("({ map }) => map.panels[0].labels.shown")
 
-    app.part("depths_arranged").get_by_text("One map").click()
-    surface, widths = app.settle().map("depth_maps"), []
-    for key, title in (("Home", "K = 0"), ("End", "K = 8")):
-        surface.get_by_role("slider", name="Depth").press(key)
-        expect(surface.locator("output")).to_have_text(title)
-        across = app.map_places("depth_maps")[::2]
-        widths.append(max(across) - min(across))
+
+def test_the_last_layer_alone_collapses(app):
+    widths = []
+    for layers in (0, 8):
+        app.open(f"?graph=taste-broker&view=map&mix=last&start=random&k={layers}")
+        widths.append(np.ptp(app.map_places("whole_map")[::2]))
     assert widths[1] == pytest.approx(0, abs=0.1 * widths[0])

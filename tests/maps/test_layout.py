@@ -83,7 +83,7 @@ def test_sparse_data_lays_out_rarer_items(degrees, least):
 def test_a_new_vector_is_placed_where_a_user_with_that_vector_is():
     graph, vectors = islands()
     flat = Mapper(graph, CPU).settle(vectors)
-    for layout_name, points, slack in (("neighbours", flat.points, 0.1), ("pca", flat.pca, 1e-4)):
+    for layout_name, points, slack in (("neighbours", flat.points, 0.25), ("pca", flat.pca, 1e-4)):
         found = [
             flat.place_of(u, vectors.items.numpy(), layout_name) for u in vectors.users.numpy()
         ]

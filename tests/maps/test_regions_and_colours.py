@@ -109,7 +109,7 @@ def test_gains_colour_the_users_who_are_better_or_worse_off():
 
 def test_a_signal_spreads_along_the_edges_hop_by_hop():
     graph = Graph.from_histories({"a": ["w", "x"], "b": ["x", "y"], "c": ["y", "z"]})
-    found = spreading(graph, 0, layers=1, listed=[2])
+    found = spreading(graph, 0, hops=3, listed=[2])
     assert (found["codes"] // LEVELS).tolist() == [0, 2, NOT_REACHED, 1, 1, 3, NOT_REACHED]
     assert found["counts"] == [1, 2, 1, 1] and found["paths"][0] == [0, 4, 1, 5]
 

@@ -10,6 +10,7 @@ import streamlit as st
 import torch
 from scipy import sparse
 
+from explorer.explanation.hops import FIRST_NEW_ITEMS
 from explorer.explanation.layers import Probe
 from explorer.explanation.spreading import spreading
 from explorer.explanation.what_if import WhatIf
@@ -147,9 +148,12 @@ def show_maps(
     def all_maps(panels: Sequence[Panel]) -> dict[str, Any]:
         hops, lone = None, panels[0].map if len(panels) == 1 else None
         if colour == "hops" and subject is not None:
-            asked = subject, layers, tuple(panels[looks.get("at", 0)].listed)
+            # Beside another depth, only the hops that this one passes tell the two apart.
+            shown = max(1, layers) if len(panels) > 1 else max(FIRST_NEW_ITEMS, layers)
+            asked = subject, shown, tuple(panels[looks.get("at", 0)].listed)
             stored = graph if changed else None
             hops = kept("hops", own_graph, asked, partial(spreading, own_graph, *asked, stored))
+            hops = hops | {"layers": layers}
         return {
             "maps": [one_map(*each) for each in enumerate(panels)],
             "hops": hops,
@@ -169,6 +173,7 @@ def show_maps(
         st.session_state.map_changed_selection = True
 
     history = [] if subject is None else own_graph.history(subject).tolist()
+    stored_history = history if user is None else graph.history(user).tolist()
     view = all_maps(panels) | {
         "colour": colour,
         "colours": offered,
@@ -178,7 +183,8 @@ def show_maps(
         "item": next(iter(item_rows([] if item is None else [item])), None),
         "subjectName": "" if subject is None else _name(own_graph, subject, changed),
         "history": item_rows(history),
-        "takenOut": [] if user is None else item_rows(np.setdiff1d(graph.history(user), history)),
+        "takenOut": item_rows(np.setdiff1d(stored_history, history)),
+        "putIn": item_rows(np.setdiff1d(history, stored_history)),
         "friends": [] if user is None else rows.rows(_friends(graph, user)),
         "tagged": [] if item is None else item_rows(_sharing_tags(graph, item)),
         "tagKind": graph.links.tag_kind,

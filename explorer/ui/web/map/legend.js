@@ -31,15 +31,14 @@ function entries(view, frame) {
   const marks = [
     ["history", "History", "var(--ink)", "item"],
     ["takenOut", "Taken out", "var(--bad)", "item"],
+    ["putIn", "Put in", "var(--user)", "item"],
     ["friends", "Friends", "var(--user)", "user"],
     ["tagged", `Same ${data.tagKind}`, "var(--tag)", "item"],
     ["listed", `Top ${frame.listed?.length}`, "var(--accent)", "item"],
     ["heldOut", "Held out", "var(--good)", "diamond"],
   ];
-  for (const mark of marks) {
-    if ((data[mark[0]] ?? frame[mark[0]])?.length) found.push([...mark, true]);
-  }
-  return found;
+  const used = marks.filter(([key]) => (data[key] ?? frame[key])?.length);
+  return [...used.map((mark) => [...mark, true]), ...found];
 }
 
 export function legend(view) {

@@ -45,6 +45,7 @@ export function drawMarks(panel, view, zoom) {
   lines(user, friends, look.user, [7, 4]);
   lines(item, tagged, look.tag, [2, 3]);
   for (const row of shown("takenOut", data.takenOut)) outline(row, 2, look.bad, 1.7);
+  for (const row of shown("putIn", data.putIn)) outline(row, 2, look.user, 1.7);
   for (const row of friends) outline(row, 2.6, look.user, 1.4);
   for (const row of tagged) outline(row, 2, look.tag, 1.2);
   for (const row of heldOut) outline(row, 2.2, look.good, 1.3, Math.PI / 4);

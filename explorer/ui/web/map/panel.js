@@ -8,12 +8,14 @@ import { Labels } from "./labels.js";
 import { drawMarks } from "./marks.js";
 
 const SAVED_RATIO = 3; // pixels of a saved picture to one on the page
+const MOST_STRETCH = 1.7; // t-SNE's long distances mean little, so a wide panel may stretch them
 const REACH = 12; // pixels within which a dot answers the pointer
 
 export class Panel {
   labels = new Labels();
   area = { w: 0, h: 0 };
   scene = null;
+  stretch = 1;
   places = new Float32Array();
   pointer = null; // kept, since dots move under a pointer that rests
   loop = null; // the lasso, while it is drawn
@@ -75,10 +77,10 @@ export class Panel {
     const [across, down] = this.view.data.fixed.small
       ? [0.15 * w, Math.min(44, h / 6)]
       : [Math.min(56, w / 12), Math.min(44, h / 10)];
-    const scale = Math.min(
-      (w - across) / (right - left + 1e-3),
-      (h - down) / (top - bottom + 1e-3),
-    );
+    const wide = (w - across) / (right - left + 1e-3);
+    const scale = Math.min(wide, (h - down) / (top - bottom + 1e-3));
+    const isFree = this.frame.named && !this.view.data.fixed.small;
+    this.stretch = isFree ? Math.min(MOST_STRETCH, Math.max(1, wide / scale)) : 1;
     return { x: (left + right) / 2, y: (bottom + top) / 2, scale: Math.max(1, Math.min(scale, w)) };
   }
 
@@ -93,29 +95,28 @@ export class Panel {
     this.camera = view.camera ?? whole;
     const { x, y, scale } = this.camera;
     const zoom = scale / whole.scale;
-    const [left, top] = [area.w / 2 - x * scale, area.h / 2 + y * scale];
-    const toPixels = (across, up) => [left + across * scale, top - up * scale];
+    const wide = scale * this.stretch;
+    const [left, top] = [area.w / 2 - x * wide, area.h / 2 + y * scale];
+    const toPixels = (across, up) => [left + across * wide, top - up * scale];
     const { points } = scene;
     if (this.places.length !== points.length) this.places = new Float32Array(points.length);
     const { places } = this;
     for (let at = 0; at < points.length; at += 2) {
-      places[at] = left + points[at] * scale;
+      places[at] = left + points[at] * wide;
       places[at + 1] = top - points[at + 1] * scale;
     }
-    this.paintDots(whole.scale, zoom, ratio);
+    this.paintDots(whole.scale * Math.sqrt(this.stretch), zoom, ratio);
 
     if (frame.size !== null && scene.size < 0.9) {
       Object.assign(pen, { strokeStyle: view.look.muted, lineWidth: 1, globalAlpha: 0.5 });
-      const radii = [bounds[2] - bounds[0], bounds[3] - bounds[1]].map(
-        (side) => (side * scale) / 2,
-      );
+      const radii = [((bounds[2] - bounds[0]) * wide) / 2, ((bounds[3] - bounds[1]) * scale) / 2];
       pen.setLineDash([3, 4]);
       pen.beginPath();
       pen.ellipse(...toPixels(whole.x, whole.y), ...radii, 0, 0, 2 * Math.PI);
       pen.stroke();
       pen.setLineDash([]);
     }
-    if (view.hops) drawPaths(pen, view.hops, view.hopTime, places);
+    if (view.hops) drawPaths(pen, view.hops, view.hopTimeOf(frame), places);
     labels.begin(pen, area, view.look);
     const { diameter } = this;
     for (let row = 0; fixed.small && row < fixed.names.length; row++) {

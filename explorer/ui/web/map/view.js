@@ -199,6 +199,11 @@ export class MapView {
     return this.choice.colour === "hops" ? this.data.hops : null;
   }
 
+  // Side by side, the signal spreads only on the map of the depth that is being followed.
+  hopTimeOf(frame) {
+    return frame === this.data.maps[this.position] ? this.hopTime : 0;
+  }
+
   colouring(frame) {
     const own = this.data.fixed.colourings;
     return own[this.choice.colour] ?? frame.colouring ?? Object.values(own)[0];
@@ -207,7 +212,7 @@ export class MapView {
   coloursOf(frame) {
     const { hops, look, hidden, caught } = this;
     const { fixed } = this.data;
-    if (hops) return hopColours(hops, this.hopTime, fixed, look, hidden);
+    if (hops) return hopColours(hops, this.hopTimeOf(frame), fixed, look, hidden);
     if (!this.colours.has(frame)) {
       const colouring = this.colouring(frame);
       const codes = colouring.codes ?? regionCodes(frame);
@@ -297,8 +302,8 @@ export class MapView {
   }
 
   zoomBy(wanted, at) {
-    const { w, h } = this.panels[0].area;
-    const [across, down] = at ? [at[0] - w / 2, at[1] - h / 2] : [0, 0];
+    const [{ area, stretch }] = this.panels;
+    const [across, down] = at ? [(at[0] - area.w / 2) / stretch, at[1] - area.h / 2] : [0, 0];
     this.moveCamera(({ x, y, scale }) => {
       const zoomed = Math.max(30, Math.min(MOST_SCALE, scale * wanted));
       const shift = 1 / scale - 1 / zoomed;
@@ -307,7 +312,8 @@ export class MapView {
   }
 
   panBy(right, down) {
-    this.moveCamera(({ x, y, scale }) => ({ x: x - right / scale, y: y + down / scale, scale }));
+    const across = right / this.panels[0].stretch;
+    this.moveCamera(({ x, y, scale }) => ({ x: x - across / scale, y: y + down / scale, scale }));
   }
 
   showAll() {
