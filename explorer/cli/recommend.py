@@ -33,6 +33,10 @@ def recommend(
         list[str] | None,
         typer.Option(metavar="ITEM...", help="A new user's items; with --user, today's basket."),
     ] = None,
+    without: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ITEM", help="What if --user had not chosen it? May be repeated."),
+    ] = None,
     new_items: Annotated[
         Path | None,
         path_option("FILE", "Items to place by their features (PinSage)."),
@@ -64,6 +68,8 @@ def recommend(
     asked = user or history or new_items
     if new_items and (user or history or allow_repeats):
         raise InputError("--new-items does not go with --user, --history or --allow-repeats.")
+    if without and (allow_repeats or len(user or ()) + bool(history) != 1):
+        raise InputError("--without goes with one --user or a --history, and no --allow-repeats.")
     if partitions and scheduler is None:
         raise InputError("--partitions goes with --scheduler.")
     if out:
@@ -94,6 +100,7 @@ def recommend(
                 user,
                 top,
                 history=items,
+                without=without,
                 **chosen,
                 watch=lambda done: advance("Ranking", done, 1),
             )

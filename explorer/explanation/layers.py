@@ -157,6 +157,10 @@ class Probe:
         """The same starting vectors under other layer weights, and so perhaps another K."""
         return Probe(lightgcn_from(self.graph, self.start, weights, self.linear), self.known)
 
+    def left_out(self, user: int) -> Indices:
+        """The items that the user is never offered."""
+        return self.known.history(user)
+
     def by_friends(self, user: int) -> bool:
         """Whether the user has no edge, and takes the embeddings of their friends."""
         return bool(self.model.known_by_friends[user])
@@ -194,7 +198,7 @@ class Probe:
     def best(self, user: int, scores: np.ndarray, n: int) -> tuple[Indices, NDArray[np.floating]]:
         """The same by other scores. An item that scores −∞ is left out."""
         items = self.graph.item_tie_order
-        items = items[~np.isin(items, self.known.history(user)) & (scores[items] > -np.inf)]
+        items = items[~np.isin(items, self.left_out(user)) & (scores[items] > -np.inf)]
         if n < len(items):
             items = items[scores[items] >= np.partition(scores[items], -n)[-n]]
         items = items[np.argsort(-scores[items], kind="stable")[:n]]

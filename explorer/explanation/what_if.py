@@ -23,21 +23,26 @@ from explorer.runs.fold_in import history_weights, items_to_take_out
 class WhatIf(Probe):
     """`graph` is a copy in which `user` has `items`. You are its last user.
 
-    Only that user's vector and scores differ from those of `base`.
+    Only that user's vector and scores differ from those of `base`. Items that are taken out are
+    not offered: the model has learned them, so they would fill the list.
     """
 
     def __init__(self, base: Probe, user: int | None, items: Indices | Sequence[int]) -> None:
-        super().__init__(base.model)
+        super().__init__(base.model, base.known)
         self._base, self.stored_user, self.items = base, user, np.asarray(items, np.int32)
         self.user = base.graph.n_users if user is None else user
-        self.graph = self.known = with_history(base.graph, user, self.items)
-        if base.known.n_edges > base.graph.n_edges and user is not None:
-            held_out = np.setdiff1d(base.known.history(user), base.graph.history(user))
-            self.known = with_history(base.known, user, np.union1d(held_out, self.items))
+        self.graph = with_history(base.graph, user, self.items)
 
     @property
     def base(self) -> Probe:
         return self._base
+
+    def left_out(self, user: int) -> Indices:
+        if user != self.user:
+            return self.base.left_out(user)
+        if self.stored_user is None:
+            return self.items
+        return np.union1d(self.items, self.base.left_out(user))
 
     def by_friends(self, user: int) -> bool:
         return user != self.user and self.base.by_friends(user)

@@ -20,8 +20,9 @@ from explorer.kernels.ranking import (
     top_n,
     top_n_of_shared_scores,
 )
-from explorer.recommenders.abilities import NEEDS_ONLY_HISTORY, SAME_FOR_ALL
+from explorer.recommenders.abilities import LINEAR, NEEDS_ONLY_HISTORY, SAME_FOR_ALL
 from explorer.runs.filters import Ids, known_items, listed, offered_items
+from explorer.runs.fold_in import FoldIn, items_to_take_out
 from explorer.runs.repeats import Repeats
 from explorer.runs.run import Run
 from explorer.runs.workers import Workers
@@ -30,6 +31,7 @@ NEW_USER = "new user"
 BASES = {
     "model": "from the model",
     "history": "approximate: worked out from these items, without retraining",
+    "what-if": "approximate: as if these items had never been chosen, without retraining",
     "basket": "from the user's own scores and those of the given items, in equal measure",
     "popularity": "the most popular items, since there is no history to go by",
     "friends": "from the model, through the user's friends, since there is no history to go by",
@@ -47,6 +49,7 @@ def recommend(
     top: int = 10,
     *,
     history: Ids = None,
+    without: Ids = None,
     exclude: Ids = None,
     only: Ids = None,
     category: Ids = None,
@@ -62,6 +65,7 @@ def recommend(
         user: One id or several. By default every user, or with `history` a new one.
         top: How many items each list has.
         history: A new user's items, oldest first; or with `user`, today's basket.
+        without: Items to take out of the one user's history, without retraining.
         exclude: Ids of items never to offer, or a file of them.
         only: Ids of the only items to offer, or a file of them.
         category: One or several categories, of which an item must have one.
@@ -83,6 +87,16 @@ def recommend(
         users, ids = np.arange(graph.n_users), graph.user_ids
     if len(basket):
         offered = offered[~np.isin(offered, basket)]
+    if without is not None:
+        if allow_repeats or len(users) != 1 or (user is None) == (history is None):
+            raise InputError(
+                "`without` goes with one user or a history, and no repeats."
+            )
+        own = run.model.graph.history(users[0]) if users[0] >= 0 else basket
+        taken_out = items_to_take_out(graph, own, without)
+        basket = basket[~np.isin(basket, taken_out)]
+        if users[0] >= 0 and len(taken_out):
+            return _without(run, int(users[0]), taken_out, top, offered)
     require_room_for(len(users) * min(top, len(offered)))
     ranking, bases = _rank(run, users, top, offered, basket, watch)
     return _table(run, users, ids, ranking, bases, offered, allow_repeats)
@@ -197,6 +211,17 @@ def _rank(
         found = _fallback(run, users[~warm], top, offered, scores)
         ranking.items[~warm], ranking.scores[~warm] = found
     return ranking, np.where(befriended & (not len(basket)), "friends", np.where(warm, *bases))
+
+
+def _without(run: Run, user: int, taken_out: Indices, top: int, offered: Indices) -> pd.DataFrame:
+    model, graph = run.model, run.data
+    scores, basis = None, "popularity"
+    if len(left := np.setdiff1d(model.graph.history(user), taken_out)):
+        scores, basis = FoldIn(model, run.scorer).scores(user, left).cpu().numpy(), "what-if"
+    if scores is not None and model.can(LINEAR) and not model.settings.layers:
+        note("With no layers, a user's items reach their list only through training.")
+    ranking = _fallback(run, np.array([user]), top, offered, scores)
+    return as_table(graph, graph.user_ids[[user]], ranking, np.array([basis]))
 
 
 def _fallback(

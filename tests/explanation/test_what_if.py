@@ -5,9 +5,10 @@ import pytest
 
 from explorer.datasets.examples import example
 from explorer.datasets.generator import generate
+from explorer.errors import InputError, Note
 from explorer.explanation.layers import Probe, lightgcn_from, random_start
 from explorer.explanation.scores import explain_score
-from explorer.explanation.what_if import WhatIf
+from explorer.explanation.what_if import WhatIf, what_if
 from explorer.graph.nodes import user_name
 from explorer.recommenders.registry import MODELS, applies
 from explorer.runs.make import train
@@ -45,9 +46,10 @@ def test_a_changed_history_is_scored_and_split_by_the_formula(probe, user):
     items = [*own[2:], *np.setdiff1d(np.arange(GRAPH.n_items), own)[:2]]
     changed, digest = WhatIf(probe, user, items), GRAPH.digest
     vector, of_items = by_hand(user, items)
+    had = set(items) if user is None else {*items, *own}
     assert changed.scores(changed.user) == pytest.approx(of_items @ vector, abs=1e-5)
     assert changed.scores(7) == pytest.approx(probe.scores(7), abs=1e-6)
-    assert set(changed.top(changed.user, 40)[0]) == set(range(40)) - set(items)
+    assert set(changed.top(changed.user, 40)[0]) == set(range(40)) - had
     why = explain_score(changed, changed.user, int(own[0]))
     assert set(why.by_history) == set(GRAPH.item_ids[items])
     assert sum(why.by_history.values()) + why.own == pytest.approx(why.score, abs=1e-5)
@@ -91,3 +93,22 @@ def test_with_friends_and_tags_the_splits_still_sum_to_the_score(is_you):
     of_user = sum(why.by_history.values()) + sum(why.by_friend.values()) + why.own
     of_item = sum(why.by_tag.values()) + sum(why.by_item.values())
     assert [of_user, of_item] == pytest.approx([why.score] * 2, abs=1e-4)
+
+
+def test_recommend_takes_items_out_as_the_page_does_and_says_what_it_skips():
+    run = train(example("supper-club"))
+    graph, ana = run.data, run.data.user_index("Ana")
+    table = recommend(run, "Ana", top=20, without="Dal")
+    changed, user = what_if(Probe(run.model), "Ana", without="Dal")
+    items, scores = changed.top(user, 20)
+    assert table["item"].tolist() == graph.item_ids[items].tolist() and "Dal" not in set(table["item"])
+    assert table["score"].tolist() == pytest.approx(scores, abs=1e-5)
+    assert set(table["basis"]) == {"what-if"}
+    with pytest.warns(Note, match='Not taken out.*"Laksa"'):
+        assert recommend(run, "Ana", without="Laksa").equals(recommend(run, "Ana"))
+    everything = graph.item_ids[graph.history(ana)]
+    assert set(recommend(run, "Ana", without=everything)["basis"]) == {"popularity"}
+    fewer = recommend(run, history=["Dal", "Laksa"], without="Dal")
+    assert fewer.equals(recommend(run, history="Laksa", exclude="Dal"))
+    with pytest.raises(InputError, match="one user"):
+        recommend(run, without="Dal")
