@@ -25,7 +25,6 @@ from benchmarks.timing import print_table, seconds
 from explorer.datasets.examples import example
 from explorer.graph.graph import Graph
 from explorer.runs.run import Run
-from explorer.ui.pages.explore.choices import PANELS, VIEWS
 from tests.browser.driver import App, Server, chromium
 
 STEPS = 3
@@ -106,9 +105,14 @@ def pages(graph: Graph, folder: Path) -> Timings:
             yield title, timed(partial(app.go, title))
         saved = app.go("Workspace").page.locator("[class*=st-key-open_run] button")
         yield "Opening a run", timed(lambda: (saved.click(), app.titles("top"), app.settle()))
-        for key, labels in (("explore_panel", PANELS), ("explore_view", VIEWS)):
-            for label in list(labels.values())[1:]:
-                yield label, timed(partial(choose, key, label))
+        for key, label in (
+            ("explore_panel", "Why this item?"),
+            ("explore_view", "Map"),
+            ("explore_view", "Maths"),
+            ("explore_panel", "Model"),
+            ("explore_panel", "Too deep?"),
+        ):
+            yield label, timed(partial(choose, key, label))
         app.check()
 
 

@@ -23,6 +23,7 @@ from explorer.runs.run import Run
 from explorer.training.metrics import gini
 
 PARTY, LARGER, PODCASTS = "dinner-party", "recipes", "podcasts"
+OWN = "own"  # stands for the visitor's own graph, or else for LARGER
 GUEST, DEPTH = "Ana", 3
 _TYPED = "Pancakes: 1, 0\nScones: 0, 1"
 
@@ -211,9 +212,20 @@ def _links() -> Words:
 def _own_data() -> Words:
     return Words(
         "The party was built to suit layers, and real data may not. Any table with a column of "
-        "users and one of items will do. Compare then holds some edges out, and measures each "
-        "depth against simple [baselines|baseline].",
-        "Upload a file, or fetch a public data set. Then open Compare: which K will win?",
+        "users and one of items will do, and a second table can give the items' titles.",
+        "Upload a file, or fetch a public data set, and press Next. Without one, the last step "
+        "uses made-up recipes.",
+    )
+
+
+def _own_story() -> Words:
+    return Words(
+        "These are the same three [hops|hop]: what the user chose, who else chose that, and what "
+        "else those people chose. A large graph has too many paths to draw, so they are summed "
+        "into bands. The line under the question names the items that carry the most.",
+        "In the box marked You, take one of those items out, and watch the ranks move. Then add "
+        "three items that you like. Afterwards, Compare measures each depth against simple "
+        "[baselines|baseline].",
     )
 
 
@@ -258,7 +270,8 @@ STEPS = (
         {"graph": PODCASTS, "user": NEW_LISTENER, "item": NEW_EPISODE, "k": str(DEPTH)},
         _links,
     ),
-    Step("Your own data", "data", {"graph": PARTY}, _own_data),
+    Step("Your own data", "data", {"graph": OWN}, _own_data),
+    Step("Why, on your data", "explore", {"graph": OWN}, _own_story),
 )
 
 

@@ -89,9 +89,7 @@ def recommend(
         offered = offered[~np.isin(offered, basket)]
     if without is not None:
         if allow_repeats or len(users) != 1 or (user is None) == (history is None):
-            raise InputError(
-                "`without` goes with one user or a history, and no repeats."
-            )
+            raise InputError("`without` goes with one user or a history, and no repeats.")
         own = run.model.graph.history(users[0]) if users[0] >= 0 else basket
         taken_out = items_to_take_out(graph, own, without)
         basket = basket[~np.isin(basket, taken_out)]

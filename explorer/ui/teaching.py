@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from explorer.lesson.steps import PARTY, STEPS, words_of
+from explorer.lesson.steps import LARGER, OWN, PARTY, STEPS, words_of
 from explorer.lesson.terms import pieces
 from explorer.recommenders.registry import card
 from explorer.recommenders.settings import MOST_LAYERS
@@ -22,11 +22,19 @@ def go_to_step(shown: st.Page) -> None:
     if not (number := whole_number(state.link.pop("lesson", None), len(STEPS), 0)):
         return
     wanted, presenting = STEPS[number - 1], state.link.get("present")
-    state.go(wanted.view)
+    state.go(wanted.view | ({"graph": _own_graph()} if wanted.view["graph"] == OWN else {}))
     state.choose("step", number)
     state.choose("present", presenting)
     if page(wanted.page).title != shown.title:
         st.switch_page(page(wanted.page), query_params=state.address)
+
+
+def _own_graph() -> str:
+    """The graph that is open, if it is the visitor's. Or else their newest, or an example."""
+    state = current()
+    if state.dataset.source != "example":
+        return state.dataset.id
+    return next((entry.id for entry in state.workspace.graphs()), LARGER)
 
 
 def show(shown: st.Page) -> None:

@@ -109,7 +109,7 @@ class Selection:
         """Select a user by index, and no item. A click on an earlier graph may be out of range."""
         if 0 <= user < self.graph.n_users:
             self.user_id, self.item_id = self.graph.user_ids[user], None
-            self.link = _without(self.link, OF_THE_SUBJECT)
+            self.clear_subject()
 
     def select_item(self, item: int | None) -> None:
         known = item is not None and 0 <= item < self.graph.n_items
@@ -146,6 +146,10 @@ class Selection:
         items = dict.fromkeys([*own, *self.items_under(WITH)])
         changed = [item for item in items if item not in without]
         return None if changed == own else changed
+
+    def clear_subject(self) -> None:
+        """Go back to the selected user, as they are."""
+        self.link = _without(self.link, OF_THE_SUBJECT)
 
     def like(self, items: Iterable[int]) -> None:
         """Add to the history of You, who become the subject."""

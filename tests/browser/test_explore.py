@@ -78,6 +78,32 @@ def test_the_first_screen_explains_a_recommendation(app):
     expect(app.part("paths")).to_contain_text("Ana chose Dal, as did Ben, who chose Laksa")
 
 
+def test_a_what_if_and_you_are_the_subject_and_a_link_carries_them(app, visit):
+    page = app.open("?graph=supper-club&user=Ana").page
+    before, search = app.titles("top"), page.get_by_role("combobox", name="You")
+    search.fill("chana")
+    expect(page.get_by_role("option")).to_have_count(1)
+    button(app, "What if Ana had not?").click()
+    expect(app.part("chips")).to_contain_text("without Chana masala")
+    expect(node(app, "item:Dal")).to_be_visible()
+    expect(page.locator('[data-hop="1"] .chip')).to_have_count(1)
+    app.part("chips").get_by_role("button", name="without Chana masala").click()
+    expect(page.locator('[data-hop="1"] .chip')).to_have_count(2)
+    assert app.settle().titles("top") == before
+
+    for text in ("PANCAKE", "scones"):  # Enter comes before the results do
+        search.fill(text)
+        search.press("Enter")
+    expect(app.part("chips")).to_contain_text(re.compile("You like.*Pancakes.*Scones", re.DOTALL))
+    expect(node(app, "user:You")).to_be_visible()
+    yours = app.settle().titles("top")
+    assert app.address["you"] == "Pancakes,Scones" and not {"Pancakes", "Scones"} & set(yours)
+    page.wait_for_function("document.querySelector('[data-testid=stMain]').scrollHeight <= 768")
+    assert visit().open("?graph=supper-club&you=Pancakes,Scones").titles("top") == yours
+    app.choose("user", "Ben")
+    expect(app.part("chips")).to_have_count(0)
+
+
 def test_messages_play_in_the_browser_and_a_link_restores_the_view(app, visit):
     sent = []
     app.page.on(
@@ -99,7 +125,8 @@ def test_messages_play_in_the_browser_and_a_link_restores_the_view(app, visit):
     node(app, "item:i3").press("Enter")
     button(app, "Start from here").press("Enter")
     expect(page.get_by_role("heading", name="What reaches i3?")).to_be_visible()
-    view(app, "Matrix")
+    view(app, "Maths")
+    panel(app, "Edges and walks")
     expect(page.locator('[data-matrix="power"] b')).to_have_text("Ã¹")
 
     other = visit().open("?" + app.settle().page.evaluate("location.search")[1:])
@@ -136,7 +163,7 @@ def test_a_student_types_the_chain_and_checks_it(app):
     weights = page.locator('[data-matrix="weights"] .long')
     expect(weights).to_have_text(["0.7071", "0.5000", "0.5000", "0.5000", "0.5000", "0.7071"])
 
-    panel(app, "Arithmetic")
+    view(app, "Maths")
     press(app, "explore_start", "Typed")
     layers = page.locator('[data-part="mix"] [data-layer] .chosen')
     expect(layers).to_have_text(["1.0000", "1.2071", "1.0000", "1.1553"])
@@ -154,6 +181,7 @@ def test_a_student_types_the_chain_and_checks_it(app):
     app.settle().set_layers(2)
 
     panel(app, "Edit")
+    view(app, "Matrix")
     app.settle().page.locator('[data-cell="edges|user:u1|item:i3"]').click()
     expect(app.part("moved").get_by_role("listitem")).to_have_text(
         ["K=0: none", "K=1: all but i4", "K=2: all 7"]

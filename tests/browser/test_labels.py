@@ -25,7 +25,7 @@ def hold_select_boxes(app):
 
 def test_boxes_that_mount_late_or_on_a_new_page_show_the_selection(app):
     release = hold_select_boxes(app)
-    app.open("?graph=recipes").pick("explore_view", "Graph")
+    app.open("?graph=recipes").pick("explore_view", "Maths")
     release()
     expect(app.box("graph")).to_have_value("Recipes")
     app.pick("explore_view", "Hops")
@@ -107,8 +107,8 @@ def test_typed_vectors_travel_in_the_link_and_follow_a_renamed_node(app, visit):
     student.page.keyboard.type("Zoe\n")
     expect(student.box("user")).to_have_value("Zoe")
     typed = student.part("typed_start").get_by_role("textbox")
-    student.settle().pick("explore_panel", "Arithmetic")
+    student.settle().pick("explore_view", "Maths")
     expect(typed).to_have_value("Zoe: 7, 8")
     student.pick("explore_panel", "Edit").press("undo")
-    student.settle().pick("explore_panel", "Arithmetic")
+    student.settle().pick("explore_view", "Maths")
     expect(typed).to_have_value("u1: 7, 8")

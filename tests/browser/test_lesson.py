@@ -5,7 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from explorer.datasets.examples import EXAMPLES
-from explorer.lesson.steps import STEPS
+from explorer.lesson.steps import LARGER, OWN, STEPS
 from tests.browser.test_explore import type_lines
 
 # Something that each step's page must show.
@@ -22,6 +22,7 @@ SHOWN = (
     ".st-key-lab_body_loop",
     ".wire.tagged",
     ".st-key-interactions",
+    "#item-search",
 )
 
 
@@ -57,10 +58,11 @@ def test_the_whole_lesson(app):
     for number, (step, shown) in enumerate(zip(STEPS, SHOWN, strict=True), 1):
         expect(card.get_by_role("heading")).to_have_text(step.title)
         expect(page.locator(shown).first).to_be_visible()
-        graph = EXAMPLES[step.view["graph"]].title
+        graph = EXAMPLES[LARGER if step.view["graph"] == OWN else step.view["graph"]].title
         expect(app.part("graph").get_by_role("combobox")).to_have_value(graph)
-        card.get_by_role("term").first.focus()
-        expect(card.get_by_role("tooltip").first).to_be_visible()
+        if number != 12:
+            card.get_by_role("term").first.focus()
+            expect(card.get_by_role("tooltip").first).to_be_visible()
         assert card.bounding_box()["height"] < 700
         if number == 2:  # the card's count is that of the picture
             ticks = page.locator("[data-matrix=scores] .cell", has_text="✓").count()
@@ -82,6 +84,18 @@ def test_the_whole_lesson(app):
     page.go_back()
     card.get_by_role("button", name="Back", exact=True).click()
     expect(card).to_contain_text(f"Step {len(STEPS) - 1} of")
+
+
+def test_the_last_step_is_on_the_visitors_own_file(app, tmp_path):
+    file = tmp_path / "mine.csv"
+    file.write_text("user,item\nZoë,Tea\nAl,Tea\nAl,Jam\n", "utf-8")
+    app.open(f"?lesson={len(STEPS) - 1}").upload(file)
+    app.page.get_by_role("button", name="Next", exact=True).click()
+    expect(app.box("graph")).to_have_value("mine.csv")
+    search = app.page.get_by_role("combobox", name="You")
+    search.fill("tea")
+    search.press("Enter")
+    expect(app.page.get_by_role("heading", name="Why are you offered Jam?")).to_be_visible()
 
 
 def test_presenter_mode_and_its_keys(app):
@@ -117,7 +131,7 @@ def test_on_a_small_projector_the_card_covers_nothing(visit):
 def test_a_link_hands_out_a_graph_its_vectors_and_an_exercise_without_the_working(app, visit):
     app.open("?graph=chain&panel=edit")
     type_lines(app, "Zoë: Tea, Jam\nAl: Jam")
-    app.part("explore_panel").get_by_text("Arithmetic").click()
+    app.pick("explore_view", "Maths")
     app.part("explore_start").get_by_text("Typed").click()
     vectors = app.part("typed_start").get_by_role("textbox")
     vectors.fill("Tea: 4, 0")

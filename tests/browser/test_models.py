@@ -26,13 +26,3 @@ def test_each_model_draws_its_own_picture_and_ngcf_comes_apart(app):
     app.settle().part("ngcf_self_terms").click()
     expect(card).to_contain_text("336 learned parameters")
     expect(products).to_have_count(0)
-
-
-def test_a_new_user_gets_a_labelled_list_at_once(app):
-    app.open("?graph=supper-club&panel=newcomers")
-    expect(app.page.get_by_text("A fallback: the most popular items")).to_be_visible()
-    assert app.titles("new_user_list")[0] == "Pancakes"
-    app.part("new_history").locator("input").fill("Dal")
-    app.page.get_by_role("option", name="Dal", exact=True).click()
-    expect(app.page.get_by_text("This list is approximate")).to_be_visible()
-    expect(app.part("new_user_list").locator(".title").first).to_have_text("Chana masala")

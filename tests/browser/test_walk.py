@@ -97,9 +97,9 @@ class Walk:
 
     def edit(self, tab):
         tab.reach("Explore")
-        tab.app.pick("explore_view", "Matrix")
         if not tab.app.part("undo").count():
             tab.app.pick("explore_panel", "Edit")
+        tab.app.pick("explore_view", "Matrix")
         cells = tab.app.page.locator('[data-cell^="edges|"]')
         cells.first.wait_for()
         before = self.edits()

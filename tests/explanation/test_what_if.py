@@ -101,7 +101,9 @@ def test_recommend_takes_items_out_as_the_page_does_and_says_what_it_skips():
     table = recommend(run, "Ana", top=20, without="Dal")
     changed, user = what_if(Probe(run.model), "Ana", without="Dal")
     items, scores = changed.top(user, 20)
-    assert table["item"].tolist() == graph.item_ids[items].tolist() and "Dal" not in set(table["item"])
+    assert table["item"].tolist() == graph.item_ids[items].tolist() and "Dal" not in set(
+        table["item"]
+    )
     assert table["score"].tolist() == pytest.approx(scores, abs=1e-5)
     assert set(table["basis"]) == {"what-if"}
     with pytest.warns(Note, match='Not taken out.*"Laksa"'):

@@ -53,6 +53,15 @@ def drawn(app, view):
     return next((data for data in views if data.get("view") == view), None)
 
 
+def rows(app):
+    parts = app.get("bidi_component")
+    return next(json.loads(p.proto.json)["rows"] for p in parts if p.proto.id.endswith("-top"))
+
+
+def listed(app):
+    return {row["title"]: row["score"] for row in rows(app)}
+
+
 def text_of(app):
     return " ".join(part.value for part in (*app.markdown, *app.caption, *app.info)).replace(
         "\\", ""
@@ -70,7 +79,45 @@ def test_awkward_graphs_show_every_screen(app, lines):
     use(app, lines)
     for view, panel in SCREENS:
         assert not show(app, view=view, panel=panel).error
+        assert not show(app, view=view, panel=panel, you="x,z").error
+        assert not show(app, view=view, panel=panel, without="x", **{"with": "z"}).error
     assert not show(app, view="hops", panel="arithmetic", start="typed", mix="last").error
+
+
+def test_typed_vectors_make_the_list_for_you(app):
+    use(app, "a: x, y\nb: y, z")
+    app.session_state["state"].layers = 1
+    show(app, start="typed", vectors="x: 2\ny: 3\nz: -1", you="x")
+    # You receive ½·2/√(1·2), and at K=1 an item keeps half of its own vector.
+    assert listed(app) == pytest.approx({"y": 1.5 / 2**0.5, "z": -0.5 / 2**0.5})
+
+
+def test_held_out_items_are_listed_and_ticked(app):
+    state = app.session_state["state"]
+    state.use_example("recipes")
+    state.model = "ease"
+    show(app)
+    assert all(job.wait(60) for job in state.jobs.under())
+    learned, ticks = state.visitor.run_of(state.plan()).model.graph, 0
+    for user in range(8):
+        state.select_user(user)
+        for row in rows(show(app, panel="list")):
+            assert row["item"] not in learned.history(user)
+            assert row["hit"] == (row["item"] in state.graph.history(user))
+            ticks += row["hit"]
+    assert ticks
+
+
+def test_ids_with_commas_and_quotes_survive_the_address(app):
+    state = app.session_state["state"]
+    ids = ['a, "b"', "c\nd", "007"]
+    state.use(Dataset("odd", Graph.from_histories({"You": ids, "v": ["007", "7"]}), "built"))
+    state.like(map(state.graph.item_index, ids))
+    address = state.address
+    state.clear_subject()
+    state.go(address)
+    assert state.graph.item_ids[state.items_under("you")].tolist() == ids
+    assert list(listed(app.run())) == ["7"]
 
 
 def test_an_isolated_user_gets_the_popular_items_labelled_so(app):

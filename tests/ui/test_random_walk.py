@@ -120,7 +120,7 @@ def test_no_order_of_controls_raises_or_shows_another_graphs_items(app, home, ca
             control = chance.choice(controls(app))
             ACTIONS[control.type](control, chance)
             trail.append(f"{control.label}: {control.value}")
-            if control.label == "Watch it learn":
+            if control.label == "Use my data" or control.value == "depths":
                 page = "elsewhere"
         open_folded_parts(app)
         app.run()

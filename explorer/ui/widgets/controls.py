@@ -182,10 +182,13 @@ def graph_picker() -> None:
     )
 
 
-def user_control() -> None:
+def user_control(allow_you: bool = False) -> None:
+    """With `allow_you`, the box is empty while You are the subject."""
     state = current()
     graph, user = state.graph, state.user
-    shown = None if user is None else graph.user_ids[user]
+    is_you = allow_you and state.is_you
+    shown = None if user is None or is_you else graph.user_ids[user]
+    empty = "You" if is_you else "No users yet"
 
     def pick(user_id: str | None) -> None:
         if user_id and user_id.strip() in state.graph.user_ids:
@@ -196,7 +199,15 @@ def user_control() -> None:
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xxsmall", width="content"):
         if graph.n_users > MOST_LISTED:
             label = f"User (type any of {graph.n_users:,} ids)"
-            control(st.text_input, label, key="typed_user", value=shown, on_change=pick, width=190)
+            control(
+                st.text_input,
+                label,
+                key="typed_user",
+                value=shown or "",
+                on_change=pick,
+                placeholder="You" if is_you else "",
+                width=190,
+            )
         else:
             control(
                 st.selectbox,
@@ -207,7 +218,7 @@ def user_control() -> None:
                 on_change=pick,
                 filter_mode="contains",
                 disabled=user is None,
-                placeholder="No users yet",
+                placeholder=empty,
                 width=160,
             )
         if graph.n_users > 20:

@@ -1,7 +1,7 @@
 """The top-N list, as every page shows it."""
 
 import math
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
 from explorer.graph.graph import Graph
@@ -14,7 +14,7 @@ def top_list(
     scores: Iterable[float] | None,
     *,
     key: str,
-    before: Iterable[int] | None = None,
+    before: Iterable[int] | Mapping[int, int] | None = None,
     hits: Collection[int] = (),
     marked: Collection[int] = (),
     selected: int | None = None,
@@ -23,8 +23,9 @@ def top_list(
 ) -> None:
     """List items by index, best first, with a bar for each score. A row is 26 pixels high.
 
-    Rank moves are shown against the earlier list `before`. `hits` are ticked as held-out edges,
-    `marked` items get a dot, and `on_click` receives an item's index before the rerun.
+    Rank moves are shown against the earlier list `before`, or its places by item, from 0.
+    `hits` are ticked as held-out edges, `marked` items get a dot, and `on_click` receives an item's
+    index before the rerun.
     """
     data = list_data(graph, items, scores, before, hits, marked, selected)
     data |= {"empty": empty, "clickable": on_click is not None}
@@ -35,7 +36,7 @@ def list_data(
     graph: Graph,
     items: Iterable[int],
     scores: Iterable[float] | None,
-    before: Iterable[int] | None = None,
+    before: Iterable[int] | Mapping[int, int] | None = None,
     hits: Collection[int] = (),
     marked: Collection[int] = (),
     selected: int | None = None,
@@ -43,7 +44,10 @@ def list_data(
     """What a feed can change."""
     ranked = [int(item) for item in items]
     values = [None] * len(ranked) if scores is None else [_finite(score) for score in scores]
-    earlier = None if before is None else {int(item): rank for rank, item in enumerate(before)}
+    if before is None or isinstance(before, Mapping):
+        earlier = before
+    else:
+        earlier = {int(item): rank for rank, item in enumerate(before)}
     rows = [
         {
             "item": item,

@@ -3,28 +3,17 @@
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, TypeVar
 
+from explorer.editor.edits import why_not_editable
 from explorer.graph.nodes import find_node, is_user
+from explorer.recommenders.abilities import NEW_ITEMS
+from explorer.recommenders.registry import model_class
 from explorer.ui.state import current
 from explorer.ui.widgets import controls
 from explorer.ui.widgets.diagram import Event
 from explorer.ui.widgets.network import remember_place
 
-VIEWS = {
-    "hops": "Hops",
-    "graph": "Graph",
-    "matrix": "Matrix",
-    "map": "Map",
-    "depths": "Depths",
-    "deep": "Too deep?",
-}
-PANELS = {
-    "list": "Top 5",
-    "why": "Why this item?",
-    "arithmetic": "Arithmetic",
-    "model": "Model",
-    "newcomers": "Newcomers",
-    "edit": "Edit",
-}
+VIEWS = ("hops", "graph", "matrix", "map", "depths", "deep")
+PANELS = ("list", "why", "arithmetic", "model", "newcomers", "edit")
 NARROW_VIEWS = ("hops", "graph")  # these leave room for the list unasked
 EDITABLE_VIEWS = ("graph", "matrix")
 
@@ -59,21 +48,32 @@ def view() -> str:
 
 def panel() -> str | None:
     asked = current().link.get("panel")
+    if asked == "newcomers" and not _wants_new_item():  # its form for users is now You
+        return "list"
     return asked if asked in PANELS else "list" if view() in NARROW_VIEWS else None
+
+
+def _wants_new_item() -> bool:
+    state = current()
+    return state.link.get("newcomer") == "item" or model_class(state.model).can(NEW_ITEMS)
 
 
 def open_view(name: str) -> None:
     """A wide view takes the panel's room, unless the two work together."""
-    together = (name, panel()) in (("matrix", "edit"), ("matrix", "arithmetic"), ("map", "why"))
+    together = (name, panel()) in (("matrix", "edit"), ("map", "why"))
     if name not in NARROW_VIEWS and not together:
         choose("panel", None)
     choose("view", name)
 
 
 def open_panel(name: str | None) -> None:
-    choose("panel", None if name == "list" and view() in NARROW_VIEWS else name)
-    if name == "edit" and view() not in EDITABLE_VIEWS:
-        choose("view", "graph")
+    choose("panel", name)
+    if name == "edit" and why_not_editable(current().graph):
+        choose("tool", "files")
+    elif name == "edit":
+        current().clear_subject()
+        if view() not in EDITABLE_VIEWS:
+            choose("view", "graph")
     if name == "arithmetic":  # it follows the layer player, which not every view has
         choose("picture", "plain")
         if view() not in ("hops", *EDITABLE_VIEWS):

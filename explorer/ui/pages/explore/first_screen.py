@@ -29,7 +29,7 @@ def speaks() -> bool:
 def show_found(scene: Scene) -> bool:
     """What the list's ticks mean, and their count over all users. Returns whether it is drawn."""
     state, probe, test = current(), scene.probe, current().dataset.test
-    if not speaks() or probe is None or test is None:
+    if not speaks() or probe is None or test is None or scene.is_changed:
         return False
     count = partial(found_in_first_places, probe, test)
     found, places = choices.remembered("found", (probe,), count)
@@ -42,7 +42,9 @@ def show_found(scene: Scene) -> bool:
         )
         if has_depth:
             other = 0 if scene.layers else FIRST_NEW_ITEMS
-            st.button(f"Try K={other}", on_click=setattr, args=(state, "layers", other))
+            st.button(
+                f"Try K={other}", type="tertiary", on_click=setattr, args=(state, "layers", other)
+            )
     return True
 
 

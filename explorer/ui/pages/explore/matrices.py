@@ -12,7 +12,6 @@ from explorer.graph.ids import Indices
 from explorer.graph.nodes import adjacency, first_tag, is_user, node_count
 from explorer.recommenders.registry import card
 from explorer.ui.pages.explore import choices, editing, views
-from explorer.ui.pages.explore.model_panels import SWITCH_HEIGHT
 from explorer.ui.pages.explore.scene import HEIGHT, Scene
 from explorer.ui.state import current
 from explorer.ui.widgets.diagram import describe, diagram
@@ -34,27 +33,23 @@ DIMENSIONS_SHOWN = 8
 
 def show_matrix(scene: Scene) -> None:
     graph = scene.graph
-    with st.container():
-        form = "walks"
-        if not editing.is_open():
-            form = choices.switch("Form", "matrix", FORMS, label_visibility="collapsed")
+    form = "walks" if editing.is_open() else choices.chosen("matrix", FORMS)
     users, items, tags = _drawn(scene, form)
     if not (len(users) and len(items)):
         st.info("A matrix needs at least one user and one item.")
         return
-    height = HEIGHT - SWITCH_HEIGHT * (not editing.is_open())
     view: dict[str, Any] = {
         "users": [scene.describe(node) for node in users.tolist()],
         "items": [scene.describe(node) for node in items.tolist()],
     }
     if form == "factors":
-        _show_factors(scene, users, items, view, height)
+        _show_factors(scene, users, items, view)
         return
     tags = tags[: len(tags) * (form == "blocks")]
     view["tags"] = [scene.describe(node) for node in tags.tolist()]
     nodes = np.concatenate([users, items, tags])
     if form == "twins":
-        _show_twins(scene, nodes, view, height)
+        _show_twins(scene, nodes, view)
         return
     powers = power_block(graph, nodes, max(1, scene.layers))
     linked = graph.links.carry_messages
@@ -78,7 +73,7 @@ def show_matrix(scene: Scene) -> None:
     if len(nodes) < node_count(graph):
         part = f"Drawn: {len(users)} of {graph.n_users:,} users, "
         part += f"{len(items)} of {graph.n_items:,} items."
-    views.play(scene, view | {"part": part}, height)
+    views.play(scene, view | {"part": part})
 
 
 def _drawn(scene: Scene, form: str) -> list[Indices]:
@@ -94,7 +89,7 @@ def _drawn(scene: Scene, form: str) -> list[Indices]:
     return [nodes[kinds == kind] for kind in range(3)]
 
 
-def _show_twins(scene: Scene, nodes: Indices, view: dict[str, Any], height: int) -> None:
+def _show_twins(scene: Scene, nodes: Indices, view: dict[str, Any]) -> None:
     graph, centre = scene.graph, scene.centre
     assert centre is not None
     own = {
@@ -107,15 +102,13 @@ def _show_twins(scene: Scene, nodes: Indices, view: dict[str, Any], height: int)
     with left:
         styles = {centre: NodeStyle(ring="accent")}
         network(
-            graph, sorted(nodes), key="twin", height=height, node_styles=styles, edge_styles=own
+            graph, sorted(nodes), key="twin", height=HEIGHT, node_styles=styles, edge_styles=own
         )
     with right:
-        diagram(view | {"centre": describe(graph, centre)}, key="diagram", height=height)
+        diagram(view | {"centre": describe(graph, centre)}, key="diagram", height=HEIGHT)
 
 
-def _show_factors(
-    scene: Scene, users: Indices, items: Indices, view: dict[str, Any], height: int
-) -> None:
+def _show_factors(scene: Scene, users: Indices, items: Indices, view: dict[str, Any]) -> None:
     probe, graph, test = scene.probe, scene.graph, current().dataset.test
     if probe is None or probe.vectors is None:
         no_vectors = card(scene.model).no_map or "The factors appear once a model is trained."
@@ -134,4 +127,4 @@ def _show_factors(
         "legend": picks,
         "centre": scene.describe(scene.centre or 0),
     }
-    diagram(view, key="diagram", height=height)
+    diagram(view, key="diagram", height=HEIGHT)

@@ -1,4 +1,4 @@
-"""Where the chosen model's own picture, card and newcomers appear on this page."""
+"""Where the chosen model's own picture, card and new items appear on this page."""
 
 from collections.abc import Callable
 
@@ -8,7 +8,7 @@ from explorer.recommenders.registry import card
 from explorer.runs.run import Run
 from explorer.ui.pages.explore import choices, editing, inputs, pictures, views
 from explorer.ui.pages.explore.model_card import model_card
-from explorer.ui.pages.explore.newcomers import new_user
+from explorer.ui.pages.explore.new_item import show_new_item
 from explorer.ui.pages.explore.scene import HEIGHT, Scene
 
 SWITCH_HEIGHT = 44
@@ -62,8 +62,8 @@ def show_card(scene: Scene) -> None:
     _once_trained(scene, model_card)
 
 
-def show_newcomers(scene: Scene) -> None:
-    _once_trained(scene, new_user)
+def show_newcomer(scene: Scene) -> None:
+    _once_trained(scene, show_new_item)
 
 
 def _once_trained(scene: Scene, show: Callable[[Run], None]) -> None:

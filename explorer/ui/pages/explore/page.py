@@ -3,6 +3,7 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from explorer.recommenders.abilities import SAME_FOR_ALL
 from explorer.ui import navigation, trained
 from explorer.ui.pages.explore import (
     choices,
@@ -15,6 +16,7 @@ from explorer.ui.pages.explore import (
     matrices,
     model_panels,
     panels,
+    tabs,
     too_deep,
     views,
     why,
@@ -24,6 +26,7 @@ from explorer.ui.pages.explore.scene import Scene, bare_scene, trained_scene
 from explorer.ui.state import current
 from explorer.ui.widgets import controls
 from explorer.ui.widgets.links import link_popover
+from explorer.ui.widgets.subject import search_box, subject_chips
 from explorer.ui.widgets.text import safe, showing_errors
 
 VIEWS = {
@@ -39,7 +42,7 @@ PANELS = {
     "why": (why.show_why, 0.43),
     "arithmetic": (panels.show_arithmetic, 0.48),
     "model": (model_panels.show_card, 0.43),
-    "newcomers": (model_panels.show_newcomers, 0.43),
+    "newcomers": (model_panels.show_newcomer, 0.43),
     "edit": (edit_panel.show_editor, 0.43),
 }
 _NO_RUNS = " It carries none of your runs, so other people see the default run."
@@ -48,10 +51,10 @@ _NO_RUNS = " It carries none of your runs, so other people see the default run."
 def show() -> None:
     # Every part has a container of its own, so that a note that comes or goes remounts no view.
     heading = st.container(key="explore_heading", gap=None)
-    run_place = _show_controls()
+    run_place, search_place = _show_controls()
     notes = st.container(key="explore_notes")
-    _show_switches()
     panel = choices.panel()
+    tabs.show_tabs(panel)
     show_panel, share = PANELS[panel] if panel else (None, 0)
     body = st.container(key="explore_body")
     main, *side = body.columns([1 - share, share] if panel else 1, gap="medium")
@@ -61,6 +64,11 @@ def show() -> None:
             _show_view(bare_scene())
     with notes:
         scene = trained_scene()
+        if scene.is_changed:
+            subject_chips(scene.stored, _why_nothing_moves(scene))
+    if scene.stored.n_items and not editing.is_open():
+        with search_place:
+            search_box(scene.stored)
     with run_place:
         trained.run_control(scene.run if inputs.start_kind() == "trained" else None)
     current().memo["explore_probe"] = scene.probe and scene.probe.base
@@ -84,19 +92,30 @@ def _show_view(scene: Scene) -> None:
         VIEWS[choices.view()](scene)
 
 
-def _show_controls() -> DeltaGenerator:
-    """Returns the place for the choice of run."""
+def _show_controls() -> tuple[DeltaGenerator, DeltaGenerator]:
+    """Returns the places for the choice of run and for the search box."""
     with controls.row():
-        controls.user_control()
+        controls.user_control(allow_you=True)
         controls.model_control()
         controls.layers_control()
-        run_place = st.container(width="content")
-        st.space("stretch")
+        places = st.container(width="content"), st.container(key="search_place")
         _offer_link()
-        play = navigation.go("train", lambda: st.session_state.update(play_on_arrival=True))
-        icon = ":material/play_arrow:"
-        st.button("Watch it learn", type="primary", icon=icon, key="watch", on_click=play)
-    return run_place
+        if current().dataset.source == "example":
+            upload = navigation.go("data", lambda: choices.choose("source", None))
+            st.button("Use my data", icon=":material/upload:", key="use_my_data", on_click=upload)
+    return places
+
+
+def _why_nothing_moves(scene: Scene) -> str:
+    """Empty if a what-if can move the list."""
+    probe = scene.probe
+    if probe and probe.model.can(SAME_FOR_ALL):
+        return "This model gives everyone the same list."
+    if probe and probe.linear and not any(probe.linear.layer_weights[1:]):
+        if probe.fold_in.is_new(scene.stored_user):
+            return "With no layers, a new history takes the mean of its items' vectors."
+        return "With no layers, only retraining would move this list."
+    return ""
 
 
 def _offer_link() -> None:
@@ -104,23 +123,6 @@ def _offer_link() -> None:
     own_runs = state.visitor.entries_like(state.plan())
     note = "This link opens the view as it is now." + _NO_RUNS * bool(own_runs)
     link_popover("explore_link", lambda: state.query, note)
-
-
-def _show_switches() -> None:
-    with st.container(horizontal=True, horizontal_alignment="distribute", key="explore_switches"):
-        choices.switch(
-            "View", "view", choices.VIEWS, choices.open_view, label_visibility="collapsed"
-        )
-        controls.control(
-            st.segmented_control,
-            "Panel",
-            choices.PANELS,
-            key="explore_panel",
-            value=choices.panel(),
-            on_change=choices.open_panel,
-            format_func=choices.PANELS.__getitem__,
-            label_visibility="collapsed",
-        )
 
 
 def _start_building() -> None:

@@ -16,37 +16,50 @@ from explorer.ui.widgets.text import safe
 from explorer.ui.widgets.top_list import top_list
 
 SENDERS = 5
+HEADING_HEIGHT, ROW_HEIGHT, SMALLEST_MAP = 52, 26, 150
 
 
 def show_list(scene: Scene) -> None:
-    state, graph = current(), scene.graph
     if scene.user is None:
         st.caption("There is no user to recommend to yet.")
         return
-    items, scores = scene.top
-    name = safe(shorten(graph.user_ids[scene.user], 24))
+    graph, (items, scores) = scene.graph, scene.top
+    name = safe(shorten(scene.subject_name, 24))
     if scene.user_is_cold:
-        title, measure = f"Most popular, as {name} has no edge", "users"
-    elif scene.probe and not graph.user_degrees[scene.user]:
-        title, measure = f"Top {len(items)} for {name}, through friends", "score"
+        _heading(f"Most popular, as {name} has no edge", "users")
     elif scene.probe:
-        title, measure = f"Top {len(items) or ''} for {name}", "score"
+        through = "" if len(scene.history) else ", through friends"
+        _heading(f"Top {len(items) or ''} for {name}{through}", "score")
     else:
-        title, measure = f"Heaviest at 3 hops from {name}", "path weight"
+        _heading(f"Heaviest at 3 hops from {name}", "path weight")
+    looks: dict[str, Any] = {"selected": scene.item, "on_click": _ask_about}
+    before = {item: rank - 1 for item, rank in scene.ranks_before.items()} or None
+    top_list(graph, items, scores, key="top", hits=scene.hidden, before=before, **looks)
+    room = HEIGHT - HEADING_HEIGHT - ROW_HEIGHT * max(1, len(items))
+    if len(distinctive := scene.distinctive):
+        _heading("Most distinctive", "with popularity played down")
+        top_list(graph, distinctive, None, key="distinctive", **looks)
+        room -= HEADING_HEIGHT + ROW_HEIGHT * len(distinctive)
+    elif first_screen.show_found(scene):
+        room -= first_screen.HEIGHT
+    elif scene.hidden.intersection(items.tolist()):
+        st.caption(f":green[**✓**] Held out of training, and {name} did choose it.")
+        room -= ROW_HEIGHT
+    if choices.view() != "map" and room >= SMALLEST_MAP:
+        maps.show_small_map(scene, height=room)
+
+
+def _heading(title: str, measure: str) -> None:
     with st.container(
         horizontal=True, horizontal_alignment="distribute", vertical_alignment="bottom"
     ):
         st.markdown(f"**{title}**", width="content")
         st.caption(measure, width="content")
 
-    def ask(item: int) -> None:
-        state.select_item(item)
-        choices.choose("centre", None)
 
-    top_list(graph, items, scores, key="top", hits=scene.hidden, selected=scene.item, on_click=ask)
-    taken = first_screen.HEIGHT * first_screen.show_found(scene)
-    if choices.view() != "map":
-        maps.show_small_map(scene, height=HEIGHT - 60 - taken - 26 * max(1, len(items)))
+def _ask_about(item: int) -> None:
+    current().select_item(item)
+    choices.choose("centre", None)
 
 
 def show_arithmetic(scene: Scene) -> None:

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
+from explorer.editor.edits import why_not_editable
 from explorer.errors import InputError
 from explorer.explanation.hidden import held_out_items
 from explorer.explanation.hops import FIRST_NEW_ITEMS, Reach, reach_towards
 from explorer.explanation.layers import Probe, Vectors
-from explorer.explanation.what_if import with_history
+from explorer.explanation.what_if import WhatIf, with_history
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
 from explorer.graph.links import USUAL_WEIGHTS
@@ -144,6 +145,14 @@ class Scene:
         return subject_of(probe)[0].top(self.user, count)
 
     @cached_property
+    def distinctive(self) -> Indices:
+        """A second list for You, where the model has vectors and the two lists differ."""
+        if not (self.is_you and isinstance(self.probe, WhatIf)) or self.vector is None:
+            return np.empty(0, int)
+        items = self.probe.distinctive(TOP)[0]
+        return items[:0] if set(items) == set(self.top[0]) else items
+
+    @cached_property
     def ranks_before(self) -> dict[int, int]:
         """Where the listed items and the one in question stood before the what-if, from 1."""
         if not (self.is_changed and self.probe) or self.stored_user is None or self.item is None:
@@ -253,7 +262,7 @@ def trained_scene() -> Scene:
 def _with_subject(scene: Scene) -> Scene:
     """With You or the what-if, except in the editor, which works on the stored graph."""
     state = current()
-    if choices.panel() == "edit":
+    if choices.panel() == "edit" and not why_not_editable(state.graph):
         return scene
     if scene.probe:
         probe, user = subject_of(scene.probe)

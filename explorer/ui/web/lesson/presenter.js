@@ -35,8 +35,8 @@ export function makePresenter(host, turnPage) {
   }
 
   function draw() {
-    const { presenting, step } = host.data;
-    const guided = presenting || step > 0;
+    const { presenting, step, titles } = host.data;
+    const guided = presenting || (step > 0 && step < titles.length); // the last step needs controls
     wantsControls &&= guided;
     start.hidden = presenting;
     bar.hidden = !guided;

@@ -1,0 +1,111 @@
+"""The row of tabs: views on the left, and on the right the panels, or the topics of Maths.
+
+A tab that would say nothing about the present graph or model is left out, unless it is open.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from explorer.editor.edits import why_not_editable
+from explorer.recommenders.abilities import NEW_ITEMS
+from explorer.recommenders.registry import card, model_class
+from explorer.ui import navigation
+from explorer.ui.pages.explore import choices, editing, inputs, matrices, pictures
+from explorer.ui.state import current
+from explorer.ui.widgets import controls
+
+TOPICS = {"arithmetic": "Arithmetic", **matrices.FORMS, "deep": "Too deep?", "model": "Model"}
+
+
+def show_tabs(panel: str | None) -> None:
+    state, topic = current(), _topic()
+    about, is_linear = card(state.model), inputs.is_linear(state.model)
+    is_small = not why_not_editable(state.graph)
+    views = {
+        "hops": ("Hops", True),
+        "graph": ("Graph", is_small or pictures.has_picture(state.model)),
+        "matrix": ("Matrix", editing.is_open()),
+        "map": ("Map", not about.no_map),
+        "maths": ("Maths", True),
+        "depths": ("Depths ↗", not about.no_layers),
+    }
+    panels = {
+        "list": ("Top 5", True),
+        "why": ("Why this item?", True),
+        "newcomers": ("New item", model_class(state.model).can(NEW_ITEMS)),
+        "edit": ("Edit" if is_small else "Files", True),
+    }
+    useful = dict.fromkeys(matrices.FORMS, is_small) | {
+        "arithmetic": is_linear,
+        "factors": is_small and not about.no_map,
+        "deep": is_linear and not about.no_layers,
+        "model": True,
+    }
+    topics = {name: (label, useful[name]) for name, label in TOPICS.items()}
+
+    def open_view(name: str) -> None:
+        if name == "maths":
+            _open_topic("arithmetic" if is_linear else "model")
+        elif name == "depths":
+            navigation.go("compare")()
+        else:
+            if topic:
+                choices.choose("panel", None)
+            choices.open_view(name)
+
+    with st.container(horizontal=True, horizontal_alignment="distribute", key="explore_switches"):
+        _tabs("View", views, "maths" if topic else choices.view(), open_view, required=True)
+        if topic:
+            _tabs("Panel", topics | {"edit": ("Edit", is_small)}, topic, _open_topic, required=True)
+        else:
+            _tabs("Panel", panels, panel, choices.open_panel)
+
+
+def _tabs(
+    label: str,
+    tabs: dict[str, tuple[str, bool]],
+    value: str | None,
+    on_change: Callable[[Any], None],
+    required: bool = False,
+) -> None:
+    controls.control(
+        st.segmented_control,
+        label,
+        [name for name, (_, is_useful) in tabs.items() if is_useful or name == value],
+        key=f"explore_{label.lower()}",
+        value=value,
+        on_change=on_change,
+        format_func=lambda name: tabs[name][0],
+        required=required,
+        label_visibility="collapsed",
+    )
+
+
+def _topic() -> str | None:
+    """Addresses name a topic by its view or its panel."""
+    view, panel = choices.view(), choices.panel()
+    if panel in TOPICS:
+        return panel
+    if view == "matrix" and not editing.is_open():
+        return choices.chosen("matrix", matrices.FORMS)
+    return view if view == "deep" else None
+
+
+def _open_topic(name: str) -> None:
+    state = current()
+    if name == "edit":
+        choices.open_panel(name)
+        return
+    if name in matrices.FORMS:
+        choices.choose("matrix", name)
+        view, panel = "matrix", None
+    elif name == "deep":
+        view, panel = name, None
+    else:
+        has_picture = name == "model" and pictures.has_picture(state.model)
+        view, panel = "graph" if has_picture else "hops", name
+        choices.choose("picture", None)
+    choices.choose("view", view)
+    choices.choose("panel", panel)

@@ -1,0 +1,106 @@
+// The box that adds items to You, or to a what-if. The server searches, so any catalogue fits.
+
+import { counted, html } from "./dom.js";
+
+const PAUSE_MILLISECONDS = 120;
+
+export const styles = [new URL("search.css", import.meta.url)];
+
+export default function (host) {
+  const input = html("input", {
+    id: "item-search",
+    role: "combobox",
+    autocomplete: "off",
+    "aria-controls": "items-found",
+    onfocus: () => open(true),
+    onclick: () => open(true),
+    onblur: () => open(false),
+    oninput: search,
+    onkeydown,
+  });
+  const list = html("div", { id: "items-found", role: "listbox", hidden: true });
+  list.onpointerdown = (event) => event.preventDefault(); // the box keeps the focus
+  host.root.className = "item-search";
+  host.root.append(html("label", { for: input.id }, "You"), input, list);
+  let active = 0;
+  let timer;
+
+  function open(isOpen) {
+    list.hidden = !isOpen;
+    input.ariaExpanded = isOpen;
+  }
+
+  function search() {
+    open(true);
+    active = 0;
+    clearTimeout(timer);
+    timer = setTimeout(() => host.send({ type: "search", text: input.value }), PAUSE_MILLISECONDS);
+  }
+
+  // Without an item, the server takes the best match: Enter may come before the results do.
+  function pick(type, item) {
+    clearTimeout(timer);
+    host.send({ type, item, text: input.value });
+    input.value = "";
+    active = 0;
+    open(false);
+  }
+
+  function onkeydown(event) {
+    event.stopPropagation(); // Streamlit and presenter mode have shortcuts
+    const { found, text } = host.data;
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (event.key === "Escape") open(false);
+    if (event.key === "Enter" && !list.hidden && !event.isComposing) {
+      pick(event.shiftKey ? "what-if" : "like", text === input.value ? found[active]?.item : null);
+    }
+    if (step && found.length) {
+      event.preventDefault();
+      active = list.hidden ? 0 : (active + step + found.length) % found.length;
+      open(true);
+      draw(host.data);
+    }
+  }
+
+  function row({ item, title, users, whatIf }, place) {
+    const ask = (event) => {
+      event.stopPropagation();
+      pick("what-if", item);
+    };
+    return html(
+      "div",
+      {
+        id: `item-found-${place}`,
+        role: "option",
+        "aria-selected": `${place === active}`,
+        onclick: () => pick("like", item),
+      },
+      html("span", { class: "title", title }, title),
+      html("small", {}, counted(users, "user")),
+      whatIf && html("button", { tabindex: -1, title: "Shift+Enter", onclick: ask }, whatIf),
+    );
+  }
+
+  function draw({ found, prompt, hint }) {
+    input.placeholder = prompt;
+    input.setAttribute("aria-activedescendant", `item-found-${active}`);
+    list.replaceChildren(html("p", {}, hint), ...found.map(row));
+  }
+
+  // The views give up the room that the chips take, so that the page still fits the window.
+  const page = document.querySelector(".st-key-page");
+  const resizes = new ResizeObserver(() => {
+    const chips = document.querySelector(".st-key-chips");
+    page.style.setProperty("--chips", `${chips ? chips.offsetHeight + 9 : 0}px`);
+    dispatchEvent(new Event("resize"));
+  });
+  resizes.observe(page);
+
+  function destroy() {
+    clearTimeout(timer);
+    resizes.disconnect();
+    page.style.removeProperty("--chips");
+  }
+
+  return { draw, destroy };
+}
