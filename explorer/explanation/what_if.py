@@ -28,10 +28,11 @@ class WhatIf(Probe):
     """
 
     def __init__(self, base: Probe, user: int | None, items: Indices | Sequence[int]) -> None:
-        super().__init__(base.model, base.known)
+        super().__init__(base.model)
         self._base, self.stored_user, self.items = base, user, np.asarray(items, np.int32)
         self.user = base.graph.n_users if user is None else user
         self.graph = with_history(base.graph, user, self.items)
+        self.known = self.graph if user is None else base.known
 
     @property
     def base(self) -> Probe:
@@ -40,9 +41,7 @@ class WhatIf(Probe):
     def left_out(self, user: int) -> Indices:
         if user != self.user:
             return self.base.left_out(user)
-        if self.stored_user is None:
-            return self.items
-        return np.union1d(self.items, self.base.left_out(user))
+        return np.union1d(self.items, self.known.history(user))
 
     def by_friends(self, user: int) -> bool:
         return user != self.user and self.base.by_friends(user)
