@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from explorer.editor.carried import unpacked
+from explorer.explanation.first_user import first_user
 from explorer.graph.graph import Graph
 from explorer.graph.ids import find
 from explorer.graph.split import FEWEST_EDGES_PER_USER, why_not_split
@@ -79,8 +80,11 @@ class Selection:
             return self.graph.user_index(self.user_id)
         if not self.graph.n_users:
             return None
+        is_split = not why_not_split(self.graph)
+        if is_split and self.dataset.source != "example":
+            return first_user(self.graph)
         # Where edges are held out, the first user who has some makes the better example.
-        fewest = 1 if why_not_split(self.graph) else FEWEST_EDGES_PER_USER
+        fewest = FEWEST_EDGES_PER_USER if is_split else 1
         return int((self.graph.user_degrees >= fewest).argmax())
 
     @property

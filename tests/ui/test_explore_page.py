@@ -79,7 +79,7 @@ def test_awkward_graphs_show_every_screen(app, lines):
     use(app, lines)
     for view, panel in SCREENS:
         assert not show(app, view=view, panel=panel).error
-        assert not show(app, view=view, panel=panel, you="x,z").error
+        assert not [e.value for e in show(app, view=view, panel=panel, you="x,z").error], view
         assert not show(app, view=view, panel=panel, without="x", **{"with": "z"}).error
     assert not show(app, view="hops", panel="arithmetic", start="typed", mix="last").error
 

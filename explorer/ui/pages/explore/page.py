@@ -23,6 +23,7 @@ from explorer.ui.pages.explore import (
     wording,
 )
 from explorer.ui.pages.explore.scene import Scene, bare_scene, trained_scene
+from explorer.ui.pages.explore.story import is_large
 from explorer.ui.state import current
 from explorer.ui.widgets import controls
 from explorer.ui.widgets.links import link_popover
@@ -53,7 +54,7 @@ def show() -> None:
     heading = st.container(key="explore_heading", gap=None)
     run_place, search_place = _show_controls()
     notes = st.container(key="explore_notes")
-    panel = choices.panel()
+    panel = _panel()
     tabs.show_tabs(panel)
     show_panel, share = PANELS[panel] if panel else (None, 0)
     body = st.container(key="explore_body")
@@ -73,7 +74,7 @@ def show() -> None:
         trained.run_control(scene.run if inputs.start_kind() == "trained" else None)
     current().memo["explore_probe"] = scene.probe and scene.probe.base
     heading.title(safe(wording.question(scene)), anchor=False)
-    heading.markdown(safe(wording.answer(scene)))
+    heading.markdown(wording.answer_in_markdown(scene))
     if not editing.is_open():
         with main:
             _show_view(scene)
@@ -81,6 +82,14 @@ def show() -> None:
         with side[0], st.container(key="explore_side", gap="xsmall"), showing_errors():
             show_panel(scene)
     _show_footing(scene)
+
+
+def _panel() -> str | None:
+    """Flows have the list in them, and take the whole width unless a panel is asked for."""
+    state = current()
+    is_asked = state.is_you or state.link.get("panel") in choices.PANELS
+    has_flows = choices.view() == "hops" and is_large(state.graph) and "centre" not in state.link
+    return None if has_flows and not is_asked else choices.panel()
 
 
 def _show_view(scene: Scene) -> None:

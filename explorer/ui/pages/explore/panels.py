@@ -7,7 +7,7 @@ import streamlit as st
 
 from explorer.recommenders.registry import card
 from explorer.theme import shorten
-from explorer.ui.pages.explore import choices, first_screen, inputs, maps
+from explorer.ui.pages.explore import choices, first_screen, inputs, maps, views
 from explorer.ui.pages.explore.scene import HEIGHT, Scene
 from explorer.ui.pages.explore.waiting import awaited
 from explorer.ui.state import current
@@ -23,30 +23,45 @@ def show_list(scene: Scene) -> None:
     if scene.user is None:
         st.caption("There is no user to recommend to yet.")
         return
-    graph, (items, scores) = scene.graph, scene.top
-    name = safe(shorten(scene.subject_name, 24))
+    room, distinctive = HEIGHT, scene.distinctive
+    if not (len(distinctive) and views.shows_flows(scene)):  # which end in the likeliest list
+        room -= _show_top(scene)
+    if len(distinctive):
+        _heading("Most distinctive for you", "popularity played down")
+        looks: dict[str, Any] = {"selected": scene.item, "on_click": _ask_about}
+        top_list(scene.graph, distinctive, None, key="distinctive", **looks)
+        room -= HEADING_HEIGHT + ROW_HEIGHT * len(distinctive)
+    if choices.view() != "map" and room >= SMALLEST_MAP:
+        maps.show_small_map(scene, height=room)
+
+
+def _show_top(scene: Scene) -> int:
+    """Returns the height that it takes."""
+    (items, scores), name = scene.top, safe(shorten(scene.subject_name, 24))
     if scene.user_is_cold:
         _heading(f"Most popular, as {name} has no edge", "users")
     elif scene.probe:
         through = "" if len(scene.history) else ", through friends"
         _heading(f"Top {len(items) or ''} for {name}{through}", "score")
     else:
-        _heading(f"Heaviest at 3 hops from {name}", "path weight")
-    looks: dict[str, Any] = {"selected": scene.item, "on_click": _ask_about}
-    before = {item: rank - 1 for item, rank in scene.ranks_before.items()} or None
-    top_list(graph, items, scores, key="top", hits=scene.hidden, before=before, **looks)
-    room = HEIGHT - HEADING_HEIGHT - ROW_HEIGHT * max(1, len(items))
-    if len(distinctive := scene.distinctive):
-        _heading("Most distinctive", "with popularity played down")
-        top_list(graph, distinctive, None, key="distinctive", **looks)
-        room -= HEADING_HEIGHT + ROW_HEIGHT * len(distinctive)
-    elif first_screen.show_found(scene):
-        room -= first_screen.HEIGHT
-    elif scene.hidden.intersection(items.tolist()):
-        st.caption(f":green[**✓**] Held out of training, and {name} did choose it.")
-        room -= ROW_HEIGHT
-    if choices.view() != "map" and room >= SMALLEST_MAP:
-        maps.show_small_map(scene, height=room)
+        _heading(f"Most strongly connected to {name}", "path weight")
+    top_list(
+        scene.graph,
+        items,
+        scores,
+        key="top",
+        before={item: rank - 1 for item, rank in scene.ranks_before.items()} or None,
+        hits=scene.hidden,
+        selected=scene.item,
+        on_click=_ask_about,
+    )
+    height = HEADING_HEIGHT + ROW_HEIGHT * max(1, len(items))
+    if first_screen.show_found(scene):
+        return height + first_screen.HEIGHT
+    if scene.hidden.intersection(items.tolist()):
+        st.caption(f":green[**✓**] Hidden from training, and {name} did choose it.")
+        return height + ROW_HEIGHT
+    return height
 
 
 def _heading(title: str, measure: str) -> None:
