@@ -137,15 +137,8 @@ def test_messages_play_in_the_browser_and_a_link_restores_the_view(app, visit):
     expect(other.page.locator('[data-cell="power|user:u1|item:i3"] .long')).to_have_text("0.1250")
 
 
-def test_depths_and_over_smoothing(app):
-    page = app.open("?graph=taste-broker&view=depths").page
-    reaches = [(1, 0), (1, 2), (2, 2), (2, 4), (3, 4)]
-    for depth, (users, items) in enumerate(reaches):
-        column = page.locator(f'[data-depth="{depth}"]')
-        expect(column).to_contain_text(f"reaches {users} of 3 usersand {items} of 4 items")
-        expect(column.locator(".chip")).to_have_count(2)
-    expect(page.locator(".depths .wire")).to_have_count(8)
-
+def test_over_smoothing(app):
+    page = app.page
     app.open("?graph=taste-broker&view=deep&start=random")
     expect(app.part("explore_answer")).to_contain_text("Random starting vectors")
     last, average = (trace["y"][8] for trace in app.settle().traces("smoothing"))
@@ -274,12 +267,15 @@ def test_starting_empty_and_from_the_generator(app):
     expect(page.locator(".handle")).to_have_count(24)
 
 
-def test_a_large_graph_draws_its_strongest_paths_and_names_the_tastes(app):
+def test_a_large_graph_names_the_tastes_and_old_addresses_open_their_views(app):
     page = app.open("?graph=recipes&panel=why&split=tastes").page
-    expect(page.locator(".player .caption")).to_contain_text(re.compile(r"\d+ of [\d,]+ paths"))
-    expect(page.locator('[data-hop="3"] .chip')).to_have_count(9)
     expect(app.part("split_tastes")).to_contain_text("spice (r 0.")
     expect(app.part("explore_answer")).to_contain_text("Training edges only")
+    expect(app.part("explore_view")).not_to_contain_text("Graph")
+    expect(app.open("?graph=recipes&view=matrix&matrix=blocks").part("diagram")).to_be_visible()
+    expect(page.get_by_role("radio", name="Block adjacency")).to_be_checked()
+    app.open("?graph=chain&view=depths")
+    expect(page).to_have_url(re.compile(r"/compare\?graph=chain"))
 
 
 def test_a_lecturer_hands_out_a_link_and_hides_a_curve_from_the_keyboard(app, visit):

@@ -12,7 +12,6 @@ from explorer.datasets.examples import example
 from explorer.editor.edits import from_lines
 from explorer.explanation.smoothing import spectrum
 from explorer.graph.graph import Graph
-from explorer.recommenders.builtin.lightgcn import LightGCN
 from explorer.recommenders.registry import MODELS, applies, card
 from explorer.ui.pages.explore import too_deep, waiting
 from explorer.ui.pages.explore.choices import PANELS, VIEWS
@@ -208,10 +207,3 @@ def test_on_a_large_graph_a_slow_view_shows_progress_and_can_be_stopped(app, mon
     app.run().button(key="spectrum_again").click().run()
     assert all(job.wait(60) for job in jobs.under())
     assert "The bars count all 7." in text_of(app.run())
-
-
-def test_the_depths_are_propagated_once_for_their_lists_maps_and_colours(app, monkeypatch):
-    calls, embeddings = [], LightGCN.embeddings
-    monkeypatch.setattr(LightGCN, "embeddings", lambda it: calls.append(it) or embeddings(it))
-    show(app, view="depths", start="random", colour="scores")
-    assert len(calls) == len(set(calls)) >= 5

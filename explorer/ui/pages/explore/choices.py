@@ -12,7 +12,7 @@ from explorer.ui.widgets import controls
 from explorer.ui.widgets.diagram import Event
 from explorer.ui.widgets.network import remember_place
 
-VIEWS = ("hops", "graph", "matrix", "map", "depths", "deep")
+VIEWS = ("hops", "graph", "matrix", "map", "deep")
 PANELS = ("list", "why", "arithmetic", "model", "newcomers", "edit")
 NARROW_VIEWS = ("hops", "graph")  # these leave room for the list unasked
 EDITABLE_VIEWS = ("graph", "matrix")

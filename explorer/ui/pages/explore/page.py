@@ -7,7 +7,6 @@ from explorer.recommenders.abilities import SAME_FOR_ALL
 from explorer.ui import navigation, trained
 from explorer.ui.pages.explore import (
     choices,
-    depths,
     edit_panel,
     editing,
     first_screen,
@@ -35,7 +34,6 @@ VIEWS = {
     "graph": model_panels.show_graph,
     "matrix": matrices.show_matrix,
     "map": maps.show_map,
-    "depths": depths.show_depths,
     "deep": too_deep.show_too_deep,
 }
 PANELS = {
@@ -50,6 +48,8 @@ _NO_RUNS = " It carries none of your runs, so other people see the default run."
 
 
 def show() -> None:
+    if current().link.get("view") == "depths":  # Compare has that view, and older links lead here
+        navigation.go("compare", lambda: choices.choose("view", None))()
     # Every part has a container of its own, so that a note that comes or goes remounts no view.
     heading = st.container(key="explore_heading", gap=None)
     run_place, search_place = _show_controls()
