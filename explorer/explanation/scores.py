@@ -343,7 +343,7 @@ def _notes(
         notes.append(f"{title} has {lacks}, so its score splits by history item alone.")
     elif probe.linear and len(probe.linear.layer_weights) == 1:
         notes.append("With no layers, no item sends a message: all of it is the user's own vector.")
-    if item in probe.known.history(user):
+    if item in probe.left_out(user):
         is_taken_out = probe is not probe.base and item not in graph.history(user)
         name, already = graph.titles[item], who_has(user_name(graph, user), "already ")
         why = f"{name} was taken out" if is_taken_out else f"{already} {name}"

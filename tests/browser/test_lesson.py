@@ -104,7 +104,7 @@ def test_presenter_mode_and_its_keys(app):
     expect(app.part("model")).to_be_hidden()
     expect(page.locator("html")).to_have_css("font-size", "19px")
     page.keyboard.press("ArrowUp")
-    expect(page.locator(".player .numbers button")).to_have_count(5)
+    expect(page.locator(".player .steps button")).to_have_count(5)
     page.keyboard.press("ArrowLeft")
     expect(page).to_have_url(re.compile("k=4.*layer=3"))
 

@@ -53,6 +53,10 @@ def panel() -> str | None:
     return asked if asked in PANELS else "list" if view() in NARROW_VIEWS else None
 
 
+def is_editing() -> bool:
+    return panel() == "edit" and not why_not_editable(current().graph)
+
+
 def _wants_new_item() -> bool:
     state = current()
     return state.link.get("newcomer") == "item" or model_class(state.model).can(NEW_ITEMS)

@@ -60,8 +60,7 @@ def last_ripple() -> Ripple | None:
 
 def is_open() -> bool:
     """Whether clicks on the view edit the graph."""
-    wanted = choices.panel() == "edit" and choices.view() in choices.EDITABLE_VIEWS
-    return wanted and not edits.why_not_editable(current().graph)
+    return choices.is_editing() and choices.view() in choices.EDITABLE_VIEWS
 
 
 def attempt(edit: Callable[[Graph], Graph]) -> bool:

@@ -22,7 +22,6 @@ from explorer.ui.pages.explore import (
     wording,
 )
 from explorer.ui.pages.explore.scene import Scene, bare_scene, trained_scene
-from explorer.ui.pages.explore.story import is_large
 from explorer.ui.state import current
 from explorer.ui.widgets import controls
 from explorer.ui.widgets.links import link_popover
@@ -54,20 +53,13 @@ def show() -> None:
     heading = st.container(key="explore_heading", gap=None)
     run_place, search_place = _show_controls()
     notes = st.container(key="explore_notes")
-    panel = _panel()
-    tabs.show_tabs(panel)
-    show_panel, share = PANELS[panel] if panel else (None, 0)
-    body = st.container(key="explore_body")
-    main, *side = body.columns([1 - share, share] if panel else 1, gap="medium")
-
     if editing.is_open():  # an edit shows at once, and retraining follows
-        with main:
-            _show_view(bare_scene())
+        side = _show_body(bare_scene())
     with notes:
         scene = trained_scene()
         if scene.is_changed:
             subject_chips(scene.stored, _why_nothing_moves(scene))
-    if scene.stored.n_items and not editing.is_open():
+    if scene.stored.n_items and not choices.is_editing():
         with search_place:
             search_box(scene.stored)
     with run_place:
@@ -76,20 +68,28 @@ def show() -> None:
     heading.title(safe(wording.question(scene)), anchor=False)
     heading.markdown(wording.answer_in_markdown(scene))
     if not editing.is_open():
-        with main:
-            _show_view(scene)
-    if show_panel:
+        side = _show_body(scene)
+    if panel := _panel(scene):
         with side[0], st.container(key="explore_side", gap="xsmall"), showing_errors():
-            show_panel(scene)
+            PANELS[panel][0](scene)
     _show_footing(scene)
 
 
-def _panel() -> str | None:
+def _show_body(scene: Scene) -> list[DeltaGenerator]:
+    """Draws the tabs and the view, and returns the panel's column if there is one."""
+    panel = _panel(scene)
+    tabs.show_tabs(panel)
+    widths = [1 - PANELS[panel][1], PANELS[panel][1]] if panel else [1]
+    main, *side = st.container(key="explore_body").columns(widths, gap="medium")
+    with main:
+        _show_view(scene)
+    return side
+
+
+def _panel(scene: Scene) -> str | None:
     """Flows have the list in them, and take the whole width unless a panel is asked for."""
-    state = current()
-    is_asked = state.is_you or state.link.get("panel") in choices.PANELS
-    has_flows = choices.view() == "hops" and is_large(state.graph) and "centre" not in state.link
-    return None if has_flows and not is_asked else choices.panel()
+    is_asked = scene.is_you or current().link.get("panel") in choices.PANELS
+    return choices.panel() if is_asked or not views.shows_flows(scene) else None
 
 
 def _show_view(scene: Scene) -> None:

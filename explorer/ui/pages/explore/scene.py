@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from explorer.editor.edits import why_not_editable
 from explorer.errors import InputError
 from explorer.explanation.hidden import held_out_items
 from explorer.explanation.hops import FIRST_NEW_ITEMS, Reach, reach_towards
@@ -262,7 +261,7 @@ def trained_scene() -> Scene:
 def _with_subject(scene: Scene) -> Scene:
     """With You or the what-if, except in the editor, which works on the stored graph."""
     state = current()
-    if choices.panel() == "edit" and not why_not_editable(state.graph):
+    if choices.is_editing():
         return scene
     if scene.probe:
         probe, user = subject_of(scene.probe)

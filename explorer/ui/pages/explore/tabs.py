@@ -26,7 +26,7 @@ def show_tabs(panel: str | None) -> None:
     views = {
         "hops": ("Hops", True),
         "graph": ("Graph", is_small or pictures.has_picture(state.model)),
-        "matrix": ("Matrix", editing.is_open()),
+        "matrix": ("Matrix", choices.is_editing()),
         "map": ("Map", not about.no_map),
         "maths": ("Maths", True),
         "depths": ("Depths ↗", not about.no_layers),

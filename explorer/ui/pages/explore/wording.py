@@ -20,10 +20,6 @@ FIXED = {
         "What lies near {name}?",
         "Each point is the embedding of one user or one item, flattened to two dimensions.",
     ),
-    "depths": (
-        "What does depth change for {name}?",
-        "More layers reach more of the graph, and the list changes. Lines follow an item's rank.",
-    ),
     "deep": (
         "What happens with too many layers?",
         "Users grow alike, until all rank the items the same way. That is over-smoothing.",
@@ -110,8 +106,6 @@ def answer(scene: Scene, mark: Mark = quoted) -> str:
 def notes(scene: Scene) -> list[str]:
     """What the view leaves out, and how it differs from the trained model."""
     graph, view, found = scene.graph, choices.view(), [inputs.departure(scene.run, scene.layers)]
-    if view == "depths" and scene.user_is_cold and scene.centre == scene.user:
-        found.append("This user has no edge, so every K offers the most popular items.")
     if scene.target is not None and not (_fixed() or has_flows(scene)):
         found.insert(0, overlap_note(scene.walks, scene.target, scene.hops_passed))
     plain_graph = view == "graph" and not model_panels.shows_picture(scene)
@@ -119,8 +113,8 @@ def notes(scene: Scene) -> list[str]:
         found.append(f"Drawn: the strongest paths, {drawn} of {node_count(graph):,} nodes.")
     if scene.known.links and not editing.is_open():
         found.append(_links_note(scene))
-    if graph.n_edges < scene.known.n_edges and not editing.is_open():
-        found.append(f"Training edges only: {graph.n_edges:,} of {scene.known.n_edges:,}.")
+    if (learned := scene.stored.n_edges) < scene.known.n_edges and not editing.is_open():
+        found.append(f"Training edges only: {learned:,} of {scene.known.n_edges:,}.")
     if scene.run and scene.probe and scene.probe.model is scene.run.model:
         found.append(opposites_note(scene.probe))
     return [note for note in found if note]
