@@ -121,7 +121,10 @@ def show(lineup: Lineup, chosen: int) -> None:
     with draw(parts, partial(explain, lineup.depths[chosen])):
         settled_maps(
             [runs[title].model for title in (base, other)],
-            [Panel.of(runs[title].model, **columns[title].map_words()) for title in (base, other)],
+            [
+                Panel.of_probe(subject_of(probes[runs[title]])[0], **columns[title].map_words())
+                for title in (base, other)
+            ],
             first=1,
             start=state.memo["race_maps"].last if "race_maps" in state.memo else None,
             gains=None if gains is None else gains[: state.graph.n_users],
