@@ -6,7 +6,7 @@ import numpy as np
 
 from explorer.explanation.flows import LISTED, Flows
 from explorer.explanation.layers import Probe
-from explorer.explanation.titles import listing, possessive, short_title
+from explorer.explanation.titles import listing, possessive, short_title, who_has
 from explorer.graph.nodes import node_name, user_name
 from explorer.kernels.propagation import Embeddings
 from explorer.recommenders.abilities import FOLLOWS_EDGES
@@ -32,14 +32,14 @@ def headline(
     model, user = probe.model, flows.paths.user
     who, about = user_name(flows.graph, user), card(model.settings.model)
     if probe.is_cold(user):
-        return f"With no edge of {who} to learn from, the list is of the most popular items."
+        return f"{who_has(who)} no edge to learn from, so the list is of the most popular items."
     layers = model.settings.layers if model.can(FOLLOWS_EDGES) and not about.no_layers else None
     if layers is None:
-        caveat = f"{about.title} does not score by these paths."
+        caveat = f"{about.title} does not score by summing paths."
     elif layers < 2:  # a score joins two embeddings, and so spans 2K−1 hops
         caveat = f"At K={layers} no score spans three hops."
     elif not isinstance(probe.base.scorer, Embeddings):
-        caveat = f"{about.title} does not score by these paths alone."
+        caveat = f"{about.title} does not score by paths alone."
     elif not flows.reaches(item):
         return (
             f"{reason_in_words(flows, item, mark)}{_largest_term(probe, user, item, mark, shares)}"
@@ -56,6 +56,10 @@ def _largest_term(probe: Probe, user: int, item: int, mark: Mark, shares: np.nda
     if shares is None and (found := probe.history_shares(user, item)) is not None:
         shares = found.cpu().numpy()
     if shares is None or not (shares > 0).any():
+        return ""
+    # After a what-if, only some models' scores are still sums over the history.
+    is_sum = np.isclose(shares.sum(), probe.score(user, item), rtol=1e-3)
+    if not (probe is probe.base or probe.linear or is_sum):
         return ""
     best = probe.graph.history(user)[int(shares.argmax())]
     return f" In the model's own score, {mark(short_title(probe.graph, best))} adds most."
@@ -80,8 +84,9 @@ def reason_in_words(
         titles = [mark(short_title(graph, item)) for item in flows.items[rows]]
         users, also = graph.item_degrees[flows.items[rows[0]]], flows.also[rows[0], column]
         everyone = _percent(graph.item_degrees[target] / graph.n_users)
+        people = "person" if users == 1 else "people"
         words = (
-            f"{opening} {who} chose {listing(titles)}. Of the {users:,} people who chose "
+            f"{opening} {who} chose {listing(titles)}. Of the {users:,} {people} who chose "
             f"{titles[0]}, {also:,} ({_percent(also / users)}) also chose this, against {everyone} "
             "of everyone."
         )

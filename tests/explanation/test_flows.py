@@ -168,8 +168,10 @@ def test_the_command_explains_a_history_and_a_what_if(run, command, tmp_path):
 def test_a_model_that_follows_no_paths_gives_its_own_reason_first():
     why = explain(train(example("supper-club"), "ease"), "Ana", "Green curry")
     own = max(why.by_history, key=why.by_history.get)
-    assert why.reason.startswith("EASE does not score by these paths.")
+    assert why.reason.startswith("EASE does not score by summing paths.")
     assert f"“{own}” adds most. The graph's evidence: Ana chose" in why.reason
+    popular = train(example("supper-club"), "popularity")
+    assert "adds most" not in explain(popular, history=["Dal"], item="Green curry").reason
 
 
 def test_an_item_out_of_reach_says_so():
