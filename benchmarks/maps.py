@@ -51,8 +51,8 @@ def layout_row(name: str, graph: Graph, **settings: object) -> tuple[str, ...]:
     model = train(graph, refit=False, choose=(), **settings).model
     vectors, began = model.embeddings(), time.perf_counter()
     flat = Mapper(model.graph, model.device).settle(vectors)
-    seconds, items = time.perf_counter() - began, vectors.items.cpu()
-    ours, pca = (kept(items, points[graph.n_users :]) for points in (flat.points, flat.pca))
+    seconds, items = time.perf_counter() - began, vectors.items.cpu()[flat.rows.core_items]
+    ours, pca = (kept(items, points[flat.rows.core]) for points in (flat.points, flat.pca))
     peer = ["", ""]
     if len(items) <= MOST_FOR_TSNE:
         began = time.perf_counter()
@@ -61,13 +61,15 @@ def layout_row(name: str, graph: Graph, **settings: object) -> tuple[str, ...]:
         peer = [f"{theirs:.2f} in {taken:.1f} s", f"{ours / theirs:.0%} in {seconds / taken:.0%}"]
     size = len(pack(frame_data(flat))) / len(flat.points)
     figures = f"{pca:.3f}", f"{ours:.2f} in {seconds:.1f} s", *peer, f"{size:.1f}"
-    return f"{name} ({len(items):,})", *figures
+    return f"{name} ({len(items):,} of {graph.n_items:,})", *figures
 
 
 def layout_rows(data: Path) -> Iterator[tuple[str, ...]]:
     books = load(data / "books/interactions.csv", data / "books/items.csv").graph
     yield layout_row("books", books)
     yield layout_row("books, K=0", books, layers=0)
+    movies = load(data / "ml-latest-small/ratings.csv", data / "ml-latest-small/movies.csv").graph
+    yield layout_row("ml-latest-small", movies)
     yield layout_row("online-retail", load(data / "online-retail/online_retail.csv.gz").graph)
     yield layout_row("Gowalla", load(data / "gowalla/train.txt").graph)
 
@@ -90,7 +92,7 @@ def live_rows(data: Path) -> Iterator[tuple[str, str]]:
 def main() -> None:
     data, parts = Path(os.environ["EXPLORER_TEST_DATA"]), sys.argv[1:] or ["layout", "live"]
     if "layout" in parts:
-        header = "Data (items)", "PCA keeps", "The map", "t-SNE", "Map ÷ t-SNE", "Bytes a point"
+        header = "Data (laid out)", "PCA keeps", "The map", "t-SNE", "Map ÷ t-SNE", "Bytes a point"
         print_table(header, layout_rows(data))
     if "live" in parts:
         print_table(("Gowalla's 70,839 nodes in the app", "Measured"), live_rows(data))

@@ -250,7 +250,8 @@ export class MapView {
   choose(name, value) {
     this.choice[name] = value;
     // A number is a code of the colouring that is being left.
-    this.hidden = new Set([...this.hidden].filter((key) => typeof key !== "number"));
+    if (name === "colour")
+      this.hidden = new Set([...this.hidden].filter((key) => typeof key !== "number"));
     this.host.send({ type: name, value });
     this.refresh();
   }
