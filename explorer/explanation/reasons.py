@@ -9,7 +9,7 @@ from explorer.explanation.layers import Probe
 from explorer.explanation.titles import listing, possessive, short_title, who_has
 from explorer.graph.nodes import node_name, user_name
 from explorer.kernels.propagation import Embeddings
-from explorer.recommenders.abilities import FOLLOWS_EDGES
+from explorer.recommenders.abilities import FOLLOWS_EDGES, SAME_FOR_ALL
 from explorer.recommenders.registry import card
 
 NAMED_REASONS = 2
@@ -59,7 +59,7 @@ def _largest_term(probe: Probe, user: int, item: int, mark: Mark, shares: np.nda
         return ""
     # After a what-if, only some models' scores are still sums over the history.
     is_sum = np.isclose(shares.sum(), probe.score(user, item), rtol=1e-3)
-    if not (probe is probe.base or probe.linear or is_sum):
+    if probe.model.can(SAME_FOR_ALL) or not (probe is probe.base or probe.linear or is_sum):
         return ""
     best = probe.graph.history(user)[int(shares.argmax())]
     return f" In the model's own score, {mark(short_title(probe.graph, best))} adds most."
