@@ -9,51 +9,40 @@ from explorer.datasets import load as loading
 from explorer.errors import explaining_out_of_memory
 from explorer.lab import feedback
 from explorer.maps import exports as maps
-from explorer.progress import progress_if_slow
+from explorer.progress import Progress, progress_if_slow
 from explorer.runs import make, serving
 from explorer.runs import similar as neighbours
 
 Given = ParamSpec("Given")
 Result = TypeVar("Result")
-Step = tuple[str, float, float | None]
 
 
 def _with_progress(
-    call: Callable[Given, Result], **callbacks: Callable[..., Step]
+    call: Callable[Given, Result], keyword: str, given_as: Callable[[Progress], Any]
 ) -> Callable[Given, Result]:
-    """Each of `callbacks` turns what that keyword of the call is told into a step of the bar."""
+    """The call gets the bar under `keyword`, in the form that `given_as` makes of it."""
 
     @wraps(call)
     def shown(*given: Given.args, **named: Given.kwargs) -> Result:
-        with progress_if_slow() as advance, explaining_out_of_memory():
-
-            def follow(step_of: Callable[..., Step]) -> Callable[..., None]:
-                return lambda *told: advance(*step_of(*told))
-
-            if callbacks.keys().isdisjoint(named):
-                named.update({name: follow(step_of) for name, step_of in callbacks.items()})
+        with progress_if_slow() as bar, explaining_out_of_memory():
+            if named.keys().isdisjoint({"progress", "report", "scoring", "watch"}):
+                named[keyword] = given_as(bar)
             return call(*given, **named)
 
     shown.__module__ = __name__  # where pickle finds it
     return shown
 
 
-def _ranking(done: float) -> Step:
-    return "Ranking", done, 1
-
-
-def _comparing(so_far: Any) -> Step:
-    return so_far.doing, so_far.done, so_far.total
-
-
-load = _with_progress(loading.load, report=lambda *step: step)
-train = _with_progress(
-    make.train,
-    report=lambda progress: (progress.doing, progress.step, progress.total),
-    scoring=lambda done: ("Scoring the test edges", done, 1),
+load = _with_progress(
+    loading.load,
+    "report",
+    lambda bar: lambda doing, done, total: bar.part(doing).report(done / total if total else None),
 )
-recommend = _with_progress(serving.recommend, watch=_ranking)
-similar = _with_progress(neighbours.similar, watch=_ranking)
-map_of = _with_progress(maps.map_of, watch=lambda done: (maps.LAYING_OUT, done, 1))
-compare = _with_progress(sweep.compare, report=_comparing)
-simulate = _with_progress(feedback.simulate, report=lambda _, doing, done: (doing, done, 1))
+train = _with_progress(make.train, "progress", lambda bar: bar)
+compare = _with_progress(sweep.compare, "progress", lambda bar: bar)
+recommend = _with_progress(serving.recommend, "watch", lambda bar: bar.part("Ranking"))
+similar = _with_progress(neighbours.similar, "watch", lambda bar: bar.part("Ranking"))
+map_of = _with_progress(maps.map_of, "watch", lambda bar: bar.part(maps.LAYING_OUT))
+simulate = _with_progress(
+    feedback.simulate, "report", lambda bar: lambda _, doing, share: bar.part(doing).report(share)
+)

@@ -1,12 +1,13 @@
 """What long work reports to and is stopped by, and the bars that show it."""
 
+import math
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from html import escape
-from threading import Event
+from threading import Event, Lock
 from typing import Any
 
 from explorer.errors import Stopped
@@ -36,6 +37,7 @@ class Progress:
     stop: Event = field(default_factory=Event)
     doing: str = ""
     span: tuple[float, float] = (0.0, 1.0)  # of the whole work, which this part covers
+    unstoppable_until: float = -math.inf  # by time.monotonic
 
     @classmethod
     def watched_by(cls, watch: Callable[[float], None] | None) -> "Progress":
@@ -46,7 +48,7 @@ class Progress:
 
     @property
     def stopped(self) -> bool:
-        return self.stop.is_set()
+        return self.stop.is_set() and time.monotonic() >= self.unstoppable_until
 
     def __call__(self, share: float | None = None) -> None:
         self.report(share)
@@ -60,6 +62,14 @@ class Progress:
         """For a part of the work, whose own shares from 0 to 1 lie between `start` and `end`."""
         span = self._of_whole(start), self._of_whole(end)
         return replace(self, doing=doing or self.doing, span=span)
+
+    def stopped_by(self, stop: Event | None) -> "Progress":
+        """For the public `stop` keyword."""
+        return replace(self, stop=stop) if stop else self
+
+    def with_grace(self, seconds: float) -> "Progress":
+        """For work that is let finish, even after a stop, if it takes no longer than this."""
+        return replace(self, unstoppable_until=time.monotonic() + seconds)
 
     def _of_whole(self, share: float) -> float:
         start, end = self.span
@@ -98,19 +108,22 @@ def progress_bar() -> Iterator[Advance]:
 
 
 @contextmanager
-def progress_if_slow() -> Iterator[Advance]:
+def progress_if_slow() -> Iterator[Progress]:
     """A bar that suits where Python is running, and that a quick call never shows."""
-    due, draw = time.monotonic() + PATIENCE, None
+    due, bar, drawing = time.monotonic() + PATIENCE, None, Lock()
 
-    def advance(doing: str, done: float, total: float | None) -> None:
-        nonlocal due, draw
+    def listener(doing: str, share: float | None, _: object) -> None:
+        nonlocal due, bar
         if time.monotonic() >= due:
-            draw = draw or stack.enter_context(_cell_bar() if _in_notebook() else progress_bar())
-            draw(doing, done, total)
-            due = time.monotonic() + _REDRAW_SECONDS
+            with drawing:  # fits that run side by side report from their own threads
+                bar = bar or stack.enter_context(
+                    _cell_bar() if _in_notebook() else terminal_progress()
+                )
+                bar.listener(doing, share, None)
+                due = time.monotonic() + _REDRAW_SECONDS
 
     with ExitStack() as stack:
-        yield advance
+        yield Progress(listener)
 
 
 def _in_notebook() -> bool:
@@ -119,16 +132,16 @@ def _in_notebook() -> bool:
 
 
 @contextmanager
-def _cell_bar() -> Iterator[Advance]:
+def _cell_bar() -> Iterator[Progress]:
     """Plain HTML, since rich's bar needs ipywidgets there."""
     display = sys.modules["IPython"].display.display
     place = display({"text/html": ""}, raw=True, display_id=True)
 
-    def draw(doing: str, done: float, total: float | None) -> None:
-        share = f' value="{done / total:.3f}"' if total else ""
-        place.update({"text/html": f"<progress{share}></progress> {escape(doing)}"}, raw=True)
+    def draw(doing: str, share: float | None, _: object) -> None:
+        value = "" if share is None else f' value="{share:.3f}"'
+        place.update({"text/html": f"<progress{value}></progress> {escape(doing)}"}, raw=True)
 
     try:
-        yield draw
+        yield Progress(draw)
     finally:
         place.update({"text/html": ""}, raw=True)

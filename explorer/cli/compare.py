@@ -45,7 +45,10 @@ def compare(
     layers: Annotated[
         str, typer.Option(metavar="K", help="The depths, such as 0-4 or 1,3. K=0 is always in.")
     ] = "0-4",
-    seeds: Annotated[int, typer.Option(metavar="N", help="Trainings of each model.")] = 3,
+    seeds: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Trainings of each model; by default 3 for the verdict's."),
+    ] = None,
     trials: Annotated[int, typer.Option(metavar="N", help="Tuning trials for each model.")] = 4,
     steps: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Optimiser steps in each training.")

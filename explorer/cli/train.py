@@ -13,11 +13,10 @@ from explorer.cli.data_options import DataRequest, takes_data
 from explorer.cli.options import AsJson, Device, Model, ScoreAll, Seed
 from explorer.cli.paths import check_outputs, path_option
 from explorer.errors import InputError
-from explorer.progress import Advance, progress_bar
+from explorer.progress import terminal_progress
 
 if TYPE_CHECKING:
     from explorer.runs.run import Run
-    from explorer.training.loop import Progress
 
 
 @takes_data
@@ -67,7 +66,7 @@ def train(
         loaded = data.load()
         test_graph = data.load_test(test, loaded)
         seconds_reading = time.perf_counter() - began
-        with progress_bar() as advance:
+        with terminal_progress() as progress:
             run = make.train(
                 loaded.graph,
                 model,
@@ -77,8 +76,7 @@ def train(
                 refit=not no_refit,
                 score_all=score_all,
                 device=device,
-                report=lambda progress: _show(progress, advance),
-                scoring=lambda done: advance("Scoring the test edges", done, 1),
+                progress=progress,
                 **chosen,
             )
         run.record.source = data.words() + (["--test", str(test)] if test else [])
@@ -93,10 +91,6 @@ def train(
         raise typer.Exit(130)  # as a shell reports Ctrl-C
 
 
-def _show(progress: "Progress", advance: Advance) -> None:
-    advance(progress.doing, progress.step, progress.total or None)
-
-
 def _facts(run: "Run", folder: Path) -> dict[str, Any]:
     return {
         "model": run.settings.model,
@@ -104,6 +98,7 @@ def _facts(run: "Run", folder: Path) -> dict[str, Any]:
         **run.record.model_dump(include={"recipe", "device", "steps", "seconds", "test", "notes"}),
         "settings": run.settings.model_dump(),
         "chosen": run.record.chosen,
+        "refitted": run.record.refitted,
         "split": run.split
         and {"kind": run.split.kind, "dates": run.split.dates, "shares": run.split.shares},
         "run": str(folder),
@@ -127,7 +122,8 @@ def _summary(run: "Run", folder: Path) -> str:
         lines.append(f"{record.rating_errors}.")
     if record.test:
         lines.append(
-            f"Test Recall@20 {record.test['recall@20']:.4f}, NDCG@20 {record.test['ndcg@20']:.4f}, "
+            f"{record.test_title} Recall@20 {record.test['recall@20']:.4f}, "
+            f"NDCG@20 {record.test['ndcg@20']:.4f}, "
             f"over {record.test.get('scored_users', record.test['users']):,} users."
         )
     if record.test and "new_recall@20" in record.test:

@@ -2,23 +2,24 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from threading import Event
 from typing import Self
 
 import numpy as np
 
 from explorer.comparison.request import Sweep
-from explorer.errors import InputError, Stopped
+from explorer.errors import InputError
 from explorer.graph.graph import Graph
 from explorer.graph.held_out import HeldOut, hold_out
 from explorer.graph.ids import Indices
 from explorer.graph.split import Split, SplitKind, split_graph, why_not_split
 from explorer.graph.split_kinds import chosen_day
 from explorer.kernels.ranking import Ranking
+from explorer.progress import Progress
 from explorer.recommenders.base import Recommender
 from explorer.recommenders.builtin.popularity import most_popular
 from explorer.runs.repeats import Repeats
-from explorer.training.metrics import TOP, evaluate, sample_users, users_to_score
+from explorer.runs.scoring import Edges
+from explorer.training.metrics import TOP, evaluate, halves, sample_users, users_to_score
 
 FIXED_TEST = "a test that others can have been kept from: --test FILE, or --split with a day"
 
@@ -50,10 +51,23 @@ class Bench:
         """Whether the user chose the test, so that others can have been kept from it."""
         return bool(self.later or chosen_day(self.split.asked))
 
+    @cached_property
+    def edges(self) -> Edges:
+        return Edges(self.split.data, self.split, self.later)
+
+    def prepare(self) -> None:
+        """Work out what all fits share, before their threads would each do so."""
+        _ = halves(self.split.validation), self.edges.test, self.users, self.digest
+
+    @property
+    def is_as_runs_are_tested(self) -> bool:
+        """Whether a run's own test lists will do."""
+        return self.length == TOP and not self.allow_repeats
+
     @property
     def before(self) -> Graph:
         """What the tested models are fitted to."""
-        return self.split.data if self.later else self.split.before_test
+        return self.edges.before_test
 
     @property
     def refits(self) -> bool:
@@ -81,18 +95,12 @@ class Bench:
         return sample_users(self.test, None if self.score_all else users_to_score(self.test))
 
     @property
-    def digest(self) -> str:
-        return f"{self.split.data.digest}-{self.later.digest}" if self.later else self.split.digest
+    def digest(self) -> str | None:
+        return self.edges.digest
 
-    def lists(self, model: Recommender, stop: Event) -> Indices:
+    def lists(self, model: Recommender, progress: Progress) -> Indices:
         """Of the users who are scored."""
-
-        def watch(_: float) -> None:
-            if stop.is_set():
-                raise Stopped("It was stopped.")
-
-        watch(0)
-        lists = evaluate(model, self.test, self.length, len(self.users), watch).lists
+        lists = evaluate(model, self.test, self.length, len(self.users), progress).lists
         if not self.allow_repeats:
             return lists.astype(np.int32)
         return self._with_repeats(lists, Repeats.of(model.graph))

@@ -10,15 +10,14 @@ import torch
 
 from explorer.comparison.bench import Bench
 from explorer.comparison.request import Sweep
-from explorer.comparison.sweep import Track
 from explorer.errors import InputError
 from explorer.graph.split import Split
 from explorer.kernels.devices import choose_device
-from explorer.recommenders.builtin.lightgcn import LINK_SETTINGS
 from explorer.recommenders.registry import model_class
 from explorer.recommenders.settings import Settings, StepSettings
-from explorer.training.loop import CHECKS, Progress, fit
-from explorer.training.metrics import VALIDATION_USERS, evaluate
+from explorer.training.loop import CHECKS, Step, fit, following_steps
+from explorer.training.metrics import VALIDATION_USERS, evaluate, halves
+from explorer.training.tune import open_space, shortened
 
 _MOST_TIMED_STEPS = 30
 _TIMING_SECONDS = 0.3
@@ -26,25 +25,31 @@ _TIMED_USERS = 500
 _SECONDS_PER_PATH = 4e-8  # in a sparse product
 _SECONDS_PER_PAIR = 1e-8  # to fill a dense table of items
 _PROBE_SIZE = 768
+_TRIALS_PER_SETTING = 3.3
 
 
 def estimate_seconds(bench: Bench, sweep: Sweep, stop: Event | None = None) -> float:
     """The time in one process. It is a guide, not a promise."""
     split, stop = bench.split, stop or Event()
-    tracks = [Track(each, sweep, bench) for each in sweep.candidates(split.train)]
-    ends = [track for track in tracks if track.candidate in (sweep.depths[0], sweep.depths[-1])]
-    layers = [track.candidate.layers for track in ends]
-    at_ends = [_one_fit(split, track.start, sweep.device, stop) for track in ends]
+    graph, ends = bench.edges.sized_by, (sweep.depths[0], sweep.depths[-1])
+    at_ends = [_one_fit(split, sweep.settings(each, graph), sweep.device, stop) for each in ends]
     total = 0.0
-    for track in tracks:
-        if track.candidate.model == ends[0].candidate.model:
-            seconds = float(np.interp(track.candidate.layers, layers, at_ends))
+    for each in sweep.candidates(graph):
+        settings = sweep.settings(each, graph)
+        if each.model == ends[0].model:
+            seconds = float(np.interp(each.layers, [end.layers for end in ends], at_ends))
         else:
             try:
-                seconds = _one_fit(split, track.start, sweep.device, stop)
+                seconds = _one_fit(split, settings, sweep.device, stop)
             except InputError:  # the sweep will leave this model out
                 continue
-        total += seconds * (track.total + len(set(track.start.choose) & {*LINK_SETTINGS}))
+        trials = len(open_space(settings, sweep.trials)) * min(sweep.trials, _TRIALS_PER_SETTING)
+        fits = 1.0 + bench.refits + trials
+        if isinstance(settings, StepSettings):
+            is_repeated = sweep.seeds or each in ends or each.model in sweep.models
+            saved = 1 - getattr(shortened(settings), "steps", 0) / max(settings.steps, 1)
+            fits += (sweep.most_seeds - 1 if is_repeated else 0) - trials * saved
+        total += seconds * fits
     return total
 
 
@@ -61,9 +66,11 @@ def _one_fit(split: Split, settings: Settings, device: str, stop: Event) -> floa
         return _closed_form(split, settings, device)
     times, enough = [time.perf_counter()], Event()
 
-    def note_time(progress: Progress) -> None:
+    def note_time(taken: Step) -> None:
+        if taken.loss is not None:
+            float(taken.loss)  # on a card, a step has only been launched until its loss is read
         times.append(time.perf_counter())
-        if progress.step and (times[-1] - times[1] > _TIMING_SECONDS or stop.is_set()):
+        if taken.step and (times[-1] - times[1] > _TIMING_SECONDS or stop.is_set()):
             enough.set()
 
     model = fit(
@@ -71,12 +78,12 @@ def _one_fit(split: Split, settings: Settings, device: str, stop: Event) -> floa
         settings,
         halt_at=_MOST_TIMED_STEPS,
         device=device,
-        stop=enough,
-        report=note_time,
+        progress=following_steps(note_time, enough),
         finish=False,
     ).model
-    check = _quickest(lambda: evaluate(model, split.validation, most_users=_TIMED_USERS))
-    users = len(split.validation.users)
+    validation = halves(split.validation).choosing
+    check = _quickest(lambda: evaluate(model, validation, most_users=_TIMED_USERS))
+    users = len(validation.users)
     check *= min(VALIDATION_USERS, users) / min(_TIMED_USERS, users)
     preparing, *steps = np.diff(times)
     # The quickest step is taken, since others share the machine with the page that is loading.

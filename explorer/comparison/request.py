@@ -10,6 +10,7 @@ from explorer.explanation.layers import last_layer_weights
 from explorer.graph.graph import Graph
 from explorer.recommenders.abilities import LINKS
 from explorer.recommenders.registry import DEFAULT_MODEL, MODELS, applies, card, model_class
+from explorer.recommenders.search import TRIALS
 from explorer.recommenders.settings import MOST_LAYERS, Settings
 from explorer.runs.library import model_title
 from explorer.training.metrics import TOP
@@ -20,9 +21,8 @@ from explorer.training.recipes import (
     parse_setting,
     settings_for,
 )
-from explorer.training.tuning import TRIALS
 
-MOST_SEEDS = 20
+USUAL_SEEDS, MOST_SEEDS = 3, 20
 MOST_TRIALS = 50
 LONGEST_LIST = 1000
 _WITHOUT: dict[str, dict[str, Any]] = {
@@ -52,7 +52,7 @@ def cut_offs(at: int | Iterable[int]) -> tuple[int, ...]:
 
 
 class Candidate(NamedTuple):
-    """One model at one depth. It is tuned once, and then trained with each seed."""
+    """One model at one depth. It is tuned once, whatever the number of seeds."""
 
     model: str
     layers: int = 0
@@ -74,9 +74,10 @@ class Sweep:
     Args:
         layers: The depths K.
         models: Further models, each at its recipe's K unless `set` gives `layers`.
-        seeds: Trainings of each model that has steps.
+        seeds: Trainings of each model that has steps. By default, the rows that the verdict
+            compares get three, and the others one.
         seed: Of the split, and of each model's first training.
-        trials: Values of its tuned setting that each model may try.
+        trials: The most values of its tuned setting that each model tries, in short trainings.
         steps: In place of the recipes'.
         train_last_layer: Also train LightGCN to rank by layer K alone.
         device: "auto", "cpu" or "cuda".
@@ -91,7 +92,7 @@ class Sweep:
 
     layers: tuple[int, ...] = (0, 1, 2, 3, 4)
     models: tuple[str, ...] = ()
-    seeds: int = 3
+    seeds: int | None = None
     seed: int = 0
     trials: int = TRIALS
     steps: int | None = None
@@ -111,7 +112,7 @@ class Sweep:
             object.__setattr__(self, name, value)
         if not any(self.layers) or not all(0 <= k <= MOST_LAYERS for k in self.layers):
             raise InputError(f"Compare K=0 with at least one depth from 1 to {MOST_LAYERS}.")
-        if not 1 <= self.seeds <= MOST_SEEDS:
+        if not 1 <= self.most_seeds <= MOST_SEEDS:
             raise InputError(f"The number of seeds is from 1 to {MOST_SEEDS}, not {self.seeds}.")
         if not 1 <= self.trials <= MOST_TRIALS:
             raise InputError(f"The number of trials is from 1 to {MOST_TRIALS}, not {self.trials}.")
@@ -132,6 +133,10 @@ class Sweep:
         check_names(last, None, [key for key in keys if not any(_has(m, key) for m in self._asked)])
 
     @property
+    def most_seeds(self) -> int:
+        return USUAL_SEEDS if self.seeds is None else self.seeds
+
+    @property
     def _asked(self) -> tuple[str, ...]:
         return DEFAULT_MODEL, *self.models
 
@@ -140,7 +145,6 @@ class Sweep:
         return [Candidate(DEFAULT_MODEL, layers) for layers in sorted({0, *self.layers})]
 
     def candidates(self, graph: Graph) -> list[Candidate]:
-        """Popularity gives something to show at once. A fault in a new model shows next."""
         timed = [m for m in MODELS if card(m).compared_with_times and graph.times is not None]
         others = [
             self._with_its_links(
@@ -162,9 +166,7 @@ class Sweep:
             else each
             for each in variants
         ]
-        linked = self._linked(graph)
-        first = [others[0], *(each for each in others if each.model in self.models)]
-        every = [*first, *self.depths, *others, *linked, *last, *variants]
+        every = [*self.depths, *others, *self._linked(graph), *last, *variants]
         return list(dict.fromkeys(every))
 
     def _linked(self, graph: Graph) -> list[Candidate]:
@@ -196,7 +198,10 @@ class Sweep:
         }
 
     def settings(self, candidate: Candidate, graph: Graph) -> Settings:
-        """Where tuning starts. A start smoothed over the graph would lend K=0 the graph."""
+        """Where tuning starts. Every model tunes a setting, even if its recipe leaves none open.
+
+        A start smoothed over the graph would lend K=0 the graph, so it is random unless it is set.
+        """
         unused = {
             name: value
             for relation, values in _WITHOUT.items()
@@ -208,6 +213,9 @@ class Sweep:
         weights = last_layer_weights(candidate.layers) if candidate.last_layer else None
         start = None if "start" in self.chosen(candidate) else "random"
         forced = {"start": start, "steps": self.steps, "layer_weights": weights}
+        tunes = (name for name in model_class(candidate.model).tunes if getattr(settings, name, 0))
+        if (tuned := next(tunes, None)) and not {tuned, "choose"} & self.chosen(candidate).keys():
+            settings = changed(settings, choose=tuple(dict.fromkeys([tuned, *settings.choose])))
         fields = type(settings).model_fields
         return changed(settings, **{k: v for k, v in forced.items() if k in fields and v})
 

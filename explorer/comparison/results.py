@@ -29,8 +29,7 @@ class Repeat:
     """How a candidate did with one seed."""
 
     test: Evaluation  # of the top 20
-    last_layer: Evaluation | None = None  # the same weights, ranking by layer K alone
-    validation: float = 0.0
+    validation: float = 0.0  # the run's Recall@20, for users that it did not choose by
     seconds: float = 0.0
     still_improving: bool = False
     further: Indices | None = None  # the lists past the top 20, for longer cut-offs
@@ -115,7 +114,7 @@ class Result(Row):
 
     run: Run
     tuned: str | None = None  # the setting that was searched
-    tried: tuple[tuple[float, float], ...] = ()  # its values, with their validation recalls
+    tried: tuple[tuple[float, float], ...] = ()  # its values, each with the model's metric
 
     @classmethod
     def of(cls, run: Run, title: str, held_out: HeldOut) -> Self:
@@ -125,9 +124,9 @@ class Result(Row):
             lists = evaluate(run.model, held_out, most_users=most).lists
         elif most and len(lists) == len(held_out.users):
             lists = lists[held_out.users.searchsorted(sample_users(held_out, most))]
+        validation = record.validation or max((check.recall for check in record.checks), default=0)
         test = Repeat.of(held_out, lists).test
-        validation = max((check.recall for check in record.checks), default=0.0)
-        repeat = Repeat(test, None, validation, record.seconds["train"], record.still_improving)
+        repeat = Repeat(test, validation, record.seconds["train"], record.still_improving)
         return cls(title, (repeat,), run)
 
     def validation(self, seeds: int | None = None) -> float:
@@ -143,9 +142,11 @@ class Result(Row):
         """Whether the search ended while still rising: its last value was its best, and extreme."""
         if len(self.tried) < 3:
             return False
-        *earlier, (value, recall) = self.tried
-        values, recalls = zip(*earlier, strict=True)
-        return recall > 1.01 * max(recalls) and not min(values) <= value <= max(values)
+        *earlier, (value, last) = self.tried
+        values, metrics = zip(*earlier, strict=True)
+        is_error = self.run.model.metric == "rmse"
+        rose = min(metrics) > 1.01 * last if is_error else last > 1.01 * max(metrics)
+        return rose and not min(values) <= value <= max(values)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -189,11 +190,19 @@ class Comparison(Shown):
 
     def best_of(self, results: Iterable[Result]) -> Result | None:
         """By validation recall, over the seeds that every depth has had."""
-        return max(results, key=lambda result: result.validation(self.seeds), default=None)
+        seeds = min((len(result.repeats) for result in self.depths.values()), default=1)
+        return max(results, key=lambda result: result.validation(seeds), default=None)
 
     @property
     def seeds(self) -> int:
-        return min((len(result.repeats) for result in self.depths.values()), default=1)
+        """Those behind the verdict on depth."""
+        depths, layers = self.depths, self.best_depth
+        return min(len(depths[each].repeats) for each in (0, layers)) if layers else 1
+
+    @property
+    def depth_is_final(self) -> bool:
+        """Whether the verdict on depth can no longer change, though other models may still run."""
+        return len(self.depths) == len(self.sweep.depths) and self.seeds == self.sweep.most_seeds
 
     def counterpart(self, result: Result) -> Result | None:
         """The LightGCN with the same links, and at the same depth or else at its best."""

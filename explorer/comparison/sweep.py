@@ -1,39 +1,43 @@
-"""The sweep: tune every candidate alike on validation edges, then score it once for each seed."""
+"""The sweep: make a run of every candidate by the one protocol, and repeat some with more seeds."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from threading import Event
-from typing import Any
+from typing import Any, NamedTuple
+
+import torch
 
 from explorer.comparison.bench import Bench
+from explorer.comparison.fits import Outcome, Work, outcome_of, run_work
 from explorer.comparison.outside import outside_rows
 from explorer.comparison.request import Candidate, Sweep
 from explorer.comparison.results import Comparison, Repeat, Result, Row
-from explorer.comparison.tasks import (
-    Refused,
-    Scored,
-    Trial,
-    attempt,
-    fit_and_score,
-    refit_and_score,
-    score,
-    try_settings,
-)
 from explorer.datasets.load import Loaded, unpacked
-from explorer.errors import InputError, note
+from explorer.errors import InputError, Stopped, note
 from explorer.graph.graph import Graph
 from explorer.graph.ids import some_of
+from explorer.graph.limits import free_memory
 from explorer.graph.split import Split, SplitKind
-from explorer.recommenders.builtin.lightgcn import LINK_SETTINGS
+from explorer.kernels.devices import choose_device
+from explorer.progress import Progress
+from explorer.recommenders.registry import model_class
 from explorer.recommenders.settings import StepSettings
+from explorer.runs.make import inputs_of
 from explorer.runs.run import Run
-from explorer.training.executor import Executor, Task
-from explorer.training.link_trials import with_links_chosen
-from explorer.training.metrics import TOP
-from explorer.training.recipes import changed
-from explorer.training.tuning import Search, tuned_setting
+from explorer.runs.storage import unpack_run
+from explorer.training.executor import Executor, SideBySide, Task
+from explorer.training.loop import Step
+
+_SHARE_OF_MEMORY = 0.7  # of what is free, for all the fits that run at once
+
+
+class Training(NamedTuple):
+    """Reported from a fit's own thread, after each step behind a candidate's run."""
+
+    candidate: Candidate
+    step: Step
 
 
 def compare(
@@ -44,9 +48,11 @@ def compare(
     test: Graph | Loaded | None = None,
     lists: Any = (),
     source: Sequence[str] = (),
+    runs: Iterable[Run] = (),
     executor: Executor | None = None,
     stop: Event | None = None,
     report: Callable[[Comparison], None] | None = None,
+    progress: Progress | None = None,
     **chosen: Any,
 ) -> Comparison:
     """Tune models alike on one split of the graph, and score them and any outside lists.
@@ -59,9 +65,11 @@ def compare(
         lists: Outside lists, as for `evaluate`: one source, a list of them, or a dict by title.
             They need `test` or a day.
         source: DATA and its options as command words, for the runs' records.
+        runs: Runs that are already made. One with a row's very inputs is not trained again.
         executor: Where the trainings run; by default, here.
         stop: Setting it ends the sweep, and keeps what finished. So does an interrupt.
         report: Receives the comparison so far after every training.
+        progress: In place of `report`, a `Progress`. It also receives a `Training` for each step.
         **chosen: Fields of `Sweep`, such as `models=["blend"]` or `at=[10, 20]`.
     """
     began, sweep = time.perf_counter(), replace(sweep or Sweep(), **chosen)
@@ -70,143 +78,239 @@ def compare(
     if sweep.allow_repeats:
         row = Row("Buy it again", (Repeat.of(bench.test, bench.buy_it_again()),))
         start = replace(start, buy_it_again=row)
-    tracks = {
-        each: Track(each, sweep, bench, source) for each in sweep.candidates(bench.split.train)
-    }
-    titles = [each.title for each in tracks] + [row.title for row in start.rows]
+    candidates = sweep.candidates(bench.edges.sized_by)
+    titles = [each.title for each in candidates] + [row.title for row in start.rows]
     if twice := [title for title in titles if titles.count(title) > 1]:
         raise InputError(f'Two rows would have the title "{twice[0]}". Rename the model or file.')
-    if sweep.against is not None and not start.titles_named(sweep.against, tracks):
+    if sweep.against is not None and not start.titles_named(sweep.against, candidates):
         raise InputError(f'No row is "{sweep.against}". There are {some_of(titles, len(titles))}.')
 
-    def next_task() -> Task | None:
-        # Every candidate gets a first result before any gets a second.
-        ready = [track for track in tracks.values() if track.ready]
-        first = min(ready, key=lambda track: track.ready[0][0], default=None)
-        return partial(attempt, first.candidate, first.ready.pop(0)[1]) if first else None
+    def listener(_: str, __: float | None, so_far: object) -> None:
+        if report and isinstance(so_far, Comparison):
+            report(so_far)
 
-    def so_far() -> Comparison:
-        waiting = [track for track in tracks.values() if track.done < track.total]
-        nearest = min(waiting, key=lambda track: len(track.repeats), default=None)
-        return replace(
-            start,
-            results={each: track.result for each, track in tracks.items() if track.result},
-            skipped={each: track.refusal for each, track in tracks.items() if track.refusal},
-            done=sum(track.done for track in tracks.values()),
-            total=sum(track.total for track in tracks.values()),
-            doing=nearest.doing() if nearest else "Keeping the results",
-            seconds=time.perf_counter() - began,
-        )
-
-    report = report or (lambda _: None)
-    report(so_far())
+    progress = (progress or Progress(listener)).stopped_by(stop)
+    on_cluster = executor is not None and type(executor) is not Executor
+    schedule = _Schedule(start, candidates, source, progress, began, on_cluster)
     try:
-        for outcome in (executor or Executor()).run(bench, next_task, stop or Event()):
-            candidate = (outcome.trial if isinstance(outcome, Scored) else outcome).candidate
-            if isinstance(outcome, Refused) and candidate in sweep.depths:
-                raise InputError(outcome.reason)
-            tracks[candidate].take(outcome)
-            report(so_far())
+        schedule.report()
+        schedule.reuse(runs)
+        running = executor if executor and on_cluster else SideBySide()
+        for outcome in running.run(bench, schedule.next_task, progress.stop):
+            schedule.take(outcome)
+    except Stopped:
+        pass
     except KeyboardInterrupt:
-        if not so_far().best_depth:
+        if not schedule.so_far.best_depth:
             raise
         note("Interrupted. What had finished is kept.")
-    return so_far()
+    return schedule.so_far
 
 
-class Track:
-    """One candidate's way through the sweep: trials one by one, then a test for each seed."""
+def repeated(comparison: Comparison, candidates: list[Candidate]) -> list[Candidate]:
+    """Those that get further seeds: all if `seeds` is set, or else those that the verdict compares.
+
+    Until every candidate has a result, which they are can still change.
+    """
+    sweep, asked = comparison.sweep, comparison.asked
+    rows = [*asked, *map(comparison.counterpart, asked), comparison.base]
+    if comparison.outside:
+        rows.append(comparison.best)
+    compared = {each for each, result in comparison.results.items() if result in rows}
+    compared |= {sweep.depths[0], sweep.depths[0]._replace(layers=_best_depth(comparison))}
+    for each in candidates:
+        if each.variant:
+            compared |= {each, each._replace(variant="")}
+    return [each for each in candidates if sweep.seeds or each in compared]
+
+
+def _best_depth(comparison: Comparison) -> int:
+    return comparison.best_depth or comparison.sweep.depths[-1].layers
+
+
+class _Schedule:
+    """Decides what to train next, and gathers what has finished.
+
+    All depths start together, and their further seeds come before any other model. On a CPU, fits
+    run side by side as cores and memory allow. A card takes one at a time.
+    """
 
     def __init__(
-        self, candidate: Candidate, sweep: Sweep, bench: Bench, source: Sequence[str] = ()
+        self,
+        start: Comparison,
+        candidates: list[Candidate],
+        source: Sequence[str],
+        progress: Progress,
+        began: float,
+        on_cluster: bool,
     ) -> None:
-        self.candidate, self._sweep, self._bench, self._source = candidate, sweep, bench, source
-        self.start = sweep.settings(candidate, bench.split.train)
-        self.search = Search(
-            self.start, tuned_setting(self.start, sweep.chosen(candidate)), sweep.trials
+        self.so_far, self._sweep, self._bench = start, start.sweep, start.bench
+        self._source, self._progress, self._began = source, progress, began
+        self._on_cluster, graph = on_cluster, start.bench.edges.sized_by
+        self._settings = {each: start.sweep.settings(each, graph) for each in candidates}
+        self._bytes = {
+            each: model_class(each.model).memory_needed(graph, settings)
+            for each, settings in self._settings.items()
+        }
+        self._cores, self._room = torch.get_num_threads(), _SHARE_OF_MEMORY * free_memory()
+        self._on_card = choose_device(start.sweep.device).type != "cpu"
+        self._running: dict[tuple[Candidate, int], int] = {}  # with its threads, by seed's number
+        self._repeats: dict[tuple[Candidate, int], Repeat] = {}
+        self._runs: dict[Candidate, Run] = {}
+        self._skipped: dict[Candidate, str] = {}
+        start.bench.prepare()
+
+    def reuse(self, runs: Iterable[Run]) -> None:
+        whole = (run for run in runs if run.test_lists is not None and not run.record.stopped)
+        known = {run.record.inputs: run for run in whole if run.record.validation is not None}
+        sweep, bench = self._sweep, self._bench
+        for each, settings in self._settings.items():
+            if run := known.get(inputs_of(bench.edges, settings, sweep.trials, sweep.score_all)):
+                self._runs[each] = run
+                self.take(outcome_of(each, 0, run, bench, Progress(stop=self._progress.stop)))
+
+    def next_task(self) -> Task | None:
+        ready = (key for key in self._left() if key not in self._running and self._may_start(*key))
+        if (key := next(ready, None)) is None:
+            return None
+        candidate, number = key
+        threads = self._threads(*key)
+        if self._running and not (self._on_cluster or self._has_room(candidate, number, threads)):
+            return None
+        self._running[key] = threads
+        work = Work(candidate, number, self._settings[candidate], self._sweep)
+        if number:
+            run = self._runs[candidate]
+            work = replace(work, settings=run.settings, steps=run.record.steps)
+        if self._on_cluster:
+            return partial(run_work, replace(work, packs=True))
+        listener = partial(self._hear, key)
+        return partial(run_work, replace(work, listener=listener, threads=(threads, self._cores)))
+
+    def take(self, outcome: Outcome) -> None:
+        candidate, bench = outcome.candidate, self._bench
+        self._running.pop((candidate, outcome.number), None)
+        if outcome.refusal and candidate in self._sweep.depths:
+            raise InputError(outcome.refusal)
+        if outcome.refusal:
+            self._skipped[candidate] = outcome.refusal
+        elif outcome.lists is not None:
+            if candidate not in self._runs:
+                self._runs[candidate] = self._own_run(outcome)
+            record = self._runs[candidate].record
+            self._repeats[candidate, outcome.number] = replace(
+                Repeat.of(bench.test, outcome.lists),
+                rungs={
+                    title: Repeat.of(bench.test, each).test for title, each in outcome.rungs.items()
+                },
+                validation=record.validation or 0.0,
+                seconds=outcome.seconds,
+                still_improving=record.still_improving,
+            )
+        self.report()
+
+    def report(self) -> None:
+        done = [each for each in self._settings if each in self._runs and each not in self._skipped]
+        results = {each: self._result(each) for each in done}
+        self.so_far = replace(self.so_far, results=results, skipped=dict(self._skipped))
+        left = self._left()
+        self.so_far = replace(
+            self.so_far,
+            done=len(self._repeats) + len(self._skipped),
+            total=len(self._repeats) + len(self._skipped) + len(left),
+            doing=self._doing(left),
+            seconds=time.perf_counter() - self._began,
         )
-        self.seeds = sweep.seeds if isinstance(self.start, StepSettings) else 1
-        self._refits = bench.refits  # otherwise the best trial is the first seed's fit
-        self.total, self.done = self.search.trials + self.seeds - 1 + self._refits, 0
-        self.ready: list[tuple[int, Task]] = []  # each with its seed's number
-        self.repeats: dict[int, Repeat] = {}
-        self.result: Result | None = None
-        self.refusal: str | None = None
-        self._best: Trial | None = None
-        self._propose()
+        self._tell(self.so_far)
 
-    def take(self, outcome: Trial | Scored | Refused) -> None:
-        if self.refusal:
-            return
-        if isinstance(outcome, Refused):
-            self.refusal, self.result, self.ready, self.done = outcome.reason, None, [], self.total
-        elif isinstance(outcome, Trial):
-            links = outcome.settings.model_dump(include={*LINK_SETTINGS})
-            self.search.keep(with_links_chosen(self.start, links))  # the first trial chose them
-            if self.search.record(outcome.validation):
-                self._best = outcome
-            # Without a refit, the last trial counts once the best has been scored.
-            self.done += self._propose() or self._refits
-        else:
-            self.done += 1
-            self._add_repeat(outcome)
-
-    def doing(self) -> str:
-        title, trials = self.candidate.title, self.search.trials
-        if self.done < trials and self.search.setting:
-            return f"Tuning {title}: trial {self.done + 1} of {trials}"
-        seed = f": seed {len(self.repeats) + 1} of {self.seeds}" * (self.seeds > 1)
-        return f"Training {title}{seed}"
-
-    def _propose(self) -> bool:
-        device = self._sweep.device
-        if settings := self.search.propose():
-            self.ready = [(0, partial(try_settings, self.candidate, settings, device))]
-            return True
-        assert self._best
-        best, self.ready = self._best, []
-        for number in range(self.seeds):
-            settings = changed(best.settings, seed=self._sweep.seed + number)
-            if self._refits:
-                keep = number == 0 and self._bench.later is not None
-                tuned = replace(best, settings=settings, weights={})
-                task = partial(refit_and_score, tuned, keep, device)
-            elif number:
-                task = partial(fit_and_score, self.candidate, settings, device)
-            else:
-                task = partial(score, best, device)
-            self.ready.append((number, task))
-        return False
-
-    def _add_repeat(self, scored: Scored) -> None:
-        trial, test, last = scored.trial, self._bench.test, scored.last_layer_lists
-        if self._bench.later and trial.settings.seed == self._sweep.seed:
-            self._best = trial
-        self.repeats[trial.settings.seed - self._sweep.seed] = replace(
-            Repeat.of(test, scored.lists),
-            last_layer=None if last is None else Repeat.of(test, last).test,
-            rungs={title: Repeat.of(test, each).test for title, each in scored.rung_lists.items()},
-            validation=trial.validation,
-            seconds=trial.record.seconds["train"],
-            still_improving=trial.record.still_improving,
+    def _left(self) -> list[tuple[Candidate, int]]:
+        """Each unfinished fit's candidate and seed, in the order in which they should start."""
+        depths, firsts = (
+            self._sweep.depths,
+            [it for it in self._settings if it not in self._skipped],
         )
-        # Seeds pair up by position, so one that finishes early waits for those before it.
-        unbroken = next(number for number in range(self.seeds + 1) if number not in self.repeats)
-        if unbroken:
-            result = self.result or self._first_result()
-            self.result = replace(result, repeats=tuple(self.repeats[n] for n in range(unbroken)))
+        has_steps = {each for each in firsts if isinstance(self._settings[each], StepSettings)}
+        fits = [(each, 0) for each in firsts]
+        for each in repeated(self.so_far, firsts):
+            fits += [(each, n) for n in range(1, self._sweep.most_seeds) if each in has_steps]
+        # Among the other models, those with steps take longest.
+        fits.sort(key=lambda fit: (fit[0] not in depths, fit[1] > 0, fit[0] not in has_steps))
+        return [each for each in fits if each not in self._repeats]
 
-    def _first_result(self) -> Result:
-        best, bench, split = self._best, self._bench, self._bench.split
-        assert best
-        self._best, record = None, best.record
-        record.source, record.recipe = (
-            list(self._source),
-            self._sweep.recipe_of(best.settings.model),
+    def _may_start(self, candidate: Candidate, number: int) -> bool:
+        depths, finished = self._sweep.depths, self._runs.keys() | self._skipped.keys()
+        depths_are_in = finished.issuperset(depths)
+        if not number:
+            return candidate in depths or depths_are_in or self._on_cluster
+        # A further seed waits until it is certain that the verdict will compare its row.
+        is_certain = (
+            self._sweep.seeds
+            or candidate == depths[0]
+            or (
+                depths_are_in
+                and candidate in depths
+                and candidate.layers == _best_depth(self.so_far)
+            )
+            or finished.issuperset(self._settings)
         )
-        lists = None if bench.allow_repeats else self.repeats[0].test.lists
-        record.test = None if lists is None else self.repeats[0].summary_at([TOP])
-        device = "cpu" if self._sweep.device == "cpu" else "auto"
-        model = best.model(split.data if bench.later else split.train, device)
-        run = Run(model, split.data, None if bench.later else split, record, lists)
-        return Result(self.candidate.title, (), run, self.search.setting, tuple(self.search.tried))
+        return candidate in self._runs and bool(is_certain)
+
+    def _threads(self, candidate: Candidate, number: int) -> int:
+        """Fixed beforehand, since the number of threads changes the weights' last digits."""
+        is_in_race = candidate in self._sweep.depths and not number
+        fitting = self._room // max(self._bytes[candidate], 1)
+        at_once = 1 if self._on_card else min(len(self._sweep.depths) if is_in_race else 2, fitting)
+        return max(1, self._cores // max(1, int(at_once)))
+
+    def _has_room(self, candidate: Candidate, number: int, threads: int) -> bool:
+        needed = self._bytes[candidate] + sum(self._bytes[each] for each, _ in self._running)
+        if self._on_card or needed > self._room:
+            return False
+        is_in_race = candidate in self._sweep.depths and not number
+        return is_in_race or threads + sum(self._running.values()) <= self._cores
+
+    def _own_run(self, outcome: Outcome) -> Run:
+        run, split = outcome.run, self._bench.split
+        assert run
+        if not isinstance(run, Run):
+            device = "cpu" if self._sweep.device == "cpu" else "auto"
+            run = unpack_run(*run, split.data, device, split=split)
+        run.record.source = list(self._source)
+        run.record.recipe = self._sweep.recipe_of(run.settings.model)
+        return run
+
+    def _result(self, candidate: Candidate) -> Result:
+        """Seeds pair up by position, so one that finishes early waits for those before it."""
+        repeats: list[Repeat] = []
+        while repeat := self._repeats.get((candidate, len(repeats))):
+            repeats.append(repeat)
+        if (result := self.so_far.results.get(candidate)) and len(result.repeats) == len(repeats):
+            return result
+        run = self._runs[candidate]
+        trials = run.record.trials
+        tuned = next((name for name in type(run.model).tunes if name in trials), None)
+        return Result(
+            candidate.title, tuple(repeats), run, tuned, tuple(trials.get(tuned or "", ()))
+        )
+
+    def _doing(self, left: list[tuple[Candidate, int]]) -> str:
+        if not left:
+            return "Keeping the results"
+        candidate, number = left[0]
+        if number:
+            return f"Training {candidate.title}: seed {number + 1} of {self._sweep.most_seeds}"
+        return (
+            "Training the depths"
+            if candidate in self._sweep.depths
+            else f"Training {candidate.title}"
+        )
+
+    def _hear(
+        self, key: tuple[Candidate, int], _: str, __: float | None, step: Step | None
+    ) -> None:
+        if step and not key[1]:
+            self._tell(Training(key[0], step))
+
+    def _tell(self, news: Comparison | Training) -> None:
+        so_far = self.so_far
+        self._progress.part(so_far.doing).report(so_far.done / so_far.total, news)

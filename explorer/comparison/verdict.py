@@ -107,12 +107,14 @@ def method(comparison: Comparison) -> str:
         )
     tuned = next((result.tuned for result in comparison.depths.values()), "penalty")
     name = "the penalty λ" if tuned == "penalty" else f"the {tuned}".replace("_", " ")
-    tuning = f"{_count(sweep.trials, 'trial')} of {name}" if tuned else "no tuning"
+    tuning = f"up to {_count(sweep.trials, 'trial')} of {name}" if tuned else "no tuning"
     asked = [*([f"recipe {sweep.recipe}"] if sweep.recipe else []), *sweep.set]
     asked += [_count(sweep.steps, "step")] if sweep.steps else []
     sentences = [
         held_out,
-        f"Each depth had the same start, {tuning}, and {_count(comparison.seeds, 'seed')}.",
+        f"Each depth had the same start, and {tuning}.",
+        f"{'Each' if sweep.seeds else 'The rows that the verdict compares'} had "
+        f"{_count(comparison.seeds, 'seed')}{'' if sweep.seeds else ', and the others one'}.",
         "Settings and K were chosen on validation edges.",
         "Each model was then fitted again on all edges before the test." * bench.refits,
         f"As asked: {', '.join(asked)}." * bool(asked),

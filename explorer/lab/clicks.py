@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from threading import Event
 
 import numpy as np
 import torch
@@ -14,7 +13,8 @@ from explorer.graph.ids import Indices
 from explorer.kernels.norms import unit_rows
 from explorer.kernels.pairs import pair_scores
 from explorer.kernels.ranking import NO_ITEM
-from explorer.training.loop import Report, fit
+from explorer.progress import Progress
+from explorer.training.loop import fit
 from explorer.training.recipes import settings_for
 
 TRUST = 0.1  # the chance of a click on an item that is looked at, and not liked at all
@@ -48,9 +48,9 @@ def planted_tastes(truth: Planted) -> Tastes:
     return Tastes(look_up)
 
 
-def reference_tastes(graph: Graph, device: str, stop: Event, report: Report | None) -> Tastes:
+def reference_tastes(graph: Graph, device: str, progress: Progress) -> Tastes:
     settings = settings_for(graph, seed=_REFERENCE_SEED)
-    vectors = fit(graph, settings, device=device, stop=stop, report=report).model.embeddings()
+    vectors = fit(graph, settings, device=device, progress=progress).model.embeddings()
     assert vectors is not None
     unit = vectors.map(lambda half: unit_rows(half).cpu())
 

@@ -15,8 +15,9 @@ from explorer.graph.graph import Graph
 from explorer.kernels.ranking import NO_ITEM
 from explorer.lab import clicks
 from explorer.lab.policies import EXPLORING, POLICIES, adapted, explored, with_quota
+from explorer.progress import Progress
 from explorer.recommenders.registry import DEFAULT_MODEL, card, model_class
-from explorer.training.loop import Progress, Report, fit
+from explorer.training.loop import fit
 from explorer.training.metrics import coverage, gini, tail_items
 from explorer.training.recipes import settings_for
 
@@ -159,15 +160,16 @@ def simulate(
     truth = truth if _describes(truth, graph) else None
     fits, fits_done, doing = plan.rounds * len(plan.arms) + (not truth), 0, "Estimating tastes"
 
-    def tell(progress: Progress) -> None:
+    def tell(_: str, share: float | None, __: object) -> None:
         if report:
-            report(so_far, doing, (fits_done + progress.step / (progress.total or 1)) / fits)
+            report(so_far, doing, (fits_done + (share or 0)) / fits)
 
+    progress = Progress(tell, stop)
     if truth:
         tastes = clicks.planted_tastes(truth)
     else:
-        tastes, fits_done = clicks.reference_tastes(graph, device, stop, tell), 1
-    loops = {arm: _loop(graph, arm, plan, tastes, device, stop, tell) for arm in plan.arms}
+        tastes, fits_done = clicks.reference_tastes(graph, device, progress), 1
+    loops = {arm: _loop(graph, arm, plan, tastes, device, progress) for arm in plan.arms}
     for number, arm in product(range(1, plan.rounds + 1), loops):
         doing = f"Round {number} of {plan.rounds}: {arm.title}"
         if (latest := next(loops[arm], None)) is None:
@@ -185,8 +187,7 @@ def _loop(
     plan: Plan,
     tastes: clicks.Tastes,
     device: str,
-    stop: Event,
-    report: Report,
+    progress: Progress,
 ) -> Iterator[Round]:
     # Streams of their own, so that all arms meet the same visitors with the same luck.
     visiting, clicking, exploring = np.random.default_rng(plan.seed).spawn(3)
@@ -197,8 +198,8 @@ def _loop(
     settings = settings_for(
         graph, arm.model, layers=plan.layers, seed=plan.seed, inverse_propensity=weighted
     )
-    while not stop.is_set() and _has_room(graph):
-        fitted = fit(graph, settings, device=device, stop=stop, report=report)
+    while not progress.stopped and _has_room(graph):
+        fitted = fit(graph, settings, device=device, progress=progress)
         if fitted.stopped:
             return
         users = np.sort(visiting.permutation(graph.n_users)[:MOST_VISITORS])

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict
 from explorer.lab.feedback import Round, Simulation
 from explorer.lab.findings import Direction, Finding
 from explorer.lab.trials import Result, Trial
-from explorer.training.loop import Check
+from explorer.training.metrics import Check
 
 Outcome = TypeVar("Outcome", Simulation, Trial)
 _PLACES = 6

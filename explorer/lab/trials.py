@@ -17,8 +17,8 @@ from explorer.graph.split import HeldOut, Split, SplitKind, split_graph, why_not
 from explorer.lab.clues import Clue
 from explorer.lab.findings import Direction, Finding
 from explorer.lab.mistakes import Mistake, Training
-from explorer.training.loop import Check, Progress, fit
-from explorer.training.metrics import TOP, evaluate
+from explorer.training.loop import Step, fit, following_steps
+from explorer.training.metrics import TOP, Check, Leaked, evaluate
 
 _LOSS_POINTS = 100
 _CLUE_BINS = 20
@@ -69,12 +69,12 @@ def run_trial(
         raise InputError(reason)
     sides = [Side(mistake.sound), Side(mistake.broken[way or next(iter(mistake.broken))])]
 
-    def record(progress: Progress) -> None:
-        side, step, total = sides[index], progress.step, progress.total
-        if progress.loss is not None and (step - 1) % max(1, total // _LOSS_POINTS) == 0:
-            side = replace(side, losses=(*side.losses, (step, float(progress.loss))))
-        if progress.check:
-            side = replace(side, checks=(*side.checks, progress.check))
+    def record(taken: Step) -> None:
+        side, step, total = sides[index], taken.step, taken.total
+        if taken.loss is not None and (step - 1) % max(1, total // _LOSS_POINTS) == 0:
+            side = replace(side, losses=(*side.losses, (step, float(taken.loss))))
+        if taken.check:
+            side = replace(side, checks=(*side.checks, taken.check))
         sides[index] = side
         if report:
             done = (index + step / (total or 1)) / 2
@@ -96,14 +96,16 @@ def _train(
     training: Training,
     clue: Clue,
     stop: Event | None,
-    report: Callable[[Progress], None],
+    report: Callable[[Step], None],
 ) -> Result | None:
     settings = training.settings_on(split.train, split.seed)
-    graph = split.data if training.leaks else split.train
-    fitted = fit(graph, settings, validation=split.validation, stop=stop, report=report)
+    graph, validation, test = split.train, split.validation, split.test
+    if training.leaks:
+        graph, validation, test = split.data, Leaked(**vars(validation)), Leaked(**vars(test))
+    fitted = fit(graph, settings, validation=validation, progress=following_steps(report, stop))
     if fitted.stopped:
         return None
-    scored = evaluate(fitted.model, split.test)
+    scored = evaluate(fitted.model, test)
     values = clue.measure(fitted.model, scored)
     if not len(values):
         raise InputError("Too few test edges can be scored on this graph. Try a denser one.")

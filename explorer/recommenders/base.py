@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 import pandas as pd
@@ -15,9 +15,11 @@ from explorer.graph.held_out import HeldOut
 from explorer.graph.ids import Indices
 from explorer.kernels import devices
 from explorer.kernels.propagation import Embeddings
-from explorer.kernels.ranking import Ranking, Scorer, Watch, top_n, top_n_of_shared_scores
-from explorer.recommenders.abilities import NEEDS_TIMES, SAME_FOR_ALL, Ability
+from explorer.kernels.ranking import Ranking, Scorer, top_n, top_n_of_shared_scores
+from explorer.progress import SILENT, Progress
+from explorer.recommenders.abilities import NEEDS_TIMES, RATINGS, SAME_FOR_ALL, Ability
 from explorer.recommenders.cards import Card
+from explorer.recommenders.search import Axis, Scale
 from explorer.recommenders.settings import GradientSettings, Settings
 from explorer.recommenders.shared.batches import Batch, Batches
 
@@ -32,9 +34,9 @@ class Recommender(nn.Module):
     name: ClassVar[str]
     card: ClassVar[Card]
     settings_class: ClassVar[type[Settings]] = Settings
-    tunes: ClassVar[tuple[str, ...]] = ()  # a comparison searches the first that is above 0
+    tunes: ClassVar[tuple[str, ...]] = ()  # sizes to search; a comparison opens the first above 0
     abilities: ClassVar[tuple[Ability, ...]] = ()  # beside those that it inherits: see `can`
-    watch: Watch | None = None  # set by the training loop, while `prepare` runs
+    progress: Progress = SILENT  # set by the training loop, while `prepare` runs
 
     def __init__(self, graph: Graph, settings: Settings, device: torch.device) -> None:
         super().__init__()
@@ -65,6 +67,16 @@ class Recommender(nn.Module):
         return {}
 
     @classmethod
+    def space(cls, settings: Settings) -> dict[str, Axis]:
+        """How short trials search each setting that may be in `settings.choose`, in order."""
+        return {name: Scale() for name in cls.tunes if getattr(settings, name, 0) > 0}
+
+    @property
+    def metric(self) -> Literal["recall", "rmse"]:
+        """What its settings, and the step whose weights are kept, are chosen by."""
+        return "rmse" if self.can(RATINGS) else "recall"
+
+    @classmethod
     def memory_needed(cls, graph: Graph, settings: Settings) -> float:
         """Roughly how many bytes fitting takes, so that it can be refused before it starts."""
         return 100 * graph.n_edges
@@ -77,14 +89,13 @@ class Recommender(nn.Module):
 
     def advance(self, share: float) -> None:
         """Say how much of `prepare` is done. This raises if the training has been stopped."""
-        if self.watch:
-            self.watch(share)
+        self.progress(share)
 
-    def finish(self, validation: HeldOut | None, watch: Watch) -> bool:
+    def finish(self, validation: HeldOut | None, progress: Progress) -> bool:
         """Work done once after the last step. Returns whether it changed the model's scores.
 
-        With `validation`, it may settle those in `settings.choose`, by replacing `self.settings`.
-        `watch` raises to stop it, and the model must then be usable as it stands.
+        With `validation`, it may choose those in `settings.choose`, by replacing `self.settings`.
+        `progress` raises to stop it, and the model must then be usable as it stands.
         """
         return False
 
@@ -141,13 +152,15 @@ class Recommender(nn.Module):
         return sum(parameter.numel() for parameter in self.parameters())
 
     def rank(
-        self, users: Indices, n: int, known: Graph | None = None, watch: Watch | None = None
+        self, users: Indices, n: int, known: Graph | None = None, progress: Progress = SILENT
     ) -> Ranking:
         """The users' best n items, apart from those in `known`: by default, the model's graph."""
         if self.can(SAME_FOR_ALL):
             return self.rank_newcomers(users, n, known or self.graph)
         matrix = (known or self.graph).matrix
-        return top_n(self.scorer(), users, matrix, n, self.graph.item_tie_order, self.device, watch)
+        return top_n(
+            self.scorer(), users, matrix, n, self.graph.item_tie_order, self.device, progress
+        )
 
     def rank_newcomers(self, users: Indices, n: int, known: Graph) -> Ranking:
         """The lists of users who had no edge to learn from."""

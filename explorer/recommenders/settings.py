@@ -11,6 +11,11 @@ MOST_LAYERS = 8
 MOST_STEPS = 10_000_000
 
 
+def rounded(value: float) -> float:
+    """To three digits, so that a setting can be typed again."""
+    return float(f"{value:.3g}")
+
+
 class Settings(BaseModel):
     """Shared by all models. A model with more to set has a subclass."""
 

@@ -106,8 +106,8 @@ def describe(manifest: Manifest) -> str:
     facts = [
         model_title(*_model_of(manifest)),
         f"{data_label(record)}, {manifest.sizes.get('edges', 0):,} edges",
-        "" if recall is None else f"test Recall@{TOP} {recall:.4f}",
         "refitted" if record.refitted else "",
+        "" if recall is None else f"{record.test_title.lower()} Recall@{TOP} {recall:.4f}",
         f"{record.created.astimezone():%d %b %Y, %H:%M}",
     ]
     return " · ".join(filter(None, facts))

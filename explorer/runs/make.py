@@ -1,29 +1,196 @@
-"""The protocol: split, fit, score the test edges once, and refit."""
+"""The protocol: split, tune, fit, test and refit. Every scored run is made by `make_run`."""
 
+import hashlib
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from threading import Event
 from typing import Any
 
-import numpy as np
 import torch
 
 from explorer.datasets.load import Loaded, unpacked
 from explorer.errors import InputError, Stopped, note
 from explorer.graph.graph import Graph
-from explorer.graph.split import HeldOut, Split, SplitKind, hold_out, split_graph, why_not_split
-from explorer.kernels.ranking import Watch
+from explorer.graph.split import Split, SplitKind, split_graph
+from explorer.progress import SILENT, Progress
 from explorer.recommenders.plugins import plugin_of
 from explorer.recommenders.registry import DEFAULT_MODEL
+from explorer.recommenders.search import TRIALS
+from explorer.recommenders.settings import Settings
 from explorer.runs.run import Record, Run
-from explorer.runs.settle import Settled, settle
-from explorer.training.loop import Fit, Progress, Report, fit
-from explorer.training.metrics import TOP, evaluate_unless_stopped, users_to_score
-from explorer.training.rating_errors import bias_errors, rating_errors
-from explorer.training.recipes import default_recipe, settings_for
+from explorer.runs.scoring import SCORING, Edges, tested
+from explorer.training.loop import Fit, Step, fit
+from explorer.training.metrics import VALIDATION_USERS, evaluate, halves
+from explorer.training.recipes import changed, default_recipe, settings_for
+from explorer.training.tune import Tuned, tune
 
-_FITTING_SHARE = 0.8  # of the time that a test takes, where it needs a fit of its own
+SECONDS_AFTER_STOP = 5  # that the test may take
+
+
+def make_run(
+    edges: Edges,
+    settings: Settings,
+    progress: Progress = SILENT,
+    *,
+    device: str | torch.device = "auto",
+    trials: int = TRIALS,
+    score_all: bool = False,
+    refit: bool = False,
+    compared: bool = False,
+) -> Run:
+    """Tune and fit a model without the test edges, and then score those very weights on them.
+
+    Once it is stopped, the latest model is kept and scored. But a run that is to be `compared` with
+    others raises Stopped, and has a validation score even where nothing else calls for one.
+    """
+    began, split = time.perf_counter(), edges.split
+    tuned = tune(split, settings, trials, device, progress) if split else Tuned(settings)
+    if edges.later and not (compared or tuned.stopped or tuned.settings.choose):
+        split = None  # a fit to validate would decide nothing
+    fitted = tuned.stopped or _first_fit(edges, split, tuned.settings, device, progress)
+    run = run_of(fitted, edges.data, split)
+    run.record.inputs = inputs_of(edges, settings, trials, score_all)
+    run.record.split_digest, run.record.trials = edges.digest, tuned.trials
+    run.record.chosen = [] if fitted.stopped else tuned.chosen
+    run.record.notes += tuned.notes
+    run.record.seconds |= {"choose": tuned.seconds, "train": time.perf_counter() - began}
+    try:
+        if split and not fitted.stopped:
+            comparing = halves(split.validation).comparing
+            run.record.validation = evaluate(
+                run.model, comparing, most_users=VALIDATION_USERS
+            ).recall
+        if split and edges.before_test is not split.train:
+            run = _fitted_up_to_test(run, edges, progress)
+        if compared:
+            progress()
+        grace = 0 if compared else SECONDS_AFTER_STOP
+        run = tested(run, edges.test, score_all, progress.with_grace(grace))
+        return refitted(run, progress) if refit and not run.record.stopped else run
+    except KeyboardInterrupt:  # the training itself is done, and may have taken hours
+        undone = "scored" if edges.test and run.record.test is None else "refitted"
+        note(f"Interrupted. The trained model is kept, but was not {undone}.")
+        run.record.stopped = True
+        return run
+
+
+def _first_fit(
+    edges: Edges,
+    split: Split | None,
+    settings: Settings,
+    device: str | torch.device,
+    progress: Progress,
+) -> Fit:
+    """Validation picks the step to keep, and whatever the model chooses for itself.
+
+    Before a test file, a model always runs to its last step.
+    """
+    if split is None:
+        return fit(edges.data, settings, device=device, progress=progress.part("Training"))
+    return fit(
+        split.train,
+        settings,
+        validation=halves(split.validation).choosing,
+        device=device,
+        progress=progress.part("Training to validate" if edges.later else "Training"),
+        phase="validation" if edges.later else "train",
+        keep_best=not edges.later,
+    )
+
+
+def _fitted_up_to_test(run: Run, edges: Edges, progress: Progress) -> Run:
+    """With the validation edges too, since they are the newest that the test allows."""
+    record, phase = run.record, "train" if edges.later else "before test"
+    progress = progress.part("Training again, with the validation edges")
+    if record.stopped or not (fitted := _fitted_again(run, edges.before_test, progress, phase)):
+        record.stopped = True
+        record.notes.append("It was stopped, so it has not learned from the validation edges.")
+        return run
+    record.saw_validation, record.device = True, fitted.model.device.type
+    record.seconds["choose"] = record.seconds["train"]
+    record.seconds["train"] += fitted.seconds
+    return replace(run, model=fitted.model, split=None if edges.later else run.split)
+
+
+def refitted(run: Run, progress: Progress = SILENT) -> Run:
+    """Another run, fitted to all the data, that names this one. If stopped, it is this one."""
+    if run.record.refitted or run.split is None:
+        return run
+    fitted = _fitted_again(run, run.data, progress.part("Refitting on all edges"), "refit")
+    if fitted is None:
+        return run
+    facts = run.record.model_dump(exclude={"id", "created", "inputs"})
+    record = Record.model_validate(facts | {"refitted": True, "parent": run.record.id})
+    record.seconds["refit"] = fitted.seconds
+    record.seconds["train"] += fitted.seconds
+    return replace(run, model=fitted.model, record=record, test_lists=None)
+
+
+def _fitted_again(run: Run, graph: Graph, progress: Progress, phase: str) -> Fit | None:
+    """With all that the run chose, on more edges. None if stopped."""
+    device, steps = run.model.device, run.record.steps
+    with suppress(Stopped):
+        again = fit(
+            graph, run.settings, halt_at=steps, device=device, progress=progress, phase=phase
+        )
+        return None if again.stopped else again
+    return None
+
+
+def run_of(fitted: Fit, data: Graph, split: Split | None) -> Run:
+    """A fit as a run, not yet scored on test edges."""
+    model = fitted.model.settings.model
+    plugin = plugin_of(model)
+    record = Record(
+        data_digest=data.digest,
+        split_digest=split.digest if split else None,
+        recipe=default_recipe(model),
+        plugin=plugin.file if plugin else None,
+        plugin_digest=plugin.digest if plugin else None,
+        device=fitted.model.device.type,
+        steps=fitted.steps,
+        checks=fitted.checks,
+        seconds={"train": fitted.seconds, "evaluate": 0.0},
+        stopped=fitted.stopped,
+        still_improving=fitted.still_improving,
+        notes=list(split.notes) if split else [],
+    )
+    return Run(fitted.model, data, split, record)
+
+
+def inputs_of(
+    edges: Edges, settings: Settings, trials: int = TRIALS, score_all: bool = False
+) -> str:
+    """A digest of all that decides a run, apart from the device."""
+    plugin = plugin_of(settings.model)
+    tuning = (sorted(settings.choose), trials, edges.split and edges.split.digest)
+    inputs = (
+        edges.digest or edges.data.digest,
+        changed(settings, choose=()).model_dump_json(),
+        tuning if settings.choose else None,
+        plugin and plugin.digest,
+        score_all,
+    )
+    return hashlib.sha256(repr(inputs).encode()).hexdigest()[:16]
+
+
+def prepared(
+    graph: Graph,
+    split: SplitKind | Split,
+    test: Graph | None,
+    model: str,
+    recipe: str | None,
+    chosen: dict[str, Any],
+) -> tuple[Edges, Settings]:
+    """Split the graph, and size the recipe to it."""
+    settings = settings_for(graph, model, recipe, **chosen)
+    cut = split if isinstance(split, Split) else None
+    if cut is None and (test is None or settings.choose):
+        cut = split_graph(graph, str(split), settings.seed, with_test=test is None)
+    edges = Edges(graph, cut, test)
+    return edges, settings_for(edges.sized_by, model, recipe, **chosen)
 
 
 def train(
@@ -37,8 +204,9 @@ def train(
     score_all: bool = False,
     device: str | torch.device = "auto",
     stop: Event | None = None,
-    report: Report | None = None,
-    scoring: Watch | None = None,
+    report: Callable[[Step], None] | None = None,
+    scoring: Callable[[float], None] | None = None,
+    progress: Progress | None = None,
     **chosen: Any,
 ) -> Run:
     """Train a model, and score it on edges that it never saw.
@@ -57,167 +225,20 @@ def train(
         stop: Set it to end the training early, with the weights as they are.
         report: Called after each step.
         scoring: Told the share of the test that is done.
+        progress: A `Progress` to report to, in place of those two.
         **chosen: Settings over the recipe's, such as `layers=2`. None of these is tuned.
     """
-    graph, split, test = unpacked(graph, split, test)
-    settings = settings_for(graph, model, recipe, **chosen)
-    held_out: HeldOut | None
-    if test is not None:
-        held_out, kept = _held_out_from_file(graph, test), None
-        cut = _validation_cut(graph, split, settings.seed) if settings.choose else None
-    else:
-        cut = kept = split if isinstance(split, Split) else split_graph(graph, split, settings.seed)
-        held_out = kept.test if kept else None
-    on_cut = settings_for(cut.train, model, recipe, **chosen) if cut else settings
-    settled, began = Settled(on_cut if kept else settings), time.perf_counter()
-    if cut and on_cut.choose:
-        settled = settle(
-            settled.settings, on_cut, cut, fully=not kept, device=device, stop=stop, report=report
-        )
-    seconds_choosing = time.perf_counter() - began
-    fitted = fit(
-        kept.train if kept else graph,
-        settled.settings,
-        validation=kept.validation if kept else None,
-        device=device,
-        stop=stop,
-        report=None if settled.stopped else report,
-    )
-    if trial := settled.stopped:  # what was on show when it was stopped is what is kept
-        if trial.steps:
-            fitted.model.load_state_dict(trial.model.state_dict())
-        fitted.steps, fitted.stopped = trial.steps, True
-    run = run_of(fitted, graph, kept, recipe)
-    run.record.chosen = [] if fitted.stopped else settled.chosen
-    run.record.notes += settled.notes
-    run.record.seconds["choose"] = seconds_choosing
-    run.record.seconds["train"] += seconds_choosing
-    if test is not None:
-        run.record.split_digest = f"{graph.digest}-{test.digest}"
-    try:
-        if held_out:
-            most_users = None if score_all else users_to_score(held_out)
-            run = _scored(run, held_out, most_users, stop, scoring or (lambda _: None))
-        else:
-            run.record.notes.append(f"No metric is shown. {why_not_split(graph)}")
-        return refitted(run, stop=stop, report=report) if refit and not fitted.stopped else run
-    except KeyboardInterrupt:  # the training itself is done, and may have taken hours
-        undone = "scored" if held_out and run.record.test is None else "refitted"
-        note(f"Interrupted. The trained model is kept, but was not {undone}.")
-        run.record.stopped = True
-        return run
 
+    def listener(doing: str, share: float | None, step: Step | None) -> None:
+        if step and report:
+            report(step)
+        elif doing == SCORING and scoring:
+            scoring(share or 0.0)
 
-def run_of(fitted: Fit, data: Graph, split: Split | None, recipe: str | None = None) -> Run:
-    """A fit as a run, not yet scored on test edges."""
-    plugin = plugin_of(fitted.model.settings.model)
-    record = Record(
-        data_digest=data.digest,
-        split_digest=split.digest if split else None,
-        recipe=recipe or default_recipe(fitted.model.settings.model),
-        plugin=plugin.file if plugin else None,
-        plugin_digest=plugin.digest if plugin else None,
-        device=fitted.model.device.type,
-        steps=fitted.steps,
-        checks=fitted.checks,
-        seconds={"train": fitted.seconds, "evaluate": 0.0},
-        stopped=fitted.stopped,
-        still_improving=fitted.still_improving,
-        notes=list(split.notes) if split else [],
-    )
-    return Run(fitted.model, data, split, record)
-
-
-def refitted(run: Run, *, stop: Event | None = None, report: Report | None = None) -> Run:
-    """The run with its model fitted again on all its data. Stopping leaves the run as it was."""
-    if run.model.graph.n_edges == run.data.n_edges:
-        return run
-    if (fitted := _fitted_again(run, run.data, stop, report)) is None:
-        return run
-    record = Record(**run.record.model_dump(exclude={"id", "created", "refitted"}), refitted=True)
-    record.seconds["refit"] = fitted.seconds
-    record.seconds["train"] += fitted.seconds
-    return replace(run, model=fitted.model, record=record)
-
-
-def _fitted_again(run: Run, graph: Graph, stop: Event | None, report: Report | None) -> Fit | None:
-    """With all that the run chose, on more edges. None if stopped."""
-    device, steps = run.model.device, run.record.steps
-    with suppress(Stopped):
-        fitted = fit(
-            graph,
-            run.settings,
-            halt_at=steps,
-            device=device,
-            stop=stop,
-            report=report,
-            phase="refit",
-        )
-        return None if fitted.stopped else fitted
-    return None
-
-
-def _validation_cut(graph: Graph, split: SplitKind | Split, seed: int) -> Split | None:
-    return split if isinstance(split, Split) else split_graph(graph, split, seed, with_test=False)
-
-
-def _held_out_from_file(graph: Graph, test: Graph) -> HeldOut:
-    held_out = hold_out(graph, test)
-    if test.n_edges == held_out.already_known:
+    edges, settings = prepared(*unpacked(graph, split, test), model, recipe, chosen)
+    if edges.later and edges.test and not len(edges.test.users):
         raise InputError("The test data has no pair that is not also in the training data.")
-    return held_out
-
-
-def _scored(
-    run: Run, held_out: HeldOut, most_users: int | None, stop: Event | None, watch: Watch
-) -> Run:
-    began, record, model, fitting = time.perf_counter(), run.record, run.model, 0.0
-
-    def report(progress: Progress) -> None:
-        if progress.total and progress.phase != "finish":
-            watch(_FITTING_SHARE * progress.step / progress.total)
-
-    if run.split and run.split.before_test is not run.split.train:
-        if not record.stopped and (
-            again := _fitted_again(run, run.split.before_test, stop, report)
-        ):
-            model, fitting = again.model, _FITTING_SHARE
-        else:
-            record.notes.append("It was stopped, so it was tested without the validation edges.")
-    scores = evaluate_unless_stopped(
-        model, held_out, stop, lambda done: watch(fitting + (1 - fitting) * done), TOP, most_users
-    )
-    if scores is None:
-        record.notes.append("No metric is shown. It was stopped before the test edges were scored.")
-        return run
-    record.test = scores.summary()
-    if errors := rating_errors(model, held_out):
-        baseline = bias_errors(model.graph, held_out)
-        record.test |= errors | {f"biases_{name}": value for name, value in baseline.items()}
-    record.seconds["evaluate"] = time.perf_counter() - began
-    _note_what_was_scored(record, held_out)
-    return replace(run, test_lists=scores.lists.astype(np.int32))
-
-
-def _note_what_was_scored(record: Record, held_out: HeldOut) -> None:
-    assert record.test
-    if sample := record.test.get("scored_users"):
-        record.notes.append(
-            f"A fixed sample of {sample:,} of the {len(held_out.users):,} test users was scored: "
-            f"Recall@20 is within {record.test['recall@20_margin']:.4f} of all users', with 95% "
-            "confidence. Coverage and Gini are the sample's. To score all, use train --score-all."
-        )
-    if held_out.cold_users:
-        record.notes.append(
-            f"Test users without a training edge: {held_out.cold_users:,}. They were scored on "
-            "the list that a new user gets."
-        )
-    if held_out.cold_items:
-        record.notes.append(
-            f"Test items without a training edge: {held_out.cold_items:,}. Their edges count as "
-            "misses."
-        )
-    if held_out.already_known:
-        record.notes.append(
-            f"Test pairs left out because they are also training edges: {held_out.already_known:,}."
-        )
+    progress = (progress or Progress(listener)).stopped_by(stop)
+    run = make_run(edges, settings, progress, device=device, score_all=score_all, refit=refit)
+    run.record.recipe = recipe or run.record.recipe
+    return run

@@ -11,12 +11,13 @@ from pydantic import BaseModel, ConfigDict, Field
 import explorer
 from explorer.display import Shown
 from explorer.graph.graph import Graph
+from explorer.graph.held_out import HeldOut
 from explorer.graph.ids import Indices
 from explorer.graph.split import Split
 from explorer.kernels.ranking import Scorer
 from explorer.recommenders.base import Recommender
 from explorer.recommenders.settings import Settings
-from explorer.training.loop import Check
+from explorer.training.metrics import Check
 
 
 class Record(BaseModel):
@@ -30,6 +31,7 @@ class Record(BaseModel):
     source: list[str] = Field(default=[], description="DATA and its options, as command words")
     data_digest: str
     split_digest: str | None = Field(description="Runs can be ranked together only if it is equal")
+    inputs: str = Field(default="", description="Runs with equal inputs are the same training")
     recipe: str
     plugin: str | None = Field(default=None, description="The file that the model came from")
     plugin_digest: str | None = None
@@ -37,12 +39,27 @@ class Record(BaseModel):
     steps: int
     checks: list[Check] = []
     chosen: list[str] = Field(default=[], description="The settings that validation edges decided")
-    test: dict[str, int | float] | None = None
+    trials: dict[str, list[tuple[float, float]]] = Field(
+        default={}, description="The values that short trials tried, each with the model's metric"
+    )
+    validation: float | None = Field(
+        default=None, description="Recall@20 on the validation users that it did not choose by"
+    )
+    saw_validation: bool = Field(default=False, description="It was fitted to those edges too")
+    test: dict[str, int | float] | None = Field(
+        default=None, description="A refit's is its parent's"
+    )
     seconds: dict[str, float] = {}
     refitted: bool = False
+    parent: str | None = Field(default=None, description="The id of the run that it refits")
     stopped: bool = False
     still_improving: bool = False
     notes: list[str] = []
+
+    @property
+    def test_title(self) -> str:
+        """What to call the test's scores. A refit has seen the test edges, so it has none."""
+        return "Before the refit, test" if self.refitted else "Test"
 
     @property
     def rating_errors(self) -> str | None:
@@ -50,16 +67,16 @@ class Record(BaseModel):
         if not (self.test and "rmse" in self.test):
             return None
         return (
-            "Test RMSE {rmse:.4f}, MAE {mae:.4f}; user and item biases alone get "
+            "{title} RMSE {rmse:.4f}, MAE {mae:.4f}; user and item biases alone get "
             "{biases_rmse:.4f} and {biases_mae:.4f}"
-        ).format(**self.test)
+        ).format(title=self.test_title, **self.test)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Run(Shown):
     """`data` has every edge; `model.graph` has those that the weights were fitted to.
 
-    `test_lists` are the lists behind `record.test`, which may have come from another fit.
+    `test_lists` are the model's lists for the test users, from which `record.test` was worked out.
     """
 
     model: Recommender
@@ -71,6 +88,13 @@ class Run(Shown):
     @property
     def settings(self) -> Settings:
         return self.model.settings
+
+    @property
+    def held_out(self) -> HeldOut | None:
+        """The split's test edges, unless the model has seen them. It may have seen any others."""
+        if self.split is None or self.record.refitted or not len(self.split.test.users):
+            return None
+        return self.split.test
 
     @cached_property
     def scorer(self) -> Scorer:
@@ -95,8 +119,8 @@ class Run(Shown):
             lines.append(record.rating_errors)
         if test := record.test:
             lines.append(
-                f"Test Recall@20 {test['recall@20']:.4f}, NDCG@20 {test['ndcg@20']:.4f}, "
-                f"over {test['users']:,} users"
+                f"{record.test_title} Recall@20 {test['recall@20']:.4f}, "
+                f"NDCG@20 {test['ndcg@20']:.4f}, over {test['users']:,} users"
             )
         return lines + [f"Note: {each}" for each in record.notes]
 

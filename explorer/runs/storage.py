@@ -35,7 +35,7 @@ from explorer.recommenders.registry import model_class
 from explorer.runs.run import Record, Run
 from explorer.training.recipes import checked
 
-FORMAT = 2
+FORMAT = 3
 MANIFEST = "run.json"
 _OWN_FILE = re.compile(r"nodes-[0-9a-f]{8}\.json|tensors-[0-9a-f]{8}\.safetensors")
 _MODEL = "model."
@@ -133,7 +133,7 @@ def read_manifest(folder: Path) -> Manifest:
 
 
 def write_manifest(manifest: Manifest, folder: Path) -> None:
-    # Format 1's files are valid in today's format, so only the manifest needs rewriting.
+    # Earlier formats' files are valid in today's format, so only the manifest needs rewriting.
     manifest = manifest.model_copy(update={"format": FORMAT})
     write_file(manifest.model_dump_json(indent=1).encode(), folder / MANIFEST)
 
@@ -186,15 +186,20 @@ def unpack_run(
     data: Graph,
     device: str | torch.device = "auto",
     where: Path = Path("run"),
+    split: Split | None = None,
 ) -> Run:
-    """`where` names the run in messages."""
-    record, split = Record.model_validate(facts["record"]), None
-    if facts["split"]:
+    """`where` names the run in messages. `split` is the run's own, if that is already at hand."""
+    record = Record.model_validate(facts["record"])
+    if not facts["split"]:
+        split = None
+    elif split is None:
         parts = tensors["parts"].numpy()
         if parts.shape != (data.n_edges,):
             raise ValueError("the split is of other edges")
         split = Split(data, parts, **dict(Cut.model_validate(facts["split"])))
-    fitted_on = split.train if split and not record.refitted else data
+    fitted_on = data
+    if split and not record.refitted:
+        fitted_on = split.before_test if record.saw_validation else split.train
     require_model(facts["settings"]["model"], record.plugin, record.plugin_digest, where)
     settings = checked(facts["settings"])
     model = on_device(device, partial(model_class(settings.model), fitted_on, settings)).eval()

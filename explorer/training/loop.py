@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from threading import Event
-from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -16,11 +15,11 @@ from explorer.graph.limits import require_memory
 from explorer.graph.split import HeldOut
 from explorer.kernels.devices import on_device
 from explorer.kernels.memory import reusing_memory
+from explorer.progress import SILENT, Progress
 from explorer.recommenders.base import GradientRecommender, Recommender
 from explorer.recommenders.registry import model_class
 from explorer.recommenders.settings import Settings
-from explorer.training.metrics import VALIDATION_USERS, evaluate
-from explorer.training.rating_errors import rating_errors
+from explorer.training.metrics import Check
 from explorer.training.steps import Stepper
 
 CHECKS = 10
@@ -29,65 +28,28 @@ _PARTS = 100
 _STILL_IMPROVING = 1.01
 
 
-class Check(NamedTuple):
-    """Validation Recall@20 and NDCG@20 after a step, on a fixed sample of users."""
-
-    step: int
-    recall: float
-    ndcg: float
-    rmse: float | None = None  # of a model that predicts ratings
-    mae: float | None = None
-
-    @classmethod
-    def of(cls, model: Recommender, validation: HeldOut, step: int) -> "Check":
-        scores = evaluate(model, validation, most_users=VALIDATION_USERS)
-        return cls(step, scores.recall, scores.ndcg, **rating_errors(model, validation))
-
-    @property
-    def merit(self) -> float:
-        """Higher is better: the recall or, where ratings are predicted, 1 / RMSE."""
-        return self.recall if self.rmse is None else 1 / (self.rmse + 1e-9)
-
-
 @dataclass(frozen=True)
-class Progress:
-    """Reported before the first step and after each one. Training waits while it is read."""
+class Step:
+    """What a fit reports as its results so far: before the first step, and after each one."""
 
-    phase: str  # of steps: "trial", "rehearsal" (a whole fit, to choose by), "train" or "refit"
+    phase: str  # what the caller calls this fit, or else "prepare" or "finish"
+    doing: str
     step: int
     total: int
     model: Recommender
-    loss: Tensor | None  # left on the device: reading it makes a GPU wait
-    validation: HeldOut | None
-    check: Check | None
+    loss: Tensor | None = None  # left on the device: reading it makes a GPU wait
+    validation: HeldOut | None = None
+    check: Check | None = None
 
     @property
     def is_step(self) -> bool:
         """If not, it is the work before or after the steps, and the model is not fit to show."""
         return self.phase not in ("prepare", "finish")
 
-    @property
-    def doing(self) -> str:
-        if self.phase == "trial":
-            if tried := [name for name in self.model.settings.choose if name.endswith("_weight")]:
-                values = (f"{n[:-7]}s {getattr(self.model.settings, n):g}" for n in tried)
-                return f"Weighing links: trying {', '.join(values)}"
-            if "newcomers" in self.model.settings.choose:
-                return "Trying newcomers' lists through their friends"
-            return f"Choosing λ: trying {getattr(self.model.settings, 'penalty', 0):g}"
-        if self.phase == "finish":
-            return (
-                "Choosing settings"
-                if self.validation and self.model.settings.choose
-                else "Finishing"
-            )
-        if self.phase == "prepare":
-            return "Fitting"
-        others = {"rehearsal": "Training to validate", "refit": "Refitting on all edges"}
-        return others.get(self.phase, "Training")
 
-
-Report = Callable[[Progress], None]
+def following_steps(report: Callable[[Step], None], stop: Event | None = None) -> Progress:
+    """For a caller that wants to hear only of steps."""
+    return Progress(lambda _, __, step: report(step) if step else None, stop or Event())
 
 
 @dataclass
@@ -101,14 +63,16 @@ class Fit:
 
     @property
     def best(self) -> Check | None:
-        """The latest of the checks with the highest merit."""
-        return max(reversed(self.checks), key=lambda check: check.merit, default=None)
+        """The latest of the checks with the highest score."""
+        metric = self.model.metric
+        return max(reversed(self.checks), key=lambda check: check.score(metric), default=None)
 
     @property
     def still_improving(self) -> bool:
-        """Whether the last two checks added over 1% to the best merit."""
-        merits = [check.merit for check in self.checks[: len(self.checks) - self.finished]]
-        return bool(merits) and max(merits) > _STILL_IMPROVING * max(merits[:-2] or merits)
+        """Whether the last two checks added over 1% to the best score."""
+        checks = self.checks[: len(self.checks) - self.finished]
+        scores = [check.score(self.model.metric) for check in checks]
+        return bool(scores) and max(scores) > _STILL_IMPROVING * max(scores[:-2] or scores)
 
 
 def fit(
@@ -118,14 +82,14 @@ def fit(
     validation: HeldOut | None = None,
     halt_at: int | None = None,
     device: str | torch.device = "auto",
-    stop: Event | None = None,
-    report: Report | None = None,
+    progress: Progress = SILENT,
     phase: str = "train",
+    keep_best: bool = True,
     finish: bool = True,
 ) -> Fit:
     """Fit a model to all edges of `graph`.
 
-    With `validation`, the weights of the best check are kept; if stopped, the latest are.
+    With `validation` and `keep_best`, the best check's weights are kept; if stopped, the latest.
     `halt_at` ends the training early without changing its schedule, which repeats such a choice on
     another graph. Without `finish`, the model is left as its last step made it.
     """
@@ -141,10 +105,10 @@ def fit(
             needed = kind.memory_needed(graph, settings)
             require_memory(needed, "Training this model", WHAT_TO_LOWER)
         result = Fit(kind(graph, settings, device).eval())
-        _prepare(result.model, stop or Event(), report)
-        _descend(result, validation, halt_at, stop or Event(), report, phase)
+        _prepare(result.model, progress)
+        _descend(result, validation, halt_at, keep_best, progress, phase)
         if finish and not result.stopped:
-            _finish(result, validation, stop or Event(), report)
+            _finish(result, validation, progress)
         return result
 
     with reusing_memory():
@@ -155,22 +119,24 @@ def fit(
     return result
 
 
-def _prepare(model: Recommender, stop: Event, report: Report | None) -> None:
+def _aside(progress: Progress, phase: str, model: Recommender, quiet_until: float = 0) -> Progress:
+    """For the work before or after the steps, which is reported in hundredths."""
+
+    def listener(doing: str, share: float | None, _: object) -> None:
+        if time.monotonic() >= quiet_until:
+            step = Step(phase, doing, round((share or 0) * _PARTS), _PARTS, model)
+            progress.part(doing).report(share, step)
+
+    return Progress(listener, progress.stop, progress.doing, unstoppable_until=quiet_until)
+
+
+def _prepare(model: Recommender, progress: Progress) -> None:
     """Half of a closed form is of no use, so stopping it raises."""
-    due = time.monotonic() + SECONDS_UNWATCHED
-
-    def watch(done: float) -> None:
-        if time.monotonic() >= due:
-            if report:
-                report(Progress("prepare", round(done * _PARTS), _PARTS, model, None, None, None))
-            if stop.is_set():
-                raise Stopped(f"{model.card.title} was stopped before it was fitted.")
-
-    model.watch = watch
+    model.progress = _aside(progress, "prepare", model, time.monotonic() + SECONDS_UNWATCHED)
     try:
         model.prepare()
     finally:
-        model.watch = None
+        del model.progress
 
 
 def _steps(model: Recommender, total: int) -> Iterator[tuple[int, Tensor | None]]:
@@ -186,8 +152,8 @@ def _descend(
     result: Fit,
     validation: HeldOut | None,
     halt_at: int | None,
-    stop: Event,
-    report: Report | None,
+    keep_best: bool,
+    progress: Progress,
     phase: str,
 ) -> None:
     model, total, kept = result.model, 0, None
@@ -199,11 +165,11 @@ def _descend(
         if validation and step in check_steps:
             check = Check.of(model, validation, step)
             result.checks.append(check)
-            if result.best is check and step < total:
+            if keep_best and result.best is check and step < total:
                 kept = {name: value.clone() for name, value in model.state_dict().items()}
-        if report:
-            report(Progress(phase, step, total, model, loss, validation, check))
-        if stop.is_set() and step < total:
+        taken = Step(phase, progress.doing, step, total, model, loss, validation, check)
+        progress.report(step / total if total else None, taken)
+        if progress.stopped and step < total:
             result.stopped = True
             return
     if kept and result.best and result.best.step < result.steps:
@@ -211,19 +177,13 @@ def _descend(
         result.steps = result.best.step
 
 
-def _finish(result: Fit, validation: HeldOut | None, stop: Event, report: Report | None) -> None:
+def _finish(result: Fit, validation: HeldOut | None, progress: Progress) -> None:
     model = result.model
-
-    def watch(done: float) -> None:
-        if report:
-            report(Progress("finish", round(done * _PARTS), _PARTS, model, None, validation, None))
-        if stop.is_set():
-            raise InterruptedError
-
+    doing = "Choosing settings" if validation and model.settings.choose else "Finishing"
     try:
-        if model.finish(validation, watch) and validation:
+        if model.finish(validation, _aside(progress.part(doing), "finish", model)) and validation:
             result.checks.append(Check.of(model, validation, result.steps))
             result.finished = True
-    except InterruptedError:
+    except Stopped:
         result.stopped = True
     model.settings = model.settings.model_copy(update={"choose": ()})

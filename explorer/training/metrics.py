@@ -1,27 +1,28 @@
 """How good ranked lists are. Recall and NDCG follow the LightGCN paper."""
 
-import time
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from threading import Event
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
-from explorer.errors import explaining_out_of_memory
+from explorer.errors import InputError
 from explorer.graph.graph import Graph
+from explorer.graph.held_out import HeldOut, Rated
 from explorer.graph.ids import Indices
-from explorer.graph.split import HeldOut
-from explorer.kernels.ranking import NO_ITEM, Watch
+from explorer.kernels.ranking import NO_ITEM
+from explorer.progress import SILENT, Progress
 from explorer.recommenders.base import Recommender
 from explorer.recommenders.builtin.popularity import most_popular
+from explorer.recommenders.search import SOFT_TOP, Metric, soft_recalls
+from explorer.training.rating_errors import rating_errors, squared_errors
 
 TOP = 20
 VALIDATION_USERS = 2000
 MOST_SCORES = 5 * 10**9  # test users × items; past it, ranking would outlast the training
 SAMPLED_TEST_USERS = 10_000
-SECONDS_AFTER_STOP = 5
 _HEAD_SHARE = 0.2
 
 
@@ -128,41 +129,90 @@ def evaluate(
     held_out: HeldOut,
     n: int = TOP,
     most_users: int | None = None,
-    watch: Watch | None = None,
+    progress: Progress = SILENT,
 ) -> Evaluation:
     """Rank all items for every user with held-out items, or for a fixed sample of them.
 
-    A user whom training never saw is scored on the list that they would really get.
+    A user whom training never saw is scored on the list that they would really get. Edges that
+    the model has learned from are refused.
     """
     users, known = sample_users(held_out, most_users), held_out.known
     returning = np.isin(users, np.flatnonzero(model.graph.user_degrees))
+    _refuse_seen_edges(model.graph, held_out, users[returning])
     lists = np.empty((len(users), min(n, known.n_items)), int)
-    lists[returning] = model.rank(users[returning], n, known, watch).items
+    lists[returning] = model.rank(users[returning], n, known, progress).items
     if not returning.all():
         lists[~returning] = model.rank_newcomers(users[~returning], n, known).items
     return Evaluation(held_out, users, lists, n)
 
 
-def evaluate_unless_stopped(
-    model: Recommender,
-    held_out: HeldOut,
-    stop: Event | None,
-    watch: Watch | None = None,
-    n: int = TOP,
-    most_users: int | None = None,
-) -> Evaluation | None:
-    """After `stop`, ranking has a few seconds to finish. If it cannot, there is no result."""
-    began = time.monotonic()
+class Leaked(HeldOut):
+    """Edges that a model is scored on although it has seen them, to show what a leak does."""
 
-    def check(done: float) -> None:
-        if stop and stop.is_set() and time.monotonic() - began >= SECONDS_AFTER_STOP:
-            raise TimeoutError
-        if watch:
-            watch(done)
 
-    with suppress(TimeoutError), explaining_out_of_memory():
-        return evaluate(model, held_out, n, most_users, check)
-    return None
+def _refuse_seen_edges(learned: Graph, held_out: HeldOut, users: Indices) -> None:
+    if learned is held_out.known or isinstance(held_out, Leaked) or not len(users):
+        return
+    seen = learned.matrix[users].multiply(held_out.targets.matrix[users])
+    # A repeat is on both sides, but ranking masks it, so the model gains nothing from it.
+    if seen.nnz > seen.multiply(held_out.known.matrix[users]).nnz:
+        raise InputError("This model was trained on those edges, so they cannot score it.")
+
+
+class Check(NamedTuple):
+    """Validation Recall@20 and NDCG@20 after a step, on a fixed sample of users."""
+
+    step: int
+    recall: float
+    ndcg: float
+    rmse: float | None = None  # of a model that predicts ratings
+    mae: float | None = None
+
+    @classmethod
+    def of(cls, model: Recommender, validation: HeldOut, step: int) -> "Check":
+        scores = evaluate(model, validation, most_users=VALIDATION_USERS)
+        return cls(step, scores.recall, scores.ndcg, **rating_errors(model, validation))
+
+    def score(self, metric: str) -> float:
+        """By a model's metric, turned so that higher is better."""
+        return 1 / (self.rmse + 1e-9) if metric == "rmse" and self.rmse is not None else self.recall
+
+
+def trial_metric(model: Recommender, validation: HeldOut) -> Metric:
+    """The model's metric as a search takes it: soft recalls, or squared errors below zero."""
+    if model.metric == "rmse" and validation.rated:
+        return -squared_errors(model, validation.rated)
+    scores = evaluate(model, validation, SOFT_TOP, VALIDATION_USERS)
+    return soft_recalls(scores.hits, validation.totals[scores.users])
+
+
+class Halves(NamedTuple):
+    """A model that chose by some users flatters itself on them, so others compare the models."""
+
+    choosing: HeldOut
+    comparing: HeldOut
+
+
+_halves: WeakKeyDictionary[HeldOut, Halves] = WeakKeyDictionary()
+
+
+def halves(validation: HeldOut) -> Halves:
+    """The validation users, dealt at random into two halves. It is always the same deal."""
+    if validation not in _halves:
+        chooses = np.zeros(len(validation.totals), bool)
+        chooses[np.random.default_rng(0).permutation(validation.users)[::2]] = True
+        _halves[validation] = Halves(_only(validation, chooses), _only(validation, ~chooses))
+    return _halves[validation]
+
+
+def _only(held_out: HeldOut, users: NDArray[np.bool_]) -> HeldOut:
+    rated = held_out.rated
+    if rated:
+        kept = users[rated.users]
+        rated = (
+            Rated(rated.users[kept], rated.items[kept], rated.ratings[kept]) if kept.any() else None
+        )
+    return replace(held_out, totals=held_out.totals * users, rated=rated)
 
 
 def users_to_score(held_out: HeldOut) -> int | None:

@@ -19,6 +19,10 @@ def rating_errors(model: Recommender, held_out: HeldOut) -> dict[str, float]:
     return _errors(model.predict(rated.users, rated.items), rated)
 
 
+def squared_errors(model: Recommender, rated: Rated) -> np.ndarray:
+    return np.square(model.predict(rated.users, rated.items) - rated.ratings, dtype=float)
+
+
 def bias_errors(train: Graph, held_out: HeldOut) -> dict[str, float]:
     """The line to beat: the mean rating, plus a bias for the user and one for the item."""
     assert train.ratings is not None and held_out.rated

@@ -18,7 +18,7 @@ from explorer.errors import InputError
 from explorer.graph.graph import Graph
 from explorer.graph.split import FEWEST_EDGES
 from explorer.recommenders.registry import DEFAULT_MODEL, card, model_class
-from explorer.recommenders.settings import Settings
+from explorer.recommenders.settings import Settings, rounded
 
 _FLOOR = {"layers": 3, "seed": 0}
 
@@ -95,11 +95,6 @@ def checked(values: dict[str, Any]) -> Settings:
 
 def changed(settings: Settings, **changes: Any) -> Settings:
     return checked(settings.model_dump() | changes)
-
-
-def rounded(value: float) -> float:
-    """To three digits, so that a setting can be typed again."""
-    return float(f"{value:.3g}")
 
 
 def _table(model: str | None, name: str, recipe: str | None = None) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """What is kept of a training as it runs: its curves, and the model as it stood at some steps."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple, Self
@@ -16,8 +17,8 @@ from explorer.kernels.propagation import Embeddings
 from explorer.kernels.ranking import NO_ITEM, Scorer, top_n
 from explorer.recommenders.abilities import RATINGS
 from explorer.recommenders.base import GradientRecommender, Recommender
-from explorer.training.loop import Check, Progress
-from explorer.training.metrics import VALIDATION_USERS, evaluate_popularity
+from explorer.training.loop import Step
+from explorer.training.metrics import VALIDATION_USERS, Check, evaluate_popularity
 from explorer.training.rating_errors import bias_errors
 
 MOST_LOSSES = 400
@@ -28,7 +29,7 @@ LARGEST_NORM = 1e18  # beyond it, scores overflow
 class Listing(NamedTuple):
     items: Indices
     scores: np.ndarray
-    held_out: dict[int, int | None]  # each validation item's rank from 1, if within DEEPEST_RANK
+    held_out: dict[int, int | None]  # each hidden item's rank from 1, if within DEEPEST_RANK
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,9 +63,8 @@ class Snapshot:
         size = sum(part.nbytes for part in held)
         return cls(step, model.graph, scorer, device, vectors, size), final
 
-    def listing(self, user: int, n: int, validation: HeldOut | None = None) -> Listing:
-        """The user's best n items outside the training graph."""
-        hidden = validation.targets.history(user).tolist() if validation else []
+    def listing(self, user: int, n: int, hidden: Collection[int] = ()) -> Listing:
+        """The user's best n items outside the training graph, and the ranks of `hidden` ones."""
         depth, graph = DEEPEST_RANK if hidden else n, self.graph
         items, scores = top_n(
             self.scorer, np.array([user]), graph.matrix, depth, graph.item_tie_order, self.device
@@ -86,25 +86,25 @@ class Recording:
         self.step = self.total = 0
         self._unread: list[Tensor] = []
 
-    def note(self, progress: Progress) -> None:
+    def note(self, taken: Step) -> None:
         """Take in one step. This is cheap, and leaves a GPU running."""
-        if progress.step == 0:
-            self.judge_on(progress.validation, progress.model)
-        self.step, self.total = progress.step, progress.total
-        if progress.loss is not None:
-            self._unread.append(progress.loss)
-        if progress.check:
-            self.checks.append(progress.check)
-            self.curve.append(progress.check)
-        cheap_to_read = progress.model.device.type == "cpu"
+        if taken.step == 0:
+            self.judge_on(taken.validation, taken.model)
+        self.step, self.total = taken.step, taken.total
+        if taken.loss is not None:
+            self._unread.append(taken.loss)
+        if taken.check:
+            self.checks.append(taken.check)
+            self.curve.append(taken.check)
+        cheap_to_read = taken.model.device.type == "cpu"
         if len(self._unread) >= (self.total / MOST_LOSSES if cheap_to_read else MOST_LOSSES):
             self._read_losses()
 
     def judge_on(self, validation: HeldOut | None, model: Recommender) -> None:
         if validation:
-            line = evaluate_popularity(model.graph, validation, VALIDATION_USERS)
+            line = evaluate_popularity(validation.known, validation, VALIDATION_USERS)
             has_ratings = validation.rated and model.can(RATINGS)
-            errors = bias_errors(model.graph, validation) if has_ratings else {}
+            errors = bias_errors(validation.known, validation) if has_ratings else {}
             self.validation, self.baseline = validation, Check(0, line.recall, line.ndcg, **errors)
 
     def validate(self, model: Recommender) -> None:

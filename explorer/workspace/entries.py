@@ -110,5 +110,5 @@ def scope_of(comparison: Comparison) -> str:
     if not comparison.complete:
         words.append(f"only {comparison.done} of {comparison.total} trainings")
     else:
-        words.append(f"{sweep.seeds} seed{'s' * (sweep.seeds > 1)}")
+        words.append(f"{sweep.most_seeds} seed{'s' * (sweep.most_seeds > 1)}")
     return ", ".join(words + [f"split with seed {sweep.seed}"] * bool(sweep.seed))

@@ -5,13 +5,18 @@ import threading
 import time
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Literal
 
+import torch
+
 from explorer.maps.replay import Replay
+from explorer.progress import Progress
 from explorer.runs.run import Run
-from explorer.training.loop import Progress
+from explorer.training.loop import Step, following_steps
+from explorer.training.metrics import halves
 from explorer.workspace.jobs import Job, Jobs
-from explorer.workspace.plan import Plan, saying_scores, saying_steps
+from explorer.workspace.plan import Plan, counting_steps
 from explorer.workspace.workspace import Workspace
 
 PACES = {"Slow": 60.0, "Steady": 15.0, "Full speed": 0.0}  # the least seconds for a whole run
@@ -50,6 +55,7 @@ class LiveTraining:
         self.recording = Replay()
         self.seconds = 0.0  # without pauses and pacing
         self.aside: str | None = None  # what is under way, if it is not the training's own steps
+        self.device: torch.device | None = None  # the CPU takes over what a card cannot hold
         self.flat_out = False  # whether the last step left no time to spare
         self._workspace = workspace
         self._until = steps  # the step at which to pause
@@ -101,31 +107,35 @@ class LiveTraining:
 
     def _work(self, job: Job[Run]) -> Run:
         self._step_began = time.monotonic()
-        run = self.plan.train(
-            job.stop, lambda progress: self._after_step(job, progress), saying_scores(job)
-        )
+        run = self.plan.train(Progress(partial(self._hear, job), job.stop))
         self.aside = None
-        if self._step == 0 and run.record.steps:  # stopped in a trial
-            self.recording = self._trial
-        else:  # a blend's scores change after its last step
-            later = run.record.checks[len(self.recording.checks) :]
-            self.recording.curve = sorted([*self.recording.curve, *later])
-        self.recording.finish(run.model, run.record.steps)
+        if self._own.frames:  # a blend's scores change after its last step
+            later = run.record.checks[len(self._own.checks) :]
+            self._own.curve = sorted([*self._own.curve, *later])
+            self._own.finish(run.model, run.record.steps)
+            self.recording = self._own
+        else:  # stopped in the trials, and the one on show may not be the one that is kept
+            self.recording = ending(run)
         run.record.seconds["train"] = self.seconds
         if not self._discarded:
             self._workspace.add_run(self.plan.dataset, run, self.plan.key)
         return run
 
-    def _after_step(self, job: Job[Run], progress: Progress) -> None:
-        saying_steps(job, "Training")(progress)
-        if progress.phase != "train":
-            self._aside(progress)
+    def _hear(self, job: Job[Run], doing: str, share: float | None, taken: Step | None) -> None:
+        counting_steps(job, "Training").listener(doing, share, taken)
+        if taken:
+            self.device = taken.model.device
+            self._after_step(job, taken)
+
+    def _after_step(self, job: Job[Run], taken: Step) -> None:
+        if taken.phase != "train":
+            self._aside(taken)
             self._rest(job, due=0)
             return
-        step, total, began = progress.step, progress.total, time.monotonic()
-        self._own.note(progress)
+        step, total, began = taken.step, taken.total, time.monotonic()
+        self._own.note(taken)
         if step == 0:
-            self._own.capture(progress.model, 0)
+            self._own.capture(taken.model, 0)
         self.recording, self.aside, self._step = self._own, None, step
         before, now = _share(step - 1, total), _share(step, total)
         due = self._step_began + PACES[self.pace] * (now - before)
@@ -139,37 +149,37 @@ class LiveTraining:
         affordable = idle or self._frames.is_due(share)
         if step == 0 or last or ((wanted or behind) and affordable):
             with self._frames:
-                self.recording.capture(progress.model, step)
+                self.recording.capture(taken.model, step)
         else:
             self._watched |= wanted
         if step == 0 or (on_schedule if idle else wanted and self._checks.is_due(0.02)):
             with self._checks:
-                self.recording.validate(progress.model)
+                self.recording.validate(taken.model)
         if idle:  # what is done in spare time is no part of the training's
             self._step_began += time.monotonic() - began
         if last:
             self._until, due = math.inf, 0  # nothing is left to wait for
-        self._rest(job, due, progress)
+        self._rest(job, due, taken)
 
-    def _aside(self, progress: Progress) -> None:
+    def _aside(self, taken: Step) -> None:
         """Trials run flat out. They are shown only if they are long enough to be waited for."""
-        self.aside, self.flat_out = progress.doing, True
-        if progress.is_step:
-            step, total = progress.step, progress.total
+        self.aside, self.flat_out = taken.doing, True
+        if taken.is_step and taken.validation:
+            step, total = taken.step, taken.total
             if step == 0:
                 self._trial, self._trial_began = Replay(after=self._trial), self.seconds
-            self._trial.note(progress)
+            self._trial.note(taken)
             is_long = (self.seconds - self._trial_began) * total > UNSEEN_SECONDS * step > 0
             shown = self.recording is not self._own or (is_long and self.seconds > 0.3)
             # The map goes on from the trial before, and would dissolve in this one's first steps.
             shown &= self.recording in (self._own, self._trial) or step > total / 8
             if shown and self._until == math.inf and self._watched and self._frames.is_due(0.2):
                 with self._frames:
-                    self._trial.capture(progress.model, progress.step)
-                    self._trial.validate(progress.model)
+                    self._trial.capture(taken.model, taken.step)
+                    self._trial.validate(taken.model)
                 self.recording, self._watched = self._trial, False
 
-    def _rest(self, job: Job[Run], due: float, shown: Progress | None = None) -> None:
+    def _rest(self, job: Job[Run], due: float, shown: Step | None = None) -> None:
         """Wait out the pace, and any pause, in which the step that was taken is `shown`."""
         self.seconds += time.monotonic() - self._step_began
         while not job.stop.is_set():
@@ -250,16 +260,16 @@ def preview(plan: Plan) -> Replay:
     """A recording of step 0 alone: the model before it has learned anything."""
     recording = Replay()
 
-    def keep_first(progress: Progress) -> None:
-        if not progress.is_step:
+    def keep_first(taken: Step) -> None:
+        if not taken.is_step:
             return
-        recording.note(progress)
-        recording.capture(progress.model, 0)
-        recording.validate(progress.model)
+        recording.note(taken)
+        recording.capture(taken.model, 0)
+        recording.validate(taken.model)
         raise StopIteration
 
     with suppress(StopIteration):
-        replace(plan, settings=plan.settings | {"choose": ()}).train(report=keep_first)
+        replace(plan, settings=plan.settings | {"choose": ()}).train(following_steps(keep_first))
     return recording
 
 
@@ -267,7 +277,8 @@ def ending(run: Run) -> Replay:
     """What is left of a recording once only its run is: the checks, and the last frame."""
     recording, record = Replay(), run.record
     recording.checks, recording.curve = list(record.checks), sorted(record.checks)
-    recording.judge_on(run.split.validation if run.split else None, run.model)
+    if run.split:
+        recording.judge_on(halves(run.split.validation).choosing, run.model)
     recording.step = record.steps
     recording.total = max([record.steps, *(check.step for check in record.checks)])
     recording.finish(run.model, record.steps)

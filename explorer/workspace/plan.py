@@ -1,23 +1,19 @@
 """What to train."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from threading import Event
 from typing import Any
 
-from explorer.graph.split import split_graph
-from explorer.kernels.ranking import Watch
+from explorer.progress import SILENT, Progress
 from explorer.recommenders.plugins import plugin_of
 from explorer.recommenders.settings import Settings
 from explorer.runs.library import model_title
-from explorer.runs.make import train
+from explorer.runs.make import inputs_of, prepared, train
 from explorer.runs.run import Run
-from explorer.training.loop import Progress, Report
-from explorer.training.recipes import settings_for
+from explorer.runs.scoring import Edges
+from explorer.training.loop import Step
 from explorer.workspace.dataset import Dataset, digest_of, without_test
 from explorer.workspace.jobs import Job
-
-SCORING = "Scoring the test edges"
 
 
 @dataclass(frozen=True)
@@ -46,15 +42,14 @@ class Plan:
 
     def usual(self) -> Settings:
         """The recipe's settings. Some follow the size of the graph, less what is held out."""
-        dataset = self.dataset
-        published = dataset.test and self.published_test
-        split = None if published else split_graph(dataset.graph, dataset.split, self.seed)
-        fitted_on = split.train if split else dataset.graph
-        return settings_for(fitted_on, self.model, self.recipe, layers=self.layers, seed=self.seed)
+        return replace(self, settings={}).prepared()[1]
 
-    def train(
-        self, stop: Event | None = None, report: Report | None = None, scoring: Watch | None = None
-    ) -> Run:
+    def prepared(self) -> tuple[Edges, Settings]:
+        dataset, chosen = self.dataset, {"layers": self.layers, "seed": self.seed} | self.settings
+        test = dataset.test if self.published_test else None
+        return prepared(dataset.graph, dataset.split, test, self.model, self.recipe, chosen)
+
+    def train(self, progress: Progress = SILENT) -> Run:
         """Held-out edges stay out of the fit, so that pages can show hits."""
         run = train(
             self.dataset.graph,
@@ -64,9 +59,7 @@ class Plan:
             split=self.dataset.split,
             refit=False,
             device=self.device,
-            stop=stop,
-            report=report,
-            scoring=scoring,
+            progress=progress,
             layers=self.layers,
             seed=self.seed,
             **self.settings,
@@ -76,20 +69,22 @@ class Plan:
         return run
 
     def train_in(self, job: Job[Any]) -> Run:
-        return self.train(job.stop, saying_steps(job, f"Training {self.title}"), saying_scores(job))
+        return self.train(counting_steps(job, f"Training {self.title}"))
 
 
-def saying_steps(job: Job[Any], doing: str) -> Report:
-    def report(progress: Progress) -> None:
-        if total := progress.total:
-            steps = f"{doing}: step {progress.step:,} of {total:,}"
-            job.say(
-                steps if progress.phase in ("train", "refit") else progress.doing,
-                progress.step / total,
-            )
-
-    return report
+def plan_key(dataset: Dataset, run: Run) -> str:
+    """The key of the default plan that would make this very run; empty if there is none."""
+    plan = Plan(dataset, run.settings.model, run.settings.layers, run.settings.seed)
+    edges, settings = plan.prepared()
+    return plan.key if inputs_of(edges, settings) == run.record.inputs else ""
 
 
-def saying_scores(job: Job[Any]) -> Watch:
-    return lambda share: job.say(SCORING, share)
+def counting_steps(job: Job[Any], title: str) -> Progress:
+    """The job's progress, which names the step of a whole training and holds on to no model."""
+
+    def listener(doing: str, share: float | None, taken: Step | None) -> None:
+        if taken and taken.total and taken.phase in ("train", "refit"):
+            doing = f"{title}: step {taken.step:,} of {taken.total:,}"
+        job.say(doing, share)
+
+    return Progress(listener, job.stop)

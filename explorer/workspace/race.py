@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 from explorer.comparison.request import Sweep
 from explorer.comparison.results import Comparison
-from explorer.training.loop import Check
-from explorer.training.loop import Progress as Step
+from explorer.training.loop import Check, Step
 from explorer.training.recording import Snapshot, least_missed
 from explorer.workspace.jobs import Job
 

@@ -21,7 +21,7 @@ from explorer.workspace.dataset import Dataset
 from explorer.workspace.entries import ComparisonEntry, RunEntry, run_id
 from explorer.workspace.jobs import Job, Jobs
 from explorer.workspace.live import Trainings
-from explorer.workspace.plan import Plan, saying_steps
+from explorer.workspace.plan import Plan, counting_steps
 from explorer.workspace.race import Race
 from explorer.workspace.reading import Reader
 from explorer.workspace.workspace import Workspace, new_comparison_id
@@ -189,7 +189,7 @@ class Visitor:
         """If the run is saved in the library, its refit is saved beside it."""
 
         def work(job: Job[None]) -> None:
-            again = refitted(run, stop=job.stop, report=saying_steps(job, "Refitting"))
+            again = refitted(run, counting_steps(job, "Refitting"))
             if again is not run:
                 self.workspace.add_run(dataset, again, run_id(run.record))
                 if self.is_owner and library.kept_folder(run):

@@ -1,5 +1,6 @@
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from threading import Event
+from threading import Barrier, Event
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from explorer.comparison.gains import gains_by_history, gains_by_popularity
 from explorer.comparison.request import Candidate, Sweep
 from explorer.comparison.results import Result
 from explorer.comparison.standings import sortable, standings
-from explorer.comparison.sweep import compare
+from explorer.comparison.sweep import Training, compare
 from explorer.comparison.verdict import verdict_of
 from explorer.datasets.examples import example
 from explorer.datasets.generator import generate
@@ -18,17 +19,18 @@ from explorer.errors import InputError, Note
 from explorer.graph.graph import Graph
 from explorer.graph.split import TEST, Split
 from explorer.kernels.ranking import NO_ITEM
+from explorer.progress import Progress
 from explorer.recommenders.builtin import ease
 from explorer.runs.make import refitted, train
 from explorer.training.executor import Executor
 from explorer.training.loop import Fit
 
-QUICK = Sweep(layers=(1, 2), seeds=2, trials=2, steps=6, device="cpu")
+QUICK = Sweep(layers=(1, 2), seeds=2, trials=2, steps=30, device="cpu")
 
 
 @pytest.fixture(scope="module")
 def graph():
-    return generate(120, 80, 0.1).graph
+    return generate(150, 80, 0.1).graph
 
 
 @pytest.fixture(scope="module")
@@ -41,9 +43,9 @@ def recalls(comparison):
 
 
 def test_noise_is_unclear():
-    sweep = replace(QUICK, steps=3)
+    sweep = replace(QUICK, steps=3, seeds=None)
     answers = [verdict_of(compare(noise_graph(seed), sweep)).answer for seed in range(20)]
-    assert answers.count("unclear") >= 17
+    assert answers.count("unclear") >= 18
 
 
 def test_depth_helps_on_recipes():
@@ -117,13 +119,31 @@ def test_every_depth_gets_the_same_effort_and_the_baselines_are_in(found):
         assert result.recalls[0].tolist() != result.recalls[1].tolist()
 
 
-def test_the_last_layer_alone_ranks_by_layer_k(found):
-    result = found.depths[2]
-    last = result.run.model.layers()[2]
-    user = found.split.test.users[0]
-    scores = last.users[user] @ last.items.T
-    scores[found.split.test.known.history(user).tolist()] = -torch.inf
-    assert result.repeats[0].last_layer.lists[0, :5].tolist() == scores.topk(5).indices.tolist()
+def test_by_default_depths_go_first_and_only_the_compared_rows_get_further_seeds(graph):
+    seen = []
+    sweep = replace(QUICK, layers=(1, 2, 3), seeds=None, steps=3, models=("ngcf",))
+    found = compare(graph, sweep, report=seen.append)
+    (asked,) = found.asked
+    compared = [found.depths[0], found.depths[found.best_depth], asked, found.counterpart(asked)]
+    for result in found.results.values():
+        assert len(result.repeats) == (3 if result in compared else 1)
+    first_other = next(each for each in seen if len(each.results) > len(each.depths))
+    assert len(first_other.depths) == 4
+    assert found.complete and found.depth_is_final and not seen[4].depth_is_final
+    assert not any(each.complete for each in seen[:-1])
+
+
+def test_the_depths_train_at_once_and_wait_for_their_listener(graph):
+    together = Barrier(3, timeout=60)
+
+    def listener(_, __, news):
+        if isinstance(news, Training) and news.step.phase == "train" and news.step.step == 2:
+            together.wait()
+
+    threads = torch.get_num_threads()
+    assert compare(graph, replace(QUICK, steps=3), progress=Progress(listener)).complete
+    with ThreadPoolExecutor() as pool:
+        assert pool.submit(torch.get_num_threads).result() == threads == torch.get_num_threads()
 
 
 def test_test_edges_steer_nothing(found, graph):
@@ -147,19 +167,21 @@ def test_the_order_in_which_tasks_finish_changes_nothing(found, graph):
 
 def test_stopping_keeps_what_finished(found, graph):
     stop = Event()
-    part = compare(graph, QUICK, stop=stop, report=lambda so_far: 1 in so_far.depths and stop.set())
-    assert not part.complete
+    sweep = replace(QUICK, layers=(1,))
+    part = compare(graph, sweep, stop=stop, report=lambda so_far: so_far.best_depth and stop.set())
+    assert not part.complete and Candidate("ease") not in part.results
     assert part.depths[1].recalls.tolist() == found.depths[1].recalls[:1].tolist()
     assert "Stopped early: this rests on K = 0, 1 and 1 seed." in verdict_of(part).notes
 
 
 def test_an_interrupt_keeps_what_finished(graph):
     def interrupt(so_far):
-        if 1 in so_far.depths:
+        if so_far.best_depth:
             raise KeyboardInterrupt
 
     with pytest.warns(Note, match="Interrupted"):
-        assert list(compare(graph, QUICK, report=interrupt).depths) == [0, 1]
+        found = compare(graph, QUICK, report=interrupt)
+    assert found.best_depth and not found.complete
 
 
 def test_runs_that_were_still_improving_are_flagged(graph, monkeypatch):
@@ -202,9 +224,10 @@ def test_other_splits_and_refitted_runs_are_never_ranked_alongside(found, graph)
     same, other = (train(graph, refit=False, steps=2, seed=seed) for seed in (0, 1))
     table = standings([found.depths[0], Result.of(same, "mine", same.split.test)])
     assert set(table["Model"]) == {"mine", "LightGCN at K=0"}
-    for run in (other, refitted(same)):
-        with pytest.raises(InputError, match="same test edges"):
-            standings([found.depths[0], Result.of(run, "mine", run.split.test)])
+    with pytest.raises(InputError, match="same test edges"):
+        standings([found.depths[0], Result.of(other, "mine", other.split.test)])
+    with pytest.raises(InputError, match="trained on those edges"):
+        Result.of(refitted(same), "mine", same.split.test)
 
 
 def test_the_table_sorts_by_value_and_reads_the_same(found):

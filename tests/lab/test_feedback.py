@@ -12,6 +12,7 @@ from explorer.lab import clicks
 from explorer.lab.feedback import Arm, Plan, lorenz, simulate
 from explorer.lab.findings import Direction, loop_finding
 from explorer.lab.policies import explored, with_quota
+from explorer.progress import SILENT
 from explorer.training.loop import fit
 from explorer.training.metrics import tail_items
 from explorer.training.recipes import settings_for
@@ -90,7 +91,7 @@ def test_clicks_follow_position_and_liking():
 def test_tastes_are_the_planted_ones_or_a_reference_models_that_resemble_them(truth):
     users, lists = np.arange(150), np.tile(np.arange(100), (150, 1))
     assert clicks.planted_tastes(truth).liking(users, lists) == pytest.approx(truth.liking())
-    guessed = clicks.reference_tastes(truth.graph, "cpu", Event(), None).liking(users, lists)
+    guessed = clicks.reference_tastes(truth.graph, "cpu", SILENT).liking(users, lists)
     assert 0 <= guessed.min() <= guessed.max() <= 1
     assert np.corrcoef(guessed.ravel(), truth.liking().ravel())[0, 1] > 0.25
 

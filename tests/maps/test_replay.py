@@ -57,7 +57,7 @@ def test_ranks_are_given_for_validation_items_and_never_for_test_items():
     scores[run.split.train.history(user)] = -np.inf
     hidden = run.split.validation.targets.history(user)
     expected = {item: 1 + (scores > scores[item]).sum() for item in hidden}
-    assert frame.listing(user, 10, recording.validation).held_out == expected
+    assert frame.listing(user, 10, expected).held_out == expected
 
 
 def test_a_long_training_is_thinned_but_keeps_both_ends(monkeypatch):

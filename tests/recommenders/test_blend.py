@@ -92,7 +92,7 @@ def test_the_tested_model_is_up_to_date_and_has_seen_nothing_of_the_test(split, 
     data, is_test = run.data, run.split.parts == TEST
     by_hand = train(data.keep_edges(~is_test), "trending", test=data.keep_edges(is_test))
     assert run.record.test == by_hand.record.test
-    assert run.model.graph is run.split.train
+    assert run.model.graph is run.split.before_test
     opened = open_run(save_run(run, tmp_path / "run"))
     assert Evaluation(opened.split.test, opened.split.test.users, opened.test_lists).recall == (
         recall(run)

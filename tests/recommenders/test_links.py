@@ -158,5 +158,5 @@ def test_a_training_stopped_in_a_trial_keeps_that_trial(sparse):
             stop.set()
 
     run = train(sparse, dimensions=8, stop=stop, report=report)
-    assert run.record.stopped and seen[0][0].startswith("Weighing links")
+    assert run.record.stopped and seen[0][0].startswith("Choosing tag weight")
     torch.testing.assert_close(all_scores(run.model), seen[0][1])

@@ -12,7 +12,6 @@ from explorer.kernels import ranking
 from explorer.kernels.strategy import CPU
 from explorer.runs.make import train
 from explorer.runs.serving import recommend
-from explorer.training import metrics
 from tests.training.auc import auc
 
 NOISE = example("noise")
@@ -90,8 +89,8 @@ def test_a_stop_leaves_only_a_slow_scoring_unfinished(monkeypatch):
     stop = Event()
     stop.set()
     assert train(NOISE, stop=stop).record.test is not None
-    monkeypatch.setattr(metrics, "SECONDS_AFTER_STOP", 0)
+    monkeypatch.setattr("explorer.runs.make.SECONDS_AFTER_STOP", 0)
     record = train(NOISE, stop=stop).record
     assert record.test is None
-    assert "stopped before the test edges were scored" in record.notes[0]
+    assert "stopped before the test edges were scored" in record.notes[-1]
     assert train(NOISE, steps=1, stop=Event()).record.test is not None

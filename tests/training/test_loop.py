@@ -8,9 +8,9 @@ from explorer.datasets.examples import example
 from explorer.errors import InputError
 from explorer.graph.graph import Graph
 from explorer.graph.split import split_graph
-from explorer.training import loop
+from explorer.training import metrics
 from explorer.training.adam import Adam
-from explorer.training.loop import fit
+from explorer.training.loop import fit, following_steps
 from explorer.training.recipes import settings_for
 
 CLUB = example("supper-club")
@@ -19,7 +19,7 @@ CLUB = example("supper-club")
 def test_the_best_check_is_kept_and_halting_repeats_it(monkeypatch):
     recalls = iter([0.2, 0.3, 0.1])
     monkeypatch.setattr(
-        loop, "evaluate", lambda *_, **__: SimpleNamespace(recall=next(recalls), ndcg=0)
+        metrics, "evaluate", lambda *_, **__: SimpleNamespace(recall=next(recalls), ndcg=0)
     )
     split = split_graph(example("noise"))
     settings = settings_for(split.train, steps=3)
@@ -39,7 +39,7 @@ def test_every_step_is_reported_until_stopped():
         if progress.step == 3:
             stop.set()
 
-    result = fit(CLUB, settings_for(CLUB), stop=stop, report=report)
+    result = fit(CLUB, settings_for(CLUB), progress=following_steps(report, stop))
     assert (seen, result.steps, result.stopped) == ([0, 1, 2, 3], 3, True)
 
 

@@ -18,7 +18,7 @@ from explorer.recommenders.base import GradientRecommender
 from explorer.recommenders.builtin.lightgcn import LightGCN
 from explorer.recommenders.registry import MODELS
 from explorer.testing import suited
-from explorer.training.loop import fit
+from explorer.training.loop import fit, following_steps
 from explorer.training.metrics import evaluate
 from explorer.training.recipes import settings_for
 from tests.gpu.pretend_card import pretend_card
@@ -46,12 +46,12 @@ VARIANTS += [
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 
 
-def trained(name, chosen, steps, device="cpu", **options):
+def trained(name, chosen, steps, device="cpu", report=None, stop=None):
     """The losses and the fit, on a copy of the graph that has nothing built for it yet."""
     graph, losses = replace(suited(LINKED if "tag_weight" in chosen else SPLIT.train, name)), []
     settings = settings_for(graph, name, **{"steps": steps, "dimensions": 8} | chosen)
-    options.setdefault("report", lambda progress: losses.append(progress.loss))
-    result = fit(graph, settings, device=device, **options)
+    progress = following_steps(report or (lambda taken: losses.append(taken.loss)), stop)
+    result = fit(graph, settings, device=device, progress=progress)
     return [float(loss) for loss in losses if loss is not None], result
 
 

@@ -17,15 +17,16 @@ from explorer.graph.graph import Graph
 from explorer.graph.held_out import HeldOut
 from explorer.kernels.dense import row_products
 from explorer.kernels.norms import unit_rows
-from explorer.kernels.ranking import Scorer, Watch
+from explorer.kernels.ranking import Scorer
 from explorer.kernels.sparse import SparseRows
+from explorer.progress import Progress
 from explorer.recommenders.abilities import CAPTURED
 from explorer.recommenders.builtin.lightgcn import LightGCN, LightGCNSettings
 from explorer.recommenders.cards import read_card
+from explorer.recommenders.search import evaluator_for
 from explorer.recommenders.settings import Settings
 from explorer.recommenders.shared import blending
 from explorer.recommenders.shared.blending import SIGNALS, blended, standardised, weights_of
-from explorer.recommenders.shared.choosing import judge_for
 from explorer.recommenders.shared.sequences import next_walk
 from explorer.recommenders.shared.signals import (
     Signal,
@@ -70,7 +71,6 @@ class BlendSettings(blending.BlendingSettings, LightGCNSettings):
 class Blend(LightGCN):
     name = "blend"
     card = read_card("blend.toml")
-    tunes = ()  # it chooses for itself
     abilities = (CAPTURED,)
     settings_class: ClassVar[type[Settings]] = BlendSettings
     settings: BlendSettings
@@ -87,11 +87,11 @@ class Blend(LightGCN):
         return super().memory_needed(graph, settings) + Spectrum.memory_needed(graph, settings)
 
     @torch.no_grad()
-    def finish(self, validation: HeldOut | None, watch: Watch) -> bool:
-        settings, spectrum_for = self.settings, self.spectrum.fit(lambda _: watch(0)).variants()
-        if judge := judge_for(settings, validation, self.device):
+    def finish(self, validation: HeldOut | None, progress: Progress) -> bool:
+        settings, spectrum_for = self.settings, self.spectrum.fit(progress.part(end=0)).variants()
+        if evaluator := evaluator_for(settings, validation, self.device):
             make = self._maker(spectrum_for)
-            settings = blending.chosen(settings, self.graph, judge, make, self.device, watch)
+            settings = blending.chosen(settings, self.graph, evaluator, make, self.device, progress)
         self.settings, self.spectrum = settings, spectrum_for(settings)
         self.joined = True
         return True

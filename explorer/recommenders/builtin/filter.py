@@ -12,12 +12,13 @@ from torch import Tensor
 
 from explorer.graph.graph import Graph
 from explorer.graph.held_out import HeldOut
-from explorer.kernels.ranking import Scorer, Watch
+from explorer.kernels.ranking import Scorer
+from explorer.progress import Progress
 from explorer.recommenders.abilities import NEEDS_ONLY_HISTORY
 from explorer.recommenders.base import Recommender
 from explorer.recommenders.cards import read_card
+from explorer.recommenders.search import Metric, evaluator_for, search_grids
 from explorer.recommenders.settings import Settings
-from explorer.recommenders.shared.choosing import Quality, climb, judge_for
 from explorer.recommenders.shared.signals import in_blocks
 from explorer.recommenders.shared.spectrum import SPECTRUM_GRID, Spectrum, SpectrumSettings
 
@@ -45,21 +46,21 @@ class Filter(Recommender):
         return super().memory_needed(graph, settings) + Spectrum.memory_needed(graph, settings)
 
     def prepare(self) -> None:
-        self.spectrum.fit(self.advance)
+        self.spectrum.fit(self.progress)
 
-    def finish(self, validation: HeldOut | None, watch: Watch) -> bool:
-        judge = judge_for(self.settings, validation, self.device)
-        if judge is None:
+    def finish(self, validation: HeldOut | None, progress: Progress) -> bool:
+        evaluator = evaluator_for(self.settings, validation, self.device)
+        if evaluator is None:
             return False
         spectrum_for = self.spectrum.variants()
 
-        def quality(settings: FilterSettings) -> Quality:
+        def metric(settings: FilterSettings) -> Metric:
             scores = spectrum_for(settings).signal(settings).of_users
-            return judge.quality(
-                lambda at: in_blocks(scores, judge.users[at.cpu().numpy()], self.graph)
+            return evaluator.of_scores(
+                lambda at: in_blocks(scores, evaluator.users[at.cpu().numpy()], self.graph)
             )
 
-        chosen = climb(self.settings, SPECTRUM_GRID, quality, watch)
+        chosen = search_grids(self.settings, SPECTRUM_GRID, metric, progress)
         self.spectrum, self.settings = spectrum_for(chosen), chosen
         return True
 

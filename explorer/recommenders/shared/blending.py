@@ -16,9 +16,10 @@ from torch import Tensor
 
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
-from explorer.kernels.ranking import NO_ITEM, Scorer, Watch, best_places, top_n
+from explorer.kernels.ranking import NO_ITEM, Scorer, best_places, top_n
+from explorer.progress import Progress
+from explorer.recommenders.search import SOFT_TOP, Evaluator, Metric, S, search_grids
 from explorer.recommenders.settings import Settings
-from explorer.recommenders.shared.choosing import PLACES, Judge, Quality, S, climb
 from explorer.recommenders.shared.sequences import has_sequences
 from explorer.recommenders.shared.signals import Signal, in_blocks, spread_of
 from explorer.recommenders.shared.spectrum import RECENT_GRID, SPECTRUM_GRID, SpectrumSettings
@@ -105,10 +106,10 @@ def scorer(signals: Mapping[str, Signal], weights: Mapping[str, float], graph: G
 def chosen(
     start: S,
     graph: Graph,
-    judge: Judge,
+    evaluator: Evaluator,
     signal_for: Callable[[str, S], Signal],
     device: torch.device,
-    watch: Watch,
+    progress: Progress,
 ) -> S:
     """Tries rank each user's candidates alone, so that their cost does not grow with the items."""
     signals = {
@@ -116,7 +117,7 @@ def chosen(
         for name in SIGNALS
         if name in weights_of(start) or f"{name}_weight" in start.choose
     }
-    candidates = _candidates(signals, judge.users, graph, device)
+    candidates = _candidates(signals, evaluator.users, graph, device)
     is_padding, columns = candidates == NO_ITEM, candidates.clamp(min=0)
 
     @lru_cache(2 * len(SIGNALS))
@@ -125,21 +126,23 @@ def chosen(
         signal = signal_for(name, settings)
 
         def at_candidates(rows: Indices) -> Tensor:
-            scores = standardised(name, signal.of_users(judge.users[rows]))
+            scores = standardised(name, signal.of_users(evaluator.users[rows]))
             return scores.expand(len(rows), -1).gather(1, columns[rows[0] : rows[-1] + 1])
 
-        return in_blocks(at_candidates, np.arange(len(judge.users)), graph).contiguous()
+        return in_blocks(at_candidates, np.arange(len(evaluator.users)), graph).contiguous()
 
     @cache
-    def of_terms(*terms: tuple[str, float, tuple[float, ...]]) -> Quality:
+    def of_terms(*terms: tuple[str, float, tuple[float, ...]]) -> Metric:
         if not terms:
-            return 0.0 * judge.users
+            return 0.0 * evaluator.users
         tables = {name: table(name, *values) for name, _, values in terms}
         scores = blended(tables, {name: weight for name, weight, _ in terms})
-        best = best_places(scores.masked_fill_(is_padding, -torch.inf), min(PLACES, graph.n_items))
-        return judge.of_lists(candidates.gather(1, best).cpu().numpy())
+        best = best_places(
+            scores.masked_fill_(is_padding, -torch.inf), min(SOFT_TOP, graph.n_items)
+        )
+        return evaluator.of_lists(candidates.gather(1, best).cpu().numpy())
 
-    def quality(settings: S) -> Quality:
+    def metric(settings: S) -> Metric:
         """While a signal's weight is 0, its settings make no difference and cost nothing."""
         return of_terms(
             *(
@@ -148,7 +151,7 @@ def chosen(
             )
         )
 
-    return climb(start, _GRID | SPECTRUM_GRID, quality, watch)
+    return search_grids(start, _GRID | SPECTRUM_GRID, metric, progress)
 
 
 def _candidates(

@@ -20,8 +20,8 @@ from torch import Tensor, nn
 
 from explorer.graph.graph import Graph
 from explorer.kernels.dense import orthonormalised, row_products
-from explorer.kernels.ranking import Watch
 from explorer.kernels.sparse import SparseRows
+from explorer.progress import SILENT, Progress
 from explorer.recommenders.shared.signals import Signal, from_walk
 
 RECENT_GRID = (1, 2, 4, 8, 16, 32, 64, 256, 1024)
@@ -73,7 +73,7 @@ class Spectrum(nn.Module):
     def memory_needed(graph: Graph, settings: SpectrumSettings) -> float:
         return 24 * settings.patterns * (graph.n_users + graph.n_items) + 60 * graph.n_edges
 
-    def fit(self, watch: Watch = lambda _: None) -> "Spectrum":
+    def fit(self, progress: Progress = SILENT) -> "Spectrum":
         """By subspace iteration, from a start that is the same for every seed."""
         to_users, to_items = self._products
         count, generator = len(self.values), torch.Generator().manual_seed(0)
@@ -81,7 +81,7 @@ class Spectrum(nn.Module):
         basis, probes = drawn.to(self.device).split([count, _PROBES], 1)
         if count:
             for done in range(_ROUNDS):
-                watch(done / _ROUNDS)
+                progress(done / _ROUNDS)
                 basis = orthonormalised(to_items @ (to_users @ basis.contiguous()))
             basis = orthonormalised(basis)
             by_user = to_users @ basis.contiguous()

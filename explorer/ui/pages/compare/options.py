@@ -69,11 +69,12 @@ def show(sweep: Sweep) -> None:
             st.slider,
             "Seeds",
             key="compare_seeds",
-            value=sweep.seeds,
+            value=sweep.most_seeds,
             on_change=partial(state.choose, "seeds"),
             min_value=1,
             max_value=MOST_SEEDS,
-            help="Trainings of each model, each from other random vectors.",
+            help="Trainings from other random vectors. Until you move this, only the rows that the "
+            "verdict compares get more than one.",
         )
         control(
             st.pills,

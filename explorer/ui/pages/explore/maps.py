@@ -96,7 +96,7 @@ def _listed(scene: Scene, probe: Probe, count: int) -> list[int]:
 def validation(scene: Scene) -> HeldOut | None:
     """Never the test edges, since a depth may be chosen by what is seen here."""
     run = scene.run
-    return run.split.validation if run and run.split and not run.record.refitted else None
+    return run.held_out if run else None
 
 
 def _open_why() -> None:

@@ -8,11 +8,12 @@ from typing import Any, NamedTuple, Self
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from explorer.kernels.devices import choose_device, device_name
+from explorer.kernels.devices import card_fault, choose_device, device_name
 from explorer.maps.replay import Frame, Replay
 from explorer.recommenders.base import GradientRecommender
 from explorer.recommenders.registry import model_class
 from explorer.runs.run import Run
+from explorer.runs.scoring import SCORING
 from explorer.theme import shorten
 from explorer.training.metrics import TOP
 from explorer.ui import feeds, state
@@ -25,7 +26,7 @@ from explorer.ui.widgets.components import mount
 from explorer.ui.widgets.run_actions import keep_and_export, latest_fit
 from explorer.ui.widgets.text import fragment, safe
 from explorer.workspace.live import LiveTraining, Phase, ending, preview
-from explorer.workspace.plan import SCORING, Plan
+from explorer.workspace.plan import Plan
 from explorer.workspace.selection import Selection
 
 FRAME_SECONDS = 0.23
@@ -173,6 +174,8 @@ def _chosen_frame(
 
 def _before_training(plan: Plan, status: DeltaGenerator) -> Replay:
     graph, device = plan.dataset.graph, device_name(choose_device(plan.device))
+    if fault := card_fault():
+        st.caption(safe(fault))
     if not graph.n_edges:
         st.info("This graph has no edges, so there is nothing to learn from.")
         st.page_link(page("explore"), label="Add some on the Explore page")
@@ -204,7 +207,7 @@ def _status(training: LiveTraining) -> dict[str, Any]:
 
 def _progress_text(training: LiveTraining) -> str:
     recording, job = training.recording, training.job
-    device = device_name(choose_device(training.plan.device))
+    device = device_name(training.device or choose_device(training.plan.device))
     if training.aside:
         paused = "Paused. " * (training.phase == "paused")
         return f"{paused}{training.aside} · {training.plan.title} on the {device}"
@@ -230,6 +233,8 @@ def _outcome(run: Run) -> None:
     notes = ["The time leaves out pauses and pacing."]
     if record.checks and record.steps and not record.stopped:
         notes.append(f"Step {record.steps:,} is kept, as it did best at the checks (the dots).")
+    if record.saw_validation:
+        notes.append("The kept model was trained again to that step, with the validation edges.")
     if (test := record.test) and record.rating_errors:
         text += f" **Test RMSE {test['rmse']:.3f}**, against {test['biases_rmse']:.3f} for biases"
         notes.append(f"{record.rating_errors}. Recall@20 is {test['recall@20']:.3f}.")

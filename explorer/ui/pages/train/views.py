@@ -6,7 +6,8 @@ from typing import Any
 import streamlit as st
 
 from explorer import theme
-from explorer.explanation.hidden import hidden_items
+from explorer.explanation.hidden import held_out_items
+from explorer.explanation.layers import Probe
 from explorer.graph.split import why_not_split
 from explorer.maps.mapper import Map
 from explorer.maps.replay import Frame, Replay
@@ -41,12 +42,10 @@ class Views:
     """They are drawn for one frame, and then give a feed what changes with each later one."""
 
     def __init__(self, plan: Plan, recording: Replay, frame: Frame, run: Run | None) -> None:
-        state, graph = current(), frame.snapshot.graph
+        state, self._run = current(), run
         assert state.user is not None, "a graph that trains has users"
         self._plan, self._recording, self._frame = plan, recording, frame
         self._user, self._item = state.user, state.item
-        test = plan.dataset.test
-        self._likes = [] if test is None else hidden_items(graph, test, self._user).tolist()
         self._listing = self._listing_of(frame)
         self._drawn = dict.fromkeys(HURRIED, time.monotonic())
         no_map = card(plan.model).no_map
@@ -86,7 +85,13 @@ class Views:
         return True
 
     def _listing_of(self, frame: Frame) -> Listing:
-        return frame.snapshot.listing(self._user, TOP_N, self._recording.validation)
+        graph, dataset, user = frame.snapshot.graph, self._plan.dataset, self._user
+        hidden = held_out_items(graph, dataset.graph, dataset.test, user)
+        if self._run and frame is self._recording.kept and not graph.user_degrees[user]:
+            probe = Probe(self._run.model)  # a new user's list does not come from their vector
+            ranks = probe.ranks(user)
+            return Listing(*probe.top(user, TOP_N), {item: int(ranks[item]) for item in hidden})
+        return frame.snapshot.listing(user, TOP_N, sorted(hidden))
 
     def _panel(self, flat: Map | None) -> Panel:
         snapshot = self._frame.snapshot
@@ -110,7 +115,7 @@ class Views:
             key="train_map",
             item=self._item,
             layers=self._plan.layers,
-            held_out=recording.validation,
+            held_out=run.held_out if run else recording.validation,
             on_why=explain if run else None,
             height=HEIGHT + HEADING,
             live=run is None,
@@ -134,7 +139,7 @@ class Views:
             "items": self._listing.items,
             "scores": self._listing.scores,
             "before": earlier.listing(self._user, TOP_N).items if earlier else None,
-            "hits": self._listing.held_out or self._likes,
+            "hits": self._listing.held_out,
             "selected": self._item,
         }
 
