@@ -1,6 +1,6 @@
 """From a click on Explore to the frame that shows its result, in Chromium on the same machine.
 
-`python -m benchmarks.explore small` or `... gowalla` runs one half.
+`python -m benchmarks.explore small`, `books` or `gowalla` runs one part.
 """
 
 import os
@@ -31,10 +31,10 @@ TIME_A_CLICK = """(element) => new Promise((resolve) => {
 Row = tuple[str, list[float], int]
 
 
-def timed(app: App, *targets: str) -> list[float]:
+def timed(app: App, *targets: str, clicks: int = CLICKS) -> list[float]:
     """Click each selector in turn, over and over. The first round warms up and is not counted."""
     delays = []
-    for click in range(len(targets) + CLICKS):
+    for click in range(len(targets) + clicks):
         delays.append(app.page.locator(targets[click % len(targets)]).evaluate(TIME_A_CLICK))
         app.settle()
     return delays[len(targets) :]
@@ -61,19 +61,33 @@ def small(app: App) -> Iterator[Row]:
     yield "Supper club: adding or deleting an edge", timed(app, *cells), SMALL_TARGET
 
 
+def large(app: App, name: str, target: int, *files: str) -> Iterator[Row]:
+    app.open("data?graph=chain").upload(*(Path(os.environ["EXPLORER_TEST_DATA"], f) for f in files))
+    if app.go("Explore").part("run_train").count():
+        app.press("run_train")
+    app.page.get_by_role("heading", name="offered").wait_for(timeout=120_000)
+    listed = [f'.flows [data-node^="item:"] >> nth={row}' for row in (-1, -2)]
+    yield f"{name}: another item", timed(app.settle(), *listed), target
+    groups = ".flows .action >> nth=0", ".flows .action >> nth=1"
+    clear = ".st-key-clear_subject button >> nth=0"
+    delays = timed(app, groups[0], clear, groups[1], clear, clicks=2 * CLICKS)
+    yield f"{name}: a what-if", delays[::2], target
+    yield f"{name}: another user", timed(app, ".st-key-random_user button >> nth=0"), target
+
+
+def books(app: App) -> Iterator[Row]:
+    return large(app, "Books", SMALL_TARGET, "books/interactions.csv", "books/items.csv")
+
+
 def gowalla(app: App) -> Iterator[Row]:
-    app.open("data").upload(Path(os.environ["EXPLORER_TEST_DATA"]) / "gowalla" / "train.txt")
-    app.go("Explore").press("run_train")
-    app.page.locator(".top-row").first.wait_for(timeout=120_000)
-    delays = timed(app.settle(), ".st-key-random_user button >> nth=0")
-    yield "Gowalla, LightGCN trained at K=3: another user", delays, LARGE_TARGET
+    return large(app, "Gowalla", LARGE_TARGET, "gowalla/train.txt")
 
 
 def main() -> None:
     print(f"| Click to repaint | Median of {CLICKS} | Slowest | Target |\n|---|---|---|---|")
     with Server() as server, chromium() as browser:
-        for part in (small, gowalla):
-            if sys.argv[1:] in ([], [part.__name__]):
+        for part in (small, books, gowalla):
+            if part.__name__ in sys.argv or not sys.argv[1:]:
                 for name, delays, target in part(App(browser, server)):
                     figures = f"{median(delays):.0f} ms | {max(delays):.0f} ms | {target} ms"
                     print(f"| {name} | {figures} |", flush=True)

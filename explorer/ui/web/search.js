@@ -1,8 +1,9 @@
 // The box that adds items to You, or to a what-if. The server searches, so any catalogue fits.
 
-import { counted, html } from "./dom.js";
+import { counted, html, typeScale } from "./dom.js";
 
 const PAUSE_MILLISECONDS = 120;
+const USUAL_HEAD = 180; // pixels above the views
 
 export const styles = [new URL("search.css", import.meta.url)];
 
@@ -87,11 +88,12 @@ export default function (host) {
     list.replaceChildren(html("p", {}, hint), ...found.map(row));
   }
 
-  // The views give up the room that the chips take, so that the page still fits the window.
+  // The views give up the room that chips or a long answer take, so that the page still fits.
   const page = document.querySelector(".st-key-page");
   const resizes = new ResizeObserver(() => {
-    const chips = document.querySelector(".st-key-chips");
-    page.style.setProperty("--chips", `${chips ? chips.offsetHeight + 9 : 0}px`);
+    const top = (element) => element?.getBoundingClientRect().top ?? 0;
+    const taken = top(page.querySelector(".st-key-explore_body")) - top(page);
+    page.style.setProperty("--crowding", `${Math.max(0, taken - USUAL_HEAD * typeScale())}px`);
     dispatchEvent(new Event("resize"));
   });
   resizes.observe(page);
@@ -99,7 +101,7 @@ export default function (host) {
   function destroy() {
     clearTimeout(timer);
     resizes.disconnect();
-    page.style.removeProperty("--chips");
+    page.style.removeProperty("--crowding");
   }
 
   return { draw, destroy };

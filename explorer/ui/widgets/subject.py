@@ -7,6 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from explorer.explanation.layers import Probe
+from explorer.explanation.titles import short_title
 from explorer.explanation.what_if import WhatIf
 from explorer.graph.graph import Graph
 from explorer.graph.nodes import user_name
@@ -74,7 +75,7 @@ def search_box(graph: Graph) -> None:
         about = {
             "item": item,
             "title": graph.titles[item],
-            "users": int(state.graph.item_degrees[item]),
+            "users": int(graph.item_degrees[item]),
         }
         if user is None:
             return about
@@ -109,11 +110,11 @@ def subject_chips(graph: Graph, note: str = "") -> None:
         st.markdown(lead, width="content")
         for word, (items, undo) in changes.items():
             most = MOST_LIKES if state.is_you else MOST_CHANGES
-            chips = [(graph.titles[item], [item]) for item in items[: most + 1]]
+            chips = [(short_title(graph, item), [item]) for item in items[: most + 1]]
             if len(items) > most + 1:
                 chips[most:] = [(f"{len(items) - most:,} more", items[most:])]
             for title, members in chips:
-                label = shorten(title, 26) if state.is_you else f"{word} {shorten(title, 36)}"
+                label = title if state.is_you else f"{word} {title}"
                 looks: dict[str, Any] = {"icon": ":material/close:", "icon_position": "right"}
                 key = f"chip_{members[0]}"
                 st.button(safe(label), key=key, on_click=undo, args=(members,), **looks)

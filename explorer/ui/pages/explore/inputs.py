@@ -43,8 +43,8 @@ def mix_kind() -> str:
     return chosen("mix", MIXES) if is_linear(model) and not card(model).no_layers else "model"
 
 
-def trained_probe(run: Run, slot: str = "trained") -> Probe:
-    return remembered(slot, (run,), lambda: Probe(run.model))
+def trained_probe(run: Run) -> Probe:
+    return remembered("trained", (run,), lambda: Probe(run.model))
 
 
 def probe_for(graph: Graph, run: Run | None, layers: int) -> Probe | None:

@@ -1,17 +1,15 @@
-"""Explore's maps: the whole graph, the small one under the list, and one for each depth."""
+"""Explore's maps: the whole graph, and the small one under the list."""
 
 from typing import Any
 
 import numpy as np
 import streamlit as st
 
-from explorer.explanation.layers import Probe
 from explorer.graph.held_out import HeldOut
 from explorer.recommenders.registry import card
 from explorer.runs.run import Run
 from explorer.runs.similar import nearest_items
 from explorer.theme import shorten
-from explorer.training.metrics import TOP
 from explorer.ui.pages.explore import choices, inputs
 from explorer.ui.pages.explore.scene import HEIGHT, Scene
 from explorer.ui.state import current
@@ -28,26 +26,6 @@ def show_map(scene: Scene) -> None:
 
 def show_small_map(scene: Scene, height: int) -> None:
     _one_map(scene, len(scene.top[0]), key="map", height=height, compact=True)
-
-
-def show_depth_maps(
-    scene: Scene, probes: dict[int, tuple[Probe, str]], recalls: dict[int, float], **looks: Any
-) -> None:
-    """`probes` has each depth's model, and where it comes from if not a default run."""
-    panels, side_by_side = [], looks["arrange"] == "side"
-    for depth, (probe, basis) in probes.items():
-        notes = [basis] if basis else []
-        if depth in recalls:
-            notes.append(f"Recall@{TOP} {recalls[depth]:.3f}")
-        listed = _listed(scene, probe, len(scene.top[0]) if side_by_side else LISTED)
-        panels.append(
-            Panel.of_probe(probe, title=f"K = {depth}", note=" · ".join(notes), listed=listed)
-        )
-    depths = list(probes)
-    first = depths.index(min(depths, key=lambda depth: abs(depth - scene.layers)))
-    models = [probe.model for probe, _ in probes.values()]
-    shared: dict[str, Any] = _shared(scene) | {"on_why": _open_why}
-    settled_maps(models, panels, key="depth_maps", first=first, at=first, **shared, **looks)
 
 
 def _show_neighbours(run: Run, item: int) -> None:
@@ -74,7 +52,8 @@ def _one_map(scene: Scene, listed: int, **looks: Any) -> None:
         if scene.run and scene.item is not None and probe:
             _show_neighbours(scene.run, scene.item)
         return
-    panel = Panel.of_probe(probe, listed=_listed(scene, probe, listed))
+    items = [] if scene.user is None else probe.top(scene.user, listed)[0].tolist()
+    panel = Panel.of_probe(probe, listed=items)
     settled_maps([probe.model], [panel], **_shared(scene), **looks)
 
 
@@ -87,10 +66,6 @@ def _shared(scene: Scene) -> dict[str, Any]:
         "held_out": validation(scene),
         "on_select": lambda: choices.choose("centre", None),
     }
-
-
-def _listed(scene: Scene, probe: Probe, count: int) -> list[int]:
-    return [] if scene.user is None else scene.top_by(probe, count)[0].tolist()
 
 
 def validation(scene: Scene) -> HeldOut | None:

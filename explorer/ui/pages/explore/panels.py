@@ -56,12 +56,7 @@ def _show_top(scene: Scene) -> int:
         on_click=_ask_about,
     )
     height = HEADING_HEIGHT + ROW_HEIGHT * max(1, len(items))
-    if first_screen.show_found(scene):
-        return height + first_screen.HEIGHT
-    if scene.hidden.intersection(items.tolist()):
-        st.caption(f":green[**✓**] Hidden from training, and {name} did choose it.")
-        return height + ROW_HEIGHT
-    return height
+    return height + first_screen.HEIGHT * first_screen.show_found(scene)
 
 
 def _heading(title: str, measure: str) -> None:

@@ -1,6 +1,5 @@
 """The one selection that all of the page's views show."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -11,7 +10,7 @@ import streamlit as st
 from explorer.errors import InputError
 from explorer.explanation.hidden import held_out_items
 from explorer.explanation.hops import FIRST_NEW_ITEMS, Reach, reach_towards
-from explorer.explanation.layers import Probe, Vectors
+from explorer.explanation.layers import Probe
 from explorer.explanation.what_if import WhatIf, with_history
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
@@ -85,28 +84,9 @@ class Scene:
         return _history(self.graph, self.user)
 
     @property
-    def taken_out(self) -> Indices:
-        return np.setdiff1d(_history(self.stored, self.stored_user), self.history)
-
-    @property
-    def put_in(self) -> Indices:
-        return np.setdiff1d(self.history, _history(self.stored, self.stored_user))
-
-    @property
     def whole_history(self) -> Indices:
-        return np.union1d(self.history, self.taken_out)
-
-    def take_out(self, items: Collection[int]) -> None:
-        current().take_out(items)
-
-    def put_back(self, items: Collection[int]) -> None:
-        current().put_in(items)
-
-    @property
-    def vector(self) -> Vectors | None:
-        if self.user is None or not self.probe or self.probe.vectors is None:
-            return None
-        return self.probe.vectors[self.user]
+        """With the items that a what-if has taken out."""
+        return np.union1d(self.history, _history(self.stored, self.stored_user))
 
     @property
     def follows_edges(self) -> bool:
@@ -138,17 +118,13 @@ class Scene:
         nodes = nodes[(nodes >= self.graph.n_users) & (nodes < first_tag(self.graph))][:TOP]
         return nodes - self.graph.n_users, walks.weights[FIRST_NEW_ITEMS, nodes]
 
-    def top_by(self, probe: Probe, count: int) -> tuple[Indices, np.ndarray]:
-        """The user's list from another model, which may know less of a newcomer."""
-        assert self.user is not None
-        return subject_of(probe)[0].top(self.user, count)
-
     @cached_property
     def distinctive(self) -> Indices:
         """A second list for You, where the model has vectors and the two lists differ."""
-        if not (self.is_you and isinstance(self.probe, WhatIf)) or self.vector is None:
+        probe = self.probe
+        if not (self.is_you and isinstance(probe, WhatIf)) or probe.vectors is None:
             return np.empty(0, int)
-        items = self.probe.distinctive(TOP)[0]
+        items = probe.distinctive(TOP)[0]
         return items[:0] if set(items) == set(self.top[0]) else items
 
     @cached_property
@@ -190,7 +166,7 @@ class Scene:
         if self.stored_user is None:
             return set()
         unseen = held_out_items(self.stored, self.known, current().dataset.test, self.stored_user)
-        return unseen - set(self.put_in.tolist())
+        return unseen - set(self.history.tolist())
 
     @property
     def wanted(self) -> list[int]:

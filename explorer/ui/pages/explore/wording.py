@@ -115,6 +115,10 @@ def notes(scene: Scene) -> list[str]:
         found.append(_links_note(scene))
     if (learned := scene.stored.n_edges) < scene.known.n_edges and not editing.is_open():
         found.append(f"Training edges only: {learned:,} of {scene.known.n_edges:,}.")
+        if scene.hidden.intersection(scene.top[0].tolist()):
+            found.append(
+                f"✓ Hidden from training, and {_name(scene, scene.user or 0)} did choose it."
+            )
     if scene.run and scene.probe and scene.probe.model is scene.run.model:
         found.append(opposites_note(scene.probe))
     return [note for note in found if note]
