@@ -13,6 +13,7 @@ from explorer.recommenders.abilities import FOLLOWS_EDGES, SAME_FOR_ALL
 from explorer.recommenders.registry import card
 
 NAMED_REASONS = 2
+LONGEST_REPEATED = 28  # a longer title is not said twice
 NOTABLE_SHARE = 0.25  # of the paths' weight, for friends or tags to be mentioned
 
 Mark = Callable[[str], str]
@@ -85,10 +86,11 @@ def reason_in_words(
         users, also = graph.item_degrees[flows.items[rows[0]]], flows.also[rows[0], column]
         everyone = _percent(graph.item_degrees[target] / graph.n_users)
         people = "person" if users == 1 else "people"
+        first = titles[0] if len(titles[0]) <= LONGEST_REPEATED else "the first"
+        did = "did" if len(titles) == 1 else f"chose {first}"
         words = (
-            f"{opening} {who} chose {listing(titles)}. Of the {users:,} {people} who chose "
-            f"{titles[0]}, {also:,} ({_percent(also / users)}) also chose this, against {everyone} "
-            "of everyone."
+            f"{opening} {who} chose {listing(titles)}. Of the {users:,} {people} who {did}, "
+            f"{also:,} ({_percent(also / users)}) also chose this, against {everyone} of everyone."
         )
         sentences.insert(0, words)
     return " ".join(sentences) or f"Its only paths double back through {who}."

@@ -21,6 +21,13 @@ export function makeCards(diagram, view) {
   const isReason = (first) => target.reasons.includes(first);
   const has = data.subject === "you" ? "have" : "has";
 
+  // A large group may outweigh the one that holds the headline's item, so that item is marked.
+  function firstName(at) {
+    const name = line(data.firsts[at].name, isReason(at) ? "strong" : "");
+    const mark = at === target.reasons[0] && html("span", { class: "badge" }, "top reason");
+    return html("span", { class: "line" }, name, mark);
+  }
+
   function takeOut(items, isOut) {
     if (!data.editable || !items.length) return null;
     const send = () => diagram.send({ type: isOut ? "put_back" : "take_out", items });
@@ -46,14 +53,17 @@ export function makeCards(diagram, view) {
     const size = counted(group.size, group.kind === "items" ? "item" : "friend");
     card.action = takeOut(group.items, !group.size);
     card.style = group.size ? "" : "out";
-    if (group.size + group.out === 1) return [{ ...member(firsts[0], card), ...card }];
+    if (group.size + group.out === 1) {
+      const { note, content, ...alone } = member(firsts[0], card);
+      return [{ ...alone, ...card, content: [content, small(note && `${note} also chose this`)] }];
+    }
     if (view.open[1]?.group === number) {
       const rank = (first) => data.firsts[first].out + isReason(first) + view.share("first", first);
       return opened(card, "firsts", size, group.size + group.out, rank, member);
     }
     // The headline's items are always in sight, beside those that name the group.
     const shown = [...new Set([...group.naming, ...firsts.filter(isReason)])];
-    const names = shown.map((at) => line(data.firsts[at].name, isReason(at) ? "strong" : ""));
+    const names = shown.map(firstName);
     const others = (group.size || group.out) - shown.length;
     const rest = [
       others > 0 && `and ${others.toLocaleString("en")} more`,
@@ -86,7 +96,7 @@ export function makeCards(diagram, view) {
       firsts: [at],
       name: first.name,
       style: first.out ? "out" : "",
-      content: [line(first.name, isReason(at) ? "strong" : "")],
+      content: [firstName(at)],
       note: also > 0 && !first.out && `${also} of ${first.degree}`,
       tip,
       action: isItem && takeOut([first.item], first.out),
