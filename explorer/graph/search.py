@@ -10,6 +10,7 @@ from explorer.graph.ids import Indices
 _ACCENTS = "[\u0300-\u036f]"
 
 
+@per_graph
 def search_items(graph: Graph, text: str) -> Indices:
     """The item with this id, and those whose titles hold all of the words, in any order.
 

@@ -223,9 +223,9 @@ def _own_story() -> Words:
         "These are the same three [hops|hop]: what the user chose, who else chose that, and what "
         "else those people chose. A large graph has too many paths to draw, so they are summed "
         "into bands. The line under the question names the items that carry the most.",
-        "Take the widest group out with its ×, and watch the ranks move. Then add three items "
-        "that you like, in the box marked You. Afterwards, Compare measures each depth against "
-        "simple [baselines|baseline].",
+        "Press Train, if the page asks. Take the widest group out with its ×, and watch the ranks "
+        "move. Then add three items that you like, in the box marked You. Afterwards, Compare "
+        "measures each depth against simple [baselines|baseline].",
     )
 
 

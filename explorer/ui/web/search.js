@@ -13,7 +13,7 @@ export default function (host) {
     role: "combobox",
     autocomplete: "off",
     "aria-controls": "items-found",
-    onfocus: () => open(true),
+    onfocus: () => (host.data.text === input.value ? open(true) : search()),
     onclick: () => open(true),
     onblur: () => open(false),
     oninput: search,

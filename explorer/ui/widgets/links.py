@@ -44,8 +44,9 @@ def link_popover(key: str, query: Callable[[], Mapping[str, object]], note: str)
 def _wants_graph_carried(key: str) -> bool:
     if why_not_editable(current().graph):
         st.caption(
-            f"A link carries a graph of up to {MOST_NODES} nodes. To hand out this one, download "
-            "it under Edit, Files."
+            "The browser's address reopens this view in your own workspace. A link for others "
+            f"carries a graph of up to {MOST_NODES} nodes: to hand out this one, download it "
+            "under Files on Explore."
         )
         return False
     label = "Put my graph in the link: its names and edges"

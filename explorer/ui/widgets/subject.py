@@ -19,6 +19,7 @@ from explorer.ui.widgets.text import fragment, safe
 from explorer.workspace.selection import YOURS
 
 FOUND = 8
+MOST_KEPT = 12  # models under one what-if: enough for all that Compare shows at once
 MOST_LIKES, MOST_CHANGES = 30, 2  # chips; one more stands for all the rest
 
 
@@ -27,7 +28,7 @@ def subject_of(probe: Probe) -> tuple[Probe, int | None]:
     state = current()
     user, items = None if state.is_you else state.user, state.changed_history(probe.graph)
     subject, made = state.memo.get("what_ifs", (None, {}))
-    if subject != (user, items):
+    if subject != (user, items) or len(made) > MOST_KEPT:
         made = {}
         state.memo["what_ifs"] = (user, items), made
     if items is None:
