@@ -117,7 +117,11 @@ def _drawing(flat: Map, title: str) -> tuple[list[_Dots], list[_Text]]:
     is_trained = (rows.degrees > 0) | ~is_item | (rows.least_degree == 0)
     dots = [
         _Dots(
-            places[at], colours.get(code, theme.MUTED), size * tenths / 10, alpha, item and size > 5
+            places[at],
+            colours.get(code, theme.MUTED),
+            size * tenths / 10,
+            alpha,
+            item and size >= 6,
         )
         for (item, tenths, alpha, code), at in looks[is_trained].groupby(list(looks)).groups.items()
     ]

@@ -53,13 +53,8 @@ class Panel:
     changed: WhatIf | None = None  # the model with You or a what-if, which gets a dot of its own
 
     @classmethod
-    def of(cls, model: Recommender, **words: Any) -> "Panel":
-        """For `settled_maps`, which fills in the map."""
-        return cls(None, None, lambda: (model.scorer(), model.device), **words)
-
-    @classmethod
     def of_probe(cls, probe: Probe, **words: Any) -> "Panel":
-        """The same for a probe, which may have You or a what-if. Its map is `probe.model`'s."""
+        """For `settled_maps`, which fills in the map. The probe may have You or a what-if."""
         base, changed = probe.base, probe if isinstance(probe, WhatIf) else None
         # Only a linear model is sure to score by the very vectors that are mapped.
         vectors = base.scorer if base.linear and isinstance(base.scorer, Embeddings) else None
@@ -76,6 +71,7 @@ def show_maps(
     item: int | None,
     layers: int,
     held_out: HeldOut | None = None,
+    hidden: Collection[int] | None = None,
     gains: np.ndarray | None = None,
     shrink: bool = False,
     on_select: Callable[[], None] | None = None,
@@ -90,6 +86,7 @@ def show_maps(
     Args:
         item: The selected item.
         layers: The K of the model, beyond which a hop is said to pass nothing.
+        hidden: The items to mark as held out, if not just the user's of `held_out`.
         gains: The hits that each user gains from depth, to colour by. NaN is an untested user.
         shrink: Whether to show how far the vectors have collapsed, as too many layers make them.
         on_select: Runs after a click has changed the selection.
@@ -126,7 +123,8 @@ def show_maps(
         found = zip(*nearest(table, table[item], NEAREST, leave_out=item), strict=True)
         return [(row, float(cosine)) for each, cosine in found for row in item_rows([each])]
 
-    hidden = held_out.targets.history(user) if held_out and user is not None else ()
+    if hidden is None:
+        hidden = held_out.targets.history(user) if held_out and user is not None else ()
 
     def one_map(number: int, panel: Panel) -> dict[str, Any]:
         data: dict[str, Any] = {"title": panel.title, "note": panel.note}

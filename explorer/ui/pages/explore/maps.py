@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from explorer.graph.held_out import HeldOut
 from explorer.recommenders.registry import card
 from explorer.runs.run import Run
 from explorer.runs.similar import nearest_items
@@ -52,26 +51,19 @@ def _one_map(scene: Scene, listed: int, **looks: Any) -> None:
         if scene.run and scene.item is not None and probe:
             _show_neighbours(scene.run, scene.item)
         return
-    items = [] if scene.user is None else probe.top(scene.user, listed)[0].tolist()
-    panel = Panel.of_probe(probe, listed=items)
-    settled_maps([probe.model], [panel], **_shared(scene), **looks)
-
-
-def _shared(scene: Scene) -> dict[str, Any]:
+    top = [] if scene.user is None else probe.top(scene.user, listed)[0].tolist()
     on_user = scene.centre is None or scene.centre == scene.user
-    return {
-        "item": scene.asked if on_user else (scene.centre or 0) - scene.graph.n_users,
-        "layers": scene.hops_passed,
-        "shrink": inputs.mix_kind() != "model",
-        "held_out": validation(scene),
-        "on_select": lambda: choices.choose("centre", None),
-    }
-
-
-def validation(scene: Scene) -> HeldOut | None:
-    """Never the test edges, since a depth may be chosen by what is seen here."""
-    run = scene.run
-    return run.held_out if run else None
+    settled_maps(
+        [probe.model],
+        [Panel.of_probe(probe, listed=top)],
+        item=scene.asked if on_user else (scene.centre or 0) - scene.graph.n_users,
+        layers=scene.hops_passed,
+        shrink=inputs.mix_kind() != "model",
+        held_out=scene.run.held_out if scene.run else None,
+        hidden=scene.hidden,
+        on_select=lambda: choices.choose("centre", None),
+        **looks,
+    )
 
 
 def _open_why() -> None:
