@@ -4,25 +4,41 @@ The owner is a browser of the app's own account that loaded a page straight from
 listens on loopback. That earns it a ticket, a cookie that no request through a proxy is given, so a
 guest cannot pass as the owner by choosing their own headers. Everyone else is a guest, known by a
 random cookie.
+
+Only Linux tells which account a connection comes from. Elsewhere the browser proves it with a
+token, which the app prints in its link and keeps in a file that only its own account can read.
 """
 
 import os
 import re
 import secrets
+import sys
 from contextlib import suppress
+from functools import cache
 from itertools import chain
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
+from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from explorer.locations import home
 from explorer.ui import hosting
 
 GUEST_COOKIE = "lightgcn_explorer_guest"
 _TICKET_COOKIE = "lightgcn_explorer_owner_{port}"  # a browser shares cookies among a host's ports
-_COOKIE_SECONDS = 30 * 24 * 3600
+_TOKEN_COOKIE = "lightgcn_explorer_token_{port}"
+_COOKIE_SECONDS, _TOKEN_SECONDS = 30 * 24 * 3600, 400 * 24 * 3600
+TELLS_ACCOUNTS = sys.platform == "linux"
+_HOW_TO_GET_IN = """LightGCN Explorer needs its token.
+
+This app keeps its owner's data, and other accounts on this computer could reach it too. Open the \
+link that it printed when it started, which ends in ?token=... This browser then remembers it.
+
+To let other people in as guests, start the app with --host 0.0.0.0.
+"""
 _TOKEN = re.compile(r"[0-9a-f]{32}")
 _SOCKET_TABLES = (Path("/proc/net/tcp"), Path("/proc/net/tcp6"))
 _FROM_A_PROXY = re.compile(r"forwarded|via|x-forwarded-.*|x-real-ip")
@@ -38,19 +54,20 @@ class Gate:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "websocket":
             self._mark(HTTPConnection(scope))
-        elif scope["type"] == "http" and (cookie := self._cookie_for(HTTPConnection(scope))):
-            send = _setting(cookie, send)
+        elif scope["type"] == "http":
+            request = HTTPConnection(scope)
+            if answer := _asking_for_token(request):
+                await answer(scope, receive, send)
+                return
+            if cookie := self._cookie_for(request):
+                send = _setting(cookie, send)
         await self._app(scope, receive, send)
 
     def _cookie_for(self, request: HTTPConnection) -> str | None:
         """For a page, and for the health check with which a tab finds a server that restarted."""
-        is_page = "text/html" in request.headers.get("accept", "")
-        if request.scope["method"] != "GET" or not (
-            is_page or request.url.path.endswith("/health")
-        ):
+        if not (_is_page(request) or request.url.path.endswith("/health")):
             return None
-        # Connection is a header of one hop, which a proxy replaces with its own.
-        if _is_direct(request) and request.headers.get("connection", "").lower() == "keep-alive":
+        if _is_direct(request) and _is_from_a_browser(request) and _is_own_account(request):
             cookie = f"{_ticket_name(request)}={self._ticket}"
         else:
             token = _guest_token(request) or secrets.token_hex(16)
@@ -62,7 +79,8 @@ class Gate:
         host, origin = socket.headers.get("host", ""), socket.headers.get("origin", "")
         ticket = socket.cookies.get(_ticket_name(socket), "").encode()
         has_ticket = secrets.compare_digest(ticket, self._ticket.encode())
-        is_owner = has_ticket and _is_direct(socket) and origin.partition("://")[2] == host
+        is_own = _is_direct(socket) and _is_own_account(socket)
+        is_owner = has_ticket and is_own and origin.partition("://")[2] == host
         token = _guest_token(socket)
         # Streamlit wants Origin to equal Host, but a proxy drops Host's port or puts its own Host.
         # In that case the cookie vouches for the page: no other site's request would carry it.
@@ -74,6 +92,49 @@ class Gate:
         headers[hosting.HEADER] = hosting.OWNER if is_owner else token or secrets.token_hex(16)
 
 
+@cache
+def owners_token() -> str | None:
+    """What the owner's link must carry, if anything. It outlasts a restart, as its cookie does."""
+    if TELLS_ACCOUNTS or not hosting.listens_on_loopback():
+        return None
+    file, token = home() / "token", secrets.token_hex(16)
+    with suppress(OSError):  # where nothing can be saved, a token lasts until the app ends
+        file.parent.mkdir(0o700, parents=True, exist_ok=True)
+        file.touch(0o600)
+        if _TOKEN.fullmatch(saved := file.read_text("ascii", "replace")):
+            return saved
+        file.write_text(token)
+    return token
+
+
+def _asking_for_token(request: HTTPConnection) -> Response | None:
+    """For a page: move the token from the address to a cookie, or say that it is missing."""
+    if not (owners_token() and _is_page(request) and _is_direct(request)):
+        return None
+    if _is_owners_token(given := request.query_params.get("token", "")):
+        answer = RedirectResponse(request.url.remove_query_params("token"), 303)
+        name = _TOKEN_COOKIE.format(port=request.scope["server"][1])
+        answer.set_cookie(name, given, _TOKEN_SECONDS, httponly=True)
+        return answer
+    if _is_from_a_browser(request) and not _is_own_account(request):
+        return PlainTextResponse(_HOW_TO_GET_IN, 403)
+    return None
+
+
+def _is_owners_token(given: str) -> bool:
+    token = owners_token()
+    return token is not None and secrets.compare_digest(given.encode(), token.encode())
+
+
+def _is_page(request: HTTPConnection) -> bool:
+    return request.scope["method"] == "GET" and "text/html" in request.headers.get("accept", "")
+
+
+def _is_from_a_browser(request: HTTPConnection) -> bool:
+    """Connection is a header of one hop, which a proxy replaces with its own."""
+    return request.headers.get("connection", "").lower() == "keep-alive"
+
+
 def _is_direct(request: HTTPConnection) -> bool:
     host, (_, port) = request.headers.get("host", ""), request.scope["server"]
     return (
@@ -82,14 +143,15 @@ def _is_direct(request: HTTPConnection) -> bool:
         and hosting.is_loopback(_name(host))
         and (host.endswith(f":{port}") or port in (80, 443))
         and not any(map(_FROM_A_PROXY.fullmatch, request.headers))
-        and not _is_anothers(request)
     )
 
 
-def _is_anothers(request: HTTPConnection) -> bool:
+def _is_own_account(request: HTTPConnection) -> bool:
     """Every account on a machine can reach loopback. Root can read the owner's files anyway."""
-    ports = request.scope["client"][1], request.scope["server"][1]
-    return any(account not in (0, os.getuid()) for account in accounts_connecting(*ports))
+    from_port, to_port = request.scope["client"][1], request.scope["server"][1]
+    if not TELLS_ACCOUNTS:
+        return _is_owners_token(request.cookies.get(_TOKEN_COOKIE.format(port=to_port), ""))
+    return all(each in (0, os.getuid()) for each in accounts_connecting(from_port, to_port))
 
 
 def accounts_connecting(from_port: int, to_port: int) -> list[int]:

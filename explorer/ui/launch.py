@@ -20,7 +20,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from explorer.errors import InputError
 from explorer.locations import bundled
 from explorer.ui import callbacks, feeds, hosting, starting
-from explorer.ui.gate import Gate
+from explorer.ui.gate import Gate, owners_token
 
 EVERY_INTERFACE = ("0.0.0.0", "::")
 _importing, _imported = threading.Lock(), threading.Event()
@@ -71,6 +71,8 @@ async def _announce(_: st.App) -> AsyncIterator[None]:
     host = st.get_option("server.address") or EVERY_INTERFACE[0]
     name = "localhost" if host in EVERY_INTERFACE else f"[{host}]" if ":" in host else host
     url = f"http://{name}:{st.get_option('server.port')}"
+    if token := owners_token():
+        url += f"/?token={token}"
     print(f"LightGCN Explorer is at {url} (Ctrl-C stops it)", file=sys.stderr, flush=True)
     if not hosting.listens_on_loopback():
         outside = url.replace("localhost", socket.gethostname())
