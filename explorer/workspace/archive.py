@@ -4,28 +4,34 @@
     blobs/DIGEST     JSON, safetensors and uploaded files, each named by its sha256
 
 A file that is loaded may come from anyone. It is checked in a workspace of its own, and then adds
-to the visitor's: it replaces nothing.
+to the visitor's. It replaces nothing but what is damaged.
 """
 
 import io
 import json
 import zipfile
 import zlib
-from typing import Any
+from collections.abc import Iterable, Set
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from explorer.datasets.examples import EXAMPLES
 from explorer.errors import InputError
-from explorer.progress import Say
+from explorer.progress import SILENT, Progress
+from explorer.runs.storage import open_run
 from explorer.workspace.entries import ComparisonEntry, Entry, GraphEntry, RunEntry, read_entry
-from explorer.workspace.shelf import FORMAT, references
+from explorer.workspace.folders import add_saved_run
+from explorer.workspace.shelf import FORMAT, Damaged, references
 from explorer.workspace.workspace import MOST_ENTRIES, Workspace, new_graph_id
 
 MANIFEST = "workspace.json"
 MOST_MANIFEST_BYTES = 50_000_000
 MOST_NOTES = 10_000
 _FAULTS = zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, LookupError, TypeError
+_NO_HISTORY = {"past": (), "future": ()}
 
 
 class _Manifest(BaseModel):
@@ -33,47 +39,83 @@ class _Manifest(BaseModel):
 
     entries: list[dict[str, Any]] = Field(max_length=MOST_ENTRIES)
     notes: list[tuple[str, str, str]] = Field(max_length=MOST_NOTES)
+    left_out: list[str] = Field([], max_length=MOST_ENTRIES)
 
 
-def archive_bytes(workspace: Workspace, advance: Say = lambda *_: None) -> bytes:
-    contents, shelf = io.BytesIO(), workspace.shelf
-    with shelf.changing(), zipfile.ZipFile(contents, "w") as archive:
+class Loaded(NamedTuple):
+    added: list[Entry]
+    left_out: list[str]  # a sentence for each thing that is damaged, or cannot be opened here
+
+
+def archive_bytes(
+    workspace: Workspace, progress: Progress = SILENT, folders: Iterable[Path] = ()
+) -> bytes:
+    """The workspace, and the runs in `folders`. What is damaged is left out, and named instead."""
+    contents, saved, left_out = io.BytesIO(), Workspace(), []
+    for folder in folders:
+        progress.part("Reading saved runs")()
+        try:
+            add_saved_run(open_run(folder, "cpu"), saved, known=workspace)
+        except InputError as error:
+            left_out.append(str(error))
+    with workspace.shelf.changing(), zipfile.ZipFile(contents, "w") as archive:
+        written: set[str] = set()
+        entries = []
+        for part in (workspace, saved):
+            for digest in references("".join(part.shelf.entries.values())) - written:
+                progress.part("Packing")(contents.tell() / max(1, workspace.size + saved.size))
+                with suppress(Damaged):
+                    archive.writestr(f"blobs/{digest}", part.shelf.blob(digest))
+                    written.add(digest)
+            for entry in part.entries.values():
+                if whole := _intact_part(entry, written):
+                    entries.append(whole.model_dump())
+                else:
+                    left_out.append(f"{entry.title} was damaged before this file was made.")
         manifest = {
             "format": FORMAT,
-            "entries": [json.loads(facts) for facts in shelf.entries.values()],
-            "notes": [(*key, text) for key, text in shelf.notes.items() if key[0]],
+            "entries": entries,
+            "notes": [(*key, text) for key, text in workspace.shelf.notes.items() if key[0]],
+            "left_out": left_out,
         }
         archive.writestr(MANIFEST, json.dumps(manifest), zipfile.ZIP_DEFLATED)
-        for digest in shelf.sizes:
-            advance("Packing", contents.tell() / max(1, workspace.size))
-            archive.writestr(f"blobs/{digest}", shelf.blob(digest))
     return contents.getvalue()
 
 
-def load_archive(workspace: Workspace, contents: bytes) -> list[Entry]:
-    """Add what the workspace lacks, and return it. A file with any fault adds nothing."""
+def load_archive(workspace: Workspace, contents: bytes) -> Loaded:
+    """Add what the workspace lacks, and mend what is damaged in it and whole in the file."""
     try:
-        loaded = _read(contents, workspace)
+        loaded, left_out = _read(contents, workspace)
     except InputError:
         raise
     except _FAULTS as error:
         raise InputError("This is not a workspace file, or it is damaged.") from error
-    with workspace.shelf.changing():
+    shelf = workspace.shelf
+    with shelf.changing():
         new, ids = _merged(workspace, loaded)
         needed = references("".join(entry.model_dump_json() for entry in new))
-        needed = needed.intersection(loaded.shelf.sizes).difference(workspace.shelf.sizes)
-        workspace.require_room(loaded.shelf.size_of(needed), len(new))
-        for digest in needed:
-            workspace.shelf.put_blob(loaded.shelf.blob(digest))
+        workspace.require_room(loaded.shelf.size_of(needed - shelf.sizes.keys()), len(new))
+        for digest in (needed | references("".join(shelf.entries.values()))) & {
+            *loaded.shelf.sizes
+        }:
+            shelf.put_blob(loaded.shelf.blob(digest))
         workspace.put(new)
         notes = {(ids.get(g, g), name): text for (g, name), text in loaded.shelf.notes.items() if g}
-        workspace.shelf.note({k: v for k, v in notes.items() if k not in workspace.shelf.notes})
-    return new
+        shelf.note({key: text for key, text in notes.items() if key not in shelf.notes})
+    return Loaded(new, left_out)
 
 
-def _read(contents: bytes, into: Workspace) -> Workspace:
+def _intact_part(entry: Entry, digests: Set[str]) -> Entry | None:
+    """The entry, if these are all the blobs that it needs. A graph can do without its history."""
+    for each in (entry, entry.model_copy(update=_NO_HISTORY if entry.kind == "graph" else {})):
+        if references(each.model_dump_json()) <= digests:
+            return each
+    return None
+
+
+def _read(contents: bytes, into: Workspace) -> tuple[Workspace, list[str]]:
     loaded = Workspace()
-    with zipfile.ZipFile(io.BytesIO(contents)) as archive:
+    with zipfile.ZipFile(io.BytesIO(contents)) as archive, loaded.shelf.changing():
         size = sum(member.file_size for member in archive.infolist())
         if size > into.most_bytes or archive.getinfo(MANIFEST).file_size > MOST_MANIFEST_BYTES:
             raise InputError(
@@ -87,16 +129,27 @@ def _read(contents: bytes, into: Workspace) -> Workspace:
                 "Upgrade LightGCN Explorer to open it."
             )
         manifest = _Manifest(**facts)
-        present = {name.removeprefix("blobs/") for name in archive.namelist()}
-        with loaded.shelf.changing():
-            loaded.put(read_entry(json.dumps(entry)) for entry in manifest.entries)
-            for digest in references("".join(loaded.shelf.entries.values())) & present:
-                if loaded.shelf.put_blob(_member(archive, f"blobs/{digest}")) != f"blob:{digest}":
-                    raise ValueError("A part has changed since it was saved")
+        for digest in references(json.dumps(manifest.entries)):
+            with suppress(*_FAULTS):  # stored under its true digest, so a changed one is missing
+                loaded.shelf.put_blob(_member(archive, f"blobs/{digest}"))
+        for entry in (read_entry(json.dumps(facts)) for facts in manifest.entries):
+            if fault := _added_if_sound(loaded, entry):
+                manifest.left_out.append(fault)
         loaded.shelf.note({(graph, name): text for graph, name, text in manifest.notes})
-    for entry in loaded.entries.values():
-        _check(loaded, entry)
-    return loaded
+    return loaded, manifest.left_out
+
+
+def _added_if_sound(loaded: Workspace, entry: Entry) -> str | None:
+    """Returns why the entry was not added, if it was not."""
+    try:
+        if not (whole := _intact_part(entry, loaded.shelf.sizes.keys())):
+            raise Damaged
+        loaded.put([whole])
+        _check(loaded, whole)
+    except _FAULTS as error:
+        loaded.shelf.put({entry.id: None})
+        return str(error) if isinstance(error, InputError) else f"{entry.title} is damaged."
+    return None
 
 
 def _member(archive: zipfile.ZipFile, name: str) -> bytes:

@@ -40,6 +40,10 @@ class GraphEntry(_Entry):
     past: tuple[Any, ...] = ()
     future: tuple[Any, ...] = ()
 
+    @property
+    def title(self) -> str:
+        return self.name
+
 
 class _ResultEntry(_Entry):
     number: int  # counts up within its kind and its data set

@@ -43,7 +43,7 @@ class Packer:
         if not _has_identity(type(value)):
             return self._pack(value)
         known = self._packed.get(value)
-        if known and references(known) <= self._shelf.sizes.keys():
+        if known and references(known) <= self._shelf.sizes.keys() - self._shelf.damaged_blobs:
             return json.loads(known)
         packed = self._pack(value)
         self._remember(value, json.dumps(packed))

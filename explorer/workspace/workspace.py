@@ -98,6 +98,13 @@ class Workspace:
         facts = self.shelf.entries.get(entry.id, "")
         return len(facts) + self.shelf.size_of(references(facts))
 
+    def damaged(self) -> list[Entry]:
+        """The entries in which damage has been found so far."""
+        if not (digests := self.shelf.damaged_blobs):
+            return []
+        stored = self.shelf.entries
+        return [e for e in self.entries.values() if digests & references(stored.get(e.id, ""))]
+
     def require_room(self, size: int = 0, entries: int = 1) -> None:
         """Work is refused before it starts. A result that exists is kept even past the limit."""
         if self.size + size > self.most_bytes or len(self.entries) + entries > MOST_ENTRIES:
@@ -158,9 +165,10 @@ class Workspace:
         """The graph that came from this very file, or this catalogue set."""
         mark = hashlib.sha256(source.contents).hexdigest() if isinstance(source, File) else source
         for graph in self.graphs():
-            dataset = self.dataset(graph.id) if mark in json.dumps(graph.present) else None
-            if dataset and dataset.origin and dataset.origin.source == source:
-                return dataset
+            with suppress(InputError):  # reading the file again mends a damaged graph
+                dataset = self.dataset(graph.id) if mark in json.dumps(graph.present) else None
+                if dataset and dataset.origin and dataset.origin.source == source:
+                    return dataset
         return None
 
     def undo(self, id: str) -> Dataset:
@@ -289,7 +297,7 @@ class Workspace:
             gone = [*ids, *(entry.id for id in ids for entry in self.goes_with(id))]
             self.shelf.put(dict.fromkeys(gone))
             self.shelf.note({key: None for key in self.shelf.notes if key[0] in gone})
-        self.shelf.wipe_log()
+        self.shelf.finish_deleting()
         self._forget_opened(gone)
 
     def _forget_opened(self, gone: list[str]) -> None:
@@ -394,8 +402,9 @@ class Workspace:
             raise
         except Exception as error:
             cause = str(error).partition("\n")[0]
-            what = entry.name or f"This {entry.kind}"
-            raise InputError(f"{what} is damaged, and was left as it is: {cause}") from error
+            raise InputError(
+                f"{entry.title} is damaged, and was left as it is: {cause}."
+            ) from error
         with self._opening:
             value, _ = self._open.setdefault(text, (value, self.size_of(entry) + 1_000_000))
             while len(self._open) > 4 and sum(n for _, n in self._open.values()) > _MOST_OPEN_BYTES:

@@ -223,7 +223,7 @@ def test_loading_a_file_adds_and_never_replaces(run):
     id = workspace.add_graph(built("a: x")).id
     workspace.add_run(CHAIN, run)
     contents = archive_bytes(workspace)
-    assert load_archive(workspace, contents) == []
+    assert load_archive(workspace, contents) == ([], [])
     workspace.edit_graph(id, lambda _: built("a: y"))
     load_archive(workspace, contents)
     graphs = {graph.name: lines_of(workspace.dataset(graph.id)) for graph in workspace.graphs()}
@@ -245,7 +245,7 @@ def rewritten(contents, change):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda manifest, _: manifest.update(format=2), "newer version"),
+        (lambda manifest, _: manifest.update(format=shelf.FORMAT + 1), "newer version"),
         (lambda manifest, _: manifest.update(entries=3), "damaged"),
         (lambda manifest, _: manifest["entries"][0].update(layers=1), "damaged"),
         (lambda manifest, _: manifest["entries"][0].update(data="another"), "damaged"),
@@ -259,8 +259,11 @@ def test_a_file_with_a_fault_adds_nothing(change, message, run):
     source, workspace = Workspace(), Workspace()
     source.add_run(CHAIN, run)
     workspace.most_bytes = 1_000_000
-    with pytest.raises(InputError, match=message):
-        load_archive(workspace, rewritten(archive_bytes(source), change))
+    try:
+        (complaint,) = load_archive(workspace, rewritten(archive_bytes(source), change)).left_out
+    except InputError as error:
+        complaint = str(error)
+    assert message in complaint
     assert workspace.size == 0
 
 

@@ -7,16 +7,13 @@ from pathlib import Path
 import streamlit as st
 
 from explorer.errors import InputError
-from explorer.graph.split import split_graph
-from explorer.runs import library
-from explorer.runs.run import Run
 from explorer.runs.storage import open_run
 from explorer.ui.navigation import OPENING, go
 from explorer.ui.pages.compare.options import open_comparison
 from explorer.ui.state import current
 from explorer.ui.widgets.text import refusing, safe
-from explorer.workspace.dataset import Dataset, without_test
 from explorer.workspace.entries import ComparisonEntry, Entry, GraphEntry, RunEntry
+from explorer.workspace.folders import add_saved_run
 from explorer.workspace.jobs import Job
 from explorer.workspace.workspace import Workspace
 
@@ -31,8 +28,7 @@ def open_entry(entry: Entry) -> None:
         st.session_state.pop(OPENING, None)
         _go_to(entry)
     else:
-        title = entry.name if isinstance(entry, GraphEntry) else entry.title
-        _start((entry.data, entry.id), title, partial(_unpacked, workspace, entry))
+        _start((entry.data, entry.id), entry.title, partial(_unpacked, workspace, entry))
 
 
 @refusing()
@@ -46,11 +42,8 @@ def open_folder(folder: Path) -> None:
         run = open_run(folder)
         if known := visitor.entry(run):
             return _unpacked(workspace, known, job)
-        job.advance("Looking for its graph", 0.3)
-        with workspace.shelf.changing():  # or two openings would each add the graph
-            dataset = _dataset_of(run, workspace, shown)
-            job.advance("Adding it to your workspace", 0.5)
-            return workspace.add_run(dataset if dataset.id else workspace.add_graph(dataset), run)
+        job.advance("Adding it to your workspace", 0.4)
+        return add_saved_run(run, workspace, shown=shown)
 
     _start((folder,), f"the run in {folder}", work)
 
@@ -107,22 +100,3 @@ def _select(entry: Entry) -> None:
     else:
         state.use(workspace.dataset_of(entry))
         open_comparison(entry)
-
-
-def _dataset_of(run: Run, workspace: Workspace, shown: str) -> Dataset:
-    """The graph that is `shown`, an example or an own graph, if it is the run's; else a new one."""
-    words = run.record.source
-    own = (graph.id for graph in workspace.graphs() if graph.edges == run.data.n_edges)
-    for id in (shown, *words[:1], *own):
-        known = workspace.dataset(id)
-        if known and known.graph.digest == run.data.digest and _cuts_alike(known, run):
-            return known
-    name = f"{library.data_label(run.record)} (saved)"
-    split = run.split.asked if run.split else "auto"
-    # The test file is not saved with the run.
-    return Dataset(name, run.data, "run", split=split, words=tuple(without_test(words)))
-
-
-def _cuts_alike(dataset: Dataset, run: Run) -> bool:
-    split = run.split and split_graph(dataset.graph, dataset.split, run.split.seed)
-    return run.split is None or (split is not None and split.digest == run.split.digest)

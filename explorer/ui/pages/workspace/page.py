@@ -2,7 +2,6 @@
 
 import os
 from datetime import UTC, datetime, timedelta, timezone
-from functools import partial
 from pathlib import Path
 
 import streamlit as st
@@ -10,6 +9,8 @@ from rich.filesize import decimal as in_bytes
 
 from explorer.errors import InputError
 from explorer.formats.files import File
+from explorer.progress import Progress
+from explorer.runs import library
 from explorer.ui import hosting
 from explorer.ui.pages.workspace.opening import arrive, open_folder
 from explorer.ui.pages.workspace.things import Thing, things
@@ -18,7 +19,7 @@ from explorer.ui.widgets import controls, job
 from explorer.ui.widgets.download import download
 from explorer.ui.widgets.text import action, safe
 from explorer.workspace.archive import archive_bytes, load_archive
-from explorer.workspace.entries import MOST_NAME_LENGTH
+from explorer.workspace.entries import MOST_NAME_LENGTH, run_id
 from explorer.workspace.visitor import IDLE_HOURS
 
 MOST_LISTED = 20
@@ -59,13 +60,16 @@ def _where() -> None:
 
 def _files() -> None:
     workspace = current().workspace
+    saved = {} if hosting.is_shared() else library.read_library().runs
+    folders = [each for each in saved if run_id(saved[each].record) not in workspace.entries]
+    size = workspace.size + sum(file.stat().st_size for each in folders for file in each.iterdir())
     with st.container(horizontal=True):
         download(
             FILE_NAME,
-            partial(archive_bytes, workspace),
+            lambda say: archive_bytes(workspace, Progress(lambda a, b, _: say(a, b or 0)), folders),
             key="workspace_download",
-            inputs=(workspace.shelf.entries, workspace.shelf.notes),
-            is_quick=workspace.size <= QUICK_BYTES,
+            inputs=(workspace.shelf.entries, workspace.shelf.notes, folders),
+            is_quick=size <= QUICK_BYTES,
             name="workspace file",
         )
         if ids := {*workspace.entries, *(graph for graph, _ in workspace.shelf.notes if graph)}:
@@ -78,12 +82,15 @@ def _files() -> None:
 
 def _load(file: File) -> None:
     try:
-        added = len(load_archive(current().workspace, file.contents))
+        added, left_out = load_archive(current().workspace, file.contents)
     except InputError as error:
         raise InputError(f"Nothing was added. {error}") from error
-    st.toast(
-        f"Added {added:,} thing{'s' * (added != 1)}." if added else "All of it is here already."
-    )
+    outcome = f"Added {len(added):,} thing{'s' * (len(added) != 1)}."
+    if left_out:
+        raise InputError(
+            f"{outcome} Left out {len(left_out):,}: {' '.join(left_out[:MOST_LISTED])}"
+        )
+    st.toast(outcome if added else "All of it is here already.")
 
 
 def _folder() -> None:

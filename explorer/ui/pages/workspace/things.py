@@ -1,5 +1,6 @@
 """All that is kept, as one list: the workspace's entries, and the runs saved as folders."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,6 +15,8 @@ from explorer.ui.pages.workspace.opening import open_entry, open_folder
 from explorer.ui.state import current
 from explorer.workspace.dataset import digest_of
 from explorer.workspace.entries import Entry, GraphEntry, RunEntry, run_id
+
+_MENDING = "Adding a workspace file that was downloaded earlier restores it"
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,15 @@ class Thing:
 def things() -> list[Thing]:
     """Newest first. A run that is both in the workspace and in a folder is listed once."""
     found = {id: _of_entry(entry) for id, entry in current().workspace.entries.items()}
+    workspace = current().workspace
+    for entry in workspace.damaged():
+        about = f"Damaged. {_MENDING}"
+        found[entry.id] = replace(found[entry.id], about=about, changed=time.time())
+    if rows := workspace.shelf.damaged_rows:
+        counts = {"graphs, runs or comparisons": "entries", "typed texts or views": "notes"}
+        lost = ", ".join(f"{name}: {len(rows[t]):,}" for name, t in counts.items() if t in rows)
+        delete, about = workspace.shelf.delete_damaged_rows, f"Left out are {lost}. {_MENDING}"
+        found["damaged"] = Thing("damaged", "Too damaged to read", about, delete, time.time())
     if not hosting.is_shared():
         saved = library.read_library()
         for folder, manifest in saved.runs.items():
