@@ -99,7 +99,11 @@ def progress_bar() -> Iterator[Advance]:
     label = TextColumn("{task.description}", markup=False)
     columns = (label, BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
     with Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
+        *columns,
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
+        redirect_stdout=sys.stdout.isatty(),  # which sends it to the terminal, above the bar
     ) as bar:
         task = bar.add_task("", total=None)
         yield lambda doing, done, total: bar.update(

@@ -62,10 +62,12 @@ def main(words: list[str] | None = None) -> None:
     words = [*words[leading:], *words[:leading]]  # it may come before the command's name too
     if not words or (words[0].startswith("-") and words[0] not in HELP):
         words = ["app", *words]
-    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
-        # Windows would write cp1252. Unflushed lines would meet a closed pipe only at exit, too
-        # late for Typer to end quietly.
-        sys.stdout.reconfigure(encoding="utf-8", line_buffering=True)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # Windows would write cp1252 to a file, and to NUL, which passes for a terminal.
+            # Unflushed lines would meet a closed pipe only at exit, too late to end quietly.
+            encoding = None if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace", line_buffering=True)
     try:
         with _printing_notes(), explaining_out_of_memory():
             program(words, prog_name="lightgcn-explorer")

@@ -70,14 +70,17 @@ def write_pieces(
                 writer.write_table(table)
 
 
-def write_file(contents: bytes, path: str | Path) -> None:
-    with writing(path) as file:
+def write_file(contents: bytes, path: str | Path, private: bool = False) -> None:
+    with writing(path, private) as file:
         file.write(contents)
 
 
 @contextmanager
-def writing(path: str | Path) -> Iterator[BinaryIO]:
-    """Write a whole file or nothing: an earlier file survives a crash or a full disk."""
+def writing(path: str | Path, private: bool = False) -> Iterator[BinaryIO]:
+    """Write a whole file or nothing: an earlier file survives a crash or a full disk.
+
+    A `private` file is for this account alone, and so is one that replaces such a file.
+    """
     target = Path(path).resolve()
     try:
         if Path(path).exists() and not Path(path).is_file():  # such as /dev/stdout
@@ -86,13 +89,22 @@ def writing(path: str | Path) -> Iterator[BinaryIO]:
             return
         target.parent.mkdir(parents=True, exist_ok=True)
         with draft_in(target.parent) as draft:
+            was_private = target.exists() and not target.stat().st_mode & 0o077
+            draft.touch(0o600 if private or was_private else 0o666)
             with draft.open("wb") as file:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(target)
     except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+        raise InputError(f"Cannot write {path}: {cause_of(error)}") from error
+
+
+def cause_of(error: OSError) -> str:
+    """Windows says only that access is denied when another program has the file open."""
+    if os.name == "nt" and isinstance(error, PermissionError):
+        return f"{error.strerror}. If it is open in another program, such as Excel, close it there."
+    return f"{error.strerror or error}."
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from explorer.errors import InputError
 from explorer.formats.drafts import clear_leftovers
-from explorer.formats.exports import reaching
+from explorer.formats.exports import cause_of, reaching
 from explorer.locations import runs_folder
 from explorer.recommenders.registry import MODELS, card
 from explorer.runs.run import Record, Run
@@ -49,6 +49,8 @@ def keep_run(run: Run, name: str = "") -> Path:
     record = run.record.model_copy(update={"name": _clean(name) or run.record.name})
     folder = save_run(replace(run, record=record), _folder_for(run))
     run.record.name = record.name
+    with suppress(OSError):
+        runs_folder().chmod(0o700)  # for the sake of runs that were saved with wider rights
     return folder
 
 
@@ -74,7 +76,7 @@ def _delete(folder: Path, files: Iterable[str]) -> None:
         for name in (*files, MANIFEST):
             (folder / Path(name).name).unlink(missing_ok=True)
     except OSError as error:
-        raise InputError(f"The run in {folder} could not be deleted: {error.strerror}.") from error
+        raise InputError(f"The run in {folder} could not be deleted: {cause_of(error)}") from error
     clear_leftovers(folder)
     with suppress(OSError):
         folder.rmdir()

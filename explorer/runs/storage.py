@@ -11,7 +11,7 @@ import hashlib
 import json
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from threading import Lock
@@ -25,7 +25,7 @@ from torch import Tensor
 
 from explorer.errors import InputError
 from explorer.formats.drafts import claiming, draft_in, is_draft
-from explorer.formats.exports import reaching, write_file
+from explorer.formats.exports import cause_of, reaching, write_file
 from explorer.graph.graph import Graph
 from explorer.graph.plain import graph_from_plain, graph_to_plain
 from explorer.graph.split import Split
@@ -91,7 +91,7 @@ def save_run(run: Run, folder: str | Path) -> Path:
     place = folder if folder.exists() else folder.parent
     with _saving, claiming(folder), draft_in(place) as stage:
         try:
-            stage.mkdir(parents=True)
+            stage.mkdir(0o700, parents=True)  # a run holds every id and edge
             names = _write(run, stage, uuid4().hex[:8])
             if folder.exists():
                 for name in (*names, MANIFEST):
@@ -99,10 +99,13 @@ def save_run(run: Run, folder: str | Path) -> Path:
             else:
                 stage.rename(folder)
         except OSError as error:
-            raise InputError(f"The run could not be saved to {folder}: {error}") from error
+            raise InputError(
+                f"The run could not be saved to {folder}: {cause_of(error)}"
+            ) from error
         for path in folder.iterdir():  # the earlier run's files, and those of a killed save
             if _OWN_FILE.fullmatch(path.name) and path.name not in names:
-                path.unlink(missing_ok=True)
+                with suppress(OSError):  # Windows cannot delete an open file. The next save will.
+                    path.unlink()
     return folder
 
 
@@ -135,7 +138,7 @@ def read_manifest(folder: Path) -> Manifest:
 def write_manifest(manifest: Manifest, folder: Path) -> None:
     # Earlier formats' files are valid in today's format, so only the manifest needs rewriting.
     manifest = manifest.model_copy(update={"format": FORMAT})
-    write_file(manifest.model_dump_json(indent=1).encode(), folder / MANIFEST)
+    write_file(manifest.model_dump_json(indent=1).encode(), folder / MANIFEST, private=True)
 
 
 def open_run(folder: str | Path, device: str | torch.device = "auto") -> Run:
@@ -216,8 +219,8 @@ def _write(run: Run, folder: Path, tag: str) -> list[str]:
     data = run.data
     (plain, edges), (facts, tensors) = pack_graph(data), pack_run(run)
     nodes, weights = folder / f"nodes-{tag}.json", folder / f"tensors-{tag}.safetensors"
-    write_file(json.dumps(plain).encode(), nodes)
-    write_file(save(edges | tensors), weights)
+    write_file(json.dumps(plain).encode(), nodes, private=True)
+    write_file(save(edges | tensors), weights, private=True)
     manifest = Manifest(
         format=FORMAT,
         sizes={"users": data.n_users, "items": data.n_items, "edges": data.n_edges},

@@ -48,8 +48,9 @@ def _where() -> None:
     if file := workspace.shelf.file:
         st.caption(
             "Your graphs, runs and comparisons are saved as you make them, and stay until you "
-            f"delete them. They are in {safe(file)}."
+            "delete them. They are in:"
         )
+        st.code(str(file), language=None, wrap_lines=True)
     elif not current().visitor.is_owner:
         st.caption(
             "Your graphs, runs and comparisons belong to this browser. The host keeps them in "
