@@ -45,6 +45,9 @@ def headline(
         return (
             f"{reason_in_words(flows, item, mark)}{_largest_term(probe, user, item, mark, shares)}"
         )
+    elif probe.linear and user < probe.base.graph.n_users and not flows.is_kept.all():
+        left = reason_in_words(flows, item, mark, "What still leads to it:")
+        return f"{left} Without retraining, the user's own vector remembers what was taken out."
     else:
         is_listed = item in probe.top(user, LISTED)[0]
         return reason_in_words(flows, item, mark, "Because" if is_listed else "What leads to it:")

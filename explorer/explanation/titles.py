@@ -7,24 +7,25 @@ from collections.abc import Sequence
 from explorer.graph.graph import Graph
 
 _COMFORTABLE, _LONGEST = 40, 64
-# Brackets at the end of a title are dropped if it is longer than this. Other brackets may be all
-# that tells two products apart, so they go last.
+# Each ending is dropped from a title that is longer than its number. Brackets or a subtitle may be
+# all that tells two items apart, so they go last.
 _DROPPED = (
     (re.compile(r"(?<=\S)\s+\([^()]+ #\d[^()]*\)$"), 0),  # a series
     (re.compile(r"(?<=\S)\s+\(\d{4}\)$"), _COMFORTABLE),  # a year
     (re.compile(r"(?<=\S)(\s+\([^()]*\))+$"), _LONGEST),
+    (re.compile(r"(?<=.{8}): .*$"), _LONGEST),  # a subtitle
 )
 
 
 def short_title(graph: Graph, item: int) -> str:
-    """A long title first loses its brackets, and then whole words."""
+    """A long title first loses its brackets and subtitle, and then whole words."""
     title = graph.titles[item]
     if title.isdigit() and title == graph.item_ids[item]:
         return f"item {title}"
     title = " ".join(title.split())[: 4 * _LONGEST]
-    for brackets, longest in _DROPPED:
+    for ending, longest in _DROPPED:
         if len(title) > longest:
-            title = brackets.sub("", title)
+            title = ending.sub("", title)
     if len(title) <= _LONGEST:
         return title
     words = textwrap.shorten(title, _LONGEST, placeholder="…")

@@ -35,14 +35,11 @@ def show_hops(scene: Scene) -> None:
 
 def _show_flows(scene: Scene) -> None:
     ranks = {item: rank for rank, item in enumerate(scene.top[0].tolist(), start=1)}
-    if (
-        scene.probe
-        and scene.user is not None
-        and scene.item is not None
-        and scene.item not in ranks
-    ):
-        ranks[scene.item] = int(scene.probe.ranks(scene.user)[scene.item])
-    view = flows_picture(scene_flows(scene), ranks, scene.item, scene.hidden, scene.ranks_before)
+    item, user = scene.item, scene.user
+    assert item is not None and user is not None
+    if scene.probe and item not in ranks:
+        ranks[item] = int(scene.probe.ranks(user)[item])
+    view = flows_picture(scene_flows(scene), ranks, item, scene.hidden, scene.ranks_before)
     view |= scene.shared_by_views() | {"player": True, "editable": True}
     if not (view["layers"] or view["still"]):
         view["evidence"] = True
@@ -63,6 +60,8 @@ def _follow_flows(event: Event) -> None:
     elif event["type"] == "item":
         state.select_item(event["items"][0])
     elif event["type"] == "take_out":
+        if not state.is_you:  # the chosen item stays in view, however far it falls
+            state.select_item(event["chosen"])
         state.take_out(event["items"])
     else:
         state.put_in(event["items"])

@@ -41,6 +41,7 @@ export default function (host) {
   root.append(body);
   const diagram = { send, settled, colour, ...makePopups(root) };
   const player = makePlayer(diagram);
+  diagram.remark = player.remark;
   let drawn = null;
 
   diagram.save = saveButtons(() => `${diagram.data.view} ${diagram.data.centre?.name ?? ""}`, {

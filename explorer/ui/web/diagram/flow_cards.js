@@ -1,6 +1,6 @@
 // The boxes of the flows view, and what is written on them.
 //
-// A card is {id, column, hop, colour, content, tip, choose}. `firsts`, `middles` or `target` say
+// A card is {id, column, hop, colour, content, about, choose}. `firsts`, `middles` or `target` say
 // which paths run through it, and `action` is [label, sign, function] for a button at its side.
 
 import { counted, html, named } from "../dom.js";
@@ -10,6 +10,7 @@ export const capital = (who) =>
   who.replace(/^(you$|user )/, (word) => word[0].toUpperCase() + word.slice(1));
 export const people = (count) =>
   count === 1 ? "1 person" : `${count.toLocaleString("en")} people`;
+const LIT = "Each listed item shows the share of its weight that comes this way.";
 const line = (text, style = "") => html("span", { class: `name ${style}` }, text);
 const small = (text) => text && html("small", {}, text);
 const placesIn = (nodes, group) => [...nodes.keys()].filter((at) => nodes[at].group === group);
@@ -30,7 +31,8 @@ export function makeCards(diagram, view) {
 
   function takeOut(items, isOut) {
     if (!data.editable || !items.length) return null;
-    const send = () => diagram.send({ type: isOut ? "put_back" : "take_out", items });
+    const send = () =>
+      diagram.send({ type: isOut ? "put_back" : "take_out", items, chosen: target.item });
     const what = items.length > 1 ? "these" : "this";
     return isOut ? [`Put ${what} back`, "↺", send] : [`What if not? Take ${what} out`, "×", send];
   }
@@ -75,18 +77,18 @@ export function makeCards(diagram, view) {
       card.content = [html("span", { class: "line" }, names[0], more > 0 && small(`+${more}`))];
     }
     if (group.kind === "friends") card.content = [line(size, "strong")];
-    const tip = [size, "Click to open the group."];
-    return [{ ...card, tip, isGroup: true, choose: () => view.openGroup(1, number, 0) }];
+    const about = `${size}. ${LIT} Click to open the group.`;
+    return [{ ...card, about, isGroup: true, choose: () => view.openGroup(1, number, 0) }];
   }
 
   function member(at, { colour }) {
     const first = data.firsts[at];
     const isItem = first.kind === "item";
     const also = isItem && first.also[view.chosen];
-    const tip = [first.title];
-    if (first.out) tip.push("Taken out.");
+    let about = `${capital(first.title)}. ${LIT}`;
+    if (first.out) about = `${first.title} is taken out.`;
     else if (isItem) {
-      tip.push(`Of the ${people(first.degree)} who chose it, ${also} also chose ${target.name}.`);
+      about = `Of the ${people(first.degree)} who chose ${first.title}, ${also} also chose ${target.name}.`;
     }
     return {
       id: `f${first.key}`,
@@ -98,7 +100,7 @@ export function makeCards(diagram, view) {
       style: first.out ? "out" : "",
       content: [firstName(at)],
       note: also > 0 && !first.out && `${also} of ${first.degree}`,
-      tip,
+      about,
       action: isItem && takeOut([first.item], first.out),
       choose: (anchor) => openNodeMenu(diagram, anchor, first),
     };
@@ -128,8 +130,8 @@ export function makeCards(diagram, view) {
       direct: "They chose something in the list themselves, which takes only two hops.",
       tags: "Each is on an item in the history and on one in the list.",
     }[group.kind];
-    const tip = [size, meaning, "Click to open the group."];
-    return [{ ...card, tip, isGroup: true, choose: () => view.openGroup(2, number, 0) }];
+    const about = `${size}. ${meaning} Click to open the group.`;
+    return [{ ...card, about, isGroup: true, choose: () => view.openGroup(2, number, 0) }];
   }
 
   function person(at, { colour, isDirect }) {
@@ -144,7 +146,7 @@ export function makeCards(diagram, view) {
       middles: [at],
       name: middle.name,
       content: [html("span", { class: "line" }, named(middle))],
-      tip: [middle.name, middle.kind === "tag" ? `On ${items}.` : `Chose ${items}.`],
+      about: `${capital(middle.name)} ${middle.kind === "tag" ? "is on" : "chose"} ${items}. ${LIT}`,
       choose: (anchor) => openNodeMenu(diagram, anchor, middle),
     };
   }
@@ -165,12 +167,16 @@ export function makeCards(diagram, view) {
         id: `${card.id} rest`,
         [side]: card[side].filter((at) => !shown.includes(at)),
         action: null,
-        content: [small(`${counted(size - shown.length, "other")}${hasPages ? " ›" : ""}`)],
-        tip: hasPages && ["The others, summed", "Click for the next strongest."],
+        content: [small(`${counted(size - shown.length, "other")}${hasPages ? "\u00a0›" : ""}`)],
+        about: `The rest of the group, summed.${hasPages ? " Click for the next strongest." : ""}`,
         choose: () => view.openGroup(column, group, page + 1),
       });
     }
-    const close = { content: [line(heading, "strong")], choose: () => view.openGroup(column) };
+    const close = {
+      about: "Click to close the group.",
+      content: [line(heading, "strong")],
+      choose: () => view.openGroup(column),
+    };
     return [
       { ...card, ...close, style: "heading", isGroup: true, isHeading: true },
       ...rows.map((each) => ({ ...each, style: `member ${each.style ?? ""}`, attached: true })),
@@ -199,7 +205,7 @@ export function makeCards(diagram, view) {
       name: item.name,
       style: `target ${at === view.chosen ? "chosen" : ""}`,
       content: [html("span", { class: "line" }, title), html("small", { class: "line" }, under)],
-      tip: [item.title, item.why],
+      about: `${item.title}. ${item.why}`,
       choose: (anchor) =>
         at === view.chosen
           ? openNodeMenu(diagram, anchor, { ...item, candidate: !item.own })

@@ -19,7 +19,7 @@ const NARROW_COLUMNS = [
   [0.465, 0.165],
   [0.715, 0.285],
 ];
-const [HEADER, ROW, CLOSED] = [46, 23, 38]; // heights in pixels, at the usual size of type
+const [HEADER, ROW, CLOSED] = [46, 23, 32]; // heights in pixels, at the usual size of type
 const LEG_MILLISECONDS = 750;
 const PIXELS_PER_MESSAGE = 4;
 
@@ -50,17 +50,15 @@ export function flowsView(diagram) {
     share: (side, at) => shareOf((path) => path[side] === at, view.chosen),
     rowsFor(groups) {
       const room = element.clientHeight / typeScale() - HEADER - CLOSED * (groups - 1);
-      return Math.max(2, Math.min(8, Math.floor(room / ROW) - 4));
+      return Math.max(2, Math.min(7, Math.floor(room / ROW) - 3));
     },
     openGroup(column, group, page) {
       view.open[column] = group === undefined ? null : { group, page };
-      diagram.hideTip();
       build();
     },
     choose(target) {
       view.chosen = target;
       diagram.send({ type: "item", items: [diagram.data.targets[target].item] });
-      diagram.hideTip();
       build();
     },
   };
@@ -146,11 +144,11 @@ export function flowsView(diagram) {
     card.element.dataset.column = card.column;
     card.figure = html("span", { class: "share" });
     card.text = html("span", { class: "text" }, card.content);
-    const point = (anchor) => {
-      light(card.column ? card : null);
-      if (card.tip) diagram.showTip(anchor, card.tip);
-    };
-    const handlers = { onclick: () => card.choose?.(button), ...whenPointed(point, leave) };
+    const pointing = whenPointed(
+      () => light(card.column ? card : null),
+      () => light(null),
+    );
+    const handlers = { onclick: () => card.choose?.(button), ...pointing };
     button.replaceChildren();
     const note = card.note && html("small", {}, card.note);
     fill(button, { ...handlers, "data-node": card.key }, [card.text, note]);
@@ -194,10 +192,10 @@ export function flowsView(diagram) {
     const columns = shares.map(([x, wide]) => ({ x: x * width, width: wide * width }));
     const top = HEADER * typeScale();
     for (const card of cards) card.element.style.width = `${columns[card.column].width}px`;
-    // Titles wrap, unless their column then has no room; then it loses lines, one kind at a time.
+    // Where a column has no room, its type shrinks, then its titles are cut, then its notes go.
     for (const column of columns.keys()) {
       const stack = cards.filter((card) => card.column === column);
-      for (const fit of ["roomy", "tight", "tightest"]) {
+      for (const fit of ["roomy", "snug", "tight", "tightest"]) {
         for (const card of stack) card.element.dataset.fit = fit;
         for (const card of stack) card.least = card.text.offsetHeight;
         if (stack.reduce((y, card) => y + card.least + (card.attached ? 0 : 6), top) < height)
@@ -229,14 +227,10 @@ export function flowsView(diagram) {
     return html("header", { style }, title, html("small", {}, words[hop]));
   }
 
-  function leave() {
-    light(null);
-    diagram.hideTip();
-  }
-
   // Lights the paths through a card, or else those to the chosen item. Each card shows its share.
   function light(card) {
     pointed = card?.id;
+    diagram.remark(card?.target !== view.chosen && card?.about);
     const target = card?.target ?? view.chosen;
     const isBetween = card && card.target === undefined;
     const passes = ({ first, middle }) =>
@@ -306,18 +300,28 @@ export function flowsView(diagram) {
     const own = history.reduce((count, group) => count + group.size, 0);
     const chosen = targets[view.chosen];
     const others = targets.reduce((count, target) => count + target.paths, -chosen.paths);
-    const stop = at === layers ? ` K=${layers} stops here, so the rest is out of reach.` : "";
+    const ends = [
+      "",
+      " K=1 stops here, so the rest is out of reach.",
+      " K=2 stops here, but the list's own messages reach those people too.",
+    ];
+    const stop = at === layers ? ends[at] : "";
+    const listers = diagram.data.people
+      .filter((group) => ["people", "friends' people"].includes(group.kind))
+      .reduce((count, group) => count + group.size, 0);
     const hasFriends = history.some((group) => group.kind === "friends");
     const senders = hasFriends ? `${own} items and friends` : counted(own, "item");
     const solid = chosen.paths
       ? `Solid: the ${counted(chosen.paths, "path")} to ${chosen.name}, with each group's share.`
       : `No path of three hops leads to ${chosen.name}.`;
-    const drawn = others ? `${solid} Faint: the ${others.toLocaleString("en")} to the others.` : solid;
+    const drawn = others
+      ? `${solid} Faint: the ${others.toLocaleString("en")} to the others.`
+      : solid;
     return (
       [
         `${capital(subject)}: no message has arrived yet.`,
         `Messages from ${senders} reach ${subject}.${stop}`,
-        `Messages from ${people(nearby)} reach ${subject}.${stop}`,
+        `Messages from ${people(nearby)} reach ${subject}; ${listers.toLocaleString("en")} of them chose a listed item.${stop}`,
         drawn,
       ][at] ?? `Layer ${at} adds longer walks, which are not drawn. ${drawn}`
     );

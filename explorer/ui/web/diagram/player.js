@@ -20,6 +20,12 @@ export function makePlayer(diagram) {
   let playing = false;
   let turn = 0; // each new motion ends the one before
 
+  // A view may put words of its own in the caption's place, such as about what is pointed at.
+  function remark(text) {
+    const usual = () => (diagram.data.layers ? diagram.view.caption(layer) : diagram.data.still);
+    caption.textContent = text || usual();
+  }
+
   function show() {
     const deepest = diagram.data.layers;
     if (steps.children.length !== deepest + 1) {
@@ -32,7 +38,7 @@ export function makePlayer(diagram) {
     play.disabled = deepest === 0;
     play.textContent = playing ? "Pause" : "Play";
     play.classList.toggle("playing", playing);
-    caption.textContent = deepest ? diagram.view.caption(layer) : diagram.data.still;
+    remark();
     diagram.view.showLayer(layer);
     shownLayer = layer;
     window.dispatchEvent(new Event("explorer:layer"));
@@ -77,5 +83,5 @@ export function makePlayer(diagram) {
 
   const step = (by) => layer + by >= 0 && layer + by <= diagram.data.layers && jump(layer + by);
 
-  return { element, follow, step, caption: () => caption.textContent };
+  return { element, follow, step, remark, caption: () => caption.textContent };
 }
