@@ -91,8 +91,9 @@ class Scale(Axis):
                 low, middle, high = (means[best + side] for side in (-1, 0, 1))
                 curve = low - 2 * middle + high
                 return _scaled(origin, name, best + (low - high) / (2 * curve) if curve else best)
-            # Too little λ gives a plateau and too much a cliff, so on level ground it walks up.
-            is_level = means[best] - means[highest] <= _LEVEL * abs(means[best])
+            # In recall, too little λ gives a plateau and too much a cliff, so on level ground it
+            # walks up. Errors, which are below zero, have no such plateau.
+            is_level = means[highest] >= (1 - _LEVEL) * means[best] >= 0
             goes_up = best == highest or (is_level and name == "penalty")
             power = highest + 1 if goes_up else min(means) - 1
         return _scaled(origin, name, best)
