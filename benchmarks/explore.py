@@ -15,27 +15,28 @@ CLICKS = 9
 SMALL_TARGET, LARGE_TARGET = 200, 500
 
 # The server's answer has been drawn once the view's content changes; one frame later it is seen.
-TIME_A_CLICK = """(element) => new Promise((resolve) => {
+TIME_A_CLICK = """(element, watched) => new Promise((resolve) => {
   const root = [...document.querySelectorAll(".st-key-diagram *")].find((each) => each.shadowRoot);
-  const view = root.shadowRoot.querySelector(".body");
+  const view = watched ? document.querySelector(watched) : root.shadowRoot.querySelector(".body");
   const [before, began] = [view.innerHTML, performance.now()];
   const watcher = new MutationObserver(() => {
     if (view.innerHTML === before) return;
     watcher.disconnect();
     requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - began)));
   });
-  watcher.observe(view, { subtree: true, childList: true, attributes: true });
+  watcher.observe(view, { subtree: true, childList: true, characterData: true, attributes: true });
   element.click();
 })"""
 
 Row = tuple[str, list[float], int]
 
 
-def timed(app: App, *targets: str, clicks: int = CLICKS) -> list[float]:
+def timed(app: App, *targets: str, clicks: int = CLICKS, watched: str = "") -> list[float]:
     """Click each selector in turn, over and over. The first round warms up and is not counted."""
     delays = []
     for click in range(len(targets) + clicks):
-        delays.append(app.page.locator(targets[click % len(targets)]).evaluate(TIME_A_CLICK))
+        target = app.page.locator(targets[click % len(targets)])
+        delays.append(target.evaluate(TIME_A_CLICK, watched))
         app.settle()
     return delays[len(targets) :]
 
@@ -67,7 +68,9 @@ def large(app: App, name: str, target: int, *files: str) -> Iterator[Row]:
         app.press("run_train")
     app.page.get_by_role("heading", name="offered").wait_for(timeout=120_000)
     listed = [f'.flows [data-node^="item:"] >> nth={row}' for row in (-1, -2)]
-    yield f"{name}: another item", timed(app.settle(), *listed), target
+    # The flows light up at once, without the server. The headline comes last.
+    delays = timed(app.settle(), *listed, watched=".st-key-explore_heading")
+    yield f"{name}: another item", delays, target
     groups = ".flows .action >> nth=0", ".flows .action >> nth=1"
     clear = ".st-key-clear_subject button >> nth=0"
     delays = timed(app, groups[0], clear, groups[1], clear, clicks=2 * CLICKS)
