@@ -17,7 +17,7 @@ MILESTONES = {
         r".filter((each) => /0\.\d{4}/.test(each.textContent)).length === 5",
         12,
     ),
-    "The whole comparison": ("document.querySelector('.st-key-compare_report')", None),
+    "The whole comparison": ("document.querySelector('.st-key-compare_method')", None),
 }
 TIME_THE_RACE = """(conditions) => new Promise((resolve) => {
   const [began, seconds, lists] = [performance.now(), [], new Set()];

@@ -1,10 +1,11 @@
 """What depth changes for one user, and how fast each depth learns, as data for `web/depths/`.
 
-A line has `points`, a `colour` and a `tip`. It may have a `label` with a `change` beside it, the
-`item` that it stands for, and a `look`.
+A line has `points`, a `colour` and a `tip`. One that has a `value` shows it at its end, after
+any `label`. It may also have the `item` that it stands for, and a `look`.
 """
 
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 from math import ceil, floor, log10
 from typing import Any
 
@@ -40,8 +41,8 @@ def rank_lines(
             "item": item,
             "points": [(k, log10(of[item])) for k, of in ranks.items() if of[item]],
             "colour": {1: theme.GOOD, 0: theme.MUTED, -1: theme.BAD}[moves[item]],
-            "label": graph.titles[item] if place < MOST_LABELS else None,
-            "change": f"{before[item]:,} → {after[item]:,}",
+            "label": graph.titles[item],
+            "value": f"{before[item]:,} → {after[item]:,}" if place < MOST_LABELS else None,
             "tip": graph.titles[item]
             + "".join(f"\nK={k}: rank {of[item]:,}" for k, of in ranks.items() if of[item]),
         }
@@ -65,28 +66,24 @@ def rank_lines(
     }
 
 
-def curve_lines(
-    fits: Mapping[int, Sequence[Sequence[Check]]], chosen: int, steps: int
-) -> dict[str, Any]:
-    """Validation recall by step. Each depth's last fit is drawn in full, and its trials faintly."""
-    lines: list[dict[str, Any]] = []
-    for k, (*trials, last) in fits.items():
-        colour = theme.CATEGORIES[k % len(theme.CATEGORIES)]
-        colour = {0: theme.MUTED, chosen: theme.SELECTED}.get(k, colour)
-        for curve in filter(None, [last, *trials]):
-            line = {"points": [(check.step, check.recall) for check in curve], "colour": colour}
-            if curve is last:
-                line |= {"label": f"K={k}", "change": f"{last[-1].recall:.3f}"}
-                line |= {"look": "bold" if k in (0, chosen) else ""}
-            lines.append(line | {"tip": f"K={k}"})
+def curve_lines(curves: Mapping[int, Sequence[Check]], chosen: int, steps: int) -> dict[str, Any]:
+    """Each depth's validation recall by step."""
+    colours = dict(zip(curves, cycle(theme.CATEGORIES))) | {0: theme.MUTED, chosen: theme.SELECTED}
+    lines: list[dict[str, Any]] = [
+        {"points": [(check.step, check.recall) for check in curve], "colour": colours[k]}
+        | {"value": f"K={k}", "tip": f"K={k}: {curve[-1].recall:.4f}"}
+        | {"look": "bold" if k in (0, chosen) else ""}
+        for k, curve in curves.items()
+        if curve
+    ]
     recalls = [recall for line in lines for _, recall in line["points"]] or [0]
     low, high = floor(50 * min(recalls)) / 50, ceil(50 * max(recalls) + 1e-9) / 50
     ticks = [(tick, f"{tick:.2f}") for tick in (low, (low + high) / 2, high)]
     return {
         "title": f"Validation Recall@{TOP},",
-        "note": "as each depth trains.",
+        "note": "of the users who tune. Others choose K.",
         "lines": lines,
         "xAxis": {"range": [0, steps], "ticks": [(0, "0"), (steps, f"{steps:,} steps")]},
         "yAxis": {"range": [low, high], "ticks": ticks},
-        "labelShare": 0.22,
+        "labelShare": 0.13,
     }

@@ -3,12 +3,13 @@
 import math
 import threading
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from explorer.comparison.request import Sweep
 from explorer.comparison.results import Comparison
-from explorer.training.loop import Check, Step
+from explorer.comparison.sweep import Training
+from explorer.training.loop import CHECKS, Check, Step
 from explorer.training.recording import Snapshot, least_missed
 from explorer.workspace.jobs import Job
 
@@ -37,7 +38,7 @@ class Lane:
 
     moment: Moment = START
     frames: dict[Moment, Snapshot] = field(default_factory=dict)
-    curves: list[list[Check]] = field(default_factory=list)  # one for each fit
+    curve: list[Check] = field(default_factory=list)  # of the fit on show
     heard: float = 0.0
 
     def frame_at(self, moment: Moment) -> Snapshot:
@@ -53,9 +54,9 @@ class Race:
         self.so_far: Comparison | None = None
         self.lanes = {each.layers: Lane() for each in sweep.depths}
         self.steps = 0  # of the longest fit so far
-        self.is_paused, self.seconds_paused = False, 0.0
+        self.is_paused, self._seconds_paused = False, 0.0
         self._watched = self._final_fit_began = -math.inf
-        self._moved, self._pausing = threading.Condition(), threading.Lock()
+        self._moved, self._reporting = threading.Condition(), threading.Lock()
 
     @property
     def is_on(self) -> bool:
@@ -77,56 +78,79 @@ class Race:
     @property
     def status(self) -> str:
         (fit, frame), doing = self.moment, self.job.status
+        if self.job.stop.is_set():
+            return doing
         if self.is_on and 0 < fit < FINAL_FIT:
             doing = f"Tuning every depth alike: short trial {fit}"
         elif self.is_on and fit and frame < FRAMES:
             doing = "Training every depth with its best settings"
+        elif self.is_on and fit:
+            doing = "Finishing every depth, and testing it"
         return f"Paused. {doing}" if self.is_paused else doing
+
+    @property
+    def share(self) -> float:
+        """Of the race while it is on, of which tuning is about half; then of the comparison."""
+        fit, frame = self.moment
+        if not (self.is_on and fit):
+            return self.job.share
+        if fit == FINAL_FIT:
+            return 0.5 + 0.5 * (frame / FRAMES) ** 2
+        return 0.5 * min(1, (fit - 1 + frame / TRIAL_FRAMES) / self.sweep.trials)
 
     def watch(self) -> None:
         """Say that frames are being looked at."""
         self._watched = time.monotonic()
 
-    def take_results(self, so_far: Comparison) -> None:
-        """A depth that was trained earlier stands at the finish from the start."""
+    def take_results(self, so_far: Comparison) -> Comparison:
+        """A depth that finishes unseen, as one that was trained earlier does, gets one frame."""
         for layers, result in so_far.depths.items():
-            if not (lane := self.lanes[layers]).heard and not lane.frames:
+            if not (lane := self.lanes[layers]).frames:
                 record = result.run.record
-                lane.curves = [sorted(record.checks)]
-                lane.frames = {START: Snapshot.take(result.run.model, record.steps)[0]}
-                self.steps = max([self.steps, *(check.step for check in record.checks)])
-        self.so_far = so_far
+                lane.curve = sorted(record.checks)
+                self.steps = max([self.steps, *(check.step for check in lane.curve)])
+                lane.frames = {START: Snapshot.take(result.run.model, self.steps)[0]}
+        self.so_far = replace(so_far, seconds=so_far.seconds - self._seconds_paused)
+        return self.so_far
 
-    def take_step(self, layers: int, step: Step, job: Job[Any]) -> None:
-        """It runs in that depth's thread, which trains on when it returns."""
-        lane = self.lanes[layers]
-        lane.heard = time.monotonic()
-        if step.phase in ("trial", "train"):
-            self._record(lane, step, job)
-        with self._pausing:  # one thread hands back the job's place, and the others queue here
+    def take_step(self, training: Training, job: Job[Any]) -> None:
+        """It runs in the fit's own thread, which trains on when it returns."""
+        if training.candidate in self.sweep.depths:
+            lane, step = self.lanes[training.candidate.layers], training.step
+            lane.heard = time.monotonic()
+            if step.is_step and step.validation:
+                self._record(lane, step, job)
+
+    def say(self, doing: str, share: float | None, job: Job[Any]) -> None:
+        """Report for the job, one thread at a time, and wait out any pause."""
+        with self._reporting:
+            job.say(doing, share)
             if self.is_paused:
                 began = time.monotonic()
                 with job.resting():
                     while self.is_paused and not job.stop.wait(0.05):
                         pass
-                self.seconds_paused += time.monotonic() - began
+                self._seconds_paused += time.monotonic() - began
 
     def _record(self, lane: Lane, step: Step, job: Job[Any]) -> None:
         before, moment = lane.moment, _moment_of(step, lane.moment)
         is_watched = time.monotonic() < self._watched + WATCHED_SECONDS
         self.steps = max(self.steps, step.total)
-        curves = [*lane.curves, []] if step.step == 0 else lane.curves
-        # The loop's own checks are free, but the first comes after most of the climb.
-        is_early = step.phase == "trial" or step.step < step.total / 10
+        # A later trial starts from noise again, which would only make the maps flicker.
+        is_frame = moment > before and (moment.frame or moment.fit in (1, FINAL_FIT))
+        # The loop's own checks cost nothing more, but the first comes after most of the climb.
+        is_early = step.phase == "trial" or step.step < step.total / CHECKS
         check = step.check
-        if moment > before and is_watched and is_early and step.validation and not check:
+        if is_frame and is_watched and is_early and step.validation:
             check = Check.of(step.model, step.validation, step.step)
-        lane.curves = [*curves[:-1], [*curves[-1], check]] if check else curves
+        if check:
+            lane.curve = [*(each for each in lane.curve if each.step < check.step), check]
+        if step.step == 0 and moment.fit == FINAL_FIT:
+            lane.curve = [check] if check else []
+        if is_frame:
+            lane.frames = self._with_frame(lane.frames, moment, step)
         if moment == before:
             return
-        # A later trial starts from noise again, which would only make the maps flicker.
-        if moment.frame or moment.fit in (1, FINAL_FIT):
-            lane.frames = self._with_frame(lane.frames, moment, step)
         lane.moment = moment
         self._wait_for_others(before, job)
         if moment.fit == FINAL_FIT and is_watched:
@@ -161,6 +185,6 @@ class Race:
 def _moment_of(step: Step, before: Moment) -> Moment:
     """Early steps change the most, so they get the most frames."""
     share = step.step / max(1, step.total)
-    if step.phase == "train":
+    if step.phase != "trial":
         return Moment(FINAL_FIT, int(FRAMES * math.sqrt(share)))
     return Moment(before.fit + (step.step == 0), int(TRIAL_FRAMES * share))

@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 
 from explorer.comparison.request import Sweep
 from explorer.comparison.results import Comparison
-from explorer.comparison.sweep import compare
+from explorer.comparison.sweep import Training, compare
 from explorer.errors import InputError
 from explorer.formats.files import File
 from explorer.kernels.memory import return_memory
 from explorer.locations import workspace_file
+from explorer.progress import Progress
 from explorer.runs import library
 from explorer.runs.make import refitted
 from explorer.runs.run import Run
@@ -21,7 +22,7 @@ from explorer.workspace.dataset import Dataset
 from explorer.workspace.entries import ComparisonEntry, RunEntry, run_id
 from explorer.workspace.jobs import Job, Jobs
 from explorer.workspace.live import Trainings
-from explorer.workspace.plan import Plan, counting_steps
+from explorer.workspace.plan import Plan, counting_steps, plan_key
 from explorer.workspace.race import Race
 from explorer.workspace.reading import Reader
 from explorer.workspace.workspace import Workspace, new_comparison_id
@@ -53,6 +54,7 @@ class Visitor:
         self.unopened: str | None = None  # why the owner's workspace is not the one on disk
         self._unasked: dict[str, _Unasked] = {}  # by plan; they can be trained again
         self._races: dict[str, Race] = {}  # by the key of the data set
+        self.compared: set[str] = set()  # such keys; no comparison starts unasked on them
         self._lock = threading.Lock()
 
     @property
@@ -141,22 +143,35 @@ class Visitor:
         sweep: Sweep,
         executor: Callable[[], AbstractContextManager[Executor]],
         lists: Sequence[File] = (),
+        runs: Sequence[Run] = (),
         unfinished: ComparisonEntry | None = None,
+        is_asked: bool = True,
     ) -> None:
-        """Each result is kept as it comes, in a new entry or in the `unfinished` one."""
+        """Each result is kept as it comes, in a new entry or in the `unfinished` one.
+
+        Those of `runs` that fit are not trained again. The default runs that it makes are handed
+        to the other pages, and are listed in the workspace if the comparison `is_asked` for.
+        """
         race = Race(unfinished.id if unfinished else new_comparison_id(), sweep)
+        kept, handed_over = self.workspace.comparison(unfinished).done if unfinished else 0, set()
+
+        def keep(so_far: Comparison) -> None:
+            nonlocal kept
+            if so_far.results and so_far.done > kept:
+                self.workspace.add_comparison(dataset, so_far, race.id)
+                kept = so_far.done
+            for run in (each.run for each in so_far.results.values()):
+                if run not in handed_over:
+                    handed_over.add(run)
+                    self._hand_over(dataset, run, is_asked)
 
         def work(job: Job[None]) -> None:
-            kept = self.workspace.comparison(unfinished).done if unfinished else 0
-
-            def report(so_far: Comparison) -> None:
-                nonlocal kept
-                doing = f"{so_far.doing} ({so_far.done} of {so_far.total} trainings done)"
-                job.say(doing, so_far.done / so_far.total)
-                race.take_results(so_far)
-                if so_far.results and so_far.done > kept and not job.is_discarded:
-                    self.workspace.add_comparison(dataset, so_far, race.id)
-                    kept = so_far.done
+            def hear(doing: str, share: float | None, news: Comparison | Training) -> None:
+                if isinstance(news, Training):
+                    race.take_step(news, job)
+                elif not job.is_discarded:
+                    keep(race.take_results(news))
+                race.say(doing, share, job)
 
             with executor() as running:
                 compare(
@@ -166,9 +181,9 @@ class Visitor:
                     test=dataset.test,
                     lists=list(lists),
                     source=dataset.words,
+                    runs=runs,
                     executor=running,
-                    stop=job.stop,
-                    report=report,
+                    progress=Progress(hear, job.stop),
                 )
 
         self.workspace.require_room()
@@ -182,6 +197,19 @@ class Visitor:
                 title = f"Comparing on {dataset.title}"
                 race.job = self.jobs.start(("compare", dataset.key, race.id), title, work)
                 self._races = going | {dataset.key: race}
+                self.compared.add(dataset.key)
+
+    def _hand_over(self, dataset: Dataset, run: Run, is_asked: bool) -> None:
+        plan = Plan(dataset, run.settings.model, run.settings.layers, run.settings.seed)
+        known = self.run_of(plan)
+        if not plan_key(dataset, run) or (known and self.entry(known)):
+            return
+        if not is_asked:
+            self.add_unasked(plan, run)
+            return
+        self.workspace.add_run(dataset, run, plan.key)
+        with self._lock:
+            self._unasked = {key: each for key, each in self._unasked.items() if key != plan.key}
 
     def refit_of(self, dataset: Dataset, run: Run) -> Run | None:
         id = run_id(run.record)

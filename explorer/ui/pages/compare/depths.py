@@ -1,6 +1,7 @@
 """The depths by eye: two maps, one user's lists and ranks, and the curves."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -112,21 +113,28 @@ def show(lineup: Lineup, chosen: int) -> None:
         state.choose("view", "hops")
         navigation.go("explore")()
 
-    fits = {k: [sorted(runs[title].record.checks)] for k, title in lineup.depths.items()}
-    if lineup.race:  # it has a few earlier points
-        fits = {k: lineup.race.lanes[k].curves[-1:] or fits[k] for k in fits}
+    lanes = lineup.race.lanes if lineup.race else {}  # their curves begin earlier
+    curves = {k: sorted(runs[title].record.checks) for k, title in lineup.depths.items()}
+    curves |= {k: lanes[k].curve for k in curves if k in lanes and lanes[k].curve}
     parts = Person(lineup, chosen, state.is_you).parts(list(columns.values()))
-    if steps := max((check.step for (curve,) in fits.values() for check in curve), default=0):
-        parts["depth_curves"] = curve_lines(fits, chosen, steps)
+    if steps := max((check.step for curve in curves.values() for check in curve), default=0):
+        parts["depth_curves"] = curve_lines(curves, chosen, steps)
+    last = (
+        state.memo["race_maps"].last if lineup.race and "race_maps" in state.memo else (None, None)
+    )
+    panels = []
+    for title, flat in zip((base, other), last, strict=True):
+        panel = Panel.of_probe(subject_of(probes[runs[title]])[0], **columns[title].map_words())
+        # The race's last maps stay until the settled ones are there.
+        panels.append(
+            replace(panel, map=flat) if flat and flat.graph is runs[title].model.graph else panel
+        )
     with draw(parts, partial(explain, lineup.depths[chosen])):
         settled_maps(
             [runs[title].model for title in (base, other)],
-            [
-                Panel.of_probe(subject_of(probes[runs[title]])[0], **columns[title].map_words())
-                for title in (base, other)
-            ],
+            panels,
             first=1,
-            start=state.memo["race_maps"].last if "race_maps" in state.memo else None,
+            start=last[1],
             gains=None if gains is None else gains[: state.graph.n_users],
             on_why=lambda: explain(other, state.item),
             **map_looks(lineup, runs[other].settings.layers),

@@ -17,7 +17,7 @@ from explorer.graph.split import why_not_split
 from explorer.recommenders.plugins import plugin_of
 from explorer.runs.run import Run
 from explorer.theme import shorten
-from explorer.ui import hosting, navigation
+from explorer.ui import hosting, navigation, trained
 from explorer.ui.pages.compare import options, outside
 from explorer.ui.pages.compare.lineup import CUT_OFFS
 from explorer.ui.state import current
@@ -100,7 +100,7 @@ def show(race: Race | None, running: bool) -> tuple[Comparison | None, Race | No
 
 
 def status(race: Race) -> dict[str, Any]:
-    return {"lines": [("", race.status)], "share": race.job.share}
+    return {"lines": [("", race.status)], "share": race.share}
 
 
 def _transport(race: Race) -> None:
@@ -126,15 +126,38 @@ def _start_button(sweep: Sweep, kept: Comparison | None, entry: ComparisonEntry 
         "Continue" if unfinished else "Compare again" if is_again else "Compare",
         key="compare_start",
         type="secondary" if is_again else "primary",
-        on_click=action(start, sweep, kept, unfinished),
+        on_click=action(_start, sweep, kept, unfinished),
     )
 
 
-def start(sweep: Sweep, shown: Comparison | None, unfinished: ComparisonEntry | None) -> None:
+def start_if_small() -> None:
+    """A small graph's first comparison takes a few seconds, so it does not wait to be asked."""
+    state = current()
+    is_new = not (
+        state.dataset.key in state.visitor.compared or state.workspace.comparisons(state.dataset)
+    )
+    is_small = state.graph.n_edges <= trained.SMALL_EDGES and not why_not_split(state.graph)
+    if is_new and is_small and state.link.get("compare", "depths") == "depths":
+        with refusing():
+            _start(options.chosen_sweep(None), None, None, is_asked=False)
+
+
+def _start(
+    sweep: Sweep,
+    shown: Comparison | None,
+    unfinished: ComparisonEntry | None,
+    is_asked: bool = True,
+) -> None:
+    """Runs that are kept are used again, unless this very comparison is asked for once more."""
     state = current()
     lists = [row.file for row in shown.outside if row.file] if shown else []
+    runs = [run for run in trained.runs() if state.visitor.entry(run)]
+    if shown and shown.results:
+        runs += [result.run for result in shown.results.values()]
+        if shown.complete and shown.sweep == sweep:
+            runs = []
     executor = partial(executor_for, hosting.scheduler, sweep.device)
-    state.visitor.compare(state.dataset, sweep, executor, lists, unfinished)
+    state.visitor.compare(state.dataset, sweep, executor, lists, runs, unfinished, is_asked)
     for key in ("comparison", "runs.replay"):
         state.choose(key, None)
 
@@ -147,7 +170,7 @@ def _verdict(comparison: Comparison, is_live: bool) -> None:
     first, *rest = map(safe, [*verdict.on_matches, verdict.sentence])
     doubt = "" if comparison.complete else "Stopped early, so not the final word. "
     if is_live:
-        doubt = "So far: "
+        doubt = "" if comparison.depth_is_final else "So far: "
     if any(_has_changed(result.run) for result in comparison.asked):
         doubt += "The plug-in has been edited since. "
     box = _BOXES[0 if doubt else [*gains, verdict.gain][0].sign]

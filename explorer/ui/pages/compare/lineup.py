@@ -43,7 +43,8 @@ class Lineup:
     def exportable(self) -> dict[Run, str]:
         """These runs and all the visitor's others, with their titles."""
         titles = {run: title for title, run in self.runs.items()}
-        others = (run for run in trained.runs() if run not in titles)
+        shown = set(map(_identity, titles))
+        others = (run for run in trained.runs() if _identity(run) not in shown)
         return titles | {run: current().visitor.title(run) for run in others}
 
     @cached_property
@@ -97,8 +98,8 @@ def lineup(comparison: Comparison | None, race: Race | None) -> Lineup:
         for layers, run in trained.depths(DEPTHS).items():
             depths[layers] = model_title(DEFAULT_MODEL, layers)
             runs[depths[layers]] = run
-    shown = {run.record.id for run in runs.values()}
-    own = [run for run in trained.runs() if run.record.id not in shown]
+    shown = {_identity(run) for run in runs.values()}
+    own = [run for run in trained.runs() if _identity(run) not in shown]
     newest_split = next(filter(None, map(unseen_split, own)), None)
     split = comparison.bench.digest if comparison else newest_split
     alike = [run for run in own if unseen_split(run) == split]
@@ -109,6 +110,12 @@ def lineup(comparison: Comparison | None, race: Race | None) -> Lineup:
         titles = (name + f" #{copy}" * (copy > 1) for copy in range(1, len(runs) + 2))
         runs[next(title for title in titles if title not in runs)] = run
     return Lineup(comparison, runs, len(own) - len(alike), depths, race)
+
+
+def _identity(run: Run) -> tuple[object, ...]:
+    """Runs with the same inputs are the same run, however often it was trained."""
+    record = run.record
+    return record.inputs or record.id, record.stopped, record.refitted
 
 
 def remembered(purpose: str, keys: Iterable[Hashable], make: Callable[[Any], Any]) -> dict:

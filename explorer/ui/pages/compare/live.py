@@ -60,10 +60,8 @@ def show(lineup: Lineup, race: Race, replayed: Moment | None) -> Callable[[], di
             _panel(flat, shown.get(k), columns[k], is_racing=race.lanes[k].heard > 0)
             for k, flat in zip((0, chosen), pair, strict=True)
         ]
-        fits = {k: race.lanes[k].curves for k in shown}
-        if replayed:
-            fits = {k: [[c for c in of[-1] if c.step <= shown[k].step]] for k, of in fits.items()}
-        curves = curve_lines(fits, chosen, race.steps)
+        so_far = {k: [c for c in race.lanes[k].curve if c.step <= shown[k].step] for k in shown}
+        curves = curve_lines(so_far, chosen, race.steps)
         return person.parts(list(columns.values())) | {"depth_curves": curves}, panels
 
     def news() -> dict[str, Any]:
@@ -93,7 +91,7 @@ def _panel(flat: Map | None, shown: Snapshot | None, column: Column, is_racing: 
 
     words = column.map_words()
     if shown:
-        words["note"] = f"step {shown.step:,}" if is_racing else "trained earlier"
+        words["note"] = f"step {shown.step:,}" if is_racing else "already trained"
     return Panel(flat, shown.vectors if shown else None, scorer, **words)
 
 
@@ -102,7 +100,7 @@ class _Maps:
 
     def __init__(self, race: Race, graph: Graph) -> None:
         self.race, self._graph = race, graph
-        self.last: Map | None = None  # of the chosen K
+        self.last: Pair = None, None
         self._base, self._deep = (Mapper(graph, torch.device("cpu")) for _ in range(2))
         self._replays: dict[int, dict[Moment, Pair]] = {}
         self._lock = threading.Lock()  # the page and its feed have a thread each
@@ -112,8 +110,9 @@ class _Maps:
         base, deep = (lane.frame_at(moment).vectors if lane.frames else None for lane in lanes)
         share = (moment.frame / FRAMES) ** 2 if moment.fit == FINAL_FIT else 0.5
         with self._lock:
-            self.last = self._deep.follow(deep, share) if deep else None
-            return self._base.follow(base, share, beside=self.last) if base else None, self.last
+            right = self._deep.follow(deep, share) if deep else None
+            self.last = self._base.follow(base, share, beside=right) if base else None, right
+        return self.last
 
     def replayed(self, moment: Moment, chosen: int) -> Pair:
         if chosen not in self._replays:

@@ -15,6 +15,7 @@ from explorer.ui.pages.compare import depths, gains, launcher, live, views
 from explorer.ui.pages.compare.lineup import Lineup, lineup
 from explorer.ui.state import current
 from explorer.ui.widgets import controls
+from explorer.ui.widgets.subject import subject_chips
 from explorer.ui.widgets.text import showing_errors
 from explorer.workspace.race import Race
 
@@ -49,6 +50,7 @@ recommendations, and says which model to use.
 def show() -> None:
     state = current()
     st.html(Path(__file__).parent / "compare.css")
+    launcher.start_if_small()
     race = state.visitor.race_on(state.dataset)
     stage = _stage(race)  # read first, so that whatever happens later has the page drawn again
     with feeds.feeding() if stage else nullcontext() as feed:
@@ -106,7 +108,7 @@ def _show_depths(shown: Lineup, switches: DeltaGenerator) -> Callable[[], dict[s
     with switches:
         st.space("stretch")
         moment = live.replay_control(race) if race and replay and not is_on else None
-        controls.user_control()
+        controls.user_control(allow_you=not (is_on or moment))
         if chosen and shown.others and not (is_on or moment):
             controls.select(
                 "Beside the depths",
@@ -120,6 +122,7 @@ def _show_depths(shown: Lineup, switches: DeltaGenerator) -> Callable[[], dict[s
     if race and is_on:
         return live.show(shown, race, None)
     if chosen and not moment:
+        subject_chips(shown.runs[shown.depths[0]].model.graph)
         depths.show(shown, chosen)
     elif race:
         live.show(shown, race, moment or replay[-1])

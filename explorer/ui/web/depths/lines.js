@@ -46,11 +46,10 @@ export default function (host) {
     const [x, y] = [scale(xAxis.range, LEFT, right), scale(yAxis.range, floor, TOP)];
     const step = LABEL_HEIGHT * typeScale();
     const end = (line) => line.points.at(-1);
-    const named = lines.filter((line) => line.label).slice(0, Math.max(0, floor / step));
+    const named = lines.filter((line) => line.value).slice(0, Math.max(0, floor / step));
     named.sort((a, b) => y(end(a)[1]) - y(end(b)[1]));
     const wanted = named.map((line) => y(end(line)[1]));
     const places = spread(wanted, step, floor);
-    const labelled = (line) => x(end(line)[0]) + LABEL_GAP;
 
     function path(line) {
       const d = `M${line.points.map(([across, up]) => `${x(across)},${y(up)}`).join("L")}h0`;
@@ -61,12 +60,12 @@ export default function (host) {
         svg("title", {}, line.tip),
         svg("path", { d, class: "target" }),
         svg("path", { d }),
-        place && svg("path", { d: `${d}L${labelled(line) - 2},${place}`, class: "leader" }),
+        place && svg("path", { d: `${d}L${right + LABEL_GAP - 2},${place}`, class: "leader" }),
       );
     }
     function label(line, n) {
-      const place = `--line: ${line.colour}; left: ${labelled(line)}px; top: ${places[n]}px`;
-      const parts = [html("span", {}, line.label), html("b", {}, line.change)];
+      const place = `--line: ${line.colour}; left: ${right + LABEL_GAP}px; top: ${places[n]}px`;
+      const parts = [line.label && html("span", {}, line.label), html("b", {}, line.value)];
       const tag = clickable ? "button" : "div";
       return html(tag, { ...about(line), class: "label", style: place, title: line.tip }, parts);
     }
