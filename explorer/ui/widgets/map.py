@@ -222,7 +222,7 @@ def settled_maps(
             st.rerun()  # the rest of the page must follow a click on the map
         series.work(SPELL)
         filled = [
-            replace(panel, map=each.map, vectors=each.vectors) if each else panel
+            replace(panel, map=each.map or panel.map, vectors=each.vectors) if each else panel
             for panel, each in zip(panels, series.settlings, strict=True)
         ]
         show_maps(models[first].graph, filled, key=key, share=series.share, **how)

@@ -4,7 +4,6 @@ import { html, typeScale } from "../dom.js";
 import { saveButtons, saveStyles } from "../save.js";
 import { snapshot } from "../snapshot.js";
 import { arithmeticView } from "./arithmetic.js";
-import { depthsView } from "./depths.js";
 import { factorsView } from "./factors.js";
 import { flowsView } from "./flows.js";
 import { hopsView } from "./hops.js";
@@ -23,7 +22,6 @@ const VIEWS = {
   blocks: blocksView,
   factors: factorsView,
   flow: wiringView,
-  depths: depthsView,
   arithmetic: arithmeticView,
 };
 
