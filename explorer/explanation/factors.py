@@ -27,7 +27,7 @@ def score_marks(
     for row, user in zip(marks, users.tolist(), strict=True):
         picks = probe.top(user, FIRST_PLACES)[0]
         row[probe.graph.history(user)] = "•"
-        if test is None:
+        if test is None or probe.graph.user_ids[user] not in test.user_ids:
             row[picks] = "★"
         else:
             row[picks] = np.where(np.isin(picks, hidden_items(probe.graph, test, user)), "✓", "✗")

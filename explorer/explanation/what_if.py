@@ -11,6 +11,7 @@ from torch import Tensor
 
 from explorer.errors import InputError
 from explorer.explanation.layers import Probe, Vectors
+from explorer.graph.events import NO_TIME
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
 from explorer.graph.nodes import YOU
@@ -163,6 +164,8 @@ def with_history(graph: Graph, user: int | None, items: Indices) -> Graph:
         graph = graph.keep_edges(keep)
     added = np.setdiff1d(items, own)
     graph = graph.add_edges(np.full(len(added), user), added) if len(added) else replace(graph)
+    if len(added) and graph.last_times is not None:  # which is the copy's own array
+        graph.last_times[first + np.searchsorted(graph.history(user), added)] = NO_TIME
     # These are cached properties. The others' weights must not change, and the rest is slow.
     vars(graph).update(
         weights=np.concatenate([stored.weights[:first], weights, stored.weights[last:]]),

@@ -8,7 +8,9 @@ from explorer.datasets.generator import generate
 from explorer.errors import InputError, Note
 from explorer.explanation.layers import Probe, lightgcn_from, random_start
 from explorer.explanation.scores import explain_score
-from explorer.explanation.what_if import WhatIf, what_if
+from explorer.explanation.what_if import WhatIf, what_if, with_history
+from explorer.graph.events import DAY, NO_TIME, Events
+from explorer.graph.graph import Graph
 from explorer.graph.nodes import user_name
 from explorer.recommenders.registry import MODELS, applies
 from explorer.runs.make import train
@@ -114,3 +116,11 @@ def test_recommend_takes_items_out_as_the_page_does_and_says_what_it_skips():
     assert fewer.equals(recommend(run, history="Laksa", exclude="Dal"))
     with pytest.raises(InputError, match="one user"):
         recommend(run, without="Dal")
+
+
+def test_items_that_are_put_in_have_no_date_and_the_stored_times_stay():
+    events = Events(np.arange(1, 4) * DAY, dated=True)
+    graph = Graph.from_pairs(list("aab"), list("xzy"), events)
+    changed = with_history(graph, 0, np.array([1, 2]))
+    assert changed.last_times.tolist() == [NO_TIME, 2 * DAY, 3 * DAY]
+    assert graph.last_times.tolist() == [DAY, 2 * DAY, 3 * DAY]

@@ -19,6 +19,7 @@ from explorer.ui.widgets.text import fragment, safe
 from explorer.workspace.selection import YOURS
 
 FOUND = 8
+LONGEST_CHIP = 30
 MOST_KEPT = 12  # models under one what-if: enough for all that Compare shows at once
 MOST_LIKES, MOST_CHANGES = 30, 2  # chips; one more stands for all the rest
 
@@ -111,7 +112,7 @@ def subject_chips(graph: Graph, note: str = "") -> None:
         st.markdown(lead, width="content")
         for word, (items, undo) in changes.items():
             most = MOST_LIKES if state.is_you else MOST_CHANGES
-            chips = [(short_title(graph, item), [item]) for item in items[: most + 1]]
+            chips = [(_chip_title(graph, item), [item]) for item in items[: most + 1]]
             if len(items) > most + 1:
                 chips[most:] = [(f"{len(items) - most:,} more", items[most:])]
             for title, members in chips:
@@ -121,3 +122,9 @@ def subject_chips(graph: Graph, note: str = "") -> None:
                 st.button(safe(label), key=key, on_click=undo, args=(members,), **looks)
         st.caption(note or "Without retraining.", width="content")
         st.button("Clear", key="clear_subject", type="tertiary", on_click=state.clear_subject)
+
+
+def _chip_title(graph: Graph, item: int) -> str:
+    """The visitor has just picked it, so a long title can do without its brackets."""
+    title = short_title(graph, item)
+    return title.partition(" (")[0] if len(title) > LONGEST_CHIP else title

@@ -77,10 +77,7 @@ def show() -> None:
 
 def _arrive() -> None:
     choices = state.current()
-    if st.session_state.pop("play_on_arrival", False):
-        choices.chosen = True
-        transport.play()
-    elif not (choices.chosen or choices.user_id):
+    if not (choices.chosen or choices.user_id):
         choices.use_example("recipes")
         st.session_state.switched_graph = True
         st.rerun()
