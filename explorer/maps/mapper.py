@@ -10,13 +10,14 @@ from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
 from explorer.kernels.norms import unit_rows
 from explorer.kernels.propagation import Embeddings
-from explorer.maps.layout import Layout
+from explorer.maps.layout import SEARCHING, Layout
 from explorer.maps.neighbours import Vectors, nearest
 from explorer.maps.nodes import Drawn, drawn
 from explorer.maps.projection import Plane, Points, best_turn, principal_plane
 from explorer.maps.regions import FINE, Regions, find_regions
 
 NEAREST = 5
+_GUIDED = 0.8  # the share of settling for which a map keeps the shape of the one it began from
 _ENOUGH_ROWS = 8000  # to find the principal plane, and the spread
 
 
@@ -62,7 +63,9 @@ class Mapper:
         self.graph = graph
         carried = _carried_over(start, graph) if start else None
         self._pca: Points | None = carried[1] if carried else None
-        self._regions = start.regions if start and _same_nodes(start.graph, graph) else None
+        start = start if start and _same_nodes(start.graph, graph) else None
+        self._regions = start.regions if start else None
+        self._guide = start.points if start and start.settled else None
         self._layout = Layout(graph, device, carried[0] if carried else None)
 
     def follow(self, vectors: Embeddings, progress: float, beside: Map | None = None) -> Map:
@@ -77,7 +80,10 @@ class Mapper:
         return self.look(vectors)
 
     def settling(self, vectors: Embeddings) -> Iterator[float]:
-        return self._layout.settling(vectors)
+        for share in self._layout.settling(vectors):
+            if self._guide is not None and SEARCHING < share < _GUIDED:
+                self._layout.lean_towards(self._guide)
+            yield share
 
     def settle(self, vectors: Embeddings) -> Map:
         for _ in self.settling(vectors):
