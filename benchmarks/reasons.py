@@ -1,12 +1,13 @@
 """Whether the reasons are true: take them out, train again, and see if the item leaves the list.
 
-For each of up to 300 users, a rule names three history items as the reasons for their top item.
+For up to 300 users at each of three seeds, a rule names three reasons for their top item.
 `python -m benchmarks.reasons FILE...` tries it on other data.
 """
 
 import os
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,9 +18,9 @@ from explorer.explanation.flows import Flows, trace_flows
 from explorer.explanation.layers import Probe
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
-from explorer.runs.make import train
+from explorer.runs.make import refitted, train
 
-USERS, TAKEN_OUT, LISTED, FEWEST_ITEMS = 300, 3, 5, 10
+SEEDS, USERS, TAKEN_OUT, LISTED, FEWEST_ITEMS = 3, 300, 3, 5, 10
 FILES = {
     "Books": "books/interactions.csv",
     "MovieLens": "ml-latest-small/ratings.csv",
@@ -47,11 +48,14 @@ RULES: dict[str, Callable[[Flows], np.ndarray]] = {
 }
 
 
-def effects(graph: Graph) -> list[float]:
+def effects(graph: Graph, seed: int) -> list[float]:
     """For each rule, the share of the users whose top item leaves their top five."""
-    run = train(graph)
-    probe, candidates = Probe(run.model), np.flatnonzero(graph.user_degrees >= FEWEST_ITEMS)
-    users = np.random.default_rng(0).permutation(candidates)[:USERS].tolist()
+    run = train(graph, refit=False, seed=seed)
+    probe, candidates = (
+        Probe(refitted(run).model),
+        np.flatnonzero(graph.user_degrees >= FEWEST_ITEMS),
+    )
+    users = np.random.default_rng(seed).permutation(candidates)[:USERS].tolist()
     traced = [trace_flows(graph, user, probe.top(user, 1)[0].tolist()) for user in users]
     traced = [flows for flows in traced if flows.paths.totals[0]]
 
@@ -60,9 +64,8 @@ def effects(graph: Graph) -> list[float]:
         for flows in traced:
             named: Indices = np.argsort(-rule(flows), kind="stable")[:TAKEN_OUT]
             keep[graph.matrix.indptr[flows.paths.user] + named] = False
-        # The same settings and seed. Items that were taken out are still not offered.
-        settings = run.settings.model_dump(exclude={"model", "choose"})
-        again = Probe(train(graph.keep_edges(keep), **settings).model, known=graph)
+        # The same settings, steps and seed. Items that were taken out are still not offered.
+        again = Probe(refitted(replace(run, data=graph.keep_edges(keep))).model, known=graph)
         stays = [f.paths.targets[0] in again.top(f.paths.user, LISTED)[0] for f in traced]
         return 1 - float(np.mean(stays))
 
@@ -73,8 +76,11 @@ def main() -> None:
     files = {name: Path(name) for name in sys.argv[1:]} or {
         name: Path(os.environ["EXPLORER_TEST_DATA"], file) for name, file in FILES.items()
     }
-    found = {name: effects(load(file).graph) for name, file in files.items()}
-    found["Mean"] = np.mean(list(found.values()), axis=0).tolist()
+    found = {}
+    for name, file in files.items():
+        graph = load(file).graph
+        found[name] = np.mean([effects(graph, seed) for seed in range(SEEDS)], axis=0)
+    found["Mean"] = np.mean(list(found.values()), axis=0)
     print_table(
         ["Top item leaves the top five", *RULES, "Against the strongest path"],
         (
