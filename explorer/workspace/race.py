@@ -9,14 +9,15 @@ from typing import Any, NamedTuple
 from explorer.comparison.request import Sweep
 from explorer.comparison.results import Comparison
 from explorer.comparison.sweep import Training
-from explorer.training.loop import CHECKS, Check, Step
+from explorer.training.loop import Check, Step
 from explorer.training.recording import Snapshot, least_missed
 from explorer.workspace.jobs import Job
 
 FRAMES = 16  # of the fit that follows the tuning
-TRIAL_FRAMES = 3
+EARLY_FRAMES = 1, 3  # of those, the ones that add a point to the curves
+TRIAL_FRAMES = 4
 MOST_BYTES = 200_000_000  # of all the depths' frames
-LEAST_SECONDS = 3.0  # for that fit while somebody watches, or a small graph's would be a flash
+LEAST_SECONDS = 2.5  # for that fit while somebody watches, or a small graph's would be a flash
 WATCHED_SECONDS = 1.5  # after the last request for a frame
 SILENT_SECONDS = 2.0  # a depth that has taken no step for this long is not waited for
 FINAL_FIT = 1000  # after any trial
@@ -56,6 +57,7 @@ class Race:
         self.steps = 0  # of the longest fit so far
         self.is_paused, self._seconds_paused = False, 0.0
         self._watched = self._final_fit_began = -math.inf
+        self.has_begun = threading.Event()  # once there is a `so_far`
         self._moved, self._reporting = threading.Condition(), threading.Lock()
 
     @property
@@ -96,7 +98,7 @@ class Race:
             return self.job.share
         if fit == FINAL_FIT:
             return 0.5 + 0.5 * (frame / FRAMES) ** 2
-        return 0.5 * min(1, (fit - 1 + frame / TRIAL_FRAMES) / self.sweep.trials)
+        return 0.5 * min(1, (fit - 1 + (frame / TRIAL_FRAMES) ** 2) / self.sweep.trials)
 
     def watch(self) -> None:
         """Say that frames are being looked at."""
@@ -111,6 +113,7 @@ class Race:
                 self.steps = max([self.steps, *(check.step for check in lane.curve)])
                 lane.frames = {START: Snapshot.take(result.run.model, self.steps)[0]}
         self.so_far = replace(so_far, seconds=so_far.seconds - self._seconds_paused)
+        self.has_begun.set()
         return self.so_far
 
     def take_step(self, training: Training, job: Job[Any]) -> None:
@@ -137,18 +140,17 @@ class Race:
         is_watched = time.monotonic() < self._watched + WATCHED_SECONDS
         self.steps = max(self.steps, step.total)
         # A later trial starts from noise again, which would only make the maps flicker.
-        is_frame = moment > before and (moment.frame or moment.fit in (1, FINAL_FIT))
-        # The loop's own checks cost nothing more, but the first comes after most of the climb.
-        is_early = step.phase == "trial" or step.step < step.total / CHECKS
-        check = step.check
-        if is_frame and is_watched and is_early and step.validation:
-            check = Check.of(step.model, step.validation, step.step)
-        if check:
-            lane.curve = [*(each for each in lane.curve if each.step < check.step), check]
-        if step.step == 0 and moment.fit == FINAL_FIT:
-            lane.curve = [check] if check else []
-        if is_frame:
+        is_shown = moment.fit in (1, FINAL_FIT) or step.step == step.total
+        if moment > before and is_shown:
             lane.frames = self._with_frame(lane.frames, moment, step)
+        # The loop's own checks cost nothing more, but the first comes after most of the climb.
+        is_early = moment.fit == 1 or (moment.fit == FINAL_FIT and moment.frame in EARLY_FRAMES)
+        if step.step == 0 and moment.fit == FINAL_FIT:
+            lane.curve = []
+        if step.check:
+            lane.curve = [*lane.curve, step.check]
+        elif moment > before and moment.frame and is_early and is_watched and step.validation:
+            lane.curve = [*lane.curve, Check.of(step.model, step.validation, step.step)]
         if moment == before:
             return
         lane.moment = moment
@@ -184,7 +186,7 @@ class Race:
 
 def _moment_of(step: Step, before: Moment) -> Moment:
     """Early steps change the most, so they get the most frames."""
-    share = step.step / max(1, step.total)
+    root = math.sqrt(step.step / max(1, step.total))
     if step.phase != "trial":
-        return Moment(FINAL_FIT, int(FRAMES * math.sqrt(share)))
-    return Moment(before.fit + (step.step == 0), int(TRIAL_FRAMES * share))
+        return Moment(FINAL_FIT, int(FRAMES * root))
+    return Moment(before.fit + (step.step == 0), int(TRIAL_FRAMES * root))

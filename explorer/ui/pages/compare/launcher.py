@@ -158,6 +158,8 @@ def _start(
             runs = []
     executor = partial(executor_for, hosting.scheduler, sweep.device)
     state.visitor.compare(state.dataset, sweep, executor, lists, runs, unfinished, is_asked)
+    if race := state.visitor.race_on(state.dataset):
+        race.has_begun.wait(0.3)  # which spares the page a drawing without it
     for key in ("comparison", "runs.replay"):
         state.choose(key, None)
 

@@ -52,10 +52,11 @@ def show(lineup: Lineup, race: Race, replayed: Moment | None) -> Callable[[], di
         memo["race_maps"] = _Maps(race, graph)
     maps, person = memo["race_maps"], Person(lineup, chosen)
 
-    def frame(moment: Moment) -> tuple[dict[str, Any], list[Panel]]:
+    drawn: list[Snapshot] = []
+
+    def frame(moment: Moment, pair: Pair) -> tuple[dict[str, Any], list[Panel]]:
         shown = {k: lane.frame_at(moment) for k, lane in race.lanes.items() if lane.frames}
         columns = {k: _column(person, k, shown.get(k)) for k in race.lanes}
-        pair = maps.replayed(moment, chosen) if replayed else maps.follow(moment, chosen)
         panels = [
             _panel(flat, shown.get(k), columns[k], is_racing=race.lanes[k].heard > 0)
             for k, flat in zip((0, chosen), pair, strict=True)
@@ -66,12 +67,18 @@ def show(lineup: Lineup, race: Race, replayed: Moment | None) -> Callable[[], di
 
     def news() -> dict[str, Any]:
         race.watch()
-        if race.is_paused:
+        moment = race.moment
+        shown = [lane.frame_at(moment) for lane in race.lanes.values() if lane.frames]
+        if shown == drawn:
             return {}
-        parts, panels = frame(race.moment)
+        drawn[:] = shown
+        parts, panels = frame(moment, maps.follow(moment, chosen))
         return parts | {"depths_map": map_data(panels) | {"hurried": True}}
 
-    parts, panels = frame(replayed or race.moment)
+    race.watch()
+    # Live maps are left to the feed, so that the page does not wait for them.
+    pair = maps.replayed(replayed, chosen) if replayed else maps.last
+    parts, panels = frame(replayed or race.moment, pair)
     with draw(parts):
         map_data = show_maps(graph, panels, live=not replayed, **map_looks(lineup, chosen))
     return news
