@@ -100,7 +100,7 @@ def test_a_what_if_and_you_are_the_subject_and_a_link_carries_them(app, visit):
     assert app.address["you"] == "Pancakes,Scones" and not {"Pancakes", "Scones"} & set(yours)
     page.wait_for_function("document.querySelector('[data-testid=stMain]').scrollHeight <= 768")
     assert visit().open("?graph=supper-club&you=Pancakes,Scones").titles("top") == yours
-    app.choose("user", "Ben")
+    app.choose("user_for_you", "Ben")
     expect(app.part("chips")).to_have_count(0)
 
 

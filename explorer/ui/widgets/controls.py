@@ -188,9 +188,12 @@ def user_control(allow_you: bool = False) -> None:
     graph, user = state.graph, state.user
     is_you = allow_you and state.is_you
     shown = None if user is None or is_you else graph.user_ids[user]
-    empty = "You" if is_you else "No users yet"
+    # You have a box of your own, or a browser that lags would seem to choose the old user again.
+    key, empty = ("user_for_you", "You") if is_you else ("user", "No users yet")
 
     def pick(user_id: str | None) -> None:
+        if user_id == shown:
+            return
         if user_id and user_id.strip() in state.graph.user_ids:
             state.select_user(state.graph.user_index(user_id))
         elif user_id:
@@ -202,7 +205,7 @@ def user_control(allow_you: bool = False) -> None:
             control(
                 st.text_input,
                 label,
-                key="typed_user",
+                key=f"typed_{key}",
                 value=shown or "",
                 on_change=pick,
                 placeholder="You" if is_you else "",
@@ -213,7 +216,7 @@ def user_control(allow_you: bool = False) -> None:
                 st.selectbox,
                 "User",
                 graph.user_ids.tolist(),
-                key="user",
+                key=key,
                 value=shown,
                 on_change=pick,
                 filter_mode="contains",
