@@ -11,6 +11,7 @@ from benchmarks.timing import print_table
 from explorer import train
 from explorer.cluster.connection import connect, local_cluster
 from explorer.datasets.generator import generate
+from explorer.progress import SILENT
 from explorer.runs.serving import everyones_lists
 from explorer.runs.workers import Workers
 
@@ -23,7 +24,7 @@ def main() -> None:
     with local_cluster("cpu", None, 1) as cluster, connect(cluster.scheduler_address) as executor:
         executor.client.run(lambda: import_module("explorer.runs.serving").__name__)
         peaks = list(executor.client.run(_peak_megabytes).values())
-        _, pieces = everyones_lists(run, 10, lambda _: None, Workers(executor, "cpu", 100))
+        _, pieces = everyones_lists(run, 10, SILENT, Workers(executor, "cpu", 100))
         with closing(pieces):
             next(pieces)
             peaks += executor.client.run(_peak_megabytes).values()

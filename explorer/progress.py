@@ -16,10 +16,7 @@ Listener = Callable[[str, float | None, Any], None]
 """Takes what is being done, the share that is done if that is known, and any results so far."""
 
 Advance = Callable[[str, float, float | None], None]
-"""Takes what is being done, how much is done, and how much there is."""
-
 Say = Callable[[str, float], None]
-"""Takes what is being done, and the share that is done."""
 
 PATIENCE = 0.5  # seconds before a bar appears beside a call from Python
 _REDRAW_SECONDS = 0.2
@@ -81,34 +78,34 @@ SILENT = Progress()
 
 
 @contextmanager
-def terminal_progress() -> Iterator[Progress]:
-    """A bar on standard error."""
-    with progress_bar() as draw:
-        yield Progress(
-            lambda doing, share, _: draw(doing, share or 0, None if share is None else 1)
-        )
-
-
-@contextmanager
-def progress_bar() -> Iterator[Advance]:
-    """In a log, where a bar cannot move, nothing is printed."""
+def terminal_progress(doing: str = "") -> Iterator[Progress]:
+    """A bar on standard error. In a log, where a bar cannot move, nothing is printed."""
     from rich.console import Console
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+    from rich.progress import BarColumn, TaskProgressColumn, TextColumn, TimeElapsedColumn
+    from rich.progress import Progress as Bar
 
     console = Console(stderr=True)
     label = TextColumn("{task.description}", markup=False)
     columns = (label, BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
-    with Progress(
+    with Bar(
         *columns,
         console=console,
         transient=True,
         disable=not console.is_terminal,
         redirect_stdout=sys.stdout.isatty(),  # which sends it to the terminal, above the bar
     ) as bar:
-        task = bar.add_task("", total=None)
-        yield lambda doing, done, total: bar.update(
-            task, description=doing, completed=done, total=total
-        )
+        task = bar.add_task(doing, total=None)
+
+        def draw(doing: str, share: float | None, _: object) -> None:
+            bar.update(task, description=doing, completed=share, total=None if share is None else 1)
+
+        yield Progress(draw, doing=doing)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Advance]:
+    with terminal_progress() as progress:
+        yield lambda doing, done, total: progress.part(doing).report(total and done / total)
 
 
 @contextmanager

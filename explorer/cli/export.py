@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated
 
 from explorer.cli.paths import RunFolder, check_outputs, files_of_run, path_option
-from explorer.progress import progress_bar
+from explorer.progress import terminal_progress
 
 
 def export(
@@ -35,8 +35,8 @@ def export(
     if projector:
         write_file(exports.projector_zip(opened), projector)
     if map:
-        with progress_bar() as advance:
-            map_of(opened, watch=lambda done: advance(LAYING_OUT, done, 1)).save(map)
+        with terminal_progress() as progress:
+            map_of(opened, watch=progress.part(LAYING_OUT)).save(map)
     for path in filter(None, (embeddings, projector, map)):
         print(f"Wrote {path}", file=sys.stderr)
     print(exports.reproducing_command(opened))

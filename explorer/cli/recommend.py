@@ -14,7 +14,7 @@ from explorer.cli.lists import Category, Exclude, Only, Out, Top, deliver, filte
 from explorer.cli.options import AsJson, Device, Scheduler
 from explorer.cli.paths import RunFolder, check_outputs, files_of_run, path_option
 from explorer.errors import InputError
-from explorer.progress import progress_bar
+from explorer.progress import SILENT, terminal_progress
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -86,8 +86,7 @@ def recommend(
     from explorer.runs.storage import open_run
 
     items = [*history, *(more_items or [])] if history else None
-    with progress_bar() as advance:
-        advance("Ranking", 0, None)
+    with terminal_progress("Ranking") as progress:
         if new_items:
             from explorer.runs.new_items import neighbours_of_new_items, read_new_items
 
@@ -102,7 +101,7 @@ def recommend(
                 history=items,
                 without=without,
                 **chosen,
-                watch=lambda done: advance("Ranking", done, 1),
+                watch=progress,
             )
     _note_bases(set(table["basis"].unique()))
     one_list = len(user) == 1 if user else items is not None
@@ -150,12 +149,12 @@ def _for_everyone(
         print("]}\n" * as_json, end="")
 
     is_printed = (as_json or not out) and sys.stdout.isatty()  # it would run into the bar
-    bar = nullcontext(None) if is_printed else progress_bar()
-    with executor_for(scheduler, device) as executor, bar as advance:
+    bar = nullcontext(SILENT) if is_printed else terminal_progress("Ranking")
+    with executor_for(scheduler, device) as executor, bar as progress:
         rows, pieces = everyones_lists(
             run,
             top,
-            lambda done: advance("Ranking", done, 1) if advance else None,
+            progress,
             Workers(executor, device, partitions) if on_cluster else None,
             **chosen,
         )

@@ -10,7 +10,7 @@ import typer
 from explorer.cli.data_options import DataRequest, takes_data
 from explorer.cli.options import AsJson, Device, Seed
 from explorer.errors import InputError
-from explorer.progress import progress_bar
+from explorer.progress import terminal_progress
 
 if TYPE_CHECKING:
     from explorer.lab.feedback import Simulation
@@ -57,13 +57,13 @@ def simulate(
         **{name: share for name, share in shares.items() if share is not None},
     )
     graph = data.load().graph
-    with progress_bar() as advance:
+    with terminal_progress() as progress:
         simulation = feedback.simulate(
             graph,
             plan,
             planted(data.source),
             device=device,
-            report=lambda _, doing, done: advance(doing, done, 1),
+            report=lambda _, doing, done: progress.part(doing).report(done),
         )
     print("Note: This is a simulation.", *simulation.assumptions, sep="\n  ", file=sys.stderr)
     print(json.dumps(_facts(simulation)) if as_json else _summary(simulation))

@@ -15,8 +15,9 @@ from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
 from explorer.graph.nodes import adjacency, first_tag, node_count, with_link_blocks
 from explorer.kernels.propagation import Embeddings
-from explorer.kernels.ranking import Scorer, Watch, score_rows
+from explorer.kernels.ranking import Scorer, score_rows
 from explorer.maps.neighbours import nearest
+from explorer.progress import Progress
 from explorer.recommenders.abilities import LINEAR
 from explorer.recommenders.base import Recommender
 from explorer.recommenders.builtin.lightgcn import LightGCN
@@ -92,10 +93,10 @@ class Probe:
         """The model as it was trained, without any what-if."""
         return self
 
-    def prepared(self, advance: Watch) -> Self:
-        """With what every view needs computed now. `advance` hears the share that is done."""
+    def prepared(self, progress: Progress) -> Self:
+        """With what every view needs computed now."""
         adjacency(self.graph)
-        advance(0.4)
+        progress(0.4)
         _ = self.scorer, self.vectors
         return self
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from explorer.explanation.layers import Vectors, unit_length
 from explorer.graph.graph import Graph
-from explorer.kernels.ranking import Watch
+from explorer.progress import SILENT, Progress
 from explorer.recommenders.builtin.lightgcn import LightGCN
 from explorer.recommenders.settings import MOST_LAYERS
 
@@ -40,12 +40,11 @@ class Spectrum:
 def smoothing(
     model: LightGCN,
     depths: Sequence[int] | None = None,
-    advance: Watch = lambda _: None,
+    progress: Progress = SILENT,
 ) -> Smoothing | None:
     """Propagate the model's starting vectors ever deeper. None unless two users have an edge.
 
     Users are compared with users alone: the two sides swap vectors in each layer.
-    `advance` hears the share that is done, and may raise to stop the work.
     """
     active = model.graph.user_degrees > 0
     if active.sum() < 2:
@@ -56,7 +55,7 @@ def smoothing(
     curves = Smoothing(sorted(depths), [], [])
     layer, total = model.start, torch.zeros_like(model.start.users)
     for depth in range(max(depths) + 1):
-        advance(depth / (max(depths) + 1))
+        progress(depth / (max(depths) + 1))
         layer = model.adjacency.step(layer) if depth else layer
         total += layer.users
         if depth in depths:
@@ -73,7 +72,7 @@ def mean_cosine(vectors: Vectors) -> float:
     return float((total @ total - np.count_nonzero(directions.any(axis=1))) / pairs)
 
 
-def spectrum(graph: Graph, advance: Watch = lambda _: None) -> Spectrum:
+def spectrum(graph: Graph, progress: Progress = SILENT) -> Spectrum:
     """Ã's eigenvalues: its user-item block's singular values with both signs, and zeros."""
     from scipy.sparse.linalg import LinearOperator, eigsh
 
@@ -86,7 +85,7 @@ def spectrum(graph: Graph, advance: Watch = lambda _: None) -> Spectrum:
         products = count()
 
         def times(vector: Vectors) -> Vectors:
-            advance(1 - 0.97 ** next(products))  # how many it takes is not known beforehand
+            progress(1 - 0.97 ** next(products))  # how many it takes is not known beforehand
             return block @ (block.T @ vector)
 
         operator = LinearOperator((fewer, fewer), times, dtype=block.dtype)

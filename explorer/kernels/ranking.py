@@ -12,12 +12,10 @@ from explorer.errors import InputError
 from explorer.kernels.propagation import Embeddings
 from explorer.kernels.shortlist import Shortlist
 from explorer.kernels.strategy import strategy
+from explorer.progress import SILENT, Progress
 
 Scorer = Embeddings | Callable[[Tensor], Tensor]
 """Vectors whose dot products are the scores, or a function from users to their rows of scores."""
-
-Watch = Callable[[float], None]
-"""Told the share of the users that is done: on a large graph, ranking them all takes minutes."""
 
 NO_ITEM = -1
 _RUN = 32  # items under one maximum
@@ -44,7 +42,7 @@ def top_n(
     n: int,
     tie_order: np.ndarray,
     device: torch.device,
-    watch: Watch | None = None,
+    progress: Progress = SILENT,
 ) -> Ranking:
     """Rank the items of `tie_order` for `users`, leaving out those in each one's row of `known`."""
     n = min(n, len(tie_order))
@@ -59,11 +57,10 @@ def top_n(
         items = table.order[columns].masked_fill_(scores == -torch.inf, NO_ITEM)
         found.items[rows], found.scores[rows] = items.cpu().numpy(), scores.cpu().numpy()
         done += len(rows)
-        if watch and done < len(users):
-            watch(done / len(users))
+        if done < len(users):
+            progress(done / len(users))
 
-    if watch:
-        watch(0.0)
+    progress(0.0)
     large = len(users) >= 256 and len(users) * len(tie_order) >= _WORTH_SHORTLISTING
     if isinstance(scorer, Embeddings) and how.bfloat16 and not how.queued and large and n <= 64:
         _require_numbers(scorer.users.sum() * 0 + scorer.items.sum() * 0)  # ∞ · 0 is NaN too

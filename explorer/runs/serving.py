@@ -15,11 +15,11 @@ from explorer.graph.limits import require_memory
 from explorer.kernels.ranking import (
     NO_ITEM,
     Ranking,
-    Watch,
     score_rows,
     top_n,
     top_n_of_shared_scores,
 )
+from explorer.progress import SILENT, Progress
 from explorer.recommenders.abilities import LINEAR, NEEDS_ONLY_HISTORY, SAME_FOR_ALL
 from explorer.runs.filters import Ids, known_items, listed, offered_items
 from explorer.runs.fold_in import FoldIn, items_to_take_out
@@ -54,7 +54,7 @@ def recommend(
     only: Ids = None,
     category: Ids = None,
     allow_repeats: bool = False,
-    watch: Watch | None = None,
+    watch: Callable[[float], None] | None = None,
 ) -> pd.DataFrame:
     """The top items for one user, several, everyone, or a new user.
 
@@ -96,14 +96,14 @@ def recommend(
         if users[0] >= 0 and len(taken_out):
             return _without(run, int(users[0]), taken_out, top, offered)
     require_room_for(len(users) * min(top, len(offered)))
-    ranking, bases = _rank(run, users, top, offered, basket, watch)
+    ranking, bases = _rank(run, users, top, offered, basket, Progress.watched_by(watch))
     return _table(run, users, ids, ranking, bases, offered, allow_repeats)
 
 
 def everyones_lists(
     run: Run,
     top: int,
-    watch: Watch,
+    progress: Progress,
     workers: Workers | None = None,
     *,
     allow_repeats: bool = False,
@@ -122,16 +122,14 @@ def everyones_lists(
     rank = partial(_rank, top=top, offered=offered, basket=np.empty(0, int))
 
     def rank_here(users: Indices) -> tuple[Ranking, np.ndarray]:
-        def of_all(done: float) -> None:
-            watch((users[0] + done * len(users)) / graph.n_users)
-
-        return rank(run, users, watch=of_all)
+        first, last = users[0] / graph.n_users, (users[-1] + 1) / graph.n_users
+        return rank(run, users, progress=progress.part(None, first, last))
 
     def pieces() -> Iterator[pd.DataFrame]:
-        watch(0.0)
+        progress(0.0)
         ranked = workers.map(rank, run, blocks) if workers else map(rank_here, blocks)
         for users, (ranking, bases) in zip(blocks, ranked, strict=True):
-            watch((users[-1] + 1) / graph.n_users)
+            progress((users[-1] + 1) / graph.n_users)
             yield _table(run, users, graph.user_ids[users], ranking, bases, offered, allow_repeats)
 
     return int(rows), pieces()
@@ -188,7 +186,7 @@ def _rank(
     top: int,
     offered: Indices,
     basket: Indices,
-    watch: Watch | None = None,
+    progress: Progress = SILENT,
 ) -> tuple[Ranking, np.ndarray]:
     model, known, top = run.model, run.data.matrix, min(top, len(offered))
     befriended = (users >= 0) & model.known_by_friends[users]
@@ -202,7 +200,7 @@ def _rank(
         return _fallback(run, users, top, offered), np.where(warm, "model", bases[1])
     if warm.any():
         scorer = run.scorer if of_basket is None else _with_basket(run, of_basket)
-        found = top_n(scorer, users[warm], known, top, offered, model.device, watch)
+        found = top_n(scorer, users[warm], known, top, offered, model.device, progress)
         ranking.items[warm], ranking.scores[warm] = found
     if not warm.all():
         scores = None if of_basket is None else of_basket.cpu().numpy()

@@ -1,5 +1,7 @@
 """Each item's nearest items."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -8,8 +10,9 @@ from explorer.errors import note
 from explorer.graph.ids import Indices, some_of
 from explorer.kernels.norms import unit_rows
 from explorer.kernels.propagation import Embeddings
-from explorer.kernels.ranking import NO_ITEM, Ranking, Scorer, Watch, top_n
+from explorer.kernels.ranking import NO_ITEM, Ranking, Scorer, top_n
 from explorer.kernels.sparse import dense_on
+from explorer.progress import SILENT, Progress
 from explorer.recommenders.abilities import NEW_ITEMS
 from explorer.recommenders.shared.knn import unit_length
 from explorer.runs.filters import Ids, known_items, listed, offered_items
@@ -25,7 +28,7 @@ def similar(
     exclude: Ids = None,
     only: Ids = None,
     category: Ids = None,
-    watch: Watch | None = None,
+    watch: Callable[[float], None] | None = None,
 ) -> pd.DataFrame:
     """Items' neighbours, by the cosine of their vectors or, if a model has none, of their users.
 
@@ -48,7 +51,8 @@ def similar(
         items = np.array([graph.item_index(wanted[0])])
     else:
         items = known_items(graph, wanted, "to find neighbours for")
-    ranking = nearest_items(run, items, top, offered_items(graph, exclude, only, category), watch)
+    offered = offered_items(graph, exclude, only, category)
+    ranking = nearest_items(run, items, top, offered, Progress.watched_by(watch))
     if item is not None and len(lonely := items[(ranking.items == NO_ITEM).all(1)]):
         note(f"No neighbour, for want of edges: {some_of(graph.item_ids[lonely].tolist())}.")
     table = as_table(graph, graph.item_ids[items], ranking, np.full(len(items), "model"))
@@ -56,7 +60,7 @@ def similar(
 
 
 def nearest_items(
-    run: Run, items: Indices, n: int, offered: Indices | None = None, watch: Watch | None = None
+    run: Run, items: Indices, n: int, offered: Indices | None = None, progress: Progress = SILENT
 ) -> Ranking:
     """The same by index. An item whose vector never met an edge or a tag is nobody's neighbour."""
     model, graph = run.model, run.data
@@ -70,7 +74,7 @@ def nearest_items(
         placed = (model.graph.item_degrees + tagged > 0) | model.can(NEW_ITEMS)
         scorer = Embeddings(*[unit_rows(vectors.items)] * 2)
     itself = sparse.eye_array(graph.n_items, format="csr")
-    ranking = top_n(scorer, items, itself, n, offered[placed[offered]], model.device, watch)
+    ranking = top_n(scorer, items, itself, n, offered[placed[offered]], model.device, progress)
     ranking.items[~placed[items]] = NO_ITEM
     if vectors is None:
         ranking.items[ranking.scores <= 0] = NO_ITEM

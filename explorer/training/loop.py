@@ -18,14 +18,16 @@ from explorer.kernels.memory import reusing_memory
 from explorer.progress import SILENT, Progress
 from explorer.recommenders.base import GradientRecommender, Recommender
 from explorer.recommenders.registry import model_class
+from explorer.recommenders.search import is_sure
 from explorer.recommenders.settings import Settings
-from explorer.training.metrics import Check
+from explorer.training.metrics import Check, trial_metric
 from explorer.training.steps import Stepper
 
 CHECKS = 10
 SECONDS_UNWATCHED = 1  # a quicker `prepare` shows no progress, and is let finish
 _PARTS = 100
 _STILL_IMPROVING = 1.01
+_SURE = 1.5  # standard errors by which an earlier step must beat the last. Checks are noisy.
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,7 @@ def fit(
 ) -> Fit:
     """Fit a model to all edges of `graph`.
 
-    With `validation` and `keep_best`, the best check's weights are kept; if stopped, the latest.
+    The latest weights are kept, unless `keep_best` finds an earlier check that was clearly better.
     `halt_at` ends the training early without changing its schedule, which repeats such a choice on
     another graph. Without `finish`, the model is left as its last step made it.
     """
@@ -166,15 +168,23 @@ def _descend(
             check = Check.of(model, validation, step)
             result.checks.append(check)
             if keep_best and result.best is check and step < total:
-                kept = {name: value.clone() for name, value in model.state_dict().items()}
+                kept = _weights(model)
         taken = Step(phase, progress.doing, step, total, model, loss, validation, check)
         progress.report(step / total if total else None, taken)
         if progress.stopped and step < total:
             result.stopped = True
             return
-    if kept and result.best and result.best.step < result.steps:
+    if validation and kept and result.best and result.best.step < result.steps:
+        last, at_last = _weights(model), trial_metric(model, validation)
         model.load_state_dict(kept)
-        result.steps = result.best.step
+        if is_sure(trial_metric(model, validation) - at_last, _SURE):
+            result.steps = result.best.step
+        else:
+            model.load_state_dict(last)
+
+
+def _weights(model: Recommender) -> dict[str, Tensor]:
+    return {name: value.clone() for name, value in model.state_dict().items()}
 
 
 def _finish(result: Fit, validation: HeldOut | None, progress: Progress) -> None:

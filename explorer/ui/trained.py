@@ -18,7 +18,7 @@ from explorer.workspace.visitor import DEFAULT_RUN
 
 TINY_EDGES = 2_000  # any model trains in about a second
 SMALL_EDGES = 40_000  # most models do, so training starts unasked
-SMALL_EDGES_WITHOUT_STEPS = 200_000
+QUICK_EDGES = 200_000  # LightGCN, and the models without steps, take a few seconds
 MOST_OFFERED = 30  # of the visitor's runs, as each must be held in memory
 PATIENCE = 1.5  # seconds that a page waits before it shows progress
 
@@ -144,4 +144,5 @@ def _obtain(plans: list[Plan], purpose: str, note: str | None = None) -> None:
 
 def _starts_unasked(plan: Plan) -> bool:
     has_steps = issubclass(model_class(plan.model), GradientRecommender)
-    return plan.dataset.graph.n_edges <= (SMALL_EDGES if has_steps else SMALL_EDGES_WITHOUT_STEPS)
+    is_slow = has_steps and plan.model != DEFAULT_MODEL
+    return plan.dataset.graph.n_edges <= (SMALL_EDGES if is_slow else QUICK_EDGES)

@@ -79,10 +79,7 @@ class Job(Generic[Result]):
         self._turns.offer()
 
     def advance(self, doing: str, share: float = 0.0) -> None:
-        """`say`, for work that has nothing to keep: once it is told to stop, it ends here."""
-        if self.stop.is_set():
-            raise Stopped("It was stopped.")
-        self.say(doing, share)
+        self.progress.part(doing)(share)
 
     def wait(self, seconds: float | None = None) -> bool:
         """Whether the job finished within that time, and so let go of all that its work held."""

@@ -24,15 +24,16 @@ def test_upload_propagate_switch_models_and_watch_it_learn(app, real_data):
     first_hop = page.locator('[data-hop="1"]').inner_text()
     assert any(title[:12] in first_hop for title in own)
 
+    expect(app.part("run_note")).to_have_count(0)  # LightGCN has trained by itself
     app.choose("model", "MF")
     expect(app.part("layers")).to_contain_text("does not apply")
+    expect(app.part("run_note")).to_contain_text("Showing LightGCN")
     app.press("run_train")
     expect(app.part("run_note")).to_have_count(0)
     by_mf = app.settle().titles("top")
     app.choose("model", "LightGCN")
-    expect(app.part("run_note")).to_contain_text("Showing MF")
     app.set_layers(2)
-    expect(app.part("run_train")).to_contain_text("Train LightGCN at K=2")
+    expect(app.part("run_note")).to_have_count(0)
 
     app.go("Train")
     expect(app.part("status")).to_contain_text("Step 0")

@@ -20,6 +20,7 @@ from explorer.comparison.sweep import compare
 from explorer.comparison.verdict import verdict_of
 from explorer.datasets.generator import generate
 from explorer.errors import InputError
+from explorer.progress import SILENT
 from explorer.recommenders.plugins import load_plugin
 from explorer.runs.make import train
 from explorer.runs.serving import everyones_lists, recommend
@@ -85,7 +86,7 @@ def test_a_local_cluster_for_the_cpu_uses_the_cores_and_admits_only_its_owner(
 @pytest.mark.parametrize("model", ["lightgcn", "blend", "ease"])
 def test_lists_match_one_process(executor, graph, model):
     run = train(graph, model, refit=False, device="cpu")
-    _, pieces = everyones_lists(run, 5, print, Workers(executor, "cpu"))
+    _, pieces = everyones_lists(run, 5, SILENT, Workers(executor, "cpu"))
     lists = pd.concat(pieces, ignore_index=True)
     pd.testing.assert_frame_equal(lists, recommend(run, top=5), atol=1e-5)
 

@@ -12,6 +12,7 @@ import pytest
 import explorer
 from explorer.errors import InputError, Note
 from explorer.graph.graph import Graph
+from explorer.progress import SILENT
 from explorer.recommenders.registry import MODELS
 from explorer.runs.serving import everyones_lists
 from explorer.runs.workers import Workers
@@ -57,7 +58,7 @@ class Backwards(Executor):
 @pytest.mark.parametrize("name", MODELS)
 def test_workers_give_every_model_the_lists_of_one_process(name):
     run, chosen = run_of(name), {"category": "a", "exclude": ["0i4"], "allow_repeats": True}
-    rows, pieces = everyones_lists(run, 20, print, Workers(Backwards(), "cpu", 3), **chosen)
+    rows, pieces = everyones_lists(run, 20, SILENT, Workers(Backwards(), "cpu", 3), **chosen)
     whole = explorer.recommend(run, top=20, **chosen)
     pd.testing.assert_frame_equal(pd.concat(pieces, ignore_index=True), whole, atol=1e-5)
     assert rows == len(whole)

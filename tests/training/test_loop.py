@@ -1,6 +1,7 @@
 from threading import Event
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 import torch
 
@@ -16,18 +17,21 @@ from explorer.training.recipes import settings_for
 CLUB = example("supper-club")
 
 
-def test_the_best_check_is_kept_and_halting_repeats_it(monkeypatch):
-    recalls = iter([0.2, 0.3, 0.1])
+@pytest.mark.parametrize(("lead", "step"), [(0.5, 2), (0.05, 3)])
+def test_a_clearly_better_check_is_kept_and_halting_repeats_it(lead, step, monkeypatch):
+    recalls, luck = iter([0.2, 0.3, 0.1]), np.tile([1.0, -1.0], 50)
+    last_then_best = iter([0 * luck, luck + lead])
     monkeypatch.setattr(
         metrics, "evaluate", lambda *_, **__: SimpleNamespace(recall=next(recalls), ndcg=0)
     )
+    monkeypatch.setattr("explorer.training.loop.trial_metric", lambda *_: next(last_then_best))
     split = split_graph(example("noise"))
     settings = settings_for(split.train, steps=3)
 
     kept = fit(split.train, settings, validation=split.validation, device="cpu")
 
-    assert (kept.steps, kept.best.recall) == (2, 0.3)
-    halted = fit(split.train, settings, halt_at=2, device="cpu")
+    assert (kept.steps, kept.best.recall) == (step, 0.3)
+    halted = fit(split.train, settings, halt_at=step, device="cpu")
     assert torch.equal(kept.model.user_vectors, halted.model.user_vectors)
 
 

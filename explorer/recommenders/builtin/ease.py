@@ -17,8 +17,9 @@ from explorer.errors import InputError
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
 from explorer.kernels.devices import device_name
-from explorer.kernels.ranking import Scorer, Watch
+from explorer.kernels.ranking import Scorer
 from explorer.kernels.sparse import SparseRows, dense_on
+from explorer.progress import Progress
 from explorer.recommenders.abilities import NEEDS_ONLY_HISTORY
 from explorer.recommenders.base import Recommender
 from explorer.recommenders.cards import read_card
@@ -101,7 +102,7 @@ class EASE(Recommender):
             self.advance(_GRAM_SHARE * rows.start / len(gram))
         gram.diagonal().add_(self.settings.penalty)
         try:
-            _invert(gram, lambda done: self.advance(_GRAM_SHARE + (1 - _GRAM_SHARE) * done))
+            _invert(gram, self.progress.part(start=_GRAM_SHARE))
         except torch.linalg.LinAlgError as error:
             raise InputError("EASE cannot invert RᵀR + λI here. Raise the penalty.") from error
 
@@ -146,7 +147,7 @@ def _blocks(size: int) -> list[slice]:
     return [slice(a, min(a + _ROWS_AT_ONCE, size)) for a in range(0, size, _ROWS_AT_ONCE)]
 
 
-def _invert(matrix: Tensor, watch: Watch) -> None:
+def _invert(matrix: Tensor, progress: Progress) -> None:
     """Invert a positive definite matrix in place, in blocks, between which it can be stopped."""
     size = len(matrix)
     blocks = [(rows.start, rows.stop) for rows in _blocks(size)]
@@ -154,7 +155,7 @@ def _invert(matrix: Tensor, watch: Watch) -> None:
         column = matrix[a:, a:b] - matrix[a:, :a] @ matrix[a:b, :a].T
         matrix[a:b, a:b] = corner = torch.linalg.cholesky(column[: b - a])
         matrix[b:, a:b] = torch.linalg.solve_triangular(corner, column[b - a :].T, upper=False).T
-        watch(b / size / 3)
+        progress(b / size / 3)
     # From the last block back: P L is upper triangular, so P's columns follow from later ones.
     for a, b in reversed(blocks):
         corner = matrix[a:b, a:b].clone()
@@ -162,4 +163,4 @@ def _invert(matrix: Tensor, watch: Watch) -> None:
         matrix[b:, a:b] = column = -(matrix[b:, b:] @ below)
         matrix[a:b, b:] = column.T
         matrix[a:b, a:b] = torch.cholesky_inverse(corner) - column.T @ below
-        watch(1 / 3 + 2 / 3 * (1 - a / size) ** 3)
+        progress(1 / 3 + 2 / 3 * (1 - a / size) ** 3)

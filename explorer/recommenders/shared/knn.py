@@ -11,8 +11,8 @@ from torch import Tensor
 
 from explorer.graph.graph import Graph
 from explorer.graph.limits import require_memory
-from explorer.kernels.ranking import Watch
 from explorer.kernels.sparse import dense_on
+from explorer.progress import SILENT, Progress
 from explorer.recommenders.base import Recommender
 from explorer.recommenders.settings import Settings
 
@@ -52,7 +52,7 @@ class KNN(Recommender):
         needed = self.memory_needed(self.graph, self.settings)
         require_memory(needed, "Finding the neighbours", "Lower the number of neighbours.")
         neighbours, similarities = nearest_rows(
-            self.rows(self.graph), self.neighbours.shape[1], self.advance
+            self.rows(self.graph), self.neighbours.shape[1], self.progress
         )
         self.neighbours.copy_(torch.from_numpy(neighbours))
         self.similarities.copy_(torch.from_numpy(similarities))
@@ -75,7 +75,7 @@ class KNN(Recommender):
 
 
 def nearest_rows(
-    matrix: sparse.csr_array, count: int, watch: Watch = lambda _: None
+    matrix: sparse.csr_array, count: int, progress: Progress = SILENT
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each row's most similar other rows, and their cosines, padded with cosines of 0."""
     unit = unit_length(matrix)
@@ -97,7 +97,7 @@ def nearest_rows(
     with ThreadPoolExecutor(min(torch.get_num_threads(), _MOST_THREADS)) as threads:
         try:
             for done, _ in enumerate(threads.map(search, blocks), 1):  # scipy frees the GIL
-                watch(done / len(blocks))
+                progress(done / len(blocks))
         finally:
             threads.shutdown(cancel_futures=True)
     return neighbours, cosines

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from explorer.progress import Say
+from explorer.progress import SILENT, Progress
 from explorer.ui.state import current
 from explorer.ui.widgets import job
 from explorer.ui.widgets.text import action
@@ -14,7 +14,7 @@ from explorer.workspace.jobs import Job
 
 def download(
     file: str,
-    make: Callable[[Say], bytes],
+    make: Callable[[Progress], bytes],
     *,
     key: str,
     inputs: tuple,
@@ -30,7 +30,7 @@ def download(
 
     def work(working: Job[bytes]) -> bytes:
         working.say(f"Making {file}")
-        return make(working.advance)
+        return make(working.progress.part(f"Making {file}"))
 
     def start() -> None:
         for earlier in state.jobs.under("export"):
@@ -47,7 +47,7 @@ def download(
     if (made := making and making.result) or is_quick:
         st.download_button(
             name.capitalize() or "Download",
-            lambda: made or make(lambda *_: None),
+            lambda: made or make(SILENT),
             file,
             icon=":material/download:",
             type="primary" if made else "secondary",

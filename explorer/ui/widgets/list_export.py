@@ -10,7 +10,7 @@ import streamlit as st
 from explorer.formats.exports import MOST_SHEET_ROWS, table_bytes, write_pieces
 from explorer.graph.graph import Graph
 from explorer.graph.ids import find, some_of
-from explorer.progress import Say
+from explorer.progress import Progress
 from explorer.runs.filters import categories_of, offered_items
 from explorer.runs.run import Run
 from explorer.runs.serving import BASES, everyones_lists, is_ascii, recommend
@@ -109,18 +109,16 @@ def _node(graph: Graph, of_items: bool) -> str:
     return shown
 
 
-def _lists(run: Run, top: int, format: str, filters: dict[str, Any], advance: Say) -> bytes:
-    _, pieces = everyones_lists(run, top, partial(_ranking, advance), **filters)
+def _lists(run: Run, top: int, format: str, filters: dict[str, Any], progress: Progress) -> bytes:
+    _, pieces = everyones_lists(run, top, progress.part("Ranking"), **filters)
     write_pieces(pieces, file := io.BytesIO(), format, is_ascii(run))
     return file.getvalue()
 
 
-def _neighbours(run: Run, top: int, format: str, filters: dict[str, Any], advance: Say) -> bytes:
-    return table_bytes(similar(run, top=top, watch=partial(_ranking, advance), **filters), format)
-
-
-def _ranking(advance: Say, done: float) -> None:
-    advance("Ranking" if done < 1 else "Writing the file", done)
+def _neighbours(
+    run: Run, top: int, format: str, filters: dict[str, Any], progress: Progress
+) -> bytes:
+    return table_bytes(similar(run, top=top, watch=progress.part("Ranking"), **filters), format)
 
 
 def _filters(graph: Graph) -> tuple[dict[str, Any], list[str]]:

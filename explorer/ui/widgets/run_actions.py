@@ -8,7 +8,7 @@ import streamlit as st
 from explorer.formats.exports import table_bytes
 from explorer.formats.writers import graph_table
 from explorer.maps.exports import LAYING_OUT, map_of
-from explorer.progress import Say
+from explorer.progress import Progress
 from explorer.runs import exports, library
 from explorer.runs.run import Run
 from explorer.ui import hosting
@@ -67,7 +67,7 @@ def _is_ready(run: Run) -> bool:
 
 def _other_files(run: Run, mapped: Run) -> None:
     """The map is that of the run as it is shown, which also has the training's replay."""
-    files: dict[str, tuple[str, Callable[[Say], bytes]]] = {}
+    files: dict[str, tuple[str, Callable[[Progress], bytes]]] = {}
     if not run.model.card.no_map:
         for format, words in _MAPS.items():
             files[f"map.{format}"] = f"The map {words}", partial(_map_bytes, mapped, format)
@@ -102,8 +102,8 @@ def _other_files(run: Run, mapped: Run) -> None:
         )
 
 
-def _map_bytes(run: Run, format: str, advance: Say) -> bytes:
-    return map_of(run, watch=partial(advance, LAYING_OUT)).contents(format)
+def _map_bytes(run: Run, format: str, progress: Progress) -> bytes:
+    return map_of(run, watch=progress.part(LAYING_OUT)).contents(format)
 
 
 def _run_itself(run: Run) -> None:

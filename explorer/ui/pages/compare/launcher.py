@@ -220,7 +220,9 @@ def _report(comparison: Comparison) -> None:
     title = current().dataset.title
     download(
         "comparison.html",
-        lambda advance: report_html(comparison, title, advance).encode(),
+        lambda progress: report_html(
+            comparison, title, lambda doing, done: progress.part(doing)(done)
+        ).encode(),
         key="compare_report",
         inputs=(sweep, comparison.seconds, [(row.title, row.recall) for row in rows]),
         is_quick=graph.n_users + graph.n_items <= QUICK_NODES,

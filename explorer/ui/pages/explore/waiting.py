@@ -1,12 +1,11 @@
 """Work that a view waits for. On a large graph it runs as a job, with progress and Stop."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import TypeVar
 
 import streamlit as st
 
-from explorer.kernels.ranking import Watch
+from explorer.progress import SILENT, Progress
 from explorer.ui.pages.explore.choices import forget, remembered
 from explorer.ui.state import current
 from explorer.ui.widgets import job
@@ -18,15 +17,17 @@ PATIENCE = 0.5  # seconds before progress is shown
 Value = TypeVar("Value")
 
 
-def awaited(name: str, inputs: tuple, doing: str, work: Callable[[Watch], Value]) -> Value | None:
+def awaited(
+    name: str, inputs: tuple, doing: str, work: Callable[[Progress], Value]
+) -> Value | None:
     """`remembered`, or None until it is ready. `work` may report the share that is done."""
     state = current()
     if state.graph.n_edges <= QUICK_EDGES:
-        return remembered(name, inputs, lambda: work(lambda _: None))
+        return remembered(name, inputs, lambda: work(SILENT))
 
     def run(running: Job[Value]) -> Value:
-        running.advance(doing)
-        return work(partial(running.advance, doing))
+        running.say(doing)
+        return work(running.progress.part(doing))
 
     def start() -> Job[Value]:
         slot = f"{name} {id(state)}"

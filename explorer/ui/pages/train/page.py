@@ -228,10 +228,10 @@ def _outcome(run: Run) -> None:
     text += f"{'Stopped after' if record.stopped else 'Trained in'} {record.seconds['train']:.1f} s"
     text += f" on the {device}."
     notes = ["The time leaves out pauses and pacing."]
-    if record.checks and record.steps and not record.stopped:
-        notes.append(f"Step {record.steps:,} is kept, as it did best at the checks (the dots).")
+    if record.checks and record.steps < record.checks[-1].step:
+        notes.append(f"Step {record.steps:,} is kept, as its check (a dot) clearly beat the last.")
     if record.saw_validation:
-        notes.append("The kept model was trained again to that step, with the validation edges.")
+        notes.append("The kept model was trained a second time, with the validation edges.")
     if (test := record.test) and record.rating_errors:
         text += f" **Test RMSE {test['rmse']:.3f}**, against {test['biases_rmse']:.3f} for biases"
         notes.append(f"{record.rating_errors}. Recall@20 is {test['recall@20']:.3f}.")

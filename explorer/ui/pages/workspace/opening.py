@@ -38,11 +38,11 @@ def open_folder(folder: Path) -> None:
     workspace = visitor.workspace
 
     def work(job: Job[Entry]) -> Entry:
-        job.advance("Reading its files")
+        job.progress.part("Reading its files")(0)
         run = open_run(folder)
         if known := visitor.entry(run):
             return _unpacked(workspace, known, job)
-        job.advance("Adding it to your workspace", 0.4)
+        job.progress.part("Adding it to your workspace")(0.4)
         return add_saved_run(run, workspace, shown=shown)
 
     _start((folder,), f"the run in {folder}", work)
@@ -68,12 +68,12 @@ def _start(key: tuple[str | Path, ...], title: str, work: Callable[[Job[Entry]],
 
 def _unpacked(workspace: Workspace, entry: Entry, job: Job[Entry]) -> Entry:
     """The workspace holds on to what it last unpacked, so the job need not."""
-    job.advance("Unpacking the graph")
+    job.progress.part("Unpacking the graph")(0)
     if isinstance(entry, GraphEntry):
         workspace.dataset(entry.id)
         return entry
     workspace.made_on(entry)
-    job.advance(f"Unpacking the {entry.kind}", 0.5)
+    job.progress.part(f"Unpacking the {entry.kind}")(0.5)
     if isinstance(entry, RunEntry):
         workspace.run(entry)
     else:

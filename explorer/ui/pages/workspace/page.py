@@ -9,7 +9,6 @@ from rich.filesize import decimal as in_bytes
 
 from explorer.errors import InputError
 from explorer.formats.files import File
-from explorer.progress import Progress
 from explorer.runs import library
 from explorer.ui import hosting
 from explorer.ui.pages.workspace.opening import arrive, open_folder
@@ -67,7 +66,7 @@ def _files() -> None:
     with st.container(horizontal=True):
         download(
             FILE_NAME,
-            lambda say: archive_bytes(workspace, Progress(lambda a, b, _: say(a, b or 0)), folders),
+            lambda progress: archive_bytes(workspace, progress, folders),
             key="workspace_download",
             inputs=(workspace.shelf.entries, workspace.shelf.notes, folders),
             is_quick=size <= QUICK_BYTES,
