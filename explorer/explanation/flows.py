@@ -196,17 +196,6 @@ class Flows:
             if group.kind == "items" and len(kept := group.members[self.is_kept[group.members]])
         ]
 
-    def clarity(self, target: int) -> float:
-        """From 0 to 1: how far one group explains the target, and others the rest of the list."""
-        totals = self.paths.totals
-        if len(self.history) < 2 or not totals.all():
-            return 0.0
-        shares = self.summing(self.history, len(self.paths.firsts)) @ self.paths.by_first / totals
-        leaders = len(np.unique(shares.argmax(0))) / len(self.history)
-        return float(
-            shares[:, self.paths.targets.index(target)].max() * shares.max(0).mean() * leaders**0.5
-        )
-
 
 def flows_of(probe: Probe, user: int, asked: int | None = None) -> Flows:
     """The flows to the user's list under this model, which may carry a what-if."""

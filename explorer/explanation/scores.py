@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 import pandas as pd
@@ -263,21 +264,23 @@ def explain_score(probe: Probe, user: int, item: int, flows: Flows | None = None
 def _linear_splits(probe: Probe, user: int, item: int) -> tuple[np.ndarray, np.ndarray]:
     """A linear model's score by layer pair, and what each history item adds to it."""
     model, graph = probe.linear, probe.graph
-    assert model
-    history = graph.history(user)
-    items = np.append(history, item)
-    if probe is probe.base and not model.linked:  # a large graph's layers are slow to keep whole
-        layer, rows = model.start, []
-        for k in range(len(model.layer_weights)):
-            layer = model.adjacency.step(layer) if k else layer
-            rows.append(torch.cat([layer.users[[user]], layer.items[items.tolist()]]).cpu().numpy())
-    else:
-        rows = [layer[np.append(user, graph.n_users + items)] for layer in probe.layers]
-    layers, alphas = np.array(rows, np.float64), np.array(model.layer_weights)
-    of_user, of_item = alphas[:, None] * layers[:, 0], alphas[:, None] * layers[:, -1]
-    sent = np.tensordot(alphas[1:], layers[:-1, 1:-1], axes=1)
+    assert model and probe.vectors is not None
+    history, alphas = graph.history(user), np.array(model.layer_weights)[:, None]
     stored_user = user if user < probe.base.graph.n_users else None
     weights = probe.base.fold_in.edge_weights(stored_user, history)
+    items = np.append(history, item)
+    if model.linked:
+        layers = np.array([layer[graph.n_users + items] for layer in probe.layers], float)
+        of_user = alphas * np.array([layer[user] for layer in probe.layers])
+    else:  # a large graph's layers are slow to keep whole, so only these items' rows are
+        steps = accumulate(
+            alphas[1:], lambda last, _: model.adjacency.step(last), initial=model.start
+        )
+        layers = np.array([step.items[items.tolist()].cpu().numpy() for step in steps], float)
+        received = alphas[1:] * (weights @ layers[:-1, :-1])
+        of_user = np.vstack([probe.vectors[user] - received.sum(0), received])
+    of_item = alphas * layers[:, -1]
+    sent = np.tensordot(alphas[1:, 0], layers[:-1, :-1], axes=1)
     return of_user @ of_item.T, weights * (sent @ of_item.sum(0))
 
 

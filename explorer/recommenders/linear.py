@@ -48,7 +48,7 @@ class LinearRecommender(EmbeddingRecommender):
             return None
         row = slice(*self.graph.matrix.indptr[user : user + 2].tolist())
         edges = self.adjacency.to_users
-        return edges.weights[row] * (self._sent()[edges.columns[row]] @ self().items[item])
+        return edges.weights[row] * (self.sent()[edges.columns[row]] @ self().items[item])
 
     @torch.no_grad()
     def score_history(self, items: Tensor) -> Tensor:
@@ -57,8 +57,8 @@ class LinearRecommender(EmbeddingRecommender):
             return super().score_history(items)
         degrees = torch.as_tensor(self.graph.strengths[1], device=self.device)[items].float() + 1
         weights = (degrees * len(items)) ** -self.settings.degree_exponent
-        return self().items @ (weights @ self._sent()[items])
+        return self().items @ (weights @ self.sent()[items])
 
-    def _sent(self) -> Tensor:
+    def sent(self) -> Tensor:
         """Σ_k α_k e_i⁽ᵏ⁻¹⁾: all that an item adds to a user's final vector, per unit of weight."""
         return self.adjacency.polynomial(self.start, self.layer_weights[1:] or (0.0,)).items

@@ -143,9 +143,9 @@ class WithLinks(LinearRecommender):
         more = r" \qquad ".join(term for term, weight in terms.items() if weight)
         return rf"\begin{{gathered}} {equation} \\ {more} \end{{gathered}}" if more else equation
 
-    def _sent(self) -> Tensor:
+    def sent(self) -> Tensor:
         if not self.linked:
-            return super()._sent()
+            return super().sent()
         return self.linked.polynomial(self.start, self.layer_weights[1:] or (0.0,)).items
 
     @cached_property

@@ -87,8 +87,8 @@ class FoldIn:
     @cached_property
     def _sent(self) -> Tensor:
         assert self.linear
-        terms = zip(self.linear.layer_weights[1:], self.linear.layers(), strict=False)
-        return sum((alpha * layer.items for alpha, layer in terms), 0 * self._final.items)
+        with torch.no_grad():
+            return self.linear.sent()
 
     @cached_property
     def _covariance(self) -> Tensor:

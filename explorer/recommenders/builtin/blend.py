@@ -173,7 +173,7 @@ class Blend(LightGCN):
         return make
 
     def _own_signal(self) -> Signal:
-        final, sent, exponent = self.embeddings(), self._sent(), self.settings.degree_exponent
+        final, sent, exponent = self.embeddings(), self.sent(), self.settings.degree_exponent
         degrees = torch.as_tensor(self.graph.strengths[1] + 1, device=self.device).float()
         towards = sent * degrees[:, None] ** -exponent if self.settings.layers else final.items
         return Signal(

@@ -20,6 +20,7 @@ export function makeCards(diagram, view) {
   const { data } = diagram;
   const target = data.targets[view.chosen];
   const isReason = (first) => target.reasons.includes(first);
+  const it = target.rank ? `#${target.rank.toLocaleString("en")}` : "it";
   const has = data.subject === "you" ? "have" : "has";
 
   // A large group may outweigh the one that holds the headline's item, so that item is marked.
@@ -57,7 +58,9 @@ export function makeCards(diagram, view) {
     card.style = group.size ? "" : "out";
     if (group.size + group.out === 1) {
       const { note, content, ...alone } = member(firsts[0], card);
-      return [{ ...alone, ...card, content: [content, small(note && `${note} also chose this`)] }];
+      return [
+        { ...alone, ...card, content: [content, small(note && `${note} people also chose ${it}`)] },
+      ];
     }
     if (view.open[1]?.group === number) {
       const rank = (first) => data.firsts[first].out + isReason(first) + view.share("first", first);
@@ -120,7 +123,7 @@ export function makeCards(diagram, view) {
       return opened(card, "middles", size, group.size, (at) => view.share("middle", at), person);
     }
     const chose = group.chose[view.chosen].toLocaleString("en");
-    const these = group.kind === "tags" ? `${chose} on this item` : `${chose} chose this`;
+    const these = group.kind === "tags" ? `${chose} are on ${it}` : `${chose} of them chose ${it}`;
     const first = html("span", { class: "line with-share" }, line(size));
     card.content = [first, !view.open[2] && small(these)];
     const meaning = {
