@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from explorer.comparison.gains import relations_of
 from explorer.comparison.intervals import Gain, paired_gain
-from explorer.comparison.results import Comparison, Result
+from explorer.comparison.results import Comparison, Result, Row, fair_cut_off
 from explorer.display import Shown
 from explorer.recommenders.registry import card
 from explorer.training.metrics import TOP
@@ -32,6 +32,7 @@ class Advice(Shown):
     gains: dict[str, Gain]  # in test Recall@20, over each yardstick by its title
     ladder: list[Rung]
     sentence: str
+    keep: Row | None = None  # outside lists that `best` does not clearly beat
 
     def _lines(self) -> list[str]:
         return [self.sentence, *self.ladder_lines()]
@@ -45,7 +46,9 @@ class Advice(Shown):
 
 
 def advice_of(comparison: Comparison) -> Advice | None:
-    """Say which model to use, chosen without the test edges. None until two depths are scored.
+    """Say which model to use, or which outside lists to keep. None until two depths are scored.
+
+    The model is chosen without the test edges.
 
     Args:
         comparison: What `compare` returned, or reported on its way.
@@ -54,10 +57,29 @@ def advice_of(comparison: Comparison) -> Advice | None:
     if not (best and layers):
         return None
     gains = {it.title: best.gain_over(it) for it in _yardsticks(comparison) if it is not best}
-    said = [gain.against(title) for title, gain in gains.items()]
-    on_test = f" On the test edges it {', and '.join(said)}." if said else ""
-    sentence = f"Use {best.title}: it did best on the validation edges.{on_test}"
-    return Advice(best, gains, _ladder(comparison, layers), sentence)
+    n = comparison.sweep.at[0]
+    over_lists = {row: best.gain_over(row, n) for row in comparison.outside}
+    said = {
+        row: f"{gain.against(row.title)} in Recall@{fair_cut_off(n, row)}"
+        for row, gain in over_lists.items()
+    }
+    unbeaten = [row for row, gain in over_lists.items() if gain.sign <= 0]
+    keep = min(unbeaten, key=lambda row: _ratio(over_lists[row]), default=None)
+    if keep:
+        sentence = (
+            f"Keep {keep.title}. {best.title} did best of the models on the validation edges, "
+            f"but on the test edges it {said[keep]}."
+        )
+    else:
+        results = [*said.values(), *(gain.against(title) for title, gain in gains.items())]
+        on_test = f" On the test edges it {', and '.join(results)}." if results else ""
+        sentence = f"Use {best.title}: it did best on the validation edges.{on_test}"
+    return Advice(best, gains, _ladder(comparison, layers), sentence, keep)
+
+
+def _ratio(gain: Gain) -> float:
+    """Lists differ in their length and their users, so only relative gains can be compared."""
+    return gain.mean / gain.base if gain.base else 1.0
 
 
 def _yardsticks(comparison: Comparison) -> list[Result]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
+from statistics import median_high
 from typing import Any
 
 import numpy as np
@@ -132,10 +133,15 @@ def _scored(
         (Repeat.of(held_out, table),),
         notes=tuple(notes),
         missing_users=missing,
-        longest=int(places.max(initial=-1)) + 1,
+        longest=_usual_length(users),
         covered=covered,
         file=source if isinstance(source, File) else None,
     )
+
+
+def _usual_length(users: Indices) -> int:
+    """The median, so that a few long or short lists do not set the cut-off for everyone."""
+    return median_high(np.unique(users, return_counts=True)[1].tolist())
 
 
 def _with_new_items(held_out: HeldOut, after: Graph, listed: pd.Index) -> HeldOut:

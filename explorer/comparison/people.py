@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from explorer.comparison.results import Comparison, Row
+from explorer.comparison.results import Comparison, Row, fair_cut_off
 from explorer.errors import InputError
 from explorer.graph.ids import Indices
 
@@ -75,7 +75,7 @@ def verdict_pair(comparison: Comparison) -> tuple[Row, Row]:
 
 def user_table(comparison: Comparison, result: Row, base: Row) -> pd.DataFrame:
     """A line for each test user, with their hits at each depth and their gain over `base`."""
-    n, test = comparison.sweep.at[0], comparison.bench.test
+    n, test = fair_cut_off(comparison.sweep.at[0], result, base), comparison.bench.test
     users = comparison.bench.users
     table = pd.DataFrame(
         {

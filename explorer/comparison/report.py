@@ -16,8 +16,8 @@ from explorer.comparison.figures import (
 )
 from explorer.comparison.gains import breakdowns, relations_of
 from explorer.comparison.people import tally_sentence
-from explorer.comparison.results import Comparison, Result, Row
-from explorer.comparison.standings import by_recall, meanings, standings
+from explorer.comparison.results import Comparison, Result, Row, fair_cut_off
+from explorer.comparison.standings import by_recall, fair_cut_offs, meanings, standings
 from explorer.comparison.verdict import CAVEAT, matches, method, verdict_of
 from explorer.errors import InputError
 from explorer.maps.page import framed, map_page
@@ -84,8 +84,8 @@ LightGCN Explorer, {date.today()}.</p>
 {_advice(comparison)}
 <h2>Models</h2>
 <div class="wide">{standings(rows, comparison.base, at).to_html(index=False, border=0)}</div>
-{_definitions(meanings(at))}
-{"".join(part for pair in pairs for part in _gains(*pair, at[0]))}
+{_definitions(meanings(fair_cut_offs(at, rows, comparison.base)))}
+{"".join(part for pair in pairs for part in _gains(*pair, fair_cut_off(at[0], *pair)))}
 <h2>Method</h2>
 <p>{escape(method(comparison))} Intervals are 95%, paired, over users and seeds.
 Each command below trains a model's first seed again.</p>

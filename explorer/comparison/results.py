@@ -75,15 +75,15 @@ class Row:
     repeats: tuple[Repeat, ...]
     notes: tuple[str, ...] = field(default=(), kw_only=True)
     missing_users: int = field(default=0, kw_only=True)
-    longest: int = field(default=0, kw_only=True)  # of outside lists
+    longest: int = field(default=0, kw_only=True)  # fair cut-off, for outside lists
     covered: NDArray[np.bool_] | None = field(default=None, kw_only=True)  # users with a list
     file: File | None = field(default=None, kw_only=True)  # an upload, to score on another bench
 
     def notes_at(self, cuts: Iterable[int]) -> list[str]:
         if not 0 < self.longest < min(max(cuts), self.repeats[0].test.held_out.known.n_items):
             return list(self.notes)
-        unfair = "so a longer cut-off is unfair to it"
-        return [*self.notes, f"{self.title} has at most {self.longest} items for a user, {unfair}."]
+        length = f"{self.title} has lists of {self.longest}, so it is compared at {self.longest}."
+        return [*self.notes, f"{length} Its figures at longer cut-offs are unfair to it."]
 
     def recalls_at(self, n: int) -> NDArray[np.floating]:
         """Test recall, by seed and user."""
@@ -96,7 +96,7 @@ class Row:
 
     def gain_over(self, base: "Row", n: int = TOP, among: NDArray[np.bool_] | bool = True) -> Gain:
         """In test recall. Users without a list are left out: their 0 would flatter the other."""
-        users = self.covered_with(base) & among
+        users, n = self.covered_with(base) & among, fair_cut_off(n, self, base)
         return paired_gain(self.recalls_at(n)[:, users], base.recalls_at(n)[:, users])
 
     @cached_property
@@ -278,6 +278,11 @@ class Comparison(Shown):
         from explorer.comparison.standings import standings
 
         return standings(self.rows, self.base, self.sweep.at)
+
+
+def fair_cut_off(n: int, *rows: Row) -> int:
+    """n, or the length of shorter outside lists: 20 guesses would beat 10 for that reason alone."""
+    return min([n, *(row.longest for row in rows if row.longest)])
 
 
 def unseen_split(run: Run) -> str | None:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from explorer.comparison.intervals import Gain, holm
-from explorer.comparison.results import Comparison, Result, Row, require_one_split
+from explorer.comparison.results import Comparison, Result, Row, fair_cut_off, require_one_split
 from explorer.recommenders.registry import DEFAULT_MODEL
 from explorer.runs.exports import reproducing_command
 from explorer.runs.library import model_title
@@ -64,6 +64,11 @@ _OTHER_MEASURES = {
 }
 
 
+def fair_cut_offs(at: Sequence[int], rows: Sequence[Row], base: Row | None) -> tuple[int, ...]:
+    """Led by one that is fair to every row, since the first orders the rows and tests them."""
+    return tuple(dict.fromkeys([fair_cut_off(at[0], *rows, *filter(None, [base])), *at]))
+
+
 def meanings(at: Sequence[int]) -> dict[str, str]:
     """Of the table's columns, by their titles."""
     return {each.title: each.meaning for each in all_measures(at).values()} | _TEST_MEANINGS
@@ -97,6 +102,7 @@ def tests_against(rows: Sequence[Row], base: Row, n: int = TOP) -> dict[Row, tup
 def figures(rows: Sequence[Row], base: Row | None, at: Sequence[int]) -> dict[Row, dict[str, Any]]:
     """Each row as plain numbers, best first."""
     require_one_split([*rows, base] if base else rows)
+    at = fair_cut_offs(at, rows, base)
     found = {row: {"title": row.title} | measures(row, at) for row in by_recall(rows, at[0])}
     for row, (gain, p) in tests_against(rows, base, at[0]).items() if base else ():
         assert base
@@ -131,6 +137,7 @@ def _cells(rows: Sequence[Row], base: Row | None, at: Sequence[int]) -> pd.DataF
         return _Cell(np.nan, "") if value is None else _Cell(value, written.format(value))
 
     require_one_split([*rows, base] if base else rows)
+    at = fair_cut_offs(at, rows, base)
     tests, lines = tests_against(rows, base, at[0]) if base else {}, []
     for row, values in figures(rows, None, at).items():
         (title, recall), *rest = (

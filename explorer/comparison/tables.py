@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from explorer.comparison.results import Comparison, Row
-from explorer.comparison.standings import SIGNIFICANT, accuracy_measures, figures
+from explorer.comparison.standings import SIGNIFICANT, accuracy_measures, fair_cut_offs, figures
 from explorer.comparison.verdict import method
 from explorer.errors import InputError
 from explorer.formats.exports import table_bytes
@@ -40,7 +40,8 @@ def table_contents(comparison: Comparison, rows: Sequence[Row], suffix: str) -> 
 
 def latex(comparison: Comparison, rows: Sequence[Row]) -> str:
     """ASCII that needs only booktabs. Each cut-off has a block, so that any number fit a page."""
-    base, at = comparison.base, comparison.sweep.at
+    base = comparison.base
+    at = fair_cut_offs(comparison.sweep.at, rows, base)
     table = list(figures(rows, base, at).values())
 
     def cell(row: dict[str, Any], key: str) -> str:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from explorer.comparison.intervals import Gain
 from explorer.comparison.people import Tally, tally
-from explorer.comparison.results import Comparison, Result, Row
+from explorer.comparison.results import Comparison, Result, Row, fair_cut_off
 from explorer.display import Shown
 from explorer.graph.ids import some_of
 from explorer.recommenders.registry import DEFAULT_MODEL, card
@@ -27,7 +27,7 @@ class Verdict(Shown):
     best_layers: int  # the same with K=0 in the running
     gain: Gain  # in test Recall@20, of `layers` over K=0
     best: Result  # LightGCN at the depth that clearly won, or else at `best_layers`
-    rival: Result | None  # the best other model, if its test recall is above that of `best`
+    rival: Result | None  # the best other model, if it scores above a LightGCN with its links
     sentence: str
     notes: list[str]
     on_lists: list[str]  # a sentence for each outside list, and each model that meets it
@@ -56,15 +56,8 @@ def verdict_of(comparison: Comparison) -> Verdict | None:
     gain = depths[layers].gain_over(depths[0])
     winner = {1: layers, -1: 0, 0: best_layers}[gain.sign]
     best = depths[winner]
-    others = [
-        result
-        for candidate, result in comparison.results.items()
-        if candidate.model != DEFAULT_MODEL and not candidate.variant
-    ]
-    rival = max(others, key=lambda result: result.recall, default=None)
-    if rival and rival.recall <= best.recall:
-        rival = None
-    sentence = _about_depth(layers, gain) + _about_rival(rival, best, gain) + "."
+    rival, against, links = _best_rival(comparison, best)
+    sentence = _about_depth(layers, gain) + _about_rival(rival, against, links, gain) + "."
     notes = _notes(comparison)
     if winner != best_layers:
         notes.append(
@@ -81,13 +74,14 @@ def verdict_of(comparison: Comparison) -> Verdict | None:
 
 
 def matches(comparison: Comparison) -> list[tuple[Result, Row]]:
-    """Outside lists meet the models that were asked for, or else the best on validation.
+    """Outside lists meet the best model on validation, and then any that were asked for.
 
     Without lists, each such model meets `against`, or else its counterpart among the LightGCNs.
     """
     asked = comparison.asked
     if comparison.outside:
-        return list(product(asked or filter(None, [comparison.best]), comparison.outside))
+        models = dict.fromkeys(filter(None, [comparison.best, *asked]))
+        return list(product(models, comparison.outside))
     named = comparison.base if comparison.sweep.against else None
     pairs = ((result, named or comparison.counterpart(result)) for result in asked)
     return [(result, base) for result, base in pairs if base and base is not result]
@@ -134,20 +128,35 @@ def _about_depth(layers: int, gain: Gain) -> str:
 
 
 def _about_match(result: Result, base: Row, n: int) -> str:
+    n = fair_cut_off(n, base)
     gain, users = result.gain_over(base, n), result.covered_with(base)
     among = "" if users.all() else f", for the {users.sum():,} users who have a list in both"
     scores = f"Recall@{n} is {gain.mean:.4f} against {gain.base:.4f}{among}"
     return f"{result.title} {gain.against(base.title)}: {scores}."
 
 
-def _about_rival(rival: Result | None, best: Result, gain: Gain) -> str:
+def _best_rival(comparison: Comparison, best: Result) -> tuple[Result | None, Result, str]:
+    """The best other model, the LightGCN that it scores above, and the links that both have."""
+    found = []
+    for candidate, result in comparison.results.items():
+        if candidate.model == DEFAULT_MODEL or candidate.variant:
+            continue
+        against = comparison.counterpart(result) if candidate.links else best
+        if against and result.recall > max(against.recall, best.recall):
+            found.append((result, against, candidate.links))
+    return max(found, key=lambda each: each[0].recall, default=(None, best, ""))
+
+
+def _about_rival(rival: Result | None, against: Result, links: str, gain: Gain) -> str:
     if rival is None:
         return ""
     name = card(rival.run.settings.model).title
-    lead = rival.gain_over(best)
+    if links:
+        name = f"with {links} given to both, {name}"
+    lead = rival.gain_over(against)
     if lead.sign <= 0:
-        return f"; {name} scores higher, though not clearly"
-    better = "is better still" if gain.sign > 0 else "beats LightGCN"
+        return f"; {name} scores higher{' than LightGCN' if links else ''}, though not clearly"
+    better = "is better still" if gain.sign > 0 and not links else "beats LightGCN"
     return f"; {name} {better}, by {lead.size}"
 
 

@@ -6,7 +6,7 @@ hidden ones. A rating is thus never among the messages that predict it, in train
 
 from collections.abc import Hashable
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -29,6 +29,17 @@ MOST_LEVELS = 11
 class RatingSettings(StepSettings, DenseRate):
     penalty: float = Field(ge=0, description="λ, on the squares of the nodes' own vectors")
     hidden_share: float = Field(gt=0, lt=1, description="The share of ratings that a step predicts")
+    levels_by: Literal["ratings", "values"] = Field(
+        default="ratings", description="What the levels share out evenly, past 11 different ratings"
+    )
+
+    def suited_to(self, graph: Graph) -> Self:
+        """Where most ratings are one value, their quantiles would leave too few levels to learn."""
+        if graph.ratings is not None:
+            ratings = graph.ratings[~np.isnan(graph.ratings)]
+            if len(np.unique(ratings)) > MOST_LEVELS and rating_levels(ratings).max() < 3:
+                return self.model_copy(update={"levels_by": "values"})
+        return self
 
 
 class RatedEdges(NamedTuple):
@@ -52,7 +63,7 @@ class RatingRecommender(GradientRecommender):
         assert graph.ratings is not None
         self.is_rated = ~np.isnan(graph.ratings)
         ratings = graph.ratings[self.is_rated]
-        self.levels = rating_levels(ratings)
+        self.levels = rating_levels(ratings, settings.levels_by)
         means = np.bincount(self.levels, ratings) / np.bincount(self.levels)
         self.scale = torch.as_tensor(means, dtype=torch.float32, device=device)
         self.lowest, self.highest = float(ratings.min()), float(ratings.max())
@@ -142,10 +153,10 @@ class RatingRecommender(GradientRecommender):
         return torch.cat([self.decode(users[:, None], block[None]) for block in blocks], 1)
 
 
-def rating_levels(ratings: np.ndarray) -> np.ndarray:
+def rating_levels(ratings: np.ndarray, by: str = "ratings") -> np.ndarray:
     """Each rating's level, from 0 up. Past MOST_LEVELS values, they are grouped by quantile."""
     values, levels = np.unique(ratings, return_inverse=True)
     if len(values) <= MOST_LEVELS:
         return levels
-    cuts = np.quantile(ratings, np.linspace(0, 1, MOST_LEVELS)[1:-1])
+    cuts = np.quantile(ratings if by == "ratings" else values, np.linspace(0, 1, MOST_LEVELS)[1:-1])
     return np.unique(cuts.searchsorted(ratings), return_inverse=True)[1]

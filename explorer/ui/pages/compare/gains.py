@@ -9,7 +9,7 @@ import streamlit as st
 from explorer.comparison.figures import GROUPS_MEANING, gains_figure, gains_height, tally_figure
 from explorer.comparison.gains import breakdowns, relations_of
 from explorer.comparison.people import missed_table, tally_sentence, user_table
-from explorer.comparison.results import Comparison, Result, Row
+from explorer.comparison.results import Comparison, Result, Row, fair_cut_off
 from explorer.comparison.verdict import matches
 from explorer.formats.exports import table_bytes
 from explorer.ui.pages.compare.lineup import Lineup
@@ -42,10 +42,10 @@ _FORMATS = {"gain": "%+d", "mean_gain": "%+.1f"}
 def show(lineup: Lineup) -> None:
     comparison = lineup.comparison
     assert comparison
-    n = comparison.sweep.at[0]
     people, groups = st.columns([6, 5], gap="large")
     with people, st.container(gap="xsmall"):
         result, base = _chosen_pair(comparison)
+        n = fair_cut_off(comparison.sweep.at[0], result, base)
         said = tally_sentence(result, base, n)
         st.container(key="tally").markdown(safe(said))
         chart(tally_figure(result, base, n), key="tally_chart", height=52, description=said)
@@ -96,6 +96,8 @@ def _people(comparison: Comparison, result: Row, base: Row) -> None:
     preset = controls.switch("Who", "who", PRESETS, label_visibility="collapsed")
     table = _preset_table(preset, comparison, result, base)
     key, n = f"gains_table_{preset}", comparison.sweep.at[0]
+    if preset != "missed":
+        n = fair_cut_off(n, result, base)
 
     def open_row() -> None:
         state = current()

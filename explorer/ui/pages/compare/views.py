@@ -9,7 +9,7 @@ from explorer.comparison.advice import LADDER_MEANING, advice_of
 from explorer.comparison.figures import DEPTH_MEANING, depth_figure, ladder_figure
 from explorer.comparison.gains import relations_of
 from explorer.comparison.results import Comparison, Row
-from explorer.comparison.standings import meanings, sortable
+from explorer.comparison.standings import fair_cut_offs, meanings, sortable
 from explorer.comparison.tables import table_contents
 from explorer.ui import navigation
 from explorer.ui.pages.compare.lineup import CUT_OFFS, Lineup
@@ -43,7 +43,8 @@ def advice(lineup: Lineup) -> None:
     words, figure = st.columns([3, 5], gap="large")
     with words:
         st.container(key="advice").markdown(safe(found.sentence))
-        st.button("Export its lists", key="take_advice", on_click=take_it)
+        label = "Export the model's lists" if found.keep else "Export its lists"
+        st.button(label, key="take_advice", on_click=take_it)
         with st.container(key="relations", gap="xsmall"):
             for relation in relations_of(comparison):
                 st.caption(safe(relation.sentence))
@@ -63,7 +64,7 @@ def models(lineup: Lineup) -> None:
         st.caption("On the test edges, best first. Point at a heading for its meaning.")
     columns: dict[Any, Any] = {
         title: st.column_config.Column(help=meaning, alignment="right")
-        for title, meaning in meanings(at).items()
+        for title, meaning in meanings(fair_cut_offs(at, rows, base)).items()
     }
     # The table would otherwise narrow this column, and cut off the K that tells rows apart.
     longest = max(len(row.title) for row in rows)
