@@ -212,6 +212,7 @@ def _facts(found: "Comparison", verdict: "Verdict") -> dict[str, Any]:
             "model": advice.best.run.settings.model,
             "title": advice.best.title,
             "sentence": advice.sentence,
+            "keep": advice.keep.title if advice.keep else None,
             "gains": {title: asdict(gain) for title, gain in advice.gains.items()},
             "ladder": [
                 {"title": title, "recall@20": recall, "gain": gain and asdict(gain)}
@@ -260,7 +261,7 @@ def _summary(found: "Comparison", verdict: "Verdict") -> str:
             *["\n".join(ladder)] * (len(advice.ladder) > 2),  # or else the verdict says it all
             fill(tally_sentence(*verdict_pair(found), found.sweep.at[0]), 100),
             *(fill(each.sentence, 100) for each in relations_of(found)),
-            f"{fill(advice.sentence, 100)}\nTo train it again{hint}:\n"
+            f"{fill(advice.sentence, 100)}\nTo train {advice.best.title} again{hint}:\n"
             + reproducing_command(advice.best.run),
             f"Verdict: {verdict.answer}. {verdict.sentence}",
             *verdict.on_matches,

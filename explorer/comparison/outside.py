@@ -112,6 +112,10 @@ def _scored(
             f"{title} has no list for {missing:,} of {len(tested):,} test users. They score 0 in "
             "its own figures, and are left out of any gain over it."
         )
+    lengths = np.unique(users, return_counts=True)[1]
+    usual = median_high(lengths.tolist())  # so that a few odd lists do not set the cut-off
+    if short := int((lengths < min(usual, max(at))).sum()):
+        notes.append(f"{title} has shorter lists than its usual {usual} for {short:,} test users.")
     if strange := listed[items < 0].unique().tolist():
         notes.append(f"{title} offers items that the data lacks, which miss: {some_of(strange)}.")
     skipped = pd.DataFrame({"user": users, "item": items}).duplicated().to_numpy() & (items >= 0)
@@ -133,15 +137,10 @@ def _scored(
         (Repeat.of(held_out, table),),
         notes=tuple(notes),
         missing_users=missing,
-        longest=_usual_length(users),
+        longest=usual,
         covered=covered,
         file=source if isinstance(source, File) else None,
     )
-
-
-def _usual_length(users: Indices) -> int:
-    """The median, so that a few long or short lists do not set the cut-off for everyone."""
-    return median_high(np.unique(users, return_counts=True)[1].tolist())
 
 
 def _with_new_items(held_out: HeldOut, after: Graph, listed: pd.Index) -> HeldOut:

@@ -82,8 +82,8 @@ class Row:
     def notes_at(self, cuts: Iterable[int]) -> list[str]:
         if not 0 < self.longest < min(max(cuts), self.repeats[0].test.held_out.known.n_items):
             return list(self.notes)
-        length = f"{self.title} has lists of {self.longest}, so it is compared at {self.longest}."
-        return [*self.notes, f"{length} Its figures at longer cut-offs are unfair to it."]
+        unfair = "so a longer cut-off is unfair to it"
+        return [*self.notes, f"{self.title} has lists of {self.longest}, {unfair}."]
 
     def recalls_at(self, n: int) -> NDArray[np.floating]:
         """Test recall, by seed and user."""
@@ -189,9 +189,13 @@ class Comparison(Shown):
         return best.run.settings.layers if best and 0 in self.depths else None
 
     def best_of(self, results: Iterable[Result]) -> Result | None:
-        """By validation recall, over the seeds that every depth has had."""
+        """By validation recall, over the seeds that every depth has had. Flat scores come last."""
         seeds = min((len(result.repeats) for result in self.depths.values()), default=1)
-        return max(results, key=lambda result: result.validation(seeds), default=None)
+        return max(
+            results,
+            key=lambda it: (not it.run.record.flat_scores, it.validation(seeds)),
+            default=None,
+        )
 
     @property
     def seeds(self) -> int:

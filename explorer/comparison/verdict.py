@@ -10,6 +10,7 @@ from explorer.comparison.results import Comparison, Result, Row, fair_cut_off
 from explorer.display import Shown
 from explorer.graph.ids import some_of
 from explorer.recommenders.registry import DEFAULT_MODEL, card
+from explorer.runs.scoring import FLAT_SCORES
 
 Answer = Literal["helps", "hurts", "unclear"]
 
@@ -128,6 +129,8 @@ def _about_depth(layers: int, gain: Gain) -> str:
 
 
 def _about_match(result: Result, base: Row, n: int) -> str:
+    if result.run.record.flat_scores:
+        return f"{result.title} {FLAT_SCORES}"
     n = fair_cut_off(n, base)
     gain, users = result.gain_over(base, n), result.covered_with(base)
     among = "" if users.all() else f", for the {users.sum():,} users who have a list in both"
@@ -139,7 +142,7 @@ def _best_rival(comparison: Comparison, best: Result) -> tuple[Result | None, Re
     """The best other model, the LightGCN that it scores above, and the links that both have."""
     found = []
     for candidate, result in comparison.results.items():
-        if candidate.model == DEFAULT_MODEL or candidate.variant:
+        if candidate.model == DEFAULT_MODEL or candidate.variant or result.run.record.flat_scores:
             continue
         against = comparison.counterpart(result) if candidate.links else best
         if against and result.recall > max(against.recall, best.recall):
@@ -171,6 +174,7 @@ def _notes(comparison: Comparison) -> list[str]:
         notes.append(f"Still improving when training ended: {some_of(improving)}.")
     if at_edge := [result.title for result in results if result.tuned_to_edge]:
         notes.append(f"Still improving when tuning ended: {some_of(at_edge)}.")
+    notes += [f"{each.title} {FLAT_SCORES}" for each in results if each.run.record.flat_scores]
     notes += [text for row in comparison.outside for text in row.notes_at(comparison.sweep.at)]
     return notes + [f"{each.title} is left out. {why}" for each, why in comparison.skipped.items()]
 

@@ -54,6 +54,7 @@ class Record(BaseModel):
     parent: str | None = Field(default=None, description="The id of the run that it refits")
     stopped: bool = False
     still_improving: bool = False
+    flat_scores: bool = Field(default=False, description="It gives every item the same score")
     notes: list[str] = []
 
     @property

@@ -5,16 +5,21 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import torch
 
 from explorer.errors import Stopped, explaining_out_of_memory
 from explorer.graph.graph import Graph
 from explorer.graph.split import HeldOut, Split, hold_out, why_not_split
+from explorer.kernels.ranking import score_rows
 from explorer.progress import Progress
+from explorer.recommenders.base import Recommender
 from explorer.runs.run import Record, Run
 from explorer.training.metrics import TOP, evaluate, users_to_score
 from explorer.training.rating_errors import bias_errors, rating_errors
 
 SCORING = "Scoring the test edges"
+FLAT_SCORES = "gives every item the same score, so its lists and its figures are only luck."
+_USERS_PROBED = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,16 +64,30 @@ def tested(run: Run, held_out: HeldOut | None, score_all: bool, progress: Progre
         with explaining_out_of_memory():
             most_users = None if score_all else users_to_score(held_out)
             scores = evaluate(model, held_out, TOP, most_users, progress.part(SCORING))
+            record.flat_scores = _has_flat_scores(model)
     except Stopped:
         record.notes.append("No metric is shown. It was stopped before the test edges were scored.")
         return run
     record.test = scores.summary()
+    if record.flat_scores:
+        record.notes.append(f"{model.card.title} {FLAT_SCORES}")
     if errors := rating_errors(model, held_out):
         baseline = bias_errors(model.graph, held_out)
         record.test |= errors | {f"biases_{name}": value for name, value in baseline.items()}
     record.seconds["evaluate"] = time.perf_counter() - began
     _note_what_was_scored(record, held_out)
     return replace(run, test_lists=scores.lists.astype(np.int32))
+
+
+@torch.no_grad()
+def _has_flat_scores(model: Recommender) -> bool:
+    """Whether most users' scores differ by no more than rounding, judged by a few of them."""
+    users = np.flatnonzero(model.graph.user_degrees)
+    users = users[:: -(-len(users) // _USERS_PROBED)]
+    scores = score_rows(model.scorer(), torch.as_tensor(users, device=model.device))
+    lowest, highest = scores.float().aminmax(dim=1)
+    is_flat = (highest - lowest <= 1e-4 * highest.abs()) | (highest == lowest)
+    return bool(is_flat.sum() > len(users) / 2)
 
 
 def _note_what_was_scored(record: Record, held_out: HeldOut) -> None:

@@ -146,7 +146,7 @@ def test_users_without_a_list_give_the_models_no_lead(halves):
     (outside,), same = found.outside, found.results[Candidate("popularity")]
     assert outside.missing_users and outside.recall < same.recall
     assert found.table().set_index("title").loc["Popularity", "gain"] == 0
-    assert "no clear difference" in explorer.verdict_of(found).on_lists[0]
+    assert "no clear difference" in explorer.verdict_of(found).on_lists[-1]
     assert {it.difference for of in breakdowns(same, outside) for it in of.gains.values()} == {0}
 
 
@@ -168,7 +168,7 @@ def test_what_is_amiss_with_lists_is_counted():
         found = explorer.evaluate(lists, before, after, 3)
     assert (found["recall@3"], found["mrr@3"], found["missing_users"]) == (0.5, 0.5, 1)
     told = " ".join(str(each.message) for each in notes)
-    assert all(words in told for words in ("1 of 3 test", '"z"', "already had", "at most 2"))
+    assert all(words in told for words in ("1 of 3 test", '"z"', "already had", "shorter lists"))
     for wrong, cause in [
         (lists.assign(user="x"), "none of the test users"),
         (lists.assign(item="x"), "none of the data's items"),

@@ -50,7 +50,8 @@ def test_a_models_own_short_lists_tie_with_it_everywhere(found, length):
     both = with_lists(found, mine=pd.concat([lists, one_long_list]))
     (mine,), verdict = both.outside, verdict_of(both)
 
-    recall = explorer.evaluate(lists, BEFORE, AFTER, length)[f"recall@{length}"]
+    alone = explorer.evaluate(lists, BEFORE, AFTER, length)
+    recall = alone[f"recall@{length}"] / (1 - alone["missing_users"] / alone["users"])
     assert "shows no clear difference from mine" in verdict.on_lists[0]
     assert f"Recall@{length} is {recall:.4f} against {recall:.4f}" in verdict.on_lists[0]
     assert both.table().set_index("title").loc[found.best.title, "gain"] == 0
@@ -59,7 +60,7 @@ def test_a_models_own_short_lists_tie_with_it_everywhere(found, length):
     assert f"difference in Recall@{length} from mine" in both.latex()
     assert not user_table(both, found.best, mine)["gain"].any()
     assert advice_of(both).keep is mine
-    assert f"Recall@{length}" in report_html(both, "shop").partition("over mine")[2]
+    assert f"0 users get more hits in their top {length}, 0 fewer" in report_html(both, "shop")
 
 
 def test_the_advice_keeps_the_best_lists_that_no_model_beats(found):
@@ -77,15 +78,21 @@ def test_a_further_model_does_not_hide_the_best_ones_result(found):
 
 
 def test_a_rival_with_links_meets_the_lightgcn_that_has_them():
-    found = explorer.compare(
-        explorer.load("podcasts").graph, models=["blend"], **QUICK | {"layers": 3, "steps": 10}
+    found = explorer.compare(explorer.load("podcasts").graph, **QUICK | {"layers": 3})
+    blend, linked = (Candidate(name, 3, links="friends and tags") for name in ("blend", "lightgcn"))
+    worst, *_, middle, best = sorted(found.results.values(), key=lambda result: result.recall)
+
+    def sentence(of_blend, of_linked):
+        figures = dict.fromkeys(found.results, worst) | {blend: of_blend, linked: of_linked}
+        results = {
+            each: replace(it, repeats=figures[each].repeats) for each, it in found.results.items()
+        }
+        return verdict_of(replace(found, results=results)).sentence
+
+    assert sentence(best, worst).endswith(
+        f"to both, Blend beats LightGCN, by {best.gain_over(worst).size}."
     )
-    blend, linked = (
-        found.results[Candidate(model, 3, links="friends and tags")]
-        for model in ("blend", "lightgcn")
-    )
-    lead = re.search(r"given to both, Blend beats LightGCN, by (\d+)%", verdict_of(found).sentence)
-    assert int(lead[1]) == round(100 * (blend.recall / linked.recall - 1))
+    assert "Blend" not in sentence(middle, best)
 
 
 def scoring_with(monkeypatch, scores):
