@@ -1,4 +1,4 @@
-"""The data sets that have a published split."""
+"""Finding the data sets, and those that have a published split."""
 
 import os
 from functools import cache
@@ -6,6 +6,13 @@ from pathlib import Path
 
 from explorer.datasets.load import load, load_test
 from explorer.graph.graph import Graph
+
+
+def data_file(name: str) -> Path:
+    path = Path(os.environ.get("EXPLORER_TEST_DATA", ""), name)
+    if not path.is_file():
+        raise FileNotFoundError(f"$EXPLORER_TEST_DATA has no {name}")
+    return path
 
 
 @cache

@@ -4,7 +4,6 @@ python -m benchmarks.default_step [--beside FOLDER]
 """
 
 import argparse
-import os
 import statistics
 import time
 from collections.abc import Iterator
@@ -15,6 +14,7 @@ from threading import Event
 import numpy as np
 
 from benchmarks.checkouts import THIS_CHECKOUT, add_beside_option, call_in
+from benchmarks.data import data_file
 from benchmarks.timing import in_turn, print_table
 from explorer import load, train
 
@@ -22,7 +22,7 @@ FILES = ["books/train.csv", "ml-latest-small/ratings.csv", "gowalla/train.txt"]
 
 
 def measure(file: str) -> float:
-    graph, marks, stop = load(Path(os.environ["EXPLORER_TEST_DATA"], file)).graph, [], Event()
+    graph, marks, stop = load(data_file(file)).graph, [], Event()
 
     def mark(_: object) -> None:
         marks.append(time.process_time())

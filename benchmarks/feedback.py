@@ -1,4 +1,4 @@
-"""The Lab's figures: the feedback loop on the recipes example, and the leak on noise.
+"""The Lab's figures: the feedback loop on the recipes example.
 
 python -m benchmarks.feedback
 """
@@ -9,11 +9,8 @@ from statistics import mean
 from benchmarks.timing import print_table
 from explorer.datasets.examples import example, planted
 from explorer.lab.feedback import Plan, Simulation, simulate
-from explorer.lab.mistakes import MISTAKES
-from explorer.lab.trials import run_trial
 
 SEEDS = {"popularity": 5, "mf": 1, "lightgcn": 1}
-LEAK_SEEDS = 20
 
 
 def run(plan: Plan) -> Simulation:
@@ -33,20 +30,12 @@ def row(model: str, policy: str, seeds: int) -> list[object]:
     return [model, policy, seeds, f"{mean(ginis):.3f}{spread}", liked, f"{max(seconds):.1f}"]
 
 
-def leak_row() -> list[object]:
-    trials = [run_trial(example("noise"), MISTAKES["leak"], seed=s) for s in range(LEAK_SEEDS)]
-    sound, leaked = zip(*([side.result for side in trial.sides] for trial in trials), strict=True)
-    columns = ([r.chance for r in sound], [r.recall for r in sound], [r.recall for r in leaked])
-    return [LEAK_SEEDS, *(f"{mean(c):.3f} ({min(c):.3f}–{max(c):.3f})" for c in columns)]
-
-
 def main() -> None:
     print(f"Ten rounds, from a Gini of {run(Plan(['popularity'], rounds=1)).start_gini:.3f}.")
     print_table(
         ["Model", "Policy", "Seeds", "Final Gini (range)", "Satisfaction", "Seconds, slowest"],
         (row(model, policy, SEEDS[model]) for model in SEEDS for policy in ("none", "fixed")),
     )
-    print_table(["Seeds", "Chance", "Sound Recall@20", "Leaked Recall@20"], [leak_row()])
 
 
 if __name__ == "__main__":

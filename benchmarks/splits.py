@@ -1,23 +1,22 @@
-"""Fixed splits of four public data sets, from $EXPLORER_TEST_DATA.
+"""Fixed splits of public data sets, from $EXPLORER_TEST_DATA.
 
 Test pairs are new to their user, and test users have training rows.
 """
 
-import os
 from functools import cache
-from pathlib import Path
 
 import pandas as pd
 
+from benchmarks.data import data_file
 from explorer.datasets.load import load
 from explorer.graph.graph import Graph
 
 PAIR = ["user", "item"]
 
 
-def retail(folder: Path) -> tuple[pd.DataFrame, pd.Series]:
+def retail() -> tuple[pd.DataFrame, pd.Series]:
     """Online Retail, tested on its last month."""
-    rows = pd.read_csv(folder / "online-retail/online_retail.csv.gz", dtype=str)
+    rows = pd.read_csv(data_file("online-retail/online_retail.csv.gz"), dtype=str)
     rows = rows.dropna(subset="CustomerID")
     rows = pd.DataFrame(
         {
@@ -30,10 +29,10 @@ def retail(folder: Path) -> tuple[pd.DataFrame, pd.Series]:
     return rows, rows["time"] >= "2011-11-09"
 
 
-def tweets(folder: Path) -> tuple[pd.DataFrame, pd.Series]:
+def tweets() -> tuple[pd.DataFrame, pd.Series]:
     """MovieTweetings, tested on its newest tenth."""
     rows = pd.read_csv(
-        folder / "movietweetings/ratings.dat",
+        data_file("movietweetings/ratings.dat"),
         sep="::",
         engine="python",
         names=[*PAIR, "rating", "time"],
@@ -42,18 +41,18 @@ def tweets(folder: Path) -> tuple[pd.DataFrame, pd.Series]:
     return rows, rows["time"] > rows["time"].quantile(0.9)
 
 
-def movies(folder: Path) -> tuple[pd.DataFrame, pd.Series]:
+def movies() -> tuple[pd.DataFrame, pd.Series]:
     """MovieLens (latest, small), tested on each user's newest tenth."""
     names = [*PAIR, "rating", "time"]
-    rows = pd.read_csv(folder / "ml-latest-small/ratings.csv", header=0, names=names)
+    rows = pd.read_csv(data_file("ml-latest-small/ratings.csv"), header=0, names=names)
     return rows, rows.groupby("user")["time"].rank(method="min", pct=True) > 0.9
 
 
-def lastfm(folder: Path) -> tuple[pd.DataFrame, pd.Series]:
+def lastfm() -> tuple[pd.DataFrame, pd.Series]:
     """HetRec's Last.fm, which has no times, tested on a fifth of its pairs."""
-    file = folder / "lastfm/user_artists.dat.gz"
+    file = data_file("lastfm/user_artists.dat.gz")
     rows = pd.read_csv(file, sep="\t", header=0, names=[*PAIR, "plays"])
-    return rows, pd.util.hash_pandas_object(rows[PAIR].astype(str), index=False) % 1000 < 200
+    return rows, _by_hash(rows[PAIR], 200)
 
 
 SPLITS = {make.__name__: make for make in (retail, tweets, movies, lastfm)}
@@ -61,7 +60,38 @@ SPLITS = {make.__name__: make for make in (retail, tweets, movies, lastfm)}
 
 @cache
 def fixed_split(name: str) -> tuple[Graph, Graph]:
-    rows, held = SPLITS[name](Path(os.environ["EXPLORER_TEST_DATA"]))
+    rows, held = SPLITS[name]()
     train, test = rows[~held], rows[held]
     test = test[~pd.MultiIndex.from_frame(test[PAIR]).isin(pd.MultiIndex.from_frame(train[PAIR]))]
     return load(train).graph, load(test.loc[test["user"].isin(train["user"]), PAIR]).graph
+
+
+def linked_split(name: str) -> tuple[Graph, Graph]:
+    """Last.fm with friends and tags, tested on "Returning" users' pairs, or on "Newcomers"."""
+    rows, held = lastfm()
+    tested = held & rows["user"].isin(rows["user"][~held])
+    if name == "Newcomers":
+        held = tested = _by_hash(rows["user"], 150)
+    friends, tags = data_file("lastfm/user_friends.dat"), data_file("lastfm/artist_tags.csv.gz")
+    graph = load(rows[~held], user_links=friends, item_links=tags).graph
+    return graph, load(rows.loc[tested, PAIR]).graph
+
+
+def rating_split(name: str) -> tuple[Graph, Graph]:
+    """Tested on a fifth of the ratings. MovieLens 100K's first fold is its first 20,000 rows."""
+    columns, friends = [*PAIR, "rating"], None
+    if name == "MovieLens 100K":
+        rows = pd.read_csv(data_file("ml-100k/u.data"), sep="\t", names=[*columns, "time"])
+        return load(rows[20_000:]).graph, load(rows[:20_000]).graph
+    if name == "FilmTrust":
+        rows = pd.read_csv(data_file("filmtrust/ratings.txt"), sep=" ", names=columns)
+        friends = data_file("filmtrust/trust.txt")
+    else:
+        rows = movies()[0][columns]
+    held = _by_hash(rows[PAIR], 200)
+    tested = held & rows["user"].isin(rows["user"][~held])
+    return load(rows[~held], user_links=friends).graph, load(rows[tested]).graph
+
+
+def _by_hash(values: pd.DataFrame | pd.Series, thousandths: int) -> pd.Series:
+    return pd.util.hash_pandas_object(values.astype(str), index=False) % 1000 < thousandths
