@@ -1,6 +1,7 @@
 """Each user's best N items, with known ones masked and ties broken in a fixed order."""
 
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy import sparse
 from torch import Tensor
 
 from explorer.errors import InputError
+from explorer.kernels.memory import reusing_memory
 from explorer.kernels.propagation import Embeddings
 from explorer.kernels.shortlist import Shortlist
 from explorer.kernels.strategy import strategy
@@ -71,8 +73,9 @@ def top_n(
             keep(left[block][holds], columns.gather(1, best)[holds], scores.gather(1, best)[holds])
             unsure.append(left[block][~holds])
         left = np.concatenate(unsure)
-    for block, scores in table.blocks(users[left], torch.float32):
-        keep(left[block], *_best_columns(scores, n))
+    with reusing_memory() if large else nullcontext():
+        for block, scores in table.blocks(users[left], torch.float32):
+            keep(left[block], *_best_columns(scores, n))
     return found
 
 

@@ -26,7 +26,7 @@ from explorer.recommenders.cards import read_card
 from explorer.recommenders.search import evaluator_for
 from explorer.recommenders.settings import Settings
 from explorer.recommenders.shared import blending
-from explorer.recommenders.shared.blending import SIGNALS, blended, standardised, weights_of
+from explorer.recommenders.shared.blending import SIGNALS, blended, weights_of
 from explorer.recommenders.shared.sequences import next_walk
 from explorer.recommenders.shared.signals import (
     Signal,
@@ -110,7 +110,7 @@ class Blend(LightGCN):
     def score_history(self, items: Tensor) -> Tensor:
         if not self.joined:
             return super().score_history(items)
-        rows = {k: standardised(k, s.of_history(items)) for k, s in self._signals().items()}
+        rows = {name: signal.of_history(items) for name, signal in self._signals().items()}
         return blended(rows, weights_of(self.settings))
 
     def score_newcomer(self) -> np.ndarray:

@@ -80,24 +80,24 @@ def supported(settings: S, graph: Graph) -> S:
     )
 
 
-def standardised(name: str, scores: Tensor) -> Tensor:
-    return scores if name == "trend" else scores / spread_of(scores)
-
-
-def blended(scores: Mapping[str, Tensor], weights: Mapping[str, float]) -> Tensor:
-    """From standardised scores. Those that are the same for everyone may be one row."""
-    total = next(iter(scores.values())).new_zeros(())
+def blended(
+    scores: Mapping[str, Tensor], weights: Mapping[str, float], are_standardised: bool = False
+) -> Tensor:
+    """Scores that are the same for everyone may be one row."""
+    total = torch.zeros_like(next(iter(scores.values())))
     for name, rows in scores.items():  # in the order of SIGNALS
         if name == "trend":
-            total = total * rows ** weights[name]
+            total.mul_(rows ** weights[name])
+        elif are_standardised:
+            total.add_(rows, alpha=weights[name])
         else:
-            total = torch.add(total, rows, alpha=weights[name])
+            total.addcmul_(rows, weights[name] / spread_of(rows))
     return total
 
 
 def scorer(signals: Mapping[str, Signal], weights: Mapping[str, float], graph: Graph) -> Scorer:
     def scores(users: Indices) -> Tensor:
-        rows = {name: standardised(name, each.of_users(users)) for name, each in signals.items()}
+        rows = {name: each.of_users(users) for name, each in signals.items()}
         return blended(rows, weights).expand(len(users), -1)
 
     return lambda users: in_blocks(scores, users.cpu().numpy(), graph)
@@ -126,8 +126,9 @@ def chosen(
         signal = signal_for(name, settings)
 
         def at_candidates(rows: Indices) -> Tensor:
-            scores = standardised(name, signal.of_users(evaluator.users[rows]))
-            return scores.expand(len(rows), -1).gather(1, columns[rows[0] : rows[-1] + 1])
+            scores = signal.of_users(evaluator.users[rows])
+            picked = scores.expand(len(rows), -1).gather(1, columns[rows[0] : rows[-1] + 1])
+            return picked if name == "trend" else picked / spread_of(scores)
 
         return in_blocks(at_candidates, np.arange(len(evaluator.users)), graph).contiguous()
 
@@ -136,7 +137,7 @@ def chosen(
         if not terms:
             return 0.0 * evaluator.users
         tables = {name: table(name, *values) for name, _, values in terms}
-        scores = blended(tables, {name: weight for name, weight, _ in terms})
+        scores = blended(tables, {name: weight for name, weight, _ in terms}, are_standardised=True)
         best = best_places(
             scores.masked_fill_(is_padding, -torch.inf), min(SOFT_TOP, graph.n_items)
         )

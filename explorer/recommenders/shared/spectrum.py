@@ -20,7 +20,7 @@ from torch import Tensor, nn
 
 from explorer.graph.graph import Graph
 from explorer.kernels.dense import orthonormalised, row_products
-from explorer.kernels.sparse import SparseRows
+from explorer.kernels.sparse import SparseRows, dense_on
 from explorer.progress import SILENT, Progress
 from explorer.recommenders.shared.signals import Signal, from_walk
 
@@ -117,14 +117,15 @@ class Spectrum(nn.Module):
         before = sparse.diags_array(degrees**-settings.item_damping)
         after = degrees ** (settings.item_damping + settings.popularity)
         scale = torch.as_tensor(after, device=self.device) / (1 - diagonal).clamp(min=0.1)
-        (to_users, to_items), vectors = self._products, self.vectors
+        to_items, vectors, device = self._products[1], self.vectors, self.device
 
         def spread(histories: sparse.csr_array) -> Tensor:
             start = (histories @ before).tocsr()
-            columns = torch.as_tensor(start.T.toarray(order="C"), device=self.device).float()
-            scores = (to_items @ (to_users @ columns)).mul_(slope)
+            items = np.unique(start.indices)  # the first hop need only leave from these
+            columns = dense_on(device, start[:, items].T.tocsr()) * slope
+            scores = to_items @ (SparseRows.of(self._by_item[items].T.tocsr(), device) @ columns)
             if len(gains):
-                patterns = (SparseRows.of(start, self.device) @ vectors) * gains
+                patterns = (SparseRows.of(start, device) @ vectors) * gains
                 scores.add_(row_products(vectors, patterns))
             return scores.mul_(scale[:, None]).T
 
@@ -139,9 +140,12 @@ class Spectrum(nn.Module):
         return graph.matrix_of(weights.astype(np.float32))
 
     @cached_property
+    def _by_item(self) -> sparse.csr_array:
+        return self._matrix.T.tocsr()
+
+    @cached_property
     def _products(self) -> tuple[SparseRows, SparseRows]:
-        halves = self._matrix, self._matrix.T.tocsr()
-        return SparseRows.of(halves[0], self.device), SparseRows.of(halves[1], self.device)
+        return SparseRows.of(self._matrix, self.device), SparseRows.of(self._by_item, self.device)
 
     @cached_property
     def _diagonal(self) -> Tensor:
