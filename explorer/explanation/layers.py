@@ -16,7 +16,6 @@ from explorer.graph.ids import Indices
 from explorer.graph.nodes import adjacency, first_tag, node_count, with_link_blocks
 from explorer.kernels.propagation import Embeddings
 from explorer.kernels.ranking import Scorer, score_rows
-from explorer.maps.neighbours import nearest
 from explorer.progress import Progress
 from explorer.recommenders.abilities import LINEAR
 from explorer.recommenders.base import Recommender
@@ -210,12 +209,6 @@ class Probe:
         items, ranks = self.top(user, self.graph.n_items)[0], np.zeros(self.graph.n_items, int)
         ranks[items] = np.arange(1, len(items) + 1)
         return ranks
-
-    def nearest_items(self, item: int, n: int) -> tuple[Indices, NDArray[np.floating]]:
-        """The n other items whose embeddings point most nearly the same way, and the cosines."""
-        assert self.vectors is not None
-        items = self.vectors[self.graph.n_users :]
-        return nearest(items, items[item], n, leave_out=item)
 
     def senders(self, node: int) -> tuple[Indices, NDArray[np.floating]]:
         """The nodes whose messages this one receives, and their edges' weights."""

@@ -81,8 +81,12 @@ def test_the_first_screen_explains_a_recommendation(app):
 def test_a_what_if_and_you_are_the_subject_and_a_link_carries_them(app, visit):
     page = app.open("?graph=supper-club&user=Ana").page
     before, search = app.titles("top"), page.get_by_role("combobox", name="You")
-    search.fill("chana")
+    search.fill("scone")
     expect(page.get_by_role("option")).to_have_count(1)
+    button(app, "Explain its score").click()
+    expect(app.part("explore_heading")).to_contain_text("Scones")
+    search.fill("chana")
+    expect(page.get_by_role("option")).to_have_text(re.compile("^Chana"))
     button(app, "What if Ana had not?").click()
     expect(app.part("chips")).to_contain_text("without Chana masala")
     expect(node(app, "item:Dal")).to_be_visible()

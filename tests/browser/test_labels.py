@@ -40,7 +40,7 @@ def test_boxes_that_mount_late_or_on_a_new_page_show_the_selection(app):
 def test_an_item_stays_picked_when_its_rank_changes(app):
     app.open("?graph=supper-club&item=Pancakes&panel=why").set_layers(2)
     app.settle().pick("explore_split", "Layer pairs").traces("split_layers")
-    expect(app.box("why_item")).to_have_value("Pancakes")
+    expect(app.part("explore_side")).to_contain_text("Pancakes scores")
     assert app.address["item"] == "Pancakes"
 
 

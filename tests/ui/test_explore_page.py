@@ -16,7 +16,6 @@ from explorer.recommenders.registry import MODELS, applies, card
 from explorer.ui.pages.explore import too_deep, waiting
 from explorer.ui.pages.explore.choices import PANELS, VIEWS
 from explorer.ui.pages.explore.pictures import has_picture
-from explorer.ui.widgets.controls import MOST_LISTED
 from explorer.workspace.dataset import Dataset
 
 APP = Path(__file__).parents[2] / "app.py"
@@ -172,23 +171,6 @@ def test_editing_an_example_twice_keeps_both_results(app):
     assert state.graph.digest == example("supper-club").digest
     app.button(key="redo").click().run()
     assert list(state.graph.item_ids) == ["Laksa", "Rice"]
-
-
-def test_any_item_of_a_long_catalogue_is_found_by_its_title(app):
-    names = [f"dish {number}" for number in range(MOST_LISTED)]
-    graph = Graph.from_histories({"a": names, "b": names[:2], "c": ["Rare SOUP", "dish 0"]})
-    state = app.session_state["state"]
-    state.use(Dataset("long", graph, "built"))
-    state.model, state.user_id = "popularity", "b"
-    show(app, panel="why")
-    for job in state.jobs.under():
-        job.wait()
-    app.run().text_input(key="why_item_search").set_value("re soup").run()
-    assert app.selectbox(key="why_item").options[0].endswith("Rare SOUP")
-    app.selectbox(key="why_item").set_value(graph.item_index("Rare SOUP")).run()
-    assert state.item_id == "Rare SOUP"
-    app.text_input(key="why_item_search").set_value("stew").run()
-    assert 'No title or id has "stew".' in text_of(app)
 
 
 def test_on_a_large_graph_a_slow_view_shows_progress_and_can_be_stopped(app, monkeypatch):

@@ -1,4 +1,4 @@
-// The box that adds items to You, or to a what-if. The server searches, so any catalogue fits.
+// The box that finds an item for You, a what-if or a question. The server does the searching.
 
 import { counted, html, typeScale } from "./dom.js";
 
@@ -53,7 +53,8 @@ export default function (host) {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (event.key === "Escape") open(false);
     if (event.key === "Enter" && !list.hidden && !event.isComposing) {
-      pick(event.shiftKey ? "what-if" : "like", text === input.value ? found[active]?.item : null);
+      const type = event.shiftKey ? "what-if" : event.ctrlKey ? "why" : "like";
+      pick(type, text === input.value ? found[active]?.item : null);
     }
     if (step && found.length) {
       event.preventDefault();
@@ -64,9 +65,12 @@ export default function (host) {
   }
 
   function row({ item, title, users, whatIf }, place) {
-    const ask = (event) => {
-      event.stopPropagation();
-      pick("what-if", item);
+    const action = (type, label, keys) => {
+      const onclick = (event) => {
+        event.stopPropagation();
+        pick(type, item);
+      };
+      return html("button", { class: type, tabindex: -1, title: keys, onclick }, label);
     };
     return html(
       "div",
@@ -78,7 +82,8 @@ export default function (host) {
       },
       html("span", { class: "title", title }, title),
       html("small", {}, counted(users, "user")),
-      whatIf && html("button", { tabindex: -1, title: "Shift+Enter", onclick: ask }, whatIf),
+      action("why", "Explain its score", "Ctrl+Enter"),
+      whatIf && action("what-if", whatIf, "Shift+Enter"),
     );
   }
 

@@ -41,7 +41,7 @@ def subject_of(probe: Probe) -> tuple[Probe, int | None]:
 
 @fragment()
 def search_box(graph: Graph) -> None:
-    """Adds items to You or to a what-if. `graph` has the edges that the model learned from."""
+    """Finds an item for You, a what-if or a question. `graph` has the model's own edges."""
     state = current()
     if state.memo.pop("subject_changed", False):  # typing reruns only this box
         st.rerun()
@@ -65,6 +65,9 @@ def search_box(graph: Graph) -> None:
         items = found(event["text"])[:1] if event.get("item") is None else [event["item"]]
         if not items:
             st.toast(f'No title has "{safe(event["text"])}".')
+        elif event["type"] == "why":
+            state.select_item(items[0])
+            state.choose("centre", None)
         elif event["type"] == "like" or user is None:
             state.like(items)
         elif items[0] in history:
@@ -88,7 +91,7 @@ def search_box(graph: Graph) -> None:
     data = {
         "text": text,
         "found": rows,
-        "prompt": "Add another item" if yours else "Add items that you like, or ask what if",
+        "prompt": "Add another item" if yours else "Add items that you like, or ask about one",
         "hint": "Choose what you like, for a list of your own." if rows else "No title has that.",
     }
     mount("search.js", data, key="search", on_event=follow)

@@ -76,7 +76,7 @@ def open_panel(name: str | None) -> None:
         choose("tool", "files")
     elif name == "edit":
         current().clear_subject()
-        if view() not in EDITABLE_VIEWS:
+        if view() not in EDITABLE_VIEWS or not current().graph.n_users:
             choose("view", "graph")
     if name == "arithmetic":  # it follows the layer player, which not every view has
         choose("picture", "plain")

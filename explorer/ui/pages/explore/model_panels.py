@@ -48,16 +48,6 @@ def show_graph(scene: Scene) -> None:
     pictures.picture(scene.probe, scene.centre, scene.user, item, views.graph_nodes(scene), height)
 
 
-def offer_picture(scene: Scene) -> None:
-    def open_picture() -> None:
-        choices.choose("view", "graph")
-        choices.choose("picture", None)
-        choices.open_panel("model")
-
-    label = f"See what {card(scene.model).title} does"
-    st.button(label, type="tertiary", icon=":material/arrow_forward:", on_click=open_picture)
-
-
 def show_card(scene: Scene) -> None:
     _once_trained(scene, model_card)
 

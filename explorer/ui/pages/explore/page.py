@@ -95,7 +95,7 @@ def _panel(scene: Scene) -> str | None:
 def _show_view(scene: Scene) -> None:
     if scene.centre is None and not (choices.view() == "graph" and editing.is_open()):
         st.info("This graph is empty.")
-        st.button("Add users and items", on_click=_start_building)
+        st.button("Add users and items", on_click=choices.open_panel, args=("edit",))
         return
     with showing_errors():
         VIEWS[choices.view()](scene)
@@ -134,19 +134,12 @@ def _offer_link() -> None:
     link_popover("explore_link", lambda: state.query, note)
 
 
-def _start_building() -> None:
-    choices.choose("view", "graph")
-    choices.open_panel("edit")
-
-
 def _show_footing(scene: Scene) -> None:
     if scene.centre is None:
         return
     with st.container(horizontal=True, vertical_alignment="center", key="explore_answer"):
         st.caption(safe(" ".join(wording.notes(scene))))
-        if choices.view() == "hops" and model_panels.has_picture(scene):
-            model_panels.offer_picture(scene)
-        elif first_screen.speaks():
+        if first_screen.speaks():
             first_screen.offer_real_data()
 
 

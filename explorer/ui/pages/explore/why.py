@@ -10,6 +10,7 @@ from explorer.explanation.figures.scores import (
 )
 from explorer.explanation.paths import path_in_words
 from explorer.explanation.scores import Explanation, explain_score
+from explorer.explanation.titles import short_title
 from explorer.graph.nodes import user_name
 from explorer.theme import shorten
 from explorer.ui.pages.explore import choices
@@ -19,7 +20,6 @@ from explorer.ui.pages.explore.waiting import awaited
 from explorer.ui.state import current
 from explorer.ui.widgets import controls
 from explorer.ui.widgets.chart import chart
-from explorer.ui.widgets.item_search import item_labels
 from explorer.ui.widgets.text import safe
 
 HISTORY_TERMS = 8
@@ -45,11 +45,10 @@ def show_why(scene: Scene) -> None:
         "paths": ("Paths", why.paths),
     }
     offered = {name: label for name, (label, terms) in splits.items() if terms is not None}
-    with st.container(horizontal=True, vertical_alignment="center"):
-        _item_picker(scene, item)
-        listed = scene.top[0].tolist()
-        rank = f" and is #{listed.index(item) + 1}" if item in listed else ""
-        st.markdown(f"scores **{why.score:.4f}**{rank}".replace("-", "−"), width="content")
+    listed = scene.top[0].tolist()
+    rank = f" and is #{listed.index(item) + 1}" if item in listed else ""
+    score = f"{why.score:.4f}".replace("-", "−")
+    st.markdown(f"{safe(short_title(scene.graph, item))} scores **{score}**{rank}")
     split = choices.switch("Split by", "split", offered, label_visibility="collapsed")
     if why.notes:
         st.caption(safe(" ".join(why.notes)))
@@ -57,22 +56,6 @@ def show_why(scene: Scene) -> None:
         _show_paths(why)
     else:
         _show_split(why, split, HEIGHT - (200 if why.notes else 160))
-
-
-def _item_picker(scene: Scene, item: int) -> None:
-    listed = scene.top[0].tolist()
-    labels = item_labels(scene.graph, "why_item", [*listed, item])
-    controls.control(
-        st.selectbox,
-        "Item",
-        labels,
-        key="why_item",
-        value=item,
-        on_change=current().select_item,
-        format_func=lambda each: labels.get(each, ""),
-        filter_mode="contains",
-        label_visibility="collapsed",
-    )
 
 
 def _show_split(why: Explanation, split: str, height: int) -> None:

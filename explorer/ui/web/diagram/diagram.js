@@ -41,6 +41,7 @@ export default function (host) {
   const player = makePlayer(diagram);
   diagram.remark = player.remark;
   let drawn = null;
+  let isDestroyed = false;
 
   diagram.save = saveButtons(() => `${diagram.data.view} ${diagram.data.centre?.name ?? ""}`, {
     svg() {
@@ -64,7 +65,7 @@ export default function (host) {
 
   async function draw(data) {
     if (data.library) await import(new URL(data.library, document.baseURI));
-    if (host.data !== data) return; // newer data came meanwhile
+    if (isDestroyed || host.data !== data) return; // either may have happened meanwhile
     diagram.data = data;
     root.style.setProperty("--height", data.height ? `${data.height}px` : "auto");
     if (data.view !== root.dataset.view) {
@@ -88,6 +89,7 @@ export default function (host) {
   }
 
   function destroy() {
+    isDestroyed = true;
     diagram.view?.destroy?.();
     window.removeEventListener("explorer:hover", hover);
     window.removeEventListener("explorer:step", step);
