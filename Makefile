@@ -15,7 +15,7 @@ RENEW := $(shell [ "$$($(PYTHON) $(WHICH))" = "$$($(BIN)/python $(WHICH))" ] || 
 endif
 
 # What the readers import, each at the lowest version that pyproject.toml allows.
-READERS := charset-normalizer|lazy-loader|networkx|numpy|pandas|platformdirs|pooch|psutil|pyarrow|python-calamine|rich|scipy|typer|XlsxWriter
+READERS := chardet|clevercsv|dateparser|filelock|lazy-loader|networkx|numpy|pandas|platformdirs|pooch|psutil|pyarrow|python-calamine|rich|scipy|typer|XlsxWriter|xopen
 
 .PHONY: run test test-all test-lowest lint bench bench-gpu renew
 

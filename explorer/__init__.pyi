@@ -8,6 +8,7 @@ from .comparison.verdict import verdict_of as verdict_of
 from .errors import InputError as InputError
 from .errors import Note as Note
 from .explanation.scores import explain as explain
+from .formats.files import File as File
 from .interactive import compare as compare
 from .interactive import load as load
 from .interactive import map_of as map_of

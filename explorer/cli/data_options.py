@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from explorer.cli.options import with_parameters
-from explorer.formats.options import RULES, DataOptions
+from explorer.formats.options import ONLY_FOR_COMPANIONS, REPEATED, DataOptions
 from explorer.progress import progress_bar
 
 if TYPE_CHECKING:
     from explorer.datasets.load import Loaded
+    from explorer.formats.reading import Reading
     from explorer.graph.graph import Graph
 
 _SOURCE = Annotated[
@@ -26,6 +27,7 @@ _COMPANIONS = {
     "item_links": "Tags, genres or series: item, tag.",
 }
 _ABOUT_THE_GRAPH = ("split", "min_degree", "min_rating", "keep", "drop", "tags_from")
+_OPTIONS = [option for option in fields(DataOptions) if option.name not in ONLY_FOR_COMPANIONS]
 _WHAT, _HOW = "What goes into the graph", "How DATA is read, where the guess is wrong"
 
 
@@ -50,19 +52,22 @@ class DataRequest:
                 self.options,
                 user_links=self.user_links,
                 item_links=self.item_links,
+                readings={},
                 report=advance,
             )
-        account = loaded.account
-        rows = [f"{count:,} row(s) dropped: {why}." for why, count in account.rows_dropped.items()]
-        for note in (*loaded.notes, *[*account.steps, *loaded.links, *rows] * tell_rows):
-            print(f"Note: {note}", file=sys.stderr)
+        for reading in loaded.readings.values():
+            _tell(reading, tell_rows)
         return loaded
 
     def load_test(self, file: object | None, loaded: "Loaded") -> "Graph | None":
         """The `--test` file, read like DATA; without one, a catalogue set's published test."""
         from explorer.datasets.load import load_test
 
-        return loaded.test if file is None else load_test(str(file), loaded)
+        if file is None:
+            return loaded.test
+        test = load_test(str(file), loaded)
+        _tell(loaded.readings["test"], rows=True)
+        return test
 
     @property
     def files(self) -> tuple[str | None, ...]:
@@ -73,6 +78,17 @@ class DataRequest:
         files = zip(("--items", "--user-links", "--item-links"), self.files[1:], strict=True)
         named = [word for option, file in files if file for word in (option, file)]
         return [self.source, *named, *self.options.words()]
+
+
+def _tell(reading: "Reading", rows: bool) -> None:
+    lines = []
+    if rows and (account := reading.account) and reading.kind == "data":
+        dropped = account.rows_dropped.items()
+        lines = [*account.steps, *(f"{n:,} row(s) dropped: {why}." for why, n in dropped)]
+    elif rows:
+        lines = [*reading.changes, f"{reading.name}: {reading.account}."]
+    for note in (*reading.worded_notes, *lines):
+        print(f"Note: {note}", file=sys.stderr)
 
 
 def takes_data(command: Callable[..., None]) -> Callable[..., None]:
@@ -96,23 +112,21 @@ def takes_data(command: Callable[..., None]) -> Callable[..., None]:
             keyword(
                 option.name,
                 annotation=Annotated[
-                    list[str] | None if option.name in RULES else option.type,
+                    list[str] | None if option.name in REPEATED else option.type,
                     typer.Option(
                         help=option.metadata["help"],
                         rich_help_panel=_WHAT if option.name in _ABOUT_THE_GRAPH else _HOW,
                     ),
                 ],
-                default=None if option.name in RULES else option.default,
+                default=None if option.name in REPEATED else option.default,
             )
-            for option in fields(DataOptions)
+            for option in _OPTIONS
         ),
     ]
 
     @functools.wraps(command)
     def with_data(source: str, items: str | None, **given: Any) -> None:
-        options = DataOptions(
-            **{found.name: given.pop(found.name) for found in fields(DataOptions)}
-        )
+        options = DataOptions(**{found.name: given.pop(found.name) for found in _OPTIONS})
         links = given.pop("user_links"), given.pop("item_links")
         command(DataRequest(source, items, options, *links), **given)
 

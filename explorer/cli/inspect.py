@@ -3,16 +3,17 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from explorer.cli.data_options import DataRequest, takes_data
 from explorer.cli.options import AsJson, Seed
 from explorer.cli.paths import check_outputs, path_option
-from explorer.formats.options import flag
+from explorer.formats.options import as_words, flag
 
 if TYPE_CHECKING:
     from explorer.datasets.load import Loaded
     from explorer.datasets.portrait import Portrait
+    from explorer.formats.reading import Account, Reading
 
 
 @takes_data
@@ -42,6 +43,7 @@ def inspect(
     if not as_json:
         print(*_describe(loaded, portrait), sep="\n")
         return
+    files = {kind: _as_json(reading) for kind, reading in loaded.readings.items()}
     result = {
         "users": graph.n_users,
         "items": graph.n_items,
@@ -55,13 +57,11 @@ def inspect(
         "tags": graph.links.n_tags,
         "tag_links": len(graph.links.tagged),
         "link_rows": {
-            rows.kind: {
-                "rows_read": rows.account.rows_read,
-                "rows_merged": rows.account.rows_merged,
-                "rows_dropped": rows.account.rows_dropped,
-            }
-            for rows in loaded.links
+            each["unit"]: {key: each[key] for key in ("rows_read", "rows_merged", "rows_dropped")}
+            for kind, each in files.items()
+            if kind.endswith("links")
         },
+        "files": files,
         **asdict(portrait),
         "choices": loaded.choices,
         "notes": loaded.notes,
@@ -69,34 +69,49 @@ def inspect(
     print(json.dumps(result))
 
 
+def _as_json(reading: "Reading") -> dict[str, Any]:
+    assert reading.account is not None
+    counted = ("unit", "rows_read", "rows_merged", "rows_dropped", "steps")
+    about = {"name": reading.name, "columns": reading.columns, "choices": reading.choices}
+    return about | {name: getattr(reading.account, name) for name in counted}
+
+
 def _describe(loaded: "Loaded", portrait: "Portrait") -> list[str]:
     from explorer.datasets.portrait import HEAD_SHARE
-    from explorer.formats.account import REASON, ROW
 
-    graph, account = loaded.graph, loaded.account
+    graph = loaded.graph
+    links = f", {graph.links}" if graph.links else ""
+    largest = f", of which the largest has {portrait.largest_component_share:.1%} of the nodes"
     lines = [
         f"{loaded.name}: {graph.n_users:,} users, {graph.n_items:,} items "
-        f"({loaded.titled_items:,} with titles), {graph.n_edges:,} edges"
-        + f", {graph.links}"
-        * bool(graph.links),
-        *account.steps,
-        str(account),
-    ]
-    examples = account.examples()
-    for reason, count in account.rows_dropped.items():
-        rows = ", ".join(map(str, examples.loc[examples[REASON] == reason, ROW]))
-        lines.append(f"  {count:>9,}  {reason} (such as row {rows})")
-    largest = f", of which the largest has {portrait.largest_component_share:.1%} of the nodes"
-    lines += [
-        *map(str, loaded.links),
+        f"({loaded.titled_items:,} with titles), {graph.n_edges:,} edges{links}",
+        *_rows(loaded.account),
         f"Density {100 * portrait.density:.3g}%. Median edges: {portrait.median_user_degree:g} "
         f"per user, {portrait.median_item_degree:g} per item.",
-        f"Components: {portrait.components:,}{largest * (portrait.components > 1)}.",
+        f"Components: {portrait.components:,}{largest if portrait.components > 1 else ''}.",
         f"The most popular {HEAD_SHARE:.0%} of items hold {portrait.head_share:.0%} of the edges.",
         *([str(portrait.low_ratings)] if portrait.low_ratings else []),
         str(portrait.split or portrait.why_no_split),
     ]
-    if loaded.choices:
-        lines.append("Read as:")
-        lines += [f"  {flag(option):<18} {choice}" for option, choice in loaded.choices.items()]
+    for kind, reading in loaded.readings.items():
+        choices = reading.choices.items()
+        if kind == "data":
+            lines += ["Read as:", *(f"  {flag(name):<18} {choice}" for name, choice in choices)]
+        elif reading.account:
+            lines += [
+                f"{reading.name}:",
+                *_rows(reading.account),
+                f"Read as ({flag(kind)}-option):",
+            ]
+            lines += [f"  {word}" for word in as_words(dict(choices))]
+    return lines
+
+
+def _rows(account: "Account") -> list[str]:
+    from explorer.formats.reading import REASON, ROW
+
+    lines, examples = [*account.steps, str(account)], account.examples()
+    for reason, count in account.rows_dropped.items():
+        rows = ", ".join(map(str, examples.loc[examples[REASON] == reason, ROW]))
+        lines.append(f"  {count:>9,}  {reason} (such as row {rows})")
     return lines

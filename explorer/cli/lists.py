@@ -2,6 +2,7 @@
 
 import json
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -20,12 +21,29 @@ Category = Annotated[
     list[str] | None,
     typer.Option(metavar="NAME", help="Offer only items of this category. May be repeated."),
 ]
+FilterOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME=VALUE", help="How to read those files, such as item-column=sku."),
+]
 
 
 def filters(
-    exclude: list[Path] | None, only: list[Path] | None, category: list[str] | None
+    exclude: list[Path] | None,
+    only: list[Path] | None,
+    category: list[str] | None,
+    choices: list[str] | None = None,
 ) -> dict[str, Any]:
-    return {"exclude": exclude or None, "only": only or None, "category": category or None}
+    files = {"exclude": with_choices(exclude, choices), "only": with_choices(only, choices)}
+    return {name: each or None for name, each in {**files, "category": category}.items()}
+
+
+def with_choices(paths: list[Path] | None, choices: list[str] | None) -> list[Any]:
+    """Files of lists or of ids, each with the options that were given for reading it."""
+    from explorer.formats.files import File
+
+    if not choices:
+        return paths or []
+    return [replace(File.open(path), choices=tuple(choices)) for path in paths or ()]
 
 
 def deliver(

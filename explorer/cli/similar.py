@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from explorer.cli.lists import Category, Exclude, Only, Out, Top, deliver, filters
+from explorer.cli.lists import Category, Exclude, FilterOption, Only, Out, Top, deliver, filters
 from explorer.cli.options import AsJson, Device
 from explorer.cli.paths import RunFolder, check_outputs, files_of_run
 from explorer.progress import progress_bar
@@ -20,6 +20,7 @@ def similar(
     exclude: Exclude = None,
     only: Only = None,
     category: Category = None,
+    filter_option: FilterOption = None,
     out: Out = None,
     device: Device = "auto",
     as_json: AsJson = False,
@@ -29,7 +30,7 @@ def similar(
     from explorer.runs.storage import open_run
 
     check_outputs(out, inputs=[*(exclude or ()), *(only or ()), *files_of_run(run)])
-    chosen = filters(exclude, only, category)
+    chosen = filters(exclude, only, category, filter_option)
     with progress_bar() as advance:
         advance("Ranking", 0, None)
         table = similar.similar(

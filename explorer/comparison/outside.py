@@ -1,6 +1,6 @@
 """Lists that were made elsewhere, scored as a model's are."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from statistics import median_high
@@ -16,6 +16,7 @@ from explorer.datasets.load import Loaded, load
 from explorer.errors import InputError, note
 from explorer.formats.files import File
 from explorer.formats.id_lists import read_lists
+from explorer.formats.reading import Reading
 from explorer.graph.graph import Graph
 from explorer.graph.held_out import HeldOut
 from explorer.graph.ids import Indices, find, some_of
@@ -47,7 +48,12 @@ def evaluate(
     cuts = cut_offs(at)
     before, after = map(_graph, (train, test))
     held_out = held_out_of(before, after, allow_repeats)
-    row = _scored("The table", lists, held_out, held_out.users, after, cuts, allow_repeats)
+    row, *others = _rows("The table", lists, held_out, held_out.users, after, cuts, allow_repeats)
+    if others:
+        raise InputError(
+            f"These are several algorithms' lists ({some_of([r.title for r in (row, *others)])}). "
+            "Keep the rows of one, or give them to `compare`, which scores each."
+        )
     for text in row.notes_at(cuts):
         note(text)
     return row.repeats[0].summary_at(cuts) | {"missing_users": row.missing_users}
@@ -66,8 +72,11 @@ def outside_rows(lists: Any, bench: Bench, at: tuple[int, ...]) -> tuple[Row, ..
     if lists and not bench.is_fixed:
         raise InputError(f"Outside lists must not have seen the test, so they need {FIXED_TEST}.")
     return tuple(
-        _scored(title, source, bench.test, bench.users, bench.after, at, bench.allow_repeats)
+        row
         for title, source in lists.items()
+        for row in _rows(
+            title, source, bench.test, bench.users, bench.after, at, bench.allow_repeats
+        )
     )
 
 
@@ -80,16 +89,28 @@ def _titled(sources: Iterable[Any]) -> dict[str, Any]:
     return titled
 
 
+def _rows(title: str, source: Any, *test: Any) -> Iterator[Row]:
+    """A row for each algorithm in the source, with the notes on how it was read."""
+    readings: dict[str, Reading] = {}
+    found = read_lists(source, readings)
+    notes = (*readings["lists"].changes, *readings["lists"].worded_notes)
+    for name, lists in found.items():
+        row = _scored(f"{title}: {name}" if name else title, lists, *test)
+        file = source if isinstance(source, File) else None
+        yield replace(row, notes=(*row.notes, *notes), file=file)
+        notes = ()
+
+
 def _scored(
     title: str,
-    source: Any,
+    lists: pd.DataFrame,
     held_out: HeldOut,
     tested: Indices,
     after: Graph,
     at: tuple[int, ...],
     allow_repeats: bool,
 ) -> Row:
-    lists, known, notes = read_lists(source), held_out.known, []
+    known, notes = held_out.known, []
     users = _indices(known.user_ids, lists["user"])
     of_test = np.isin(users, tested)
     if not of_test.any():
@@ -139,7 +160,6 @@ def _scored(
         missing_users=missing,
         longest=usual,
         covered=covered,
-        file=source if isinstance(source, File) else None,
     )
 
 

@@ -8,22 +8,31 @@ import pandas as pd
 import pyarrow as pa
 
 from explorer.errors import InputError
-from explorer.formats.documents import exploded, from_frame
+from explorer.formats.documents import from_frame
 from explorer.formats.files import File
 from explorer.formats.table import Table
 from explorer.graph import limits
 
 
-def read_parquet(file: File) -> Table:
+def read_columns(file: File, form: str) -> Table:
+    with _explaining(file.name, f"a {form.capitalize()} file"):
+        packed = _read_parquet(file) if form == "parquet" else _read_feather(file)
+        return _from_arrow(file.name, packed, form)
+
+
+def from_stream(frame: object) -> Table:
+    """Any DataFrame that speaks Arrow, such as polars' or DuckDB's."""
+    with _explaining("the DataFrame", "a table"):
+        return _from_arrow("the DataFrame", pa.table(frame), "table")
+
+
+def _read_parquet(file: File) -> pa.Table:
     from pyarrow import parquet
 
-    with _explaining(file.name, "a Parquet file"):
-        source = parquet.ParquetFile(pa.BufferReader(file.contents))
-        _check_size(file.name, [source.metadata])
-        # Repeated text stays packed.
-        flat = [field.name for field in source.schema_arrow if not pa.types.is_nested(field.type)]
-        packed = parquet.read_table(pa.BufferReader(file.contents), read_dictionary=flat)
-        return _from_arrow(file.name, packed, "parquet")
+    source = parquet.ParquetFile(pa.BufferReader(file.contents))
+    _check_size(file.name, [source.metadata])
+    flat = [field.name for field in source.schema_arrow if not pa.types.is_nested(field.type)]
+    return parquet.read_table(pa.BufferReader(file.contents), read_dictionary=flat)  # stays packed
 
 
 def read_parquet_folder(folder: Path) -> Table:
@@ -41,18 +50,15 @@ def read_parquet_folder(folder: Path) -> Table:
         return _from_arrow(folder.name, source.to_table(), "parquet")
 
 
-def read_feather(file: File) -> Table:
-    from pyarrow import ipc
-
-    with _explaining(file.name, "a Feather file"):
-        source, batches = ipc.open_file(pa.BufferReader(file.contents)), []
-        rows = size = 0
-        for number in range(source.num_record_batches):  # its sizes are known only once unpacked
-            batches.append(batch := source.get_batch(number))
-            limits.check_rows(rows := rows + batch.num_rows, file.name)
-            limits.check_unpacked_size(size := size + batch.nbytes, file.name)
-            limits.require_memory_to_read(size + 70 * rows, file.name)
-        return _from_arrow(file.name, pa.Table.from_batches(batches, source.schema), "feather")
+def _read_feather(file: File) -> pa.Table:
+    source, batches = pa.ipc.open_file(pa.BufferReader(file.contents)), []
+    rows = size = 0
+    for number in range(source.num_record_batches):  # its sizes are known only once unpacked
+        batches.append(batch := source.get_batch(number))
+        limits.check_rows(rows := rows + batch.num_rows, file.name)
+        limits.check_unpacked_size(size := size + batch.nbytes, file.name)
+        limits.require_memory_to_read(size + 70 * rows, file.name)
+    return pa.Table.from_batches(batches, source.schema)
 
 
 def _check_size(name: str, files: list["pa.parquet.FileMetaData"]) -> None:
@@ -67,6 +73,11 @@ def _check_size(name: str, files: list["pa.parquet.FileMetaData"]) -> None:
 def _from_arrow(name: str, packed: pa.Table, format: str) -> Table:
     while any(pa.types.is_struct(field.type) for field in packed.schema):
         packed = packed.flatten().replace_schema_metadata()
+    for place, field in enumerate(packed.schema):  # polars' own kinds of text
+        is_packed = pa.types.is_dictionary(field.type)
+        if pa.types.is_string_view(field.type.value_type if is_packed else field.type):
+            kind = pa.dictionary(pa.int32(), pa.string()) if is_packed else pa.large_string()
+            packed = packed.set_column(place, field.name, packed[place].cast(kind))
     # Whole numbers beside a gap would become floats, and lose their last digits. So would lists.
     nested = [field.name for field in packed.schema if pa.types.is_nested(field.type)]
     frame = packed.drop_columns(nested).to_pandas(
@@ -77,7 +88,7 @@ def _from_arrow(name: str, packed: pa.Table, format: str) -> Table:
         if pa.types.is_map(packed[column].type):
             cells = [[{"item": k, "rating": v} for k, v in cell or ()] for cell in cells]
         frame[column] = pd.Series(cells, frame.index if len(frame) else None, dtype=object)
-    return exploded(from_frame(name, frame, format))
+    return from_frame(name, frame, format)
 
 
 @contextmanager

@@ -13,11 +13,17 @@ import pandas as pd
 from explorer.errors import InputError
 from explorer.formats.detect import header
 from explorer.formats.detect.names import role_of
-from explorer.formats.detect.plausibility import not_data
 from explorer.formats.detect.values import cell_text
-from explorer.formats.files import File
+from explorer.formats.files import File, unzipped_size
+from explorer.formats.messages import not_data
 from explorer.formats.options import ChoiceNeeded, DataOptions
-from explorer.formats.table import SAMPLE_ROWS, Table, distinct_names, with_lone_nodes
+from explorer.formats.table import (
+    SAMPLE_ROWS,
+    TELLING_COLUMNS,
+    Table,
+    distinct_names,
+    with_lone_nodes,
+)
 from explorer.graph import limits
 
 _COMPLAINT = {"error", "errors", "error_message", "errormessage", "message", "msg", "detail"}
@@ -37,7 +43,7 @@ def from_frame(name: str, frame: pd.DataFrame, format: str = "table") -> Table:
     named = list(frame.columns) != list(range(frame.shape[1]))
     names = distinct_names(map(cell_text, frame.columns) if named else [""] * frame.shape[1])
     rows = frame.set_axis(names, axis="columns").set_axis(pd.RangeIndex(1, len(frame) + 1))
-    return Table(name, rows, format, named)
+    return Table(name, _exploded(rows), format, named)
 
 
 def read_workbook(file: File, options: DataOptions, wanted: str) -> Table:
@@ -90,9 +96,7 @@ def _check_workbook_size(file: File) -> None:
     if not file.contents.startswith(b"PK"):
         return
     archive = zipfile.ZipFile(io.BytesIO(file.contents))
-    size = sum(part.file_size for part in archive.infolist())
-    limits.check_unpacked_size(size, file.name)
-    cells = 0
+    size, cells = unzipped_size(file), 0
     for part in archive.infolist():
         with archive.open(part) as stream:
             corner = re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d+)"', stream.read(4096))
@@ -112,11 +116,17 @@ def read_json(name: str, text: bytes, wanted: str) -> Table:
     limits.check_rows(entries - 1, name)
     limits.require_memory_to_read(4 * len(text) + 150 * values, name)
     documents = _documents(name, text.decode())
-    content = documents[0] if len(documents) == 1 else _joined_documents(documents)
+    if len(documents) > 1 and all(each == [] or _holds(each, dict) for each in documents):
+        documents = [[record for each in documents for record in each]]  # files joined end to end
+    return from_content(name, documents[0] if len(documents) == 1 else documents, wanted)
+
+
+def from_content(name: str, content: Any, wanted: str) -> Table:
     if isinstance(content, dict):
+        content = {str(key): value for key, value in content.items()}
         lists = [value for value in content.values() if _holds(value, dict)]
         if _is_complaint(content):
-            raise not_data(name, " ".join(text[:400].decode(errors="ignore").split()))
+            raise not_data(name, json.dumps(content, default=str))
         if {"columns", "data"} <= content.keys():
             content = [content["columns"], *content["data"]]
         elif len(lists) == 1:
@@ -126,7 +136,7 @@ def read_json(name: str, text: bytes, wanted: str) -> Table:
         elif len(set(map(role_of, content)) - {None}) < 2:
             if wanted == "title" and _holds(rows, dict):  # each item's facts, under its id
                 facts = pd.DataFrame.from_dict(content, orient="index").rename_axis("item")
-                return exploded(from_frame(name, facts, "json"))
+                return from_frame(name, facts, "json")
             return _from_histories(name, content)
         elif all(isinstance(value, list | dict) for value in content.values()):
             columns = {key: pd.Series(value, dtype=object) for key, value in content.items()}
@@ -137,7 +147,9 @@ def read_json(name: str, text: bytes, wanted: str) -> Table:
         limits.check_columns(len(set().union(*content)), name)
         nested = any(isinstance(value, dict) for value in content[0].values())
         frame = pd.json_normalize(content) if nested else pd.DataFrame(content)
-        return exploded(from_frame(name, frame, "json"))
+        return from_frame(name, frame, "json")
+    if _holds(content, str) and wanted == "title":
+        return from_frame(name, pd.DataFrame({"item": content}), "json")
     if _holds(content, list):
         limits.check_columns(width := max(map(len, content)), name)
         cells = (
@@ -185,40 +197,38 @@ def _without_loss(name: str, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def _joined_documents(documents: list[Any]) -> list[Any]:
-    """Each document is a row, unless whole files of records were joined end to end."""
-    if all(document == [] or _holds(document, dict) for document in documents):
-        return [record for document in documents for record in document]
-    return documents
-
-
 def _holds(value: object, kind: type) -> bool:
     return isinstance(value, list) and bool(value) and all(isinstance(v, kind) for v in value)
 
 
 def _from_histories(name: str, histories: dict[str, Any]) -> Table:
     """Each user has a list of items, of records, or a mapping from items to ratings."""
-    records = []
-    for user, history in histories.items():
-        if isinstance(history, dict):
-            history = [{"item": item, "rating": rating} for item, rating in history.items()]
-        for entry in history if isinstance(history, list) else [history]:
+    records, places, form = [], [], "adjacency"
+    for place, (user, history) in enumerate(histories.items(), 1):
+        entries = list(history.items()) if isinstance(history, dict) else history
+        for entry in entries if pd.api.types.is_list_like(entries) else [entries]:
+            if isinstance(entry, dict):
+                form = "json"
+            elif isinstance(entry, list | tuple):
+                entry, form = dict(zip(("item", "rating"), entry, strict=False)), "matrix"
             records.append({"user": user} | (entry if isinstance(entry, dict) else {"item": entry}))
-    edges = pd.DataFrame(records) if records else pd.DataFrame(columns=["user", "item"])
-    lone = pd.DataFrame({"user": [user for user, items in histories.items() if items in ([], {})]})
-    return from_frame(name, with_lone_nodes(edges, lone), "json")
+            places.append(place)
+    edges = pd.DataFrame(
+        records, places, columns=None if records else ["user", "item"], dtype=object
+    )
+    lone = pd.DataFrame({"user": pd.Index(histories).difference(edges["user"])})
+    return Table(name, with_lone_nodes(edges, lone), form)
 
 
-def exploded(table: Table) -> Table:
+def _exploded(rows: pd.DataFrame) -> pd.DataFrame:
     """Give each item its own row, where a record lists all of a user's items."""
-    rows = table.rows
-    for name in table.columns:
-        if rows[name].dtype == object and rows[name].head(50).map(pd.api.types.is_list_like).any():
+    for name in rows.columns[rows.dtypes == "object"][:TELLING_COLUMNS]:
+        if rows[name].head(50).map(pd.api.types.is_list_like).any():
             if role_of(name.lower().removesuffix("s")) == "item" or _is_history(rows, name):
                 rows = _one_item_a_row(rows, name)
             else:  # such as genres
                 rows = rows.assign(**{name: rows[name].map(_joined)})
-    return replace(table, rows=rows)
+    return rows
 
 
 def _is_history(rows: pd.DataFrame, name: str) -> bool:

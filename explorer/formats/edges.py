@@ -1,7 +1,6 @@
 """From a table's rows to the graph's edges, with a reason for every row that is left out."""
 
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -9,81 +8,87 @@ import pyarrow as pa
 from scipy import sparse
 
 from explorer.errors import InputError
-from explorer.formats.account import Account, Sieve
-from explorer.formats.detect.columns import Roles, candidates, require_column
-from explorer.formats.detect.doubts import doubts_about
+from explorer.formats.detect.columns import choose_columns, ranked
 from explorer.formats.detect.names import date_parts, role_of
-from explorer.formats.detect.plausibility import Reading, check_plausible
-from explorer.formats.detect.strays import stray_rows
-from explorer.formats.detect.times import DATE, NO_TIME, read_times
-from explorer.formats.detect.values import (
-    Floats,
-    Mask,
-    as_text,
-    has_value,
-    read_labels,
-    read_numbers,
-)
-from explorer.formats.items import facts_from_rows
-from explorer.formats.options import NO_COLUMN, RULES, ChoiceNeeded, DataOptions
+from explorer.formats.detect.plausibility import check_graph, check_removals, check_returns
+from explorer.formats.detect.shapes import fill_users_down, split_item_cells
+from explorer.formats.detect.strays import drop_stand_ins, drop_strays, note_odd_ids
+from explorer.formats.detect.times import DATE, Timing, read_times
+from explorer.formats.detect.values import Floats, Mask, as_text, read_numbers
+from explorer.formats.items import with_facts_from_rows
+from explorer.formats.options import NO_COLUMN, ChoiceNeeded
+from explorer.formats.reading import Reading
 from explorer.formats.table import Table
 from explorer.formats.writers import LONE_NODE
-from explorer.graph.events import SECOND, Amounts, Events, Times
+from explorer.graph.events import NO_TIME, Amounts, Events, Times
 from explorer.graph.graph import Graph
-from explorer.graph.ids import Indices, number, some_of
+from explorer.graph.ids import Indices, number
 
 RETURN = "a return (quantity 0 or less)"
-_AMOUNTS = ("rating", "quantity")
+RETURNED = "bought, but returned"
 NO_EDGE = "a node with no edge (the node is kept)"
 
 
-def build_graph(
-    table: Table, roles: Roles, options: DataOptions, notes: list[str]
-) -> tuple[Graph, Account]:
-    """A guessed time column that holds no times is taken out of `roles`."""
-    rows = table.rows
+def read_edges(reading: Reading) -> Graph:
+    choose_columns(reading)
+    fill_users_down(reading)
+    split_item_cells(reading)
+    rows, options = reading.table.rows, reading.options
     with ThreadPoolExecutor(2) as threads:  # hashing the ids is the slowest step, and frees the GIL
-        ids = (rows[roles["user"]], rows[roles["item"]])
-        users, items = threads.map(partial(read_labels, from_text=table.is_delimited), ids)
+        users, items = threads.map(reading.ids, ("user", "item"))
     no_user, no_item = users.codes < 0, items.codes < 0
-    sieve = Sieve(table, no_user & no_item)
-    empty = ~sieve.kept
-    if not table.exact and NO_COLUMN not in options.drop:
-        for reason, strays in stray_rows(table, users, items, empty):
-            sieve.drop(strays, reason)
-    for reason, positions in table.faults.items():
-        sieve.drop(positions, reason)
-    sieve.drop(_repeated_headers(table, roles, users, items), "the header again")
+    reading.skip_empty(no_user & no_item)
+    drop_strays(reading, users, items)
+    drop_stand_ins(reading, users, items)
     lone = np.zeros(len(rows), bool)
     if LONE_NODE in rows and options.min_degree == 0:
         lone = (rows[LONE_NODE] == "yes").to_numpy(bool) & (no_user != no_item)
-    sieve.drop(lone, NO_EDGE)
-    sieve.drop(no_user, "no user")
-    sieve.drop(no_item, "no item")
-    _drop_by_rules(sieve, options, notes)
-    amounts = _drop_by_numbers(sieve, roles, options, notes)
-    if options.min_degree > 1 and sieve.kept.any():
-        sparse_rows = _outside_core(users.codes, items.codes, sieve.kept, options.min_degree)
-        sieve.drop(sparse_rows, f"user or item has under {options.min_degree} edges")
-    kept = sieve.kept
-    if not (kept.any() or (lone.any() and (lone | empty).all())):
-        raise _nothing_left(table, sieve.account(0))
-    times, dated = _times(table, roles, kept, options, notes)
-    ratings, quantities = (_telling(amounts.pop(role, None), kept) for role in _AMOUNTS)
+    only_nodes = lone.any() and lone[reading.kept].all()
+    reading.drop(lone, NO_EDGE, asked=True)
+    reading.drop(no_user, "no user")
+    reading.drop(no_item, "no item")
+    reading.drop_by_rules()
+    timing = times_of_rows(reading)
+    times = np.zeros(len(rows), np.int8) if timing is None else timing.times
+    quantities = _net_quantities(reading, users, items, times)
+    ratings = _amounts(reading, "rating")
+    # A test file need not have the ratings that its data was filtered by.
+    if options.min_rating is not None and (ratings is not None or reading.kind == "data"):
+        _drop_low_ratings(reading, ratings, users, items, times)
+    elif ratings is not None and (ratings <= 0).any():
+        reading.notes.append(
+            f'Every row is an edge, even where "{reading.roles["rating"]}" is 0 or less. '
+            "If those are dislikes, use --min-rating."
+        )
+    kept = reading.kept
+    if options.min_degree > 1 and kept.any():
+        outside = _outside_core(users.codes, items.codes, kept, options.min_degree)
+        reading.drop(outside, f"user or item has under {options.min_degree} edges", asked=True)
+    if not (kept.any() or only_nodes):
+        if reasons := reading.finish(0).reasons:
+            raise InputError(
+                f"No edge is left: every row of {reading.name} was dropped ({reasons})."
+            )
+        raise InputError(f"{reading.name} has no rows of data.")
+    events = Events(ratings=_telling(ratings, kept), quantities=_telling(quantities, kept))
+    if timing is not None and ((times := times[kept]) != NO_TIME).any():
+        events = Events(times, events.ratings, events.quantities, dated=timing.dated)
+    del timing, ratings, quantities
     pa.default_memory_pool().release_unused()  # numpy cannot reuse what Arrow has freed
     with ThreadPoolExecutor(2) as threads:
         (user_ids, user_indices), (item_ids, item_indices) = threads.map(
             _numbered, (users, items), (kept, kept), (lone & no_item, lone & no_user)
         )
     nodes = Graph(user_ids, item_ids, user_indices[:0], item_indices[:0])
-    graph = nodes.with_edges(
-        user_indices, item_indices, Events(times, ratings, quantities, dated=dated)
-    )
-    check_plausible(Reading(table, roles, options, graph, kept, users), notes)
-    facts = facts_from_rows(table, roles, items, kept | (lone & no_user))
-    notes += [*doubts_about(graph.user_ids, "user"), *doubts_about(graph.item_ids, "item")]
-    graph = graph if facts is None else graph.with_item_table(facts)
-    return graph, sieve.account(graph.n_edges)
+    graph = nodes.with_edges(user_indices, item_indices, events)
+    if not reading.table.exact and graph.n_edges:
+        check_removals(reading)
+        check_returns(reading)
+        check_graph(reading, graph, users)
+    note_odd_ids(reading, graph.user_ids, "user")
+    note_odd_ids(reading, graph.item_ids, "item")
+    reading.finish(graph.n_edges)
+    return with_facts_from_rows(graph, reading, items, kept | (lone & no_user))
 
 
 def _numbered(ids: pd.Categorical, kept: Mask, lone: Mask) -> tuple[pd.Index, Indices]:
@@ -95,92 +100,133 @@ def _numbered(ids: pd.Categorical, kept: Mask, lone: Mask) -> tuple[pd.Index, In
     return ordered, indices[ids.codes[kept]]
 
 
-def _repeated_headers(
-    table: Table, roles: Roles, users: pd.Categorical, items: pd.Categorical
-) -> Indices:
-    """Joined files leave their headers among the rows. One in another order is refused."""
-    names = {name.lower() for name in table.columns}
-    names |= {role + ending for role in ("user", "item") for ending in ("", "id", "_id", " id")}
-    found = np.arange(0)
-    if len(as_names := items.categories[items.categories.str.lower().isin(names)]):
-        found = np.flatnonzero(items.isin(as_names))
-        found = found[pd.Series(users[found]).astype("str").str.lower().isin(names)]
-    if not len(found):
-        return found
-    rows = pd.DataFrame({name: as_text(column) for name, column in table.rows.iloc[found].items()})
-    in_place = pd.DataFrame(
-        {
-            role: rows[name].fillna(name).map(partial(_is_name_for, name, role))
-            for role, name in roles.items()
-        },
-        dtype=bool,
-    )
-    for line, cells in rows[~in_place.all(axis="columns")].drop_duplicates().iterrows():
-        written = cells.dropna()
-        if written.is_unique and written.str.lower().isin(names).all():
-            raise InputError(
-                f"Line {line:,} of {table.name} is a second header, with the columns in another "
-                f'order ("{", ".join(written)}"). Give every part of the file the same order.'
-            )
-    return found[(in_place["user"] & in_place["item"]).to_numpy()]
-
-
-def _is_name_for(column: str, role: str, cell: str) -> bool:
-    return cell.lower() == column.lower() or role_of(cell) == (role_of(column) or role)
-
-
-def _drop_by_rules(sieve: Sieve, options: DataOptions, notes: list[str]) -> None:
-    table = sieve.table
-    for option in RULES:
-        for wanted, values in options.rules(option):
-            name = require_column(table, wanted)
-            found = has_value(table.rows[name], values)
-            shown = " or ".join(f'"{value}"' for value in values)
-            if option == "keep":
-                sieve.drop(~found, f"{name} is not {shown}")
-            else:
-                sieve.drop(found, f"{name} is {shown}")
-            if not found.any():
-                seen = some_of(table.sample[name].dropna().unique(), 8)
-                notes.append(f"No row has {shown} in {name}, whose values include {seen}.")
-
-
-def _drop_by_numbers(
-    sieve: Sieve, roles: Roles, options: DataOptions, notes: list[str]
-) -> dict[str, Floats]:
-    """Returns every row's rating and quantity, by role, where they can be read."""
-    table, amounts = sieve.table, {}
-    for role in (role for role in _AMOUNTS if role in roles):
-        try:
-            column = table.rows[roles[role]]
-            amounts[role] = read_numbers(column, options.decimal, counts=role == "quantity")
-        except ChoiceNeeded as doubt:
-            if role == "rating" and options.min_rating is not None:
-                raise
-            notes.append(f"The edges were given no {role}. {doubt}")
-    if "quantity" in roles:
-        column = table.rows[roles["quantity"]]
-        # The sign is the same under either decimal mark.
-        signs = amounts["quantity"] if "quantity" in amounts else read_numbers(column, "point")
-        if np.isnan(signs).any():
-            signs = np.fmax(read_numbers(column, "point"), read_numbers(column, "comma"))
-        sieve.drop(signs <= 0, RETURN)
-        if count := np.count_nonzero(np.isnan(signs) & sieve.kept):
-            notes.append(f'{count:,} row(s) have no number in "{column.name}", and were kept.')
-    if options.min_rating is not None:
-        if "rating" not in roles:
-            raise InputError(
-                f"A minimum rating needs a rating column, and none was found in {table.name}. "
-                "Name it with --rating-column."
-            )
-        sieve.drop(np.isnan(amounts["rating"]), "no rating")
-        sieve.drop(amounts["rating"] < options.min_rating, f"rated below {options.min_rating:g}")
-    elif "rating" in amounts and (amounts["rating"] <= 0).any():
-        notes.append(
-            f'Every row is an edge, even where "{roles["rating"]}" is 0 or less. '
-            "If those are dislikes, use --min-rating."
+def times_of_rows(reading: Reading) -> Timing | None:
+    """Every row's time. Only the rows that are still kept are read, and asked about."""
+    if "time" not in reading.roles or not (kept := reading.kept).any():
+        return None
+    column = _whole_time(reading.table, reading.roles["time"])
+    column = column if kept.all() else column[kept]
+    timing = read_times(column, reading.options.date_order)
+    where = f'"{column.name}" of {reading.name}'
+    if timing.unreadable.any():
+        bad = as_text(column[timing.unreadable])
+        question = (
+            f'{len(bad):,} row(s) have no readable time in {where}, such as "{bad.iloc[0][:60]}" '
+            f"on line {bad.index[0]:,}. Correct them, or leave the column out. Taken as they are, "
+            "those rows have no time."
         )
-    return amounts
+        reading.doubt(question, "time_column", NO_COLUMN)
+    if (blank := (timing.times == NO_TIME) & ~timing.unreadable).any() and not reading.table.exact:
+        written = as_text(column[blank]).dropna()
+        what = (
+            f'a blank or a placeholder such as "{written.iloc[0]}"' if len(written) else "a blank"
+        )
+        reading.notes.append(f"{blank.sum():,} row(s) have {what} in {where}, and so no time.")
+    if kept.all():
+        return timing
+    times = np.full(len(kept), NO_TIME)
+    times[kept] = timing.times
+    return Timing(times, np.zeros(len(kept), bool), timing.dated)
+
+
+def _whole_time(table: Table, name: str) -> pd.Series:
+    """Exports often keep the day, month and year, or the date and the clock, in several columns."""
+    parts = date_parts(table.columns)
+    if name in parts.values() and not table.sample[name].str.fullmatch(DATE).any():
+        text = {part: as_text(table.rows[column]).str.zfill(2) for part, column in parts.items()}
+        day, hour, minute = text.get("day", "01"), text.get("hour", "00"), text.get("minute", "00")
+        date = text["year"] + "-" + text["month"] + "-" + day
+        return (date + " " + hour + ":" + minute).rename(name)
+    for other in ranked(table, "time"):
+        clock = table.sample[other].dropna().str.fullmatch(r"\d\d?:\d\d[\d:. APMapm]*")
+        if other != name and len(clock) and clock.all():
+            dates = as_text(table.rows[name]).str.removesuffix(" 00:00:00")
+            return (dates + " " + as_text(table.rows[other]).fillna("")).str.strip().rename(name)
+    return table.rows[name]
+
+
+def _amounts(reading: Reading, role: str) -> Floats | None:
+    if role not in reading.roles:
+        return None
+    column = reading.table.rows[reading.roles[role]]
+    try:
+        return read_numbers(column, reading.options.decimal, counts=role != "rating")
+    except ChoiceNeeded as asked:
+        if role != "rating" or reading.options.min_rating is not None:
+            raise
+        reading.notes.append(f"The edges were given no rating. {asked}")
+        return None
+
+
+def _net_quantities(
+    reading: Reading, users: pd.Categorical, items: pd.Categorical, times: Times
+) -> Floats | None:
+    """Drop the returns, and take them off the same pair's latest purchases."""
+    quantities, marks = _amounts(reading, "quantity"), _amounts(reading, "returns")
+    if quantities is None and marks is None:
+        return None
+    if quantities is not None and (count := (np.isnan(quantities) & reading.kept).sum()):
+        name = reading.roles["quantity"]
+        reading.notes.append(f'{count:,} row(s) have no number in "{name}", and count as 1.')
+    net = np.ones(len(times)) if quantities is None else np.nan_to_num(quantities, nan=1)
+    if marks is not None:
+        marks = np.nan_to_num(marks)
+        if role_of(reading.roles["returns"]) == "returns" and quantities is not None:
+            net = np.where(net < 0, net, net - np.abs(marks))  # how many were sent back
+        elif (marks < 0).any():  # a refund on a row of its own
+            net = np.where(marks < 0, -np.abs(net), net)
+        else:  # a tick on the purchase itself
+            net = np.where(marks > 0, np.minimum(net, 0), net)
+    at = _pairs_in_order(reading.kept & (net < 0), reading.kept, users, items, times)
+    if ranked(reading.table, "quantity").get(reading.roles.get("quantity", ""), (0, 0))[0] == 2:
+        reading.drop(net == 0, "a count of 0")
+    reading.drop(net <= 0, RETURN)
+    bought = pd.Series(np.maximum(net[at], 0))
+    pair = [users.codes[at], items.codes[at]]
+    earlier = bought.groupby(pair).cumsum() - bought
+    left = pd.Series(net[at]).groupby(pair).transform("sum") - earlier
+    net[at] = np.minimum(bought, left.round(6))
+    reading.drop(net <= 0, RETURNED)
+    return None if quantities is None else np.where(np.isnan(quantities), np.nan, net)
+
+
+def _drop_low_ratings(
+    reading: Reading,
+    ratings: Floats | None,
+    users: pd.Categorical,
+    items: pd.Categorical,
+    times: Times,
+) -> None:
+    """A pair is an edge only if its latest rating is high enough."""
+    if ratings is None:
+        raise InputError(
+            f"A minimum rating needs a rating column, and none was found in {reading.name}. "
+            "Name it with --rating-column."
+        )
+    least = reading.options.min_rating
+    reading.drop(np.isnan(ratings), "no rating", asked=True)
+    low = ratings < least
+    at = _pairs_in_order(reading.kept & low, reading.kept, users, items, times)
+    rows = pd.DataFrame({"low": low[at], "time": times[at]})
+    last = rows.groupby([users.codes[at], items.codes[at]]).transform("last")
+    reading.drop(low, f"rated below {least:g}", asked=True)
+    reading.drop(at[last["low"]], f"later rated below {least:g}", asked=True)
+    if ((rows["time"] == last["time"]) & (rows["low"] != last["low"])).any():
+        reading.notes.append(
+            f"Some pairs are rated both above and below {least:g}, with no time to tell which came "
+            f"later. The last such row in {reading.name} decided."
+        )
+
+
+def _pairs_in_order(
+    marked: Mask, among: Mask, users: pd.Categorical, items: pd.Categorical, times: Times
+) -> Indices:
+    """The rows of each pair that has a marked row, oldest first."""
+    if not marked.any():
+        return np.arange(0)
+    pairs = pd.Series(users.codes.astype(np.int64) << 32 | items.codes.astype(np.uint32))
+    at = np.flatnonzero(among & pairs.isin(pairs[marked]).to_numpy())
+    return at[np.argsort(times[at], kind="stable")]
 
 
 def _telling(amounts: Floats | None, kept: Mask) -> Amounts | None:
@@ -207,50 +253,3 @@ def _outside_core(users: Indices, items: Indices, kept: Mask, fewest: int) -> Ma
         wave = neighbours[(degrees[neighbours] < fewest) & ~removed[neighbours]]
         removed[wave] = True
     return removed[users] | removed[items]
-
-
-def _times(
-    table: Table, roles: Roles, kept: Mask, options: DataOptions, notes: list[str]
-) -> tuple[Times | None, bool]:
-    if "time" not in roles or not kept.any():
-        return None, False
-    column = _whole_time(table, roles["time"])
-    column = column if kept.all() else column[kept]
-    times, dated = read_times(column, options.date_order, notes)
-    unknown = times == NO_TIME
-    if not unknown.any():
-        return times, dated
-    written = as_text(column[unknown]).dropna()
-    found = f'{unknown.sum():,} row(s) have no readable time in "{column.name}"'
-    found += f', such as "{written.iloc[0]}" on line {written.index[0]:,}.' if len(written) else "."
-    if unknown.mean() <= 0.5 or (options.time_column and not unknown.all()):
-        notes.append(f"{found} They count as the oldest.")
-        return np.where(unknown, times[~unknown].min() - (SECOND if dated else 1), times), dated
-    if options.time_column:
-        raise InputError(found)
-    notes.append(f"{found} The column was not used.")
-    del roles["time"]
-    return None, False
-
-
-def _whole_time(table: Table, name: str) -> pd.Series:
-    """Exports often keep the day, month and year, or the date and the clock, in several columns."""
-    parts = date_parts(table.columns)
-    if name in parts.values() and not table.sample[name].str.fullmatch(DATE).any():
-        text = {part: as_text(table.rows[column]).str.zfill(2) for part, column in parts.items()}
-        day, hour, minute = text.get("day", "01"), text.get("hour", "00"), text.get("minute", "00")
-        date = text["year"] + "-" + text["month"] + "-" + day
-        return (date + " " + hour + ":" + minute).rename(name)
-    for _, other in candidates(table, "time"):
-        clock = table.sample[other].dropna().str.fullmatch(r"\d\d?:\d\d[\d:. APMapm]*")
-        if other != name and len(clock) and clock.all():
-            dates = as_text(table.rows[name]).str.removesuffix(" 00:00:00")
-            return (dates + " " + as_text(table.rows[other]).fillna("")).str.strip().rename(name)
-    return table.rows[name]
-
-
-def _nothing_left(table: Table, account: Account) -> InputError:
-    if account.rows_read == 0:
-        return InputError(f"{table.name} has no rows of data.")
-    reasons = account.reasons
-    return InputError(f"No edge is left, as every row of {table.name} was dropped ({reasons}).")

@@ -4,45 +4,36 @@ import re
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from explorer.errors import InputError
-from explorer.formats.detect.columns import (
-    Roles,
-    candidates,
-    find_column,
-    index_columns,
-    require_column,
-)
-from explorer.formats.detect.names import role_of
-from explorer.formats.detect.values import NUMBER, read_labels, read_numbers
-from explorer.formats.options import NO_COLUMN, ChoiceNeeded, DataOptions
-from explorer.formats.table import Table
+from explorer.formats.detect.columns import index_columns, ranked, take_given
+from explorer.formats.detect.names import role_of, words_of
+from explorer.formats.detect.values import NUMBER, Mask, read_numbers
+from explorer.formats.options import LABELS, ChoiceNeeded
+from explorer.formats.reading import Reading
 from explorer.formats.writers import FEATURE_PREFIX
 from explorer.graph.graph import Graph
+from explorer.graph.ids import find, some_of
 
-LABELS = ("title", "category")
 # The flags that end each line of MovieLens 100K's u.item, which has no header.
-_MOVIELENS_GENRES = pd.Index(
-    re.split(
-        " ",
-        "Unknown Action Adventure Animation Children's Comedy Crime Documentary Drama Fantasy "
-        "Film-Noir Horror Musical Mystery Romance Sci-Fi Thriller War Western",
-    )
+_MOVIELENS_GENRES = (
+    "Unknown Action Adventure Animation Children's Comedy Crime Documentary Drama Fantasy "
+    "Film-Noir Horror Musical Mystery Romance Sci-Fi Thriller War Western"
 )
+_SORTS_OF_ITEM = ("movie|film|anime", "book|isbn", "artist", "song|track", "recipe|dish", "game")
 
 
-def facts_from_rows(
-    table: Table, roles: Roles, items: pd.Categorical, rows: NDArray[np.bool_]
-) -> pd.DataFrame | None:
-    """Each item's commonest value in the marked rows, so that their order does not matter."""
-    columns = {role: roles[role] for role in LABELS if role in roles}
-    for name in table.columns:
-        if name.startswith(FEATURE_PREFIX) and name not in roles.values():
+def with_facts_from_rows(
+    graph: Graph, reading: Reading, items: pd.Categorical, rows: Mask
+) -> Graph:
+    """Each item gets its commonest value in the marked rows, so their order does not matter."""
+    columns = {role: reading.roles[role] for role in LABELS if role in reading.roles}
+    for name in reading.table.columns:
+        if name.startswith(FEATURE_PREFIX) and name not in reading.roles.values():
             columns[name.removeprefix(FEATURE_PREFIX)] = name
     facts = pd.DataFrame(index=items.categories)
     for fact, name in columns.items():
-        values = read_labels(table.rows[name], table.is_delimited)
+        values = reading.table.labels(name)
         values = values.reorder_categories(values.categories.sort_values())
         known = rows & (values.codes >= 0)
         size = max(1, len(values.categories))
@@ -52,108 +43,144 @@ def facts_from_rows(
         item, first = np.unique(item, return_index=True)
         text = pd.Series(values.categories[value[first]], items.categories[item], dtype="str")
         facts[fact] = text if fact in LABELS else _feature(text)
-    return facts if columns else None
+    return graph.with_item_table(facts) if columns else graph
 
 
-def attach_items(
-    graph: Graph, table: Table, item_column: str, options: DataOptions, notes: list[str]
-) -> tuple[Graph, Roles]:
-    """Add an item table to the graph, and say which of its columns were used."""
-    if table.sample.empty:
-        raise InputError(f"{table.name} has no rows of data.")
-    text = pd.DataFrame(
-        {
-            name: pd.Series(read_labels(column, table.is_delimited)).astype("str")
-            for name, column in table.rows.items()
-        }
-    )
-    if table.name == "u.item" and len(table.columns) > len(_MOVIELENS_GENRES):
-        flags = text.iloc[:, -len(_MOVIELENS_GENRES) :] == "1"
-        genres = ["|".join(_MOVIELENS_GENRES[row]) for row in flags.to_numpy()]
-        text = text.iloc[:, :2].assign(**{"column 3": genres})
-    roles = {"id": _id_column(graph, table, text, item_column, options)}
-    roles |= _label_columns(table, text, roles["id"], options)
-    for reason, positions in table.faults.items():
-        if len(positions):
-            notes.append(
-                f"{len(positions):,} row(s) of {table.name}, such as line "
-                f"{table.rows.index[positions[0]]:,}, have {reason}. Their titles may be cut short."
+def read_items(reading: Reading, graph: Graph, item_column: str = "") -> Graph:
+    """Add an item table to the graph. `item_column` is what the interactions call their items."""
+    table, roles, open_roles = reading.table, reading.roles, take_given(reading)
+    text = pd.DataFrame({name: pd.Series(table.labels(name)).astype("str") for name in table.rows})
+    if table.name == "u.item" and len(table.columns) > len(genres := _MOVIELENS_GENRES.split()):
+        flags = (text.iloc[:, -len(genres) :] == "1").to_numpy()
+        listed = ["|".join(np.array(genres)[row]) for row in flags]
+        text = text.iloc[:, :2].assign(**{"column 3": listed})
+    roles["item"] = _id_column(reading, graph, text, item_column)
+    _take_labels(reading, text, open_roles)
+    ids = ids_as_in(graph.item_ids, reading.ids("item"))
+    reading.skip_empty(ids.isna().to_numpy())
+    reading.drop(ids.isna(), "no item")
+    reading.drop_by_rules()
+    _check_match(reading, graph, ids[reading.kept], item_column)
+    reading.drop(~ids.isin(graph.item_ids), "not an item of the graph", asked=True)
+    text = text.set_axis(ids)[reading.kept]
+    if repeats := text.drop_duplicates().index.duplicated().sum():
+        reading.notes.append(
+            f"{repeats:,} row(s) of {table.name} repeat an id; the first was used."
+        )
+    for reason, lines in table.faults.items():
+        if len(lines):
+            reading.notes.append(
+                f"{len(lines):,} row(s) of {table.name}, such as line {lines[0]:,}, have {reason}. "
+                "Their titles may be cut short."
             )
-    text = text.dropna(subset=roles["id"]).drop_duplicates()
-    if repeats := text[roles["id"]].duplicated().sum():
-        notes.append(f"{repeats:,} row(s) of {table.name} repeat an id; the first was used.")
-    text = text.drop_duplicates(roles["id"]).set_index(roles["id"], drop=False)
-    if lacking := (~graph.item_ids.isin(text.index)).sum():
-        notes.append(f"{lacking:,} of the {graph.n_items:,} items are not in {table.name}.")
+    facts = _facts(reading, text[~text.index.duplicated()])
+    reading.finish(len(facts), "items")
+    found = f"{table.name} describes {len(facts):,} of the {graph.n_items:,} items"
+    if "title" in facts and len(titles := facts["title"].dropna().head(2)):
+        found += ": " + " and ".join(f'{id} is "{title[:60]}"' for id, title in titles.items())
+    reading.notes.append(found + ".")
+    if graph.item_table is not None:  # what the interactions gave fills the table's gaps
+        earlier = graph.item_table.set_axis(graph.item_ids)
+        facts = facts.reindex(graph.item_ids).combine_first(earlier)
+    return graph.with_item_table(facts)
 
+
+def ids_as_in(ids: pd.Index, labels: pd.Categorical) -> pd.Series:
+    """The labels as the graph writes them: one file's 17850.0 is another's 17850."""
+    written = labels.categories.to_numpy(object, copy=True)
+    found = find(ids, written)
+    # A file that has both spellings means two ids.
+    found[(found >= 0) & ids[found].isin(labels.categories)] = -1
+    written[found >= 0] = ids[found[found >= 0]]
+    return pd.Series(np.append(written, np.array([None]))[labels.codes], dtype="str")
+
+
+def share_known(ids: pd.Index, text: pd.Series) -> float:
+    """The share of the ids that are among the text."""
+    written = pd.Index(text.dropna().unique(), dtype="str").str.removesuffix(".0")
+    return float(ids.str.removesuffix(".0").isin(written).mean())
+
+
+def no_match(reading: Reading, column: str, ids: pd.Index, role: str) -> InputError:
+    theirs = some_of(reading.table.sample[column].dropna().unique()[:3].tolist())
+    return InputError(
+        f'No id in "{column}" of {reading.name} ({theirs}) is one of the graph\'s {role}s '
+        f"({some_of(ids[:3].tolist())}). If this is the right file, name its --{role}-column."
+    )
+
+
+def _id_column(reading: Reading, graph: Graph, text: pd.DataFrame, item_column: str) -> str:
+    table, given = reading.table, reading.roles.get("item")
+    # Names come before values, as a count or a second kind of id can match by chance.
+    likely = [name for role in ("item", "id", "title") for name in ranked(table, role)]
+    namesake = table.find(item_column) if table.named else None
+    names = [given] if given else [*filter(None, [namesake]), *likely, table.columns[0]]
+    matched = {name: share_known(graph.item_ids, text[name]) for name in names}
+    if max(matched.values()) == 0 and not given:
+        names = [*names, *(name for name in text if not _is_numeric(text[name]))]
+        matched = {name: share_known(graph.item_ids, text[name]) for name in names}
+    if max(matched.values()) == 0:
+        raise no_match(reading, names[0], graph.item_ids, "item")
+    best = next(name for name in names if matched[name] >= max(matched.values()) / 2)
+    if not given and best in (indexes := index_columns(table)):
+        # Row numbers match small ids by chance, and would give each item another's title.
+        keys = [name for name in text if name not in indexes and text[name].dropna().is_unique]
+        if rivals := [n for n in keys if share_known(graph.item_ids, text[n]) >= matched[best] / 2]:
+            question = f"Which column of {table.name} holds the items' ids?"
+            raise ChoiceNeeded(question, "item_column", (*rivals, best))
+    return best
+
+
+def _take_labels(reading: Reading, text: pd.DataFrame, open_roles: list[str]) -> None:
+    """Where names do not tell, the first column of words is the title, the second the category."""
+    words = [name for name in text if name != reading.roles["item"] and not _is_numeric(text[name])]
+    if reading.table.named:
+        words = [n for n in words if role_of(n) == "item" or (len(words) == 1 and not role_of(n))][
+            :1
+        ]
+    for place, role in enumerate(LABELS):
+        found = [*ranked(reading.table, role), *words[place : place + 1]]
+        if role in open_roles and found:
+            reading.roles[role] = found[0]
+
+
+def _check_match(reading: Reading, graph: Graph, ids: pd.Series, item_column: str) -> None:
+    """Numbered ids overlap by chance, so that almost any file would pass for the item table."""
+    name, table = reading.roles["item"], reading.table
+    is_repeated = len(ids) > 1.25 * ids.nunique()
+    users = [column for column, rank in ranked(table, "user").items() if rank[0] < 2]
+    if (name in users and not reading.options.item_column) or (
+        "title" not in reading.roles and (users or is_repeated)
+    ):
+        sign = f'a column of users, "{users[0]}"' if users else "several rows for an item"
+        reading.doubt(f"{table.name} does not look like a table of items: it has {sign}.")
+    if reading.options.item_column:
+        return
+    ours, theirs = (
+        {sort for sort in _SORTS_OF_ITEM if re.search(sort, "".join(words_of(each)))}
+        for each in (item_column, name)
+    )
+    shared = graph.item_ids.isin(ids).sum()
+    if (ours and theirs and not ours & theirs) or 2 * shared < min(graph.n_items, ids.nunique()):
+        question = (
+            f'{table.name} may belong to other data: its ids are called "{name}", and {shared:,} '
+            f'of its {ids.nunique():,} are among the {graph.n_items:,} in "{item_column}".'
+        )
+        reading.doubt(question, "item_column", name)
+
+
+def _facts(reading: Reading, text: pd.DataFrame) -> pd.DataFrame:
+    roles = reading.roles
     facts = pd.DataFrame({role: text[roles[role]] for role in LABELS if role in roles}, text.index)
-    indexes = index_columns(table)
-    features = [name for name in text if name not in (*roles.values(), *LABELS, *indexes)]
     if "category" in roles:
         tags = facts["category"]
         tags = tags.str.replace(" ", "|") if roles["category"].endswith("_seq") else tags
         if tags.str.contains("|", regex=False).any():  # the first of several tags gives the colour
             facts["category"], facts["tags"] = tags.str.replace(r"\s*\|.*", "", regex=True), tags
-    for name in features:
+    used = {*roles.values(), *LABELS, *index_columns(reading.table)}
+    for name in (name for name in text if name not in used):
         facts[re.sub(r":(token|float)(_seq)?$", "", name)] = _feature(text[name])
-    if graph.item_table is not None:  # what the interactions gave fills the table's gaps
-        earlier = graph.item_table.set_axis(graph.item_ids)
-        facts = facts.reindex(graph.item_ids).combine_first(earlier)
-    return graph.with_item_table(facts), roles
-
-
-def _id_column(
-    graph: Graph, table: Table, text: pd.DataFrame, item_column: str, options: DataOptions
-) -> str:
-    if options.items_id_column is not None:
-        names = [require_column(table, options.items_id_column)]
-    else:
-        # Names come before values, as a count or a second kind of id can match by chance.
-        likely = [name for role in ("item", "id", "title") for _, name in candidates(table, role)]
-        namesake = find_column(table, item_column) if table.named else None
-        names = [*filter(None, [namesake]), *likely, table.columns[0]]
-    matched = {name: graph.item_ids.isin(text[name].dropna()).mean() for name in names}
-    if max(matched.values()) == 0:
-        theirs = ", ".join(text[names[0]].dropna().head(3))
-        raise InputError(
-            f'No id in "{names[0]}" of {table.name} ({theirs}) is an item of the graph '
-            f"({', '.join(graph.item_ids[:3])}). Name the ids' column with --items-id-column."
-        )
-    best = next(name for name in names if matched[name] >= max(matched.values()) / 2)
-    if options.items_id_column is None and best in (indexes := index_columns(table)):
-        # Row numbers match small ids by chance, and would give each item another's title.
-        rivals = [
-            name
-            for name in text
-            if name not in indexes
-            and text[name].dropna().is_unique
-            and graph.item_ids.isin(text[name].dropna()).mean() >= matched[best] / 2
-        ]
-        if rivals:
-            question = f"Which column of {table.name} holds the items' ids?"
-            raise ChoiceNeeded(question, "items_id_column", (*rivals, best))
-    return best
-
-
-def _label_columns(table: Table, text: pd.DataFrame, ids: str, options: DataOptions) -> Roles:
-    # Where names do not tell, the first column of words is the title and the second the category.
-    words = [name for name in text if name != ids and not _is_numeric(text[name])]
-    if table.named:
-        words = [
-            name
-            for name in words
-            if role_of(name) == "item" or (len(words) == 1 and not role_of(name))
-        ][:1]
-    roles: Roles = {}
-    for place, role in enumerate(LABELS):
-        wanted = getattr(options, f"{role}_column")
-        if wanted is None:
-            found = [name for _, name in candidates(table, role)] + words[place : place + 1]
-        else:
-            found = [] if wanted == NO_COLUMN else [require_column(table, wanted)]
-        if found and found[0] in text:
-            roles[role] = found[0]
-    return roles
+    return facts
 
 
 def _is_numeric(text: pd.Series) -> bool:

@@ -38,11 +38,15 @@ def joined(name: str, orders: Table, *parts: Table) -> Table:
     at = pd.Index(keys[is_first]).get_indexer(as_text(lines[key]))
     for column in (column for column in orders.columns if column not in lines):
         lines[column] = orders.rows[column].array[is_first].take(at, allow_fill=True)
-    faults, above = dict[str, Indices](), 0
-    for part in parts:
-        for why, positions in part.faults.items():
-            faults[why] = np.append(faults.get(why, positions[:0]), positions + above)
-        above += len(part.rows)
+    # Row numbers run on from one part to the next.
+    above = np.cumsum([0, *(part.rows.index.max() for part in parts)])
+    lines.index = np.concatenate(
+        [part.rows.index + at for part, at in zip(parts, above, strict=False)]
+    )
+    faults: dict[str, Indices] = {}
+    for part, start in zip(parts, above, strict=False):
+        for why, numbers in part.faults.items():
+            faults[why] = np.append(faults.get(why, numbers[:0]), numbers + start)
     step = f'{" and ".join(part.name for part in parts)} took users from {orders.name}, by "{key}".'
     return replace(parts[0], name=name, rows=lines, faults=faults, steps=(step,))
 

@@ -1,95 +1,265 @@
-"""Friendships and tags, from their own files or from a column of the item table.
-
-The graph is known by then, so its ids settle which columns hold nodes, and what is a header.
-"""
+"""Friendships and tags, from their own files or from a column of the item table."""
 
 import re
-from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from explorer.errors import InputError
-from explorer.formats.account import Account, Sieve
-from explorer.formats.detect.columns import index_columns
-from explorer.formats.detect.forms import read_table
-from explorer.formats.detect.names import FRIEND, role_of
-from explorer.formats.detect.values import read_labels, read_numbers
-from explorer.formats.options import ChoiceNeeded, DataOptions
-from explorer.formats.table import Table
+from explorer.formats import matrix, reshape
+from explorer.formats.detect import shapes
+from explorer.formats.detect.columns import free_columns, holds_times, take_by_name, take_given
+from explorer.formats.detect.names import FRIEND, TAG, role_of
+from explorer.formats.detect.plausibility import check_removals, unused_columns
+from explorer.formats.detect.strays import drop_strays
+from explorer.formats.detect.values import BLANK, NUMBER, as_text, mostly, read_numbers
+from explorer.formats.edges import times_of_rows
+from explorer.formats.items import ids_as_in, no_match, share_known
+from explorer.formats.options import ChoiceNeeded
+from explorer.formats.reading import Reading
 from explorer.graph.graph import Graph
-from explorer.graph.ids import find, some_of
+from explorer.graph.ids import find
 
 _END = rf"{FRIEND}|user|member|person|^(from|to|source|target|src|dst|node|id|name|[ab])[ _]?\d?$"
-_TAG = r"(?i)tag|genre|series|show|categor|keyword|topic|label|author|brand|subject|collection"
-_STRENGTH = r"(?i)^(trust|weight|value|sign|strength|rating|score)([ _]?value)?$"
-_SHORT_LIST = 50
+_STRENGTH = r"(?i)(trust|weight|value|sign|strength|rating|score|relevance)([ _]?value)?"
+_TICK = r"(?i)[01]([.,]0+)?|true|false|yes|no|[xyn✓]|wahr|falsch"
+_NO_TAG = "(no genres listed)"  # MovieLens's mark for none
 
 
-@dataclass(frozen=True, eq=False)
-class LinkRows:
-    """A relation's file, and what became of its rows. `account.edges` counts the links."""
-
-    name: str
-    kind: str  # "friendships" or "tag links"
-    account: Account
-    columns: tuple[str, str]
-    new_nodes: int  # users or items that only this file names
-
-    def __str__(self) -> str:
-        account, node = self.account, "user" if self.kind == "friendships" else "item"
-        text = (
-            f'{self.name} ("{self.columns[0]}", "{self.columns[1]}"): {account.rows_read:,} rows '
-            f"read = {account.edges:,} {self.kind} + {account.rows_merged:,} merged repeats + "
-            f"{len(account.dropped):,} dropped"
-        )
-        text += f" ({account.reasons})" * bool(account.reasons)
-        new = f" {self.new_nodes:,} {node}(s) have links but no edge." * bool(self.new_nodes)
-        return f"{text}.{new}"
-
-
-def attach_friends(graph: Graph, source: Any, options: DataOptions) -> tuple[Graph, LinkRows]:
+def read_friends(reading: Reading, graph: Graph) -> Graph:
     """A follow counts as a friendship, whichever way it points."""
-    table = _table(source, graph.user_ids, options)
-    columns = _friend_columns(table, graph.user_ids)
-    one, other = (_ids(table, name, graph.user_ids) for name in columns)
-    faults = {
-        "no user": one.isna() | other.isna(),
-        "a user linked to themselves": one == other,
-        "a weight of 0 or less": _against(table, columns),
-        **_filtered(options, "user", graph.user_ids, one, other),
-    }
-    pairs, sieve = _sift(table, pd.DataFrame({"user": one, "friend": other}), faults)
-    linked = graph.with_links(friends=pairs)
-    account = sieve.account(len(linked.links.friends))
-    new = linked.n_users - graph.n_users
-    return linked, LinkRows(table.name, "friendships", account, columns, new)
+    table, users = reading.table, graph.user_ids
+    if (find(users, table.columns) >= 0).mean() > 0.5 and matrix.is_matrix(table, reading.options):
+        reading.table = matrix.from_matrix(table, reading.options)
+    _choose_friends(reading, users)
+    shapes.split_known_cells(reading, "friend", users)
+    pairs = _pairs(reading, ("user", "friend"), users, users)
+    reading.drop(pairs["user"] == pairs["friend"], "a user linked to themselves")
+    _check_friends(reading, graph, pairs[reading.kept])
+    linked = graph.with_links(friends=_kept_with_times(reading, graph, pairs))
+    _finish(reading, len(linked.links.friends), "friendships", linked.n_users - graph.n_users)
+    return linked
 
 
-def attach_tags(graph: Graph, source: Any, options: DataOptions) -> tuple[Graph, LinkRows]:
-    """A cell such as "Comedy|Drama" counts as a row for each of its tags."""
-    table = _table(source, graph.item_ids, options)
-    columns = _tag_columns(table, graph.item_ids)
-    items, tags = _ids(table, columns[0], graph.item_ids), _text(table, columns[1])
-    faults = {
-        "no item": items.isna(),
-        "no tag": tags.fillna("").str.fullmatch(r"[|\s]*"),
-        **_filtered(options, "item", graph.item_ids, items),
-    }
-    pairs, sieve = _sift(table, pd.DataFrame({"item": items, "tag": tags}), faults)
-    linked = graph.with_links(tags=(pairs := _one_tag_a_row(pairs)), tag_kind=_kind(columns[1]))
-    count = len(linked.links.tagged)
-    account = replace(sieve.account(count), rows_merged=len(pairs) - count)
-    new = linked.n_items - graph.n_items
-    return linked, LinkRows(table.name, "tag links", account, columns, new)
+def read_tags(reading: Reading, graph: Graph) -> Graph:
+    if not reading.table.has_own_columns:  # each line has an item, and then its tags
+        rows = reading.table.rows.rename(columns={"user": "item", "item": "tag"})
+        reading.table = reading.table.reshaped(rows)
+    _choose_tags(reading, graph.item_ids)
+    tags = reading.table.labels(reading.roles["tag"]).categories.to_series()
+    shapes.split_cells(reading, "tag", _mark_between_tags(tags, reading.roles["tag"]))
+    pairs = _pairs(reading, ("item", "tag"), graph.item_ids, None)
+    reading.drop(pairs["tag"] == _NO_TAG, "no tag")
+    _check_tags(reading, graph, pairs[reading.kept])
+    pairs = _kept_with_times(reading, graph, pairs)
+    linked = graph.with_links(tags=pairs, tag_kind=_kind(reading.roles["tag"]))
+    _finish(reading, len(linked.links.tagged), "tag links", linked.n_items - graph.n_items)
+    return linked
+
+
+def _choose_friends(reading: Reading, users: pd.Index) -> None:
+    table, roles = reading.table, reading.roles
+    open_roles = _take_given_and_time(reading, "a user and a friend")
+    free = free_columns(reading) if len(free_columns(reading)) + len(roles) > 1 else table.columns
+    named = [name for name in free if re.search(_END, name) or role_of(name) == "user"]
+    named = [name for name in named if not re.fullmatch(_STRENGTH, name)]
+    keys = [name for name in named if name.lower() != "id"]  # a database's own, for each row
+    ends = [role for role in ("user", "friend") if role in open_roles]
+    likely = next(each for each in (keys, named, free, table.columns) if len(each) >= len(ends))
+    matching = [name for name in likely if share_known(users, as_text(table.rows[name]))]
+    if not matching and len(ends) == 2:
+        raise no_match(reading, likely[0], users, "user")
+    columns = matching if len(matching) >= len(ends) else likely
+    roles |= dict(zip(ends, columns, strict=False))
+    if "friend" in ends:  # unnamed numbers beside two users are weights, and match ids by chance
+        further = [n for n in columns[len(ends) :] if not mostly(table.sample[n], NUMBER)]
+        _take_further(reading, "friend", [] if table.named else further)
+
+
+def _choose_tags(reading: Reading, items: pd.Index) -> None:
+    table, roles = reading.table, reading.roles
+    _take_given_and_time(reading, "an item and a tag")
+    if "item" not in roles:
+        free = free_columns(reading)
+        free = free if len(free) + len(roles) > 1 else table.columns
+        names = [name for name in free if role_of(name) not in ("user", "category")] or free
+        # Names come before values, as a user's or a tag's number can match by chance.
+        names.sort(key=lambda name: (role_of(name) != "item", bool(re.search(TAG, name))))
+        matched = {name: share_known(items, as_text(table.rows[name])) for name in names[:20]}
+        if not max(matched.values()):
+            raise no_match(reading, names[0], items, "item")
+        roles["item"] = next(n for n in matched if matched[n] >= max(matched.values()) / 2)
+    if "tag" in roles:
+        return
+    free = free_columns(reading) or [name for name in table.columns if name != roles["item"]]
+    ticks = [n for n in free if table.sample[n].dropna().str.fullmatch(_TICK).all()]
+    called = [name for name in free if re.search(TAG, name) or role_of(name) == "category"]
+    is_grid = len(ticks) > 1 and {*called} <= {*ticks} and reading.options.format != "table"
+    if table.named and is_grid and table.sample[ticks].notna().any(axis=None):
+        _ticks_as_rows(reading, ticks)
+        return
+    words = [name for name in free if role_of(name) not in ("user", "title", "rating")]
+    roles["tag"], *others = called or words or free
+    _take_further(reading, "tag", [n for n in others if not mostly(table.sample[n], NUMBER)])
+
+
+def _take_given_and_time(reading: Reading, wanted: str) -> list[str]:
+    table, open_roles = reading.table, take_given(reading)
+    if len(table.columns) < 2:
+        raise InputError(f"{table.name} needs two columns: {wanted}.")
+    if "time" in open_roles and len(table.columns) > 2:
+        take_by_name(reading, "time")
+        # Unfamiliar names may be an item's own dates, such as its release, and not the link's.
+        for name in table.columns[2:]:
+            is_likely = not table.named or re.search("(?i)since|seit|added|created", name)
+            if is_likely and name in free_columns(reading) and holds_times(table.sample[name]):
+                reading.roles.setdefault("time", name)
+    return open_roles
+
+
+def _take_further(reading: Reading, role: str, rivals: list[str]) -> None:
+    """Columns such as "tag1" and "tag2" become rows. Other rivals are asked about, or noted."""
+    table, chosen = reading.table, reading.roles[role]
+    stems = {name: re.sub(r"[\W_]*\(?\d+\)?$", "", name) for name in table.columns}
+    series = [n for n in (chosen, *free_columns(reading)) if stems[n] == stems[chosen]]
+    is_end = stems[chosen] == stems[reading.roles.get("user", chosen)] and role == "friend"
+    if reading.options.format == "table":
+        return
+    if table.named and len(series) > 1 and not is_end:
+        reading.table = reshape.stack_columns(table, [{chosen: name} for name in series])
+    elif rivals and not table.named:
+        question = (
+            f"The rows of {table.name} go on past the first {role}. Are those further {role}s "
+            "(adjacency), or other details (table)?"
+        )
+        raise ChoiceNeeded(question, "format", ("adjacency", "table"))
+    elif rivals:
+        reading.notes.append(
+            f'"{chosen}" was taken as the {role}, though "{rivals[0]}" could be too.'
+        )
+
+
+def _ticks_as_rows(reading: Reading, ticks: list[str]) -> None:
+    table = reading.table
+    marks = {name: read_numbers(table.rows[name], "point") > 0 for name in ticks}
+    tags = {name: pd.Series(name, table.rows.index).where(marks[name]) for name in ticks}
+    rows = table.rows[list(reading.roles.values())].assign(**tags)
+    stacked = reshape.stack_columns(table.reshaped(rows), [{"tag": name} for name in ticks])
+    reading.table, reading.roles["tag"] = stacked, "tag"
+
+
+def _mark_between_tags(cells: pd.Series, column: str) -> str | None:
+    """A few commas among free-form tags are part of them, as they are in "Austen, Jane"."""
+    if cells.str.contains("|", regex=False).any():
+        return "pipe"
+    if cells.str.fullmatch(r"(#\S+ *)+").all() and cells.str.contains(" ").any():
+        return "space"
+    for word in ("semicolon", "comma") if not re.search("(?i)author|brand", column) else ():
+        if cells.str.contains(reshape.MARKS[word], regex=False).mean() >= 0.1:
+            return word
+    return "comma" if reshape.are_bracketed(cells) else None
+
+
+def _pairs(
+    reading: Reading, roles: tuple[str, str], ours: pd.Index, theirs: pd.Index | None
+) -> pd.DataFrame:
+    """Both ends of every row, after dropping the rows that are no links. Tags have no ids yet."""
+    one, other = map(reading.ids, roles)
+    second = pd.Series(other).astype("str") if theirs is None else ids_as_in(theirs, other)
+    pairs = pd.DataFrame({roles[0]: ids_as_in(ours, one), roles[1]: second})
+    reading.skip_empty((one.codes < 0) & (other.codes < 0))
+    drop_strays(reading, one, other)
+    reading.drop(one.codes < 0, f"no {roles[0]}")
+    is_gap = second.isna() | (
+        second.str.fullmatch(BLANK) & ~second.isin(ours) & (theirs is not None)
+    )
+    reading.drop(is_gap, "no tag" if theirs is None else "no user")
+    reading.drop_by_rules()
+    table, unused = reading.table, unused_columns(reading)
+    # Signed networks list distrust beside trust.
+    for name in [n for n in unused if re.fullmatch(_STRENGTH, n)] if table.named else unused[:1]:
+        reading.drop(read_numbers(table.rows[name], "point") <= 0, "a weight of 0 or less")
+    if fewest := reading.options.min_degree:  # links must not bring back the nodes that it took out
+        inside = pairs[roles[0]].isin(ours) & (True if theirs is None else second.isin(theirs))
+        reading.drop(~inside, f"{roles[0]} has under {fewest} edges", asked=True)
+    return pairs
+
+
+def _check_friends(reading: Reading, graph: Graph, pairs: pd.DataFrame) -> None:
+    name, friends = reading.roles["friend"], pairs["friend"].drop_duplicates()
+    strangers = (~friends.isin(graph.user_ids)).sum()
+    # Beside "user_id", a column of other users would have a name that says so.
+    is_item = role_of(name) == "item" or (
+        role_of(reading.roles["user"]) == "user" and friends.str.isdecimal().all()
+    )
+    is_item = is_item and role_of(name) != "user" and not re.search(_END, name)
+    is_edge = _are_edges(graph, pairs["user"], pairs["friend"])
+    is_odd = (is_item and reading.table.has_own_columns) or strangers > max(3, 0.6 * len(friends))
+    if is_edge or (is_odd and not reading.options.friend_column):
+        reading.doubt(
+            f'{reading.name} looks like interactions or other data, not like friendships: "{name}" '
+            f"{'holds the items of these users' if is_edge else 'may not hold users'}, and "
+            f"would add {strangers:,} users to the graph's {graph.n_users:,}."
+        )
+    check_removals(reading)
+
+
+def _check_tags(reading: Reading, graph: Graph, pairs: pd.DataFrame) -> None:
+    name, table = reading.roles["tag"], reading.table
+    is_odd = role_of(name) in ("user", "rating", "quantity", "title") and not re.search(TAG, name)
+    is_odd = is_odd and table.has_own_columns
+    ends = pairs["item"], pairs["tag"]
+    is_edge = _are_edges(graph, *ends) or _are_edges(graph, *ends[::-1])
+    if not reading.options.tag_column and (is_odd or is_edge):
+        question = f'"{name}" in {table.name} does not look like tags. Which column holds them?'
+        reading.doubt(question, "tag_column", name, *free_columns(reading))
+    for weight in (n for n in unused_columns(reading) if re.fullmatch(_STRENGTH, n)):
+        if (read_numbers(table.sample[weight], "point") < 0.2).mean() > 0.1 and reading.kept.all():
+            reading.doubt(
+                f'Many rows of {table.name} have a low "{weight}", but would be full tags.'
+            )
+    items = pairs["item"].drop_duplicates()
+    if (strangers := (~items.isin(graph.item_ids)).sum()) > max(3, graph.n_items):
+        reading.doubt(
+            f"{table.name} would add {strangers:,} items to the graph's {graph.n_items:,}, so it "
+            "may belong to other data."
+        )
+    check_removals(reading)
+
+
+def _are_edges(graph: Graph, users: pd.Series, items: pd.Series) -> bool:
+    """Whether nearly all of these pairs are edges, as when the interactions are given twice."""
+    some = slice(None, None, len(users) // 1000 + 1)
+    at = graph.user_ids.get_indexer(users.iloc[some]), graph.item_ids.get_indexer(items.iloc[some])
+    known = (at[0] >= 0) & (at[1] >= 0)
+    return known.sum() > 2 and graph.matrix[at[0][known], at[1][known]].sum() > 0.9 * len(known)
+
+
+def _kept_with_times(reading: Reading, graph: Graph, pairs: pd.DataFrame) -> pd.DataFrame:
+    timing = times_of_rows(reading) if graph.times is not None else None
+    if timing is not None and timing.dated == graph.dated:
+        pairs = pairs.assign(time=timing.times)
+    elif name := reading.roles.pop("time", None):
+        reading.notes.append(
+            f'"{name}" in {reading.name} was not used, as the edges have no such times.'
+        )
+    return pairs[reading.kept]
+
+
+def _finish(reading: Reading, count: int, unit: str, new_nodes: int) -> None:
+    reading.finish(count, unit)
+    if new_nodes:
+        node = "user" if reading.kind == "user_links" else "item"
+        reading.notes.append(f"{new_nodes:,} {node}(s) of {reading.name} have links but no edge.")
 
 
 def tag_sources(graph: Graph) -> list[str]:
     """The columns of the item table whose values can become tags."""
     table = pd.DataFrame() if graph.item_table is None else graph.item_table
     words = [name for name in table if not pd.api.types.is_numeric_dtype(table[name])]
-    return [name for name in words if name not in ("title", "tags" * ("category" in words))]
+    return [
+        name for name in words if name != "title" and (name != "tags" or "category" not in words)
+    ]
 
 
 def tags_from_table(graph: Graph, column: str, category_column: str | None) -> Graph:
@@ -102,133 +272,14 @@ def tags_from_table(graph: Graph, column: str, category_column: str | None) -> G
         raise InputError(f'No item table has a column of words called "{column}". {has}')
     # Of several genres, `category` keeps the first and `tags` all.
     values = graph.item_table["tags" if name == "category" and "tags" in graph.item_table else name]
-    pairs = _one_tag_a_row(pd.DataFrame({"item": graph.item_ids, "tag": values}).dropna())
+    word = _mark_between_tags(as_text(values).dropna().drop_duplicates(), column)
+    tags, items = reshape.parts_of(as_text(values), reshape.MARKS[word or "pipe"])
+    pairs = pd.DataFrame({"item": graph.item_ids[items], "tag": np.asarray(tags)})
     kind = "tag" if graph.links.n_tags else _kind((name == "category" and category_column) or name)
-    return graph.with_more_tags(pairs, kind)
+    return graph.with_more_tags(pairs[pairs["tag"] != _NO_TAG], kind)
 
 
 def _kind(column: str) -> str:
     """A column's name as the word for one of its tags, if it is a word that reads well."""
-    found = re.search(_TAG, column)
+    found = re.search(TAG, column)
     return found[0].lower().replace("categor", "category") if found else "tag"
-
-
-def _table(source: Any, ids: pd.Index, options: DataOptions) -> Table:
-    if hasattr(source, "edges") and hasattr(source, "adj"):  # a networkx graph
-        source = pd.DataFrame([edge[:2] for edge in source.edges], columns=["source", "target"])
-    own = DataOptions(encoding=options.encoding)
-    try:
-        table = read_table(source, own)
-    except ChoiceNeeded as doubt:  # the options that it names are those of the interactions
-        if doubt.option != "format":
-            raise InputError(f"{doubt.question} Save the links alone, as CSV.") from doubt
-        form: Any = "adjacency" if doubt.answers[0] == "baskets" else "table"  # names recur
-        table = read_table(source, own := replace(own, format=form))
-    if table.format in ("table", "xlsx") and not table.rows.empty:
-        first = table.columns if table.named else table.sample.iloc[0].dropna().tolist()
-        has_node = (find(ids, first) >= 0).any()
-        heads = sum(bool(re.search(f"{_END}|{_TAG[4:]}", c) or role_of(c)) for c in first)
-        if table.named and has_node and heads < 2:
-            table = read_table(source, replace(own, header="no"))
-        elif not table.named and not has_node and heads >= 2:
-            table = read_table(source, replace(own, header="yes"))
-    if table.rows.empty:
-        raise InputError(f"{table.name} has no rows of data.")
-    return table
-
-
-def _friend_columns(table: Table, users: pd.Index) -> tuple[str, str]:
-    names = _usable(table, "a user and a friend")
-    named = [name for name in names if re.search(_END, name) or role_of(name) == "user"]
-    named = [name for name in named if not re.match(_STRENGTH, name) and role_of(name) != "time"]
-    keys = [name for name in named if name.lower() != "id"]  # a database's own, for each row
-    likely = next(each for each in (keys, named, names) if len(each) >= 2)
-    matching = [name for name in likely if _share_known(table, name, users)]
-    one, other, *_ = matching if len(matching) > 1 else likely
-    # A short list may hold newcomers alone on one side. A long one is then some other table.
-    if not matching or (len(matching) == 1 and len(table.rows) > _SHORT_LIST):
-        raise _no_match(table, other if one in matching else one, users, "user")
-    return one, other
-
-
-def _tag_columns(table: Table, items: pd.Index) -> tuple[str, str]:
-    names = _usable(table, "an item and a tag")
-    words = [name for name in names if re.search(_TAG, name) or role_of(name) == "category"]
-    others = [name for name in names if name not in words[:1] and role_of(name) != "user"] or names
-    # Names come before values, as a user's or a tag's number can match by chance.
-    others.sort(key=lambda name: role_of(name) != "item")
-    matched = {name: _share_known(table, name, items) for name in others}
-    if not max(matched.values()):
-        raise _no_match(table, others[0], items, "item")
-    item = next(name for name in others if matched[name] >= max(matched.values()) / 2)
-    rest = [name for name in names if name != item]
-    rest.sort(key=lambda name: role_of(name) in ("user", "time", "title"))
-    return item, next(name for name in (*words, *rest) if name != item)
-
-
-def _usable(table: Table, wanted: str) -> list[str]:
-    if len(table.columns) < 2:
-        raise InputError(f"{table.name} needs two columns: {wanted}.")
-    names = [name for name in table.columns if name not in index_columns(table)]
-    return names if len(names) > 1 else table.columns
-
-
-def _share_known(table: Table, column: str, ids: pd.Index) -> float:
-    values = _text(table, column).dropna().unique()
-    return float(pd.Index(values).str.removesuffix(".0").isin(_bare(ids)).sum() / len(ids))
-
-
-def _no_match(table: Table, column: str, ids: pd.Index, kind: str) -> InputError:
-    theirs = some_of(table.sample[column].dropna().unique()[:3].tolist())
-    return InputError(
-        f'No id in "{column}" of {table.name} ({theirs}) is one of the graph\'s {kind}s '
-        f"({some_of(ids[:3].tolist())}), so these are not links between its nodes."
-    )
-
-
-def _text(table: Table, column: str) -> pd.Series:
-    return pd.Series(read_labels(table.rows[column], table.is_delimited)).astype("str")
-
-
-def _ids(table: Table, column: str, ids: pd.Index) -> pd.Series:
-    """As the graph writes them: one file's 17850.0 is another's 17850."""
-    labels = read_labels(table.rows[column], table.is_delimited)
-    written = labels.categories.to_numpy(object, copy=True)
-    found = find(ids, written)
-    written[found >= 0] = ids[found[found >= 0]]
-    return pd.Series(np.append(written, np.array([None]))[labels.codes], dtype="str")
-
-
-def _bare(ids: pd.Index) -> pd.Index:
-    return ids.str.removesuffix(".0")
-
-
-def _against(table: Table, ends: tuple[str, str]) -> np.ndarray:
-    """Signed networks list distrust beside trust."""
-    others = [name for name in table.columns if name not in ends]
-    for name in [n for n in others if re.match(_STRENGTH, n)] if table.named else others[:1]:
-        return read_numbers(table.rows[name], "point") <= 0
-    return np.zeros(len(table.rows), bool)
-
-
-def _filtered(options: DataOptions, kind: str, ids: pd.Index, *ends: pd.Series) -> dict[str, Any]:
-    """Links must not bring back the nodes that a minimum degree took out."""
-    if not options.min_degree:
-        return {}
-    outside = np.any([~end.isin(ids) for end in ends], axis=0)
-    return {f"{kind} has under {options.min_degree} edges": outside}
-
-
-def _sift(table: Table, pairs: pd.DataFrame, faults: dict[str, Any]) -> tuple[pd.DataFrame, Sieve]:
-    sieve = Sieve(table, pairs.isna().all(axis="columns").to_numpy())
-    for reason, rows in (table.faults | faults).items():
-        sieve.drop(np.asarray(rows), reason)
-    return pairs[sieve.kept], sieve
-
-
-def _one_tag_a_row(pairs: pd.DataFrame) -> pd.DataFrame:
-    tags = pairs["tag"].astype("str")
-    if tags.str.contains("|", regex=False).any():
-        pairs = pairs.assign(tag=tags.str.split("|")).explode("tag")
-    pairs = pairs.assign(tag=pairs["tag"].astype("str").str.strip())
-    return pairs[~pairs["tag"].isin(["", "(no genres listed)"])]  # MovieLens's mark for none

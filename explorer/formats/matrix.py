@@ -2,10 +2,10 @@
 
 import io
 import re
-import zipfile
 import zlib
 from dataclasses import replace
 from itertools import takewhile
+from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
@@ -13,16 +13,14 @@ from scipy import sparse
 
 from explorer.errors import InputError
 from explorer.formats.detect.names import meaning, role_of
-from explorer.formats.detect.plausibility import FILLERS
 from explorer.formats.detect.strays import TOTAL
-from explorer.formats.detect.values import as_text, read_numbers
-from explorer.formats.files import File
+from explorer.formats.detect.values import BLANK, FILLERS, as_text, read_numbers
+from explorer.formats.files import File, unzipped_size
 from explorer.formats.options import DataOptions
 from explorer.formats.table import Table, with_lone_nodes
 from explorer.graph import limits
 from explorer.graph.ids import some_of
 
-_GAP = r"(?i)-|–|\.|\?|n/?a|nan|null|none"
 _MOST_LEVELS = 21
 _MOST_FIELDS = 8
 
@@ -30,12 +28,13 @@ _MOST_FIELDS = 8
 def is_matrix(table: Table, options: DataOptions) -> bool:
     if options.format in ("matrix", "table") or options.user_column or options.item_column:
         return options.format == "matrix"
-    if len(table.columns) < 3 or table.format in ("adjacency", "baskets", "matrix") or table.exact:
+    if len(table.columns) < 3 or not table.has_own_columns or table.exact:
         return False
     if {"user", "item"} <= set(map(role_of, table.columns)):
         return False
     corner, others, _ = _layout(table)
     known = set(map(meaning, others)) - {None}  # "Rating [Dal]" and "Rating [Pie]" count once
+    known -= {meaning("visits")}  # words for counts are as likely to be items
     if len(others) < 2 or len(known) >= len(others) / 3:
         return False
     sample = replace(table, rows=table.rows[[corner, *others[:200]]].head(200)).sample
@@ -56,34 +55,25 @@ def is_matrix(table: Table, options: DataOptions) -> bool:
     return is_once and (has_gaps or ((is_corner or corner.lower() == "name") and few_levels))
 
 
-def read_matrix_market(file: File) -> Table:
-    """Rows and columns keep the file's numbers, which start at 1."""
+def read_sparse(file: File, form: str) -> Table:
+    """MatrixMarket numbers its rows and columns from 1, and scipy's own files from 0."""
     from scipy.io import mminfo, mmread
 
     try:
-        rows, columns, entries, *_ = mminfo(io.BytesIO(file.contents))
-        limits.check_rows(max(rows, columns, entries), file.name)
-        limits.require_memory_to_read(150 * entries, file.name)
-        return from_sparse(file.name, sparse.coo_array(mmread(io.BytesIO(file.contents))), 1)
-    except InputError:
-        raise
-    except (ValueError, OverflowError, RuntimeError) as error:
-        raise InputError(f"{file.name} is not MatrixMarket that can be read: {error}") from error
-
-
-def read_npz(file: File) -> Table:
-    try:
-        size = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(file.contents)).infolist())
-        limits.check_unpacked_size(size, file.name)
-        limits.require_memory_to_read(12 * size, file.name)
+        if form == "mtx":
+            *shape, entries = mminfo(io.BytesIO(file.contents))[:3]
+            limits.check_rows(max(*shape, entries), file.name)
+            limits.require_memory_to_read(150 * entries, file.name)
+            return from_sparse(file.name, sparse.coo_array(mmread(io.BytesIO(file.contents))), 1)
+        limits.require_memory_to_read(12 * unzipped_size(file), file.name)
         matrix = sparse.load_npz(io.BytesIO(file.contents))
         if hasattr(matrix, "check_format"):  # scipy's own code trusts the indices
             matrix.check_format(full_check=True)
+        return from_sparse(file.name, matrix)
     except InputError:
         raise
-    except (ValueError, LookupError, NotImplementedError, zipfile.BadZipFile, zlib.error) as error:
-        raise InputError(f"{file.name} is not a scipy matrix that can be read: {error}") from error
-    return from_sparse(file.name, matrix)
+    except (ValueError, LookupError, OverflowError, RuntimeError, BadZipFile, zlib.error) as error:
+        raise InputError(f"{file.name} is not a matrix that can be read: {error}") from error
 
 
 def from_sparse(name: str, matrix: sparse.sparray, first: int = 0) -> Table:
@@ -97,8 +87,7 @@ def from_sparse(name: str, matrix: sparse.sparray, first: int = 0) -> Table:
 
 def from_matrix(table: Table, options: DataOptions) -> Table:
     if faulty := [rows[0] for rows in table.faults.values() if len(rows)]:
-        line = table.rows.index[faulty[0]]
-        raise InputError(f"Line {line:,} of {table.name} has more cells than the matrix has items.")
+        raise InputError(f"Line {faulty[0]:,} of {table.name} has more cells than there are items.")
     limits.require_memory_to_read(60 * table.rows.size, table.name)
     corner, others, fields = _layout(table)
     grid = _without_totals(table.rows[[corner, *others]])
@@ -189,7 +178,7 @@ def _cells(grid: pd.DataFrame) -> pd.Series:
     if pd.api.types.is_numeric_dtype(cells):
         return cells
     cells = as_text(cells)
-    return cells.mask(cells.str.fullmatch(_GAP))
+    return cells.mask(cells.str.fullmatch(BLANK))
 
 
 def _without_totals(grid: pd.DataFrame) -> pd.DataFrame:

@@ -36,7 +36,7 @@ def from_network(name: str, network: networkx.Graph) -> Table:
     sides, notes = _sides(name, network)
     cells = {node: _cells(node, side, network.nodes[node]) for node, side in sides.items()}
     records, same_side = [], []
-    for position, (one, other, facts) in enumerate(network.edges(data=True)):
+    for position, (one, other, facts) in enumerate(network.edges(data=True), 1):
         ends = cells[one] | cells[other]
         if sides[one] == sides[other]:
             same_side.append(position)

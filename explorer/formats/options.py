@@ -1,17 +1,46 @@
 """Every choice about reading data, declared once for the page, the commands and Python."""
 
 import math
-from dataclasses import dataclass, field, fields
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, get_args, get_origin
 
 from explorer.errors import InputError
 from explorer.graph.split_kinds import chosen_day
 
-ROLES = ("user", "item", "rating", "quantity", "time", "title", "category")
 NO_COLUMN = "none"
 ALL_ROWS = "all"
 EACH_ROW = "row"
 RULES = ("keep", "drop")
+LABELS = ("title", "category")
+ROLES = ("user", "item", "rating", "quantity", "returns", "time", *LABELS)
+# The kinds of file, by the roles that their columns can have.
+ROLES_OF = {
+    "data": ROLES,
+    "items": ("item", *LABELS),
+    "user_links": ("user", "friend", "time"),
+    "item_links": ("item", "tag", "time"),
+    "test": ROLES[: -len(LABELS)],
+    "lists": ("user", "item", "rank", "score", "list"),
+    "filter": ("item",),
+}
+_FOR_ANY_FILE = ("format", "encoding", "separator", "header", "sheet", "item_separator", "doubts")
+OPTIONS_OF = {
+    kind: (
+        *(f"{role}_column" for role in roles),
+        *_FOR_ANY_FILE,
+        *RULES,
+        "decimal",
+        *(["date_order"] if "time" in roles else []),
+        *(["fill_down"] if "quantity" in roles else []),
+    )
+    for kind, roles in ROLES_OF.items()
+}
+COMPANIONS = ("items", "user_links", "item_links", "test")
+REPEATED = (*RULES, *(f"{kind}_option" for kind in COMPANIONS))
+ONLY_FOR_COMPANIONS = tuple(f"{role}_column" for role in ("friend", "tag", "rank", "score", "list"))
+_ITEMS_OWN = {"item_column": "items_id_column", "sheet": "items_sheet"}
 
 
 def _choice(default: Any, meaning: str) -> Any:
@@ -38,9 +67,17 @@ class DataOptions:
     item_column: str | None = _choice(None, "The items' column.")
     rating_column: str | None = _choice(None, 'The ratings\' column, or "none".')
     quantity_column: str | None = _choice(None, 'The quantities\' column, or "none".')
+    returns_column: str | None = _choice(
+        None, 'A column that marks returns: a quantity sent back, an amount below 0, or "none".'
+    )
     time_column: str | None = _choice(None, 'The times\' column, or "none".')
     title_column: str | None = _choice(None, "The titles' column, in DATA or the item table.")
     category_column: str | None = _choice(None, "The categories' column, likewise.")
+    friend_column: str | None = None
+    tag_column: str | None = None
+    rank_column: str | None = None
+    score_column: str | None = None
+    list_column: str | None = None
     items_id_column: str | None = _choice(None, "The ids' column in the item table.")
     tags_from: str | None = _choice(
         None, "A column of the item table, such as category, whose values become tags."
@@ -75,6 +112,12 @@ class DataOptions:
         "Hold out all from a day such as 2011-11-09 on, or the newest tenth (date), each user's "
         "newest edges (time), or any (random). auto takes the first that the data supports.",
     )
+    items_option: tuple[str, ...] = _choice(
+        (), "How to read --items: an option of DATA's, such as header=no. May be repeated."
+    )
+    user_links_option: tuple[str, ...] = _choice((), "Likewise, such as friend-column=pal.")
+    item_links_option: tuple[str, ...] = _choice((), "Likewise, such as tag-column=genre.")
+    test_option: tuple[str, ...] = _choice((), "Likewise, where --test differs from DATA.")
 
     def __post_init__(self) -> None:
         for option in fields(self):
@@ -84,10 +127,14 @@ class DataOptions:
                     f'Unknown {option.name.replace("_", " ")} "{value}". '
                     f"Choose from {', '.join(allowed)}."
                 )
-        for name in RULES:
+        for name in REPEATED:
             given = getattr(self, name) or ()
+            given = as_words(given) if isinstance(given, Mapping) else given
             object.__setattr__(self, name, (given,) if isinstance(given, str) else tuple(given))
+        for name in RULES:
             self.rules(name)
+        for kind in COMPANIONS:
+            from_words(getattr(self, f"{kind}_option"), kind)
         if self.item_separator == "":
             raise InputError('The item separator cannot be empty. To split no cell, give "none".')
         chosen_day(self.split)
@@ -99,6 +146,37 @@ class DataOptions:
             raise InputError(f"The minimum rating must be a number, not {self.min_rating}.")
         if self.min_degree < 0:
             raise InputError(f"The minimum degree must be 0 or more, not {self.min_degree}.")
+
+    def column(self, role: str) -> str | None:
+        return getattr(self, f"{role}_column")
+
+    def of(self, kind: str) -> "DataOptions":
+        """The options for one of the files that these options are about."""
+        if kind == "data":
+            return self
+        shared: dict[str, Any] = {"encoding": self.encoding, "doubts": self.doubts}
+        if kind == "items":
+            shared |= {own: getattr(self, name) for own, name in _ITEMS_OWN.items()}
+            shared |= {f"{role}_column": self.column(role) for role in LABELS}
+        elif kind == "test":
+            shared = {name: getattr(self, name) for name in (*OPTIONS_OF[kind], "min_rating")}
+        else:
+            shared |= {"date_order": self.date_order, "min_degree": self.min_degree}
+        return DataOptions(**shared | from_words(getattr(self, f"{kind}_option"), kind))
+
+    def choosing(self, kind: str, **choices: Any) -> "DataOptions":
+        """These options with other choices for one file. None undoes a choice."""
+        if kind == "data":
+            defaults = {name: getattr(DataOptions, name) for name in choices}
+            return replace(self, **defaults | {k: v for k, v in choices.items() if v is not None})
+        own = [name for name in _ITEMS_OWN if kind == "items" and name in choices]
+        changes = {_ITEMS_OWN[name]: choices.pop(name) for name in own}
+        chosen = from_words(getattr(self, f"{kind}_option"), kind) | choices
+        return replace(self, **changes | {f"{kind}_option": as_words(chosen)})
+
+    def forgetting(self, kind: str) -> "DataOptions":
+        """These options without the choices for a companion file."""
+        return self.choosing(kind, **dict.fromkeys(OPTIONS_OF[kind]))
 
     def rules(self, option: str) -> list[tuple[str, list[str]]]:
         """The column and the values of each rule of "keep" or of "drop"."""
@@ -122,7 +200,7 @@ class DataOptions:
         return [
             word
             for name, value in self.changed().items()
-            for each in (value if name in RULES else [value])
+            for each in (value if name in REPEATED else [value])
             for word in (flag(name), str(each))
         ]
 
@@ -131,25 +209,68 @@ def flag(option: str) -> str:
     return "--" + option.replace("_", "-")
 
 
+def as_words(choices: Mapping[str, Any]) -> tuple[str, ...]:
+    """A file's own choices as words such as "header=no"."""
+    return tuple(
+        f"{flag(name)[2:]}={each}"
+        for name, value in choices.items()
+        for each in (value if isinstance(value, tuple | list) else [value])
+        if each is not None
+    )
+
+
+def from_words(words: tuple[str, ...], kind: str) -> dict[str, Any]:
+    choices: dict[str, Any] = {}
+    for word in words:
+        name, equals, value = word.partition("=")
+        name = name.strip().lstrip("-").replace("-", "_")
+        if not equals or name not in OPTIONS_OF[kind]:
+            names = ", ".join(flag(each)[2:] for each in OPTIONS_OF[kind])
+            raise InputError(f'{flag(kind)}-option takes NAME=VALUE, not "{word}". Names: {names}.')
+        choices[name] = (*choices.get(name, ()), value) if name in RULES else value
+    return choices
+
+
+def reworded(message: str, kind: str) -> str:
+    """Messages name a file's options as if it were DATA. A companion's are typed differently."""
+    if kind == "data":
+        return message
+    names = "|".join(flag(name)[2:] for name in OPTIONS_OF[kind])
+    mention = (
+        rf'--({names})\b(?: (yes|none|no|note|table|matrix|baskets|\d+|"[^"]*"|\S+=\S+)(?!\w))?'
+    )
+    return re.sub(mention, lambda m: f"{flag(kind)}-option {m[1]}={m[2] or '…'}", message)
+
+
 class ChoiceNeeded(InputError):
     """The file can be read in more than one way, and the option named here settles which."""
 
-    def __init__(self, question: str, option: str, answers: tuple[str, ...]) -> None:
-        super().__init__(question, option, answers)
-        self.question, self.option, self.answers = question, option, answers
+    def __init__(
+        self, question: str, option: str, answers: tuple[str, ...], kind: str = "data"
+    ) -> None:
+        super().__init__(question, option, answers, kind)
+        self.question, self.option, self.answers, self.kind = question, option, answers, kind
+
+    @property
+    def with_answers(self) -> str:
+        if not self.answers:
+            return self.question
+        return f"{self.question} Choose with {flag(self.option)}: {', '.join(self.answers[:30])}."
+
+    def about(self, kind: str) -> "ChoiceNeeded":
+        """The same question about a companion file, in the options that the caller has."""
+        question = reworded(self.question, kind)
+        if kind == "items" and self.option in _ITEMS_OWN:
+            return type(self)(question, _ITEMS_OWN[self.option], self.answers, kind)
+        return type(self)(question, f"{kind}_option", as_words({self.option: self.answers}), kind)
 
     def __str__(self) -> str:
-        return f"{self.question} Choose with {flag(self.option)}: {', '.join(self.answers[:30])}."
+        return self.with_answers
 
 
 class Doubt(ChoiceNeeded):
     """The file can be read, but the result looks wrong. `doubts="note"` takes it as it is."""
 
     def __str__(self) -> str:
-        as_it_is = "If it is right as it is, add --doubts note."
-        return f"{super().__str__() if self.answers else self.question} {as_it_is}"
-
-    def raise_or_note(self, options: DataOptions, notes: list[str]) -> None:
-        if options.doubts == "ask":
-            raise self
-        notes.append(super().__str__() if self.answers else self.question)
+        as_it_is = reworded("If it is right as it is, add --doubts note.", self.kind)
+        return f"{self.with_answers} {as_it_is}"

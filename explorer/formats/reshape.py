@@ -2,7 +2,6 @@
 
 import csv
 import re
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -33,6 +32,8 @@ def parts_of(cells: pd.Series, mark: str) -> tuple[pd.Series, Indices]:
         lists = compute.split_pattern(pa.array(cells.fillna("")), mark)
     lists = lists.combine_chunks() if isinstance(lists, pa.ChunkedArray) else lists
     parts = as_text(compute.list_flatten(lists).to_pandas())
+    if parts.str.startswith('"').any():
+        parts = parts.str.replace(r'^"(.+)"$', r"\1", regex=True)
     filled = parts.notna().to_numpy()
     if filled.any() and parts[filled].head(1000).str.contains(_TIMES).all():
         parts = parts.str.replace(_TIMES, "", regex=True)
@@ -80,7 +81,7 @@ def split_cells(table: Table, name: str, mark: str, beside: list[str]) -> tuple[
         f'{(counts > 1).sum():,} cell(s) of "{name}" were split at each {shown}, '
         f"into {counts[counts > 1].sum():,} rows."
     )
-    return table.respread(rows, everyone, step), list(columns)
+    return table.reshaped(rows, step), list(columns)
 
 
 def group_starts(column: pd.Series) -> Mask:
@@ -103,7 +104,7 @@ def fill_down(table: Table, names: list[str], within: str | None) -> Table:
             rows[name] = rows[name].array.take(np.where(filling, above, positions))
             scope = f' within each "{within}"' if within else ""
             steps.append(f'{count:,} blank(s) in "{name}" were filled from the row above{scope}.')
-    return replace(table, rows=rows, steps=(*table.steps, *steps))
+    return table.reshaped(rows, *steps)
 
 
 def stack_columns(table: Table, groups: list[dict[str, str]]) -> Table:
@@ -117,10 +118,10 @@ def stack_columns(table: Table, groups: list[dict[str, str]]) -> Table:
         at = np.flatnonzero(own.notna().any(axis="columns") | (number == 0))
         parts.append(shared.iloc[at].assign(**{new: own[new].array[at] for new in own}))
         sources.append(at)
-    order = np.argsort(everyone := np.concatenate(sources), kind="stable")
+    order = np.argsort(np.concatenate(sources), kind="stable")
     first, last = (next(iter(group.values())) for group in (groups[0], groups[-1]))
     step = (
-        f'{len(groups):,} repeated columns, from "{first}" to "{last}", were read as rows. '
+        f'{len(groups):,} columns, from "{first}" to "{last}", were read as rows. '
         "To keep them apart, use --format table."
     )
-    return table.respread(pd.concat(parts).iloc[order], everyone[order], step)
+    return table.reshaped(pd.concat(parts).iloc[order], step)

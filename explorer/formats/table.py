@@ -7,7 +7,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from explorer.formats.detect.values import Mask, as_text
+from explorer.errors import InputError
+from explorer.formats.detect.names import plain
+from explorer.formats.detect.values import Mask, as_text, read_labels
 from explorer.formats.writers import LONE_NODE
 from explorer.graph.ids import Indices
 
@@ -27,9 +29,9 @@ class Table:
     named: bool = True  # the file has a header
     encoding: str | None = None
     separator: str | None = None
-    faults: dict[str, Indices] = field(default_factory=dict)  # why rows cannot be used: positions
+    faults: dict[str, Indices] = field(default_factory=dict)  # row numbers, by what is wrong
     notes: tuple[str, ...] = ()
-    items: "Table | None" = None  # an item table that came in the same archive
+    items: object = None  # an item table that came in the same archive
     steps: tuple[str, ...] = ()  # how the rows were split, filled or joined
     exact: bool = False  # it comes from a graph, so nothing is tidied away or doubted
 
@@ -46,8 +48,29 @@ class Table:
         return {option: choice for option, choice in layout.items() if choice}
 
     @property
-    def is_delimited(self) -> bool:
-        return self.separator is not None
+    def has_own_columns(self) -> bool:
+        """Lists and matrices do not: their user and item columns were made by the reader."""
+        return self.format not in ("adjacency", "baskets", "matrix")
+
+    def find(self, wanted: object) -> str | None:
+        """The column with this name, in any letter case, or at this position from 1."""
+        text = str(wanted).strip()
+        alike = [name for name in self.columns if plain(name) == plain(text)]
+        # Empty columns are left out and would shift the count, so "column 3" comes before it.
+        for name in (text, *alike, f"column {text}"):
+            if name in self.rows:
+                return name
+        in_range = text.isdecimal() and 1 <= int(text) <= len(self.columns)
+        return self.columns[int(text) - 1] if in_range else None
+
+    def require(self, wanted: object) -> str:
+        if (found := self.find(wanted)) is None:
+            names = ", ".join(self.columns[:30])
+            raise InputError(f'{self.name} has no column "{wanted}". Its columns are: {names}.')
+        return found
+
+    def labels(self, column: str) -> pd.Categorical:
+        return read_labels(self.rows[column], from_text=self.separator is not None)
 
     @cached_property
     def sample(self) -> pd.DataFrame:
@@ -59,11 +82,8 @@ class Table:
         cells = pd.DataFrame(text.reshape(head.shape), head.index, head.columns, dtype=object)
         return cells.dropna(how="all")
 
-    def respread(self, rows: pd.DataFrame, sources: Indices, step: str) -> "Table":
-        """The table with new rows, each made from the row at its position in `sources`."""
-        faults: dict[str, Indices]
-        faults = {why: np.flatnonzero(np.isin(sources, at)) for why, at in self.faults.items()}
-        return replace(self, rows=rows, faults=faults, steps=(*self.steps, step))
+    def reshaped(self, rows: pd.DataFrame, *steps: str) -> "Table":
+        return replace(self, rows=rows, steps=(*self.steps, *steps))
 
 
 def has_text(rows: pd.DataFrame) -> Mask:

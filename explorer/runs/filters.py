@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from explorer.errors import InputError, note
+from explorer.formats.files import File
 from explorer.formats.id_lists import read_ids
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices, find, some_of
@@ -19,7 +20,7 @@ Ids = object | Iterable[object]  # one id, or several
 def offered_items(
     graph: Graph, exclude: Ids = None, only: Ids = None, category: Ids = None
 ) -> Indices:
-    """The items that pass every filter, in tie order. A `Path` is a file of ids."""
+    """The items that pass every filter, in tie order. A `Path` or a `File` is a file of ids."""
     if exclude is None and only is None and category is None:
         return graph.item_tie_order
     passing = np.full(graph.n_items, only is None)
@@ -37,16 +38,18 @@ def offered_items(
 def known_items(graph: Graph, ids: Ids, role: str) -> Indices:
     """The distinct items among `ids`, in their order. The others are skipped, with a note."""
     wanted: list[object] = []
-    for each in [ids] if isinstance(ids, pd.DataFrame) else listed(ids):
-        is_file = isinstance(ids, str) and ids not in graph.item_ids and _names_a_file(ids)
-        each = Path(str(each)) if is_file else each
-        wanted += (
-            read_ids(each, graph.item_ids) if isinstance(each, Path | pd.DataFrame) else [each]
-        )
+    for each in [ids] if _is_table(ids) else listed(ids):
+        if isinstance(ids, str) and ids not in graph.item_ids and _names_a_file(ids):
+            each = Path(ids)
+        wanted += read_ids(each, graph.item_ids) if _is_table(each) else [each]
     items = find(graph.item_ids, wanted)
     if unknown := [each for each, item in zip(wanted, items, strict=True) if item < 0]:
         note(f"Skipped, as the run has no such item {role}: {some_of(unknown)}.")
     return pd.unique(items[items >= 0])
+
+
+def _is_table(source: object) -> bool:
+    return isinstance(source, Path | File) or hasattr(source, "columns")
 
 
 def _names_a_file(text: str) -> bool:

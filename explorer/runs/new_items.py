@@ -9,10 +9,10 @@ from scipy import sparse
 
 from explorer.errors import InputError
 from explorer.formats.detect.columns import index_columns
-from explorer.formats.detect.forms import read_item_table
-from explorer.formats.detect.values import as_text
-from explorer.formats.items import attach_items
+from explorer.formats.items import read_items
 from explorer.formats.options import DataOptions
+from explorer.formats.reading import Reading
+from explorer.formats.sources import name_of, open_table
 from explorer.graph.graph import Graph
 from explorer.kernels.norms import unit_rows
 from explorer.kernels.propagation import Embeddings
@@ -42,10 +42,12 @@ def why_no_new_items(run: Run) -> str | None:
 
 def read_new_items(source: Any) -> pd.DataFrame:
     """An item table by id, from a file or a DataFrame whose first column names the items."""
-    table = read_item_table(source, DataOptions())
-    first = table.columns[min(len(index_columns(table)), len(table.columns) - 1)]
-    nodes = Graph.from_pairs([], [], also_items=as_text(table.rows[first]).dropna())
-    graph, _ = attach_items(nodes, table, first, DataOptions(items_id_column=first), [])
+    with Reading("items", name_of(source), DataOptions(format="table")).under_way() as reading:
+        reading.begin(table := open_table(source, reading.options, "title"))
+        first = table.columns[min(len(index_columns(table)), len(table.columns) - 1)]
+        reading.options = DataOptions(item_column=first, doubts="note")
+        nodes = Graph.from_pairs([], [], also_items=table.labels(first).categories)
+        graph = read_items(reading, nodes)
     assert graph.item_table is not None
     return graph.item_table.set_axis(graph.item_ids)
 

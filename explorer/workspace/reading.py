@@ -10,10 +10,10 @@ from explorer.datasets.catalogue import catalogue
 from explorer.datasets.load import File, Loaded, as_published, load, load_test
 from explorer.datasets.portrait import portray, rating_histogram
 from explorer.errors import InputError
-from explorer.formats.detect.columns import choose_columns
-from explorer.formats.detect.forms import read_item_table, read_table
 from explorer.formats.detect.values import read_numbers
 from explorer.formats.options import EACH_ROW, RULES, flag
+from explorer.formats.reading import Reading
+from explorer.formats.sources import read_table
 from explorer.formats.table import Table
 from explorer.workspace.dataset import Dataset, Origin
 from explorer.workspace.jobs import Job, Jobs
@@ -137,20 +137,22 @@ class Reader:
             table = self._table(files[0] if files else source, origin, job)
             draft = replace(draft, preview=table.sample.head(PREVIEW_ROWS), choices=table.layout)
             draft = replace(draft, rules=_likely_rules(table))
-            items = read_item_table(origin.items, options) if origin.items else table.items
-            draft = replace(draft, item_columns=tuple(items.columns) if items else ())
-            # Known before the graph is, so that a filter that leaves nothing can still be undone.
-            unlabelled = replace(options, title_column=None, category_column=None)
-            roles = choose_columns(table, unlabelled, [])
-            columns = {f"{role}_column": name for role, name in roles.items()}
-            draft = replace(draft, choices=table.layout | columns)
-            if "rating" in roles:
-                ratings = read_numbers(table.rows[roles["rating"]], options.decimal)
-                draft = replace(draft, ratings=rating_histogram(ratings))
             job.advance(f"Building the graph from {len(table.rows):,} rows", 0.5)
-            loaded = load(
-                table, items, options, user_links=origin.user_links, item_links=origin.item_links
-            )
+            readings: dict[str, Reading] = {}
+            links: dict[str, Any] = {
+                "user_links": origin.user_links,
+                "item_links": origin.item_links,
+            }
+            try:
+                loaded = load(table, origin.items, options, readings=readings, **links)
+            finally:  # so that a filter that leaves nothing can still be undone
+                columns = readings["items"].columns if "items" in readings else ()
+                draft = replace(
+                    draft, item_columns=tuple(columns), choices=readings["data"].choices
+                )
+                if name := readings["data"].roles.get("rating", ""):
+                    ratings = read_numbers(table.rows[name], options.decimal)
+                    draft = replace(draft, ratings=rating_histogram(ratings))
             if entry:
                 loaded = as_published(loaded, entry, files)
             if origin.test:

@@ -15,7 +15,7 @@ SHOP = """\
 customer,sku,quantity,stars,date
 a,x,1,5,2024-03-01
 a,x,2,4,2024-01-01
-a,y,"1,200",4,2024-02-01
+a,y,"1,200.0",4,2024-02-01
 ,y,1,5,2024-02-01
 
 b,,1,5,2024-02-01
@@ -122,11 +122,11 @@ def test_item_tables(items):
     assert list(loaded.graph.titles) == ["Dal", "Pie", "3"]
     assert list(loaded.graph.categories) == ["Hot", "Sweet", "Other"]
     np.testing.assert_equal(loaded.graph.item_table["price"].to_numpy(), [1200.5, 3, np.nan])
-    assert "1 of the 3 items are not in" in loaded.notes[-1]
+    assert '2 of the 3 items: 1 is "Dal"' in loaded.notes[-1]
 
 
 def test_an_item_table_for_other_items_is_refused():
-    with pytest.raises(InputError, match=r"\(p, q\) is an item of the graph \(x\)"):
+    with pytest.raises(InputError, match=r'"p", "q"\) is one of the graph.s items \("x"'):
         load("user,item\na,x\n", "item,title\np,Dal\nq,Pie\n")
 
 
@@ -153,7 +153,7 @@ def test_a_test_file_of_equally_long_lists_is_read_like_its_data():
         ("goodbooks-10k/ratings.csv", "books.csv", (2_672, 9_990, 298_176), "The Hunger Games"),
         ("ml-latest-small/ratings.csv", "movies.csv", (610, 9_724, 100_836), "Toy Story"),
         ("movietweetings/ratings.dat", "movies.dat", (16_554, 10_506, 100_000), "Fantômas"),
-        ("online-retail/online_retail.csv.gz", None, (4_339, 3_665, 266_802), "INFLATABLE"),
+        ("online-retail/online_retail.csv.gz", None, (4_326, 3_649, 265_220), "INFLATABLE"),
     ],
 )
 def test_real_data_loads_with_no_option(real_data, data, items, sizes, first_title):
@@ -166,5 +166,5 @@ def test_real_data_loads_with_no_option(real_data, data, items, sizes, first_tit
     else:
         assert load_test(path.with_name("test.txt"), loaded).n_edges in (217_242, 324_147)
     if "retail" in data:
-        assert (loaded.account.rows_read, loaded.account.rows_merged) == (541_909, 131_122)
-        assert list(loaded.account.rows_dropped.values()) == [135_080, 8_905]
+        assert (loaded.account.rows_read, loaded.account.rows_merged) == (541_909, 129_542)
+        assert list(loaded.account.rows_dropped.values()) == [135_080, 8_905, 3_162]

@@ -64,9 +64,10 @@ def test_random_graphs_read_back_from_random_dialects(
 
     loaded = load(text.getvalue().encode(encoding), min_rating=2.5)
 
+    latest = {(user, item): halves for user, item, halves, _ in sorted(rows, key=lambda r: r[3])}
     earliest = {}
     for user, item, halves, hours in rows:
-        if halves >= 5:
+        if min(halves, latest[user, item]) >= 5:
             earliest[user, item] = min(hours, earliest.get((user, item), hours))
     assert pairs(loaded) == set(earliest)
     expected = [earliest[pair] for pair in loaded.graph.pairs().itertuples(index=False, name=None)]
@@ -253,8 +254,7 @@ def test_a_comma_before_three_digits_is_asked_about():
         ("0,a,x\n1,a,y\n2,b,x\n", "--user-column 2"),
         ("user,item\n3,a,x\n7,a,y\n", "one name short"),
         ("user,item,clicked\na,x,1\na,y,0\n", "--min-rating"),
-        ("user,item,time\na,x,5\na,y,soon\nb,x,7\n", '"soon" on line 3'),
-        ("user,item,time\na,x,lunch\na,y,dinner\n", "was not used"),
+        ("user,item,time\na,x,5\na,y,\nb,x,7\n", "and so no time"),
     ],
 )
 def test_guesses_are_never_silent(text, said):

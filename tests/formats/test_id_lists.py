@@ -14,7 +14,7 @@ from explorer.formats.id_lists import read_ids, read_lists
     ],
 )
 def test_lists_are_read_under_a_shops_own_names(text):
-    lists = read_lists(text).groupby("user")["item"].agg("".join)
+    lists = read_lists(text)[""].groupby("user")["item"].agg("".join)
     assert lists.to_dict() == {"a": "xy", "b": "y"}
 
 

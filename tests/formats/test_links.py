@@ -57,9 +57,10 @@ def test_tags_as_people_save_them(file):
 
 def test_every_row_of_links_is_accounted_for():
     loaded = load(NUMBERED, user_links="user,friend\n1,2\n2,1\n3,3\n,2\n\n1.0,4\n")
-    (links,) = loaded.links
+    links = loaded.readings["user_links"]
     assert rows(loaded.graph.friend_pairs()) == [["1", "2"], ["1", "4"]]
-    assert (links.account.rows_read, links.account.rows_merged, links.new_nodes) == (5, 1, 1)
+    assert (links.account.rows_read, links.account.rows_merged) == (5, 1)
+    assert "1 user(s) of the pasted text have links but no edge." in links.notes
     assert links.account.rows_dropped == {"no user": 1, "a user linked to themselves": 1}
     assert "5 rows read = 2 friendships + 1 merged repeats + 2 dropped" in str(loaded)
 
@@ -76,7 +77,7 @@ def test_links_do_not_bring_back_what_a_minimum_degree_took_out():
     ("links", "message"),
     [
         ({"user_links": "e1,News\ne2,Jazz\n"}, "is one of the graph's users"),
-        ({"user_links": PLAYS + "Ana,e1\n" * 60}, 'No id in "item"'),
+        ({"user_links": PLAYS + "Ana,e1\n" * 60}, "looks like interactions"),
         ({"item_links": "Ana,Ben\nBen,Cleo\n"}, "is one of the graph's items"),
         ({"item_links": pd.DataFrame({"item": ["e1"]})}, "needs two columns"),
         ({"user_links": "user,friend\n"}, "no rows"),

@@ -99,7 +99,7 @@ def test_a_doubtful_rating_is_left_out_with_a_note():
 def test_a_quantity_that_may_be_a_thousand_is_not_guessed(written, tmp_path):
     file = tmp_path / "orders.csv"
     file.write_text(f"user;item;quantity\na;x;{written}\na;y;3\nb;x;2\n")
-    unsure = load(file)
-    assert unsure.graph.quantities is None and written in " ".join(unsure.notes)
+    with pytest.raises(ValueError, match=f"{written}.*--decimal"):
+        load(file)
     thousands = "comma" if "." in written else "point"
     assert load(file, decimal=thousands).graph.quantities.tolist() == [1200, 3, 2]

@@ -46,7 +46,7 @@ def test_a_folder_has_one_writer_and_a_killed_one_leaves_nothing(run, command, t
         status, _, errors = command("train", "chain", "--out", "run")
         assert status == 2 and "Another command is writing" in errors
         write_file(b"", tmp_path / "lists.csv")
-        assert len(list(tmp_path.glob(".*"))) == 2  # those of a live process stay
+        assert len(list(tmp_path.glob(".*"))) == 3  # those of a live process stay
         other.kill()
     save_run(run, tmp_path / "run")
     assert not list(tmp_path.rglob(".*"))

@@ -9,7 +9,7 @@ import pandas as pd
 from explorer.formats.detect.names import meaning, role_of
 from explorer.formats.detect.times import DATE
 from explorer.formats.detect.values import NUMBER
-from explorer.formats.options import ROLES, DataOptions
+from explorer.formats.options import DataOptions
 from explorer.formats.table import Table, distinct_names
 
 Grid = list[list[str]]  # the first rows, each cell trimmed
@@ -43,7 +43,9 @@ def usual_extent(grid: Grid) -> tuple[int, float]:
 
 def recognised_header(grid: Grid, options: DataOptions) -> int | None:
     """The row in which most cells, and at least two, are names that columns are known to have."""
-    chosen = {str(getattr(options, f"{role}_column")).lower() for role in ROLES} - {"none"}
+    chosen = {str(name).lower() for key, name in options.changed().items() if "_column" in key} - {
+        "none"
+    }
 
     def names_known(row: list[str]) -> int:
         if any(map(_is_value, row)):
@@ -89,7 +91,7 @@ def from_start(table: Table, start: Start) -> Table:
     rows = cells.iloc[first:].set_axis(distinct_names(header), axis="columns")
     blank = [name for name, cell in zip(rows, header, strict=True) if not cell.strip()]
     rows = rows.drop(columns=[name for name in blank if _is_empty(rows[name])])
-    faults = {why: at[at >= first] - first for why, at in table.faults.items()}
+    faults = {why: lines[lines > first] for why, lines in table.faults.items()}
     notes = [start.note] if start.note else []
     above = [" ".join(filter(None, row)).strip() for row in top[: start.row]]
     if titles := [text for text in above if text]:

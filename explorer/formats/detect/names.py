@@ -28,11 +28,17 @@ _WORDS = {
     ),
     "quantity": (
         "quantity qty",
-        "units count plays playcount menge anzahl stück quantité cantidad quantità aantal",
+        "units count menge anzahl stück quantité cantidad quantità aantal",
+        "plays playcount listens streams visits views pageviews clicks purchases checkins hours "
+        "playtime freq frequency cnt counts",
     ),
     "time": ("timestamp datetime ts", "date datum fecha", "time when day"),
-    "title": ("title titel titre título", "name", "description"),
-    "category": ("category kategorie", "genre cuisine class", "genres categories department"),
+    "title": ("title titel titre título", "name bezeichnung", "description"),
+    "category": (
+        "category kategorie warengruppe",
+        "genre cuisine class",
+        "genres categories department",
+    ),
     "id": ("id",),
 }
 _RANKS = {
@@ -46,7 +52,13 @@ _TIME_ENDING = r"(date|time|timestamp|datetime|_at|_on|_ts|_dat|_dt)(_?(utc|ms|s
 _WRAPPING = r"(?i)^fk_|_fk$|\.\$\w+$"  # foreign keys, and MongoDB's "user.$oid"
 _BOUGHT = "(order|ordered|purchase|purchased|sales|sold|line)"
 _QUANTITY_BOUGHT = rf"{_BOUGHT}_?(quantity|qty)|(quantity|qty)_?{_BOUGHT}"
+_DEED = "(play|listen|stream|visit|view|click|purchase|watch|check_?in|event|interaction)(e?d|s)?"
+_COUNTED = rf"(n|num|number_of|total|times|hours|minutes)_{_DEED}|{_DEED}_(count|cnt|hours)"
+_RETURNED = "(return(ed|s)?|refund(ed|s)?|retouren?|storno)"
+_UNITS = "(quantity|qty|units|count|items|menge)"
+_QUANTITY_RETURNED = rf"{_RETURNED}{_UNITS}|{_UNITS}{_RETURNED}"
 _NOT_THE_EVENT = r"release|birth|publi|sign_?up|join|regist|deliver|ship|expir|cancel|refund"
+_NOT_THE_EVENT += "|delet|remov|block|unfollow|unfriend"
 _ORDER = r"(sales|purchase)?(order|invoice|basket|cart|receipt|transaction|bill|bestell|auftrags?)"
 _DATE_PARTS = {
     "year": "year yyyy jahr année año ano anno",
@@ -56,6 +68,7 @@ _DATE_PARTS = {
     "minute": "minute",
 }
 FRIEND = r"(?i)friend|follow|trust(or|ee|er)|buddy|contact"
+TAG = r"(?i)tag|genre|series|show|categor|keyword|topic|label|author|brand|subject|collection"
 LOOSE_TIME = 5  # the rank of a name such as "watch_time", whose values must look like dates too
 
 Meaning = tuple[str, tuple[int, int]]
@@ -90,6 +103,10 @@ def meaning(name: str) -> Meaning | None:
     spaced = "_".join(words)
     if re.fullmatch(_QUANTITY_BOUGHT, spaced):
         return "quantity", (0, 2)
+    if re.fullmatch(_COUNTED, spaced):
+        return "quantity", (2, 2)
+    if re.fullmatch(_QUANTITY_RETURNED, joined):
+        return "returns", (0, 2)
     if "." in bare and (own := meaning(bare.rpartition(".")[2])) and own[1][1] == 0:
         return own[0], (own[1][0], 2)  # "orders.customer_id" yields to a plain "customer_id"
     if re.search(_TIME_ENDING, spaced) or words[0] in ("date", "timestamp"):
@@ -111,6 +128,11 @@ def _compound(joined: str) -> Meaning | None:
         if owner in ("user", "item") and role in ("rating", "quantity"):
             return role, (rank, 2)
     return None
+
+
+def plain(name: str) -> str:
+    """Without case, punctuation or RecBole's type."""
+    return re.sub(r":(token|float)(_seq)?$|[\W_]", "", name.lower())
 
 
 def words_of(name: str) -> list[str]:

@@ -2,13 +2,11 @@
 
 import re
 from collections import defaultdict
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from explorer.formats import reshape
-from explorer.formats.detect.columns import Roles, find_column, require_column
 from explorer.formats.detect.names import is_order, role_of
 from explorer.formats.detect.values import NUMBER, Mask, as_text
 from explorer.formats.options import (
@@ -18,10 +16,11 @@ from explorer.formats.options import (
     RULES,
     ChoiceNeeded,
     DataOptions,
-    Doubt,
 )
+from explorer.formats.reading import Reading
 from explorer.formats.table import Table
 from explorer.formats.writers import LONE_NODE
+from explorer.graph.ids import find
 
 _NUMBERED = re.compile(r"(\D+?)(\d{1,4})(\D*)")
 _FILL_EVIDENCE_ROWS = 20_000
@@ -43,10 +42,10 @@ def with_rows_numbered(table: Table, options: DataOptions) -> Table:
     rows = table.rows.copy(deep=False)
     rows.insert(0, EACH_ROW, np.arange(len(rows)))
     step = f"Each of {len(rows):,} rows was taken as one user, numbered from 0."
-    return replace(table, rows=rows, steps=(*table.steps, step))
+    return table.reshaped(rows, step)
 
 
-def with_columns_stacked(table: Table, options: DataOptions) -> Table:
+def with_columns_stacked(table: Table, options: DataOptions, are_lists: bool = False) -> Table:
     """An order on one line has columns such as "Item 1 SKU", "Item 1 Qty" and "Item 2 SKU"."""
     if options.format not in ("auto", "xlsx", "parquet", "json") or not table.named or table.exact:
         return table
@@ -63,7 +62,8 @@ def with_columns_stacked(table: Table, options: DataOptions) -> Table:
         return table
     listing = [stem for stem in series if role_of(stem) in ("item", "title")]
     listing = listing or (list(series) if len(numbered) + 3 >= len(table.columns) else [])
-    if not any(_lists_items(table.sample[list(series[stem].values())]) for stem in listing):
+    cells = (table.sample[list(series[stem].values())] for stem in listing)
+    if not (listing and are_lists) and not any(map(_lists_items, cells)):
         return table
     if not any(role_of(name) == "user" for name in table.columns) and numbered == {*table.columns}:
         question = f"{table.name} has no column that names a user. Is each line one user's items?"
@@ -86,42 +86,62 @@ def _lists_items(cells: pd.DataFrame) -> bool:
     return bool(repeats.mean() < 0.1)
 
 
-def tidy(
-    table: Table, roles: Roles, options: DataOptions, notes: list[str]
-) -> tuple[Table, dict[str, str]]:
-    """Fill and split as the options say, or as the rows need. Also returns what was settled.
+def _is_tidy(table: Table) -> bool:
+    return table.exact or table.format in ("adjacency", "matrix") or LONE_NODE in table.rows
 
-    A title that no longer belongs to one item is taken out of `roles`.
-    """
-    settled = {}
-    is_plain = table.exact or table.format in ("adjacency", "matrix") or LONE_NODE in table.rows
-    # An order's date and status are left blank on its further rows, just as its customer is.
-    ruled = [find_column(table, name) for option in RULES for name, _ in options.rules(option)]
+
+def fill_users_down(reading: Reading) -> None:
+    """An order's date and status are left blank on its further rows, just as its customer is."""
+    table, roles, within = reading.table, reading.roles, reading.options.fill_down
+    ruled = [table.find(name) for option in RULES for name, _ in reading.options.rules(option)]
     fillable = list(dict.fromkeys(filter(None, [roles["user"], roles.get("time"), *ruled])))
-    within = options.fill_down
-    if within is None and not is_plain:
-        within = _group_to_fill(table, roles, fillable, options, notes)
+    if within is None and not _is_tidy(table):
+        within = _group_to_fill(reading, fillable)
     if within not in (None, NO_COLUMN):
-        column = None if within == ALL_ROWS else require_column(table, within)
+        column = None if within == ALL_ROWS else table.require(within)
         if (filled := reshape.fill_down(table, fillable, column)).steps != table.steps:
-            table, settled["fill_down"] = filled, column or ALL_ROWS
-    word = options.item_separator
-    if word is None and not is_plain:
-        word = _mark_between_items(table, roles, options, notes)
-    if word is not None and word != NO_COLUMN:
-        details = {role: roles[role] for role in roles.keys() - {"user", "item", "time"}}
+            reading.table, reading.settled["fill_down"] = filled, column or ALL_ROWS
+
+
+def split_item_cells(reading: Reading) -> None:
+    """For interactions, whose ids are not known beforehand."""
+    found = None
+    if reading.options.item_separator is None and not _is_tidy(reading.table):
+        found = _mark_between_items(reading)
+    split_cells(reading, "item", found)
+
+
+def split_known_cells(reading: Reading, role: str, ids: pd.Index) -> None:
+    """Split cells that are not among the ids, if their parts are."""
+    cells = reading.table.labels(reading.roles[role]).categories
+    cells = cells[find(ids, cells) < 0].to_series()
+    for word, mark in {**reshape.MARKS, "tab": "\t"}.items():
+        parts, _ = reshape.parts_of(cells[cells.str.contains(mark, regex=False)], mark)
+        if len(parts) and (find(ids, parts.head(10_000)) >= 0).mean() >= 0.5:
+            return split_cells(reading, role, mark if word == "tab" else word)
+    return split_cells(reading, role, None)
+
+
+def split_cells(reading: Reading, role: str, found: str | None) -> None:
+    """Split at the caller's mark, or else at the one found, unless the caller named the column."""
+    roles, word = reading.roles, reading.options.item_separator
+    if word is None and found and reading.options.column(role) and role != "tag":
+        reading.notes.append(
+            f'Some cells of "{roles[role]}" look like several {role}s, but each was read as one. '
+            f"To split them, use --item-separator {found}."
+        )
+    elif (word := word or found) and word != NO_COLUMN:
+        beside = [roles[each] for each in roles.keys() - {"user", role, "time", "list"}]
         mark = reshape.MARKS.get(word, word)
-        table, split = reshape.split_cells(table, roles["item"], mark, list(details.values()))
-        if "title" in details and details["title"] not in split:
+        reading.table, split = reshape.split_cells(reading.table, roles[role], mark, beside)
+        if "title" in roles and roles["title"] not in split:  # it is no longer one item's
             del roles["title"]
-        settled["item_separator"] = word
-    return table, settled
+        reading.settled["item_separator"] = word
 
 
-def _group_to_fill(
-    table: Table, roles: Roles, fillable: list[str], options: DataOptions, notes: list[str]
-) -> str | None:
+def _group_to_fill(reading: Reading, fillable: list[str]) -> str | None:
     """The column of the orders or groups that name their user only once, if there is one."""
+    table, roles = reading.table, reading.roles
     head = table.rows.head(_FILL_EVIDENCE_ROWS)
     filled = {name: as_text(head[name]).notna().to_numpy() for name in fillable}
     if all(each.all() for each in filled.values()):
@@ -154,7 +174,7 @@ def _group_to_fill(
         f'{(~named).mean():.0%} of the rows of {table.name} have a blank "{roles["user"]}". '
         "Do they belong to the user above them (all), or to no one (none)?"
     )
-    Doubt(question, "fill_down", (ALL_ROWS, NO_COLUMN)).raise_or_note(options, notes)
+    reading.doubt(question, "fill_down", ALL_ROWS, NO_COLUMN)
     return None
 
 
@@ -171,11 +191,12 @@ def _groups(column: pd.Series, named: Mask, is_named_order: bool) -> bool:
     return bool(is_key and is_whole and len(continued) > 1 and starts[named].all())
 
 
-def _mark_between_items(
-    table: Table, roles: Roles, options: DataOptions, notes: list[str]
-) -> str | None:
+def _mark_between_items(reading: Reading) -> str | None:
     """Items in a list recur at any place in it. The halves of "Mug, blue" keep their places."""
+    table, roles = reading.table, reading.roles
     sample = table.sample.dropna(subset=roles["item"])
+    for lines in table.faults.values():  # their last cell holds the fields that were too many
+        sample = sample[~sample.index.isin(lines)]
     cells = sample[roles["item"]].drop_duplicates()
     if cells.str.isalnum().all():
         return None
@@ -200,13 +221,15 @@ def _mark_between_items(
             return word
         if mark == "," and counts.max() == 2 and cells.str.fullmatch(NUMBER).all():
             continue  # a decimal comma
-        if moving >= 0.5 and (varies or row_each):
+        if moving >= 0.5 and (row_each or (varies and is_plural)):
             return word
         could_be = row_each and ((varies and counts.max() > 2) or mark not in ", ")
         is_usual = recur or (varies and len(parts) > 1.5 * len(cells))
         if (could_be and is_usual) or moving >= 0.3:
+            if reading.options.item_column:
+                return word
             example = cells.iloc[sources[counts.argmax()]]
             question = f'Is "{example[:80]}" in {table.name} several items, or one (none)?'
-            Doubt(question, "item_separator", (word, NO_COLUMN)).raise_or_note(options, notes)
+            reading.doubt(question, "item_separator", word, NO_COLUMN)
             return None
     return None

@@ -1,16 +1,20 @@
-"""Rows that a report adds to its data: totals, footers, and stand-ins for a missing name."""
+"""Rows that a report adds to its data, and ids that may not be what their author meant."""
 
 import re
-from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
+from explorer.errors import InputError
+from explorer.formats.detect.names import role_of
 from explorer.formats.detect.times import DATE
 from explorer.formats.detect.values import NUMBER, Mask, as_text
+from explorer.formats.options import NO_COLUMN
+from explorer.formats.reading import Reading
 from explorer.formats.table import TELLING_COLUMNS, Table
 from explorer.graph.ids import Indices
 
+GAPS = ["NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None", r"\N"]
 _TOTAL = r"(totals?|sum|summe|gesamt(summe|ergebnis)?|ergebnis|totaal|totale)"
 TOTAL = rf"(?i)(grand |sub[- ]?|sous-|zwischen)?{_TOTAL}( général)?:?"
 _SURELY_TOTAL = r"(?i)(grand|sub|sous|zwischen|gesamt).*|.*[:l] général|.*:"
@@ -29,26 +33,90 @@ _FOOTER = (
 )
 _PAGE = r"(?i)(page|seite|página) \d+( ?(of|von|de|/) ?\d+)?"
 _MOST_FOOTER_ROWS = 10
+_MOST_HEADERS = 20_000
+_INVISIBLE = "[\u00ad\u200b-\u200f\u202a-\u202e\u2060]"
+_ODD_IDS = {
+    "|".join(
+        map(re.escape, GAPS)
+    ): '"{}" was read as one {}. If it marks a missing id, use --drop.',
+    r"\d[.,]\d+[eE]\+\d\d": 'A spreadsheet may have rounded ids such as "{}", and merged {}s.',
+    r"[\[{].*,.*[\]}]": '"{}" was read as one {}. If it is a list, use --item-separator.',
+}
 
 
-def stray_rows(
-    table: Table, users: pd.Categorical, items: pd.Categorical, empty: Mask
-) -> Iterator[tuple[str, Mask | Indices]]:
-    """Each reason for dropping rows, with those rows."""
-    yield "a totals row", _last_total(table.rows, empty)
-    if table.format not in ("adjacency", "baskets", "matrix"):
-        yield "a totals row", _user_totals(users, items)
-        yield "a totals row", _item_totals(users, items)
-        yield "a footer", _footer(table, users, items, empty)
-        if len(pages := _matching(users, _PAGE)) > 1 and len(pages) <= len(users) / 3:
-            yield "a footer", users.isin(pages)
-    for kind, ids, pattern in (
-        ("user", users, _NO_ONE),
-        ("user", users, _BLANK),
-        ("item", items, _BLANK),
-    ):
+def drop_strays(reading: Reading, users: pd.Categorical, items: pd.Categorical) -> None:
+    """Totals, footers, repeated headers and broken rows. The two columns of ids may be any."""
+    table, empty = reading.table, ~reading.kept
+    if not table.exact and NO_COLUMN not in reading.options.drop:
+        reading.drop(_last_total(table.rows, empty), "a totals row")
+        if table.has_own_columns:
+            reading.drop(_user_totals(users, items), "a totals row")
+            reading.drop(_item_totals(users, items), "a totals row")
+            reading.drop(_footer(table, users, items, empty), "a footer")
+            if 1 < len(pages := _matching(users, _PAGE)) <= len(users) / 3:
+                reading.drop(users.isin(pages), "a footer")
+    reading.drop_faulty()
+    reading.drop(_repeated_headers(reading, users, items), "the header again")
+
+
+def drop_stand_ins(reading: Reading, users: pd.Categorical, items: pd.Categorical) -> None:
+    """Such as "Guest" or "(blank)". In a column that the caller named, they only get a note."""
+    if reading.table.exact or NO_COLUMN in reading.options.drop:
+        return
+    for role, ids, pattern in (("user", users, f"{_NO_ONE}|{_BLANK[4:]}"), ("item", items, _BLANK)):
         for label in _matching(ids, pattern):
-            yield f'"{label}" is not one {kind}', ids == label
+            rows = ids == label
+            # All of a shop's guests together are busier than one customer of that name would be.
+            is_name = label == "Gast" and rows.sum() <= ids[~rows].value_counts().max()
+            if is_name or reading.options.column(role):
+                reading.notes.append(
+                    f'"{label}" was read as one {role}. If it stands for none, use '
+                    f'--drop "{reading.roles[role]}={label}".'
+                )
+            else:
+                reading.drop(rows, f'"{label}" is not one {role}')
+
+
+def note_odd_ids(reading: Reading, ids: pd.Index, role: str) -> None:
+    if ids.str.isdecimal().all():
+        return
+    for pattern, message in _ODD_IDS.items():
+        if len(odd := ids[ids.str.fullmatch(pattern)]):
+            reading.notes.append(message.format(odd[0][:60], role))
+    plain = ids.str.lower().str.removesuffix(".0")
+    if not plain.str.isascii().all():
+        plain = plain.str.normalize("NFKC").str.replace("’", "'")
+        plain = plain.str.replace(_INVISIBLE, "", regex=True)
+    if len(twins := ids[plain.duplicated()]):
+        first = ids[plain == plain[ids.get_loc(twins[0])]][0]
+        reading.notes.append(
+            f'"{first}" and "{twins[0]}" are written differently, so they are two {role}s.'
+        )
+
+
+def _repeated_headers(reading: Reading, users: pd.Categorical, items: pd.Categorical) -> Indices:
+    """Joined files leave their headers among the rows. One in another order is refused."""
+    table = reading.table
+    names = {name.lower() for name in table.columns}
+    names |= {role + ending for role in ("user", "item") for ending in ("", "id", "_id", " id")}
+    named = [
+        ids.isin(ids.categories[ids.categories.str.lower().isin(names)]) for ids in (users, items)
+    ]
+    found = []
+    for position in np.flatnonzero(named[0] & named[1])[:_MOST_HEADERS]:
+        cells = as_text(table.rows.iloc[position].astype(object)).dropna()
+        if all(
+            cell.lower() == name.lower() or role_of(cell) == (role_of(name) or role)
+            for role, name in reading.roles.items()
+            if (cell := cells.get(name))
+        ):
+            found.append(position)
+        elif cells.is_unique and cells.str.lower().isin(names).all():
+            raise InputError(
+                f"Line {cells.name:,} of {table.name} is a second header, with the columns in "
+                f'another order ("{", ".join(cells)}"). Give every part of the file the same order.'
+            )
+    return np.array(found, int)
 
 
 def _matching(ids: pd.Categorical, pattern: str) -> pd.Index:

@@ -15,6 +15,8 @@ Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
 NUMBER = r"[-+−]?[\d.,]*\d([eE][-+]?\d+)?"
+BLANK = r"(?i)[-–—?.]+|#?n/?a|<na>|na[nt]|null|none|nil|unknown|\\N"  # written for a missing value
+FILLERS = (99, 999, 9999, -9, -99, -999, -9999)  # written for a missing rating
 _OUT_OF = r"^([\d.,]+) ?(?:/|out of|of|von|sur|de) ?(\d+)(?: [a-zé]+)?$"
 _WORDS = {"true": "1", "yes": "1", "y": "1", "x": "1", "✓": "1", "false": "0", "no": "0", "n": "0"}
 
@@ -66,6 +68,10 @@ def has_value(column: pd.Series, values: list[str]) -> Mask:
         return plain(text.fillna("").str.normalize("NFC").str.lower()).isin(plain(wanted)).values
 
     return _each_distinct(column, matches, "" in values)
+
+
+def mostly(text: pd.Series, pattern: str) -> bool:
+    return bool(text.dropna().str.fullmatch(pattern).sum() > 0.7 * text.count())
 
 
 def distinct(column: pd.Series) -> tuple[NDArray[np.intp], pd.Series]:

@@ -38,10 +38,11 @@ def show_sizes() -> None:
 
 def show_account(loaded: Loaded) -> None:
     account = loaded.account
+    others = [f"{r.name}: {r.account}" for kind, r in loaded.readings.items() if "links" in kind]
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.container(key="account", gap=None):
             st.markdown(safe(account))
-            for line in filter(None, (account.reasons, *account.steps, *loaded.links)):
+            for line in filter(None, (account.reasons, *account.steps, *others)):
                 st.caption(safe(line))
         if not account.rows_dropped:
             return
