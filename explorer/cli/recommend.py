@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from explorer.cli.lists import Category, Exclude, Only, Out, Top, deliver, filters
+from explorer.cli.lists import Category, Exclude, FilterOption, Only, Out, Top, deliver, filters
 from explorer.cli.options import AsJson, Device, Scheduler
 from explorer.cli.paths import RunFolder, check_outputs, files_of_run, path_option
 from explorer.errors import InputError
@@ -45,6 +45,7 @@ def recommend(
     exclude: Exclude = None,
     only: Only = None,
     category: Category = None,
+    filter_option: FilterOption = None,
     allow_repeats: Annotated[
         bool, typer.Option("--allow-repeats", help="Users may be offered items that they have.")
     ] = False,
@@ -74,7 +75,9 @@ def recommend(
         raise InputError("--partitions goes with --scheduler.")
     if out:
         check_outputs(out, inputs=[new_items, *(exclude or ()), *(only or ()), *files_of_run(run)])
-    chosen = filters(exclude, only, category) | ({"allow_repeats": True} if allow_repeats else {})
+    chosen = filters(exclude, only, category, filter_option) | (
+        {"allow_repeats": True} if allow_repeats else {}
+    )
     if not asked:
         _for_everyone(run, top, chosen, out, scheduler, partitions, device, as_json)
         return
