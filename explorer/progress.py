@@ -16,7 +16,6 @@ Listener = Callable[[str, float | None, Any], None]
 """Takes what is being done, the share that is done if that is known, and any results so far."""
 
 Advance = Callable[[str, float, float | None], None]
-Say = Callable[[str, float], None]
 
 PATIENCE = 0.5  # seconds before a bar appears beside a call from Python
 _REDRAW_SECONDS = 0.2

@@ -16,7 +16,7 @@ from explorer.cli.data_options import DataRequest, takes_data
 from explorer.cli.options import AsJson, Device, Scheduler, ScoreAll, Seed
 from explorer.cli.paths import check_outputs, path_option
 from explorer.errors import InputError
-from explorer.progress import progress_bar
+from explorer.progress import terminal_progress
 
 if TYPE_CHECKING:
     from explorer.comparison.results import Comparison
@@ -133,7 +133,7 @@ def compare(
     check_outputs(out, table, users, inputs=[*data.files, test, *(lists or ())])
     with executor_for(scheduler, device) as executor:
         loaded = data.load()
-        with progress_bar() as advance, _stopping_on_interrupt() as stop:
+        with terminal_progress() as progress, _stopping_on_interrupt() as stop:
             found = sweep.compare(
                 loaded.graph,
                 wanted,
@@ -143,7 +143,7 @@ def compare(
                 source=data.words() + (["--test", str(test)] if test else []),
                 executor=executor,
                 stop=stop,
-                report=lambda so_far: advance(so_far.doing, so_far.done, so_far.total),
+                progress=progress,
             )
     verdict = verdict_of(found)
     if verdict is None:
@@ -159,8 +159,8 @@ def compare(
         write_table(found.users(), users)
         print(f"Wrote the users to {users}", file=sys.stderr)
     if out:
-        with progress_bar() as advance:
-            page = report_html(found, loaded.name, lambda doing, done: advance(doing, done, 1))
+        with terminal_progress() as progress:
+            page = report_html(found, loaded.name, progress)
         write_file(page.encode(), out)
         print(f"Wrote the report to {out}", file=sys.stderr)
     if not found.complete:

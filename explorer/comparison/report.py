@@ -22,7 +22,7 @@ from explorer.comparison.verdict import CAVEAT, matches, method, verdict_of
 from explorer.errors import InputError
 from explorer.maps.page import framed, map_page
 from explorer.maps.settling import Series
-from explorer.progress import Say
+from explorer.progress import SILENT, Progress
 from explorer.runs.exports import reproducing_command
 from explorer.training.metrics import TOP
 
@@ -53,7 +53,7 @@ for (const place of document.querySelectorAll("[data-figure]")) {
 """
 
 
-def report_html(comparison: Comparison, data_name: str, advance: Say = lambda *_: None) -> str:
+def report_html(comparison: Comparison, data_name: str, progress: Progress = SILENT) -> str:
     from plotly.offline import get_plotlyjs
 
     verdict = verdict_of(comparison)
@@ -80,7 +80,7 @@ LightGCN Explorer, {date.today()}.</p>
 <h2>Accuracy against depth</h2>
 {_chart(depth_figure(comparison), 380)}
 <p class="small">{escape(DEPTH_MEANING)}</p>
-{_maps(comparison, verdict.layers, advance)}
+{_maps(comparison, verdict.layers, progress)}
 {_advice(comparison)}
 <h2>Models</h2>
 <div class="wide">{standings(rows, comparison.base, at).to_html(index=False, border=0)}</div>
@@ -106,12 +106,12 @@ def _advice(comparison: Comparison) -> str:
 <p class="small">{escape(LADDER_MEANING)}</p>"""
 
 
-def _maps(comparison: Comparison, depth: int, advance: Say) -> str:
+def _maps(comparison: Comparison, depth: int, progress: Progress) -> str:
     """K=0 beside the best other depth. Users are left off."""
     results = [comparison.depths[0], comparison.depths[depth]]
     series = Series([result.run.model for result in results], first=1)
     while not series.done:
-        advance("Drawing the report's maps", series.share)
+        progress.part("Drawing the report's maps")(series.share)
         series.work(0.5)
     titles = (f"{result.title}: test Recall@{TOP} {result.recall:.3f}" for result in results)
     maps = [(title, flat) for title, flat in zip(titles, series.maps, strict=True) if flat]

@@ -116,6 +116,7 @@ class LiveTraining:
             self.recording = self._own
         else:  # stopped in the trials, and the one on show may not be the one that is kept
             self.recording = ending(run)
+            self.aside = "Stopped while choosing settings, so the best model so far is kept"
         run.record.seconds["train"] = self.seconds
         if not self._discarded:
             self._workspace.add_run(self.plan.dataset, run, self.plan.key)

@@ -29,7 +29,9 @@ def scores(run):
     return table.set_index(["user", "item"])["score"].sort_index()
 
 
-@pytest.mark.parametrize("name", [*MODELS, "format-1-by-time", "format-2-with-links"])
+@pytest.mark.parametrize(
+    "name", [*MODELS, "format-1-by-time", "format-2-with-links", "format-3-by-time"]
+)
 def test_a_saved_run_opens_and_scores_as_it_did(name):
     run, model = open_run(SAVED / name, "cpu"), name if name in MODELS else "lightgcn"
     expected = pd.read_csv(SAVED / name / "scores.csv", index_col=["user", "item"])["score"]

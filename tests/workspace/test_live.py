@@ -3,6 +3,7 @@ import time
 import pytest
 
 from explorer.runs.make import train
+from explorer.training.metrics import Check
 from explorer.workspace.dataset import example_dataset
 from explorer.workspace.live import LiveTraining, preview
 from explorer.workspace.plan import Plan
@@ -73,3 +74,22 @@ def test_the_preview_is_the_trainings_first_frame(visitor):
     reach(training, "ended")
     (first,) = preview(PLAN).frames
     assert first.snapshot.vectors.items.equal(training.recording.frames[0].snapshot.vectors.items)
+
+
+def test_after_a_stop_in_the_trials_the_model_on_show_is_the_one_that_is_kept(visitor, monkeypatch):
+    hear, ended = LiveTraining._hear, []
+
+    def stopping_early_in_the_second_trial(training, job, doing, share, taken):
+        hear(training, job, doing, share, taken)
+        if taken and taken.step == taken.total:
+            ended.append(taken.model)
+        elif taken and ended:
+            job.stop.set()
+
+    monkeypatch.setattr(LiveTraining, "_hear", stopping_early_in_the_second_trial)
+    training = visitor.trainings.start(Plan(example_dataset("recipes"), "lightgcn", 2, 0), "Slow")
+    reach(training, "ended")
+    run, shown = training.job.result, training.recording
+    assert run.model is ended[0]
+    assert shown.curve == [Check.of(run.model, shown.validation, run.record.steps)]
+    assert shown.kept.snapshot.vectors.items.equal(run.model.embeddings().items)

@@ -220,9 +220,7 @@ def _report(comparison: Comparison) -> None:
     title = current().dataset.title
     download(
         "comparison.html",
-        lambda progress: report_html(
-            comparison, title, lambda doing, done: progress.part(doing)(done)
-        ).encode(),
+        lambda progress: report_html(comparison, title, progress).encode(),
         key="compare_report",
         inputs=(sweep, comparison.seconds, [(row.title, row.recall) for row in rows]),
         is_quick=graph.n_users + graph.n_items <= QUICK_NODES,
