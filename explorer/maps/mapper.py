@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import torch
+from scipy.linalg import orthogonal_procrustes
 
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
@@ -13,7 +14,7 @@ from explorer.kernels.propagation import Embeddings
 from explorer.maps.layout import SEARCHING, Layout
 from explorer.maps.neighbours import Vectors, nearest
 from explorer.maps.nodes import Drawn, drawn
-from explorer.maps.projection import Plane, Points, best_turn, principal_plane
+from explorer.maps.projection import Plane, Points, principal_plane
 from explorer.maps.regions import FINE, Regions, find_regions
 
 NEAREST = 5
@@ -100,7 +101,9 @@ class Mapper:
         table = torch.cat(tuple(vectors)).float()
         plane = principal_plane(_some(table))
         pca = plane.project(table).cpu().numpy()[rows.nodes]
-        turn = best_turn(pca, points if self._pca is None else self._pca) / _radius(pca)
+        # The plane's axes are arbitrary, so it is turned or mirrored to match what was shown.
+        shown = points if self._pca is None else self._pca
+        turn = orthogonal_procrustes(pca, shown, check_finite=False)[0] / _radius(pca)
         pca = self._pca = pca @ turn
         centre, axes, variance = (part.cpu() for part in plane)
         plane = Plane(centre, axes @ torch.from_numpy(turn).float(), variance)

@@ -1,4 +1,4 @@
-"""Linear views: the first two principal components, and the turn that matches two maps."""
+"""The linear view: the first two principal components."""
 
 from typing import NamedTuple
 
@@ -26,9 +26,3 @@ def principal_plane(vectors: Tensor) -> Plane:
     spreads, directions = torch.linalg.eigh((centred.T @ centred).double())
     axes = pad(directions[:, -2:].flip(1), (0, max(0, 2 - len(spreads)))).to(vectors.dtype)
     return Plane(centre, axes, (spreads[-2:].sum() + 1e-18) / (spreads.sum() + 1e-18))
-
-
-def best_turn(points: Points, target: Points) -> np.ndarray:
-    """The matrix that turns or mirrors the points to lie as near as they can to `target`."""
-    left, _, right = np.linalg.svd(points.T @ target)  # the orthogonal Procrustes problem
-    return left @ right

@@ -27,7 +27,7 @@ export function readLook(element) {
   return { ...look, dark: (packed(look.paper) & 255) < 128 };
 }
 
-export function regionCodes({ regions, regionOf }) {
+function regionCodes({ regions, regionOf }) {
   const colours = new Uint8Array(256).fill(NO_VALUE);
   colours.set(regions.map(([, , , , , colour]) => colour));
   return regionOf.map((region) => colours[region]);
@@ -41,7 +41,10 @@ export function kindOf({ users, degrees, leastDegree }, row) {
 }
 
 // Users stay behind the items, unless they alone have values. What is hidden is see-through.
-export function rowColours({ codes, palette, ofUsers }, fixed, look, hidden) {
+export function rowColours(view, frame) {
+  const { look, hidden, caught } = view;
+  const { fixed } = view.data;
+  const { codes = regionCodes(frame), palette, ofUsers } = view.colouring(frame);
   const { users, small } = fixed;
   const faint = Math.min(0.4, Math.max(0.16, 0.3 * Math.sqrt((codes.length - users) / users)));
   const table = (opacity, withoutValue, hides = true) =>
@@ -58,7 +61,10 @@ export function rowColours({ codes, palette, ofUsers }, fixed, look, hidden) {
   };
   if (hidden.has(PLAIN_USER)) tables.user.fill(0);
   const colours = paintRows(codes, fixed, hidden, (kind) => tables[kind] ?? tail);
-  return { colours, usersOnTop: ofUsers };
+  if (!caught) return { colours, usersOnTop: ofUsers };
+  const dimmed = colours.map((colour) => colour && withOpacity(colour & 0xffffff, 0.1));
+  for (const row of caught.rows) dimmed[row] = colours[row];
+  return { colours: dimmed, usersOnTop: ofUsers };
 }
 
 // `tableOf` gives a kind of dot's colour for each code.

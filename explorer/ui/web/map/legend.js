@@ -55,18 +55,15 @@ export function legend(view) {
     };
     return button;
   };
-  const ramp = (title, palette, ends) =>
-    html(
-      "div",
-      { class: "map-ramp" },
-      html("b", {}, title),
-      html(
-        "div",
-        {},
-        palette.map((colour) => html("i", { style: `background: ${colour}` })),
-      ),
-      ends.map((end) => html("span", {}, end)),
+  const ramp = (title, palette, [least, most]) => {
+    const steps = palette.map((fill, x) => svg("rect", { x, width: 2, height: 1, fill }));
+    const bar = svg(
+      "svg",
+      { viewBox: `0 0 ${palette.length} 1`, preserveAspectRatio: "none" },
+      steps,
     );
+    return [html("b", {}, title), html("span", {}, least, bar, most)];
+  };
   return {
     element,
     update(frame) {
@@ -75,7 +72,7 @@ export function legend(view) {
       const state = JSON.stringify([view.data.fixed.graph, title, ends, found]);
       if (state === shown) return;
       shown = state;
-      element.replaceChildren(...(ends ? [ramp(title, palette, ends)] : []), ...found.map(entry));
+      element.replaceChildren(...(ends ? ramp(title, palette, ends) : []), ...found.map(entry));
     },
   };
 }

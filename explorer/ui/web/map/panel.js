@@ -27,16 +27,10 @@ export class Panel {
     this.pen = this.canvas.getContext("2d", { willReadFrequently: true });
     this.tip = html("div", { class: "map-tip", hidden: true });
     this.waiting = html("p", { class: "map-waiting" }, "Finding neighbours…");
-    this.stage = html(
-      "div",
-      { class: "map-stage" },
-      this.glow,
-      this.canvas,
-      this.waiting,
-      this.tip,
-    );
+    const layers = [this.glow, this.canvas, this.waiting, this.tip];
+    this.stage = html("div", { class: "map-stage" }, layers);
     this.stage.shapes = () => this.layers();
-    this.heading = html("header");
+    this.heading = html("header", {}, html("b"), html("span"));
     this.element = html("section", { class: "map-panel" }, this.heading, this.stage);
     listen(this, view);
     this.resizing = new ResizeObserver(([{ contentRect }]) => {
@@ -66,9 +60,8 @@ export class Panel {
     this.canvas.ariaLabel = `Regions: ${regions || "none"}`;
     const spread = size === null || size === undefined ? "" : `spread ${size.toFixed(2)}`;
     const text = [note, spread].filter(Boolean).join(" · ");
-    if (this.titled === `${title} ${text}`) return;
-    this.titled = `${title} ${text}`;
-    this.heading.replaceChildren(html("b", {}, title), html("span", { title: text }, text));
+    this.heading.firstChild.textContent = title;
+    Object.assign(this.heading.lastChild, { textContent: text, title: text });
     this.heading.hidden = !title && !text;
   }
 

@@ -7,15 +7,7 @@ import { counted, html } from "../dom.js";
 import { download, toPng } from "../save.js";
 import { snapshot } from "../snapshot.js";
 import { card } from "./cards.js";
-import {
-  kindOf,
-  RARE,
-  readLook,
-  regionCodes,
-  rowColours,
-  UNTRAINED,
-  withOpacity,
-} from "./colours.js";
+import { kindOf, RARE, readLook, rowColours, UNTRAINED } from "./colours.js";
 import { bySize } from "./dots.js";
 import { hopColours, hopName } from "./hops.js";
 import { legend } from "./legend.js";
@@ -73,12 +65,8 @@ export class MapView {
     if (fixed !== before?.fixed) this.meet(fixed, before?.fixed);
     if (this.host.settled() || !this.choice || fixed !== before?.fixed) {
       const colour = data.colour ?? Object.keys(fixed.colourings)[0];
-      this.choice = {
-        colour,
-        layout: data.layout,
-        user: data.user ?? null,
-        item: data.item ?? null,
-      };
+      const { layout, user = null, item = null } = data;
+      this.choice = { colour, layout, user, item };
     }
     this.position = data.at ?? 0;
     const count = data.arrange === "side" ? maps.length : 1;
@@ -210,20 +198,9 @@ export class MapView {
   }
 
   coloursOf(frame) {
-    const { hops, look, hidden, caught } = this;
-    const { fixed } = this.data;
-    if (hops) return hopColours(hops, this.hopTimeOf(frame), fixed, look, hidden);
-    if (!this.colours.has(frame)) {
-      const colouring = this.colouring(frame);
-      const codes = colouring.codes ?? regionCodes(frame);
-      const found = rowColours({ ...colouring, codes }, fixed, look, hidden);
-      if (caught) {
-        const full = found.colours;
-        found.colours = full.map((colour) => colour && withOpacity(colour & 0xffffff, 0.1));
-        for (const row of caught.rows) found.colours[row] = full[row];
-      }
-      this.colours.set(frame, found);
-    }
+    const { hops, look, hidden, data } = this;
+    if (hops) return hopColours(hops, this.hopTimeOf(frame), data.fixed, look, hidden);
+    if (!this.colours.has(frame)) this.colours.set(frame, rowColours(this, frame));
     return this.colours.get(frame);
   }
 
@@ -259,10 +236,8 @@ export class MapView {
   // A row, or with null, no item.
   select(row) {
     const { users, graph } = this.data.fixed;
-    Object.assign(
-      this.choice,
-      row !== null && row < users ? { user: row, item: null } : { item: row },
-    );
+    const isUser = row !== null && row < users;
+    Object.assign(this.choice, isUser ? { user: row, item: null } : { item: row });
     this.caught = null;
     this.host.send({ type: "select", row, graph });
     this.refresh();
