@@ -220,7 +220,7 @@ export function flowsView(diagram) {
       "",
       `what ${they} chose${has(history, "friends") ? ", and friends" : ""}`,
       has(groups, "tags") ? `who else, or which ${tagKind}` : "who else chose that",
-      listTitle ?? "recommended: what those people also chose",
+      listTitle ?? `recommended${width < 280 * typeScale() ? "" : ": what those people also chose"}`,
     ];
     const style = `left: ${x}px; width: ${width}px`;
     const title = html("b", {}, hop ? `Hop ${hop}` : "Start");
