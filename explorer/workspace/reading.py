@@ -1,44 +1,44 @@
 """Data on its way in. It becomes the visitor's graph only once it has been read without fault."""
 
 import threading
-from dataclasses import dataclass, field, replace
+from contextlib import suppress
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
-
-import pandas as pd
 
 from explorer.datasets.catalogue import catalogue
 from explorer.datasets.load import File, Loaded, as_published, load, load_test
 from explorer.datasets.portrait import portray, rating_histogram
 from explorer.errors import InputError
 from explorer.formats.detect.values import read_numbers
-from explorer.formats.options import EACH_ROW, RULES, flag
+from explorer.formats.options import EACH_ROW, NO_COLUMN, DataOptions, flag
 from explorer.formats.reading import Reading
 from explorer.formats.sources import read_table
 from explorer.formats.table import Table
+from explorer.progress import Progress
 from explorer.workspace.dataset import Dataset, Origin
 from explorer.workspace.jobs import Job, Jobs
 from explorer.workspace.workspace import Workspace
 
 PASTED = "Pasted text"
 LAYOUT_OPTIONS = ("format", "encoding", "separator", "header", "sheet", "decimal")
-PREVIEW_ROWS = 50
 MOST_DRAFTS = 4
-MOST_RULE_VALUES = 12
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Draft:
     """How far reading an origin got."""
 
     origin: Origin
-    preview: pd.DataFrame | None = None
-    item_columns: tuple[str, ...] = ()
-    choices: dict[str, str] = field(default_factory=dict)
-    ratings: dict[float, int] = field(default_factory=dict)
-    loaded: Loaded | None = None
+    readings: dict[str, Reading] = field(default_factory=dict)  # by kind of file
+    dataset: Dataset | None = None
     error: InputError | None = None
-    rules: tuple[str, ...] = ()  # such as "event=view", for each column of few values
+    ratings: dict[float, int] = field(default_factory=dict)  # the number of rows at each
     usual_split: str | None = None  # what `auto` comes to
+
+    @property
+    def refused(self) -> str:
+        """The kind of file that any error is about."""
+        return next((kind for kind, each in self.readings.items() if each.error), "data")
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,7 @@ class Attempt:
     origin: Origin
     job: Job[Draft]
     meanwhile: Draft | None  # the one before, so that the controls can stay
+    is_change: bool  # if not, it only describes the graph as it stands
 
 
 def name_of(origin: Origin) -> str:
@@ -55,21 +56,27 @@ def name_of(origin: Origin) -> str:
     return catalogue()[source].title if source in catalogue() else source
 
 
-def changed(origin: Origin, **choices: Any) -> Origin:
-    """The same source under other choices."""
-    if choices.keys() & {"format", "separator", "header", "sheet"}:  # these make other columns
-        columns = [name for name in origin.options.changed() if name.endswith("_column")]
-        choices = (
-            dict.fromkeys([*columns, "tags_from", "min_rating", "fill_down", *RULES]) | choices
-        )
-    return replace(origin, options=replace(origin.options, **choices))
+def changed(origin: Origin, kind: str = "data", /, **choices: Any) -> Origin:
+    """The same files, with other choices for one of them. What rested on a column goes with it."""
+    if kind == "data" and "rating_column" in choices:
+        choices = {"min_rating": None} | choices
+    if kind == "data" and choices.get("time_column") == NO_COLUMN:
+        choices = {"split": "auto"} | choices
+    return replace(origin, options=origin.options.choosing(kind, **choices))
 
 
-def with_items(origin: Origin, items: File | None) -> Origin:
-    """The same source with another item table. Only the choices about that table are dropped."""
-    about_items = [name for name in origin.options.changed() if name.startswith("items_")]
-    about_items += ["title_column", "category_column"] if origin.items or items else []
-    return changed(replace(origin, items=items), **dict.fromkeys(about_items))
+def with_file(
+    origin: Origin, kind: str, file: File | None, like: DataOptions | None = None
+) -> Origin:
+    """With another file of this kind, or none. Its choices start afresh, or are those of `like`."""
+    names = [option.name for option in fields(DataOptions) if option.name.startswith(f"{kind}_")]
+    if kind == "items":
+        names += ["title_column", "category_column"]
+        if like or file is None:
+            names.append("tags_from")
+    choices = {name: getattr(like or DataOptions(), name) for name in names}
+    files: dict[str, Any] = {kind: file}
+    return replace(origin, options=replace(origin.options, **choices), **files)
 
 
 class Reader:
@@ -87,11 +94,18 @@ class Reader:
     def start(self, id: str, origin: Origin) -> Attempt:
         """A graph is added, or changed, only by an attempt that works and is still the latest."""
 
+        known = self._workspace.dataset(id)
+        is_change = known is None or known.origin != origin
+
         def work(job: Job[Draft]) -> Draft:
-            draft = self._read(Draft(origin), job)
+            draft = Draft(origin)
+            try:
+                self._read(draft, job.progress)
+            except InputError as error:
+                draft.error = error.with_traceback(None)
             with self._workspace.shelf.changing():
-                if draft.loaded and not job.stop.is_set():
-                    self._keep(id, _dataset(origin, draft.loaded))
+                if draft.dataset and is_change and not job.stop.is_set():
+                    self._keep(id, draft.dataset)
             return draft
 
         with self._lock:
@@ -99,7 +113,8 @@ class Reader:
             before = self.attempt(id)
             meanwhile = (before.job.result or before.meanwhile) if before else None
             started = self._jobs.start(key, title, work, slot=("read", id))
-            attempt = Attempt(origin, started, meanwhile and replace(meanwhile, origin=origin))
+            meanwhile = meanwhile and replace(meanwhile, origin=origin)
+            attempt = Attempt(origin, started, meanwhile, is_change)
             others = {other: each for other, each in self._attempts.items() if other != id}
             for other in [key for key in others if not others[key].job.running][:-MOST_DRAFTS]:
                 self._jobs.discard(others.pop(other).job)
@@ -121,66 +136,50 @@ class Reader:
         elif before.origin != dataset.origin:
             self._workspace.edit_graph(id, lambda _: dataset)
 
-    def _read(self, draft: Draft, job: Job[Draft]) -> Draft:
-        def downloading(done: int, total: int) -> None:
-            job.advance(f"Downloading: {done / 1e6:.1f} MB", done / total if total else 0.0)
-
-        origin, name = draft.origin, name_of(draft.origin)
-        source, options = origin.source, origin.options
+    def _read(self, draft: Draft, progress: Progress) -> None:
+        origin, options = draft.origin, draft.origin.options
+        entry = catalogue().get(origin.source) if isinstance(origin.source, str) else None
+        if isinstance(origin.source, str) and not entry:
+            raise InputError(f'The catalogue has no "{origin.source}".')
+        downloading = progress.part("Downloading")
+        files = (
+            entry.fetch(lambda n, of: downloading(n / (of or 1)), self._offline) if entry else []
+        )
+        progress.part(f"Reading {name_of(origin)}")(0.1)
+        source = files[0] if files else origin.source
+        table = self._table(source, origin, progress)
+        progress.part("Building the graph")(0.5)
+        companions = origin.companions
+        test = companions.pop("test", None)
         try:
-            job.say(f"Opening {name}")
-            entry = catalogue().get(source) if isinstance(source, str) else None
-            if isinstance(source, str) and not entry:
-                raise InputError(f'The catalogue has no "{source}".')
-            files = entry.fetch(downloading, self._offline) if entry else []
-            job.advance(f"Reading {name}", 0.1)
-            table = self._table(files[0] if files else source, origin, job)
-            draft = replace(draft, preview=table.sample.head(PREVIEW_ROWS), choices=table.layout)
-            draft = replace(draft, rules=_likely_rules(table))
-            job.advance(f"Building the graph from {len(table.rows):,} rows", 0.5)
-            readings: dict[str, Reading] = {}
-            links: dict[str, Any] = {
-                "user_links": origin.user_links,
-                "item_links": origin.item_links,
-            }
-            try:
-                loaded = load(table, origin.items, options, readings=readings, **links)
-            finally:  # so that a filter that leaves nothing can still be undone
-                columns = readings["items"].columns if "items" in readings else ()
-                draft = replace(
-                    draft, item_columns=tuple(columns), choices=readings["data"].choices
-                )
-                if name := readings["data"].roles.get("rating", ""):
-                    ratings = read_numbers(table.rows[name], options.decimal)
-                    draft = replace(draft, ratings=rating_histogram(ratings))
-            if entry:
-                loaded = as_published(loaded, entry, files)
-            if origin.test:
-                loaded = replace(loaded, test=load_test(origin.test, loaded))
-            job.advance("Measuring the graph", 0.8)
-            usual = None
-            if loaded.graph.n_edges:  # a split that cannot be made is refused here, not later
-                portray(loaded.graph, options.split, 0, loaded.test)
-                usual = portray(loaded.graph, "auto", 0, loaded.test).split
-            kind = usual.kind if usual else None
-            return replace(draft, loaded=loaded, choices=loaded.choices, usual_split=kind)
-        except InputError as error:
-            return replace(draft, error=error.with_traceback(None))
+            loaded = load(table or source, options=options, readings=draft.readings, **companions)
+        finally:  # so that a filter that leaves nothing can still be eased
+            data = draft.readings.get("data")
+            if table and data and (column := data.roles.get("rating")) in table.columns:
+                with suppress(InputError):
+                    ratings = read_numbers(table.rows[column], options.decimal)
+                    draft.ratings = rating_histogram(ratings)
+        if entry:
+            loaded = as_published(loaded, entry, files)
+        if test:
+            loaded = replace(loaded, test=load_test(test, loaded))
+        progress.part("Measuring the graph")(0.8)
+        if loaded.graph.n_edges:  # a split that cannot be made is refused here, not later
+            usual = portray(loaded.graph, "auto", 0, loaded.test).split
+            draft.usual_split = usual.kind if usual else None
+            portray(loaded.graph, options.split, 0, loaded.test)
+        draft.dataset = _dataset(origin, loaded)
 
-    def _table(self, source: object, origin: Origin, job: Job[Draft]) -> Table:
+    def _table(self, source: object, origin: Origin, progress: Progress) -> Table | None:
+        """None if it cannot be parsed, which `load` then records with the file's reading."""
         layout = [getattr(origin.options, name) for name in LAYOUT_OPTIONS]
         inputs = origin.source, layout, origin.options.user_column == EACH_ROW
         if (parsed := self._parsed) is None or parsed[0] != inputs:
             self._parsed = parsed = None  # frees a large one before the next is made
-            parsed = inputs, read_table(source, origin.options)
-            self._parsed = None if job.stop.is_set() else parsed
-        return parsed[1]
-
-
-def _likely_rules(table: Table) -> tuple[str, ...]:
-    values = {name: table.sample[name].dropna().unique() for name in table.columns[:100]}
-    few = {name: seen for name, seen in values.items() if len(seen) <= MOST_RULE_VALUES}
-    return tuple(f"{name}={value}" for name, seen in few.items() for value in sorted(seen))
+            with suppress(InputError):
+                parsed = inputs, read_table(source, origin.options)
+            self._parsed = None if progress.stopped else parsed
+        return parsed[1] if parsed else None
 
 
 def _dataset(origin: Origin, loaded: Loaded) -> Dataset:

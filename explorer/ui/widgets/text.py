@@ -19,7 +19,8 @@ OPTION_LABELS = {
     option.name: option.name.removesuffix("_column").replace("_", " ").capitalize()
     for option in fields(DataOptions)
 } | {
-    "items_id_column": "Id in the item table",
+    "min_degree": "Fewest edges per node",
+    "split": "Hold out for testing",
     "min_rating": "Lowest rating kept",
     "item_separator": "Split item cells at",
     "fill_down": "Fill users down within",
@@ -27,8 +28,14 @@ OPTION_LABELS = {
     "drop": "Drop rows with",
     "doubts": "If it looks misread",
 }
-_LABEL_OF = {flag(name): label for name, label in OPTION_LABELS.items()}
-_LABEL_OF |= dict.fromkeys(("--user-links", "--item-links"), "Links")
+FILE_LABELS = {
+    "data": "Interactions",
+    "items": "Item table",
+    "user_links": "Friendships",
+    "item_links": "Tags",
+    "test": "Test file",
+}
+_LABEL_OF = {flag(name): label for name, label in (OPTION_LABELS | FILE_LABELS).items()}
 _FLAG = re.compile(rf"(?:{'|'.join(_LABEL_OF)})(?![\w-])")
 
 

@@ -7,9 +7,9 @@ import streamlit as st
 from explorer.formats.files import File
 from explorer.ui.state import current
 from explorer.ui.widgets import job
-from explorer.ui.widgets.text import refusing, safe
-from explorer.workspace.dataset import Origin
-from explorer.workspace.reading import Attempt, Draft, changed
+from explorer.ui.widgets.text import in_app_words, refusing
+from explorer.workspace.dataset import Dataset, Origin
+from explorer.workspace.reading import Attempt, Draft, changed, with_file
 from explorer.workspace.workspace import new_graph_id
 
 PATIENCE = 0.4  # seconds that the page waits before it shows progress
@@ -21,10 +21,23 @@ def origin() -> Origin | None:
     return attempt.origin if attempt else current().dataset.origin
 
 
+def in_use() -> Dataset | None:
+    """The graph in use, unless another is being read in its place."""
+    dataset = current().dataset
+    return dataset if _id() == dataset.id else None
+
+
+def waiting() -> dict[str, Any]:
+    """The files that came before any interactions, by kind."""
+    return st.session_state.setdefault("waiting_files", {})
+
+
 @refusing()
-def read(source: File | str, **companions: Any) -> None:
+def read(source: File | str) -> None:
     """Read a new graph. A file that the workspace has already is taken up where it was left."""
-    state = current()
+    state, companions = current(), dict(waiting())
+    waiting().clear()
+    state.choose("file", None)
     known = state.workspace.graph_read_from(source)
     if known and known.origin and companions.items() <= known.origin.companions.items():
         dismiss()
@@ -34,14 +47,45 @@ def read(source: File | str, **companions: Any) -> None:
 
 
 @refusing()
-def read_again(new: Origin) -> None:
-    _start(_id(), new)
+def change(kind: str = "data", /, **choices: object) -> None:
+    if before := origin():
+        _start(_id(), changed(before, kind, **choices))
 
 
 @refusing()
-def change(**choices: object) -> None:
+def add(kind: str, file: File) -> None:
+    """It goes with the data that was last asked for, or else waits for the next."""
     if before := origin():
-        read_again(changed(before, **choices))
+        current().choose("file", kind)
+        _start(_id(), with_file(before, kind, file))
+    else:
+        waiting()[kind] = file
+
+
+@refusing()
+def remove(kind: str) -> None:
+    """A file that was refused gives way to the one that it was to replace."""
+    asked, kept = origin(), (dataset := in_use()) and dataset.origin
+    if asked and kept and getattr(asked, kind) != getattr(kept, kind):
+        _start(_id(), with_file(asked, kind, getattr(kept, kind), kept.options))
+    elif asked:
+        _start(_id(), with_file(asked, kind, None))
+
+
+@refusing()
+def undo() -> None:
+    """A change that was refused, or is still being read, is the first to go."""
+    state, asked = current(), origin()
+    dismiss()
+    if asked == state.dataset.origin:
+        state.use(state.workspace.undo(state.dataset.id))
+
+
+@refusing()
+def redo() -> None:
+    state = current()
+    dismiss()
+    state.use(state.workspace.redo(state.dataset.id))
 
 
 def dismiss() -> None:
@@ -49,10 +93,6 @@ def dismiss() -> None:
     state = current()
     if state.link.get("reading"):
         state.visitor.reader.dismiss(state.link.pop("reading"))
-
-
-def is_of_a_new_graph() -> bool:
-    return _id() != current().dataset.id
 
 
 def settle() -> tuple[Draft | None, bool]:
@@ -70,14 +110,14 @@ def settle() -> tuple[Draft | None, bool]:
         job.follow(reading, "cancel_load")
         return attempt.meanwhile, True
     draft = None if reading.stop.is_set() else reading.result
-    if draft and draft.loaded and (dataset := state.workspace.dataset(_id())):
+    if draft and draft.dataset and (dataset := state.workspace.dataset(_id())):
         state.choose("reading", None)
         if dataset is not state.dataset:
             state.use(dataset)
             st.rerun()  # the top bar names the graph
     elif draft is None:
         if reading.error:
-            st.error(safe(reading.error))
+            st.error(in_app_words(reading.error, where=""))
         else:
             st.caption("Reading was stopped.")
         state.visitor.reader.dismiss(_id())
@@ -104,5 +144,5 @@ def _attempt() -> Attempt | None:
         return attempt
     state.choose("reading", None)
     attempt = reader.attempt(state.dataset.id)
-    is_current = attempt and (attempt.job.running or attempt.origin == state.dataset.origin)
-    return attempt if is_current else None
+    is_changing = attempt and attempt.is_change and attempt.job.running
+    return attempt if is_changing or (attempt and attempt.origin == state.dataset.origin) else None

@@ -1,8 +1,6 @@
 """The places that data can come from."""
 
-from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import streamlit as st
 
@@ -11,14 +9,13 @@ from explorer.datasets.load import File
 from explorer.ui import hosting
 from explorer.ui.pages.data import draft
 from explorer.ui.widgets import controls
-from explorer.ui.widgets.text import safe
-from explorer.workspace.reading import PASTED, with_items
+from explorer.ui.widgets.text import FILE_LABELS, safe
+from explorer.workspace.reading import PASTED, name_of
 
-COMPANIONS = {
-    "items": ("item_table", "Item table"),
-    "user_links": ("friends_file", "Friendships"),
-    "item_links": ("tags_file", "Tags"),
-    "test": ("test_file", "Test file"),
+_MORE_FILES = {
+    "user_links": "Friendships or follows: user, user",
+    "item_links": "Tags, genres or series: item, tag",
+    "test": "A test file, in place of held-out edges",
 }
 
 
@@ -32,51 +29,31 @@ def show_sources() -> None:
 
 
 def _upload() -> None:
-    controls.uploader("Interactions: who had which item", "interactions", _take_interactions)
-    controls.uploader("Item table (optional): titles, categories", "items", partial(_take, "items"))
-    with st.expander("More files: friends, tags, a test"):
-        for name, label in (
-            ("user_links", "Friendships or follows: user, user"),
-            ("item_links", "Tags, genres or series: item, tag"),
-            ("test", "A test file, in place of held-out edges"),
-        ):
-            controls.uploader(label, name, partial(_take, name))
-    _companions()
+    controls.uploader("Interactions: who had which item", "interactions", draft.read)
     st.caption(
         "CSV, Excel, Parquet, JSON and more, zipped or not. Two columns are enough: a user and "
         "an item."
     )
+    origin, dataset = draft.origin(), draft.in_use()
+    if origin:
+        st.markdown(f"**Add to {safe(dataset.title if dataset else name_of(origin))}**")
+    else:
+        st.markdown("**Add to the interactions that you upload next**")
+    controls.uploader("Item table: titles, categories", "items", partial(draft.add, "items"))
+    with st.expander("More files: friends, tags, a test"):
+        for kind, label in _MORE_FILES.items():
+            controls.uploader(label, kind, partial(draft.add, kind))
+    for kind, file in draft.waiting().items():
+        with st.container(horizontal=True, vertical_alignment="center", key=f"waiting_{kind}"):
+            st.caption(safe(f"{FILE_LABELS[kind]}: {file.name}, waiting for interactions"))
+            st.button(
+                "Remove", key=f"forget_{kind}", on_click=draft.waiting().pop, args=(kind, None)
+            )
     st.caption(
         "Your file is held in the host's memory for this browser alone, and is never saved."
         if hosting.is_shared()
         else "Your file stays on this computer, in your workspace."
     )
-
-
-def _take_interactions(file: File) -> None:
-    draft.read(file, **st.session_state.pop("waiting_files", {}))
-
-
-def _take(name: str, file: File | None) -> None:
-    """It goes with the data that was last asked for, or else waits for the next."""
-    files: dict[str, Any] = {name: file}
-    if origin := draft.origin():
-        draft.read_again(with_items(origin, file) if name == "items" else replace(origin, **files))
-    else:
-        files = st.session_state.get("waiting_files", {}) | files
-        st.session_state.waiting_files = {name: file for name, file in files.items() if file}
-
-
-def _companions() -> None:
-    origin = draft.origin()
-    files = origin.companions if origin else st.session_state.get("waiting_files", {})
-    for name, file in files.items():
-        key, label = COMPANIONS[name]
-        with st.container(horizontal=True, vertical_alignment="center", key=key):
-            st.caption(safe(f"{label}: {file.name}" + ", waiting for interactions" * (not origin)))
-            st.button(
-                "Remove", key=f"remove_{name}", type="tertiary", on_click=_take, args=(name, None)
-            )
 
 
 def _paste() -> None:

@@ -3,14 +3,10 @@
 import streamlit as st
 
 from explorer.datasets.figures import degree_figure, long_tail_figure
-from explorer.datasets.load import Loaded
 from explorer.datasets.portrait import HEAD_SHARE, Portrait, most_popular, portray
-from explorer.formats.exports import table_bytes
 from explorer.ui.state import current
 from explorer.ui.widgets.chart import chart
 from explorer.ui.widgets.text import safe
-
-_MOST_COLUMNS = 40
 
 
 def show_sizes() -> None:
@@ -34,30 +30,6 @@ def show_sizes() -> None:
             help="Separate islands: no signal crosses between them, at any depth. The largest has "
             f"{portrait.largest_component_share:.1%} of the nodes.",
         )
-
-
-def show_account(loaded: Loaded) -> None:
-    account = loaded.account
-    others = [f"{r.name}: {r.account}" for kind, r in loaded.readings.items() if "links" in kind]
-    with st.container(horizontal=True, vertical_alignment="center"):
-        with st.container(key="account", gap=None):
-            st.markdown(safe(account))
-            for line in filter(None, (account.reasons, *account.steps, *others)):
-                st.caption(safe(line))
-        if not account.rows_dropped:
-            return
-        with st.popover("Dropped rows", key="dropped"):
-            rows = account.examples().iloc[:, :_MOST_COLUMNS].astype("str").fillna("")
-            st.dataframe(rows, hide_index=True, row_height=28, width=660)
-            st.download_button(
-                f"Download all {len(account.dropped):,}",
-                lambda: table_bytes(account.dropped),
-                "dropped-rows.csv",
-                "text/csv",
-                key="dropped_rows",
-                on_click="ignore",
-                icon=":material/download:",
-            )
 
 
 def show_portrait() -> None:
