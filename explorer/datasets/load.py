@@ -15,7 +15,7 @@ from explorer.formats.documents import from_frame
 from explorer.formats.edges import read_edges
 from explorer.formats.files import File
 from explorer.formats.items import read_items
-from explorer.formats.links import read_friends, read_tags, tags_from_table
+from explorer.formats.links import read_friends, read_tags, read_with_saved_links, tags_from_table
 from explorer.formats.options import (
     ALL_ROWS,
     LABELS,
@@ -145,7 +145,7 @@ def load(
             if items is not None:  # a title or a category that was named may be the item table's
                 reading.options = _without_absent_labels(options, table)
             del table
-            graph, name = read_edges(reading), reading.name
+            graph, name = read_with_saved_links(reading), reading.name
     graph = _with_links(graph, user_links, item_links, options, read)
     if items is not None:
         graph = _with_items(graph, items, options, read)
@@ -177,9 +177,7 @@ def _filtered(graph: Graph, name: str, options: DataOptions, readings: Readings)
         readings, "data", table, _without_absent_labels(options, table)
     ).under_way() as reading:
         reading.begin(table)
-        filtered = read_edges(reading)
-    links = graph.friend_pairs(times=True), graph.tag_pairs(times=True)
-    return filtered.with_links(*links, tag_kind=graph.links.tag_kind, grow=False)
+        return read_with_saved_links(reading)
 
 
 def _without_absent_labels(options: DataOptions, table: Table) -> DataOptions:

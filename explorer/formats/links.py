@@ -1,6 +1,7 @@
 """Friendships and tags, from their own files or from a column of the item table."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,10 +14,11 @@ from explorer.formats.detect.names import FRIEND, TAG, role_of
 from explorer.formats.detect.plausibility import check_removals, unused_columns
 from explorer.formats.detect.strays import drop_strays
 from explorer.formats.detect.values import BLANK, NUMBER, as_text, mostly, read_numbers
-from explorer.formats.edges import times_of_rows
+from explorer.formats.edges import read_edges, times_of_rows
 from explorer.formats.items import ids_as_in, no_match, share_known
 from explorer.formats.options import ChoiceNeeded
 from explorer.formats.reading import Reading
+from explorer.formats.writers import FRIEND_ROWS, LINK_TIME, TAG_PREFIX
 from explorer.graph.graph import Graph
 from explorer.graph.ids import find
 
@@ -55,6 +57,36 @@ def read_tags(reading: Reading, graph: Graph) -> Graph:
     linked = graph.with_links(tags=pairs, tag_kind=_kind(reading.roles["tag"]))
     _finish(reading, len(linked.links.tagged), "tag links", linked.n_items - graph.n_items)
     return linked
+
+
+def read_with_saved_links(reading: Reading) -> Graph:
+    """Read the edges, and any links that `graph_table` put among them."""
+    table = reading.table
+    names = [
+        n for n in table.columns if table.exact and (n == FRIEND_ROWS or n.startswith(TAG_PREFIX))
+    ]
+    if not names:
+        return read_edges(reading)
+    wanted = [name for name in ("user", "item", LINK_TIME, *names) if name in table.columns]
+    text = pd.DataFrame({name: pd.Series(table.labels(name)).astype("str") for name in wanted})
+    rest = table.rows[text[names].isna().all(axis="columns").to_numpy()]
+    rest = rest.drop(columns=[*names, LINK_TIME], errors="ignore")
+    step = f"{len(text) - len(rest):,} further rows are friendships and tags."
+    reading.table = replace(table, rows=rest, steps=(*table.steps, step))
+    graph = read_edges(reading)
+    if LINK_TIME in text:
+        if graph.dated:
+            text["time"] = pd.to_datetime(text[LINK_TIME], format="ISO8601", errors="coerce")
+        else:
+            text["time"] = pd.to_numeric(text[LINK_TIME], errors="coerce").convert_dtypes()
+    for name in names:
+        ends = ["user" if name == FRIEND_ROWS else "item", name]
+        pairs = text.filter([*ends, "time"]).dropna(subset=ends)
+        if name == FRIEND_ROWS:
+            graph = graph.with_links(friends=pairs, grow=False)
+        else:
+            graph = graph.with_links(tags=pairs, tag_kind=name.removeprefix(TAG_PREFIX), grow=False)
+    return graph
 
 
 def _choose_friends(reading: Reading, users: pd.Index) -> None:

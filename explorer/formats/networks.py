@@ -11,7 +11,7 @@ from explorer.errors import InputError
 from explorer.formats.detect.names import role_of
 from explorer.formats.files import File
 from explorer.formats.table import Table, with_lone_nodes
-from explorer.formats.writers import FEATURE_PREFIX
+from explorer.formats.writers import FEATURE_PREFIX, LINK_TIME
 from explorer.graph import limits
 
 SAME_SIDE = "joins two users or two items"
@@ -33,6 +33,7 @@ def read_graphml(file: File) -> Table:
 
 
 def from_network(name: str, network: networkx.Graph) -> Table:
+    network, links = _without_saved_links(network)
     sides, notes = _sides(name, network)
     cells = {node: _cells(node, side, network.nodes[node]) for node, side in sides.items()}
     records, same_side = [], []
@@ -45,9 +46,27 @@ def from_network(name: str, network: networkx.Graph) -> Table:
         records.append(ends | kept)
     edges = pd.DataFrame(records) if records else pd.DataFrame(columns=["user", "item"])
     rows = with_lone_nodes(edges, pd.DataFrame([cells[n] for n in networkx.isolates(network)]))
+    if links:
+        rows = pd.concat([rows, pd.DataFrame(links)])
     rows.index = pd.RangeIndex(1, len(rows) + 1)
     faults = {SAME_SIDE: np.array(same_side, int)}
     return Table(name, rows, "graphml", faults=faults, notes=notes, exact=True)
+
+
+def _without_saved_links(network: networkx.Graph) -> tuple[networkx.Graph, list[dict[str, str]]]:
+    """The network without the links that `graphml_bytes` wrote, and their rows."""
+    marked = [edge for edge in network.edges(data=True) if {"link", LINK_TIME} <= edge[2].keys()]
+    network, rows = network.copy() if marked else network, []
+    for *ends, facts in marked:
+        first, second = sorted(ends)  # "item:" comes before "tag:"
+        side, _, id = first.partition(":")
+        rows.append(
+            {side: id, facts["link"]: second.partition(":")[2], LINK_TIME: facts[LINK_TIME]}
+        )
+        network.remove_edge(*ends)
+        if second.startswith("tag:") and not network.degree(second):
+            network.remove_node(second)
+    return network, rows
 
 
 def _is_edge_fact(key: str) -> bool:

@@ -1,4 +1,4 @@
-"""A graph as a file that loads back unchanged, with its nodes that have no edge."""
+"""A graph as a file that loads back unchanged, with its links and its nodes that have no edge."""
 
 import io
 
@@ -10,10 +10,12 @@ from explorer.graph.graph import Graph
 
 LONE_NODE = "no_edges"  # the column that marks a row as a node, not as an edge that lacks an id
 FEATURE_PREFIX = "item:"
+# The columns that only the rows of links have.
+FRIEND_ROWS, TAG_PREFIX, LINK_TIME = "link:friend", "tag:", "link:time"
 
 
 def graph_table(graph: Graph) -> pd.DataFrame:
-    """A row for each edge and each repeat, and one for each node without any."""
+    """A row for each edge and each repeat, one for each node without any, and one for each link."""
     lone_users = np.flatnonzero(graph.user_degrees == 0)
     lone_items = np.flatnonzero(graph.item_degrees == 0)
     spread = graph.events.spread
@@ -30,9 +32,10 @@ def graph_table(graph: Graph) -> pd.DataFrame:
     for name, column in _item_columns(graph).items():
         table[name] = _at(column, items)
     # The column also tells the reader that this is a graph as it was, even one that looks misread.
-    if len(lone_users) or len(lone_items) or graph.n_edges == graph.n_users * graph.n_items > 4:
+    is_complete = graph.n_edges == graph.n_users * graph.n_items > 4
+    if len(lone_users) or len(lone_items) or is_complete or graph.links:
         table[LONE_NODE] = np.where((users < 0) | (items < 0), "yes", "")
-    return table
+    return pd.concat([table, *_link_rows(graph)], ignore_index=True)
 
 
 def graphml_bytes(graph: Graph) -> bytes:
@@ -41,7 +44,7 @@ def graphml_bytes(graph: Graph) -> bytes:
 
     if any(
         ids.str.contains(r"[\x00-\x08\x0b-\x1f]").any()
-        for ids in (graph.user_ids, graph.item_ids, graph.titles)
+        for ids in (graph.user_ids, graph.item_ids, graph.titles, graph.links.tag_ids)
     ):
         raise InputError("GraphML cannot hold the control characters in these names. Choose CSV.")
     network = networkx.Graph() if graph.events.counts is None else networkx.MultiGraph()
@@ -59,9 +62,22 @@ def graphml_bytes(graph: Graph) -> bytes:
     ]
     ends = users[graph.events.spread(graph.users)], items[graph.events.spread(graph.items)]
     network.add_edges_from(zip(*ends, rows, strict=True))
+    for links in _link_rows(graph):
+        side, column = links.columns[:2]
+        times = links.get(LINK_TIME, pd.Series(index=links.index)).astype("str").fillna("")
+        for one, other, time in zip(links[side], links[column], times, strict=True):
+            end = f"user:{other}" if column == FRIEND_ROWS else f"tag:{other}"
+            network.add_node(end, label=other)
+            network.add_edge(f"{side}:{one}", end, link=column, **{LINK_TIME: time})
     contents = io.BytesIO()
     networkx.write_graphml(network, contents)
     return contents.getvalue()
+
+
+def _link_rows(graph: Graph) -> list[pd.DataFrame]:
+    names = {"friend": FRIEND_ROWS, "tag": TAG_PREFIX + graph.links.tag_kind, "time": LINK_TIME}
+    relations = graph.friend_pairs(times=True), graph.tag_pairs(times=True)
+    return [pairs.rename(columns=names).convert_dtypes() for pairs in relations if len(pairs)]
 
 
 def _event_columns(graph: Graph) -> pd.DataFrame:

@@ -31,10 +31,21 @@ GRAPHS = {
     "complete": Graph.from_pairs([*"aaabbbccc"], [*"xyz"] * 3),
     "no edges": Graph.from_pairs([], [], also_users=["a"], also_items=["x"]),
     "supper club": example("supper-club"),
+    "podcasts": example("podcasts"),
 }
+GRAPHS["awkward links"] = GRAPHS["awkward"].with_links(
+    pd.DataFrame({"a": AWKWARD, "b": [*AWKWARD[1:], "new"], "time": pd.array([None, *range(10)])}),
+    list(zip(["unheard", *AWKWARD[1:]], AWKWARD, strict=True)),
+)
+GRAPHS["dated links"] = GRAPHS["repeats"].with_links(
+    [("a", "b")],
+    pd.DataFrame({"a": [*"xy"], "b": "t", "time": pd.to_datetime(["2024-01-05 10:30", None])}),
+    tag_kind="series",
+)
 
 
 @pytest.mark.parametrize("form", WRITERS)
 @pytest.mark.parametrize("name", GRAPHS)
 def test_a_download_loads_back_unchanged(name, form):
-    assert load(WRITERS[form](GRAPHS[name])).graph.digest == GRAPHS[name].digest
+    graph, back = GRAPHS[name], load(WRITERS[form](GRAPHS[name])).graph
+    assert (back.digest, back.links.tag_kind) == (graph.digest, graph.links.tag_kind)
