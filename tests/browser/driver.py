@@ -202,8 +202,7 @@ class App:
         self.part("account").wait_for()
         if items:
             self.settle().part("items").locator("input").set_input_files(items)
-            self.part("item_table").wait_for()
-            self.settle().part("account").wait_for()
+            self.part("items_account").wait_for()
         return self.settle()
 
     def titles(self, key):

@@ -12,7 +12,8 @@ from explorer.workspace.jobs import explained
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Links, emoji and icons are found after escapes are undone, so these marks are also set apart.
-_JOINING = re.compile(r"[:@](?=\S)|(?<=www)\.|(?<=[-<>])[-=>]", re.IGNORECASE)
+# The colon of a Windows path starts no link, and the path must stay fit to copy.
+_JOINING = re.compile(r"[:@](?=[^\s\\])|(?<=www)\.|(?<=[-<>])[-=>]", re.IGNORECASE)
 _WORD_JOINER = "\u2060"
 
 OPTION_LABELS = {
@@ -37,6 +38,7 @@ FILE_LABELS = {
 }
 _LABEL_OF = {flag(name): label for name, label in (OPTION_LABELS | FILE_LABELS).items()}
 _FLAG = re.compile(rf"(?:{'|'.join(_LABEL_OF)})(?![\w-])")
+_OF_A_FILE = re.compile(r"--[\w-]+-option ([\w-]+)=…?")  # such as --lists-option header=no
 
 
 def safe(text: object) -> str:
@@ -47,7 +49,8 @@ def safe(text: object) -> str:
 
 def in_app_words(message: object, where: str = " on the Data page") -> str:
     """A message as Markdown, with the names of controls in place of command-line options."""
-    return safe(_FLAG.sub(lambda found: f"“{_LABEL_OF[found[0]]}”{where}", str(message)))
+    text = _OF_A_FILE.sub(r"--\1 ", str(message))
+    return safe(_FLAG.sub(lambda found: f"“{_LABEL_OF[found[0]]}”{where}", text))
 
 
 @contextmanager

@@ -150,7 +150,7 @@ def _start(
 ) -> None:
     """Runs that are kept are used again, unless this very comparison is asked for once more."""
     state = current()
-    lists = [row.file for row in shown.outside if row.file] if shown else []
+    lists = outside.files_of(shown.outside) if shown else []
     runs = [run for run in trained.runs() if state.visitor.entry(run)]
     if shown and shown.results:
         runs += [result.run for result in shown.results.values()]

@@ -18,7 +18,7 @@ from explorer.graph.split_kinds import chosen_day
 from explorer.ui.state import current
 from explorer.ui.widgets import controls, job
 from explorer.ui.widgets.file_panel import show_file, show_trouble
-from explorer.ui.widgets.text import action, in_app_words, refusing
+from explorer.ui.widgets.text import action, in_app_words, refusing, safe
 from explorer.workspace.entries import ONLY_LISTS, ComparisonEntry
 from explorer.workspace.reading import changed
 
@@ -92,7 +92,8 @@ def _show_one(entry: ComparisonEntry | None, sweep: Sweep, rows: tuple[Row, ...]
     if error := reading.error or _refused().get(file):
         show_trouble("lists", error, file.options, choose)
     for note in (note for row in rows if row.file == file for note in row.notes):
-        st.caption(in_app_words(note, where=""))
+        if note not in (*reading.changes, *reading.worded_notes):  # the panel has those
+            st.caption(safe(note))
     show_file(reading, file.options, choose)
 
 

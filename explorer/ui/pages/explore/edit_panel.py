@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable
-from functools import partial
 from itertools import cycle
 from typing import Any
 
@@ -129,15 +128,6 @@ def _show_files(graph: Graph) -> None:
             ("Download GraphML", "graph.graphml", lambda: graphml_bytes(graph)),
         ):
             st.download_button(label, contents, name, on_click="ignore")
-    if graph.links:
-        with controls.row():
-            for kind, pairs in (("friends", graph.friend_pairs()), ("tags", graph.tag_pairs())):
-                if len(pairs):
-                    contents = partial(table_bytes, pairs)
-                    st.download_button(
-                        f"Download {kind}", contents, f"{kind}.csv", on_click="ignore"
-                    )
-        st.caption("Links have files of their own, which the Data page reads back.")
     controls.uploader(
         "Load either back. For other files, the Data page lets you check the columns.",
         "graph_file",
