@@ -123,7 +123,7 @@ def test_a_refused_file_is_removed_alone(page):
     upload(page, FILMS, "items", "films.csv")
     good = dataset(page)
     upload(page, RATINGS, "items", "ratings.csv")
-    assert "not like an item table" in page.warning[0].value and dataset(page) is good
+    assert "ratings" in page.warning[0].value and dataset(page) is good
     page.button(key="remove_items").click().run()
     assert not page.warning and dataset(page) is good
     page.button(key="remove_items").click().run()
@@ -189,6 +189,7 @@ def test_lists_are_asked_about_kept_side_by_side_and_follow_the_day(page):
 
     upload(page, ORDERS)
     page.date_input(key="split_day").set_value(date(2023, 12, 15)).run()
+    page.session_state["state"].choose("compare", "models")  # where nothing starts unasked
     page.switch_page(str(script("compare"))).run()
     for column in ("rank", "priority"):
         upload(page, f"user,item,{column}\nu1,i1,1\nu1,i2,2\n", "compare_lists", "today.csv")

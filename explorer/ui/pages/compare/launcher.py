@@ -26,7 +26,7 @@ from explorer.ui.widgets.components import mount
 from explorer.ui.widgets.controls import select
 from explorer.ui.widgets.download import download
 from explorer.ui.widgets.run_actions import QUICK_NODES
-from explorer.ui.widgets.text import action, refusing, safe, showing_errors
+from explorer.ui.widgets.text import action, in_app_words, refusing, safe, showing_errors
 from explorer.workspace.entries import ComparisonEntry
 from explorer.workspace.jobs import Job
 from explorer.workspace.race import Race
@@ -95,7 +95,7 @@ def show(race: Race | None, running: bool) -> tuple[Comparison | None, Race | No
             st.info("Compare trains every depth on this graph, and says whether depth helps.")
         else:
             for note in (text for row in kept.outside for text in row.notes_at(kept.sweep.at)):
-                st.caption(safe(note))
+                st.caption(in_app_words(note, where=""))
     return comparison or (own_race.so_far if own_race else None), own_race
 
 
@@ -187,7 +187,7 @@ def _method(comparison: Comparison) -> None:
     with st.popover(label, key="compare_method"), st.container(width=560, key="method"):
         st.markdown(safe(f"{method(comparison)} {CAVEAT}"))
         st.caption(f"{comparison.done} trainings took {comparison.seconds:,.0f} s.")
-        st.markdown("\n".join(f"- {safe(note)}" for note in verdict.notes))
+        st.markdown("\n".join("- " + in_app_words(note, where="") for note in verdict.notes))
 
 
 def _has_changed(run: Run) -> bool:
