@@ -16,7 +16,7 @@ from benchmarks.checkouts import THIS_CHECKOUT, add_beside_option, call_in
 from benchmarks.data import train_and_test
 from benchmarks.timing import print_table
 from explorer import load, recommend, train
-from explorer.datasets.generator import generate
+from explorer.graph.generator import generate
 from explorer.graph.graph import Graph
 
 DATA = ["gowalla", "yelp2018", "dated"]

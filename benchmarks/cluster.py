@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks.timing import print_table
 from explorer import train
 from explorer.cluster.connection import connect, local_cluster
-from explorer.datasets.generator import generate
+from explorer.graph.generator import generate
 from explorer.progress import SILENT
 from explorer.runs.serving import everyones_lists
 from explorer.runs.workers import Workers

@@ -22,7 +22,7 @@ import explorer
 from benchmarks.data import train_and_test
 from benchmarks.scale import tenfold
 from benchmarks.timing import print_table, seconds
-from explorer.datasets.examples import example
+from explorer.graph.examples import example
 from explorer.graph.graph import Graph
 from explorer.runs.run import Run
 from tests.browser.driver import App, Server, chromium

@@ -7,7 +7,7 @@ import time
 from statistics import mean
 
 from benchmarks.timing import print_table
-from explorer.datasets.examples import example, planted
+from explorer.graph.examples import example, planted
 from explorer.lab.feedback import Plan, Simulation, simulate
 
 SEEDS = {"popularity": 5, "mf": 1, "lightgcn": 1}

@@ -23,8 +23,8 @@ from benchmarks.peers import pyg_step
 from benchmarks.steps import our_step
 from benchmarks.timing import print_table, seconds, typical
 from explorer.datasets.catalogue import catalogue
-from explorer.datasets.examples import example
-from explorer.datasets.generator import generate
+from explorer.graph.examples import example
+from explorer.graph.generator import generate
 from explorer.kernels.devices import CPU, choose_device, device_name
 from explorer.kernels.fast_paths import CAPTURE, TRITON, FastPath, first_line
 from explorer.recommenders.registry import MODELS

@@ -7,7 +7,7 @@ import pandas as pd
 import torch
 
 from benchmarks.timing import print_table, typical
-from explorer.datasets.generator import generate
+from explorer.graph.generator import generate
 from explorer.recommenders.builtin.lightgcn import LightGCN
 from explorer.training.recipes import settings_for
 from explorer.training.steps import Stepper

@@ -22,7 +22,7 @@ def write(path: Path, rows: int, kind: str) -> None:
     import pyarrow as pa
     from pyarrow import csv
 
-    from explorer.datasets.generator import generate
+    from explorer.graph.generator import generate
 
     users, items = rows // 30, rows // 40
     graph = generate(users, items, rows / users / items, tastes=8).graph

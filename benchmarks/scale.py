@@ -9,7 +9,7 @@ import torch
 from benchmarks.data import train_and_test
 from benchmarks.steps import as_we_train, our_step
 from benchmarks.timing import print_table
-from explorer.datasets.generator import generate
+from explorer.graph.generator import generate
 from explorer.graph.graph import Graph
 
 CPU = torch.device("cpu")

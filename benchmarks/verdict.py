@@ -14,7 +14,7 @@ from benchmarks.checkouts import THIS_CHECKOUT, add_beside_option, call_in
 from benchmarks.timing import print_table
 from explorer import compare, load, verdict_of
 from explorer.comparison.results import Comparison
-from explorer.datasets.generator import generate
+from explorer.graph.generator import generate
 from explorer.graph.graph import Graph
 
 FILES = {

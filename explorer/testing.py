@@ -10,10 +10,10 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from explorer.datasets.examples import example
 from explorer.explanation.layers import Probe
 from explorer.explanation.scores import sums_to
 from explorer.graph.events import Events
+from explorer.graph.examples import example
 from explorer.graph.graph import Graph
 from explorer.kernels.propagation import Embeddings, Nodes, rows_of
 from explorer.kernels.ranking import NO_ITEM, score_rows

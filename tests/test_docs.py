@@ -13,7 +13,7 @@ import typer
 
 import explorer
 from explorer.cli import program
-from explorer.datasets.examples import example
+from explorer.graph.examples import example
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "models/README.md", *sorted(ROOT.glob("docs/*.md"))]

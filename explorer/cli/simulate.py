@@ -44,7 +44,7 @@ def simulate(
     as_json: AsJson = False,
 ) -> None:
     """Simulate the feedback loop: recommend, click, retrain, and repeat."""
-    from explorer.datasets.examples import planted
+    from explorer.graph.examples import planted
     from explorer.lab import feedback
 
     shares = {"explore": explore, "quota": quota}

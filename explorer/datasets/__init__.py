@@ -1,1 +1,1 @@
-"""Where graphs come from: files, examples, generators and the catalogue; and their portraits."""
+"""Loading a graph from files or the catalogue, and describing it."""

@@ -8,7 +8,6 @@ from typing import Any
 import pandas as pd
 
 from explorer.datasets.catalogue import Entry, catalogue, find_entry
-from explorer.datasets.examples import EXAMPLES, example, hidden_likes
 from explorer.display import Shown
 from explorer.errors import InputError
 from explorer.formats.documents import from_frame
@@ -29,6 +28,7 @@ from explorer.formats.reading import Account, Reading
 from explorer.formats.sources import name_of, open_with_nodes, read_table
 from explorer.formats.table import Table
 from explorer.formats.writers import graph_table
+from explorer.graph.examples import EXAMPLES, example, hidden_likes
 from explorer.graph.graph import Graph
 from explorer.graph.split import Split, SplitKind
 from explorer.progress import Advance

@@ -1,1 +1,1 @@
-"""Ids, the interaction graph and its splits."""
+"""The user-item graph, its splits, and the example and generated graphs."""

@@ -18,7 +18,7 @@ from explorer.graph.events import NO_TIME, Amounts, Events, Times, earliest
 from explorer.graph.ids import Indices, find, number, tie_order
 from explorer.graph.links import Links, distinct_pairs, friendships
 from explorer.graph.order import moments
-from explorer.graph.weights import Weighting, edge_weights
+from explorer.graph.weights import RECENT_ITEMS, Weighting, by_count, by_rating, decay
 
 IdPairs: TypeAlias = pd.DataFrame | Iterable[tuple[object, object]]
 
@@ -250,10 +250,16 @@ class Graph(Shown):
         return None if times is None else self.events.reduce(np.maximum, times)
 
     @cached_property
-    def newer_edges(self) -> Indices:
+    def _newer_edges(self) -> Indices:
         """For each edge, how many of its user's others were last made after it."""
         assert self.last_times is not None
-        return moments(self, self.last_times).newer
+        return moments(self.users, self.last_times).newer
+
+    def recency(self, recent: float) -> Amounts:
+        """Each edge's `decay`, or 1 if the graph has no times."""
+        if self.times is None:
+            return np.ones(self.n_edges, np.float32)
+        return decay(self._newer_edges, recent)
 
     @cached_property
     def counts(self) -> Indices:
@@ -306,7 +312,19 @@ class Graph(Shown):
 
     @cached_property
     def weights(self) -> Amounts:
-        return edge_weights(self, self.weighting)
+        """A positive weight for each edge. Models and views both take theirs from here."""
+        lack = "Weighing edges by {} needs a {} column, and this graph has none."
+        if self.weighting == "count":
+            return by_count(self.counts if self.quantities is None else self.quantities)
+        if self.weighting == "rating":
+            if self.ratings is None:
+                raise InputError(lack.format("rating", "rating"))
+            return by_rating(self.ratings)
+        if self.weighting == "recency":
+            if self.times is None:
+                raise InputError(lack.format("recency", "time"))
+            return self.recency(RECENT_ITEMS)
+        return np.ones(self.n_edges, np.float32)
 
     @cached_property
     def strengths(self) -> tuple[np.ndarray, np.ndarray]:

@@ -1,14 +1,11 @@
 """Where each edge stands in its user's history."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from explorer.graph.events import Times
 from explorer.graph.ids import Indices
-
-if TYPE_CHECKING:
-    from explorer.graph.graph import Graph
 
 
 class Moments(NamedTuple):
@@ -18,11 +15,12 @@ class Moments(NamedTuple):
     sizes: Indices  # the edges of its own moment, itself included
 
 
-def moments(graph: "Graph", times: Times) -> Moments:
-    order = np.lexsort((times, graph.users))
-    ends = np.flatnonzero(np.diff(times[order], append=0) | np.diff(graph.users, append=-1)) + 1
+def moments(users: Indices, times: Times) -> Moments:
+    """`users` is sorted, as a graph's edges are."""
+    order = np.lexsort((times, users))
+    ends = np.flatnonzero(np.diff(times[order], append=0) | np.diff(users, append=-1)) + 1
     sizes = np.diff(ends, prepend=0)
-    found = Moments(np.empty(graph.n_edges, np.int32), np.empty(graph.n_edges, np.int32))
-    found.newer[order] = graph.matrix.indptr[graph.users + 1] - np.repeat(ends, sizes)
+    found = Moments(np.empty(len(users), np.int32), np.empty(len(users), np.int32))
+    found.newer[order] = np.bincount(users).cumsum()[users] - np.repeat(ends, sizes)
     found.sizes[order] = np.repeat(sizes, sizes)
     return found

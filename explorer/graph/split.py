@@ -203,7 +203,7 @@ def _at_random(graph: Graph, held: tuple[int, ...], seed: int) -> Split:
 def _by_time(graph: Graph, held: tuple[int, ...], seed: int) -> Split:
     """Each part takes a user's newest moments, as many as come nearest to its share."""
     assert graph.times is not None
-    newer, sizes = moments(graph, graph.times)
+    newer, sizes = moments(graph.users, graph.times)
     quotas, degrees = _quotas(graph), graph.user_degrees[graph.users]
     may_go = (newer + sizes < degrees) & (quotas[graph.users] > 0)  # the first moment stays
     parts = np.full(graph.n_edges, TRAIN, np.int8)

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from explorer.datasets.generator import Floats, Planted
+from explorer.graph.generator import Floats, Planted
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
 from explorer.kernels.norms import unit_rows

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from explorer.datasets.generator import Floats
+from explorer.graph.generator import Floats
 from explorer.kernels.norms import unit_rows
 from explorer.kernels.ranking import NO_ITEM, score_rows
 from explorer.recommenders.base import Recommender

@@ -8,9 +8,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from explorer.datasets.generator import Floats, Planted
 from explorer.display import Shown
 from explorer.errors import InputError
+from explorer.graph.generator import Floats, Planted
 from explorer.graph.graph import Graph
 from explorer.kernels.ranking import NO_ITEM
 from explorer.lab import clicks

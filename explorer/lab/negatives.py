@@ -7,9 +7,9 @@ import torch
 from scipy.special import expit
 
 from explorer import theme
-from explorer.datasets.generator import Floats
 from explorer.errors import InputError
 from explorer.explanation.layers import Probe
+from explorer.graph.generator import Floats
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
 from explorer.kernels.ranking import score_rows

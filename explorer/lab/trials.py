@@ -10,8 +10,8 @@ from threading import Event
 import numpy as np
 
 from explorer.comparison.intervals import paired_gain
-from explorer.datasets.generator import Floats
 from explorer.errors import InputError
+from explorer.graph.generator import Floats
 from explorer.graph.graph import Graph
 from explorer.graph.split import HeldOut, Split, SplitKind, split_graph, why_not_split
 from explorer.lab.clues import Clue

@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from explorer.datasets.examples import example, hidden_likes
-from explorer.datasets.podcasts import NEW_EPISODE, NEW_LISTENER
 from explorer.editor.typed import typed_start
 from explorer.explanation.hidden import found_in_first_places, hidden_items
 from explorer.explanation.hops import power_block, reach, reach_towards
 from explorer.explanation.layers import Probe, average_weights
 from explorer.explanation.smoothing import smoothing
+from explorer.graph.examples import example, hidden_likes
 from explorer.graph.graph import Graph
 from explorer.graph.links import USUAL_WEIGHTS
 from explorer.graph.nodes import adjacency, degree, item_node
+from explorer.graph.podcasts import NEW_EPISODE, NEW_LISTENER
 from explorer.lab.marking import written
 from explorer.runs.make import train
 from explorer.runs.run import Run

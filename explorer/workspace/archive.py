@@ -18,8 +18,8 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from explorer.datasets.examples import EXAMPLES
 from explorer.errors import InputError
+from explorer.graph.examples import EXAMPLES
 from explorer.progress import SILENT, Progress
 from explorer.runs.storage import open_run
 from explorer.workspace.entries import ComparisonEntry, Entry, GraphEntry, RunEntry, read_entry

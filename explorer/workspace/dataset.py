@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import Literal
 
-from explorer.datasets.examples import EXAMPLES, example, hidden_likes, planted
-from explorer.datasets.generator import Planted
 from explorer.formats.files import File
 from explorer.formats.options import DataOptions
+from explorer.graph.examples import EXAMPLES, example, hidden_likes, planted
+from explorer.graph.generator import Planted
 from explorer.graph.graph import Graph
 from explorer.graph.split import SplitKind
 

@@ -20,10 +20,10 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter
 
 from explorer.comparison.results import Comparison
-from explorer.datasets.examples import EXAMPLES
 from explorer.editor.edits import History
 from explorer.errors import InputError
 from explorer.formats.files import File
+from explorer.graph.examples import EXAMPLES
 from explorer.graph.limits import free_memory
 from explorer.runs.run import Run
 from explorer.workspace.dataset import Dataset, digest_of, example_dataset

@@ -1,7 +1,7 @@
 import pandas as pd
 from playwright.sync_api import expect
 
-from explorer.datasets.generator import generate
+from explorer.graph.generator import generate
 from explorer.runs.serving import recommend
 from explorer.runs.storage import open_run
 

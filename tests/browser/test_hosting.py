@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import pytest
 from playwright.sync_api import expect
 
-from explorer.datasets.examples import example
+from explorer.graph.examples import example
 from explorer.runs import library
 from explorer.runs.make import train
 from tests.browser.driver import PATIENCE, ROOT, Server, free_port

@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from explorer.datasets.examples import EXAMPLES
+from explorer.graph.examples import EXAMPLES
 from explorer.lesson.steps import LARGER, OWN, STEPS
 from tests.browser.test_explore import type_lines
 

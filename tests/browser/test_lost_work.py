@@ -5,7 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from explorer.comparison.verdict import CAVEAT
-from explorer.datasets.generator import generate
+from explorer.graph.generator import generate
 from tests.browser.driver import Server
 from tests.browser.test_explore import button, type_lines
 

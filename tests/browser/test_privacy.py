@@ -5,7 +5,7 @@ import sys
 
 from playwright.sync_api import expect
 
-from explorer.datasets.examples import example
+from explorer.graph.examples import example
 from explorer.runs import library
 from explorer.runs.make import train
 from tests.browser.driver import Server

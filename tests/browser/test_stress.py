@@ -4,7 +4,7 @@ import random
 
 from playwright.sync_api import expect
 
-from explorer.datasets.examples import EXAMPLES, example
+from explorer.graph.examples import EXAMPLES, example
 
 TABS = 5
 MOVES = 20

@@ -12,7 +12,7 @@ from itertools import cycle
 
 from playwright.sync_api import expect
 
-from explorer.datasets.examples import EXAMPLES
+from explorer.graph.examples import EXAMPLES
 from explorer.recommenders.registry import card
 from explorer.workspace.workspace import Workspace
 from tests.browser.driver import PATIENCE, App

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from explorer.comparison.verdict import CAVEAT
-from explorer.datasets.examples import example
+from explorer.graph.examples import example
 
 QUICK = ("--layers", "2", "--seeds", 2, "--trials", 1, "--steps", 3)
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from explorer.datasets.examples import example, planted
+from explorer.graph.examples import example, planted
 from explorer.lab.feedback import Plan, simulate
 
 

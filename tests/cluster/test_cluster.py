@@ -18,8 +18,8 @@ from explorer import cluster
 from explorer.comparison.request import Sweep
 from explorer.comparison.sweep import compare
 from explorer.comparison.verdict import verdict_of
-from explorer.datasets.generator import generate
 from explorer.errors import InputError
+from explorer.graph.generator import generate
 from explorer.progress import SILENT
 from explorer.recommenders.plugins import load_plugin
 from explorer.runs.make import train

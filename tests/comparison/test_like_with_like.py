@@ -15,8 +15,8 @@ from explorer.comparison.people import user_table
 from explorer.comparison.report import report_html
 from explorer.comparison.request import Candidate
 from explorer.comparison.verdict import verdict_of
-from explorer.datasets.generator import generate
 from explorer.errors import InputError
+from explorer.graph.generator import generate
 from explorer.recommenders.registry import MODELS
 
 pytestmark = pytest.mark.filterwarnings("ignore::explorer.errors.Note")

@@ -11,8 +11,8 @@ from explorer.comparison.gains import Breakdown, gains_by_category
 from explorer.comparison.intervals import Gain
 from explorer.comparison.people import luck, missed_table, tally_sentence, verdict_pair
 from explorer.comparison.report import report_html
-from explorer.datasets.examples import example
-from explorer.datasets.generator import generate
+from explorer.graph.examples import example
+from explorer.graph.generator import generate
 
 QUICK = explorer.Sweep(layers=(1, 2), seeds=2, trials=1, steps=6, device="cpu")
 

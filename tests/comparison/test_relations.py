@@ -3,7 +3,7 @@ from explorer.comparison.gains import relations_of
 from explorer.comparison.request import Sweep
 from explorer.comparison.sweep import compare
 from explorer.comparison.verdict import matches
-from explorer.datasets.examples import example
+from explorer.graph.examples import example
 
 
 def test_each_relation_meets_the_same_depth_without_links():

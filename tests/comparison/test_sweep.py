@@ -13,9 +13,9 @@ from explorer.comparison.results import Result
 from explorer.comparison.standings import sortable, standings
 from explorer.comparison.sweep import Training, compare
 from explorer.comparison.verdict import verdict_of
-from explorer.datasets.examples import example
-from explorer.datasets.generator import generate
 from explorer.errors import InputError, Note
+from explorer.graph.examples import example
+from explorer.graph.generator import generate
 from explorer.graph.graph import Graph
 from explorer.graph.split import TEST, Split
 from explorer.kernels.ranking import NO_ITEM

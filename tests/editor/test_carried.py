@@ -4,9 +4,9 @@ import zlib
 import pandas as pd
 import pytest
 
-from explorer.datasets.examples import example
 from explorer.editor.carried import packed, unpacked
 from explorer.errors import InputError
+from explorer.graph.examples import example
 from explorer.graph.graph import Graph
 from explorer.workspace.selection import CARRIED, Selection
 from explorer.workspace.visitor import Visitor

@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import pdist
 
-from explorer.datasets.examples import example
 from explorer.editor import edits
 from explorer.editor.edits import History
 from explorer.errors import InputError
 from explorer.explanation.positions import ROOM, layout
+from explorer.graph.examples import example
 from explorer.graph.graph import Graph
 
 CHAIN = example("chain")

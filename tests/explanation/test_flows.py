@@ -6,8 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from explorer.datasets.examples import example
-from explorer.datasets.generator import generate
 from explorer.errors import InputError
 from explorer.explanation.figures.flows import flows_picture
 from explorer.explanation.figures.scores import groups_figure
@@ -18,6 +16,8 @@ from explorer.explanation.reasons import reason_in_words
 from explorer.explanation.scores import explain
 from explorer.explanation.titles import short_title
 from explorer.explanation.what_if import WhatIf
+from explorer.graph.examples import example
+from explorer.graph.generator import generate
 from explorer.graph.graph import Graph
 from explorer.runs.make import train
 from explorer.runs.serving import recommend

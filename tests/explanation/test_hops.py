@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from explorer.datasets.examples import example
-from explorer.datasets.generator import generate
 from explorer.explanation.hops import UNREACHED, power_block, reach, reach_towards
 from explorer.explanation.neighbourhood import neighbourhood
 from explorer.explanation.positions import ROOM, layout
+from explorer.graph.examples import example
+from explorer.graph.generator import generate
 from explorer.graph.graph import Graph
 from explorer.graph.nodes import adjacency, find_node, node_count, node_key, node_name
 

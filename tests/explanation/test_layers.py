@@ -3,8 +3,6 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from explorer.datasets.examples import example
-from explorer.datasets.generator import generate
 from explorer.editor import edits
 from explorer.editor.ripple import ripple
 from explorer.editor.typed import typed_start, typed_weights
@@ -17,6 +15,8 @@ from explorer.explanation.layers import (
     lightgcn_from,
     random_start,
 )
+from explorer.graph.examples import example
+from explorer.graph.generator import generate
 from explorer.graph.nodes import find_node, node_name
 
 CHAIN, SUPPER = example("chain"), example("supper-club")

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from explorer.cli import main
-from explorer.datasets.examples import example
 from explorer.explanation.hops import reach
 from explorer.explanation.paths import overlap_note, path_in_words, paths_summary
 from explorer.explanation.scores import explain, largest_terms
 from explorer.explanation.tastes import learned_tastes
+from explorer.graph.examples import example
 from explorer.graph.nodes import adjacency, find_node
 from explorer.recommenders.builtin.lightgcn import LightGCN
 from explorer.recommenders.registry import MODELS

@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from explorer.datasets.examples import example
-from explorer.datasets.generator import generate
 from explorer.errors import InputError, Note
 from explorer.explanation.layers import Probe, lightgcn_from, random_start
 from explorer.explanation.scores import explain_score
 from explorer.explanation.what_if import WhatIf, what_if, with_history
 from explorer.graph.events import DAY, NO_TIME, Events
+from explorer.graph.examples import example
+from explorer.graph.generator import generate
 from explorer.graph.graph import Graph
 from explorer.graph.nodes import user_name
 from explorer.recommenders.registry import MODELS, applies

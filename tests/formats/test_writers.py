@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from explorer.datasets.examples import example
 from explorer.datasets.load import load
 from explorer.formats.exports import table_bytes
 from explorer.formats.writers import graph_table, graphml_bytes
+from explorer.graph.examples import example
 from explorer.graph.graph import Graph
 
 WRITERS = {

@@ -7,8 +7,8 @@ import pytest
 import torch
 
 import explorer
-from explorer.datasets.examples import example
 from explorer.errors import InputError, Note, explaining_out_of_memory
+from explorer.graph.examples import example
 from explorer.graph.graph import Graph
 from explorer.kernels import devices
 from explorer.kernels.devices import choose_device

@@ -9,8 +9,8 @@ import pytest
 import torch
 
 import explorer
-from explorer.datasets.examples import example
 from explorer.errors import Note
+from explorer.graph.examples import example
 from explorer.recommenders.builtin.lightgcn import LightGCN
 from explorer.training.recipes import settings_for
 from explorer.training.steps import Stepper

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 import explorer
-from explorer.datasets.examples import example
+from explorer.graph.examples import example
 from explorer.recommenders.base import GradientRecommender
 from explorer.recommenders.registry import MODELS
 from explorer.testing import suited

@@ -3,8 +3,8 @@
 import pytest
 
 from benchmarks import gpu
-from explorer.datasets.generator import generate
 from explorer.errors import Note
+from explorer.graph.generator import generate
 from tests.gpu.pretend_card import pretend_card
 
 

@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 import xlsxwriter
 
-from explorer.datasets.generator import generate
 from explorer.datasets.load import load
 from explorer.errors import InputError
 from explorer.graph import limits
+from explorer.graph.generator import generate
 
 ROWS = pd.DataFrame({"user": range(100), "item": "x"})
 FORMS = {

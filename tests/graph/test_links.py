@@ -2,7 +2,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from explorer.datasets.examples import example
 from explorer.editor import carried
 from explorer.editor.edits import (
     add_tag,
@@ -14,6 +13,7 @@ from explorer.editor.edits import (
 )
 from explorer.editor.merging import merged
 from explorer.graph.events import Events
+from explorer.graph.examples import example
 from explorer.graph.graph import Graph
 from explorer.graph.plain import graph_from_plain, graph_to_plain
 from explorer.graph.split import hold_out, split_graph

@@ -7,7 +7,6 @@ from explorer.errors import InputError
 from explorer.explanation.layers import Probe, joined
 from explorer.explanation.scores import explain
 from explorer.graph.nodes import adjacency
-from explorer.graph.weights import edge_weights, recency
 from explorer.runs.make import train
 
 GRAPH = load(
@@ -16,9 +15,9 @@ GRAPH = load(
 
 
 def test_weights_worked_by_hand():
-    assert edge_weights(GRAPH, "count").tolist() == [2, 1, 1, 1, 1]
-    assert edge_weights(GRAPH, "rating").tolist() == [0.5, 1, 0.75, 0.75, 0.75]
-    assert recency(GRAPH, 1) == pytest.approx([1, 2**-1.5, 2**-1.5, 1, 2**-1.5])
+    assert GRAPH.weighted("count").weights.tolist() == [2, 1, 1, 1, 1]
+    assert GRAPH.weighted("rating").weights.tolist() == [0.5, 1, 0.75, 0.75, 0.75]
+    assert GRAPH.recency(1) == pytest.approx([1, 2**-1.5, 2**-1.5, 1, 2**-1.5])
     by_count = GRAPH.weighted("count")
     assert by_count.normalised[0, GRAPH.item_index("x")] == pytest.approx(2 / np.sqrt(4 * 2))
     assert by_count.matrix.max() == 1
@@ -32,7 +31,7 @@ def test_a_missing_column_is_named():
 @pytest.mark.parametrize("scheme", ["count", "rating", "recency"])
 def test_the_model_and_its_views_use_the_same_weights(scheme):
     run = train(GRAPH, edge_weights=scheme, steps=3, device="cpu")
-    weights = GRAPH.matrix_of(edge_weights(GRAPH, scheme)).toarray()
+    weights = GRAPH.matrix_of(GRAPH.weighted(scheme).weights).toarray()
     block = weights / np.sqrt(np.outer(weights.sum(1), weights.sum(0)))
     probe = Probe(run.model)
     np.testing.assert_allclose(adjacency(probe.graph).toarray()[:2, 2:], block, rtol=1e-5)

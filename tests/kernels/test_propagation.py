@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from explorer.datasets.examples import example
+from explorer.graph.examples import example
 from explorer.kernels import propagation
 from explorer.kernels.locality import by_locality
 from explorer.kernels.propagation import Adjacency, Embeddings, Nodes

@@ -7,10 +7,10 @@ import pytest
 import torch
 
 import explorer
-from explorer.datasets.examples import example
 from explorer.errors import InputError
 from explorer.explanation.layers import Probe, average_weights, lightgcn_from, random_start
 from explorer.explanation.wiring import towers
+from explorer.graph.examples import example
 from explorer.graph.graph import Graph
 from explorer.lab import homework, plain
 from explorer.lab.bpr_step import LEARNING_RATE, Triple, take_step

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from explorer.datasets.examples import example
 from explorer.errors import InputError
+from explorer.graph.examples import example
 from explorer.graph.graph import Graph
 from explorer.graph.nodes import find_node
 from explorer.lab import exercises

@@ -3,9 +3,9 @@ from threading import Event
 import numpy as np
 import pytest
 
-from explorer.datasets.examples import example, planted
-from explorer.datasets.generator import generate
 from explorer.errors import InputError
+from explorer.graph.examples import example, planted
+from explorer.graph.generator import generate
 from explorer.graph.graph import Graph
 from explorer.kernels.ranking import NO_ITEM
 from explorer.lab import clicks

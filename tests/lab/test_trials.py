@@ -4,8 +4,8 @@ from threading import Event
 import numpy as np
 import pytest
 
-from explorer.datasets.examples import example
 from explorer.errors import InputError
+from explorer.graph.examples import example
 from explorer.graph.graph import Graph
 from explorer.graph.split import hold_out
 from explorer.lab.findings import Direction

@@ -1,8 +1,8 @@
 import pytest
 
-from explorer.datasets.examples import example
 from explorer.explanation.layers import Probe
 from explorer.explanation.opposites import opposites_note
+from explorer.graph.examples import example
 from explorer.lesson.steps import STEPS, words_of
 from explorer.lesson.terms import TERMS, pieces
 from explorer.runs.make import train

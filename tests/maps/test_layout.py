@@ -8,7 +8,7 @@ from sklearn.decomposition import PCA
 from sklearn.manifold import TSNE
 from torch._subclasses.fake_tensor import FakeTensorMode
 
-from explorer.datasets.examples import example
+from explorer.graph.examples import example
 from explorer.graph.graph import Graph
 from explorer.kernels import devices, strategy
 from explorer.kernels.propagation import Embeddings

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from explorer.datasets.examples import example
 from explorer.explanation.spreading import LEVELS, NOT_REACHED, spreading
 from explorer.explanation.what_if import with_history
+from explorer.graph.examples import example
 from explorer.graph.graph import Graph
 from explorer.graph.links import Links
 from explorer.maps.colours import (

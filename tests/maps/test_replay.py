@@ -5,8 +5,8 @@ import plotly.graph_objects as go
 import pytest
 
 from explorer import theme
-from explorer.datasets.examples import example
 from explorer.errors import InputError
+from explorer.graph.examples import example
 from explorer.maps import replay
 from explorer.maps.replay import Replay
 from explorer.recommenders.base import GradientRecommender

@@ -2,7 +2,7 @@
 
 import torch
 
-from explorer.datasets.examples import example
+from explorer.graph.examples import example
 from explorer.recommenders.registry import MODELS
 from explorer.training.recipes import settings_for
 

@@ -9,10 +9,10 @@ import torch
 from explorer.comparison.advice import advice_of
 from explorer.comparison.request import Sweep
 from explorer.comparison.sweep import compare
-from explorer.datasets.examples import example
 from explorer.datasets.load import load
 from explorer.errors import InputError
 from explorer.explanation.scores import explain
+from explorer.graph.examples import example
 from explorer.graph.graph import Graph
 from explorer.graph.split import TEST
 from explorer.recommenders.shared.sequences import transitions

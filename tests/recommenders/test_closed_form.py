@@ -7,9 +7,9 @@ import pytest
 import torch
 from torch.nn.functional import normalize
 
-from explorer.datasets.examples import example
 from explorer.datasets.load import load
 from explorer.errors import InputError
+from explorer.graph.examples import example
 from explorer.graph.graph import Graph
 from explorer.kernels.ranking import score_rows
 from explorer.recommenders.builtin import ease

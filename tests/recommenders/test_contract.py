@@ -5,9 +5,9 @@ from functools import cache
 import pytest
 import torch
 
-from explorer.datasets.examples import example
 from explorer.errors import Note
 from explorer.explanation.scores import explain
+from explorer.graph.examples import example
 from explorer.recommenders.abilities import RATINGS
 from explorer.recommenders.base import GradientRecommender
 from explorer.recommenders.registry import MODELS

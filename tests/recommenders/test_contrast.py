@@ -6,7 +6,7 @@ import pytest
 import torch
 from torch.nn.functional import cross_entropy, normalize
 
-from explorer.datasets.examples import example
+from explorer.graph.examples import example
 from explorer.recommenders.shared import contrast
 from explorer.recommenders.shared.losses import info_nce
 from tests.recommenders.formulas import (

@@ -5,7 +5,7 @@ import pytest
 import torch
 from torch.nn.functional import normalize, softplus
 
-from explorer.datasets.examples import example
+from explorer.graph.examples import example
 from explorer.kernels.tiles import Tiles
 from explorer.recommenders.builtin.lightgcn import LightGCN
 from explorer.recommenders.shared.losses import bpr

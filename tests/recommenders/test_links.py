@@ -8,12 +8,12 @@ import pytest
 import torch
 
 import explorer
-from explorer.datasets.examples import example
-from explorer.datasets.generator import generate
 from explorer.errors import InputError
 from explorer.explanation.layers import Probe, lightgcn_from, random_start
 from explorer.explanation.paths import path_in_words
 from explorer.explanation.scores import explain, explain_score, sums_to
+from explorer.graph.examples import example
+from explorer.graph.generator import generate
 from explorer.graph.graph import Graph
 from explorer.kernels.propagation import Nodes
 from explorer.runs.make import train

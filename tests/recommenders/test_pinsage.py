@@ -6,7 +6,7 @@ import pytest
 import torch
 from torch.nn.functional import normalize
 
-from explorer.datasets.examples import example
+from explorer.graph.examples import example
 from explorer.graph.graph import Graph
 from explorer.kernels.ranking import NO_ITEM
 from explorer.recommenders.shared.item_features import ItemFeatures

@@ -7,8 +7,8 @@ import torch
 from pydantic import Field
 
 import explorer
-from explorer.datasets.examples import example
 from explorer.errors import InputError, Note
+from explorer.graph.examples import example
 from explorer.recommenders.abilities import LINEAR
 from explorer.recommenders.builtin.ease import EASE
 from explorer.recommenders.cards import Card, read_card

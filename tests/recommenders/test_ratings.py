@@ -8,7 +8,7 @@ import pytest
 import torch
 
 import explorer
-from explorer.datasets.examples import example
+from explorer.graph.examples import example
 from explorer.graph.held_out import hold_out
 from explorer.recommenders.shared.ratings import MOST_LEVELS, rating_levels
 from explorer.training.rating_errors import bias_errors, rating_errors

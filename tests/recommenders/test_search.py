@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from explorer.datasets.examples import example
+from explorer.graph.examples import example
 from explorer.recommenders.search import Grid, Scale, search
 from explorer.training.recipes import settings_for
 

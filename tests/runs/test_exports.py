@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 import torch
 
-from explorer.datasets.examples import example
 from explorer.errors import InputError
 from explorer.formats.exports import table_bytes
 from explorer.formats.parquet_folder import write_partitions
+from explorer.graph.examples import example
 from explorer.graph.graph import Graph
 from explorer.runs.exports import embedding_table, projector_zip, reproducing_command
 from explorer.runs.make import train

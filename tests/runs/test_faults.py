@@ -12,10 +12,10 @@ import psutil
 import pytest
 import torch
 
-from explorer.datasets.examples import example
 from explorer.errors import InputError, Note, Stopped
 from explorer.formats.exports import write_file
 from explorer.graph import limits
+from explorer.graph.examples import example
 from explorer.recommenders.builtin import ease
 from explorer.runs import serving
 from explorer.runs.make import train

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from explorer.datasets.examples import example
 from explorer.errors import InputError
+from explorer.graph.examples import example
 from explorer.runs.library import (
     delete_run,
     delete_unreadable,

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 import torch
 
-from explorer.datasets.examples import example
 from explorer.errors import InputError, Note
+from explorer.graph.examples import example
 from explorer.graph.graph import Graph
 from explorer.kernels import ranking
 from explorer.kernels.strategy import CPU

@@ -1,9 +1,9 @@
 import pandas as pd
 import pytest
 
-from explorer.datasets.examples import example
 from explorer.datasets.load import File
 from explorer.errors import InputError
+from explorer.graph.examples import example
 from explorer.runs.make import train
 from explorer.runs.new_items import neighbours_of_new_items, read_new_items
 from explorer.runs.storage import open_run, save_run

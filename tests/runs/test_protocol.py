@@ -7,8 +7,8 @@ import torch
 
 import explorer
 from explorer.comparison.sweep import Training
-from explorer.datasets.generator import generate
 from explorer.errors import InputError
+from explorer.graph.generator import generate
 from explorer.graph.split import VALIDATION, Split, split_graph
 from explorer.progress import Progress
 from explorer.runs.library import describe

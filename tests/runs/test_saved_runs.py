@@ -12,8 +12,8 @@ import pandas as pd
 import pytest
 
 from explorer.comparison.results import Result
-from explorer.datasets.examples import example
-from explorer.datasets.generator import generate
+from explorer.graph.examples import example
+from explorer.graph.generator import generate
 from explorer.recommenders.registry import MODELS
 from explorer.runs.exports import reproducing_command
 from explorer.runs.make import train

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from explorer.datasets.examples import example
 from explorer.errors import InputError
 from explorer.formats.parquet_folder import write_partitions
+from explorer.graph.examples import example
 from explorer.runs.make import train
 from explorer.runs.serving import recommend
 from explorer.runs.storage import open_run, save_run

@@ -1,7 +1,7 @@
 import pytest
 
-from explorer.datasets.examples import example
 from explorer.errors import InputError
+from explorer.graph.examples import example
 from explorer.recommenders.registry import MODELS, card
 from explorer.training.recipes import settings_for
 

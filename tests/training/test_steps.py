@@ -10,7 +10,7 @@ import pytest
 import torch
 
 import explorer
-from explorer.datasets.generator import generate
+from explorer.graph.generator import generate
 from explorer.graph.split import split_graph
 from explorer.kernels.fast_paths import CAPTURE
 from explorer.recommenders.abilities import CAPTURED

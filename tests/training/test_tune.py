@@ -3,9 +3,9 @@ from threading import Event
 import numpy as np
 import torch
 
-from explorer.datasets.examples import example
-from explorer.datasets.generator import generate
 from explorer.datasets.load import load
+from explorer.graph.examples import example
+from explorer.graph.generator import generate
 from explorer.runs.make import train
 from explorer.training.metrics import evaluate, halves
 

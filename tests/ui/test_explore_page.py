@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from explorer.datasets.examples import example
 from explorer.editor.edits import from_lines
 from explorer.explanation.smoothing import spectrum
+from explorer.graph.examples import example
 from explorer.graph.graph import Graph
 from explorer.recommenders.registry import MODELS, applies, card
 from explorer.ui.pages.explore import too_deep, waiting

@@ -13,7 +13,7 @@ from streamlit.testing.v1 import AppTest
 
 from explorer.comparison.request import Sweep
 from explorer.comparison.sweep import compare
-from explorer.datasets.examples import example
+from explorer.graph.examples import example
 from explorer.runs.library import keep_run, read_library
 from explorer.runs.make import train
 from explorer.ui import hosting

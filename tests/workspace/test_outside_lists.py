@@ -5,8 +5,8 @@ import pytest
 
 from explorer.comparison.request import Sweep
 from explorer.comparison.sweep import compare
-from explorer.datasets.examples import example
 from explorer.formats.files import File
+from explorer.graph.examples import example
 from explorer.workspace.dataset import Dataset
 from explorer.workspace.workspace import Workspace
 

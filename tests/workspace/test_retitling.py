@@ -4,7 +4,7 @@ import pandas as pd
 
 from explorer.comparison.request import Sweep
 from explorer.comparison.sweep import compare
-from explorer.datasets.examples import example
+from explorer.graph.examples import example
 from explorer.runs.make import train
 from explorer.workspace.dataset import Dataset
 from explorer.workspace.plan import Plan

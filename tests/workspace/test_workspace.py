@@ -13,10 +13,10 @@ import numpy as np
 import pytest
 
 from explorer.comparison.verdict import verdict_of
-from explorer.datasets.examples import example
 from explorer.editor import edits, merging
 from explorer.errors import InputError
 from explorer.formats.files import File
+from explorer.graph.examples import example
 from explorer.runs.make import train
 from explorer.runs.serving import recommend
 from explorer.workspace import shelf, visitor

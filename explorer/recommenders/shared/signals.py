@@ -11,7 +11,7 @@ from torch import Tensor
 
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
-from explorer.graph.weights import decay, recency
+from explorer.graph.weights import decay
 
 Walk = Callable[[sparse.csr_array], Tensor]
 """From histories, as rows of weights on items, to a row of scores for each. It is linear.
@@ -31,7 +31,7 @@ class Signal(NamedTuple):
 
 def from_walk(walk: Walk, graph: Graph, recent: float) -> Signal:
     """The walk from histories that are weighed by recency. A new user's is given oldest first."""
-    histories = graph.matrix_of(recency(graph, recent))
+    histories = graph.matrix_of(graph.recency(recent))
 
     def of_history(items: Tensor) -> Tensor:
         weights = decay(np.arange(len(items))[::-1], 0 if graph.times is None else recent)

@@ -14,9 +14,9 @@ from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileMan
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from explorer.datasets.examples import EXAMPLES
 from explorer.formats.files import File
 from explorer.graph.events import date_text
+from explorer.graph.examples import EXAMPLES
 from explorer.graph.graph import Graph
 from explorer.recommenders.registry import MODELS, applies, card
 from explorer.recommenders.settings import MOST_LAYERS

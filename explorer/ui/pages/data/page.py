@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from explorer.datasets.examples import EXAMPLES
+from explorer.graph.examples import EXAMPLES
 from explorer.ui.navigation import go
 from explorer.ui.pages.data import draft
 from explorer.ui.pages.data.files import show_choices, show_files, show_refusal

@@ -7,13 +7,13 @@ from typing import Any
 
 import streamlit as st
 
-from explorer.datasets.generator import Planted, generate
 from explorer.datasets.load import load
 from explorer.editor import edits, merging
 from explorer.editor.ripple import Ripple
 from explorer.explanation.layers import Probe
 from explorer.formats.exports import table_bytes
 from explorer.formats.writers import graph_table, graphml_bytes
+from explorer.graph.generator import Planted, generate
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
 from explorer.graph.nodes import node_name

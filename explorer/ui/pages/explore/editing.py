@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import streamlit as st
 
-from explorer.datasets.generator import Planted
 from explorer.editor import edits, merging
 from explorer.editor.ripple import Ripple, ripple
 from explorer.errors import InputError
 from explorer.explanation.layers import Probe, average_weights
+from explorer.graph.generator import Planted
 from explorer.graph.graph import Graph
 from explorer.ui.pages.explore import choices, inputs
 from explorer.ui.state import current

@@ -11,7 +11,7 @@ from typing import Any, Generic
 
 import streamlit as st
 
-from explorer.datasets.examples import EXAMPLES
+from explorer.graph.examples import EXAMPLES
 from explorer.lab.findings import Direction, Finding
 from explorer.lab.kept import Kept, Outcome
 from explorer.ui.state import current

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from explorer.datasets.generator import Planted, mostly_one_taste, with_drawn_edges, zipf_shares
+from explorer.graph.generator import Planted, mostly_one_taste, with_drawn_edges, zipf_shares
 from explorer.graph.graph import Graph
 from explorer.locations import bundled
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from explorer.datasets import generator
-from explorer.datasets.examples import EXAMPLES, example, planted
-from explorer.datasets.generator import generate
 from explorer.errors import InputError
+from explorer.graph.examples import EXAMPLES, example, planted
+from explorer.graph.generator import generate
 from explorer.graph.graph import Graph
 
 
