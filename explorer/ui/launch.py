@@ -7,9 +7,10 @@ import sys
 import threading
 import tomllib
 import webbrowser
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from typing import Any
+from urllib.parse import urlencode
 
 import streamlit as st
 from starlette.formparsers import MultiPartParser
@@ -24,6 +25,7 @@ from explorer.ui.gate import Gate, owners_token
 
 EVERY_INTERFACE = ("0.0.0.0", "::")
 _importing, _imported = threading.Lock(), threading.Event()
+_query: dict[str, str] = {}
 
 # Streamlit would ask outside hosts for this machine's addresses, to print them and to check
 # origins. It has no setting against that.
@@ -41,10 +43,20 @@ def main() -> None:
     frame.show()
 
 
-def serve(host: str, port: int | None, open_browser: bool, scheduler: str | None) -> None:
-    """Serve the app until interrupted. Without a port, the first free one from 8501 is used."""
+def serve(
+    host: str,
+    port: int | None,
+    open_browser: bool,
+    scheduler: str | None,
+    address: Mapping[str, str] = {},
+) -> None:
+    """Serve the app until interrupted. Without a port, the first free one from 8501 is used.
+
+    `address` is the query of the link that is printed and opened.
+    """
     _check_address(host, port)
     hosting.scheduler = scheduler
+    _query.update(address)
     chosen = options(host, port) | {"server.headless": not open_browser}
     st.App(main, **server_parts()).run(config=chosen)
 
@@ -72,7 +84,9 @@ async def _announce(_: st.App) -> AsyncIterator[None]:
     name = "localhost" if host in EVERY_INTERFACE else f"[{host}]" if ":" in host else host
     url = f"http://{name}:{st.get_option('server.port')}"
     if token := owners_token():
-        url += f"/?token={token}"
+        _query["token"] = token
+    if _query:
+        url += f"/?{urlencode(_query)}"
     print(f"LightGCN Explorer is at {url} (Ctrl-C stops it)", file=sys.stderr, flush=True)
     if not hosting.listens_on_loopback():
         outside = url.replace("localhost", socket.gethostname())

@@ -67,7 +67,7 @@ def _visitor() -> Visitor:
 
 def _go_to_address(state: Selection, resuming: bool = False) -> None:
     address = st.query_params.to_dict()
-    state.workspace.shelf.refresh()
+    state.workspace.store.refresh()
     try:
         if resuming and not address:
             state.resume()

@@ -24,7 +24,7 @@ from explorer.progress import SILENT, Progress
 from explorer.runs.storage import open_run
 from explorer.workspace.entries import ComparisonEntry, Entry, GraphEntry, RunEntry, read_entry
 from explorer.workspace.folders import add_saved_run
-from explorer.workspace.shelf import FORMAT, Damaged, references
+from explorer.workspace.store import FORMAT, Damaged, references
 from explorer.workspace.workspace import MOST_ENTRIES, Workspace, new_graph_id
 
 MANIFEST = "workspace.json"
@@ -58,14 +58,14 @@ def archive_bytes(
             add_saved_run(open_run(folder, "cpu"), saved, known=workspace)
         except InputError as error:
             left_out.append(str(error))
-    with workspace.shelf.changing(), zipfile.ZipFile(contents, "w") as archive:
+    with workspace.store.changing(), zipfile.ZipFile(contents, "w") as archive:
         written: set[str] = set()
         entries = []
         for part in (workspace, saved):
-            for digest in references("".join(part.shelf.entries.values())) - written:
+            for digest in references("".join(part.store.entries.values())) - written:
                 progress.part("Packing")(contents.tell() / max(1, workspace.size + saved.size))
                 with suppress(Damaged):
-                    archive.writestr(f"blobs/{digest}", part.shelf.blob(digest))
+                    archive.writestr(f"blobs/{digest}", part.store.blob(digest))
                     written.add(digest)
             for entry in part.entries.values():
                 if whole := _intact_part(entry, written):
@@ -75,7 +75,7 @@ def archive_bytes(
         manifest = {
             "format": FORMAT,
             "entries": entries,
-            "notes": [(*key, text) for key, text in workspace.shelf.notes.items() if key[0]],
+            "notes": [(*key, text) for key, text in workspace.store.notes.items() if key[0]],
             "left_out": left_out,
         }
         archive.writestr(MANIFEST, json.dumps(manifest), zipfile.ZIP_DEFLATED)
@@ -90,18 +90,18 @@ def load_archive(workspace: Workspace, contents: bytes) -> Loaded:
         raise
     except _FAULTS as error:
         raise InputError("This is not a workspace file, or it is damaged.") from error
-    shelf = workspace.shelf
-    with shelf.changing():
+    store = workspace.store
+    with store.changing():
         new, ids = _merged(workspace, loaded)
         needed = references("".join(entry.model_dump_json() for entry in new))
-        workspace.require_room(loaded.shelf.size_of(needed - shelf.sizes.keys()), len(new))
-        for digest in (needed | references("".join(shelf.entries.values()))) & {
-            *loaded.shelf.sizes
+        workspace.require_room(loaded.store.size_of(needed - store.sizes.keys()), len(new))
+        for digest in (needed | references("".join(store.entries.values()))) & {
+            *loaded.store.sizes
         }:
-            shelf.put_blob(loaded.shelf.blob(digest))
+            store.put_blob(loaded.store.blob(digest))
         workspace.put(new)
-        notes = {(ids.get(g, g), name): text for (g, name), text in loaded.shelf.notes.items() if g}
-        shelf.note({key: text for key, text in notes.items() if key not in shelf.notes})
+        notes = {(ids.get(g, g), name): text for (g, name), text in loaded.store.notes.items() if g}
+        store.note({key: text for key, text in notes.items() if key not in store.notes})
     return Loaded(new, left_out)
 
 
@@ -115,7 +115,7 @@ def _intact_part(entry: Entry, digests: Set[str]) -> Entry | None:
 
 def _read(contents: bytes, into: Workspace) -> tuple[Workspace, list[str]]:
     loaded = Workspace()
-    with zipfile.ZipFile(io.BytesIO(contents)) as archive, loaded.shelf.changing():
+    with zipfile.ZipFile(io.BytesIO(contents)) as archive, loaded.store.changing():
         size = sum(member.file_size for member in archive.infolist())
         if size > into.most_bytes or archive.getinfo(MANIFEST).file_size > MOST_MANIFEST_BYTES:
             raise InputError(
@@ -131,23 +131,23 @@ def _read(contents: bytes, into: Workspace) -> tuple[Workspace, list[str]]:
         manifest = _Manifest(**facts)
         for digest in references(json.dumps(manifest.entries)):
             with suppress(*_FAULTS):  # stored under its true digest, so a changed one is missing
-                loaded.shelf.put_blob(_member(archive, f"blobs/{digest}"))
+                loaded.store.put_blob(_member(archive, f"blobs/{digest}"))
         for entry in (read_entry(json.dumps(facts)) for facts in manifest.entries):
             if fault := _added_if_sound(loaded, entry):
                 manifest.left_out.append(fault)
-        loaded.shelf.note({(graph, name): text for graph, name, text in manifest.notes})
+        loaded.store.note({(graph, name): text for graph, name, text in manifest.notes})
     return loaded, manifest.left_out
 
 
 def _added_if_sound(loaded: Workspace, entry: Entry) -> str | None:
     """Returns why the entry was not added, if it was not."""
     try:
-        if not (whole := _intact_part(entry, loaded.shelf.sizes.keys())):
+        if not (whole := _intact_part(entry, loaded.store.sizes.keys())):
             raise Damaged
         loaded.put([whole])
         _check(loaded, whole)
     except _FAULTS as error:
-        loaded.shelf.put({entry.id: None})
+        loaded.store.put({entry.id: None})
         return str(error) if isinstance(error, InputError) else f"{entry.title} is damaged."
     return None
 

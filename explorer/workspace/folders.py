@@ -15,7 +15,7 @@ def add_saved_run(
     run: Run, workspace: Workspace, known: Workspace | None = None, shown: str = ""
 ) -> RunEntry:
     """Its graph is added too, unless the workspace, or the one that is `known`, has it."""
-    with workspace.shelf.changing():  # or two openings would each add the graph
+    with workspace.store.changing():  # or two openings would each add the graph
         dataset = _dataset_of(run, known or workspace, shown)
         if known and not dataset.id:
             dataset = _dataset_of(run, workspace, shown)

@@ -23,7 +23,7 @@ from pydantic_core import to_jsonable_python
 from explorer.graph.graph import Graph
 from explorer.runs.run import Run
 from explorer.runs.storage import pack_graph, pack_run, unpack_graph, unpack_run
-from explorer.workspace.shelf import Shelf, references
+from explorer.workspace.store import Store, references
 
 Value = TypeVar("Value")
 _hints = cache(get_type_hints)
@@ -33,17 +33,17 @@ _adapter = cache(TypeAdapter)
 class Packer:
     """Graphs, runs and the like are known by identity: each is packed once, and opened once."""
 
-    def __init__(self, shelf: Shelf) -> None:
-        self._shelf = shelf
+    def __init__(self, store: Store) -> None:
+        self._store = store
         self._packed: WeakKeyDictionary[Any, str] = WeakKeyDictionary()
         self._opened: WeakValueDictionary[tuple[type, str], Any] = WeakValueDictionary()
 
     def pack(self, value: Any) -> Any:
-        """The value as JSON. Its blobs go on the shelf, so call this while that is `changing`."""
+        """The value as JSON. Its blobs go in the store, so call this while that is `changing`."""
         if not _has_identity(type(value)):
             return self._pack(value)
         known = self._packed.get(value)
-        if known and references(known) <= self._shelf.sizes.keys() - self._shelf.damaged_blobs:
+        if known and references(known) <= self._store.sizes.keys() - self._store.damaged_blobs:
             return json.loads(known)
         packed = self._pack(value)
         self._remember(value, json.dumps(packed))
@@ -64,7 +64,7 @@ class Packer:
 
     def _pack(self, value: Any) -> Any:
         if isinstance(value, bytes):
-            return self._shelf.put_blob(value)
+            return self._store.put_blob(value)
         if isinstance(value, np.ndarray):
             return self.pack(safetensors.numpy.save({"array": np.ascontiguousarray(value)}))
         if isinstance(value, Graph | Run):
@@ -96,7 +96,7 @@ class Packer:
                     return self.unpack(packed, option)
             return self.unpack(packed, last)
         if kind is bytes:
-            return self._shelf.blob(str(packed).removeprefix("blob:"))
+            return self._store.blob(str(packed).removeprefix("blob:"))
         if outer is np.ndarray or getattr(outer, "__name__", "") == "NDArray":
             return safetensors.numpy.load(self.unpack(packed, bytes))["array"]
         if kind in (Graph, Run):

@@ -105,7 +105,7 @@ class Reader:
                 # A file's own error names its options as its controls do.
                 own = (each.error for each in draft.readings.values() if each.error)
                 draft.error = next(own, error.with_traceback(None))
-            with self._workspace.shelf.changing():
+            with self._workspace.store.changing():
                 if draft.dataset and is_change and not job.stop.is_set():
                     self._keep(id, draft.dataset)
             return draft

@@ -208,7 +208,7 @@ class Selection:
 
     def refresh(self) -> bool:
         """Follow what other tabs have done to the graph. Returns False if they deleted it."""
-        self.workspace.shelf.refresh()
+        self.workspace.store.refresh()
         dataset = self.workspace.dataset(self.dataset.id)
         if dataset:
             self.dataset = dataset

@@ -60,9 +60,9 @@ class Visitor:
     @property
     def problem(self) -> str | None:
         damage = None
-        if self.workspace.shelf.damaged_rows or self.workspace.damaged():
+        if self.workspace.store.damaged_rows or self.workspace.damaged():
             damage = "Some of your stored work is damaged. Workspace, in the top bar, shows which."
-        return self.unopened or self.workspace.shelf.problem or damage
+        return self.unopened or self.workspace.store.problem or damage
 
     def entry(self, run: Run) -> RunEntry | None:
         entry = self.workspace.entries.get(run_id(run.record))

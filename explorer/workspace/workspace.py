@@ -41,7 +41,7 @@ from explorer.workspace.entries import (
 from explorer.workspace.packing import Packer
 from explorer.workspace.plan import Plan
 from explorer.workspace.retitling import differ_only_in_item_table, retitled
-from explorer.workspace.shelf import Shelf, references
+from explorer.workspace.store import Store, references
 
 MOST_BYTES_ON_DISK = 10_000_000_000
 MOST_BYTES_IN_MEMORY = 1_000_000_000
@@ -68,9 +68,9 @@ class Workspace:
     """In `file`, or else in memory alone."""
 
     def __init__(self, file: Path | None = None) -> None:
-        self.shelf = Shelf(file)
+        self.store = Store(file)
         self.most_bytes = MOST_BYTES_ON_DISK if file else MOST_BYTES_IN_MEMORY
-        self._packer = Packer(self.shelf)
+        self._packer = Packer(self.store)
         self._parsed: tuple[dict[str, str], dict[str, Entry]] = {}, {}
         self._open: OrderedDict[str, tuple[Any, int]] = OrderedDict()
         self._opening = threading.Lock()
@@ -78,7 +78,7 @@ class Workspace:
     @property
     def entries(self) -> dict[str, Entry]:
         """By id, newest first. One that cannot be read is left alone, and out of the list."""
-        stored, (before, known) = self.shelf.entries, self._parsed
+        stored, (before, known) = self.store.entries, self._parsed
         if stored is not before:
             found = []
             for id, facts in stored.items():
@@ -90,19 +90,19 @@ class Workspace:
 
     @property
     def size(self) -> int:
-        texts = (*self.shelf.entries.values(), *self.shelf.notes.values())
-        return sum(self.shelf.sizes.values()) + sum(map(len, texts))
+        texts = (*self.store.entries.values(), *self.store.notes.values())
+        return sum(self.store.sizes.values()) + sum(map(len, texts))
 
     def size_of(self, entry: Entry) -> int:
         """With what it shares with other entries, such as a run's graph."""
-        facts = self.shelf.entries.get(entry.id, "")
-        return len(facts) + self.shelf.size_of(references(facts))
+        facts = self.store.entries.get(entry.id, "")
+        return len(facts) + self.store.size_of(references(facts))
 
     def damaged(self) -> list[Entry]:
         """The entries in which damage has been found so far."""
-        if not (digests := self.shelf.damaged_blobs):
+        if not (digests := self.store.damaged_blobs):
             return []
-        stored = self.shelf.entries
+        stored = self.store.entries
         return [e for e in self.entries.values() if digests & references(stored.get(e.id, ""))]
 
     def require_room(self, size: int = 0, entries: int = 1) -> None:
@@ -112,7 +112,7 @@ class Workspace:
                 f"Your workspace has no room for this: it holds up to {self.most_bytes / 1e9:g} GB "
                 f"and {MOST_ENTRIES:,} things. Delete some under Workspace, in the top bar."
             )
-        if not self.shelf.file and free_memory() < size + _SPARE_BYTES:
+        if not self.store.file and free_memory() < size + _SPARE_BYTES:
             raise InputError("The host is short of memory. Download your work, and delete some.")
 
     # Graphs
@@ -135,7 +135,7 @@ class Workspace:
 
     def add_graph(self, dataset: Dataset, before: Dataset | None = None, id: str = "") -> Dataset:
         """Keep it as a new graph, under a free name. Undo then leads to `before`'s edges."""
-        with self.shelf.changing():
+        with self.store.changing():
             self.require_room()
             id, name = id or new_graph_id(), self.free_name(dataset.name)
             past = [Dataset(name, before.graph, "built", tastes=before.tastes)] if before else []
@@ -157,7 +157,7 @@ class Workspace:
             return history
 
         def size(states: tuple[Any, ...]) -> int:
-            return self.shelf.size_of(references(json.dumps(states)))
+            return self.store.size_of(references(json.dumps(states)))
 
         return self._step(id, step)
 
@@ -203,7 +203,7 @@ class Workspace:
     def add_run(self, dataset: Dataset, run: Run, inputs: str = "") -> RunEntry:
         """Keep a run, unless it is kept already."""
         record, used, id = run.record, run.settings, run_id(run.record)
-        with self.shelf.changing():
+        with self.store.changing():
             if isinstance(known := self.entries.get(id), RunEntry):
                 return known
             entry = RunEntry(
@@ -236,11 +236,11 @@ class Workspace:
         So it does of one that holds only outside lists, if it has them all.
         """
         id, files = id or new_comparison_id(), [row.file for row in comparison.outside]
-        with self.shelf.changing():
+        with self.store.changing():
             for earlier in (e for e in self.comparisons(dataset) if e.scope == ONLY_LISTS):
                 with suppress(InputError):  # a damaged one is left as it is
                     if all(row.file in files for row in self.comparison(earlier).outside):
-                        self.shelf.put({earlier.id: None})
+                        self.store.put({earlier.id: None})
             facts = self._result_facts("comparison", id, dataset, comparison)
             if isinstance(known := self.entries.get(id), ComparisonEntry):
                 facts |= {"number": known.number, "name": known.name}
@@ -254,7 +254,7 @@ class Workspace:
     def revise_comparison(self, entry: ComparisonEntry, comparison: Comparison) -> None:
         """Put this in the entry's place, such as the same comparison with outside lists."""
         self.require_room()
-        with self.shelf.changing():
+        with self.store.changing():
             self.put([entry.model_copy(update={"value": self._packer.pack(comparison)})])
 
     def dataset_of(self, entry: RunEntry | ComparisonEntry) -> Dataset:
@@ -273,7 +273,7 @@ class Workspace:
     # Any entry
 
     def rename(self, id: str, name: str) -> None:
-        with self.shelf.changing():
+        with self.store.changing():
             if (entry := self.entries.get(id)) and _clean(name) != entry.name:
                 name = self.free_name(name) if entry.kind == "graph" else _clean(name)
                 self.put([entry.model_copy(update={"name": name})])
@@ -293,11 +293,11 @@ class Workspace:
         ]
 
     def delete(self, *ids: str) -> None:
-        with self.shelf.changing():
+        with self.store.changing():
             gone = [*ids, *(entry.id for id in ids for entry in self.goes_with(id))]
-            self.shelf.put(dict.fromkeys(gone))
-            self.shelf.note({key: None for key in self.shelf.notes if key[0] in gone})
-        self.shelf.finish_deleting()
+            self.store.put(dict.fromkeys(gone))
+            self.store.note({key: None for key in self.store.notes if key[0] in gone})
+        self.store.finish_deleting()
         self._forget_opened(gone)
 
     def _forget_opened(self, gone: list[str]) -> None:
@@ -307,18 +307,18 @@ class Workspace:
             )
 
     def put(self, entries: Iterable[Entry]) -> None:
-        self.shelf.put({entry.id: json.dumps(entry.model_dump()) for entry in entries})
+        self.store.put({entry.id: json.dumps(entry.model_dump()) for entry in entries})
 
     # Notes
 
     def note(self, graph: str, name: str) -> str | None:
-        return self.shelf.notes.get((graph, name))
+        return self.store.notes.get((graph, name))
 
     def write_note(self, graph: str, name: str, text: str | None) -> None:
         if text and len(text) > LONGEST_NOTE:
             raise InputError(f"Type at most {LONGEST_NOTE:,} characters.")
         if self.note(graph, name) != text:
-            self.shelf.note({(graph, name): text})
+            self.store.note({(graph, name): text})
 
     def keep_view(self, graph: str, view: Mapping[str, str]) -> str:
         """Returns a token that stands for this view in an address, and gives none of it away."""
@@ -327,8 +327,8 @@ class Workspace:
         text = json.dumps(view, sort_keys=True)
         token = digest_of(salt, text)[:10]
         if self.note(graph, _VIEW + token) is None:
-            views = [key for key in self.shelf.notes if key[1].startswith(_VIEW)]
-            self.shelf.note(dict.fromkeys(views[:-MOST_VIEWS]) | {(graph, _VIEW + token): text})
+            views = [key for key in self.store.notes if key[1].startswith(_VIEW)]
+            self.store.note(dict.fromkeys(views[:-MOST_VIEWS]) | {(graph, _VIEW + token): text})
         return token
 
     def view(self, graph: str, token: str) -> dict[str, str]:
@@ -341,7 +341,7 @@ class Workspace:
         return {}
 
     def _step(self, id: str, step: Callable[[History[Any]], History[Any]]) -> Dataset:
-        with self.shelf.changing():
+        with self.store.changing():
             if not isinstance(entry := self.entries.get(id), GraphEntry):
                 raise InputError("This graph has been deleted from your workspace.")
             before = self.dataset(id)

@@ -136,7 +136,7 @@ class Walk:
         release()
 
     def refreshed(self):
-        self.workspace.shelf.refresh()
+        self.workspace.store.refresh()
         return self.workspace
 
     def edits(self):

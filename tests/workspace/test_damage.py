@@ -29,7 +29,7 @@ def built(name, lines="a: x", padding=0):
 
 def results(workspace):
     """All that a visitor would get from it. What is reported as damaged is left out."""
-    found = dict(workspace.shelf.notes)
+    found = dict(workspace.store.notes)
     for entry in workspace.entries.values():
         try:
             if entry.kind == "graph":
@@ -51,7 +51,7 @@ def sound(tmp_path_factory):
         workspace.add_run(dataset, train(dataset.graph, steps=2, dimensions=256))
         workspace.write_note(dataset.id, "vectors", f"*: 1, 0 for {name}")
     expected = results(workspace)
-    workspace.shelf._database.close()
+    workspace.store._database.close()
     return file, expected
 
 
@@ -74,7 +74,7 @@ def test_no_flipped_bit_changes_a_result_unreported(sound, tmp_path):
             visitor = Visitor(Workspace(changed))
         except InputError:
             continue
-        with closing(visitor.workspace.shelf._database):
+        with closing(visitor.workspace.store._database):
             found = results(visitor.workspace)
         assert found.items() <= expected.items()
         assert found == expected or "damaged" in visitor.problem
@@ -113,7 +113,7 @@ def test_an_earlier_file_mends_the_damage(sound, tmp_path):
     assert results(workspace) != sound[1]
     load_archive(workspace, archive_bytes(Workspace(sound[0])))
     assert Visitor(workspace).problem is None
-    assert results(Workspace(workspace.shelf.file)) == sound[1]
+    assert results(Workspace(workspace.store.file)) == sound[1]
 
 
 @pytest.mark.parametrize("text", [b'"name": "First"', b"1, 0 for First"])
@@ -122,7 +122,7 @@ def test_a_row_that_is_too_damaged_to_read_can_be_deleted(text, sound, tmp_path)
     changed = flipped(file, tmp_path / "copy", file.read_bytes().index(text) + 10)
     workspace = Workspace(changed)
     assert "damaged" in Visitor(workspace).problem
-    workspace.shelf.delete_damaged_rows()
+    workspace.store.delete_damaged_rows()
     again = Workspace(changed)
     assert (Visitor(again).problem, len(results(again))) == (None, len(expected) - 1)
 
@@ -141,14 +141,14 @@ def test_the_file_holds_the_runs_that_were_saved_as_folders(tmp_path):
 @pytest.mark.parametrize("deleted", ["the one that did not fit", "an earlier one"])
 def test_deleting_on_a_full_disk_restores_saving(deleted, tmp_path):
     workspace = Workspace(tmp_path / "workspace.sqlite")
-    workspace.shelf._database.execute("PRAGMA max_page_count = 400")
+    workspace.store._database.execute("PRAGMA max_page_count = 400")
     earlier = workspace.add_graph(built("Earlier", padding=1_000_000))
     large = workspace.add_graph(built("Large", padding=1_000_001))
     workspace.add_graph(built("Small"))
-    assert "full" in workspace.shelf.problem
+    assert "full" in workspace.store.problem
     workspace.delete(earlier.id if deleted == "an earlier one" else large.id)
-    assert workspace.shelf.problem is None
-    assert results(Workspace(workspace.shelf.file)) == results(workspace)
+    assert workspace.store.problem is None
+    assert results(Workspace(workspace.store.file)) == results(workspace)
     assert len(workspace.entries) == 2
 
 

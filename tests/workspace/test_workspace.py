@@ -19,7 +19,7 @@ from explorer.formats.files import File
 from explorer.graph.examples import example
 from explorer.runs.make import train
 from explorer.runs.serving import recommend
-from explorer.workspace import shelf, visitor
+from explorer.workspace import store, visitor
 from explorer.workspace.archive import MANIFEST, archive_bytes, load_archive
 from explorer.workspace.dataset import Dataset, Origin, example_dataset
 from explorer.workspace.selection import Selection
@@ -117,7 +117,7 @@ def keep_writing(file, run, done):
 def test_a_kill_at_any_moment_loses_nothing_that_was_written(file, run):
     def opened():
         workspace = Workspace(file)
-        return workspace, closing(workspace.shelf._database)  # an open one must not be forked
+        return workspace, closing(workspace.store._database)  # an open one must not be forked
 
     workspace, connection = opened()
     with connection:
@@ -137,8 +137,8 @@ def test_a_kill_at_any_moment_loses_nothing_that_was_written(file, run):
         with connection as database:
             assert database.execute("PRAGMA integrity_check").fetchone() == ("ok",)
             assert lines_of(workspace.dataset(id)) in (f"u: {done.value}", f"u: {done.value + 1}")
-            used = shelf.references("".join(workspace.shelf.entries.values()))
-            assert used == workspace.shelf.sizes.keys()
+            used = store.references("".join(workspace.store.entries.values()))
+            assert used == workspace.store.sizes.keys()
             assert all(map(workspace.run, workspace.runs(CHAIN)))
 
 
@@ -183,13 +183,13 @@ def test_a_full_workspace_refuses_new_work_but_keeps_a_finished_run(run):
 
 def test_on_a_full_disk_work_stays_in_memory_and_is_saved_once_there_is_room(file):
     workspace = Workspace(file)
-    workspace.shelf._database.execute("PRAGMA max_page_count = 1")
+    workspace.store._database.execute("PRAGMA max_page_count = 1")
     large = workspace.add_graph(Dataset("Recipes again", example("recipes"), "built"))
-    assert "full" in workspace.shelf.problem
+    assert "full" in workspace.store.problem
     assert workspace.dataset(large.id) is large and not Workspace(file).entries
-    workspace.shelf._database.execute("PRAGMA max_page_count = 100000")
+    workspace.store._database.execute("PRAGMA max_page_count = 100000")
     workspace.write_note(large.id, "vectors", "*: 1")
-    assert workspace.shelf.problem is None
+    assert workspace.store.problem is None
     assert Workspace(file).dataset(large.id).key == large.key
 
 
@@ -198,7 +198,7 @@ def test_a_file_that_cannot_be_opened_is_left_alone(fault, file, monkeypatch):
     monkeypatch.setenv("EXPLORER_HOME", str(file.parent))
     if fault == "newer":
         with closing(sqlite3.connect(file)) as database:
-            database.execute(f"PRAGMA user_version = {shelf.FORMAT + 1}")
+            database.execute(f"PRAGMA user_version = {store.FORMAT + 1}")
     else:
         file.write_text("not a database " * 100)
     before, owner = file.read_bytes(), Visitors().owner()
@@ -245,7 +245,7 @@ def rewritten(contents, change):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda manifest, _: manifest.update(format=shelf.FORMAT + 1), "newer version"),
+        (lambda manifest, _: manifest.update(format=store.FORMAT + 1), "newer version"),
         (lambda manifest, _: manifest.update(entries=3), "damaged"),
         (lambda manifest, _: manifest["entries"][0].update(layers=1), "damaged"),
         (lambda manifest, _: manifest["entries"][0].update(data="another"), "damaged"),

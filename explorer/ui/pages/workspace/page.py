@@ -44,7 +44,7 @@ def _where() -> None:
     workspace = current().workspace
     size, most = workspace.size, workspace.most_bytes
     st.progress(min(1.0, size / most), f"{in_bytes(size)} of {most / 1e9:g} GB")
-    if file := workspace.shelf.file:
+    if file := workspace.store.file:
         st.caption(
             "Your graphs, runs and comparisons are saved as you make them, and stay until you "
             "delete them. They are in:"
@@ -68,11 +68,11 @@ def _files() -> None:
             FILE_NAME,
             lambda progress: archive_bytes(workspace, progress, folders),
             key="workspace_download",
-            inputs=(workspace.shelf.entries, workspace.shelf.notes, folders),
+            inputs=(workspace.store.entries, workspace.store.notes, folders),
             is_quick=size <= QUICK_BYTES,
             name="workspace file",
         )
-        if ids := {*workspace.entries, *(graph for graph, _ in workspace.shelf.notes if graph)}:
+        if ids := {*workspace.entries, *(graph for graph, _ in workspace.store.notes if graph)}:
             with st.popover("Delete all", key="workspace_clearing"):
                 st.caption("Graphs, runs, comparisons and all that you typed. Saved folders stay.")
                 clear = action(current().visitor.delete, "", *ids)

@@ -39,10 +39,10 @@ def things() -> list[Thing]:
     for entry in workspace.damaged():
         about = f"Damaged. {_MENDING}"
         found[entry.id] = replace(found[entry.id], about=about, changed=time.time())
-    if rows := workspace.shelf.damaged_rows:
+    if rows := workspace.store.damaged_rows:
         counts = {"graphs, runs or comparisons": "entries", "typed texts or views": "notes"}
         lost = ", ".join(f"{name}: {len(rows[t]):,}" for name, t in counts.items() if t in rows)
-        delete, about = workspace.shelf.delete_damaged_rows, f"Left out are {lost}. {_MENDING}"
+        delete, about = workspace.store.delete_damaged_rows, f"Left out are {lost}. {_MENDING}"
         found["damaged"] = Thing("damaged", "Too damaged to read", about, delete, time.time())
     if not hosting.is_shared():
         saved = library.read_library()

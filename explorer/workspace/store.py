@@ -57,7 +57,7 @@ def references(facts: str) -> set[str]:
     return set(_REFERENCE.findall(facts))
 
 
-class Shelf:
+class Store:
     """`entries`, `sizes` and `notes` mirror the database, so reading them never waits for it.
 
     What cannot be written, as on a full disk, stays in memory and is tried again with each change.
