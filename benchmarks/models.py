@@ -11,7 +11,7 @@ from benchmarks.timing import print_table, seconds
 from explorer.graph.graph import Graph
 from explorer.kernels.devices import choose_device
 from explorer.maps.mapper import Mapper
-from explorer.recommenders.base import GradientRecommender
+from explorer.recommenders.gradient import GradientRecommender
 from explorer.recommenders.registry import MODELS, card
 from explorer.testing import suited
 from explorer.training.loop import fit

@@ -18,11 +18,11 @@ from .interactive import simulate as simulate
 from .interactive import train as train
 from .kernels.propagation import Embeddings as Embeddings
 from .lab.feedback import Plan as Plan
-from .recommenders.base import GradientRecommender as GradientRecommender
 from .recommenders.base import Recommender as Recommender
 from .recommenders.builtin.lightgcn import LightGCN as LightGCN
 from .recommenders.cards import Card as Card
 from .recommenders.embedding import EmbeddingRecommender as EmbeddingRecommender
+from .recommenders.gradient import GradientRecommender as GradientRecommender
 from .recommenders.plugins import load_plugin as load_plugin
 from .recommenders.registry import register as register
 from .runs.new_items import neighbours_of_new_items as neighbours_of_new_items

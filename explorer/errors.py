@@ -1,4 +1,4 @@
-"""The error that is the user's to fix, and the one warning."""
+"""The errors that a user can fix, and the warning that carries notes."""
 
 import sys
 import traceback
@@ -29,7 +29,7 @@ class Note(UserWarning):
 
 
 def lack_of_memory(error: BaseException) -> TooLarge | None:
-    """The error in words that say what to lower, if it is one of the ways to run out of memory."""
+    """If the error means that memory ran out, return one that says what to lower."""
     # PyTorch's CPU allocator, CUDA and cuBLAS all raise RuntimeError, so their words are read.
     words = str(error) if isinstance(error, RuntimeError) else ""
     if isinstance(error, MemoryError) or "DefaultCPUAllocator" in words:
@@ -50,7 +50,7 @@ def explaining_out_of_memory() -> Iterator[None]:
 
 
 def note(message: str) -> None:
-    """The warning points at the first caller outside this package."""
+    """Warn with a Note that points at the first caller outside this package."""
     frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
     inside = takewhile(
         lambda frame: frame.f_globals.get("__name__", "").startswith("explorer."), frames

@@ -13,7 +13,7 @@ from typing import Any
 from explorer.errors import Stopped
 
 Listener = Callable[[str, float | None, Any], None]
-"""Takes what is being done, the share that is done if that is known, and any results so far."""
+"""A listener is told what is being done, the share done if it is known, and any results so far."""
 
 Advance = Callable[[str, float, float | None], None]
 
@@ -37,7 +37,7 @@ class Progress:
 
     @classmethod
     def watched_by(cls, watch: Callable[[float], None] | None) -> "Progress":
-        """For the public `watch` keyword, a function that is told the share that is done."""
+        """Wrap the public `watch` keyword, a function that is told the share that is done."""
         if isinstance(watch, Progress):
             return watch
         return cls(lambda _, share, __: watch(share or 0.0)) if watch else SILENT
@@ -55,16 +55,16 @@ class Progress:
         self.listener(self.doing, None if share is None else self._of_whole(share), so_far)
 
     def part(self, doing: str | None = None, start: float = 0.0, end: float = 1.0) -> "Progress":
-        """For a part of the work, whose own shares from 0 to 1 lie between `start` and `end`."""
+        """Return the progress of the part of the work that runs from share `start` to `end`."""
         span = self._of_whole(start), self._of_whole(end)
         return replace(self, doing=doing or self.doing, span=span)
 
     def stopped_by(self, stop: Event | None) -> "Progress":
-        """For the public `stop` keyword."""
+        """Wrap the public `stop` keyword."""
         return replace(self, stop=stop) if stop else self
 
     def with_grace(self, seconds: float) -> "Progress":
-        """For work that is let finish, even after a stop, if it takes no longer than this."""
+        """Return a progress object that ignores a stop for this many seconds."""
         return replace(self, unstoppable_until=time.monotonic() + seconds)
 
     def _of_whole(self, share: float) -> float:
@@ -73,7 +73,7 @@ class Progress:
 
 
 SILENT = Progress()
-"""For work that nobody follows or stops."""
+"""The progress of work that nobody follows or stops."""
 
 
 @contextmanager
@@ -91,7 +91,7 @@ def terminal_progress(doing: str = "") -> Iterator[Progress]:
         console=console,
         transient=True,
         disable=not console.is_terminal,
-        redirect_stdout=sys.stdout.isatty(),  # which sends it to the terminal, above the bar
+        redirect_stdout=sys.stdout.isatty(),  # Rich then prints it above the bar.
     ) as bar:
         task = bar.add_task(doing, total=None)
 
@@ -109,7 +109,7 @@ def progress_bar() -> Iterator[Advance]:
 
 @contextmanager
 def progress_if_slow() -> Iterator[Progress]:
-    """A bar that suits where Python is running, and that a quick call never shows."""
+    """Show a bar in the terminal or the notebook, unless the work ends within half a second."""
     due, bar, drawing = time.monotonic() + PATIENCE, None, Lock()
 
     def listener(doing: str, share: float | None, _: object) -> None:
@@ -133,7 +133,7 @@ def _in_notebook() -> bool:
 
 @contextmanager
 def _cell_bar() -> Iterator[Progress]:
-    """Plain HTML, since rich's bar needs ipywidgets there."""
+    """A notebook gets a bar in plain HTML, because rich's bar would need ipywidgets."""
     display = sys.modules["IPython"].display.display
     place = display({"text/html": ""}, raw=True, display_id=True)
 

@@ -18,8 +18,10 @@ from explorer.graph.graph import Graph
 from explorer.kernels.propagation import Embeddings, Nodes, rows_of
 from explorer.kernels.ranking import NO_ITEM, score_rows
 from explorer.recommenders.abilities import LINKS, NEEDS_ONLY_HISTORY, NEW_ITEMS
-from explorer.recommenders.base import GradientRecommender, Recommender
+from explorer.recommenders.base import Recommender, why_unsuited
 from explorer.recommenders.embedding import EmbeddingRecommender
+from explorer.recommenders.gradient import GradientRecommender
+from explorer.recommenders.ranking import rank
 from explorer.recommenders.registry import MODELS, model_class, register
 from explorer.runs.make import train
 from explorer.runs.new_items import neighbours_of_new_items
@@ -48,7 +50,7 @@ def check_model(model: str | type[Recommender], **settings: Any) -> list[str]:
     if not isinstance(model, str):
         model = (model if model in MODELS.values() else register(model)).name
     subject, faults = _Subject(model, settings), []
-    subject.run  # noqa: B018 (if it cannot train at all, its own traceback says most)
+    subject.run  # noqa: B018 (If the model cannot train at all, its own traceback is clearest.)
     for check in _CHECKS:
         try:
             check(subject)
@@ -63,7 +65,7 @@ def check_model(model: str | type[Recommender], **settings: Any) -> list[str]:
 
 @cache
 def planted() -> Graph:
-    """Users keep to one of three tastes. Ids begin with it; features tell nothing of it.
+    """A graph in which each user keeps to one of three tastes, whose number begins every id.
 
     The user "-u" and the item "-i" have no edge.
     """
@@ -83,7 +85,7 @@ def planted() -> Graph:
 
 def suited(graph: Graph, model: str) -> Graph:
     """The graph, with made-up times and ratings if the model needs either."""
-    if not model_class(model).why_unsuited(graph):
+    if not why_unsuited(model_class(model), graph):
         return graph
     times = np.arange(graph.n_edges)
     made_up = Events(times, ratings=(times % 5 + 1).astype(np.float32))
@@ -129,7 +131,7 @@ def _close(first: Tensor | Embeddings, second: Tensor | Embeddings) -> bool:
 def _lists(subject: _Subject) -> None:
     """A list is exactly the user's unknown items, best score first."""
     graph, model = planted(), subject.model
-    ranking, scores = model.rank(np.arange(graph.n_users), graph.n_items), all_scores(model)
+    ranking, scores = rank(model, np.arange(graph.n_users), graph.n_items), all_scores(model)
     _require(scores.shape == (graph.n_users, graph.n_items), f"Scores have shape {scores.shape}.")
     for user, items in enumerate(ranking.items):
         offered = items[items != NO_ITEM]
@@ -245,7 +247,7 @@ def _splits(subject: _Subject) -> None:
             "It claims LINEAR, but its vectors are not the weighted sum of its layers.",
         )
         own = weights[0] * probe.start[user] @ probe.vectors[planted().n_users + item]
-    if signals := subject.model.signal_shares(user, item):
+    if signals := probe.signal_shares(user, item):
         totals = [total for total, _ in signals.values()]
         _require(sums_to(totals, probe.score(user, item)), "`signal_shares` does not.")
         own = sum(total - float(shares.sum()) for total, shares in signals.values())

@@ -41,7 +41,7 @@ program = typer.Typer(
 )
 for _name in COMMANDS:
     _command = takes_plugins(getattr(import_module(f"{__name__}.{_name}"), _name))
-    _summary = (_command.__doc__ or "").split("\n")[0]  # or the list of commands would cut it off
+    _summary = (_command.__doc__ or "").split("\n")[0]  # Typer would shorten it otherwise.
     program.command(_name, cls=Command, short_help=_summary)(_command)
 
 
@@ -51,7 +51,7 @@ def _describe() -> None:
 
 
 def main(words: list[str] | None = None) -> None:
-    if words is None:  # the process is ours
+    if words is None:  # We own the process, so we may tune its garbage collector.
         words = sys.argv[1:]
         # Looking for garbage among torch's objects, as they are made and at exit, takes a second.
         gc.set_threshold(2000, 10, 1000)
@@ -59,7 +59,7 @@ def main(words: list[str] | None = None) -> None:
     leading = 0
     while words[leading : leading + 1] == ["--plugin"] and len(words) > leading + 1:
         leading += 2
-    words = [*words[leading:], *words[:leading]]  # it may come before the command's name too
+    words = [*words[leading:], *words[:leading]]  # --plugin may also come before the command.
     if not words or (words[0].startswith("-") and words[0] not in HELP):
         words = ["app", *words]
     for stream in (sys.stdout, sys.stderr):
@@ -71,7 +71,7 @@ def main(words: list[str] | None = None) -> None:
     try:
         with _printing_notes(), explaining_out_of_memory():
             program(words, prog_name="lightgcn-explorer")
-    except (InputError, OSError) as error:  # the latter, such as a full disk or a locked folder
+    except (InputError, OSError) as error:  # An OSError may be a full disk or a locked folder.
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(BAD_INPUT)
 

@@ -1,4 +1,4 @@
-"""What the commands that make lists share: their filters, and the ways out for a table."""
+"""The filters and the output code that `recommend` and `similar` share."""
 
 import json
 import sys
@@ -49,7 +49,7 @@ def with_choices(paths: list[Path] | None, choices: list[str] | None) -> list[An
 def deliver(
     table: "pd.DataFrame", rows: str, out: Path | None, as_json: bool, one_list: bool
 ) -> None:
-    """`rows` says what a row is, in the plural, and is the key in JSON."""
+    """Print or write the table. `rows` is the plural noun for its rows, and their key in JSON."""
     from explorer.formats.exports import table_bytes, write_table
 
     if out:

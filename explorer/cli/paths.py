@@ -13,7 +13,7 @@ from explorer.errors import InputError
 
 
 def typed_path(text: str) -> Path:
-    """A shell leaves the ~ of --out=~/run as it is, and on Windows every ~."""
+    """Expand ~ ourselves, because a shell does not in --out=~/run, and on Windows never does."""
     return Path(os.path.expanduser(text))  # noqa: PTH111 (Path's raises on a name like ~a.csv)
 
 

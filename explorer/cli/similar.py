@@ -7,7 +7,7 @@ import typer
 from explorer.cli.lists import Category, Exclude, FilterOption, Only, Out, Top, deliver, filters
 from explorer.cli.options import AsJson, Device
 from explorer.cli.paths import RunFolder, check_outputs, files_of_run
-from explorer.progress import progress_bar
+from explorer.progress import terminal_progress
 
 
 def similar(
@@ -31,13 +31,6 @@ def similar(
 
     check_outputs(out, inputs=[*(exclude or ()), *(only or ()), *files_of_run(run)])
     chosen = filters(exclude, only, category, filter_option)
-    with progress_bar() as advance:
-        advance("Ranking", 0, None)
-        table = similar.similar(
-            open_run(run, device),
-            item,
-            top,
-            **chosen,
-            watch=lambda done: advance("Ranking", done, 1),
-        )
+    with terminal_progress("Ranking") as progress:
+        table = similar.similar(open_run(run, device), item, top, **chosen, watch=progress)
     deliver(table, "neighbours", out, as_json, one_list=len(item or ()) == 1)

@@ -86,7 +86,8 @@ def train(
         print(f"Note: this run replaced the earlier one in {folder}.", file=sys.stderr)
     for note in run.record.notes:
         print(f"Note: {note}", file=sys.stderr)
-    print(json.dumps(_facts(run, folder)) if as_json else _summary(run, folder))
+    summary = "\n".join([*run.summary(), f"Saved to {folder}"])
+    print(json.dumps(_facts(run, folder)) if as_json else summary)
     if run.record.stopped:
         raise typer.Exit(130)  # as a shell reports Ctrl-C
 
@@ -103,38 +104,3 @@ def _facts(run: "Run", folder: Path) -> dict[str, Any]:
         and {"kind": run.split.kind, "dates": run.split.dates, "shares": run.split.shares},
         "run": str(folder),
     }
-
-
-def _summary(run: "Run", folder: Path) -> str:
-    from explorer.kernels.devices import device_name
-    from explorer.recommenders.registry import card
-
-    record, about = run.record, card(run.settings.model)
-    depth = "" if about.no_layers else f" at K={run.settings.layers}"
-    steps = f"{record.steps:,} steps in " if record.steps else ""
-    lines = [
-        f"{about.title}{depth}, recipe {record.recipe}: {steps}{record.seconds['train']:.1f} s "
-        f"on the {device_name(run.model.device)}."
-    ]
-    if run.split:
-        lines.append(str(run.split))
-    if record.rating_errors:
-        lines.append(f"{record.rating_errors}.")
-    if record.test:
-        lines.append(
-            f"{record.test_title} Recall@20 {record.test['recall@20']:.4f}, "
-            f"NDCG@20 {record.test['ndcg@20']:.4f}, "
-            f"over {record.test.get('scored_users', record.test['users']):,} users."
-        )
-    if record.test and "new_recall@20" in record.test:
-        test, new = record.test, record.test["cold_users"]
-        lines.append(
-            f"Recall@20 is {test['returning_recall@20']:.4f} for the {test['users'] - new:,} who "
-            f"return, and {test['new_recall@20']:.4f} for the {new:,} who are new."
-        )
-    if chosen := {k: getattr(run.settings, k) for k in record.chosen}:
-        values = (f"{k}={v:g}" if isinstance(v, float) else f"{k}={v}" for k, v in chosen.items())
-        lines.append(f"Chosen on validation: {', '.join(values)}.")
-    if record.refitted:
-        lines.append("Then refitted on all edges.")
-    return "\n".join([*lines, f"Saved to {folder}"])

@@ -1,4 +1,4 @@
-"""All that knows of Dask. Importing this package does not need it."""
+"""The only package that uses Dask. It can be imported even where Dask is not installed."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,7 +18,7 @@ def require_dask() -> None:
 
 @contextmanager
 def executor_for(scheduler: str | None, device: str = "auto") -> Iterator[Executor]:
-    """This process, the cluster at an address, or with "local" one that lasts for the block."""
+    """Run tasks here, on the cluster at an address, or on a temporary "local" cluster."""
     if scheduler is None:
         yield Executor()
         return

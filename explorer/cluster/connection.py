@@ -32,9 +32,9 @@ def connect(scheduler: str, device: str = "auto") -> Iterator[DaskExecutor]:
     with ExitStack() as stack:
         # A lost scheduler is reported in a sentence; Dask would add a traceback.
         logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
-        security = None  # which leaves it to Dask's own configuration
+        security = None  # Dask's own configuration then decides.
         if scheduler == "local":
-            security = Security.temporary()  # without its key, other accounts cannot run code
+            security = Security.temporary()  # Other accounts lack its key, so cannot run code.
             scheduler = stack.enter_context(local_cluster(device, security)).scheduler_address
         client = stack.enter_context(_client(scheduler, security))
         try:

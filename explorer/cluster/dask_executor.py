@@ -28,7 +28,7 @@ _PAUSED = (
 
 
 class DaskExecutor(Executor):
-    """The scheduler runs again any task whose worker dies, so that costs no result."""
+    """If a worker dies, the scheduler runs its task again, so no result is lost."""
 
     def __init__(self, client: Client) -> None:
         self.client = client
@@ -54,7 +54,7 @@ class DaskExecutor(Executor):
             for future in running:
                 future.release()
             if self.client.status == "running":
-                with suppress(OSError):  # from a worker that is gone, and its copy with it
+                with suppress(OSError):  # A worker that has gone holds no copy to remove.
                     self.client.unregister_worker_plugin(job)
 
     def _share(self, shared: Any, job: str) -> None:

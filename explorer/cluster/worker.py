@@ -1,4 +1,4 @@
-"""What a scheduler and its workers import. It is light: only a task brings in the engine."""
+"""The code that a scheduler and its workers import. Only running a task imports torch."""
 
 import hashlib
 import pickle
@@ -55,7 +55,7 @@ def running_threads(dask_scheduler: Scheduler) -> int:
 
 @cache
 def versions() -> dict[str, str]:
-    """What must agree across a cluster. The engine is told by its text, so edits count too."""
+    """Return the versions that must agree across a cluster. Ours is a digest of the source."""
     found = {"Python": f"{sys.version_info.major}.{sys.version_info.minor}"}
     found |= {name: ".".join(version(name).split(".")[:2]) for name in _LIBRARIES}
     package, digest = Path(__file__).parents[1], hashlib.sha256()

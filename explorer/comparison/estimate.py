@@ -13,6 +13,7 @@ from explorer.comparison.request import Sweep
 from explorer.errors import InputError
 from explorer.graph.split import Split
 from explorer.kernels.devices import choose_device
+from explorer.recommenders.base import why_unsuited
 from explorer.recommenders.registry import model_class
 from explorer.recommenders.settings import Settings, StepSettings
 from explorer.training.loop import CHECKS, Step, fit, following_steps
@@ -97,7 +98,7 @@ def _quickest(work: Callable[[], object]) -> float:
 def _closed_form(split: Split, settings: Settings, device: str) -> float:
     """These have no step to time, so their work is counted: two-hop paths, and an inverse."""
     graph, kind = split.train, model_class(settings.model)
-    if kind.why_unsuited(graph) or kind.why_too_large(graph, choose_device(device)):
+    if why_unsuited(kind, graph) or kind.why_too_large(graph, choose_device(device)):
         return 0.0
     through = {"user pairs": graph.item_degrees, "item pairs": graph.user_degrees}
     paths = sum(

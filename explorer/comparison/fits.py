@@ -67,7 +67,7 @@ def outcome_of(
     model, lists, rungs = run.model, run.test_lists, {}
     if lists is None or not bench.is_as_runs_are_tested:
         lists = bench.lists(model, progress)
-    for title, settings in run.settings.rungs(bench.before.times is not None).items():
+    for title, settings in run.settings.ablation_steps(bench.before.times is not None).items():
         rungs[title] = lists
         if settings != run.settings:
             twin = type(model)(bench.before, settings, model.device).eval()

@@ -9,10 +9,16 @@ from explorer.errors import InputError
 from explorer.explanation.layers import last_layer_weights
 from explorer.graph.graph import Graph
 from explorer.recommenders.abilities import LINKS
-from explorer.recommenders.registry import DEFAULT_MODEL, MODELS, applies, card, model_class
+from explorer.recommenders.registry import (
+    DEFAULT_MODEL,
+    MODELS,
+    applies,
+    card,
+    model_class,
+    model_title,
+)
 from explorer.recommenders.search import TRIALS
 from explorer.recommenders.settings import MOST_LAYERS, Settings
-from explorer.runs.library import model_title
 from explorer.training.metrics import TOP
 from explorer.training.recipes import (
     changed,

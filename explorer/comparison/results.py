@@ -33,7 +33,7 @@ class Repeat:
     seconds: float = 0.0
     still_improving: bool = False
     further: Indices | None = None  # the lists past the top 20, for longer cut-offs
-    rungs: dict[str, Evaluation] = field(default_factory=dict)  # see `Settings.rungs`
+    rungs: dict[str, Evaluation] = field(default_factory=dict)  # see `Settings.ablation_steps`
 
     @classmethod
     def of(cls, held_out: HeldOut, lists: Indices) -> Self:

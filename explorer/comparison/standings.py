@@ -8,9 +8,8 @@ import pandas as pd
 
 from explorer.comparison.intervals import Gain, holm
 from explorer.comparison.results import Comparison, Result, Row, fair_cut_off, require_one_split
-from explorer.recommenders.registry import DEFAULT_MODEL
+from explorer.recommenders.registry import DEFAULT_MODEL, model_title
 from explorer.runs.exports import reproducing_command
-from explorer.runs.library import model_title
 from explorer.training.metrics import TOP
 
 if TYPE_CHECKING:

@@ -9,6 +9,7 @@ from explorer.explanation.layers import Probe, lightgcn_from
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
 from explorer.graph.nodes import first_tag
+from explorer.recommenders.links import link_defaults
 
 ROUNDING = 1e-6  # of the largest starting value; a smaller move is float32 noise
 
@@ -34,7 +35,8 @@ def ripple(before: Probe, edited: Graph) -> Ripple:
         before = ripple(Probe(before.model), before.known).after
     assert before.linear
     old = before.graph
-    opened = before.linear.opened_by(edited)  # a relation's first link has no weight to carry over
+    # A relation's first link has no weight to carry over.
+    opened = link_defaults(type(before.linear), edited)
     edited = edited.linked(
         old.links.friend_weight if len(old.links.friends) else opened.get("friend_weight", 0),
         old.links.tag_weight if old.links.n_tags else opened.get("tag_weight", 0),

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self, cast
+from typing import Any, Self, cast
 
 import numpy as np
 import torch
@@ -17,9 +17,10 @@ from explorer.graph.nodes import adjacency, first_tag, node_count, with_link_blo
 from explorer.kernels.propagation import Embeddings
 from explorer.kernels.ranking import Scorer, score_rows
 from explorer.progress import Progress
-from explorer.recommenders.abilities import LINEAR
+from explorer.recommenders.abilities import LINEAR, SIGNALS
 from explorer.recommenders.base import Recommender
 from explorer.recommenders.builtin.lightgcn import LightGCN
+from explorer.recommenders.ranking import known_by_friends
 from explorer.runs.fold_in import FoldIn
 from explorer.training.recipes import settings_for
 
@@ -163,7 +164,7 @@ class Probe:
 
     def by_friends(self, user: int) -> bool:
         """Whether the user has no edge, and takes the embeddings of their friends."""
-        return bool(self.model.known_by_friends[user])
+        return bool(known_by_friends(self.model)[user])
 
     def is_cold(self, user: int) -> bool:
         """Whether the model knows nothing of the user, who is then offered what is popular."""
@@ -173,7 +174,8 @@ class Probe:
         return self.model.history_shares(user, item)
 
     def signal_shares(self, user: int, item: int) -> dict[str, tuple[float, Tensor]] | None:
-        return self.model.signal_shares(user, item)
+        model: Any = self.model
+        return model.signal_shares(user, item) if model.can(SIGNALS) else None
 
     @torch.no_grad()
     def scores(self, user: int) -> NDArray[np.floating]:

@@ -1,4 +1,4 @@
-"""Replaying a step as one CUDA graph: launching its 200 kernels takes longer than running them."""
+"""A step is replayed as one CUDA graph, as launching its 200 kernels outlasts running them."""
 
 from collections.abc import Callable
 from threading import Lock

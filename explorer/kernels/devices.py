@@ -67,7 +67,7 @@ def device_name(device: torch.device) -> str:
 
 
 def seeded_generator(seed: int, device: torch.device) -> torch.Generator:
-    """A generator of one's own, since concurrent runs would disturb the global one."""
+    """Return a private generator, because concurrent runs would disturb the global one."""
     return torch.Generator(device).manual_seed(seed)
 
 
@@ -80,7 +80,7 @@ def _with_default(wanted: str | torch.device) -> str | torch.device:
     return wanted
 
 
-@cache  # so that it is said once
+@cache  # The cache makes it warn only once.
 def _note_unused_card() -> None:
     if fault := card_fault():
         note(f"{fault} The CPU is used.")

@@ -1,4 +1,4 @@
-"""Joining to autograd the work whose gradient is known without it."""
+"""Autograd functions for computations whose gradient we work out ourselves."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -10,13 +10,13 @@ from explorer.kernels.strategy import strategy
 
 
 def with_gradients(value: Tensor, *inputs_and_gradients: tuple[Tensor, Tensor]) -> Tensor:
-    """For a loss that works out its gradients beside its value, while its data is in the cache."""
+    """Attach gradients that a loss computed beside its value, while its data was in the cache."""
     inputs, gradients = zip(*inputs_and_gradients, strict=True)
     return _WithGradients.apply(value, gradients, *inputs)
 
 
 def symmetric(product: Callable[[Sequence[Tensor]], Any], parts: Sequence[Tensor]) -> Any:
-    """`product(parts)`, for a product with a symmetric matrix: its backward pass is itself."""
+    """Apply a product with a symmetric matrix, whose backward pass is the same product."""
     return _Symmetric.apply(product, *parts)
 
 
@@ -41,6 +41,6 @@ class _WithGradients(torch.autograd.Function):
     def backward(ctx: Any, upstream: Tensor) -> Any:
         # Popped, so that a second backward pass fails instead of scaling them twice.
         gradients = vars(ctx).pop("gradients")
-        if not strategy(upstream.device).queued and upstream == 1:
+        if not strategy(upstream.device).asynchronous and upstream == 1:
             return None, None, *gradients
         return None, None, *(gradient.mul_(upstream) for gradient in gradients)

@@ -24,7 +24,7 @@ class Numbering(NamedTuple):
     entering: Halves
     within: Halves
     leaving: Halves
-    nodes: tuple[Tensor, ...] = ()  # who has each inner number; empty if they are the outer ones
+    nodes: tuple[Tensor, ...] = ()  # the node at each inner number; empty if nothing is renumbered
     numbers: tuple[Tensor, ...] = ()  # each node's inner number
 
     def inner(self, side: int, rows: Tensor) -> Tensor:
@@ -66,9 +66,9 @@ def select(matrix: SparseRows, rows: Tensor, width: int) -> sparse.csr_array:
 
 
 def _halved(points: Tensor) -> Tensor:
-    """The order that comes of halving the points again and again along their principal axis."""
+    """Order the points by halving them again and again along their principal axis."""
     count = len(points)
-    order = torch.arange(-(-count >> _HALVINGS) << _HALVINGS)  # a few come twice, to even it out
+    order = torch.arange(-(-count >> _HALVINGS) << _HALVINGS)  # A few repeat, so halves are equal.
     for level in range(_HALVINGS):
         groups = points.index_select(0, order % count).view(1 << level, -1, _COLUMNS)
         groups -= groups.mean(1, keepdim=True)

@@ -36,7 +36,7 @@ def reusing_memory() -> Iterator[None]:
 
 
 def return_memory() -> None:
-    """Hand back to the system what has been let go of. Allocators keep it otherwise."""
+    """Return freed memory to the system. The allocators would otherwise keep it."""
     gc.collect()
     pyarrow.default_memory_pool().release_unused()
     if _glibc is not None:

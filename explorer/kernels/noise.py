@@ -11,7 +11,7 @@ _POOL = 4096
 def random_rows(
     like: Tensor, generator: torch.Generator, shaped: Callable[[Tensor], Tensor]
 ) -> Tensor:
-    """For each row of `like`, `shaped` of a row that is uniform on [0, 1).
+    """Draw a table of the shape of `like`, uniform on [0, 1), and pass it through `shaped`.
 
     Drawing numbers would cost more than propagating them, so a tall table's rows are picked from
     a fresh pool. Each row's distribution stays exact.

@@ -20,7 +20,7 @@ class _PairScores(torch.autograd.Function):
     def forward(ctx: Any, queries: Tensor, table: Tensor, chosen: Tensor) -> Tensor:
         ctx.save_for_backward(queries, table, chosen)
         # The sparse product has no room for more pairs than the whole matrix has cells.
-        if strategy(queries.device).queued or chosen.shape[1] > len(table):
+        if strategy(queries.device).asynchronous or chosen.shape[1] > len(table):
             return torch.linalg.vecdot(table[chosen], queries[:, None])
         pattern = torch.sparse_csr_tensor(
             _row_starts(chosen),

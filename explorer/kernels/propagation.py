@@ -51,11 +51,11 @@ class Adjacency:
             SparseRows.tuned(by_item, device),
             weights=self.to_users.weights.index_select(0, self._edges_by_item),
         )
-        self._may_renumber = not strategy(device).queued
+        self._may_renumber = not strategy(device).asynchronous
         self._renumbered: Numbering | None = None
 
     def with_halves(self, to_users: SparseRows, to_items: SparseRows) -> Self:
-        """The same edges, with other products."""
+        """Return a copy that multiplies by these two matrices."""
         other = copy(self)
         other.to_users, other.to_items = to_users, to_items
         other._may_renumber, other._renumbered = False, None
@@ -74,7 +74,7 @@ class Adjacency:
         self.to_items.weights.copy_(other.to_items.weights)
 
     def step(self, embeddings: Embeddings) -> Embeddings:
-        """One layer: both sides at once."""
+        """Compute one layer, ÃE, for users and items."""
         return self.polynomial(embeddings, (0.0, 1.0))
 
     def polynomial(
@@ -85,7 +85,7 @@ class Adjacency:
         if not (degree := len(used) - 1):
             result = start if at is None else rows_of(start, at)
             return result if used[0] == 1 else result.map(lambda half: half * used[0])
-        if at is not None and not strategy(start.users.device).queued:
+        if at is not None and not strategy(start.users.device).asynchronous:
             numbering = self._numbering(start, degree, _RENUMBER_AT_ROWS)
             return Embeddings(*_PolynomialAtRows.apply(numbering, used, at, *start))
         numbering = self._numbering(start, degree, _RENUMBER_ALL_ROWS)
@@ -95,7 +95,7 @@ class Adjacency:
     def _numbering(self, start: Embeddings, degree: int, worth_it: int) -> Numbering:
         halves = self.to_users, self.to_items
         if self._may_renumber and degree > 1 and start.users.nbytes + start.items.nbytes > worth_it:
-            if self._renumbered is None and torch.is_grad_enabled():  # only training repays it
+            if self._renumbered is None and torch.is_grad_enabled():  # Only training repays it.
                 self._renumbered = by_locality(halves)
             if self._renumbered:
                 return self._renumbered
@@ -107,7 +107,7 @@ def rows_of(embeddings: Embeddings, nodes: Nodes) -> Embeddings:
 
 
 def up_to_degree(coefficients: Sequence[float]) -> Sequence[float]:
-    """Without the zeros at the end, whose layers need not be computed."""
+    """Drop the trailing zeros, whose layers need not be computed."""
     return coefficients[: 1 + max((k for k, value in enumerate(coefficients) if value), default=0)]
 
 
@@ -136,10 +136,10 @@ def _horner(matrix: Numbering, coefficients: Sequence[float], halves: Sequence[T
 
 
 class _PolynomialAtRows(torch.autograd.Function):
-    """The last layer only at a batch's rows, and the backward pass started from them. Exact.
+    """Computes the last layer only at a batch's rows, and starts the backward pass from them.
 
-    Terms are added at those rows alone, so no whole table is ever added or scaled. For the CPU:
-    the number of edges at the rows varies, and would make a GPU wait.
+    The result is exact, and no whole table is ever added or scaled. Only a CPU uses this, because
+    the number of edges at the rows varies, which would make a GPU wait.
     """
 
     @staticmethod

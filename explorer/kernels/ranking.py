@@ -64,7 +64,13 @@ def top_n(
 
     progress(0.0)
     large = len(users) >= 256 and len(users) * len(tie_order) >= _WORTH_SHORTLISTING
-    if isinstance(scorer, Embeddings) and how.bfloat16 and not how.queued and large and n <= 64:
+    if (
+        isinstance(scorer, Embeddings)
+        and how.bfloat16
+        and not how.asynchronous
+        and large
+        and n <= 64
+    ):
         _require_numbers(scorer.users.sum() * 0 + scorer.items.sum() * 0)  # ∞ · 0 is NaN too
         shortlist, unsure = Shortlist(scorer.items[table.order]), []
         for block, rough in table.blocks(users, torch.bfloat16):
@@ -114,7 +120,7 @@ class _ScoreTable:
         self._items = tie_order
 
     def blocks(self, users: np.ndarray, kind: torch.dtype) -> Iterator[tuple[slice, Tensor]]:
-        """Which of `users` a block holds, and their scores as panel × user × column."""
+        """Yield a slice of `users` at a time, with their scores as panel × user × column."""
         if not len(users):
             return
         own, width, score = self._known[users][:, self._items], self._width, self._scoring(kind)
@@ -128,7 +134,7 @@ class _ScoreTable:
         )
         whole_panels, rest = divmod(len(self._items), width)
         how = strategy(self._device)
-        # A function makes tables of its own on the way, which also have to stay in the cache.
+        # A scoring function makes temporary tables, which also have to fit in the cache.
         at_once = how.scores_at_once // (1 if isinstance(self._scorer, Embeddings) else 4)
         height = max(1, at_once // len(self.order) // 64) * 64
         for first in range(0, len(users), height):

@@ -1,4 +1,4 @@
-"""Drawing users, their items, and items that are not theirs. No draw is ever repeated."""
+"""Drawing users, their items, and items that they lack. No draw is ever rejected and redone."""
 
 from functools import cached_property
 

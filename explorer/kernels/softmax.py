@@ -23,7 +23,7 @@ def sampled_logsumexp(
     how, (blocks, width) = strategy(order.device), samples.shape
     rough = how.bfloat16 and len(order) * width >= _WORTH_BFLOAT16
     narrow = torch.bfloat16 if rough else torch.float32
-    spare = (0, -len(order) % blocks)  # seats that count for nothing
+    spare = (0, -len(order) % blocks)  # The padding has a weight of 0.
     seats, shares = (pad(each, spare).view(blocks, -1) for each in (order, weights[order]))
     seated = unit.users.new_empty(*seats.shape, unit.users.shape[1])
     to_items, sums = torch.zeros_like(unit.items), torch.empty_like(shares)

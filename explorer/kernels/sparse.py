@@ -44,9 +44,9 @@ class SparseRows:
 
     @classmethod
     def tuned(cls, matrix: sparse.csr_array, device: torch.device) -> Self:
-        """For a matrix that is used many times. Its products have no gradient."""
+        """Choose the fastest kernel for a matrix that is used often. It gives no gradients."""
         rows = cls.of(matrix, device)
-        if not strategy(device).queued:
+        if not strategy(device).asynchronous:
             return replace(rows, kernel=_balanced(matrix.indptr))
         if device.type != "cuda" or not matrix.nnz:
             return rows
@@ -65,8 +65,8 @@ class SparseRows:
 
 
 def dense_on(device: torch.device, matrix: sparse.csr_array) -> Tensor:
-    """A matrix with distinct entries, written out. Only the entries travel to a GPU."""
-    if not strategy(device).queued:
+    """Return a sparse matrix as a dense tensor. Only its entries travel to a GPU."""
+    if not strategy(device).asynchronous:
         return torch.as_tensor(matrix.toarray(), dtype=torch.float32)
     rows = SparseRows.of(matrix, device)
     row_of = torch.repeat_interleave(rows.starts.diff(), output_size=matrix.nnz)
@@ -128,7 +128,7 @@ def _bags(
 ) -> Tensor:
     """A weighted bag of rows is this product, and on a CPU runs over twice as fast as CSR `@`."""
     bag = partial(embedding_bag, mode="sum", include_last_offset=True)
-    if strategy(dense.device).queued and len(columns) > _WORTH_CUTTING:
+    if strategy(dense.device).asynchronous and len(columns) > _WORTH_CUTTING:
         # A GPU sums a bag one entry at a time, so a hub's is summed in pieces.
         numbers = partial(torch.arange, dtype=torch.int32, device=starts.device)
         pieces = torch.cat([starts, numbers(0, len(columns), _CUT)]).sort().values
@@ -140,7 +140,7 @@ def _bags(
 
 
 def _balanced(starts: np.ndarray) -> Kernel | None:
-    """Bags whose entries are spread more evenly over the CPU's threads.
+    """Return a kernel that spreads the entries more evenly over the CPU's threads.
 
     Each thread takes equally many rows, however long. Empty rows at one end, which the product
     drops again, move the cuts.

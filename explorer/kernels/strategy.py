@@ -1,4 +1,4 @@
-"""All that depends on the kind of device. It may choose how a thing is computed, never what.
+"""The choices that depend on the device. They change how a result is computed, never the result.
 
 Anything that changes a model, a loss or a sample, such as the size of a softmax's blocks, is the
 same everywhere and does not belong here. The tests run every model under both strategies.
@@ -12,9 +12,9 @@ import torch
 
 @dataclass(frozen=True)
 class Strategy:
-    # Work is queued on many threads: a shape that depends on a draw would make the host wait,
-    # adds to one place would race, and one long row would hold up all the others.
-    queued: bool
+    # A GPU runs queued work on many threads. There, a shape that depends on the data makes the
+    # host wait, additions to one place race, and one long row holds up all the others.
+    asynchronous: bool
     floats_at_once: int  # in a block of intermediate results
     scores_at_once: int  # in a block of users that is being ranked
     bfloat16: bool = False  # whether the hardware multiplies it faster than float32
@@ -25,8 +25,8 @@ class Strategy:
 
 
 # A CPU wants each block to stay in its cache; a GPU wants few launches.
-CPU = Strategy(queued=False, floats_at_once=1 << 21, scores_at_once=7 << 20)
-GPU = Strategy(queued=True, floats_at_once=1 << 26, scores_at_once=1 << 28)
+CPU = Strategy(asynchronous=False, floats_at_once=1 << 21, scores_at_once=7 << 20)
+GPU = Strategy(asynchronous=True, floats_at_once=1 << 26, scores_at_once=1 << 28)
 _CARD_BYTES_PER_SCORE = 128  # some models hold three blocks of scores, a tenth of the card in all
 
 

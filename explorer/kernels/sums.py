@@ -18,13 +18,12 @@ _FIXED_POINT = 2.0**60
 
 def grouped(places: Tensor, weights: Tensor, count: int, repeats: int = 1) -> SparseRows:
     """The matrix of `count` rows that adds weights[n] · row n // repeats to row places[n]."""
-    if not strategy(places.device).queued:
+    if not strategy(places.device).asynchronous:
         # Transposing is a stable counting sort, which takes a fraction of `sort`'s time.
-        starts = np.arange(0, len(places) + 1, repeats, dtype=np.int32)
-        entries = weights.numpy(), places.int().numpy(), starts
-        return SparseRows.of(
-            sparse.csc_array(entries, (count, len(starts) - 1)).tocsr(), places.device
-        )
+        columns = np.arange(0, len(places) + 1, repeats, dtype=np.int32)
+        entries = weights.numpy(), places.int().numpy(), columns
+        matrix = sparse.csc_array(entries, (count, len(columns) - 1))
+        return SparseRows.of(matrix.tocsr(), places.device)
     in_order, order = places.int().sort(stable=True)
     rows = torch.arange(count + 1, dtype=torch.int32, device=places.device)
     starts = torch.searchsorted(in_order, rows, out_int32=True)
@@ -33,7 +32,7 @@ def grouped(places: Tensor, weights: Tensor, count: int, repeats: int = 1) -> Sp
 
 def add_rows(total: Tensor, places: Tensor, rows: Tensor) -> Tensor:
     """total[places[n]] += rows[n], in place."""
-    if not strategy(total.device).queued:
+    if not strategy(total.device).asynchronous:
         return total.index_add_(0, places, rows)
     return total.add_(grouped(places, rows.new_ones(len(rows)), len(total)) @ rows)
 
@@ -49,7 +48,7 @@ def sum_rows(rows: Tensor, places: Tensor, count: int) -> Tensor:
 
 
 def sum_shares(places: Tensor, shares: Tensor, count: int) -> Tensor:
-    """The total share of each of `count` places. Whole numbers add up alike in any order."""
+    """Sum the shares by place. They are summed as integers, so that the order does not matter."""
     totals = torch.zeros(count, dtype=torch.int64, device=shares.device)
     totals.index_add_(0, places.flatten(), (shares * _FIXED_POINT).long().flatten())
     return totals / _FIXED_POINT

@@ -50,7 +50,7 @@ class Tiles:
         first_seats = self.user_seats // self.height * self.width
         column = self.item_seats.index_select(0, items) - first_seats.index_select(0, users)
         inside = column.clamp(0, self.width - 1)
-        if not strategy(scores.device).queued:
+        if not strategy(scores.device).asynchronous:
             met = torch.from_numpy((inside.numpy() == column.numpy()).nonzero()[0])
             scores[users[met], column[met]] = -torch.inf
         else:  # The same, in shapes that do not depend on the draw, so that a GPU need not wait.
@@ -59,7 +59,7 @@ class Tiles:
 
 
 def _deal(count: int, device: torch.device, generator: torch.Generator) -> tuple[Tensor, Tensor]:
-    """Who has each seat, and each one's seat."""
+    """Return a random permutation, which gives the node in each seat, and its inverse."""
     seated = torch.randperm(count, device=device, generator=generator)
     numbers = torch.arange(count, dtype=torch.int32, device=device)
     return seated, torch.empty_like(numbers).scatter_(0, seated, numbers)

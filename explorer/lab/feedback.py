@@ -16,6 +16,7 @@ from explorer.kernels.ranking import NO_ITEM
 from explorer.lab import clicks
 from explorer.lab.policies import EXPLORING, POLICIES, adapted, explored, with_quota
 from explorer.progress import Progress
+from explorer.recommenders.ranking import rank
 from explorer.recommenders.registry import DEFAULT_MODEL, card, model_class
 from explorer.training.loop import fit
 from explorer.training.metrics import coverage, gini, tail_items
@@ -203,7 +204,7 @@ def _loop(
         if fitted.stopped:
             return
         users = np.sort(visiting.permutation(graph.n_users)[:MOST_VISITORS])
-        lists = ranked = fitted.model.rank(users, length).items
+        lists = ranked = rank(fitted.model, users, length).items
         if arm.policy in EXPLORING:
             lists = explored(fitted.model, users, ranked, share, exploring)
         elif arm.policy == "quota":

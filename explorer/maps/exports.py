@@ -15,7 +15,7 @@ from explorer.maps.pictures import map_png, map_svg
 from explorer.maps.replay import frames_of
 from explorer.maps.settling import settling_of
 from explorer.progress import Progress
-from explorer.runs.library import model_title
+from explorer.recommenders.registry import model_title
 from explorer.runs.run import Run
 
 LAYING_OUT = "Laying out the map"

@@ -37,11 +37,15 @@ FOLLOWS_EDGES = Ability("Each of its layers is one step along the graph's edges"
 NEEDS_ONLY_HISTORY = Ability("`score_history` gives a new user exact scores", _SCORING)
 NEEDS_TIMES = Ability("It is fitted only to graphs whose edges have times")
 SAME_FOR_ALL = Ability("Every user's scores are those of `score_newcomer`", ("scorer",))
-NEW_ITEMS = Ability("`embed_new` places an item from its features alone", ("embeddings", "scorer"))
+NEW_ITEMS = Ability(
+    "`embed_new(table)` gives items a vector from their `feature_columns()` alone",
+    ("embeddings", "scorer"),
+)
 PARTITIONED = Ability("A cluster can serve it. That holds for every model, so none need claim it")
-RATINGS = Ability("`predict` gives the rating that a user would give an item")
+RATINGS = Ability("`predict(users, items)` gives each pair's rating; -1 is an unknown user or item")
+SIGNALS = Ability("`signal_shares` splits a score by named signals", ("scorer",))
 CAPTURED = Ability(
     "Within a stage, `loss` runs the same tensor operations in the same shapes, reads no tensor, "
     "and draws only from `generator`; so a GPU may record one step and replay it",
-    ("__module__",),  # which every class has: any subclass may have broken this, and must ask
+    ("__module__",),  # Every class defines this name, so no subclass inherits the ability.
 )

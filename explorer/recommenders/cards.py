@@ -1,4 +1,4 @@
-"""A model's card: what pages say of it, and its recipes. A built-in model's is in `models/`."""
+"""A model's card holds its description and its recipes. The built-in cards are in `models/`."""
 
 import tomllib
 from collections.abc import Collection, Iterable
@@ -9,7 +9,7 @@ from typing import Any
 from explorer.errors import InputError
 from explorer.locations import bundled
 
-SIZES = ("users", "items", "edges", "depth")  # what a value in a recipe may follow
+SIZES = ("users", "items", "edges", "depth")  # A value in a recipe may scale with these.
 PICTURES = (
     "degrees",
     "similar users",
@@ -44,9 +44,9 @@ class Card:
     no_map: str | None = None  # why there are no vectors to draw
     baseline: bool = False  # part of every comparison
     compared_with_times: bool = False  # part of every comparison on data that has times
-    yardstick: str | None = None  # its kind, if the best model's gain over it is to be told
+    yardstick: str | None = None  # the kind of baseline that it is, such as "personal"
     special_case_of: str | None = None  # the model whose sweep over K already holds this one
-    work: list[str] = field(default_factory=list)  # of WORK: what a closed form's time follows
+    work: list[str] = field(default_factory=list)  # what a closed form's time grows with
 
     picture: str | None = None  # one of PICTURES
     picture_words: str = ""  # what a vote is, or how two vectors meet
@@ -54,10 +54,10 @@ class Card:
     switches_note: str = ""
     all_off: str = ""  # what is left with every switch off
 
-    extends: str | None = None  # the model whose defaults, recipes and small settings lie beneath
-    defaults: Table = field(default_factory=dict)  # under every recipe
+    extends: str | None = None  # the model whose defaults and recipes it starts from
+    defaults: Table = field(default_factory=dict)  # shared by all recipes
     recipes: dict[str, Table] = field(default_factory=dict)  # the first is the default
-    small: Table = field(default_factory=dict)  # over the default recipe, on tiny graphs
+    small: Table = field(default_factory=dict)  # what the default recipe uses on tiny graphs
     published: list[Table] = field(default_factory=list)
 
     def check(self, settings: Collection[str], where: str) -> None:

@@ -13,7 +13,7 @@ from explorer.kernels.norms import unit_rows
 from explorer.kernels.propagation import Adjacency, Embeddings, Nodes, rows_of
 from explorer.kernels.strategy import strategy
 from explorer.recommenders.abilities import FOLLOWS_EDGES, Ability
-from explorer.recommenders.base import GradientRecommender
+from explorer.recommenders.gradient import GradientRecommender
 from explorer.recommenders.settings import EmbeddingSettings, Settings
 from explorer.recommenders.shared.batches import Batch
 from explorer.recommenders.shared.graph_softmax import GraphSoftmax
@@ -37,12 +37,12 @@ class EmbeddingRecommender(GradientRecommender):
 
     @property
     def start(self) -> Embeddings:
-        """E⁽⁰⁾."""
+        """The starting vectors, E⁽⁰⁾."""
         return Embeddings(self.user_vectors, self.item_vectors)
 
     @cached_property
     def adjacency(self) -> Adjacency:
-        """Ã."""
+        """The normalised adjacency matrix, Ã."""
         return self.adjacency_with(0.5)
 
     def adjacency_with(self, exponent: float) -> Adjacency:
@@ -50,12 +50,12 @@ class EmbeddingRecommender(GradientRecommender):
         return _adjacency(self.graph, exponent, self.device)
 
     def forward(self, at: Nodes | None = None) -> Embeddings:
-        """The final vectors, with gradients: of all nodes, or only of those in `at`."""
+        """Return the final vectors of all nodes, or of those in `at`, with gradients."""
         final = self.propagate(self.start)
         return final if at is None else rows_of(final, at)
 
     def propagate(self, start: Embeddings) -> Embeddings:
-        """Every node's final vector. It is all that a new rule needs: `forward` does the rest."""
+        """Return every node's final vector. A new propagation rule needs no other method."""
         raise NotImplementedError
 
     @torch.no_grad()
@@ -75,11 +75,11 @@ class EmbeddingRecommender(GradientRecommender):
                 return loss
             return loss + self.penalty(self.start, self.batches.draw(negatives=1))
         batch = self.draw_batch(progress)
-        if batch.every_user or strategy(self.device).queued:
+        if batch.every_user or strategy(self.device).asynchronous:
             return self.ranking_loss(self(), batch) + self.penalty(self.start, batch)
         nodes, batch = batch.compact()
         ranking = self.ranking_loss(self(nodes), batch)
-        # These few rows' gradient is sparse. Taken last, it is added to the other without a copy.
+        # The penalty's gradient is sparse. As it comes last, autograd adds it in without a copy.
         start = Embeddings(
             *(
                 embedding(at, rows, sparse=rows.is_leaf)
@@ -113,7 +113,7 @@ class EmbeddingRecommender(GradientRecommender):
         for done in range(_SMOOTHING_ROUNDS):
             self.advance(done / _SMOOTHING_ROUNDS)
             vectors = self.adjacency.polynomial(vectors, (1.0, 1.0))
-            # Orthonormal columns through the Gram matrix: QR's result, several times sooner.
+            # This gives the same orthonormal columns as QR, several times faster.
             gram = sum(half.T @ half for half in vectors) + 1e-6 * torch.eye(
                 width, device=self.device
             )

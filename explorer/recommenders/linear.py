@@ -29,7 +29,7 @@ class LinearRecommender(EmbeddingRecommender):
 
     @property
     def layer_weights(self) -> tuple[float, ...]:
-        """α_0 to α_K."""
+        """The layers' weights, α_0 to α_K."""
         count = self.settings.layers + 1
         return self.settings.layer_weights or (1 / count,) * count
 
@@ -38,12 +38,12 @@ class LinearRecommender(EmbeddingRecommender):
         return self.adjacency_with(self.settings.degree_exponent)
 
     def layers(self) -> list[Embeddings]:
-        """E⁽⁰⁾ to E⁽ᴷ⁾."""
+        """Return the layers E⁽⁰⁾ to E⁽ᴷ⁾."""
         raise NotImplementedError
 
     @torch.no_grad()
     def history_shares(self, user: int, item: int) -> Tensor | None:
-        """With α_0 · e_u⁽⁰⁾ · e_i, the user's own term, and friends', these sum to the score."""
+        """The rest of the score is the user's own term, α_0 · e_u⁽⁰⁾ · e_i, and any friends'."""
         if not self.can(LINEAR):
             return None
         row = slice(*self.graph.matrix.indptr[user : user + 2].tolist())
@@ -60,5 +60,5 @@ class LinearRecommender(EmbeddingRecommender):
         return self().items @ (weights @ self.sent()[items])
 
     def sent(self) -> Tensor:
-        """Σ_k α_k e_i⁽ᵏ⁻¹⁾: all that an item adds to a user's final vector, per unit of weight."""
+        """Return Σ_k α_k e_i⁽ᵏ⁻¹⁾, which item i adds to a user's vector per unit of weight."""
         return self.adjacency.polynomial(self.start, self.layer_weights[1:] or (0.0,)).items

@@ -25,14 +25,15 @@ from explorer.kernels.linked import LinkedAdjacency
 from explorer.kernels.propagation import Embeddings, Nodes
 from explorer.kernels.sparse import SparseRows
 from explorer.recommenders.abilities import LINKS
+from explorer.recommenders.base import Recommender
 from explorer.recommenders.linear import LinearRecommender, LinearSettings
+from explorer.recommenders.ranking import known_by_friends
 from explorer.recommenders.search import Axis, Grid, Metric, S, is_sure
-from explorer.recommenders.settings import Settings
 
-HOPS_NEEDED = {"friend_weight": 1, "tag_weight": 2}  # a tag's are there, and back
-FAINT = 0.01  # Nobody else's list notices this weight, and a newcomer's paths can be drawn.
+HOPS_NEEDED = {"friend_weight": 1, "tag_weight": 2}  # A message goes to a tag and back.
+FAINT = 0.01  # This weight barely moves other lists, but lets a newcomer's paths be drawn.
 _WEIGHTS = {"tag_weight": (0, 1, 2, 4), "friend_weight": (0, 0.25, 0.5, 1)}
-_SURE = 1.5  # standard errors. At less, friends drawn at random are often kept.
+_SURE = 1.5  # standard errors. With a lower bar, even random friendships often pass.
 _HIDDEN_SHARE, _FEWEST_HIDDEN, _MOST_HIDDEN = 0.15, 30, 1000
 
 
@@ -44,8 +45,22 @@ class LinkSettings(LinearSettings):
     )
 
 
+def link_defaults(kind: type[Recommender], graph: Graph) -> dict[str, Any]:
+    """Return the link settings that this model can use on this graph, each with its default."""
+    defaults: dict[str, Any] = {}
+    if not kind.can(LINKS) or kind.card.no_layers:
+        return defaults
+    if len(graph.links.friends):
+        defaults["friend_weight"] = USUAL_WEIGHTS[0]
+        if graph.friend_counts[graph.user_degrees == 0].any():
+            defaults["newcomers"] = "friends"
+    if graph.links.n_tags:
+        defaults["tag_weight"] = USUAL_WEIGHTS[1]
+    return defaults
+
+
 class WithLinks(LinearRecommender):
-    """Takes over the layers where links carry messages, and otherwise changes nothing."""
+    """Adds friendships and tags to the layers. Where their weights are 0, it changes nothing."""
 
     settings: LinkSettings
 
@@ -56,26 +71,13 @@ class WithLinks(LinearRecommender):
             raise InputError(f"{self.card.title} passes no messages along friendships or tags.")
 
     @classmethod
-    def opened_by(cls, graph: Graph) -> dict[str, Any]:
-        opened: dict[str, Any] = {}
-        if not cls.can(LINKS) or cls.card.no_layers:
-            return opened
-        if len(graph.links.friends):
-            opened["friend_weight"] = USUAL_WEIGHTS[0]
-            if graph.friend_counts[graph.user_degrees == 0].any():
-                opened["newcomers"] = "friends"
-        if graph.links.n_tags:
-            opened["tag_weight"] = USUAL_WEIGHTS[1]
-        return opened
-
-    @classmethod
-    def memory_needed(cls, graph: Graph, settings: Settings) -> float:
+    def memory_needed(cls, graph: Graph, settings: Any) -> float:
         links = len(graph.links.friends) + len(graph.links.tagged)
         return super().memory_needed(graph, settings) + 100 * links
 
     @classmethod
-    def space(cls, settings: Settings) -> dict[str, Axis]:
-        """The search starts from no links at all, so that each weight must earn its place."""
+    def space(cls, settings: LinkSettings) -> dict[str, Axis]:
+        """The search starts with both weights at 0, so that links are used only if they help."""
         axes: dict[str, Axis] = {
             name: Grid(values if settings.layers >= HOPS_NEEDED[name] else (0,), _SURE, first=0.0)
             for name, values in _WEIGHTS.items()
@@ -99,7 +101,7 @@ class WithLinks(LinearRecommender):
         if not self.linked:
             return super().forward(at)
         start = self.start
-        if self._learners and torch.is_grad_enabled():  # so that no gradient moves the others
+        if self._learners and torch.is_grad_enabled():  # The mask keeps the other rows at zero.
             start = Embeddings(*map(torch.mul, start, self._learners))
         return self.linked.polynomial(start, self.layer_weights, at)
 
@@ -109,28 +111,24 @@ class WithLinks(LinearRecommender):
         return self.linked.layers(self.start, self.settings.layers)
 
     def embeddings(self) -> Embeddings:
-        """A newcomer's own layers would stop a hop short of all that their friends know."""
+        """A newcomer takes their friends' final vectors, as their own layers end a hop short."""
         final = super().embeddings()
-        if len(rows := np.flatnonzero(self.known_by_friends)):
+        if len(rows := np.flatnonzero(known_by_friends(self))):
             friends = SparseRows.of(self.from_friends[rows], self.device)
             final.users[torch.as_tensor(rows, device=self.device)] = friends @ final.users
         return final
 
     @cached_property
     def from_friends(self) -> sparse.csr_array:
-        """The rows of S̃ for users with no edge, at their friends who have one. Often empty."""
+        """The entries of S̃ that lead from a user with no edge to a friend who has one."""
         graph = self.graph
         if self.settings.newcomers != "friends" or not self.can(LINKS):
             return sparse.csr_array((graph.n_users, graph.n_users), dtype=np.float32)
         friends, has_edge = normalised(graph.friend_matrix), graph.user_degrees > 0
         friends.data *= np.repeat(~has_edge, graph.friend_counts) & has_edge[friends.indices]
-        friends = friends.copy()  # its indices are the graph's
+        friends = friends.copy()  # It shares its indices with the graph.
         friends.eliminate_zeros()
         return friends
-
-    @property
-    def known_by_friends(self) -> np.ndarray:
-        return np.diff(self.from_friends.indptr) > 0
 
     def equation(self) -> str:
         links, equation = self.graph.links, super().equation()
@@ -150,7 +148,7 @@ class WithLinks(LinearRecommender):
 
     @cached_property
     def _learners(self) -> tuple[Tensor, ...]:
-        """For users and for items, a column with 0 where links alone reach a node, if any do."""
+        """Masks for users and items, 0 where a node has links but no edge. Empty if none has."""
         graph, layers = self.graph, self.settings.layers
         if not self.linked:
             return ()
@@ -165,12 +163,12 @@ class WithLinks(LinearRecommender):
 
 
 def _with_hidden_users(split: Split) -> tuple[Graph, HeldOut]:
-    """With times, a newcomer is to be offered what comes next; without, anything of theirs."""
+    """Remove every edge of some users who have friends, and hold out what they should get."""
     train, parts = split.train, (TRAIN, VALIDATION) if split.kind == "random" else (VALIDATION,)
     wanted = split.edges_of(*parts)
     able = np.flatnonzero((wanted.user_degrees > 0) & (train.friend_counts > 0))
     count = np.clip(round(_HIDDEN_SHARE * len(able)), _FEWEST_HIDDEN, _MOST_HIDDEN)
-    if 2 * count > len(able):  # too few to tell, so nobody is measured
+    if 2 * count > len(able):  # There are too few such users to measure anything.
         count = 0
     hidden = np.random.default_rng(split.seed).permutation(able)[:count]
     graph = train.keep_edges(~np.isin(train.users, hidden))
@@ -178,7 +176,7 @@ def _with_hidden_users(split: Split) -> tuple[Graph, HeldOut]:
 
 
 class _Newcomers(Axis):
-    """Hides all that some users have, to see whether their friends beat the usual list."""
+    """Tests whether friends give users with no edge a better list than popularity does."""
 
     edges = staticmethod(_with_hidden_users)
 

@@ -25,7 +25,7 @@ class Plugin:
 
     @property
     def module(self) -> str:
-        # Not the file's own name, which might hide a library's.
+        # The file's own name might shadow a library, so the module gets a made-up one.
         return f"explorer_plugin_{hashlib.sha256(self.file.encode()).hexdigest()[:12]}"
 
     @property
@@ -77,12 +77,12 @@ def load_plugin(file: str | Path) -> list[str]:
 
 
 def plugin_of(model: str) -> Plugin | None:
-    """The file that a model came from; None if it is built in, or was registered from Python."""
+    """Return the file that a model came from, or None if it did not come from a file."""
     return _loaded.get(MODELS[model].__module__) if model in MODELS else None
 
 
 def require_model(model: str, file: str | None, digest: str | None, run: Path) -> None:
-    """Say what a saved run needs. The file that it names is a hint, and is never read."""
+    """Refuse a saved run whose model is not loaded. The file that the run names is never read."""
     if model not in MODELS:
         how = (
             f"It came from the plug-in {file}. If you trust that file, add "

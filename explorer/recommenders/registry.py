@@ -3,12 +3,12 @@
 import re
 from dataclasses import replace
 from inspect import cleandoc, isfunction
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from explorer.errors import InputError
 from explorer.graph.graph import Graph
 from explorer.recommenders.abilities import Ability
-from explorer.recommenders.base import GradientRecommender, Recommender
+from explorer.recommenders.base import Recommender, why_unsuited
 from explorer.recommenders.builtin.blend import Blend
 from explorer.recommenders.builtin.ease import EASE
 from explorer.recommenders.builtin.filter import Filter
@@ -26,6 +26,7 @@ from explorer.recommenders.builtin.simgcl import SimGCL
 from explorer.recommenders.builtin.trending import Trending
 from explorer.recommenders.builtin.userknn import UserKNN
 from explorer.recommenders.cards import Card
+from explorer.recommenders.gradient import GradientRecommender
 
 DEFAULT_MODEL = "lightgcn"
 MODELS: dict[str, type[Recommender]] = {}
@@ -72,9 +73,16 @@ def card(name: str) -> Card:
     return model_class(name).card
 
 
+def model_title(model: str, layers: int) -> str:
+    """Return a title such as "LightGCN at K=2" or "EASE"."""
+    if model not in MODELS:
+        return model
+    return card(model).title + ("" if card(model).no_layers else f" at K={layers}")
+
+
 def applies(name: str, graph: Graph) -> bool:
-    """Whether the graph has the kind of data that the model is for, and so it is worth offering."""
-    return not model_class(name).why_unsuited(graph)
+    """Whether the graph has the kind of data that the model needs."""
+    return not why_unsuited(model_class(name), graph)
 
 
 def models_that_can(ability: Ability) -> list[str]:
@@ -82,7 +90,7 @@ def models_that_can(ability: Ability) -> list[str]:
 
 
 def _description(kind: type[Recommender]) -> str:
-    """The first paragraph of its docstring, or else what it overrides."""
+    """Return the first paragraph of the class's docstring, or else name what it overrides."""
     if kind.__doc__:
         return " ".join(cleandoc(kind.__doc__).split("\n\n")[0].split())
     own = [name for name, each in vars(kind).items() if isfunction(each) and name[0] != "_"]
@@ -90,8 +98,8 @@ def _description(kind: type[Recommender]) -> str:
 
 
 def _completed_card(kind: type[Recommender]) -> Card:
-    registered = {each: each for each in MODELS.values()}
-    parent = next((registered[each] for each in kind.__mro__[1:] if each in registered), None)
+    bases: list[Any] = [each for each in kind.__mro__[1:] if each in MODELS.values()]
+    parent = next(iter(bases), None)
     given = vars(kind).get("card") or Card(no_layers=parent.card.no_layers if parent else None)
     title = given.title or kind.__name__
     extends = given.extends or (parent.name if parent else None)

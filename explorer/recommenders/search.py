@@ -26,14 +26,14 @@ S = TypeVar("S", bound=Settings)
 Metric = NDArray[np.floating]  # a figure for each user or rating; higher is better
 
 TRIALS = 4
-FEWEST_USERS = 50  # to choose by. With fewer, a search does worse than the defaults.
+FEWEST_USERS = 50  # With fewer validation users, a search does worse than the defaults.
 MOST_SCORES = 64_000_000  # users × items, for one measurement
 SOFT_TOP = 50
 _USUAL_SCORES = 20_000_000
 _USUAL_USERS = 1000, 3000
 _ROUNDS = 3
 _FACTOR = 3.0
-_LEVEL = 0.01  # a metric within this share of the best is no sign of a peak
+_LEVEL = 0.01  # A metric within this share of the best counts as level with it.
 _WORTH = 1 / (1 + (np.arange(1, SOFT_TOP + 1) / 20) ** 3)
 
 
@@ -41,7 +41,7 @@ class Axis:
     """The values that one setting may take, and the way to walk along them."""
 
     first: Any = None  # where the search starts, if not at the recipe's value
-    # What its trials learn from and are measured on, if the usual edges would not show its effect.
+    # Gives its trials other training and validation edges, where the usual ones show no effect.
     edges: Callable[[Split], tuple[Graph, HeldOut]] | None = None
 
     def best(self, origin: S, name: str, measure: Callable[[S], Metric]) -> S:
@@ -109,7 +109,7 @@ def search(
     rounds: int = 1,
     progress: Progress = SILENT,
 ) -> S:
-    """The best values for those settings in `start.choose` that the space has an axis for.
+    """Return `start` with the best values for the settings in `start.choose` that have an axis.
 
     `measure` is given the settings, and the name of the one that is being moved.
     """
@@ -136,7 +136,7 @@ def search_grids(
     measure: Callable[[S], Metric],
     progress: Progress,
 ) -> S:
-    """For settings that are quick to measure, so that each can move again after the others have."""
+    """Search in several rounds, which suits settings that are quick to measure."""
     space = {name: Grid(values) for name, values in grids.items()}
     return search(start, space, lambda settings, _: measure(settings), _ROUNDS, progress)
 
@@ -152,19 +152,17 @@ def soft_recalls(hits: np.ndarray, totals: np.ndarray) -> Metric:
 
 
 def choosing_users(held_out: HeldOut) -> Indices:
-    """Those whose lists depend on the settings, and who have something that can be found."""
+    """Return the users who have both a training edge and a held-out item that can be found."""
     users = held_out.returning_users
     return users[held_out.targets.user_degrees[users] > 0]
 
 
 class Evaluator:
-    """Measures scores that no model holds yet, for a fixed sample of the validation users."""
+    """Measures candidate scores or lists on a fixed sample of the validation users."""
 
     def __init__(self, held_out: HeldOut, device: torch.device) -> None:
-        known, shuffled = (
-            held_out.known,
-            np.random.default_rng(0).permutation(choosing_users(held_out)),
-        )
+        known = held_out.known
+        shuffled = np.random.default_rng(0).permutation(choosing_users(held_out))
         usual = np.clip(_USUAL_SCORES // known.n_items, *_USUAL_USERS)
         self.users = users = np.sort(shuffled[: min(usual, MOST_SCORES // known.n_items)])
         self._known, self._ties, self._device = known.matrix[users], known.item_tie_order, device
@@ -186,7 +184,7 @@ class Evaluator:
 def evaluator_for(
     settings: Settings, held_out: HeldOut | None, device: torch.device
 ) -> Evaluator | None:
-    """None if there is nothing to choose, or too few users to choose by."""
+    """Return None if there is nothing to tune, or there are too few users to tune by."""
     evaluator = Evaluator(held_out, device) if held_out and settings.choose else None
     return evaluator if evaluator and len(evaluator.users) >= FEWEST_USERS else None
 

@@ -1,4 +1,4 @@
-"""What can be set. The values come from the recipes in `models/`."""
+"""The settings that models share. Their values come from the recipes in `models/`."""
 
 from typing import Literal, Self
 
@@ -12,12 +12,16 @@ MOST_STEPS = 10_000_000
 
 
 def rounded(value: float) -> float:
-    """To three digits, so that a setting can be typed again."""
+    """Round to three digits, so that a user can type the setting again."""
     return float(f"{value:.3g}")
 
 
+def written(value: object) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
 class Settings(BaseModel):
-    """Shared by all models. A model with more to set has a subclass."""
+    """The settings of every model. A model with more to set has a subclass."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
@@ -29,16 +33,16 @@ class Settings(BaseModel):
     )
 
     def suited_to(self, graph: Graph) -> Self:
-        """Without whatever this graph lacks the data for."""
+        """Return these settings, without whatever this graph lacks the data for."""
         return self
 
-    def rungs(self, timed: bool) -> dict[str, Self]:
-        """For a comparison's ladder: settings for the same weights that add one idea at a time."""
+    def ablation_steps(self, timed: bool) -> dict[str, Self]:
+        """Return settings for the same trained weights that switch on one idea at a time."""
         return {}
 
 
 class StepSettings(Settings):
-    """For models that the training loop fits."""
+    """The settings of a model that is trained by gradient descent."""
 
     dimensions: int = Field(ge=1, le=4096, description="The length of each vector")
     start_scale: float = Field(gt=0, description="The spread of the starting vectors' entries")
@@ -52,7 +56,7 @@ class StepSettings(Settings):
 
 
 class GradientSettings(StepSettings):
-    """For those of them that learn from batches of users, their items, and other items."""
+    """The settings of a model that learns from batches of positive and negative items."""
 
     batch_size: int = Field(ge=0, description="Users drawn for a step; 0 takes every user once")
     positives: int = Field(ge=1, description="Own items drawn for each of those users")
@@ -68,7 +72,7 @@ class GradientSettings(StepSettings):
 
 
 class EmbeddingSettings(GradientSettings):
-    """For models that score by the dot product of a user's vector and an item's."""
+    """The settings of a model that scores by the dot product of two vectors."""
 
     loss: Literal["bpr", "pointwise", "softmax"] = Field(description="What training lowers")
     temperature: float = Field(ge=0.02, description="τ, which divides the softmax loss's cosines")

@@ -1,4 +1,4 @@
-"""What leaves the program with a run, apart from its lists: its vectors, and its command."""
+"""Exports of a run's vectors, and the command that reproduces it."""
 
 import io
 import json

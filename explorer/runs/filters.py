@@ -83,7 +83,7 @@ def _in_categories(graph: Graph, names: list[str]) -> NDArray[np.bool_]:
 
 
 def _tags(graph: Graph) -> tuple[Indices, list[list[str]]]:
-    """Each item's place among the distinct sets of categories, or -1, and those sets."""
+    """Return each item's index into the distinct sets of categories (or -1), and those sets."""
     table = pd.DataFrame() if graph.item_table is None else graph.item_table
     column = next((table[name] for name in ("tags", "category") if name in table), pd.Series())
     codes, distinct = pd.factorize(column)

@@ -26,18 +26,18 @@ from explorer.recommenders.base import Recommender
 from explorer.recommenders.builtin.lightgcn import LightGCN
 from explorer.runs.filters import Ids, known_items
 
-RIDGE = 5  # in mean eigenvalues; with less, whitening would favour noise
+RIDGE = 5  # times the mean eigenvalue. With less, whitening would favour noise.
 
 
 class FoldIn:
-    """`user` is None for a new one, and `items` is the whole history."""
+    """In every method, `items` is the whole history, and `user` is None for a new user."""
 
     def __init__(self, model: Recommender, scorer: Scorer) -> None:
         self.model, self.graph, self.scorer = model, model.graph, scorer
         self.linear = cast(LightGCN, model) if model.can(LINEAR) else None
 
     def is_new(self, user: int | None) -> bool:
-        """A user with no edge has learned nothing that could be kept."""
+        """A user with no edge counts as new, because the model has learned nothing about them."""
         return user is None or not self.graph.user_degrees[user]
 
     @torch.no_grad()
@@ -92,7 +92,7 @@ class FoldIn:
 
     @cached_property
     def _covariance(self) -> Tensor:
-        """Of the items' vectors, weighted by √degree, with a ridge."""
+        """The covariance of the items' vectors, weighted by √degree, plus a ridge."""
         vectors, device = self._final.items, self.model.device
         weights = torch.as_tensor(self.graph.item_degrees, device=device).float().sqrt()
         covariance = vectors.T @ (weights[:, None] / weights.mean().clamp(min=1e-12) * vectors)
@@ -112,7 +112,7 @@ def history_weights(graph: Graph, user: int | None, items: Indices) -> Amounts:
 
 
 def items_to_take_out(graph: Graph, history: Indices, ids: Ids) -> Indices:
-    """Those of the ids that are in the history. The others are skipped, with a note."""
+    """Return the given items that are in the history. The others are skipped, with a note."""
     items = history[:0] if ids is None else known_items(graph, ids, "to take out")
     is_own = np.isin(items, history)
     if others := graph.item_ids[items[~is_own]].tolist():

@@ -9,7 +9,7 @@ from explorer.errors import InputError
 from explorer.formats.drafts import clear_leftovers
 from explorer.formats.exports import cause_of, reaching
 from explorer.locations import runs_folder
-from explorer.recommenders.registry import MODELS, card
+from explorer.recommenders.registry import model_title
 from explorer.runs.run import Record, Run
 from explorer.runs.storage import MANIFEST, Manifest, read_manifest, save_run, write_manifest
 from explorer.training.metrics import TOP
@@ -40,7 +40,7 @@ def read_library() -> Library:
 
 
 def kept_folder(run: Run) -> Path | None:
-    """Where this run is kept, if it is."""
+    """Return the run's folder in the library, or None if it has not been saved there."""
     folder = _folder_for(run)
     return folder if (folder / MANIFEST).is_file() else None
 
@@ -50,7 +50,7 @@ def keep_run(run: Run, name: str = "") -> Path:
     folder = save_run(replace(run, record=record), _folder_for(run))
     run.record.name = record.name
     with suppress(OSError):
-        runs_folder().chmod(0o700)  # for the sake of runs that were saved with wider rights
+        runs_folder().chmod(0o700)  # This also hides runs that were saved with wider rights.
     return folder
 
 
@@ -80,13 +80,6 @@ def _delete(folder: Path, files: Iterable[str]) -> None:
     clear_leftovers(folder)
     with suppress(OSError):
         folder.rmdir()
-
-
-def model_title(model: str, layers: int) -> str:
-    """Such as "LightGCN at K=2" or "EASE"."""
-    if model not in MODELS:
-        return model
-    return card(model).title + ("" if card(model).no_layers else f" at K={layers}")
 
 
 def data_label(record: Record) -> str:

@@ -26,7 +26,7 @@ from explorer.training.metrics import VALIDATION_USERS, evaluate, halves
 from explorer.training.recipes import changed, default_recipe, settings_for
 from explorer.training.tune import Tuned, tune
 
-SECONDS_AFTER_STOP = 5  # that the test may take
+SECONDS_AFTER_STOP = 5  # A stopped run is still tested, if that takes no longer than this.
 
 
 def make_run(
@@ -42,13 +42,13 @@ def make_run(
 ) -> Run:
     """Tune and fit a model without the test edges, and then score those very weights on them.
 
-    Once it is stopped, the latest model is kept and scored. But a run that is to be `compared` with
-    others raises Stopped, and has a validation score even where nothing else calls for one.
+    If it is stopped, the latest model is kept and scored. A run that is to be `compared` with
+    others raises Stopped instead, and always gets a validation score.
     """
     began, split = time.perf_counter(), edges.split
     tuned = tune(split, settings, trials, device, progress) if split else Tuned(settings)
     if edges.later and not (compared or tuned.stopped or tuned.settings.choose):
-        split = None  # a fit to validate would decide nothing
+        split = None  # With nothing left to tune, a validation fit would be wasted.
     fitted = tuned.stopped or _first_fit(edges, split, tuned.settings, device, progress)
     run = run_of(fitted, edges.data, split)
     run.record.inputs = inputs_of(edges, settings, trials, score_all)
@@ -59,9 +59,8 @@ def make_run(
     try:
         if split and not fitted.stopped:
             comparing = halves(split.validation).comparing
-            run.record.validation = evaluate(
-                run.model, comparing, most_users=VALIDATION_USERS
-            ).recall
+            scores = evaluate(run.model, comparing, most_users=VALIDATION_USERS)
+            run.record.validation = scores.recall
         if split and edges.before_test is not split.train:
             run = _fitted_up_to_test(run, edges, progress)
         if compared:
@@ -69,7 +68,7 @@ def make_run(
         grace = 0 if compared else SECONDS_AFTER_STOP
         run = tested(run, edges.test, score_all, progress.with_grace(grace))
         return refitted(run, progress) if refit and not run.record.stopped else run
-    except KeyboardInterrupt:  # the training itself is done, and may have taken hours
+    except KeyboardInterrupt:  # The training is done, and may have taken hours.
         undone = "scored" if edges.test and run.record.test is None else "refitted"
         note(f"Interrupted. The trained model is kept, but was not {undone}.")
         run.record.stopped = True
@@ -83,9 +82,9 @@ def _first_fit(
     device: str | torch.device,
     progress: Progress,
 ) -> Fit:
-    """Validation picks the step to keep, and whatever the model chooses for itself.
+    """Fit the training edges. Validation picks the step to keep, and what the model tunes itself.
 
-    Before a test file, a model always runs to its last step.
+    When the test edges come from a file, the last step is always kept.
     """
     if split is None:
         return fit(edges.data, settings, device=device, progress=progress.part("Training"))
@@ -101,7 +100,7 @@ def _first_fit(
 
 
 def _fitted_up_to_test(run: Run, edges: Edges, progress: Progress) -> Run:
-    """With the validation edges too, since they are the newest that the test allows."""
+    """Fit again with the validation edges too, as they are the newest that precede the test."""
     record, phase = run.record, "train" if edges.later else "before test"
     progress = progress.part("Training again, with the validation edges")
     if record.stopped or not (fitted := _fitted_again(run, edges.before_test, progress, phase)):
@@ -115,7 +114,7 @@ def _fitted_up_to_test(run: Run, edges: Edges, progress: Progress) -> Run:
 
 
 def refitted(run: Run, progress: Progress = SILENT) -> Run:
-    """Another run, fitted to all the data, that names this one. If stopped, it is this one."""
+    """Fit all the data as a new run, whose parent is this one. If stopped, return this one."""
     if run.record.refitted or run.split is None:
         return run
     fitted = _fitted_again(run, run.data, progress.part("Refitting on all edges"), "refit")
@@ -129,7 +128,7 @@ def refitted(run: Run, progress: Progress = SILENT) -> Run:
 
 
 def _fitted_again(run: Run, graph: Graph, progress: Progress, phase: str) -> Fit | None:
-    """With all that the run chose, on more edges. None if stopped."""
+    """Fit more edges with the run's settings and number of steps. Return None if stopped."""
     device, steps = run.model.device, run.record.steps
     with suppress(Stopped):
         again = fit(
@@ -140,7 +139,7 @@ def _fitted_again(run: Run, graph: Graph, progress: Progress, phase: str) -> Fit
 
 
 def run_of(fitted: Fit, data: Graph, split: Split | None) -> Run:
-    """A fit as a run, not yet scored on test edges."""
+    """Wrap a fit as a run that has no test score yet."""
     model = fitted.model.settings.model
     plugin = plugin_of(model)
     record = Record(
@@ -163,7 +162,7 @@ def run_of(fitted: Fit, data: Graph, split: Split | None) -> Run:
 def inputs_of(
     edges: Edges, settings: Settings, trials: int = TRIALS, score_all: bool = False
 ) -> str:
-    """A digest of all that decides a run, apart from the device."""
+    """Return a digest of everything that decides a run's result, apart from the device."""
     plugin = plugin_of(settings.model)
     tuning = (sorted(settings.choose), trials, edges.split and edges.split.digest)
     inputs = (

@@ -1,6 +1,6 @@
 """Neighbours for items that nobody has yet, from their features alone."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -18,10 +18,16 @@ from explorer.kernels.norms import unit_rows
 from explorer.kernels.propagation import Embeddings
 from explorer.kernels.ranking import top_n
 from explorer.recommenders.abilities import NEW_ITEMS
+from explorer.recommenders.builtin.pinsage import PinSage
 from explorer.recommenders.registry import card, models_that_can
 from explorer.runs.filters import Ids, offered_items
 from explorer.runs.run import Run
 from explorer.runs.serving import as_table, check_top
+
+
+def feature_columns(run: Run) -> list[str]:
+    """Return the columns of the item table that the model can place a new item by."""
+    return cast(PinSage, run.model).feature_columns()
 
 
 def why_no_new_items(run: Run) -> str | None:
@@ -32,7 +38,7 @@ def why_no_new_items(run: Run) -> str | None:
             f"{title} knows an item only by its edges, so it cannot place a new one. {others} "
             "can, from the item's features."
         )
-    if not run.model.feature_columns():
+    if not feature_columns(run):
         return (
             f"These items have no features, so {title} learned from their ids alone and cannot "
             "serve new items. Train it with an item table."
@@ -69,13 +75,11 @@ def neighbours_of_new_items(
     check_top(top)
     if reason := why_no_new_items(run):
         raise InputError(reason)
-    model, graph = run.model, run.data
-    if "category" in items and "tags" not in items:  # a reader adds tags only beside several
+    model, graph = cast(PinSage, run.model), run.data
+    if "category" in items and "tags" not in items:  # A model may have learned them as tags.
         items = items.assign(tags=items["category"])
-    catalogue = model.embeddings()
-    assert catalogue is not None
     with torch.no_grad():
-        vectors = Embeddings(model.embed_new(items), catalogue.items).map(unit_rows)
+        vectors = Embeddings(model.embed_new(items), model.embeddings().items).map(unit_rows)
     nothing_known = sparse.csr_array((len(items), graph.n_items))
     rows = np.arange(len(items))
     ranking = top_n(

@@ -19,7 +19,7 @@ from explorer.graph.ids import Indices
 from explorer.kernels.ranking import NO_ITEM, Ranking
 from explorer.recommenders.builtin.popularity import most_popular
 
-HALF_LIVES = 2  # in the span of the data
+HALF_LIVES = 2  # how many half-lives the data's time span holds
 _NEWEST_SHARE = 0.1
 _BEST_SELLERS = 20
 
@@ -36,13 +36,13 @@ class Repeats:
         return Repeats(sparse.csr_array(edges, graph.matrix.shape), _threshold(graph))
 
     def all_first(self) -> Self:
-        """For "buy it again", which offers nothing new while there is a repeat left."""
+        """Return the "buy it again" baseline, which puts every repeat ahead of any new item."""
         return replace(self, threshold=0)
 
     def merged(
         self, new: Ranking, users: Indices, offered: Indices
     ) -> tuple[Ranking, NDArray[np.bool_]]:
-        """The users' lists of new items with their repeats put in, and which entries those are."""
+        """Merge each user's repeats into their list of new items, and mark the repeats."""
         n = new.items.shape[1]
         own = self.weights[users][:, offered].tocoo()
         order = np.lexsort((own.col, -own.data, own.row))

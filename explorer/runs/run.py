@@ -14,9 +14,11 @@ from explorer.graph.graph import Graph
 from explorer.graph.held_out import HeldOut
 from explorer.graph.ids import Indices
 from explorer.graph.split import Split
+from explorer.kernels.devices import device_name
 from explorer.kernels.ranking import Scorer
 from explorer.recommenders.base import Recommender
-from explorer.recommenders.settings import Settings
+from explorer.recommenders.registry import model_title
+from explorer.recommenders.settings import Settings, written
 from explorer.training.metrics import Check
 
 
@@ -59,12 +61,12 @@ class Record(BaseModel):
 
     @property
     def test_title(self) -> str:
-        """What to call the test's scores. A refit has seen the test edges, so it has none."""
+        """The label for the test's scores. A refit has seen the test, so it shows its parent's."""
         return "Before the refit, test" if self.refitted else "Test"
 
     @property
     def rating_errors(self) -> str | None:
-        """In a sentence, for a model that predicts ratings."""
+        """The test's RMSE and MAE in a sentence, for a model that predicts ratings."""
         if not (self.test and "rmse" in self.test):
             return None
         return (
@@ -92,14 +94,14 @@ class Run(Shown):
 
     @property
     def held_out(self) -> HeldOut | None:
-        """The split's test edges, unless the model has seen them. It may have seen any others."""
+        """The split's test edges, or None if the model has been trained on them."""
         if self.split is None or self.record.refitted or not len(self.split.test.users):
             return None
         return self.split.test
 
     @cached_property
     def scorer(self) -> Scorer:
-        """Kept, so that one list does not cost a whole pass. A run's weights no longer change."""
+        """A run's weights never change, so its scorer is made once and not for every list."""
         return self.model.scorer()
 
     def _repr_html_(self) -> str:
@@ -107,23 +109,47 @@ class Run(Shown):
         drawn = "" if self.model.card.no_map else explorer.map_of(self)._repr_html_()
         return super()._repr_html_() + drawn
 
-    def _lines(self) -> list[str]:
-        record, about = self.record, self.model.card
-        depth = "" if about.no_layers else f" at K={self.settings.layers}"
-        steps = f"{record.steps:,} steps, " * bool(record.steps)
+    def summary(self) -> list[str]:
+        """Say in a few sentences what was trained, and how it scored."""
+        record, test = self.record, self.record.test
+        steps = f"{record.steps:,} steps in " if record.steps else ""
         lines = [
-            f"{about.title}{depth} on {self.data!r}",
-            f"Recipe {record.recipe}: {steps}{record.seconds.get('train', 0):.1f} s"
-            + ", refitted on all edges" * record.refitted,
+            f"{model_title(self.settings.model, self.settings.layers)}, recipe {record.recipe}: "
+            f"{steps}{record.seconds.get('train', 0):.1f} s on the {self._trained_on}."
         ]
+        if self.split:
+            lines.append(str(self.split))
         if record.rating_errors:
-            lines.append(record.rating_errors)
-        if test := record.test:
+            lines.append(f"{record.rating_errors}.")
+        if test:
             lines.append(
-                f"{record.test_title} Recall@20 {test['recall@20']:.4f}, "
-                f"NDCG@20 {test['ndcg@20']:.4f}, over {test['users']:,} users"
+                f"{record.test_title} Recall@20 {test['recall@20']:.4f}, NDCG@20 "
+                f"{test['ndcg@20']:.4f}, over {test.get('scored_users', test['users']):,} users."
             )
-        return lines + [f"Note: {each}" for each in record.notes]
+        if test and "new_recall@20" in test:
+            new = test["cold_users"]
+            lines.append(
+                f"Recall@20 is {test['returning_recall@20']:.4f} for the {test['users'] - new:,} "
+                f"who return, and {test['new_recall@20']:.4f} for the {new:,} who are new."
+            )
+        if record.chosen:
+            values = (f"{name}={written(getattr(self.settings, name))}" for name in record.chosen)
+            lines.append(f"Chosen on validation: {', '.join(values)}.")
+        if record.refitted:
+            lines.append("Then refitted on all edges.")
+        return lines
+
+    @property
+    def _trained_on(self) -> str:
+        """A saved run may be opened on another kind of device than the one that trained it."""
+        if self.record.device == self.model.device.type:
+            return device_name(self.model.device)
+        return "GPU" if self.record.device == "cuda" else "CPU"
+
+    def _lines(self) -> list[str]:
+        first, *rest = self.summary()
+        notes = [f"Note: {each}" for each in self.record.notes]
+        return [first, f"Data: {self.data!r}", *rest, *notes]
 
     def _table(self) -> pd.DataFrame | None:
         return pd.DataFrame([self.record.test]) if self.record.test else None

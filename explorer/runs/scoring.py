@@ -24,10 +24,10 @@ _USERS_PROBED = 16
 
 @dataclass(frozen=True, eq=False)
 class Edges:
-    """`split` gives the validation edges, and the test edges too unless `later` does."""
+    """A run's data. The test edges are `later` if that is given, and otherwise the split's."""
 
     data: Graph
-    split: Split | None  # None if the graph is too small, or if `later` is all that is needed
+    split: Split | None  # None if the graph is too small, or if nothing is to be validated
     later: Graph | None = None
 
     @property
@@ -37,7 +37,7 @@ class Edges:
 
     @property
     def before_test(self) -> Graph:
-        """What the tested model is fitted to."""
+        """The edges that the tested model is fitted to."""
         return self.split.before_test if self.split and not self.later else self.data
 
     @cached_property
@@ -48,14 +48,14 @@ class Edges:
 
     @property
     def digest(self) -> str | None:
-        """Equal only where runs can be ranked together."""
+        """Runs can be ranked together only if this is the same for them."""
         if self.later:
             return f"{self.data.digest}-{self.later.digest}"
         return self.split.digest if self.split else None
 
 
 def tested(run: Run, held_out: HeldOut | None, score_all: bool, progress: Progress) -> Run:
-    """The run with the test's scores and lists, or else with a note on why it has none."""
+    """Return the run with its test scores and lists, or with a note on why it has none."""
     began, record, model = time.perf_counter(), run.record, run.model
     if held_out is None:
         record.notes.append(f"No metric is shown. {why_not_split(run.data)}")

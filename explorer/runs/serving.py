@@ -21,6 +21,7 @@ from explorer.kernels.ranking import (
 )
 from explorer.progress import SILENT, Progress
 from explorer.recommenders.abilities import LINEAR, NEEDS_ONLY_HISTORY, SAME_FOR_ALL
+from explorer.recommenders.ranking import known_by_friends
 from explorer.runs.filters import Ids, known_items, listed, offered_items
 from explorer.runs.fold_in import FoldIn, items_to_take_out
 from explorer.runs.repeats import Repeats
@@ -109,7 +110,7 @@ def everyones_lists(
     allow_repeats: bool = False,
     **filters: Ids,
 ) -> tuple[int, Iterator[pd.DataFrame]]:
-    """How many rows `recommend` would give for all users, and those rows, a piece at a time."""
+    """Return the number of rows in all users' lists, and those rows in pieces."""
     check_top(top)
     graph, offered = run.data, offered_items(run.data, **filters)
     top = min(top, len(offered))
@@ -136,7 +137,7 @@ def everyones_lists(
 
 
 def is_ascii(run: Run) -> bool:
-    """Whether all that its lists can hold is."""
+    """Whether every id and title is ASCII, so that a CSV of lists needs no byte-order mark."""
     names = run.data.user_ids, run.data.item_ids, run.data.titles
     return all(each.str.isascii().all() for each in names)
 
@@ -169,7 +170,7 @@ def as_table(graph: Graph, user_ids: pd.Index, ranking: Ranking, bases: np.ndarr
 
 
 def _find_users(graph: Graph, wanted: list[object]) -> tuple[Indices, pd.Index]:
-    """Each distinct user's index and id. An unknown one keeps the id that was given."""
+    """Return each distinct user's index and id. An unknown user's index is -1."""
     users = find(graph.user_ids, wanted)
     ids = np.array([str(each).strip() for each in wanted], object)
     ids[users >= 0] = graph.user_ids[users[users >= 0]]
@@ -189,7 +190,7 @@ def _rank(
     progress: Progress = SILENT,
 ) -> tuple[Ranking, np.ndarray]:
     model, known, top = run.model, run.data.matrix, min(top, len(offered))
-    befriended = (users >= 0) & model.known_by_friends[users]
+    befriended = (users >= 0) & known_by_friends(model)[users]
     warm = befriended | (users >= 0) & (model.graph.user_degrees[users] > 0)
     ranking = Ranking(np.empty((len(users), top), int), np.empty((len(users), top), np.float32))
     of_basket, bases = None, ("model", "popularity")
@@ -223,7 +224,7 @@ def _without(run: Run, user: int, taken_out: Indices, top: int, offered: Indices
 def _fallback(
     run: Run, users: Indices, top: int, offered: Indices, scores: np.ndarray | None = None
 ) -> Ranking:
-    """One list for all, in which each skips any items of their own."""
+    """Give every user the same ranking, less the items that they already have."""
     known = run.data.matrix[users]
     known.data *= np.repeat(users >= 0, np.diff(known.indptr))
     known.eliminate_zeros()

@@ -62,7 +62,7 @@ def similar(
 def nearest_items(
     run: Run, items: Indices, n: int, offered: Indices | None = None, progress: Progress = SILENT
 ) -> Ranking:
-    """The same by index. An item whose vector never met an edge or a tag is nobody's neighbour."""
+    """Find neighbours by index. An item with no edge or tag is untrained, and is left out."""
     model, graph = run.model, run.data
     offered = graph.item_tie_order if offered is None else offered
     vectors = run.scorer if isinstance(run.scorer, Embeddings) else model.embeddings()

@@ -45,7 +45,7 @@ Packed = tuple[dict[str, Any], dict[str, Tensor]]  # what JSON can hold, and wha
 
 
 class Cut(BaseModel):
-    """A split, apart from its edges."""
+    """The stored facts of a split. Which part each edge is in is stored as a tensor."""
 
     model_config = ConfigDict(defer_build=True)
 
@@ -154,7 +154,7 @@ def open_run(folder: str | Path, device: str | torch.device = "auto") -> Run:
         for name, digest in manifest.files.items():
             if _sha256(folder / Path(name).name) != digest:
                 raise ValueError(f"{name} has changed since it was saved")
-        # Not mapped: copying over a mapped file kills the process, and Windows cannot delete one.
+        # The file is not memory-mapped: overwriting a mapped file would kill the process.
         tensors = load(manifest.file(folder, "tensors").read_bytes())
         data = unpack_graph(json.loads(manifest.file(folder, "nodes").read_bytes()), tensors)
         return unpack_run(dict(manifest), tensors, data, device, folder)
@@ -172,7 +172,7 @@ def unpack_graph(facts: Mapping[str, Any], tensors: Mapping[str, Tensor]) -> Gra
 
 
 def pack_run(run: Run) -> Packed:
-    """All but `run.data`: the settings, the record, the split and the weights."""
+    """Pack a run's settings, record, split and weights. Its graph is packed separately."""
     tensors = {_MODEL + k: v.cpu().contiguous() for k, v in run.model.state_dict().items()}
     facts = {"settings": run.settings.model_dump(), "record": run.record.model_dump(mode="json")}
     if run.test_lists is not None:
@@ -191,7 +191,7 @@ def unpack_run(
     where: Path = Path("run"),
     split: Split | None = None,
 ) -> Run:
-    """`where` names the run in messages. `split` is the run's own, if that is already at hand."""
+    """Rebuild a run. `where` names it in messages, and a given `split` saves rebuilding that."""
     record = Record.model_validate(facts["record"])
     if not facts["split"]:
         split = None

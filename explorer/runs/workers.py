@@ -33,7 +33,7 @@ class Workers:
 
 
 class _Job:
-    """What a worker is sent, once. The run travels as it is saved."""
+    """This is sent once to each worker. The run travels in the form in which it is saved."""
 
     def __init__(self, work: Work, run: Run, device: str) -> None:
         self.work, self._packed, self._data, self._device = work, pack_run(run), run.data, device

@@ -1,4 +1,4 @@
-"""Adam, through torch's fused function: its Optimizer class takes a second to import a compiler."""
+"""Adam, by torch's fused function. Its Optimizer class spends a second importing a compiler."""
 
 import math
 from collections.abc import Iterable
@@ -18,7 +18,7 @@ class Adam:
             (each, torch.zeros_like(each), torch.zeros_like(each), each.new_zeros(()))
             for each in self._parameters
         ]
-        self._rate = self._parameters[0].new_zeros(())  # a tensor, which a captured step reads
+        self._rate = self._parameters[0].new_zeros(())  # A captured step can only read a tensor.
 
     @property
     def state(self) -> list[Tensor]:

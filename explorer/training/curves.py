@@ -47,7 +47,7 @@ def curves_figure(recording: Recording, cursor: int | None = None) -> dict[str, 
             "fixedrange": True,
         }
         colour = theme.SELECTED if panel.baseline else theme.INK
-        dots = _line(panel.dots or [(0, -1.0)], colour)  # plotly leaves out the axes of no point
+        dots = _line(panel.dots or [(0, -1.0)], colour)  # Plotly hides an axis that has no point.
         traces += [_line(panel.line, colour) | {"yaxis": axis}]
         traces += [dots | {"yaxis": axis, "mode": "markers"}]
         values = [value for step, value in panel.line if cursor is None or step <= cursor]
@@ -64,7 +64,7 @@ def curves_figure(recording: Recording, cursor: int | None = None) -> dict[str, 
 
 
 def _panels(recording: Recording) -> list[_Panel]:
-    """A run that was opened again has its checks, but no losses."""
+    """A saved run has its validation checks, but no losses."""
     losses, baseline, panels = recording.losses, recording.baseline, []
     if losses or not (recording.step and baseline):
         most = max((loss for _, loss in losses), default=1)

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 Task = Callable[[Any, Event], Any]
-"""It receives what all tasks share, and a signal to stop. It must be picklable, and repeatable."""
+"""A task is given the job's shared data and a stop event. It must be picklable and repeatable."""
 
 _MOST_THREADS = 64
 _POLL_SECONDS = 0.05
@@ -54,7 +54,7 @@ class SideBySide(Executor):
 
 def use_threads(count: int, usual: int) -> None:
     """Give the calling thread's tensor operations this many threads. Others keep `usual`."""
-    torch.get_num_threads()  # or its first operation would set the count back
+    torch.get_num_threads()  # Without this, the thread's first operation resets the count.
     torch.set_num_threads(count)
     # That also became the count that new threads start with, so another thread restores it.
     restoring = Thread(target=torch.set_num_threads, args=(usual,))

@@ -16,7 +16,8 @@ from explorer.graph.split import HeldOut
 from explorer.kernels.devices import on_device
 from explorer.kernels.memory import reusing_memory
 from explorer.progress import SILENT, Progress
-from explorer.recommenders.base import GradientRecommender, Recommender
+from explorer.recommenders.base import Recommender
+from explorer.recommenders.gradient import GradientRecommender
 from explorer.recommenders.registry import model_class
 from explorer.recommenders.search import is_sure
 from explorer.recommenders.settings import Settings
@@ -24,7 +25,7 @@ from explorer.training.metrics import Check, trial_metric
 from explorer.training.steps import Stepper
 
 CHECKS = 10
-SECONDS_UNWATCHED = 1  # a quicker `prepare` shows no progress, and is let finish
+SECONDS_UNWATCHED = 1  # A `prepare` that is quicker shows no progress and cannot be stopped.
 _PARTS = 100
 _STILL_IMPROVING = 1.01
 _SURE = 1.5  # standard errors by which an earlier step must beat the last. Checks are noisy.
@@ -32,7 +33,7 @@ _SURE = 1.5  # standard errors by which an earlier step must beat the last. Chec
 
 @dataclass(frozen=True)
 class Step:
-    """What a fit reports as its results so far: before the first step, and after each one."""
+    """The state of a fit, which is reported before the first step and after each one."""
 
     phase: str  # what the caller calls this fit, or else "prepare" or "finish"
     doing: str
@@ -45,19 +46,19 @@ class Step:
 
     @property
     def is_step(self) -> bool:
-        """If not, it is the work before or after the steps, and the model is not fit to show."""
+        """False during the work before or after the steps, when the model should not be shown."""
         return self.phase not in ("prepare", "finish")
 
 
 def following_steps(report: Callable[[Step], None], stop: Event | None = None) -> Progress:
-    """For a caller that wants to hear only of steps."""
+    """Return a progress object that passes only steps on to `report`."""
     return Progress(lambda _, __, step: report(step) if step else None, stop or Event())
 
 
 @dataclass
 class Fit:
     model: Recommender
-    steps: int = 0  # those behind the weights that were kept
+    steps: int = 0  # how many steps the kept weights had taken
     checks: list[Check] = field(default_factory=list)
     stopped: bool = False
     finished: bool = False  # whether the last check came after the model's own `finish`
@@ -122,7 +123,7 @@ def fit(
 
 
 def _aside(progress: Progress, phase: str, model: Recommender, quiet_until: float = 0) -> Progress:
-    """For the work before or after the steps, which is reported in hundredths."""
+    """Return a progress object that reports the work before or after the steps as a Step."""
 
     def listener(doing: str, share: float | None, _: object) -> None:
         if time.monotonic() >= quiet_until:
@@ -133,7 +134,7 @@ def _aside(progress: Progress, phase: str, model: Recommender, quiet_until: floa
 
 
 def _prepare(model: Recommender, progress: Progress) -> None:
-    """Half of a closed form is of no use, so stopping it raises."""
+    """Half of a closed form is of no use, so this raises if it is stopped."""
     model.progress = _aside(progress, "prepare", model, time.monotonic() + SECONDS_UNWATCHED)
     try:
         model.prepare()
@@ -142,7 +143,7 @@ def _prepare(model: Recommender, progress: Progress) -> None:
 
 
 def _steps(model: Recommender, total: int) -> Iterator[tuple[int, Tensor | None]]:
-    """Each step's number and loss, once it is taken. Step 0 is the start."""
+    """Take the steps, and yield each one's number and loss. Step 0 is the untrained model."""
     yield 0, None
     if isinstance(model, GradientRecommender):
         with closing(Stepper(model)) as take_step:

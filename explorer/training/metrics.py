@@ -16,8 +16,9 @@ from explorer.kernels.ranking import NO_ITEM
 from explorer.progress import SILENT, Progress
 from explorer.recommenders.base import Recommender
 from explorer.recommenders.builtin.popularity import most_popular
+from explorer.recommenders.ranking import rank, rank_newcomers
 from explorer.recommenders.search import SOFT_TOP, Metric, soft_recalls
-from explorer.training.rating_errors import rating_errors, squared_errors
+from explorer.training.rating_errors import prediction_errors, rating_errors
 
 TOP = 20
 VALIDATION_USERS = 2000
@@ -60,7 +61,7 @@ class Evaluation:
 
     @property
     def average_precisions(self) -> NDArray[np.floating]:
-        """Over all of a user's held-out items, as trec_eval has it, even if they outnumber n."""
+        """As in trec_eval, the mean is over all held-out items, even if they outnumber n."""
         precisions = self.hits.cumsum(1) / np.arange(1, self.hits.shape[1] + 1)
         return (precisions * self.hits).sum(1) / self.held_out.totals[self.users]
 
@@ -96,7 +97,7 @@ class Evaluation:
         }
 
     def _sampled(self) -> dict[str, float]:
-        """Where only some users were scored: how many, and the 95% margin that this leaves."""
+        """If only a sample of users was scored, give its size and the 95% margins of error."""
         count, everyone = len(self.users), len(self.held_out.users)
         if not 1 < count < everyone:
             return {}
@@ -107,7 +108,7 @@ class Evaluation:
         }
 
     def _returning_and_new(self) -> dict[str, float]:
-        """The two kinds of user apart, where there are both."""
+        """Score returning users and new users separately, if there are both."""
         returning = self.held_out.returning[self.users]
         if returning.all() or not returning.any():
             return {}
@@ -140,9 +141,9 @@ def evaluate(
     returning = np.isin(users, np.flatnonzero(model.graph.user_degrees))
     _refuse_seen_edges(model.graph, held_out, users[returning])
     lists = np.empty((len(users), min(n, known.n_items)), int)
-    lists[returning] = model.rank(users[returning], n, known, progress).items
+    lists[returning] = rank(model, users[returning], n, known, progress).items
     if not returning.all():
-        lists[~returning] = model.rank_newcomers(users[~returning], n, known).items
+        lists[~returning] = rank_newcomers(model, users[~returning], n, known).items
     return Evaluation(held_out, users, lists, n)
 
 
@@ -174,20 +175,20 @@ class Check(NamedTuple):
         return cls(step, scores.recall, scores.ndcg, **rating_errors(model, validation))
 
     def score(self, metric: str) -> float:
-        """By a model's metric, turned so that higher is better."""
+        """Return the figure for a model's metric, in a form in which higher is better."""
         return 1 / (self.rmse + 1e-9) if metric == "rmse" and self.rmse is not None else self.recall
 
 
 def trial_metric(model: Recommender, validation: HeldOut) -> Metric:
-    """The model's metric as a search takes it: soft recalls, or squared errors below zero."""
+    """Return the figures that a search compares: soft recalls, or negated squared errors."""
     if model.metric == "rmse" and validation.rated:
-        return -squared_errors(model, validation.rated)
+        return -np.square(prediction_errors(model, validation.rated))
     scores = evaluate(model, validation, SOFT_TOP, VALIDATION_USERS)
     return soft_recalls(scores.hits, validation.totals[scores.users])
 
 
 class Halves(NamedTuple):
-    """A model that chose by some users flatters itself on them, so others compare the models."""
+    """A model scores too well on the users that it was tuned on, so others compare the models."""
 
     choosing: HeldOut
     comparing: HeldOut
@@ -197,7 +198,7 @@ _halves: WeakKeyDictionary[HeldOut, Halves] = WeakKeyDictionary()
 
 
 def halves(validation: HeldOut) -> Halves:
-    """The validation users, dealt at random into two halves. It is always the same deal."""
+    """Split the validation users into two random halves, which are the same every time."""
     if validation not in _halves:
         chooses = np.zeros(len(validation.totals), bool)
         chooses[np.random.default_rng(0).permutation(validation.users)[::2]] = True
@@ -209,14 +210,13 @@ def _only(held_out: HeldOut, users: NDArray[np.bool_]) -> HeldOut:
     rated = held_out.rated
     if rated:
         kept = users[rated.users]
-        rated = (
-            Rated(rated.users[kept], rated.items[kept], rated.ratings[kept]) if kept.any() else None
-        )
+        columns = rated.users[kept], rated.items[kept], rated.ratings[kept]
+        rated = Rated(*columns) if kept.any() else None
     return replace(held_out, totals=held_out.totals * users, rated=rated)
 
 
 def users_to_score(held_out: HeldOut) -> int | None:
-    """The size of the sample that stands for all test users, or None where all are scored."""
+    """Return how many test users to sample, or None if all of them are to be scored."""
     is_large = len(held_out.users) * held_out.known.n_items > MOST_SCORES
     return SAMPLED_TEST_USERS if is_large else None
 
@@ -224,7 +224,7 @@ def users_to_score(held_out: HeldOut) -> int | None:
 def evaluate_popularity(
     train: Graph, held_out: HeldOut, most_users: int | None = None
 ) -> Evaluation:
-    """The line to beat: everyone is offered the items with the most training edges."""
+    """Score the baseline that offers everyone the items with the most training edges."""
     users = sample_users(held_out, most_users)
     return Evaluation(held_out, users, most_popular(train, users, TOP, held_out.known)[0])
 

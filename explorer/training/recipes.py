@@ -17,6 +17,7 @@ from pydantic import ValidationError
 from explorer.errors import InputError
 from explorer.graph.graph import Graph
 from explorer.graph.split import FEWEST_EDGES
+from explorer.recommenders.links import link_defaults
 from explorer.recommenders.registry import DEFAULT_MODEL, card, model_class
 from explorer.recommenders.settings import Settings, rounded
 
@@ -28,7 +29,7 @@ def default_recipe(model: str) -> str:
 
 
 def check_names(model: str, recipe: str | None, settings: Iterable[str]) -> None:
-    """Refuse a misspelt name. It needs no data, so it can come before a slow read."""
+    """Refuse a misspelt name. This needs no data, so it can run before a slow read."""
     if recipe and recipe not in card(model).recipes:
         known = ", ".join(card(model).recipes)
         raise InputError(f'{model} has no recipe "{recipe}". Choose from {known}.')
@@ -50,7 +51,7 @@ def parse_setting(text: str) -> tuple[str, Any]:
 def settings_for(
     graph: Graph, model: str = DEFAULT_MODEL, recipe: str | None = None, **chosen: Any
 ) -> Settings:
-    """Values in `chosen` that are None are left to the recipe."""
+    """Resolve a recipe for this graph. The values in `chosen` win, unless they are None."""
     recipe = recipe or default_recipe(model)
     chosen = {name: value for name, value in chosen.items() if value is not None}
     check_names(model, recipe, chosen)
@@ -59,10 +60,10 @@ def settings_for(
     if recipe == default_recipe(model) and graph.n_edges < FEWEST_EDGES:
         values |= _table(model, "small")
     if chosen.get("layers", values.get("layers")) != values.get("layers"):
-        values["layer_weights"] = ()  # the recipe's were for its own K
+        values["layer_weights"] = ()  # The recipe's weights were for its own K.
     # A card's own keys were checked when it was registered; inherited ones need not all apply.
     values = {name: value for name, value in values.items() if name in fields}
-    opened = model_class(model).opened_by(graph)
+    opened = link_defaults(model_class(model), graph)
     values = opened | values | chosen
     values["model"] = model
     if "choose" not in chosen:

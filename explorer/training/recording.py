@@ -16,7 +16,8 @@ from explorer.graph.ids import Indices
 from explorer.kernels.propagation import Embeddings
 from explorer.kernels.ranking import NO_ITEM, Scorer, top_n
 from explorer.recommenders.abilities import RATINGS
-from explorer.recommenders.base import GradientRecommender, Recommender
+from explorer.recommenders.base import Recommender
+from explorer.recommenders.gradient import GradientRecommender
 from explorer.training.loop import Step
 from explorer.training.metrics import VALIDATION_USERS, Check, evaluate_popularity
 from explorer.training.rating_errors import bias_errors
@@ -46,7 +47,7 @@ class Snapshot:
     @classmethod
     @torch.no_grad()
     def take(cls, model: Recommender, step: int) -> tuple[Self, Embeddings | None]:
-        """The snapshot, and the final vectors where the model holds them."""
+        """Return the snapshot, and also the final vectors on the model's own device."""
         scorer, device = model.scorer(), model.device
         final = scorer if isinstance(scorer, Embeddings) else model.embeddings()
         vectors = final and final.map(lambda half: half.float().cpu())
@@ -55,7 +56,7 @@ class Snapshot:
             raise InputError("Training diverged. Lower the learning rate.")
         if vectors and isinstance(scorer, Embeddings):
             scorer, device = partial(_dot_products, vectors), torch.device("cpu")
-        elif isinstance(model, GradientRecommender):  # its scorer would follow the live weights
+        elif isinstance(model, GradientRecommender):  # Its scorer would read the live weights.
             twin = type(model)(model.graph, model.settings, device)
             twin.load_state_dict(model.state_dict())
             scorer = twin.eval().scorer()
@@ -75,12 +76,12 @@ class Snapshot:
 
 
 class Recording:
-    """One thread writes it while others read, so its lists are replaced or appended to."""
+    """A training's curves. Other threads read them, so a list is only appended to or replaced."""
 
     def __init__(self) -> None:
         self.losses: list[tuple[int, float]] = []  # each is a mean over a few steps
         self.checks: list[Check] = []  # those that choose the weights to keep
-        self.curve: list[Check] = []  # those, and any taken in spare time
+        self.curve: list[Check] = []  # those checks, and any that were taken only for the chart
         self.validation: HeldOut | None = None
         self.baseline: Check | None = None  # popularity's lists, and the biases' ratings
         self.step = self.total = 0
@@ -89,7 +90,7 @@ class Recording:
     def note(self, taken: Step) -> None:
         """Take in one step. This is cheap, and leaves a GPU running."""
         if taken.step == 0:
-            self.judge_on(taken.validation, taken.model)
+            self.validate_on(taken.validation, taken.model)
         self.step, self.total = taken.step, taken.total
         if taken.loss is not None:
             self._unread.append(taken.loss)
@@ -100,7 +101,7 @@ class Recording:
         if len(self._unread) >= (self.total / MOST_LOSSES if cheap_to_read else MOST_LOSSES):
             self._read_losses()
 
-    def judge_on(self, validation: HeldOut | None, model: Recommender) -> None:
+    def validate_on(self, validation: HeldOut | None, model: Recommender) -> None:
         if validation:
             line = evaluate_popularity(validation.known, validation, VALIDATION_USERS)
             has_ratings = validation.rated and model.can(RATINGS)
@@ -108,7 +109,7 @@ class Recording:
             self.validation, self.baseline = validation, Check(0, line.recall, line.ndcg, **errors)
 
     def validate(self, model: Recommender) -> None:
-        """Add a point to the curve at this step. It steers nothing."""
+        """Add a point to the validation curve. It has no effect on the training."""
         if self.validation and not (self.curve and self.curve[-1].step == self.step):
             self.curve.append(Check.of(model, self.validation, self.step))
 
@@ -122,13 +123,13 @@ class Recording:
 
 
 def least_missed(steps: list[int]) -> int:
-    """Where a removal leaves the smallest gap. Most happens early, so early gaps count more."""
+    """Return the place whose removal leaves the smallest gap. Early gaps count for more."""
     roots = np.sqrt(steps)
     return 1 + int((roots[2:] - roots[:-2]).argmin())
 
 
 def _dot_products(vectors: Embeddings, users: Tensor) -> Tensor:
-    """One user's in one thread: a second pool of them would stall the training being shown."""
+    """Score one user with NumPy, because a second pool of torch threads would stall training."""
     if len(users) > 1:
         return vectors.users[users] @ vectors.items.T
     chosen = vectors.users[users].numpy()

@@ -9,7 +9,7 @@ from torch import Tensor
 from explorer.kernels.capture import Captured, capture_if_free
 from explorer.kernels.fast_paths import CAPTURE, require_same
 from explorer.recommenders.abilities import CAPTURED
-from explorer.recommenders.base import GradientRecommender
+from explorer.recommenders.gradient import GradientRecommender
 from explorer.training.adam import Adam
 
 # Adam turns the rounding error of a tiny gradient into a full step, so a replay is judged by its

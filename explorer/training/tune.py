@@ -19,20 +19,20 @@ from explorer.recommenders.search import (
     choosing_users,
     search,
 )
-from explorer.recommenders.settings import Settings, StepSettings
+from explorer.recommenders.settings import Settings, StepSettings, written
 from explorer.training.loop import Fit, Step, fit
 from explorer.training.metrics import Check, halves, trial_metric
 from explorer.training.recipes import changed
 
-SHORTER = 3  # times fewer steps. With fewer still, too little λ has no time to show its harm.
+SHORTER = 3  # A trial takes a third of the steps. In fewer, too little λ would not yet overfit.
 FEWEST_STEPS = 40  # A briefer trial favours too much λ, which clears away the random start sooner.
 _BRIEF = 30  # steps. A training of fewer is a quick look, which is not worth tuning λ for.
 
 
 @dataclass
 class Tuned:
-    settings: Settings  # whose `choose` has only what the model chooses for itself, once fitted
-    chosen: list[str] = field(default_factory=list)  # all that validation edges decide
+    settings: Settings  # Its `choose` names only what the model tunes itself, in `finish`.
+    chosen: list[str] = field(default_factory=list)  # every setting that validation edges decide
     trials: dict[str, list[tuple[float, float]]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     stopped: Fit | None = None  # if it was stopped, the best trial so far
@@ -73,7 +73,7 @@ def tune(
 
 
 def open_space(settings: Settings, trials: int) -> Space:
-    """The axes that short trials will search."""
+    """Return the axes that short trials will search."""
     is_brief = isinstance(settings, StepSettings) and settings.steps < _BRIEF
     return {
         name: Scale(trials) if isinstance(axis, Scale) else axis
@@ -106,9 +106,7 @@ class _Trials:
         self, split: Split, space: Space, device: str | torch.device, progress: Progress
     ) -> None:
         self.figures: dict[str, list[tuple[Any, float]]] = {}  # by setting: value and metric
-        self.best: Fit | None = (
-            None  # to keep if stopped. A closed form is too large to hold on to.
-        )
+        self.best: Fit | None = None  # This is kept if the user stops the trials.
         self._split, self._space, self._device, self._progress = split, space, device, progress
         self._edges = cache(lambda edges: edges(split))
         self._highest, self._metric = -float("inf"), "recall"
@@ -119,11 +117,11 @@ class _Trials:
             graph, validation = self._edges(own_edges)
 
         def listener(doing: str, share: float | None, step: Step | None) -> None:
-            """A trial is scored only at its end, but whoever watches it may score it on the way."""
+            """Pass the validation edges on, so that a live view can score the trial as it runs."""
             self._progress.listener(doing, share, step and replace(step, validation=validation))
 
         value = getattr(settings, name)
-        doing = f"Choosing {spoken(name)}: trying {_written(value)}"
+        doing = f"Choosing {spoken(name)}: trying {written(value)}"
         trial = fit(
             graph,
             settings.model_copy(update={"choose": ()}),
@@ -132,6 +130,7 @@ class _Trials:
             phase="trial",
             finish=False,
         )
+        # A closed form is too large to hold on to.
         can_be_kept = isinstance(settings, StepSettings) and not own_edges
         if trial.stopped:
             if self.best is None and can_be_kept:
@@ -147,12 +146,6 @@ class _Trials:
         return metric
 
     def account(self, name: str, best: object) -> str:
-        tried = ", ".join(
-            f"{mean:.4f} at {_written(at)}" for at, mean in sorted(self.figures[name])
-        )
+        tried = ", ".join(f"{mean:.4f} at {written(at)}" for at, mean in sorted(self.figures[name]))
         metric = "RMSE" if self._metric == "rmse" else "recall"
-        return f"Trials chose {spoken(name)} = {_written(best)}. Validation {metric} was {tried}."
-
-
-def _written(value: object) -> str:
-    return f"{value:g}" if isinstance(value, float) else str(value)
+        return f"Trials chose {spoken(name)} = {written(best)}. Validation {metric} was {tried}."

@@ -7,7 +7,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from explorer.errors import InputError
-from explorer.recommenders.base import GradientRecommender
+from explorer.recommenders.gradient import GradientRecommender
 from explorer.recommenders.registry import DEFAULT_MODEL, MODELS, model_class
 from explorer.runs.run import Run
 from explorer.ui.state import current

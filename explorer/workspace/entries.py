@@ -8,8 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, TypeAdapte
 
 from explorer.comparison.results import Comparison
 from explorer.recommenders.plugins import plugin_of
-from explorer.recommenders.registry import card
-from explorer.runs.library import model_title
+from explorer.recommenders.registry import card, model_title
 from explorer.runs.run import Record
 from explorer.workspace.dataset import digest_of
 

@@ -279,7 +279,7 @@ def ending(run: Run) -> Replay:
     recording, record = Replay(), run.record
     recording.checks, recording.curve = list(record.checks), sorted(record.checks)
     if run.split:
-        recording.judge_on(halves(run.split.validation).choosing, run.model)
+        recording.validate_on(halves(run.split.validation).choosing, run.model)
     recording.step = record.steps
     recording.total = max([record.steps, *(check.step for check in record.checks)])
     recording.finish(run.model, record.steps)

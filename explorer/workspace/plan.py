@@ -6,8 +6,8 @@ from typing import Any
 
 from explorer.progress import SILENT, Progress
 from explorer.recommenders.plugins import plugin_of
+from explorer.recommenders.registry import model_title
 from explorer.recommenders.settings import Settings
-from explorer.runs.library import model_title
 from explorer.runs.make import inputs_of, prepared, train
 from explorer.runs.run import Run
 from explorer.runs.scoring import Edges

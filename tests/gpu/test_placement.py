@@ -8,7 +8,7 @@ import torch
 
 import explorer
 from explorer.graph.examples import example
-from explorer.recommenders.base import GradientRecommender
+from explorer.recommenders.gradient import GradientRecommender
 from explorer.recommenders.registry import MODELS
 from explorer.testing import suited
 from tests.gpu.pretend_card import CardError, pretend_card

@@ -13,6 +13,7 @@ from explorer.lab.feedback import Arm, Plan, lorenz, simulate
 from explorer.lab.findings import Direction, loop_finding
 from explorer.lab.policies import explored, with_quota
 from explorer.progress import SILENT
+from explorer.recommenders.ranking import rank
 from explorer.training.loop import fit
 from explorer.training.metrics import tail_items
 from explorer.training.recipes import settings_for
@@ -105,8 +106,8 @@ def test_planted_tastes_are_not_used_for_another_graph(truth):
 @pytest.mark.parametrize("share", [0, 0.3, 0.75, 1])
 def test_the_quota_matches_a_plain_re_ranking(truth, share):
     model, users, tail = fitted(truth.graph), np.arange(150), tail_items(truth.graph)
-    got = with_quota(model, users, model.rank(users, 10).items, share)
-    for ranking, found in zip(model.rank(users, 100).items, got, strict=True):
+    got = with_quota(model, users, rank(model, users, 10).items, share)
+    for ranking, found in zip(rank(model, users, 100).items, got, strict=True):
         left, wanted = [item for item in ranking if item != NO_ITEM], []
         for slot in range(1, 11):
             is_due = tail[wanted].sum() < int(share * slot)
@@ -118,7 +119,7 @@ def test_the_quota_matches_a_plain_re_ranking(truth, share):
 def test_no_policy_offers_a_known_item_or_one_twice_even_when_few_are_left():
     graph = Graph.from_histories({"a": "vwxyz", "b": "vwxy", "c": "vw", "d": "v"})
     model, users = fitted(graph, "popularity"), np.arange(4)
-    lists = model.rank(users, 3).items
+    lists = rank(model, users, 3).items
     rng = np.random.default_rng(0)
     for changed in (explored(model, users, lists, 1, rng), with_quota(model, users, lists, 1)):
         for user, row in enumerate(changed):

@@ -9,7 +9,8 @@ from explorer.errors import InputError
 from explorer.graph.examples import example
 from explorer.maps import replay
 from explorer.maps.replay import Replay
-from explorer.recommenders.base import GradientRecommender
+from explorer.recommenders.gradient import GradientRecommender
+from explorer.recommenders.ranking import rank
 from explorer.recommenders.registry import MODELS
 from explorer.runs.make import train
 from explorer.testing import suited
@@ -35,7 +36,7 @@ def test_each_frame_keeps_the_list_that_the_model_gave_at_its_step(model):
     steps = {"steps": 4} if issubclass(MODELS[model], GradientRecommender) else {}
     live = []
     recording, _ = record(
-        example("supper-club"), model, lambda at: live.append(at.model.rank([2], 4)), **steps
+        example("supper-club"), model, lambda at: live.append(rank(at.model, [2], 4)), **steps
     )
     assert len(recording.frames) == len(live) == steps.get("steps", 0) + 1
     for frame, ranking in zip(recording.frames, live, strict=True):

@@ -9,7 +9,7 @@ from explorer.errors import Note
 from explorer.explanation.scores import explain
 from explorer.graph.examples import example
 from explorer.recommenders.abilities import RATINGS
-from explorer.recommenders.base import GradientRecommender
+from explorer.recommenders.gradient import GradientRecommender
 from explorer.recommenders.registry import MODELS
 from explorer.runs.make import train
 from explorer.runs.serving import recommend

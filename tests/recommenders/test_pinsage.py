@@ -9,6 +9,7 @@ from torch.nn.functional import normalize
 from explorer.graph.examples import example
 from explorer.graph.graph import Graph
 from explorer.kernels.ranking import NO_ITEM
+from explorer.recommenders.ranking import rank
 from explorer.recommenders.shared.item_features import ItemFeatures
 from explorer.recommenders.shared.losses import max_margin
 from explorer.recommenders.shared.walks import Walks
@@ -112,7 +113,7 @@ def test_hard_negatives_start_at_none_grow_and_are_never_the_users_own(sampler):
         assert visit_matrix(reached, visits)[queries[rows, 0], items].all()
         assert not visit_matrix(model.neighbours, model.visits)[queries[rows, 0], items].any()
     else:
-        top = torch.tensor(model.rank(users.numpy(), graph.n_items // 4).items)
+        top = torch.tensor(rank(model, users.numpy(), graph.n_items // 4).items)
         assert (top[rows] == items[:, None]).any(1).all()
 
 

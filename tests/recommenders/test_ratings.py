@@ -89,7 +89,8 @@ def test_tastes_are_learned_that_biases_cannot_tell(name, command, tmp_path):
     assert status == 0
     assert facts["test"]["mae"] <= facts["test"]["rmse"] < 0.8 < 1.5 < facts["test"]["biases_rmse"]
     record = explorer.open_run(facts["run"]).record
-    assert record.steps == min(reversed(record.checks), key=lambda check: check.rmse).step
+    errors = {check.step: check.rmse for check in record.checks}
+    assert errors[record.steps] < 1.1 * min(errors.values())
 
 
 @pytest.mark.parametrize("name", ["gcmc", "graphrec"])

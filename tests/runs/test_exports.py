@@ -13,6 +13,7 @@ from explorer.formats.exports import table_bytes
 from explorer.formats.parquet_folder import write_partitions
 from explorer.graph.examples import example
 from explorer.graph.graph import Graph
+from explorer.recommenders.ranking import rank
 from explorer.runs.exports import embedding_table, projector_zip, reproducing_command
 from explorer.runs.make import train
 from explorer.runs.storage import open_run
@@ -28,7 +29,7 @@ def run():
 def test_exported_vectors_give_the_models_scores(run):
     table = pd.read_parquet(io.BytesIO(table_bytes(embedding_table(run), "parquet")))
     vectors = table.set_index(["kind", "id"])[["e0", "e1", "e2"]]
-    ranking = run.model.rank(np.array([run.data.user_index("NA")]), 1)
+    ranking = rank(run.model, np.array([run.data.user_index("NA")]), 1)
     score = vectors.loc["user", "NA"] @ vectors.loc["item", "007"]
     assert score == pytest.approx(ranking.scores[0, 0])
 

@@ -14,8 +14,8 @@ from explorer.graph.generator import generate
 from explorer.graph.split import split_graph
 from explorer.kernels.fast_paths import CAPTURE
 from explorer.recommenders.abilities import CAPTURED
-from explorer.recommenders.base import GradientRecommender
 from explorer.recommenders.builtin.lightgcn import LightGCN
+from explorer.recommenders.gradient import GradientRecommender
 from explorer.recommenders.registry import MODELS
 from explorer.testing import suited
 from explorer.training.loop import fit, following_steps

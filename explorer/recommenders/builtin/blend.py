@@ -5,7 +5,7 @@ While LightGCN trains, it scores alone. The other signals join it after its last
 
 from collections.abc import Callable
 from functools import lru_cache, partial
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 import torch
@@ -20,13 +20,12 @@ from explorer.kernels.norms import unit_rows
 from explorer.kernels.ranking import Scorer
 from explorer.kernels.sparse import SparseRows
 from explorer.progress import Progress
-from explorer.recommenders.abilities import CAPTURED
+from explorer.recommenders.abilities import CAPTURED, SIGNALS
 from explorer.recommenders.builtin.lightgcn import LightGCN, LightGCNSettings
 from explorer.recommenders.cards import read_card
 from explorer.recommenders.search import evaluator_for
-from explorer.recommenders.settings import Settings
 from explorer.recommenders.shared import blending
-from explorer.recommenders.shared.blending import SIGNALS, blended, weights_of
+from explorer.recommenders.shared.blending import blended, weights_of
 from explorer.recommenders.shared.sequences import next_walk
 from explorer.recommenders.shared.signals import (
     Signal,
@@ -53,7 +52,7 @@ class BlendSettings(blending.BlendingSettings, LightGCNSettings):
             raise InputError("Every signal that has a weight needs times, and this graph has none.")
         return suited
 
-    def rungs(self, timed: bool) -> dict[str, Self]:
+    def ablation_steps(self, timed: bool) -> dict[str, Self]:
         if not timed:
             return {"+ filter": self}
         # Where all the personal signals have no weight, LightGCN stands in for them.
@@ -71,19 +70,18 @@ class BlendSettings(blending.BlendingSettings, LightGCNSettings):
 class Blend(LightGCN):
     name = "blend"
     card = read_card("blend.toml")
-    abilities = (CAPTURED,)
-    settings_class: ClassVar[type[Settings]] = BlendSettings
+    abilities = (CAPTURED, SIGNALS)
+    settings_class = BlendSettings
     settings: BlendSettings
 
     def __init__(self, graph: Graph, settings: BlendSettings, device: torch.device) -> None:
         super().__init__(graph, settings, device)
         self.spectrum = Spectrum(graph, settings, device)
-        self.joined = False  # whether the other signals have
+        self.joined = False  # The other signals join LightGCN after its last step.
         self._in_use: dict[str, Signal] = {}
 
     @classmethod
-    def memory_needed(cls, graph: Graph, settings: Settings) -> float:
-        assert isinstance(settings, BlendSettings)
+    def memory_needed(cls, graph: Graph, settings: BlendSettings) -> float:
         return super().memory_needed(graph, settings) + Spectrum.memory_needed(graph, settings)
 
     @torch.no_grad()
@@ -119,20 +117,18 @@ class Blend(LightGCN):
         return recent_sales(self.graph, self.settings.sellers_window)
 
     def signal_shares(self, user: int, item: int) -> dict[str, tuple[float, Tensor]] | None:
+        """Return what each signal adds to the score, in all and through each history item."""
         if not self.joined:
             return None
         found: dict[str, tuple[float, Tensor]] = {}
         weights = weights_of(self.settings)
         for name, signal in self._signals().items():
-            row, title = signal.of_users(np.array([user]))[0], SIGNALS[name][0]
-            if name == "trend":  # all that it adds to, or takes from, the signals before it
+            row, title = signal.of_users(np.array([user]))[0], blending.SIGNALS[name].title
+            if name == "trend":  # It multiplies the signals before it, so its share is the change.
                 gain = float(row[item] ** weights[name] - 1)
-                totals, shares = (
-                    zip(*found.values(), strict=True)
-                    if found
-                    else ((), [signal.shares(user, item)])
-                )
-                found[title] = gain * sum(totals), gain * torch.stack(list(shares)).sum(0)
+                total = sum(total for total, _ in found.values())
+                shares = sum((shares for _, shares in found.values()), signal.shares(user, item))
+                found[title] = gain * total, gain * shares
             else:
                 scale = weights[name] / spread_of(row)
                 found[title] = float(row[item] * scale), signal.shares(user, item) * scale
@@ -184,5 +180,5 @@ class Blend(LightGCN):
 
 
 def _through(sent: Tensor, items: Tensor) -> Walk:
-    """A history's sum of the vectors `sent`, times each item's."""
+    """Score each item by its dot product with the sum of `sent` over a history."""
     return lambda histories: row_products(items, SparseRows.of(histories, sent.device) @ sent).T

@@ -25,12 +25,12 @@ from explorer.recommenders.base import Recommender
 from explorer.recommenders.cards import read_card
 from explorer.recommenders.settings import Settings
 
-MOST_ITEMS = 20_000  # on a CPU, where the inverse then takes minutes
-_BYTES_PER_PAIR = 12  # the matrix, a search's best one so far, and room to work
+MOST_ITEMS = 20_000  # Beyond this, the inverse takes a CPU minutes.
+_BYTES_PER_PAIR = 12  # for the matrix, and for room to invert it
 _SHARE_OF_CARD = 0.6  # other models and other programs use the card too
 _ROWS_AT_ONCE = 1024
-_FEW_USERS = 0.7  # for each item; with fewer, it is quicker to invert over the users
-_GRAM_SHARE = 0.1  # of the time, roughly
+_FEW_USERS = 0.7  # With fewer users per item than this, inverting over the users is quicker.
+_GRAM_SHARE = 0.1  # the rough share of the time that building the Gram matrix takes
 
 
 class EASESettings(Settings):
@@ -51,7 +51,7 @@ class EASE(Recommender):
         self.register_load_state_dict_pre_hook(_as_stored)
 
     def _lay_out(self, rows: int) -> None:
-        """B, or W."""
+        """Make room for B if there is a row for each item, and otherwise for W."""
         weights = torch.zeros(rows, self.graph.n_items, device=self.device)
         self.weights = torch.nn.Parameter(weights, requires_grad=False)
         self._by_users = rows != self.graph.n_items
@@ -82,10 +82,8 @@ class EASE(Recommender):
             self._invert_gram(by_item, weights)
             weights.div_(-weights.diagonal()).diagonal().zero_()
             return
-        inverse, diagonal = (
-            weights.new_empty(len(weights), len(weights)),
-            torch.ones_like(weights[0]),
-        )
+        inverse = weights.new_empty(len(weights), len(weights))
+        diagonal = torch.ones_like(weights[0])
         self._invert_gram(by_user, inverse)
         to_items = SparseRows.of(by_item, self.device)
         for rows in _blocks(len(weights)):

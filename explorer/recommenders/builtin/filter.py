@@ -41,8 +41,7 @@ class Filter(Recommender):
         self.spectrum = Spectrum(graph, settings, device)
 
     @classmethod
-    def memory_needed(cls, graph: Graph, settings: Settings) -> float:
-        assert isinstance(settings, FilterSettings)
+    def memory_needed(cls, graph: Graph, settings: FilterSettings) -> float:
         return super().memory_needed(graph, settings) + Spectrum.memory_needed(graph, settings)
 
     def prepare(self) -> None:

@@ -20,7 +20,6 @@ from explorer.graph.graph import Graph
 from explorer.kernels.propagation import Adjacency, Embeddings
 from explorer.kernels.sums import add_rows
 from explorer.recommenders.cards import read_card
-from explorer.recommenders.settings import Settings
 from explorer.recommenders.shared.dense import Dense
 from explorer.recommenders.shared.ratings import MOST_LEVELS, RatingRecommender, RatingSettings
 
@@ -49,8 +48,7 @@ class GCMC(RatingRecommender):
         self.of_bases = Dense(self, _BASES, levels)
 
     @classmethod
-    def memory_needed(cls, graph: Graph, settings: Settings) -> float:
-        assert isinstance(settings, GCMCSettings)
+    def memory_needed(cls, graph: Graph, settings: GCMCSettings) -> float:
         per_node = 56 * max(settings.hidden, MOST_LEVELS)
         per_edge = 200 + 40 * settings.dimensions * settings.hidden_share
         return per_node * (graph.n_users + graph.n_items) + per_edge * graph.n_edges
@@ -59,7 +57,7 @@ class GCMC(RatingRecommender):
         return [self.user_steps, self.item_steps]
 
     def sent(self) -> Embeddings:
-        """W_r x for every node and level."""
+        """Return W_r x for every node and level."""
         return Embeddings(self.user_steps, self.item_steps).map(lambda steps: steps.cumsum(1))
 
     def edge_weights(self, shown: Tensor) -> Tensor:
@@ -98,7 +96,7 @@ class GCMC(RatingRecommender):
 
     @torch.no_grad()
     def messages_at(self, node: int) -> dict[int, tuple[int, float]]:
-        """For each rated neighbour of a node: the edge's level, and the length of its message."""
+        """Map each rated neighbour of a node to the edge's level and its message's length."""
         edges, senders = self.edges_at(node)
         levels = self.rated.levels[edges]
         lengths = torch.cat(self.sent())[senders, levels].norm(dim=1)
@@ -108,7 +106,7 @@ class GCMC(RatingRecommender):
 
     @torch.no_grad()
     def chances(self, user: int, item: int) -> list[float]:
-        """p(r) for each level."""
+        """Return the predicted probability of each rating level."""
         users, items = self.encode(self.all_shown)
         return self.logits(users[user], items[item]).softmax(-1).tolist()
 

@@ -17,7 +17,6 @@ from explorer.graph.graph import Graph
 from explorer.kernels.propagation import Embeddings
 from explorer.kernels.sums import sum_rows, take_rows
 from explorer.recommenders.cards import read_card
-from explorer.recommenders.settings import Settings
 from explorer.recommenders.shared.dense import Dense
 from explorer.recommenders.shared.ratings import RatingRecommender, RatingSettings
 
@@ -43,7 +42,7 @@ class Attention(nn.Module):
 
 
 class Opinions(nn.Module):
-    """g: what a neighbour sends, given how it rated or was rated."""
+    """The function g, which makes a neighbour's message from its vector and the rating."""
 
     def __init__(self, model: RatingRecommender, width: int) -> None:
         super().__init__()
@@ -79,8 +78,7 @@ class GraphRec(RatingRecommender):
         self.output = Dense(self, width, 1)
 
     @classmethod
-    def memory_needed(cls, graph: Graph, settings: Settings) -> float:
-        assert isinstance(settings, RatingSettings)
+    def memory_needed(cls, graph: Graph, settings: RatingSettings) -> float:
         return (graph.n_users + graph.n_items + graph.n_edges) * (200 + 80 * settings.dimensions)
 
     def own_vectors(self) -> list[Tensor]:
@@ -109,7 +107,7 @@ class GraphRec(RatingRecommender):
 
     @torch.no_grad()
     def attention_at(self, node: int) -> tuple[dict[int, float], dict[int, float]]:
-        """α for each rated neighbour of a node, and β for each friend."""
+        """Return the attention α on each rated neighbour of a node, and β on each friend."""
         (users, items, levels, _), shown = self.rated, self.all_shown
         edges, senders = self.edges_at(node)
         if node >= self.graph.n_users:

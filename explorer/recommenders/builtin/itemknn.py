@@ -5,8 +5,6 @@
 When centred, it is item i's mean plus the cosine-weighted average of r_uj less item j's mean.
 """
 
-from typing import ClassVar
-
 from pydantic import Field
 from scipy import sparse
 from torch import Tensor
@@ -26,7 +24,7 @@ class ItemKNN(KNN):
     name = "itemknn"
     card = read_card("itemknn.toml")
     abilities = (NEEDS_ONLY_HISTORY,)
-    settings_class: ClassVar[type[ItemKNNSettings]] = ItemKNNSettings
+    settings_class = ItemKNNSettings
     settings: ItemKNNSettings
 
     @staticmethod

@@ -33,11 +33,11 @@ class LayerRule(LinearRecommender):
 
 
 class LightGCNSettings(LinkSettings):
-    """Beside K and the training's settings: `layer_weights`, `degree_exponent` and the links'."""
+    """K, the training's settings, `layer_weights`, `degree_exponent` and the links' weights."""
 
 
 class LightGCN(WithLinks, LayerRule):
-    """Also the base of every model that is linear in E⁽⁰⁾ when it ranks."""
+    """The layer rule above, with friendships and tags where the graph has them."""
 
     name = "lightgcn"
     card = read_card("lightgcn.toml")

@@ -19,9 +19,8 @@ from explorer.kernels.ranking import Scorer
 from explorer.kernels.strategy import strategy
 from explorer.kernels.sums import take_rows
 from explorer.recommenders.abilities import CAPTURED
-from explorer.recommenders.base import GradientRecommender
 from explorer.recommenders.cards import read_card
-from explorer.recommenders.settings import Settings
+from explorer.recommenders.gradient import GradientRecommender
 from explorer.recommenders.shared.batches import Batches
 from explorer.recommenders.shared.dense import Dense, DenseSettings
 from explorer.recommenders.shared.losses import pointwise, squared_norms
@@ -59,8 +58,7 @@ class NCF(GradientRecommender):
         nn.init.constant_(self.of_products.stored_weight, 1 / settings.dense_rate)
 
     @classmethod
-    def memory_needed(cls, graph: Graph, settings: Settings) -> float:
-        assert isinstance(settings, NCFSettings)
+    def memory_needed(cls, graph: Graph, settings: NCFSettings) -> float:
         pairs = (
             (settings.batch_size or graph.n_users) * settings.positives * (1 + settings.negatives)
         )

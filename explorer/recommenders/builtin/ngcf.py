@@ -6,8 +6,6 @@ The final vector joins layer 0 and layers 1…K, each at unit length. Every part
 removed has a switch: with all of them off, this is LightGCN.
 """
 
-from typing import ClassVar
-
 import torch
 from pydantic import Field
 from torch import Tensor, nn
@@ -20,7 +18,7 @@ from explorer.kernels.propagation import Embeddings, Nodes, rows_of
 from explorer.recommenders.abilities import CAPTURED
 from explorer.recommenders.cards import read_card
 from explorer.recommenders.embedding import EmbeddingRecommender
-from explorer.recommenders.settings import EmbeddingSettings, Settings
+from explorer.recommenders.settings import EmbeddingSettings
 from explorer.recommenders.shared.dense import Dense, DenseSettings
 
 SLOPE = 0.2
@@ -38,7 +36,7 @@ class NGCF(EmbeddingRecommender):
     name = "ngcf"
     card = read_card("ngcf.toml")
     abilities = (CAPTURED,)
-    settings_class: ClassVar[type[NGCFSettings]] = NGCFSettings
+    settings_class = NGCFSettings
     settings: NGCFSettings
 
     def __init__(self, graph: Graph, settings: NGCFSettings, device: torch.device) -> None:
@@ -50,8 +48,7 @@ class NGCF(EmbeddingRecommender):
         )
 
     @classmethod
-    def memory_needed(cls, graph: Graph, settings: Settings) -> float:
-        assert isinstance(settings, NGCFSettings)
+    def memory_needed(cls, graph: Graph, settings: NGCFSettings) -> float:
         table = 4 * (graph.n_users + graph.n_items) * settings.dimensions
         return super().memory_needed(graph, settings) + 14 * table * settings.layers
 
@@ -60,7 +57,7 @@ class NGCF(EmbeddingRecommender):
         return Embeddings(*map(self._combine, zip(*layers, strict=True)))
 
     def layers(self) -> list[Embeddings]:
-        """E⁽⁰⁾ to E⁽ᴷ⁾."""
+        """Return the layers E⁽⁰⁾ to E⁽ᴷ⁾."""
         layers = [self.start]
         for depth in range(self.settings.layers):
             halves = zip(self.adjacency.step(layers[-1]), layers[-1], strict=True)
@@ -68,7 +65,6 @@ class NGCF(EmbeddingRecommender):
         return layers
 
     def equation(self) -> str:
-        """Without the terms that are switched off."""
         terms = ["(S + E)", r"(S \odot E)"] if self.settings.self_terms else ["S"]
         if self.settings.transforms:
             terms = [rf"{term}\,W_{number}" for number, term in enumerate(terms, 1)]

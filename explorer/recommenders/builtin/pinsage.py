@@ -24,11 +24,10 @@ from explorer.kernels.propagation import Embeddings
 from explorer.kernels.sparse import SparseRows
 from explorer.kernels.sums import take_rows
 from explorer.recommenders.abilities import NEEDS_ONLY_HISTORY, NEW_ITEMS
-from explorer.recommenders.base import GradientRecommender
 from explorer.recommenders.builtin.pinsage_layers import Convolution, Head
 from explorer.recommenders.builtin.pinsage_negatives import SharedNegatives
 from explorer.recommenders.cards import read_card
-from explorer.recommenders.settings import Settings
+from explorer.recommenders.gradient import GradientRecommender
 from explorer.recommenders.shared.batches import Batches
 from explorer.recommenders.shared.dense import DenseSettings
 from explorer.recommenders.shared.item_features import ItemFeatures
@@ -81,8 +80,7 @@ class PinSage(GradientRecommender):
         self.head = Head(self, width, settings.dimensions)
 
     @classmethod
-    def memory_needed(cls, graph: Graph, settings: Settings) -> float:
-        assert isinstance(settings, PinSageSettings)
+    def memory_needed(cls, graph: Graph, settings: PinSageSettings) -> float:
         per_item = settings.hidden * (12 + 8 * settings.layers) + 8 * settings.neighbours
         return super().memory_needed(graph, settings) + 4 * graph.n_items * per_item
 
@@ -94,7 +92,7 @@ class PinSage(GradientRecommender):
             self.advance(rows.stop / self.graph.n_items)
 
     def inputs(self, known: Tensor | None = None) -> Tensor:
-        """h⁽⁰⁾ of every item. In training, those not `known` have features alone, like new ones."""
+        """Return every item's h⁽⁰⁾. An item that is not `known` has only its features."""
         learned = self._log_degrees * self.degree_vector
         if self.id_vectors is not None:
             learned = learned + self.id_vectors
@@ -107,7 +105,7 @@ class PinSage(GradientRecommender):
         return features @ self.feature_vectors + learned
 
     def forward(self, rows: Tensor, neighbours: Tensor, visits: Tensor) -> Tensor:
-        """z from h⁽⁰⁾, a layer at a time, so that each item is computed once in each layer."""
+        """Compute z from h⁽⁰⁾ layer by layer, so that each item is computed once a layer."""
         for layer in self.convolutions.children():
             assert isinstance(layer, Convolution)
             rows = layer.pool(rows, layer.project(rows), neighbours, visits)
@@ -115,10 +113,7 @@ class PinSage(GradientRecommender):
 
     @torch.no_grad()
     def embeddings(self) -> Embeddings:
-        return self.with_users(self(self.inputs(), self.neighbours, self.visits))
-
-    def with_users(self, items: Tensor) -> Embeddings:
-        """From the stored vectors of all items."""
+        items = self(self.inputs(), self.neighbours, self.visits)
         return Embeddings(self._recent_items @ items, items)
 
     def feature_columns(self) -> list[str]:
@@ -138,7 +133,7 @@ class PinSage(GradientRecommender):
         return self(rows, self.neighbours.new_zeros(len(rows), 1), rows.new_zeros(len(rows), 1))
 
     def loss(self, progress: float) -> Tensor:
-        """Each row of the batch asks, of one of a user's items, for some of their others."""
+        """In each row, one of a user's items is the query, and their others are positives."""
         settings, generator = self.settings, self.generator
         self.enter_stage(progress)
         batch = self.batches.draw(tiles=False)

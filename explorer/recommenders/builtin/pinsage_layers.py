@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn.functional import embedding_bag
 
 from explorer.kernels.norms import unit_rows
-from explorer.recommenders.base import GradientRecommender
+from explorer.recommenders.gradient import GradientRecommender
 from explorer.recommenders.shared.dense import Dense
 
 
@@ -18,11 +18,11 @@ class Convolution(nn.Module):
         self.update = Dense(model, 2 * width, width).near_identity()
 
     def project(self, rows: Tensor) -> Tensor:
-        """The map: what each of these items sends."""
+        """Return the message that each of these items sends. This is MapReduce's map."""
         return self.message(rows).relu_()
 
     def pool(self, rows: Tensor, projected: Tensor, neighbours: Tensor, visits: Tensor) -> Tensor:
-        """The reduce: the next layer of `rows`, whose `neighbours` point into `projected`."""
+        """Return the next layer of `rows`, whose `neighbours` index into `projected`."""
         shares = visits / visits.sum(1, keepdim=True).clamp(min=1)
         pooled = embedding_bag(neighbours, projected, mode="sum", per_sample_weights=shares)
         return unit_rows(self.update(torch.cat([rows, pooled], 1)).relu_())

@@ -14,7 +14,7 @@ from explorer.kernels.pairs import pair_scores
 from explorer.kernels.ranking import NO_ITEM
 from explorer.kernels.sampling import Weighted
 from explorer.kernels.sums import take_rows
-from explorer.recommenders.base import GradientRecommender
+from explorer.recommenders.gradient import GradientRecommender
 from explorer.recommenders.shared.walks import Walks
 
 _ROWS_PER_BLOCK = 64

@@ -8,7 +8,7 @@
 from collections.abc import Hashable, Sequence
 from functools import cached_property, partial
 from itertools import chain
-from typing import ClassVar, Literal
+from typing import Literal
 
 import torch
 from pydantic import Field
@@ -31,7 +31,7 @@ class SGL(Contrastive):
     name = "sgl"
     card = read_card("sgl.toml")
     abilities = (CAPTURED,)
-    settings_class: ClassVar[type[SGLSettings]] = SGLSettings
+    settings_class = SGLSettings
     settings: SGLSettings
 
     _epoch = -1

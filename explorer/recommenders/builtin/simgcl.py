@@ -5,8 +5,6 @@
 BPR uses a pass without noise, and InfoNCE two passes with it.
 """
 
-from typing import ClassVar
-
 import torch
 from pydantic import Field
 from torch import Tensor
@@ -27,7 +25,7 @@ class SimGCL(Contrastive):
     name = "simgcl"
     card = read_card("simgcl.toml")
     abilities = (CAPTURED,)
-    settings_class: ClassVar[type[SimGCLSettings]] = SimGCLSettings
+    settings_class = SimGCLSettings
     settings: SimGCLSettings
 
     @property

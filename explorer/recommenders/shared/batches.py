@@ -1,4 +1,4 @@
-"""What one training step sees: users, items of theirs, and items that are not."""
+"""Batches of users, each with positive items, which they have, and negatives, which they lack."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -91,7 +91,7 @@ class Batches:
         self._users = Weighted(weights, device)
         self._usable = self._on_device(np.where(can_learn, 1 - degrees / graph.n_items, 1))[:, None]
         self.stage = 0
-        self._hard: Tensor | None = None
+        self.hard_items: Tensor | None = None  # each user's top unseen items at the last stage
 
     @cached_property
     def positive_weights(self) -> Tensor:
@@ -133,15 +133,10 @@ class Batches:
         """At each new stage, the model's top unseen items become the hard negatives."""
         stage = int(progress * _CURRICULUM_STAGES)
         if self._settings.sampler == "curriculum" and stage > self.stage:
-            # A short catalogue's top items are the very ones to recommend, so it lends few.
+            # In a short catalogue the top items are the right answers, so only a few are used.
             count = max(1, min(_HARD_CANDIDATES, self._graph.n_items // 4))
             top = rank(np.arange(self._graph.n_users), count).items
-            self.stage, self._hard = stage, torch.as_tensor(top, device=self._device).int()
-
-    @property
-    def hard_items(self) -> Tensor | None:
-        """Each user's top unseen items at the curriculum's last stage, once there has been one."""
-        return self._hard
+            self.stage, self.hard_items = stage, torch.as_tensor(top, device=self._device).int()
 
     def _negatives(self, users: Tensor, count: int) -> Tensor:
         generator = self._generator
@@ -149,12 +144,12 @@ class Batches:
         if self._settings.sampler == "popularity":
             popular = self.negative_items.draw(uniform.shape, generator).int()
             return torch.where(self.edges.contains(users[:, None], popular), uniform, popular)
-        if self._hard is None:
+        if (candidates := self.hard_items) is None:
             return uniform
         share = _HARD_SHARE_AT_END * self.stage / (_CURRICULUM_STAGES - 1)
         # One draw decides both whether a negative is hard and, if so, which.
         along = torch.rand(uniform.shape, device=self._device, generator=generator) / share
-        hard = self._hard[users[:, None], (along.frac() * self._hard.shape[1]).long()]
+        hard = candidates[users[:, None], (along.frac() * candidates.shape[1]).long()]
         return torch.where((along < 1) & (hard != NO_ITEM), hard, uniform)
 
     def _on_device(self, values: np.ndarray) -> Tensor:

@@ -8,6 +8,7 @@ is over the personal signals. The trend multiplies them: what is rising gains wh
 
 from collections.abc import Callable, Mapping
 from functools import cache, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -24,14 +25,19 @@ from explorer.recommenders.shared.sequences import has_sequences
 from explorer.recommenders.shared.signals import Signal, in_blocks, spread_of
 from explorer.recommenders.shared.spectrum import RECENT_GRID, SPECTRUM_GRID, SpectrumSettings
 
-# Each signal's title, and the settings that it depends on. Its weight is `NAME_weight`.
+
+class Term(NamedTuple):
+    title: str
+    settings: tuple[str, ...] = ()  # those that it depends on, apart from its `NAME_weight`
+
+
 SIGNALS = {
-    "lightgcn": ("LightGCN", ()),
-    "filter": ("Filter", tuple(SpectrumSettings.model_fields)),
-    "next": ("What comes next", ("next_window", "next_recent")),
-    "taste": ("Recent taste", ("taste_recent",)),
-    "trend": ("Trend", ("trend_window",)),
-    "sellers": ("Best sellers", ("sellers_window",)),
+    "lightgcn": Term("LightGCN"),
+    "filter": Term("Filter", tuple(SpectrumSettings.model_fields)),
+    "next": Term("What comes next", ("next_window", "next_recent")),
+    "taste": Term("Recent taste", ("taste_recent",)),
+    "trend": Term("Trend", ("trend_window",)),
+    "sellers": Term("Best sellers", ("sellers_window",)),
 }
 _CANDIDATES = 600  # for each user, in the search
 _WEIGHTS = (0, 0.125, 0.25, 0.5, 1, 2, 4, 8, 16)
@@ -62,17 +68,17 @@ class BlendingSettings(SpectrumSettings):
 
 
 def weights_of(settings: Settings) -> dict[str, float]:
-    """Of the signals that are in use."""
+    """Return the weights of the signals that are in use."""
     weights = {name: getattr(settings, f"{name}_weight") for name in SIGNALS}
     return {name: weight for name, weight in weights.items() if weight}
 
 
 def supported(settings: S, graph: Graph) -> S:
-    """The settings without the signals that this graph has nothing to say for."""
+    """Switch off the signals that need times or sequences, where the graph lacks them."""
     dropped = set() if has_sequences(graph) else {"next", "taste"}
     if graph.times is None or graph.time_span[0] == graph.time_span[1]:
         dropped |= {"trend", "sellers"}
-    unused = {each for name in dropped for each in (f"{name}_weight", *SIGNALS[name][1])}
+    unused = {each for name in dropped for each in (f"{name}_weight", *SIGNALS[name].settings)}
     unused |= {"recent"} if graph.times is None else set()
     choose = tuple(name for name in settings.choose if name not in unused)
     return settings.model_copy(
@@ -83,7 +89,7 @@ def supported(settings: S, graph: Graph) -> S:
 def blended(
     scores: Mapping[str, Tensor], weights: Mapping[str, float], are_standardised: bool = False
 ) -> Tensor:
-    """Scores that are the same for everyone may be one row."""
+    """Apply the formula above. A signal that is the same for everyone may have a single row."""
     total = torch.zeros_like(next(iter(scores.values())))
     for name, rows in scores.items():  # in the order of SIGNALS
         if name == "trend":
@@ -111,7 +117,7 @@ def chosen(
     device: torch.device,
     progress: Progress,
 ) -> S:
-    """Tries rank each user's candidates alone, so that their cost does not grow with the items."""
+    """Tune the blend. Only each user's candidates are ranked, so large catalogues cost no more."""
     signals = {
         name: signal_for(name, start)
         for name in SIGNALS
@@ -122,7 +128,7 @@ def chosen(
 
     @lru_cache(2 * len(SIGNALS))
     def table(name: str, *values: float) -> Tensor:
-        settings = start.model_copy(update=dict(zip(SIGNALS[name][1], values, strict=True)))
+        settings = start.model_copy(update=dict(zip(SIGNALS[name].settings, values, strict=True)))
         signal = signal_for(name, settings)
 
         def at_candidates(rows: Indices) -> Tensor:
@@ -147,7 +153,7 @@ def chosen(
         """While a signal's weight is 0, its settings make no difference and cost nothing."""
         return of_terms(
             *(
-                (name, weight, tuple(getattr(settings, each) for each in SIGNALS[name][1]))
+                (name, weight, tuple(getattr(settings, each) for each in SIGNALS[name].settings))
                 for name, weight in weights_of(settings).items()
             )
         )
@@ -158,7 +164,7 @@ def chosen(
 def _candidates(
     signals: Mapping[str, Signal], users: Indices, graph: Graph, device: torch.device
 ) -> Tensor:
-    """Each user's best new items when all signals count alike, in the order that breaks ties."""
+    """Return each user's best new items under equal weights, in the order that breaks ties."""
     alike = scorer(signals, dict.fromkeys(signals, 1.0) | {"trend": 0.5}, graph)
     items = top_n(alike, users, graph.matrix, _CANDIDATES, graph.item_tie_order, device).items
     in_order = np.argsort(np.argsort(graph.item_tie_order)[items])

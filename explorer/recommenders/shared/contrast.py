@@ -21,7 +21,6 @@ from explorer.graph.graph import Graph
 from explorer.kernels.norms import unit_rows
 from explorer.kernels.propagation import Embeddings
 from explorer.recommenders.builtin.lightgcn import LightGCN, LightGCNSettings
-from explorer.recommenders.settings import Settings
 from explorer.recommenders.shared.batches import Batch
 from explorer.recommenders.shared.losses import info_nce
 
@@ -43,18 +42,17 @@ class Contrastive(LightGCN):
     settings: ContrastSettings
 
     @classmethod
-    def memory_needed(cls, graph: Graph, settings: Settings) -> float:
-        assert isinstance(settings, ContrastSettings)
+    def memory_needed(cls, graph: Graph, settings: ContrastSettings) -> float:
         floats = (graph.n_users + graph.n_items) * 14 * settings.dimensions
         batch = min(settings.batch_size * settings.positives, max(graph.n_users, graph.n_items))
         return super().memory_needed(graph, settings) + 4 * (floats + batch**2)
 
     def enter_stage(self, progress: float) -> Hashable:
         stage = super().enter_stage(progress)
-        return None if self.settings.batch_size else stage  # a batch's distinct nodes vary
+        return None if self.settings.batch_size else stage  # A batch's shapes vary with the draw.
 
     def passes(self, progress: float) -> tuple[Embeddings, Embeddings, Embeddings]:
-        """The final vectors, and the two views, with gradients."""
+        """Return the final vectors and the two views, with gradients."""
         raise NotImplementedError
 
     def loss(self, progress: float) -> Tensor:
@@ -68,7 +66,7 @@ class Contrastive(LightGCN):
         return info_nce(unit_rows(first), unit_rows(second), *groups, self.settings.temperature)
 
     def _groups(self, batch: Batch) -> list[tuple[Tensor, Tensor]]:
-        """For users, then items: a row of nodes per group, and how much each node counts."""
+        """Group the users, then the items. Each has a row of nodes per group, and their weights."""
         if batch.every_user:
             return [self._deal(chances) for chances in self._chances]
         distinct = (batch.users.unique()[None], batch.positives.unique()[None].long())

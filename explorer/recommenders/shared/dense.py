@@ -6,7 +6,7 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from explorer.recommenders.base import GradientRecommender
+from explorer.recommenders.gradient import GradientRecommender
 from explorer.recommenders.settings import GradientSettings, Settings
 
 
@@ -24,7 +24,7 @@ class Dense(nn.Module):
     """x ↦ xW + b, from Glorot's random start.
 
     Every node pulls on a transform in every step, so it needs far smaller steps than one node's
-    vector does. Adam's steps have a fixed size, so storing W / rate makes those of W smaller.
+    vector does. Adam's steps have a fixed size, so storing W / rate makes W's steps smaller.
     """
 
     def __init__(

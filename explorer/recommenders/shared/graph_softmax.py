@@ -22,7 +22,7 @@ _USERS_PER_BLOCK = 512  # on every device: larger blocks see fewer items, and le
 
 class GraphSoftmax:
     def __init__(self, settings: EmbeddingSettings, batches: Batches, edges: Adjacency) -> None:
-        """Only the edges of `edges` count, not their weights."""
+        """The weights in `edges` are ignored."""
         self._settings, self._batches = settings, batches
         as_positive, user_weights = batches.positive_weights, batches.user_weights
         own = edges.reweighted(torch.ones_like(edges.to_users.weights)).to_users
@@ -43,7 +43,7 @@ class GraphSoftmax:
         settings, pull = self._settings, self._attraction.step(unit)
         blocks = -(-len(unit.users) // _USERS_PER_BLOCK)
         samples = self._batches.negative_items.draw((blocks, settings.negatives), generator)
-        # Neighbouring ids often have like tastes, so blocks are dealt afresh.
+        # Users with neighbouring ids often have similar tastes, so the blocks are shuffled.
         order = torch.randperm(len(unit.users), device=samples.device, generator=generator)
         value, push = sampled_logsumexp(
             unit, order, samples, self._repulsion, 1 / settings.temperature

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from typing import ClassVar
 
 import numpy as np
 import torch
@@ -26,7 +27,7 @@ class KNNSettings(Settings):
 class KNN(Recommender):
     """The sparse products run on the CPU, whatever the device; ranking runs on the device."""
 
-    settings_class = KNNSettings
+    settings_class: ClassVar[type[Settings]] = KNNSettings
     settings: KNNSettings
     tunes = ("neighbours",)
 
@@ -39,12 +40,11 @@ class KNN(Recommender):
 
     @staticmethod
     def rows(graph: Graph) -> sparse.csr_array:
-        """The histories that are compared: R, or Rᵀ."""
+        """Return the matrix whose rows are compared, which is R or Rᵀ."""
         raise NotImplementedError
 
     @classmethod
-    def memory_needed(cls, graph: Graph, settings: Settings) -> float:
-        assert isinstance(settings, KNNSettings)
+    def memory_needed(cls, graph: Graph, settings: KNNSettings) -> float:
         count = cls.rows(graph).shape[0]
         return super().memory_needed(graph, settings) + 32 * count * min(settings.neighbours, count)
 
@@ -58,7 +58,7 @@ class KNN(Recommender):
         self.similarities.copy_(torch.from_numpy(similarities))
 
     def similarity(self) -> sparse.csr_array:
-        """S: a row holds the cosines of that row's nearest neighbours."""
+        """Return the matrix S, in which each row holds the cosines of its nearest neighbours."""
         values = self.similarities.cpu().numpy()
         kept = values > 0
         starts = np.r_[0, kept.sum(1).cumsum()]
@@ -82,7 +82,7 @@ def nearest_rows(
     columns = unit.T.tocsr()
     neighbours = np.zeros((matrix.shape[0], count), np.int32)
     cosines = np.zeros(neighbours.shape, np.float32)
-    # Blocks of equal work, since one row that meets a hub is as costly as thousands of others.
+    # Blocks are cut to equal work, as one row that meets a hub costs as much as thousands.
     work = np.cumsum(matrix @ np.diff(columns.indptr).astype(float)) // _PRODUCTS_AT_ONCE
 
     def search(rows: np.ndarray) -> None:

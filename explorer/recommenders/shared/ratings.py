@@ -19,7 +19,7 @@ from explorer.kernels.ranking import Scorer
 from explorer.kernels.strategy import strategy
 from explorer.kernels.sums import take_rows
 from explorer.recommenders.abilities import RATINGS, Ability
-from explorer.recommenders.base import GradientRecommender
+from explorer.recommenders.gradient import GradientRecommender
 from explorer.recommenders.settings import Settings, StepSettings
 from explorer.recommenders.shared.dense import DenseRate
 
@@ -43,7 +43,7 @@ class RatingSettings(StepSettings, DenseRate):
 
 
 class RatedEdges(NamedTuple):
-    """Sorted by user, then item. `levels` index the model's `scale`."""
+    """The edges are sorted by user, then item. `levels` index into the model's `scale`."""
 
     users: Tensor
     items: Tensor
@@ -57,6 +57,7 @@ class RatingRecommender(GradientRecommender):
     settings_class: ClassVar[type[Settings]] = RatingSettings
     settings: RatingSettings  # type: ignore[assignment]
     abilities: ClassVar[tuple[Ability, ...]] = (RATINGS,)
+    metric = "rmse"
 
     def __init__(self, graph: Graph, settings: RatingSettings, device: torch.device) -> None:
         super().__init__(graph, settings, device)  # type: ignore[arg-type]
@@ -70,29 +71,18 @@ class RatingRecommender(GradientRecommender):
         self.mean, self.spread = float(ratings.mean()), float(ratings.std()) or 1.0
         ends = (graph.users[self.is_rated], graph.items[self.is_rated], self.levels)
         users, items, levels = (torch.as_tensor(each, device=device).long() for each in ends)
-        self.rated = RatedEdges(
-            users,
-            items,
-            levels,
-            torch.as_tensor(ratings, dtype=torch.float32, device=device),
-        )
-
-    @classmethod
-    def why_unsuited(cls, graph: Graph) -> str | None:
-        if graph.ratings is None or np.isnan(graph.ratings).all():
-            return f"{cls.card.title} predicts ratings, and this graph has none."
-        return None
+        self.rated = RatedEdges(users, items, levels, torch.as_tensor(ratings).float().to(device))
 
     def encode(self, shown: Tensor) -> Embeddings:
-        """A row per node, from the rated edges that are `shown`; and a last one for a stranger."""
+        """Encode each node from the `shown` edges. A last row stands for an unknown node."""
         raise NotImplementedError
 
     def encode_history(self, items: Tensor) -> Tensor:
-        """The row of a new user who gave these items the highest rating."""
+        """Encode a new user who gave these items the highest rating."""
         raise NotImplementedError
 
     def decode(self, users: Tensor, items: Tensor) -> Tensor:
-        """The ratings that these rows predict. They broadcast against each other."""
+        """Predict ratings from encoded users and items, which broadcast against each other."""
         raise NotImplementedError
 
     def rating_loss(self, users: Tensor, items: Tensor, edges: Tensor) -> Tensor:

@@ -13,15 +13,15 @@ from torch import Tensor
 from explorer.graph.graph import Graph
 from explorer.recommenders.shared.signals import Walk
 
-_BACKWARDS = 0.4  # what came just before an item says something of it too
+_BACKWARDS = 0.4  # the weight of the items that came just before
 _PRIOR = 5  # keeps a rare item's few sightings from counting as certain
-_REACH = 3  # windows, past which a pair would add under 5%
+_REACH = 3  # Past this many windows, a pair would weigh under 5%.
 _MOST_PAIRS = 20_000_000
 _ENTRIES_AT_ONCE = 1 << 19
 
 
 def has_sequences(graph: Graph) -> bool:
-    """Whether some user came back, at another moment."""
+    """Whether any user has edges at two different times."""
     graph = graph.timed
     if graph.times is None:
         return False
@@ -67,7 +67,7 @@ def next_walk(graph: Graph, window: float, device: torch.device) -> Walk:
             rows.data *= np.repeat(histories.data[own], lengths[histories.indices[own]])
             starts = (ends[first : last + 1] - ends[first]).astype(rows.indices.dtype)
             by_user = sparse.csr_array((rows.data, rows.indices, starts), scores[first:last].shape)
-            by_user.toarray(out=scores[first:last])  # which sums the entries for one item
+            by_user.toarray(out=scores[first:last])  # This sums repeated entries.
         return torch.as_tensor(scores, device=device).T.contiguous().T
 
     return walk

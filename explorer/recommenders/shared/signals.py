@@ -30,7 +30,7 @@ class Signal(NamedTuple):
 
 
 def from_walk(walk: Walk, graph: Graph, recent: float) -> Signal:
-    """The walk from histories that are weighed by recency. A new user's is given oldest first."""
+    """Make a signal that walks from histories weighed by recency. A new one comes oldest first."""
     histories = graph.matrix_of(graph.recency(recent))
 
     def of_history(items: Tensor) -> Tensor:
@@ -64,19 +64,19 @@ def for_everyone(scores: np.ndarray, graph: Graph, device: torch.device) -> Sign
 
 
 def spread_of(scores: Tensor) -> Tensor:
-    """Each row's standard deviation, to divide by. A row that is all one value has no say."""
+    """Return each row's standard deviation, or infinity for a constant row, which drops out."""
     mean = scores.mean(-1, keepdim=True)  # these passes take a fraction of the time of `std`
     spread = (scores - mean).square_().mean(-1, keepdim=True).sqrt_()
     return spread.masked_fill_(spread < 1e-9 + 1e-5 * mean.abs(), torch.inf)
 
 
 def in_blocks(scores: Callable[[Indices], Tensor], users: Indices, graph: Graph) -> Tensor:
-    """A walk passes through the users, who may far outnumber the items."""
+    """Score users in blocks, sized by the larger side of the graph, which a walk passes through."""
     parts = [scores(some) for some in blocks(users, max(graph.n_users, graph.n_items))]
     return parts[0] if len(parts) == 1 else torch.cat([part.T for part in parts], 1).T
 
 
 def blocks(rows: Indices, width: int) -> Iterator[Indices]:
-    """A few at a time, so that their values for this many nodes stay in the cache."""
+    """Cut the rows into blocks that stay in the CPU's cache at this width."""
     height = max(1, _SCORES_AT_ONCE // width // _LANES) * _LANES
     return (rows[first : first + height] for first in range(0, len(rows), height))

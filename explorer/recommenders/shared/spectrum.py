@@ -39,7 +39,7 @@ class SpectrumSettings(BaseModel):
     recent: float = Field(ge=0, description="h: an item with h newer ones counts a third; 0 is off")
 
 
-# Where to search. Dampings come last, since each new pair takes a new decomposition.
+# The dampings are tuned last, since each new pair of them takes a new decomposition.
 SPECTRUM_GRID: dict[str, tuple[float, ...]] = {
     "recent": RECENT_GRID,
     "ridge": (3, 6, 12, 25, 50, 100, 300),
@@ -74,7 +74,7 @@ class Spectrum(nn.Module):
         return 24 * settings.patterns * (graph.n_users + graph.n_items) + 60 * graph.n_edges
 
     def fit(self, progress: Progress = SILENT) -> "Spectrum":
-        """By subspace iteration, from a start that is the same for every seed."""
+        """Find the eigenvectors by subspace iteration, from the same start for every seed."""
         to_users, to_items = self._products
         count, generator = len(self.values), torch.Generator().manual_seed(0)
         drawn = torch.randn(self.graph.n_items, count + _PROBES, generator=generator)
@@ -93,15 +93,14 @@ class Spectrum(nn.Module):
         return self
 
     def variants(self) -> Callable[[SpectrumSettings], "Spectrum"]:
-        """For a search: the fitted spectrum for any settings. The latest few are kept."""
+        """Return a function from settings to their fitted spectrum. It caches the last few."""
         kept = {self.key: self}
 
         def spectrum_for(settings: SpectrumSettings) -> Spectrum:
             key = self.key_of(settings)
-            is_new = key not in kept
-            kept[key] = (
-                Spectrum(self.graph, settings, self.device).fit() if is_new else kept.pop(key)
-            )
+            if key not in kept:
+                kept[key] = Spectrum(self.graph, settings, self.device).fit()
+            kept[key] = kept.pop(key)  # It is now the most recently used.
             if len(kept) > _KEPT:
                 del kept[next(iter(kept))]
             return kept[key]

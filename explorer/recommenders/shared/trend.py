@@ -1,4 +1,4 @@
-"""What is selling now. Age is counted in edges, not days, so a slow season does not empty it."""
+"""Recent sales. Age is counted in edges and not in days, so a slow season still has some."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from explorer.graph.derived import per_graph
 from explorer.graph.graph import Graph
 
-_PRIOR = 5  # edges of the usual age, so that one new edge does not make a trend
+_PRIOR = 5  # Each item is given this many edges of average age, so one new edge is no trend.
 
 
 def recent_sales(graph: Graph, window: float) -> NDArray[np.float32]:
@@ -26,7 +26,7 @@ def lift(graph: Graph, window: float) -> NDArray[np.float32]:
 
 @per_graph
 def _ages(graph: Graph) -> NDArray[np.float64]:
-    """For each edge, the share of all edges that is newer."""
+    """Return, for each edge, the share of all edges that is newer."""
     assert graph.last_times is not None
     _, moments, counts = np.unique(graph.last_times, return_inverse=True, return_counts=True)
     return 1 - counts.cumsum()[moments] / graph.n_edges

@@ -30,7 +30,7 @@ class Walks:
         return np.array(list(self._moves(block)))[:, :, row].transpose(2, 0, 1)
 
     def ranked(self) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
-        """For blocks of items: the other items that their walks reach, and the visits to each.
+        """Yield each block of items, the other items that their walks reach, and the visit counts.
 
         Rows run from the most visited, and end in entries without a visit.
         """
@@ -41,7 +41,7 @@ class Walks:
             visits = np.zeros(reached.shape, np.int32)
             visits.flat[firsts] = np.diff(firsts, append=reached.size)
             visits[(reached == starts) | (self.graph.item_degrees[starts] == 0)] = 0
-            # The fraction settles ties at random, since ids often follow popularity.
+            # The fraction breaks ties at random, since ids often follow popularity.
             ties = np.random.default_rng(self.seed).random(reached.shape, np.float32)
             order = np.argsort(ties - visits.astype(np.float32), axis=1)
             yield (
@@ -71,7 +71,7 @@ class Walks:
 def _any_neighbour(
     matrix: sparse.csr_array, rows: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
-    """A random column of each row. A row without any gets another row's."""
+    """Draw a column from each row. An empty row gets a column of some other row."""
     first = matrix.indptr[rows]
     offsets = rng.random(rows.shape) * (matrix.indptr[rows + 1] - first)
     return matrix.indices.take(first + offsets.astype(int), mode="clip")

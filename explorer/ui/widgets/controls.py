@@ -18,6 +18,7 @@ from explorer.formats.files import File
 from explorer.graph.events import date_text
 from explorer.graph.examples import EXAMPLES
 from explorer.graph.graph import Graph
+from explorer.recommenders.base import why_unsuited
 from explorer.recommenders.registry import MODELS, applies, card
 from explorer.recommenders.settings import MOST_LAYERS
 from explorer.ui.state import MOST_SEED, current
@@ -236,7 +237,7 @@ def user_control(allow_you: bool = False) -> None:
 def model_control() -> None:
     state = current()
     # A select box cannot disable one option, so the reasons go in its help.
-    reasons = [kind.why_unsuited(state.graph) for kind in MODELS.values()]
+    reasons = [why_unsuited(kind, state.graph) for kind in MODELS.values()]
     select(
         "Model",
         {

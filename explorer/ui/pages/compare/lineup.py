@@ -9,8 +9,7 @@ import streamlit as st
 
 from explorer.comparison.results import Comparison, Result, Row, unseen_split
 from explorer.graph.split import HeldOut, hold_out, why_not_split
-from explorer.recommenders.registry import DEFAULT_MODEL
-from explorer.runs.library import model_title
+from explorer.recommenders.registry import DEFAULT_MODEL, model_title
 from explorer.runs.run import Run
 from explorer.ui import trained
 from explorer.ui.state import current

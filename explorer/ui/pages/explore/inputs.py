@@ -16,7 +16,7 @@ from explorer.explanation.layers import (
 )
 from explorer.graph.graph import Graph
 from explorer.recommenders.abilities import LINEAR
-from explorer.recommenders.base import GradientRecommender
+from explorer.recommenders.gradient import GradientRecommender
 from explorer.recommenders.registry import card, model_class
 from explorer.runs.run import Run
 from explorer.ui.pages.explore.choices import chosen, remembered, switch

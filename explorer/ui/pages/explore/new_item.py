@@ -8,7 +8,7 @@ import streamlit as st
 
 from explorer.recommenders.abilities import NEW_ITEMS
 from explorer.recommenders.registry import card, models_that_can
-from explorer.runs.new_items import neighbours_of_new_items, why_no_new_items
+from explorer.runs.new_items import feature_columns, neighbours_of_new_items, why_no_new_items
 from explorer.runs.run import Run
 from explorer.ui.state import current
 from explorer.ui.widgets.controls import MOST_LISTED, control
@@ -29,7 +29,7 @@ def show_new_item(run: Run) -> None:
             st.button(label, on_click=setattr, args=(current(), "model", able))
         return
     assert run.data.item_table is not None
-    columns = [name for name in model.feature_columns() if name != "tags"][:MOST_FIELDS]
+    columns = [name for name in feature_columns(run) if name != "tags"][:MOST_FIELDS]
     with st.grid(max(2, -(-len(columns) // 2))):
         facts = {name: _field(run.data.item_table[name]) for name in columns}
     facts = {name: value for name, value in facts.items() if value not in (None, "")}

@@ -26,6 +26,7 @@ from explorer.graph.nodes import (
 )
 from explorer.recommenders.abilities import FOLLOWS_EDGES
 from explorer.recommenders.builtin.popularity import most_popular
+from explorer.recommenders.links import link_defaults
 from explorer.recommenders.registry import card, model_class
 from explorer.runs.run import Run
 from explorer.ui import trained
@@ -207,7 +208,7 @@ def bare_scene() -> Scene:
     """The selection on all of the graph's edges, with no model: it needs no training."""
     state = current()
     graph, layers = state.graph, state.plan().layers
-    shows_links = choices.panel() == "edit" or model_class(state.model).opened_by(graph)
+    shows_links = choices.panel() == "edit" or link_defaults(model_class(state.model), graph)
     linked = graph.linked(*USUAL_WEIGHTS) if shows_links else graph
     return Scene(linked, linked, graph, None, None, state.model, layers, state.user, state.item)
 

@@ -5,6 +5,7 @@ from explorer.explanation.paths import overlap_note, paths_summary
 from explorer.explanation.reasons import Mark, headline, quoted, reason_in_words
 from explorer.explanation.titles import possessive, short_title, who_has
 from explorer.graph.nodes import degree, link_count, node_count, node_kind, node_name, user_name
+from explorer.recommenders.links import link_defaults
 from explorer.recommenders.registry import card, model_class
 from explorer.theme import shorten
 from explorer.ui.pages.explore import choices, editing, inputs, matrices, model_panels, views
@@ -133,7 +134,7 @@ def _why_no_messages(scene: Scene) -> str:
 
 def _links_note(scene: Scene) -> str:
     links = scene.graph.links
-    if not model_class(scene.model).opened_by(scene.known):
+    if not link_defaults(model_class(scene.model), scene.known):
         return f"{card(scene.model).title}'s messages take no friendships or tags."
     if choices.view() == "deep":
         return "These curves follow the edges alone, without links."

@@ -10,7 +10,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from explorer.kernels.devices import card_fault, choose_device, device_name
 from explorer.maps.replay import Frame, Replay
-from explorer.recommenders.base import GradientRecommender
+from explorer.recommenders.gradient import GradientRecommender
 from explorer.recommenders.registry import model_class
 from explorer.runs.run import Run
 from explorer.runs.scoring import SCORING
