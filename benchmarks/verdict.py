@@ -9,11 +9,11 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from benchmarks.checkouts import THIS_CHECKOUT, add_beside_option, call_in
 from benchmarks.timing import print_table
 from explorer import compare, load, verdict_of
-from explorer.comparison.results import Comparison
 from explorer.graph.generator import generate
 from explorer.graph.graph import Graph
 
@@ -37,7 +37,7 @@ def measure(name: str) -> tuple[str, float, float]:
     ).graph
     began, first_seen = time.perf_counter(), {}
 
-    def note_depths(so_far: Comparison) -> None:
+    def note_depths(so_far: Any) -> None:
         trainings = sum(len(result.repeats) for result in so_far.depths.values())
         first_seen.setdefault(trainings, time.perf_counter() - began)
 

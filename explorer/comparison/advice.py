@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from explorer.comparison.gains import relations_of
 from explorer.comparison.intervals import Gain, paired_gain
-from explorer.comparison.results import Comparison, Result, Row, fair_cut_off
+from explorer.comparison.results import Findings, Result, Row, fair_cut_off
 from explorer.display import Shown
 from explorer.recommenders.registry import card
 from explorer.training.metrics import TOP
@@ -45,7 +45,7 @@ class Advice(Shown):
         ]
 
 
-def advice_of(comparison: Comparison) -> Advice | None:
+def advice_of(comparison: Findings) -> Advice | None:
     """Say which model to use, or which outside lists to keep. None until two depths are scored.
 
     The model is chosen without the test edges.
@@ -82,7 +82,7 @@ def _ratio(gain: Gain) -> float:
     return gain.mean / gain.base if gain.base else 1.0
 
 
-def _yardsticks(comparison: Comparison) -> list[Result]:
+def _yardsticks(comparison: Findings) -> list[Result]:
     """One of each kind: where there are several, the one that came later improves on the other."""
     found = {
         kind: result
@@ -92,7 +92,7 @@ def _yardsticks(comparison: Comparison) -> list[Result]:
     return list(found.values())
 
 
-def _ladder(comparison: Comparison, layers: int) -> list[Rung]:
+def _ladder(comparison: Findings, layers: int) -> list[Rung]:
     depths, results = comparison.depths, comparison.results.values()
     recalls: dict[str, NDArray[np.floating]] = {
         "No hops (K=0)": depths[0].recalls,

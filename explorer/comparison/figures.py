@@ -8,7 +8,7 @@ from explorer.comparison.advice import Rung
 from explorer.comparison.gains import Breakdown
 from explorer.comparison.intervals import Gain
 from explorer.comparison.people import luck, tally
-from explorer.comparison.results import Comparison, Row
+from explorer.comparison.results import Findings, Row
 from explorer.comparison.standings import by_recall
 from explorer.training.metrics import TOP
 
@@ -22,7 +22,7 @@ _SIGN_COLOURS = {1: theme.GOOD, -1: theme.BAD, 0: theme.INK}
 _FIXED = {"fixedrange": True, "zeroline": False}
 
 
-def depth_figure(comparison: Comparison) -> dict[str, Any]:
+def depth_figure(comparison: Findings) -> dict[str, Any]:
     """Test recall against K, and beside it the ranking of K=0, the best depth and other models."""
     depths, best = comparison.depths, comparison.best_depth
     gains = {k: result.gain_over(depths[0]) for k, result in depths.items()} if 0 in depths else {}

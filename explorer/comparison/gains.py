@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.comparison.intervals import Gain, paired_gain
-from explorer.comparison.results import Comparison, Result, Row, require_one_split
+from explorer.comparison.results import Findings, Result, Row, require_one_split
 from explorer.graph.ids import Indices
 from explorer.recommenders.registry import DEFAULT_MODEL
 from explorer.training.metrics import TOP
@@ -150,7 +150,7 @@ class Relation:
         return " ".join(found)
 
 
-def relations_of(comparison: Comparison) -> list[Relation]:
+def relations_of(comparison: Findings) -> list[Relation]:
     """Those that are scored so far. None are, on a graph without links."""
     return [
         Relation(each.links, result, comparison.depths[each.layers])

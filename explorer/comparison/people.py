@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from explorer.comparison.results import Comparison, Row, fair_cut_off
+from explorer.comparison.results import Findings, Row, fair_cut_off
 from explorer.errors import InputError
 from explorer.graph.ids import Indices
 
@@ -66,14 +66,14 @@ def tally_sentence(result: Row, base: Row, n: int) -> str:
     return f"{said} With one seed of each, there is no telling how much of that is luck."
 
 
-def verdict_pair(comparison: Comparison) -> tuple[Row, Row]:
+def verdict_pair(comparison: Findings) -> tuple[Row, Row]:
     """The best depth of 1 or more, and K=0."""
     if comparison.best_depth is None:
         raise InputError("There is nothing to compare until K=0 and another depth have results.")
     return comparison.depths[comparison.best_depth], comparison.depths[0]
 
 
-def user_table(comparison: Comparison, result: Row, base: Row) -> pd.DataFrame:
+def user_table(comparison: Findings, result: Row, base: Row) -> pd.DataFrame:
     """A line for each test user, with their hits at each depth and their gain over `base`."""
     n, test = fair_cut_off(comparison.sweep.at[0], result, base), comparison.bench.test
     users = comparison.bench.users
@@ -91,7 +91,7 @@ def user_table(comparison: Comparison, result: Row, base: Row) -> pd.DataFrame:
     return table.set_index(users)[result.covered_with(base)]
 
 
-def missed_edges(comparison: Comparison) -> tuple[Indices, Indices]:
+def missed_edges(comparison: Findings) -> tuple[Indices, Indices]:
     """The users and items of the test edges that no depth has in its top n."""
     n, users = comparison.sweep.at[0], comparison.bench.users
     edges = comparison.bench.test.targets.matrix[users].tocoo()
@@ -101,7 +101,7 @@ def missed_edges(comparison: Comparison) -> tuple[Indices, Indices]:
     return users[edges.row[~found]], edges.col[~found]
 
 
-def missed_table(comparison: Comparison) -> pd.DataFrame:
+def missed_table(comparison: Findings) -> pd.DataFrame:
     """The items that every depth misses for the most users, with one such user for each."""
     test, (users, items) = comparison.bench.test, missed_edges(comparison)
     missed, first, counts = np.unique(items, return_index=True, return_counts=True)
@@ -118,6 +118,6 @@ def missed_table(comparison: Comparison) -> pd.DataFrame:
     return table.sort_values("missed", ascending=False, kind="stable")
 
 
-def _columns(comparison: Comparison, *pair: Row) -> dict[str, Row]:
+def _columns(comparison: Findings, *pair: Row) -> dict[str, Row]:
     depths: dict[str, Row] = {f"k{layers}": row for layers, row in comparison.depths.items()}
     return depths | {row.title: row for row in pair if row not in depths.values()}

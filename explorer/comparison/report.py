@@ -6,6 +6,7 @@ from html import escape
 
 from explorer import theme
 from explorer.comparison.advice import LADDER_MEANING, advice_of
+from explorer.comparison.comparison import Comparison
 from explorer.comparison.figures import (
     DEPTH_MEANING,
     GROUPS_MEANING,
@@ -16,7 +17,7 @@ from explorer.comparison.figures import (
 )
 from explorer.comparison.gains import breakdowns, relations_of
 from explorer.comparison.people import tally_sentence
-from explorer.comparison.results import Comparison, Result, Row, fair_cut_off
+from explorer.comparison.results import Result, Row, fair_cut_off
 from explorer.comparison.standings import by_recall, fair_cut_offs, meanings, standings
 from explorer.comparison.verdict import CAVEAT, matches, method, verdict_of
 from explorer.errors import InputError

@@ -8,13 +8,11 @@ from pathlib import PurePath
 from typing import Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from explorer.comparison.bench import Bench
 from explorer.comparison.intervals import Gain, paired_gain
 from explorer.comparison.request import Candidate, Sweep
-from explorer.display import Shown
 from explorer.errors import InputError
 from explorer.formats.files import File
 from explorer.graph.ids import Indices
@@ -150,7 +148,7 @@ class Result(Row):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison(Shown):
+class Findings:
     """All that a sweep has found so far, on one split."""
 
     sweep: Sweep
@@ -252,36 +250,6 @@ class Comparison(Shown):
         """LightGCN's results by K."""
         found = (each for each in self.sweep.depths if each in self.results)
         return {each.layers: self.results[each] for each in found}
-
-    def table(self) -> pd.DataFrame:
-        """A row of numbers for each model and each set of lists, best first, as `--table` has."""
-        from explorer.comparison.standings import figures
-
-        return pd.DataFrame(list(figures(self.rows, self.base, self.sweep.at).values()))
-
-    def users(self) -> pd.DataFrame:
-        """Each test user's hits at each depth, and the best depth's gain, as `--users` has."""
-        from explorer.comparison.people import user_table, verdict_pair
-
-        return user_table(self, *verdict_pair(self)).reset_index(drop=True)
-
-    def latex(self) -> str:
-        """The rows' accuracy as a booktabs table, as `--table OUT.tex` has."""
-        from explorer.comparison.tables import latex
-
-        return latex(self, self.rows)
-
-    def _lines(self) -> list[str]:
-        from explorer.comparison.verdict import verdict_of
-
-        users, verdict = len(self.bench.users), verdict_of(self)
-        head = f"Comparison of {len(self.rows)} rows on {users:,} test users"
-        return [head, *(verdict._lines() if verdict else ())]
-
-    def _table(self) -> pd.DataFrame:
-        from explorer.comparison.standings import standings
-
-        return standings(self.rows, self.base, self.sweep.at)
 
 
 def fair_cut_off(n: int, *rows: Row) -> int:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from explorer.comparison.intervals import Gain, holm
-from explorer.comparison.results import Comparison, Result, Row, fair_cut_off, require_one_split
+from explorer.comparison.results import Findings, Result, Row, fair_cut_off, require_one_split
 from explorer.recommenders.registry import DEFAULT_MODEL, model_title
 from explorer.runs.exports import reproducing_command
 from explorer.training.metrics import TOP
@@ -163,7 +163,7 @@ def by_recall(rows: Sequence[RowKind], n: int = TOP) -> list[RowKind]:
     return sorted(rows, key=lambda row: -row.recalls_at(n).mean())
 
 
-def facts(comparison: Comparison) -> list[dict[str, Any]]:
+def facts(comparison: Findings) -> list[dict[str, Any]]:
     """Every row as plain values, with how each model was tuned."""
     at = tuple(dict.fromkeys([*comparison.sweep.at, TOP]))
     found = figures(comparison.rows, comparison.base, at)

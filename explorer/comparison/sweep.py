@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 import torch
 
 from explorer.comparison.bench import Bench
+from explorer.comparison.comparison import Comparison
 from explorer.comparison.fits import Outcome, Work, outcome_of, run_work
 from explorer.comparison.outside import outside_rows
 from explorer.comparison.request import Candidate, Sweep
-from explorer.comparison.results import Comparison, Repeat, Result, Row
+from explorer.comparison.results import Repeat, Result, Row
 from explorer.datasets.load import Loaded, unpacked
 from explorer.errors import InputError, Stopped, note
 from explorer.graph.graph import Graph

@@ -2,15 +2,13 @@
 
 import unicodedata
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from explorer.comparison.results import Comparison, Row
+from explorer.comparison.results import Findings, Row
 from explorer.comparison.standings import SIGNIFICANT, accuracy_measures, fair_cut_offs, figures
 from explorer.comparison.verdict import method
-from explorer.errors import InputError
 from explorer.formats.exports import table_bytes
 
 _IN_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
@@ -25,20 +23,13 @@ for _letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨ
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"rvc", strict=True))
 
 
-def check_table_name(path: Path) -> None:
-    if path.suffix.lower() not in (".csv", ".tex"):
-        raise InputError(
-            f"The table is CSV or LaTeX, so its name ends in .csv or .tex, not {path}."
-        )
-
-
-def table_contents(comparison: Comparison, rows: Sequence[Row], suffix: str) -> bytes:
+def table_contents(comparison: Findings, rows: Sequence[Row], suffix: str) -> bytes:
     if suffix.lower() == ".tex":
         return latex(comparison, rows).encode()
     return table_bytes(pd.DataFrame(figures(rows, comparison.base, comparison.sweep.at).values()))
 
 
-def latex(comparison: Comparison, rows: Sequence[Row]) -> str:
+def latex(comparison: Findings, rows: Sequence[Row]) -> str:
     """ASCII that needs only booktabs. Each cut-off has a block, so that any number fit a page."""
     base = comparison.base
     at = fair_cut_offs(comparison.sweep.at, rows, base)

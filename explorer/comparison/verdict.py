@@ -6,7 +6,7 @@ from typing import Literal
 
 from explorer.comparison.intervals import Gain
 from explorer.comparison.people import Tally, tally
-from explorer.comparison.results import Comparison, Result, Row, fair_cut_off
+from explorer.comparison.results import Findings, Result, Row, fair_cut_off
 from explorer.display import Shown
 from explorer.graph.ids import some_of
 from explorer.recommenders.registry import DEFAULT_MODEL, card
@@ -44,7 +44,7 @@ class Verdict(Shown):
         return [f"Verdict: {self.answer}. {self.sentence}", *self.on_matches, *notes]
 
 
-def verdict_of(comparison: Comparison) -> Verdict | None:
+def verdict_of(comparison: Findings) -> Verdict | None:
     """Say whether depth helps, and how other models and lists fare. None before two depths.
 
     Args:
@@ -74,7 +74,7 @@ def verdict_of(comparison: Comparison) -> Verdict | None:
     )
 
 
-def matches(comparison: Comparison) -> list[tuple[Result, Row]]:
+def matches(comparison: Findings) -> list[tuple[Result, Row]]:
     """Outside lists meet the best model on validation, and then any that were asked for.
 
     Without lists, each such model meets `against`, or else its counterpart among the LightGCNs.
@@ -88,7 +88,7 @@ def matches(comparison: Comparison) -> list[tuple[Result, Row]]:
     return [(result, base) for result, base in pairs if base and base is not result]
 
 
-def method(comparison: Comparison) -> str:
+def method(comparison: Findings) -> str:
     """How the figures were measured."""
     sweep, bench = comparison.sweep, comparison.bench
     scored, tested = len(bench.users), len(bench.test.users)
@@ -138,7 +138,7 @@ def _about_match(result: Result, base: Row, n: int) -> str:
     return f"{result.title} {gain.against(base.title)}: {scores}."
 
 
-def _best_rival(comparison: Comparison, best: Result) -> tuple[Result | None, Result, str]:
+def _best_rival(comparison: Findings, best: Result) -> tuple[Result | None, Result, str]:
     """The best other model, the LightGCN that it scores above, and the links that both have."""
     found = []
     for candidate, result in comparison.results.items():
@@ -163,7 +163,7 @@ def _about_rival(rival: Result | None, against: Result, links: str, gain: Gain) 
     return f"; {name} {better}, by {lead.size}"
 
 
-def _notes(comparison: Comparison) -> list[str]:
+def _notes(comparison: Findings) -> list[str]:
     results, seeds, notes = comparison.results.values(), comparison.seeds, []
     if not comparison.complete:
         depths = ", ".join(map(str, comparison.depths))

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, TypeAdapter
 
-from explorer.comparison.results import Comparison
+from explorer.comparison.comparison import Comparison
 from explorer.recommenders.plugins import plugin_of
 from explorer.recommenders.registry import card, model_title
 from explorer.runs.run import Record

@@ -6,8 +6,8 @@ import time
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from explorer.comparison.comparison import Comparison
 from explorer.comparison.request import Sweep
-from explorer.comparison.results import Comparison
 from explorer.comparison.sweep import Training
 from explorer.training.loop import Check, Step
 from explorer.training.recording import Snapshot, least_missed

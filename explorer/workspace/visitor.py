@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple
 
+from explorer.comparison.comparison import Comparison
 from explorer.comparison.request import Sweep
-from explorer.comparison.results import Comparison
 from explorer.comparison.sweep import Training, compare
 from explorer.errors import InputError
 from explorer.formats.files import File

@@ -19,7 +19,7 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
-from explorer.comparison.results import Comparison
+from explorer.comparison.comparison import Comparison
 from explorer.editor.edits import History
 from explorer.errors import InputError
 from explorer.formats.files import File

@@ -6,10 +6,11 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from explorer.comparison.comparison import Comparison
 from explorer.comparison.figures import GROUPS_MEANING, gains_figure, gains_height, tally_figure
 from explorer.comparison.gains import breakdowns, relations_of
 from explorer.comparison.people import missed_table, tally_sentence, user_table
-from explorer.comparison.results import Comparison, Result, Row, fair_cut_off
+from explorer.comparison.results import Result, Row, fair_cut_off
 from explorer.comparison.verdict import matches
 from explorer.formats.exports import table_bytes
 from explorer.ui.pages.compare.lineup import Lineup

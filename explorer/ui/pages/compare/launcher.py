@@ -8,10 +8,10 @@ import streamlit as st
 
 from explorer.cluster import executor_for
 from explorer.comparison.bench import Bench
+from explorer.comparison.comparison import Comparison
 from explorer.comparison.estimate import about, estimate_seconds
 from explorer.comparison.report import report_html
 from explorer.comparison.request import Sweep
-from explorer.comparison.results import Comparison
 from explorer.comparison.verdict import CAVEAT, matches, method, verdict_of
 from explorer.graph.split import why_not_split
 from explorer.recommenders.plugins import plugin_of

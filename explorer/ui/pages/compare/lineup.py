@@ -7,7 +7,8 @@ from typing import Any
 
 import streamlit as st
 
-from explorer.comparison.results import Comparison, Result, Row, unseen_split
+from explorer.comparison.comparison import Comparison
+from explorer.comparison.results import Result, Row, unseen_split
 from explorer.graph.split import HeldOut, hold_out, why_not_split
 from explorer.recommenders.registry import DEFAULT_MODEL, model_title
 from explorer.runs.run import Run

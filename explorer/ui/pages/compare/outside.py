@@ -7,9 +7,10 @@ from functools import partial
 import streamlit as st
 
 from explorer.comparison.bench import Bench
+from explorer.comparison.comparison import Comparison
 from explorer.comparison.outside import outside_rows
 from explorer.comparison.request import Sweep
-from explorer.comparison.results import Comparison, Row
+from explorer.comparison.results import Row
 from explorer.errors import InputError
 from explorer.formats.files import File
 from explorer.formats.id_lists import read_lists

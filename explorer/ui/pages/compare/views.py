@@ -6,9 +6,10 @@ from typing import Any
 import streamlit as st
 
 from explorer.comparison.advice import LADDER_MEANING, advice_of
+from explorer.comparison.comparison import Comparison
 from explorer.comparison.figures import DEPTH_MEANING, depth_figure, ladder_figure
 from explorer.comparison.gains import relations_of
-from explorer.comparison.results import Comparison, Row
+from explorer.comparison.results import Row
 from explorer.comparison.standings import fair_cut_offs, meanings, sortable
 from explorer.comparison.tables import table_contents
 from explorer.ui import navigation
