@@ -1,5 +1,6 @@
 """How much input is accepted, and the check that work will fit in memory."""
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -72,6 +73,8 @@ def require_memory_to_read(needed: float, name: str) -> None:
 def free_memory() -> int:
     """Bytes that this process may still take, given the machine, its container and its ulimit."""
     free = [psutil.virtual_memory().available]
+    if gigabytes := os.environ.get("EXPLORER_MEMORY_GB"):
+        free.append(int(float(gigabytes) * GIGABYTE) - psutil.Process().memory_info().rss)
     if sys.platform == "linux":
         process = psutil.Process()
         cap = process.rlimit(psutil.RLIMIT_AS)[0]

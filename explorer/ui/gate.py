@@ -23,6 +23,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
 
 from explorer.locations import home
 from explorer.ui import hosting
@@ -52,16 +53,22 @@ class Gate:
         hosting.is_gated = True
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        app = self._app
         if scope["type"] == "websocket":
-            self._mark(HTTPConnection(scope))
+            self._mark(socket := HTTPConnection(scope))
+            if not _is_from_our_page(socket):
+                app = WebSocketClose(1008)
+            # Given a doubtful origin, Streamlit would ask outside hosts for this machine's address.
+            del MutableHeaders(scope=scope)["origin"]
         elif scope["type"] == "http":
             request = HTTPConnection(scope)
-            if answer := _asking_for_token(request):
-                await answer(scope, receive, send)
-                return
-            if cookie := self._cookie_for(request):
+            if scope["method"] == "PUT":
+                self._mark(request)
+            elif answer := _asking_for_token(request):
+                app = answer
+            elif cookie := self._cookie_for(request):
                 send = _setting(cookie, send)
-        await self._app(scope, receive, send)
+        await app(scope, receive, send)
 
     def _cookie_for(self, request: HTTPConnection) -> str | None:
         """For a page, and for the health check with which a tab finds a server that restarted."""
@@ -72,24 +79,32 @@ class Gate:
         else:
             token = _guest_token(request) or secrets.token_hex(16)
             cookie = f"{GUEST_COOKIE}={token}; Max-Age={_COOKIE_SECONDS}"
-        secure = "; Secure" * (request.scope["scheme"] == "https")
+        secure = "; Secure" if request.scope["scheme"] == "https" else ""
         return f"{cookie}; Path=/; HttpOnly; SameSite=Lax{secure}"
 
-    def _mark(self, socket: HTTPConnection) -> None:
-        host, origin = socket.headers.get("host", ""), socket.headers.get("origin", "")
-        ticket = socket.cookies.get(_ticket_name(socket), "").encode()
-        has_ticket = secrets.compare_digest(ticket, self._ticket.encode())
-        is_own = _is_direct(socket) and _is_own_account(socket)
-        is_owner = has_ticket and is_own and origin.partition("://")[2] == host
-        token = _guest_token(socket)
-        # Streamlit wants Origin to equal Host, but a proxy drops Host's port or puts its own Host.
-        # In that case the cookie vouches for the page: no other site's request would carry it.
-        names = {_name(host), _name(socket.headers.get("x-forwarded-host", ""))} - {None}
-        is_ours = _name(origin) in names or (token and hosting.is_loopback(_name(host)))
-        headers = MutableHeaders(scope=socket.scope)
-        if is_ours:
-            del headers["origin"]
-        headers[hosting.HEADER] = hosting.OWNER if is_owner else token or secrets.token_hex(16)
+    def _mark(self, request: HTTPConnection) -> None:
+        ticket = request.cookies.get(_ticket_name(request), "").encode()
+        is_owner = (
+            secrets.compare_digest(ticket, self._ticket.encode())
+            and request.headers.get("origin", "").partition("://")[2] == request.headers.get("host")
+            and _is_direct(request)
+            and _is_own_account(request)
+        )
+        visitor = hosting.OWNER if is_owner else _guest_token(request) or secrets.token_hex(16)
+        MutableHeaders(scope=request.scope)[hosting.HEADER] = visitor
+
+
+def _is_from_our_page(socket: HTTPConnection) -> bool:
+    """Whether the origin names this host. A proxy may drop Host's port, or put its own Host.
+
+    In the last case the cookie vouches for the page, as no other site's request would carry it.
+    """
+    origin, host, forwarded = (
+        _name(socket.headers.get(header, "")) for header in ("origin", "host", "x-forwarded-host")
+    )
+    if origin and origin in (host, forwarded):
+        return True
+    return bool(_guest_token(socket)) and hosting.is_loopback(host)
 
 
 @cache

@@ -13,23 +13,18 @@ from typing import Any
 from urllib.parse import urlencode
 
 import streamlit as st
-from starlette.formparsers import MultiPartParser
 from starlette.middleware import Middleware
-from streamlit import net_util
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from explorer.errors import InputError
 from explorer.locations import bundled
 from explorer.ui import callbacks, feeds, hosting, starting
 from explorer.ui.gate import Gate, owners_token
+from explorer.ui.uploads import Uploads, keep_off_the_disk
 
 EVERY_INTERFACE = ("0.0.0.0", "::")
 _importing, _imported = threading.Lock(), threading.Event()
 _query: dict[str, str] = {}
-
-# Streamlit would ask outside hosts for this machine's addresses, to print them and to check
-# origins. It has no setting against that.
-net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
 
 
 def main() -> None:
@@ -65,7 +60,7 @@ def server_parts() -> dict[str, Any]:
     """The arguments of `st.App`, for the command and for `streamlit run` alike."""
     return {
         "lifespan": _announce,
-        "middleware": [Middleware(Gate)],
+        "middleware": [Middleware(Gate), Middleware(Uploads)],
         "routes": [feeds.ROUTE],
         "on_script_error": _carry_on,
     }
@@ -94,8 +89,8 @@ async def _announce(_: st.App) -> AsyncIterator[None]:
             f"Other machines can reach it, at {outside}. Nothing is saved to disk.", file=sys.stderr
         )
     callbacks.protect()
-    MultiPartParser.spool_max_size = 0  # or else a guest's large upload would pass through the disk
-    threading.Thread(target=_import_engine, daemon=True).start()
+    await keep_off_the_disk()
+    threading.Thread(target=_import_and_sweep, daemon=True).start()
     if not st.get_option("server.headless"):
         threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
     yield
@@ -109,6 +104,13 @@ def _carry_on(_: Exception) -> bool:
     st.toast("That failed unexpectedly. See the app's log.")
     main()
     return True
+
+
+def _import_and_sweep() -> None:
+    _import_engine()
+    from explorer.workspace.visitors import VISITORS
+
+    VISITORS.keep_sweeping()
 
 
 def _import_engine() -> None:

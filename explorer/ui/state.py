@@ -9,11 +9,10 @@ from explorer.errors import InputError
 from explorer.ui import callbacks, hosting
 from explorer.ui.widgets.text import safe
 from explorer.workspace.selection import MOST_SEED, Selection, whole_number
-from explorer.workspace.visitor import Visitor, Visitors
+from explorer.workspace.visitor import Visitor
+from explorer.workspace.visitors import VISITORS
 
 __all__ = ["MOST_SEED", "current", "read_address", "whole_number", "write_link"]
-
-_visitors = Visitors()
 
 
 def current() -> Selection:
@@ -62,7 +61,7 @@ def _visitor() -> Visitor:
     token = hosting.guest_token()
     if not hosting.is_gated:
         return Visitor(is_owner=not hosting.is_shared())
-    return _visitors.guest(token) if token else _visitors.owner()
+    return VISITORS.guest(token) if token else VISITORS.owner()
 
 
 def _go_to_address(state: Selection, resuming: bool = False) -> None:

@@ -41,8 +41,9 @@ def exact(layers: int | None = None, model: str | None = None) -> Run | None:
     state = current()
     plan = state.plan(layers, model)
     run = state.visitor.run_of(plan)
-    if run is None and 0 < plan.dataset.graph.n_edges <= TINY_EDGES:
-        state.visitor.add_unasked(plan, run := plan.train())
+    is_tiny = 0 < plan.dataset.graph.n_edges <= TINY_EDGES
+    if run is None and is_tiny and (run := state.visitor.trained(plan)):
+        state.visitor.add_unasked(plan, run)
     return run
 
 

@@ -52,6 +52,7 @@ def archive_bytes(
 ) -> bytes:
     """The workspace, and the runs in `folders`. What is damaged is left out, and named instead."""
     contents, saved, left_out = io.BytesIO(), Workspace(), []
+    saved.most_bytes = workspace.most_bytes
     for folder in folders:
         progress.part("Reading saved runs")()
         try:

@@ -25,7 +25,7 @@ Key = tuple[Hashable, ...]
 Result = TypeVar("Result")
 
 _unfinished: set["Job[Any]"] = set()
-_starting = threading.Lock()
+_starting = threading.RLock()
 
 
 class Job(Generic[Result]):
@@ -44,8 +44,9 @@ class Job(Generic[Result]):
         self.started = time.monotonic()
         self._turns = Turns(party, self.stop)
         self._thread = threading.Thread(target=self._run, args=(work,), daemon=True)
-        _unfinished.add(self)
-        self._thread.start()
+        with _starting:
+            _unfinished.add(self)
+            self._thread.start()
 
     @property
     def running(self) -> bool:
@@ -78,8 +79,12 @@ class Job(Generic[Result]):
         self.doing, self.share, self.so_far = doing, min(1.0, share or 0.0), so_far
         self._turns.offer()
 
-    def advance(self, doing: str, share: float = 0.0) -> None:
-        self.progress.part(doing)(share)
+    def follow(self, other: "Job[Any]") -> bool:
+        """Show the other job's progress until it ends. Returns False if this one is stopped."""
+        with self.resting():
+            while not other.wait(0.2) and not self.stop.is_set():
+                self.doing, self.share, self.so_far = other.doing, other.share, other.so_far
+        return not self.stop.is_set()
 
     def wait(self, seconds: float | None = None) -> bool:
         """Whether the job finished within that time, and so let go of all that its work held."""
@@ -122,7 +127,7 @@ class Jobs:
     def __init__(self) -> None:
         self._jobs: dict[Key, Job[Any]] = {}
         self._slots: dict[Hashable, Job[Any]] = {}
-        self._party = Party()
+        self.party = Party()
 
     def get(self, key: Key) -> Job[Any] | None:
         return self._jobs.get(key)
@@ -153,7 +158,7 @@ class Jobs:
             for old in [job for job in self.under() if not job.running][MOST_FINISHED:]:
                 self.discard(old)
             self._jobs.pop(key, None)
-            job = self._jobs[key] = Job(key, title, work, self._party)
+            job = self._jobs[key] = Job(key, title, work, self.party)
             self._slots = {name: held for name, held in self._slots.items() if held.running}
             if slot is not None:
                 self._slots[slot] = job

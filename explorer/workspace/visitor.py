@@ -4,42 +4,35 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any
 
 from explorer.comparison.comparison import Comparison
 from explorer.comparison.request import Sweep
 from explorer.comparison.sweep import Training, compare
-from explorer.errors import InputError
 from explorer.formats.files import File
 from explorer.kernels.memory import return_memory
-from explorer.locations import workspace_file
 from explorer.progress import Progress
 from explorer.runs import library
 from explorer.runs.make import refitted
 from explorer.runs.run import Run
 from explorer.training.executor import Executor
-from explorer.workspace.dataset import Dataset
+from explorer.workspace.dataset import Dataset, example_dataset
 from explorer.workspace.entries import ComparisonEntry, RunEntry, run_id
-from explorer.workspace.jobs import Job, Jobs
+from explorer.workspace.jobs import Job, Jobs, Result
 from explorer.workspace.live import Trainings
+from explorer.workspace.memory import Cache
 from explorer.workspace.plan import Plan, counting_steps, plan_key
 from explorer.workspace.race import Race
 from explorer.workspace.reading import Reader
+from explorer.workspace.sharing import computed_once
 from explorer.workspace.workspace import Workspace, new_comparison_id
 
-IDLE_HOURS = 8  # after which a guest's workspace is dropped
-MOST_GUESTS = 500
-MOST_UNASKED_RUNS = 100
-MOST_UNASKED_BYTES = 500_000_000
 DEFAULT_RUN = "default"  # in place of an entry's id
 _BYTES_PER_EDGE = 60  # a run's own split and adjacency
-_SWEEP_SECONDS, _TIDYING_SECONDS = 60, 3
-
-
-class _Unasked(NamedTuple):
-    data: str
-    run: Run
-    size: int
+_BYTES_PER_RUN = 1_000_000  # its Python objects, and what pages derive from it
+LARGE_FILE_BYTES = 1_000_000
+_TIDYING_SECONDS = 3  # a tab lets go of a deleted graph only as it is drawn again
 
 
 class Visitor:
@@ -52,9 +45,10 @@ class Visitor:
         self.reader = Reader(self.workspace, self.jobs, offline=not is_owner)
         self.seen, self.has_left = time.monotonic(), False
         self.unopened: str | None = None  # why the owner's workspace is not the one on disk
-        self._unasked: dict[str, _Unasked] = {}  # by plan; they can be trained again
+        # The runs that pages trained by themselves, by the keys of their data set and their plan.
+        self._unasked: Cache[tuple[str, str], Run] = Cache()
         self._races: dict[str, Race] = {}  # by the key of the data set
-        self.compared: set[str] = set()  # such keys; no comparison starts unasked on them
+        self.compared: set[str] = set()  # no comparison starts unasked on these data sets
         self._lock = threading.Lock()
 
     @property
@@ -63,6 +57,26 @@ class Visitor:
         if self.workspace.store.damaged_rows or self.workspace.damaged():
             damage = "Some of your stored work is damaged. Workspace, in the top bar, shows which."
         return self.unopened or self.workspace.store.problem or damage
+
+    def shared(
+        self,
+        dataset: Dataset,
+        inputs: str,
+        work: Callable[[Job[Result]], Result],
+        job: Job[Any],
+    ) -> Result | None:
+        """`work(job)`, which on a built-in example is computed once for all guests.
+
+        The data set and `inputs` must decide the result, which nobody may change. If `job` is
+        stopped, this may return the results so far, or None.
+        """
+        if self._shares(dataset):
+            return computed_once((dataset.id, inputs), work, self.jobs.party, job)
+        return work(job)
+
+    def _shares(self, dataset: Dataset) -> bool:
+        is_example = dataset.source == "example" and dataset is example_dataset(dataset.name)
+        return is_example and not self.is_owner
 
     def entry(self, run: Run) -> RunEntry | None:
         entry = self.workspace.entries.get(run_id(run.record))
@@ -83,8 +97,8 @@ class Visitor:
 
     def run_of(self, plan: Plan) -> Run | None:
         """A finished run of exactly this plan."""
-        if unasked := self._unasked.get(plan.key):
-            return unasked.run
+        if run := self._unasked.get((plan.dataset.key, plan.key)):
+            return run
         entries = (e for e in self.entries_like(plan) if e.inputs == plan.key and not e.stopped)
         return self.workspace.run(entry) if (entry := next(entries, None)) else None
 
@@ -96,18 +110,22 @@ class Visitor:
 
     def unasked_runs(self, dataset: Dataset) -> list[Run]:
         """Newest first."""
-        return [each.run for each in reversed(self._unasked.values()) if each.data == dataset.key]
+        runs = [run for (data, _), run in self._unasked.items() if data == dataset.key]
+        return sorted(runs, key=lambda run: run.record.created, reverse=True)
 
     def add_unasked(self, plan: Plan, run: Run) -> None:
         weights = sum(tensor.nbytes for tensor in run.model.state_dict().values())
-        added = _Unasked(plan.dataset.key, run, weights + _BYTES_PER_EDGE * run.data.n_edges)
-        with self._lock:
-            held = self._unasked | {plan.key: added}
-            while len(held) > MOST_UNASKED_RUNS or (
-                len(held) > 1 and sum(each.size for each in held.values()) > MOST_UNASKED_BYTES
-            ):
-                del held[next(iter(held))]
-            self._unasked = held
+        size = weights + _BYTES_PER_EDGE * run.data.n_edges + _BYTES_PER_RUN
+        self._unasked.add((plan.dataset.key, plan.key), run, size)
+
+    def trained(self, plan: Plan, job: Job[Any] | None = None) -> Run | None:
+        """Train in this job, or else at once. Returns None if the job is stopped."""
+        if self._shares(plan.dataset):
+            run = computed_once((plan.dataset.id, plan.key), plan.train_in, self.jobs.party, job)
+            # A guest may name their run, so each gets a record of their own.
+            return run and replace(run, record=run.record.model_copy(deep=True))
+        run = plan.train_in(job) if job else plan.train()
+        return None if run.record.stopped else run
 
     def train(self, plans: Sequence[Plan], slot: str | None = None) -> Job[None]:
         """Train the plans in turn. With a `slot`, nobody asked, and the runs are not kept."""
@@ -116,7 +134,7 @@ class Visitor:
             for plan in plans:
                 if self.run_of(plan):
                     continue
-                if (run := plan.train_in(job)).record.stopped:
+                if not (run := self.trained(plan, job)):
                     return
                 if slot:
                     self.add_unasked(plan, run)
@@ -208,8 +226,7 @@ class Visitor:
             self.add_unasked(plan, run)
             return
         self.workspace.add_run(dataset, run, plan.key)
-        with self._lock:
-            self._unasked = {key: each for key, each in self._unasked.items() if key != plan.key}
+        self._unasked.drop(lambda key: key[1] == plan.key)
 
     def refit_of(self, dataset: Dataset, run: Run) -> Run | None:
         id = run_id(run.record)
@@ -236,85 +253,29 @@ class Visitor:
         data = {each.data for graph in graphs for each in self.workspace.goes_with(graph.id)}
         data |= {graph.data for graph in graphs}
         data -= {graph.data for graph in self.workspace.graphs() if graph not in graphs}
-        jobs = self.jobs.under()
         for graph in graphs:
             self.reader.dismiss(graph.id)
         for key in data:
             self.trainings.forget(key)
-        for job in jobs:
+        for job in self.jobs.under():
             is_a_file = job.key[0] == "export" and not job.running  # it may be the workspace's
             if is_a_file or any(part in data or part in ids for part in job.key):
                 self.jobs.discard(job)
+        self._unasked.drop(lambda key: key[0] in data)
         with self._lock:
-            self._unasked = {k: each for k, each in self._unasked.items() if each.data not in data}
             self._races = {k: each for k, each in self._races.items() if not each.job.is_discarded}
         self.workspace.delete(*ids)
-        ending = [job for job in jobs if job.is_discarded]
-        threading.Thread(target=_return_memory_after, args=(ending,), daemon=True).start()
+        tidying = threading.Timer(_TIDYING_SECONDS, return_memory)
+        tidying.daemon = True
+        tidying.start()
 
-
-def _return_memory_after(jobs: list[Job[Any]]) -> None:
-    time.sleep(_TIDYING_SECONDS)  # the tab lets go of its graph only as it is drawn again
-    while jobs:
-        jobs.pop().wait()
-    return_memory()
-
-
-class Visitors:
-    """Everyone who uses this copy of the app."""
-
-    def __init__(self) -> None:
-        self._owner: Visitor | None = None
-        self._guests: dict[str, Visitor] = {}
-        self._lock = threading.RLock()
-        self._sweeper: threading.Thread | None = None
-
-    def owner(self) -> Visitor:
-        with self._lock:
-            if self._owner is None:
-                try:
-                    self._owner = Visitor(Workspace(workspace_file()), is_owner=True)
-                except InputError as error:
-                    self._owner = Visitor(is_owner=True)
-                    self._owner.unopened = f"{error} What you make now lasts until the app ends."
-            return self._owner
-
-    def guest(self, token: str) -> Visitor:
-        with self._lock:
-            if self._sweeper is None:
-                self._sweeper = threading.Thread(target=self._keep_sweeping, daemon=True)
-                self._sweeper.start()
-            if token not in self._guests:
-                self._make_room()
-                self._guests[token] = Visitor()
-            return self._guests[token]
-
-    def sweep(self) -> None:
-        """Drop the guests who have been idle for too long."""
-        with self._lock:
-            for token, guest in list(self._guests.items()):
-                if time.monotonic() - guest.seen > IDLE_HOURS * 3600:
-                    self._drop(token)
-
-    def _make_room(self) -> None:
-        if len(self._guests) < MOST_GUESTS:
-            return
-        empty = [
-            (guest.seen, token)
-            for token, guest in self._guests.items()
-            if not (guest.workspace.entries or any(job.running for job in guest.jobs.under()))
-        ]
-        if not empty:
-            raise InputError(f"This app already holds the work of {MOST_GUESTS} visitors.")
-        self._drop(min(empty)[1])
-
-    def _drop(self, token: str) -> None:
-        guest = self._guests.pop(token)
-        guest.has_left = True
-        guest.jobs.stop_all()
-
-    def _keep_sweeping(self) -> None:
-        while True:
-            time.sleep(_SWEEP_SECONDS)
-            self.sweep()
-            return_memory()  # each time, as a closed tab lets go of its guest only minutes later
+    def release_files(self) -> None:
+        """Let go of the large files that ended jobs have read or made. Nothing stored is lost."""
+        for job in self.jobs.under("export"):
+            if len(job.result or b"") > LARGE_FILE_BYTES:
+                self.jobs.discard(job)
+        for job in self.jobs.under("read"):
+            attempt = self.reader.attempt(id := str(job.key[1]))
+            source = attempt and not attempt.job.running and attempt.origin.source
+            if isinstance(source, File) and len(source.contents) > LARGE_FILE_BYTES:
+                self.reader.dismiss(id)

@@ -7,9 +7,7 @@ takes anything away.
 import hashlib
 import json
 import secrets
-import threading
 import time
-from collections import OrderedDict
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -24,7 +22,6 @@ from explorer.editor.edits import History
 from explorer.errors import InputError
 from explorer.formats.files import File
 from explorer.graph.examples import EXAMPLES
-from explorer.graph.limits import free_memory
 from explorer.runs.run import Run
 from explorer.workspace.dataset import Dataset, digest_of, example_dataset
 from explorer.workspace.entries import (
@@ -38,6 +35,7 @@ from explorer.workspace.entries import (
     run_id,
     scope_of,
 )
+from explorer.workspace.memory import Cache, budget, make_room
 from explorer.workspace.packing import Packer
 from explorer.workspace.plan import Plan
 from explorer.workspace.retitling import differ_only_in_item_table, retitled
@@ -48,8 +46,10 @@ MOST_BYTES_IN_MEMORY = 1_000_000_000
 MOST_ENTRIES = 2_000
 MOST_VIEWS = 500
 LONGEST_NOTE = 200_000
-_MOST_OPEN_BYTES = 1_000_000_000  # beyond it, values are unpacked again when they are next used
-_SPARE_BYTES = 200_000_000  # all guests' workspaces together must leave this much memory free
+_GUESTS_SHARE = 0.125  # of the process's memory, that one guest may store
+_RESERVED_SHARE = 0.1  # of the process's memory, that large work leaves free for small work
+_SMALL_BYTES = 30_000_000
+_OPEN_PER_STORED_BYTE = 3  # with the split, the adjacency and whatever else pages derive
 _UNDO_SHARE = 0.2  # of a workspace's room, that one graph's earlier states may take
 _VIEW = "view "
 
@@ -69,11 +69,11 @@ class Workspace:
 
     def __init__(self, file: Path | None = None) -> None:
         self.store = Store(file)
-        self.most_bytes = MOST_BYTES_ON_DISK if file else MOST_BYTES_IN_MEMORY
+        share = max(_SMALL_BYTES, round(int(_GUESTS_SHARE * budget()), -7))
+        self.most_bytes = MOST_BYTES_ON_DISK if file else min(MOST_BYTES_IN_MEMORY, share)
         self._packer = Packer(self.store)
         self._parsed: tuple[dict[str, str], dict[str, Entry]] = {}, {}
-        self._open: OrderedDict[str, tuple[Any, int]] = OrderedDict()
-        self._opening = threading.Lock()
+        self._open: Cache[tuple[str, str], Any] = Cache()
 
     @property
     def entries(self) -> dict[str, Entry]:
@@ -107,13 +107,27 @@ class Workspace:
 
     def require_room(self, size: int = 0, entries: int = 1) -> None:
         """Work is refused before it starts. A result that exists is kept even past the limit."""
+        self.require_space(size, entries)
+        if not self.store.file:
+            self.require_memory(size)
+
+    def require_space(self, size: int, entries: int = 1) -> None:
+        if size > self.most_bytes:
+            raise InputError(f"A workspace here holds up to {self.most_bytes / 1e9:g} GB.")
         if self.size + size > self.most_bytes or len(self.entries) + entries > MOST_ENTRIES:
             raise InputError(
                 f"Your workspace has no room for this: it holds up to {self.most_bytes / 1e9:g} GB "
                 f"and {MOST_ENTRIES:,} things. Delete some under Workspace, in the top bar."
             )
-        if not self.store.file and free_memory() < size + _SPARE_BYTES:
-            raise InputError("The host is short of memory. Download your work, and delete some.")
+
+    def require_memory(self, size: int) -> None:
+        """The more a guest holds and asks for, the more they must leave free for the others."""
+        if not make_room(size + _SMALL_BYTES + min(size + self.size, _RESERVED_SHARE * budget())):
+            if self.size > _SMALL_BYTES:
+                advice = "Download your work, and delete some under Workspace, in the top bar."
+            else:
+                advice = "Try less data." if size > _SMALL_BYTES else "Try again in a minute."
+            raise InputError(f"The host has too little free memory for this. {advice}")
 
     # Graphs
 
@@ -248,7 +262,7 @@ class Workspace:
                 **facts, scope=scope_of(comparison), complete=comparison.complete
             )
             self.put([entry])
-        self._forget_opened([id])
+        self._open.drop(lambda key: key[0] == id)
         self.comparison(entry)
 
     def revise_comparison(self, entry: ComparisonEntry, comparison: Comparison) -> None:
@@ -298,13 +312,7 @@ class Workspace:
             self.store.put(dict.fromkeys(gone))
             self.store.note({key: None for key in self.store.notes if key[0] in gone})
         self.store.finish_deleting()
-        self._forget_opened(gone)
-
-    def _forget_opened(self, gone: list[str]) -> None:
-        with self._opening:
-            self._open = OrderedDict(
-                (text, held) for text, held in self._open.items() if json.loads(text)[0] not in gone
-            )
+        self._open.drop(lambda key: key[0] in gone)
 
     def put(self, entries: Iterable[Entry]) -> None:
         self.store.put({entry.id: json.dumps(entry.model_dump()) for entry in entries})
@@ -391,11 +399,9 @@ class Workspace:
         }
 
     def _opened(self, entry: Entry, packed: Any, unpack: Callable[[], Value]) -> Value:
-        text = json.dumps([entry.id, entry.kind == "graph" and entry.name, packed])
-        with self._opening:
-            if text in self._open:
-                self._open.move_to_end(text)
-                return self._open[text][0]
+        key = entry.id, json.dumps([entry.kind == "graph" and entry.name, packed])
+        if (value := self._open.get(key)) is not None:
+            return value
         try:
             value = unpack()
         except (InputError, MemoryError):
@@ -405,11 +411,7 @@ class Workspace:
             raise InputError(
                 f"{entry.title} is damaged, and was left as it is: {cause}."
             ) from error
-        with self._opening:
-            value, _ = self._open.setdefault(text, (value, self.size_of(entry) + 1_000_000))
-            while len(self._open) > 4 and sum(n for _, n in self._open.values()) > _MOST_OPEN_BYTES:
-                self._open.popitem(last=False)
-        return value
+        return self._open.add(key, value, _OPEN_PER_STORED_BYTE * self.size_of(entry) + 1_000_000)
 
 
 _TEXTS = TypeAdapter(dict[str, str])

@@ -12,8 +12,11 @@ from tests.browser.driver import Server
 
 # The app, in a Python that refuses, and reports, any outgoing connection or temporary file.
 WATCHED = """
-import sys
+import os, sys
+NAMELESS = getattr(os, "O_TMPFILE", -1)
 def watch(event, details):
+    if event == "open" and details[2] & NAMELESS == NAMELESS:
+        event = "tempfile.mkstemp"
     outside = event == "socket.getaddrinfo" and details[0] not in ("127.1", "127.0.0.1")
     if outside or event in ("socket.connect", "socket.sendto", "tempfile.mkstemp"):
         print("Traceback: the app tried", event, details, file=sys.stderr, flush=True)
@@ -30,10 +33,10 @@ def table(name, rows):
     return {"name": name, "mimeType": "text/csv", "buffer": text.encode()}
 
 
-def test_in_a_class_each_browser_keeps_to_itself_and_nothing_reaches_the_disk(visit, monkeypatch):
+def test_a_class_keeps_guests_apart_within_memory_and_off_the_disk(visit, monkeypatch, tmp_path):
     # This is loopback by a spelling that the app does not take for it.
     command = (sys.executable, "-c", WATCHED, "--no-browser", "--host", "127.1", "--port")
-    with Server(command=command) as server:
+    with Server(command=command, environment={"EXPLORER_MEMORY_GB": "1.5"}) as server:
         monkeypatch.setenv("EXPLORER_HOME", str(server.home))
         library.keep_run(train(example("chain"), steps=1), "The host's own run")
         before = sorted(server.home.rglob("*"))
@@ -43,7 +46,11 @@ def test_in_a_class_each_browser_keeps_to_itself_and_nothing_reaches_the_disk(vi
         first.upload(table("private.csv", over_a_megabyte)).go("Train").press("step")
         expect(first.part("status")).to_contain_text("Paused at step 1")
 
-        second = visit(server).open("train?graph=chain")
+        second = visit(server).open("data")
+        (large := tmp_path / "large.csv").write_bytes(b"a,x\n" * 30_000_000)
+        second.part("interactions").locator("input").set_input_files(large)
+        expect(second.page.get_by_text("too little free memory for this. Try less")).to_be_visible()
+        second.open("train?graph=chain")
         second.press("step")
         expect(second.part("status")).to_contain_text("Paused at step 1")
         second.press("stop")

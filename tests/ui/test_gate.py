@@ -7,9 +7,10 @@ import sys
 
 import pytest
 from starlette.datastructures import Headers
+from starlette.formparsers import MultiPartParser
 from starlette.responses import Response
 
-from explorer.ui import gate, hosting
+from explorer.ui import gate, hosting, uploads
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux tells whose a socket is")
@@ -69,3 +70,29 @@ def test_where_accounts_cannot_be_told_the_owner_needs_the_token(get, monkeypatc
     status, headers = get(cookie=headers["set-cookie"].partition(";")[0])
     assert (status, "_owner_" in headers["set-cookie"]) == (200, True)
     assert os.name == "nt" or (tmp_path / "token").stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.parametrize(
+    ("origin", "is_let_in"), [("http://localhost:8501", True), ("http://elsewhere.test", False)]
+)
+def test_streamlit_never_sees_an_origin_that_it_would_look_up(origin, is_let_in, get):
+    headers = [(b"host", b"localhost:8501"), (b"origin", origin.encode())]
+    scope = {"type": "websocket", "headers": headers, "server": ("127.0.0.1", 8501)}
+    seen = []
+
+    async def streamlit(scope, *_):
+        seen.append(Headers(scope=scope).get("origin"))
+
+    async def send(message):
+        seen.append(message["type"])
+
+    asyncio.run(gate.Gate(streamlit)(scope, None, send))
+    assert seen == [None if is_let_in else "websocket.close"]
+
+
+def test_the_app_does_not_start_if_uploads_would_reach_the_disk(monkeypatch):
+    asyncio.run(uploads.keep_off_the_disk())
+    monkeypatch.setattr(uploads, "MultiPartParser", type("Unheeded", (), {}))
+    monkeypatch.setattr(MultiPartParser, "spool_max_size", 1000)
+    with pytest.raises(RuntimeError, match="to the disk"):
+        asyncio.run(uploads.keep_off_the_disk())

@@ -19,11 +19,12 @@ from explorer.formats.files import File
 from explorer.graph.examples import example
 from explorer.runs.make import train
 from explorer.runs.serving import recommend
-from explorer.workspace import store, visitor
+from explorer.workspace import store
 from explorer.workspace.archive import MANIFEST, archive_bytes, load_archive
 from explorer.workspace.dataset import Dataset, Origin, example_dataset
 from explorer.workspace.selection import Selection
-from explorer.workspace.visitor import Visitor, Visitors
+from explorer.workspace.visitor import Visitor
+from explorer.workspace.visitors import IDLE_HOURS, Visitors
 from explorer.workspace.workspace import Workspace
 from tests.runs.test_saved_runs import assert_is_the_shops
 
@@ -211,8 +212,8 @@ def test_a_guest_is_dropped_only_after_the_idle_time():
     visitors = Visitors()
     early, late = visitors.guest("early"), visitors.guest("late")
     job = early.jobs.start(("wait",), "", lambda job: job.stop.wait(30))
-    early.seen -= visitor.IDLE_HOURS * 3600 + 1
-    late.seen -= visitor.IDLE_HOURS * 3600 - 60
+    early.seen -= IDLE_HOURS * 3600 + 1
+    late.seen -= IDLE_HOURS * 3600 - 60
     visitors.sweep()
     assert visitors.guest("late") is late and visitors.guest("early") is not early
     assert job.wait(30) and job.stop.is_set()

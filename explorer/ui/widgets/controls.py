@@ -14,6 +14,7 @@ from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileMan
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from explorer.errors import InputError
 from explorer.formats.files import File
 from explorer.graph.events import date_text
 from explorer.graph.examples import EXAMPLES
@@ -22,6 +23,7 @@ from explorer.recommenders.base import why_unsuited
 from explorer.recommenders.registry import MODELS, applies, card
 from explorer.recommenders.settings import MOST_LAYERS
 from explorer.ui.state import MOST_SEED, current
+from explorer.ui.uploads import REFUSAL
 from explorer.ui.widgets.text import refusing, safe
 
 MOST_LISTED = 5000  # options in a select box: a longer list would slow every click
@@ -153,6 +155,8 @@ def uploader(label: str, key: str, on_upload: Callable[[File], object], **looks:
             if run and isinstance(run.uploaded_file_mgr, MemoryUploadedFileManager):
                 # Or else Streamlit would hold it until the tab closes.
                 run.uploaded_file_mgr.remove_file(run.session_id, upload.file_id)
+            if upload.type == REFUSAL:
+                raise InputError(upload.getvalue().decode())
             on_upload(File(upload.name, upload.getvalue()))
 
     with st.container(key=key):

@@ -138,10 +138,13 @@ def _start(experiment: Experiment[Outcome], prediction: Direction | None) -> Non
         state.use_example(experiment.example)
     workspace, dataset, note = state.workspace, state.dataset, experiment.note
 
-    def work(attempt: Job[None]) -> None:
-        outcome = experiment.run(
-            dataset, attempt.stop, lambda so_far, doing, share: attempt.say(doing, share, so_far)
+    def run(shared: Job[Outcome]) -> Outcome:
+        return experiment.run(
+            dataset, shared.stop, lambda so_far, doing, share: shared.say(doing, share, so_far)
         )
+
+    def work(attempt: Job[None]) -> None:
+        outcome = state.visitor.shared(dataset, note, run, attempt) or experiment.before
         if (finding := experiment.finding(outcome)) and not attempt.is_discarded:
             kept = Kept(prediction=prediction, stopped=attempt.stop.is_set(), finding=finding)
             workspace.write_note(dataset.id, note, kept.with_outcome(outcome).model_dump_json())

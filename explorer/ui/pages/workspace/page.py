@@ -19,7 +19,7 @@ from explorer.ui.widgets.download import download
 from explorer.ui.widgets.text import action, safe
 from explorer.workspace.archive import archive_bytes, load_archive
 from explorer.workspace.entries import MOST_NAME_LENGTH, run_id
-from explorer.workspace.visitor import IDLE_HOURS
+from explorer.workspace.visitors import IDLE_HOURS
 
 MOST_LISTED = 20
 QUICK_BYTES = 300_000_000
