@@ -16,6 +16,7 @@ from benchmarks.splits import fixed_split, linked_split, rating_split, retail
 from explorer import compare, load, neighbours_of_new_items, train
 from explorer.comparison.request import Candidate
 from explorer.graph.graph import Graph
+from explorer.graph.held_out import hold_out
 from explorer.graph.split import split_graph
 from explorer.lab.mistakes import MISTAKES
 from explorer.lab.trials import run_trial
@@ -178,6 +179,14 @@ def shop_lists(seed: int) -> list[float]:
     return [gain.mean, gain.base]
 
 
+def next_item(seed: int) -> list[float]:
+    """The default blend on Amazon Beauty, at the 10 items that sequence papers report."""
+    graph, test = fixed_split("beauty")
+    model = train(graph, "blend", test=test, seed=seed).model
+    scores = evaluate(model, hold_out(graph, test), 10)
+    return [scores.recall, scores.ndcg]
+
+
 def leak(seed: int) -> list[float]:
     seeds = range(20 * seed, 20 * seed + 20)
     trials = [run_trial(load("noise").graph, MISTAKES["leak"], seed=each) for each in seeds]
@@ -203,6 +212,9 @@ SENTENCES = [
         "models.md",
         r"(\d+%) of each one's ten nearest .*? chance is (\d+%).*? year, (\d+%) do",
         new_books,
+    ),
+    Sentence(
+        "beauty", "benchmarks.md", r"\| The blend, with defaults \| (\S+) \| (\S+) \|", next_item
     ),
     Sentence("shop lists", "lists.md", r"Recall@20 is (0\.\d+) against (0\.\d+)", shop_lists),
     Sentence(

@@ -55,7 +55,16 @@ def lastfm() -> tuple[pd.DataFrame, pd.Series]:
     return rows, _by_hash(rows[PAIR], 200)
 
 
-SPLITS = {make.__name__: make for make in (retail, tweets, movies, lastfm)}
+def beauty() -> tuple[pd.DataFrame, pd.Series]:
+    """Amazon Beauty, tested on each user's last item. Time counts back from a row's end."""
+    lines = data_file("amazon-beauty/sequences.txt").read_text().splitlines()
+    pairs = [(user, item) for user, *items in map(str.split, lines) for item in items]
+    rows = pd.DataFrame(pairs, columns=PAIR)
+    rows["time"] = 1000 - rows.groupby("user").cumcount(ascending=False)
+    return rows, rows["time"] == 1000
+
+
+SPLITS = {make.__name__: make for make in (retail, tweets, movies, lastfm, beauty)}
 
 
 @cache
