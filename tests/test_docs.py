@@ -1,4 +1,4 @@
-"""The commands and the code that the docs show, and that 0.1.0's showed.
+"""The commands and the code that the docs show, and that 0.2.0's showed.
 
 They run on small files of the names that they use.
 """
@@ -21,7 +21,7 @@ FENCE = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 # A block that today's docs still show runs once.
 SHOWN = {
     block: page.name
-    for page in (ROOT / "tests/released/0.1.0.md", *PAGES)
+    for page in (ROOT / "tests/released/0.2.0.md", *PAGES)
     for block in FENCE.findall(page.read_text("utf-8"))
 }
 BLOCKS = [(page, *block) for block, page in SHOWN.items()]

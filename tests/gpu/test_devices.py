@@ -80,10 +80,11 @@ def test_what_is_too_large_for_the_card_runs_on_the_cpu_unless_the_card_was_name
     model, card, tmp_path
 ):
     graph = example("recipes")
-    expected = explorer.train(graph, model, device="cpu", choose=[])
+    brief = {"steps": 30} if model == "lightgcn" else {}
+    expected = explorer.train(graph, model, device="cpu", **brief)
     with pretend_card(**card):
         with pytest.warns(Note, match="does not fit in the memory of the Pretend card"):
-            run = explorer.train(replace(graph), model, choose=[])
+            run = explorer.train(replace(graph), model, **brief)
         with pytest.raises(InputError, match=r"(Lower|Raise) the"):
             explorer.train(replace(graph), model, device="cuda")
     assert (run.record.device, run.record.test) == ("cpu", expected.record.test)

@@ -1,6 +1,6 @@
-"""What version 0.1.0 offered is still offered. test_docs.py runs the programs in 0.1.0.md.
+"""What version 0.2.0 offered is still offered. test_docs.py runs the programs in 0.2.0.md.
 
-That version wrote 0.1.0.json, through `offered`. Never write it again.
+That version wrote 0.2.0.json, through `offered`. Never write it again.
 """
 
 import inspect
@@ -20,6 +20,7 @@ CALLS = [
     f"train noise {QUICK}",
     f"train chain {QUICK} --out run",
     "recommend run --user u1",
+    "similar run --item i1",
     "explain run --user u1 --item i4",
     f"compare noise {QUICK} --seeds 1 --trials 1",
     "simulate noise --model popularity --rounds 1",
@@ -56,5 +57,5 @@ def offered(printed):
 
 @pytest.mark.filterwarnings("ignore::explorer.errors.Note")
 def test_every_option_setting_argument_and_key_is_still_there(command):
-    then = json.loads(Path(__file__).with_name("0.1.0.json").read_text("utf-8"))
+    then = json.loads(Path(__file__).with_name("0.2.0.json").read_text("utf-8"))
     assert sorted(set(then) - offered(lambda *words: command(*words)[1])) == []
