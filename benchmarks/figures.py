@@ -190,7 +190,7 @@ def next_item(seed: int) -> list[float]:
 def leak(seed: int) -> list[float]:
     seeds = range(20 * seed, 20 * seed + 20)
     trials = [run_trial(load("noise").graph, MISTAKES["leak"], seed=each) for each in seeds]
-    results = ([side.result for side in trial.sides] for trial in trials)
+    results = ([side.scores for side in trial.sides] for trial in trials)
     return np.mean([[sound.recall, leaked.recall, sound.chance] for sound, leaked in results], 0)
 
 

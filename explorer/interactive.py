@@ -43,6 +43,4 @@ compare = _with_progress(sweep.compare, "progress", lambda bar: bar)
 recommend = _with_progress(serving.recommend, "watch", lambda bar: bar.part("Ranking"))
 similar = _with_progress(neighbours.similar, "watch", lambda bar: bar.part("Ranking"))
 map_of = _with_progress(maps.map_of, "watch", lambda bar: bar.part(maps.LAYING_OUT))
-simulate = _with_progress(
-    feedback.simulate, "report", lambda bar: lambda _, doing, share: bar.part(doing).report(share)
-)
+simulate = _with_progress(feedback.simulate, "progress", lambda bar: bar)

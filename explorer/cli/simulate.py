@@ -58,13 +58,8 @@ def simulate(
     )
     graph = data.load().graph
     with terminal_progress() as progress:
-        simulation = feedback.simulate(
-            graph,
-            plan,
-            planted(data.source),
-            device=device,
-            report=lambda _, doing, done: progress.part(doing).report(done),
-        )
+        truth = planted(data.source)
+        simulation = feedback.simulate(graph, plan, truth, device=device, progress=progress)
     print("Note: This is a simulation.", *simulation.assumptions, sep="\n  ", file=sys.stderr)
     print(json.dumps(_facts(simulation)) if as_json else _summary(simulation))
 

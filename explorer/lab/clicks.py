@@ -1,7 +1,6 @@
 """Simulated users: what they truly like, and which of the items on a list they click."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -14,7 +13,8 @@ from explorer.kernels.norms import unit_rows
 from explorer.kernels.pairs import pair_scores
 from explorer.kernels.ranking import NO_ITEM
 from explorer.progress import Progress
-from explorer.training.loop import fit
+from explorer.runs.make import make_run
+from explorer.runs.scoring import Edges
 from explorer.training.recipes import settings_for
 
 TRUST = 0.1  # the chance of a click on an item that is looked at, and not liked at all
@@ -28,14 +28,8 @@ REFERENCE = (
     "that resemble it."
 )
 
-
-@dataclass(frozen=True)
-class Tastes:
-    _look_up: Callable[[Indices, Indices], Floats]
-
-    def liking(self, users: Indices, lists: Indices) -> Floats:
-        """From 0 to 1 for each slot of each user's list, and 0 for an empty slot."""
-        return np.where(lists == NO_ITEM, 0, self._look_up(users, lists.clip(0)))
+Tastes = Callable[[Indices, Indices], Floats]
+"""Takes users and their lists, and gives each user's liking of each listed item, from 0 to 1."""
 
 
 def planted_tastes(truth: Planted) -> Tastes:
@@ -45,12 +39,12 @@ def planted_tastes(truth: Planted) -> Tastes:
         blocks = (slice(first, first + height) for first in range(0, len(users), height))
         return np.vstack([np.take_along_axis(truth.liking(users[b]), lists[b], 1) for b in blocks])
 
-    return Tastes(look_up)
+    return look_up
 
 
 def reference_tastes(graph: Graph, device: str, progress: Progress) -> Tastes:
     settings = settings_for(graph, seed=_REFERENCE_SEED)
-    vectors = fit(graph, settings, device=device, progress=progress).model.embeddings()
+    vectors = make_run(Edges(graph, None), settings, progress, device=device).model.embeddings()
     assert vectors is not None
     unit = vectors.map(lambda half: unit_rows(half).cpu())
 
@@ -58,7 +52,7 @@ def reference_tastes(graph: Graph, device: str, progress: Progress) -> Tastes:
         cosines = pair_scores(unit.users[users], unit.items, torch.as_tensor(lists).int())
         return cosines.clamp(0, 1).numpy()
 
-    return Tastes(look_up)
+    return look_up
 
 
 def attention(length: int) -> Floats:

@@ -52,14 +52,14 @@ def _listed_popularity(model: Recommender, scored: Evaluation) -> Floats:
 TEST_RANK = Clue(
     "Test item's percentile",
     "the share of unseen items that a typical test item outscores",
-    "share of unseen items that it outscores",
+    "Share of unseen items that it outscores",
     "The share of a user's unseen items that a test item outscores (the median). Chance is 50%.",
     _test_ranks,
 )
 USER_SIMILARITY = Clue(
     "User similarity",
     "the cosine between two typical users",
-    "cosine between two users",
+    "Cosine between two users",
     "The cosine between two users' final vectors (the median). At 1, all users look alike.",
     _user_cosines,
     "{:.2f}",
@@ -68,7 +68,7 @@ USER_SIMILARITY = Clue(
 LISTED_POPULARITY = Clue(
     "Listed item's popularity",
     "the popularity percentile of a typical recommended item",
-    "share of items that are less popular",
+    "Share of items that are less popular",
     "The share of the catalogue that has fewer edges than a recommended item (the median).",
     _listed_popularity,
 )

@@ -2,8 +2,7 @@
 
 import inspect
 import textwrap
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
 import torch
@@ -13,32 +12,13 @@ from explorer.graph.graph import Graph
 from explorer.lab import plain
 
 
-class Equation(NamedTuple):
-    title: str
-    latex: str
-    function: Callable
-
-    @property
-    def code(self) -> str:
-        body = inspect.getsource(self.function).partition("\n")[2]
-        return textwrap.dedent(body).replace("return ", "").strip()
-
-
-EQUATIONS = (
-    Equation(
-        "The graph", r"A = \begin{pmatrix} 0 & R \\ R^\top & 0 \end{pmatrix}", plain.adjacency
-    ),
-    Equation("Edge weights", r"\tilde A_{ab} = A_{ab} \big/ \sqrt{d_a\, d_b}", plain.normalised),
-    Equation("The layers", r"E^{(k)} = \tilde A E^{(k-1)} = \tilde A^k E^{(0)}", plain.layers),
-    Equation("Their average", r"E = \tfrac{1}{K+1} \sum_{k=0}^{K} E^{(k)}", plain.embeddings),
-    Equation("A score", r"\hat y_{ui} = e_u \cdot e_i", plain.score),
-    Equation("The BPR loss", r"-\ln \sigma(\hat y_{ui} - \hat y_{uj})", plain.bpr),
-    Equation(
-        "The penalty",
-        r"\tfrac{\lambda}{2} \big(\|e_u^{(0)}\|^2 + \|e_i^{(0)}\|^2 + \|e_j^{(0)}\|^2\big)",
-        plain.penalty,
-    ),
-)
+def equations() -> Iterator[tuple[str, str, str]]:
+    """The title, the formula and the code of each function whose docstring is a formula."""
+    for function in filter(inspect.isfunction, vars(plain).values()):
+        title, _, formula = (function.__doc__ or "").partition(": ")
+        if formula:
+            body = inspect.getsource(function).split("\n", 2)[2]
+            yield title, formula, textwrap.dedent(body).replace("return ", "").strip()
 
 
 def gap_to_tuned(graph: Graph, layers: int, seed: int) -> float:

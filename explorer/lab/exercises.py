@@ -17,7 +17,7 @@ _EASY_VECTORS = np.array([v for v in product((-1, -0.5, 0, 0.5, 1), repeat=2) if
 def easy_start(graph: Graph, seed: int, apart: Sequence[int] = ()) -> Vectors:
     """Starting vectors that are easy to work with by hand.
 
-    A graph may have more nodes than there are such vectors, and then those `apart` come first.
+    They repeat on a graph with many nodes, but the nodes in `apart` get different ones.
     """
     shuffled = np.random.default_rng(seed).permutation(_EASY_VECTORS)
     start = np.resize(shuffled, (node_count(graph), 2))
@@ -26,8 +26,9 @@ def easy_start(graph: Graph, seed: int, apart: Sequence[int] = ()) -> Vectors:
     return start
 
 
-def same_start(graph: Graph) -> Vectors:
-    return np.tile([1.0, 0.0], (node_count(graph), 1))
+def users_with_a_triple(graph: Graph) -> list[int]:
+    """The users who have one item and lack another."""
+    return [user for user in range(graph.n_users) if 0 < degree(graph, user) < graph.n_items]
 
 
 def neighbours(graph: Graph, *nodes: int) -> list[int]:

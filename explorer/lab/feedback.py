@@ -18,7 +18,8 @@ from explorer.lab.policies import EXPLORING, POLICIES, adapted, explored, with_q
 from explorer.progress import Progress
 from explorer.recommenders.ranking import rank
 from explorer.recommenders.registry import DEFAULT_MODEL, card, model_class
-from explorer.training.loop import fit
+from explorer.runs.make import make_run
+from explorer.runs.scoring import Edges
 from explorer.training.metrics import coverage, gini, tail_items
 from explorer.training.recipes import settings_for
 
@@ -40,9 +41,9 @@ class Arm(NamedTuple):
 
     @property
     def phrase(self) -> str:
-        """For a sentence. Having no policy goes without saying."""
-        policy = f" with {POLICIES[self.policy].lower()}" * (self.policy != "none")
-        return card(self.model).title + policy
+        """The title as it stands within a sentence."""
+        model = card(self.model).title
+        return model if self.policy == "none" else f"{model} with {POLICIES[self.policy].lower()}"
 
     @property
     def is_possible(self) -> bool:
@@ -127,10 +128,6 @@ class Simulation(Shown):
         return cls(plan, gini(degrees), lorenz(degrees), assumptions(graph, plan, tastes), rounds)
 
     @property
-    def has_begun(self) -> bool:
-        return any(self.rounds.values())
-
-    @property
     def rounds_done(self) -> int:
         """The rounds that every arm has finished."""
         return min(map(len, self.rounds.values()))
@@ -144,6 +141,7 @@ def simulate(
     device: str = "auto",
     stop: Event | None = None,
     report: Callable[[Simulation, str, float], None] | None = None,
+    progress: Progress | None = None,
 ) -> Simulation:
     """Run the plan's arms in step: recommend, let simulated users click, and retrain.
 
@@ -154,23 +152,25 @@ def simulate(
         device: "auto", "cpu" or "cuda".
         stop: Setting it ends the simulation, and keeps the rounds that finished.
         report: Receives the simulation so far, what is being done, and the share that is done.
+        progress: A `Progress` to report to, in place of `report`.
     """
     if not _has_room(graph):
         raise InputError("No user has both an edge and an item left to be offered.")
-    stop, so_far = stop or Event(), Simulation.before(graph, plan, truth)
-    truth = truth if _describes(truth, graph) else None
-    fits, fits_done, doing = plan.rounds * len(plan.arms) + (not truth), 0, "Estimating tastes"
+    if report:
+        progress = Progress(lambda doing, share, so_far: report(so_far, doing, share or 0.0))
+    whole, so_far = (progress or Progress()).stopped_by(stop), Simulation.before(graph, plan, truth)
+    fits, fits_done, doing = plan.rounds * len(plan.arms), 0, "Estimating tastes"
 
-    def tell(_: str, share: float | None, __: object) -> None:
-        if report:
-            report(so_far, doing, (fits_done + (share or 0)) / fits)
+    def after_step(_: str, share: float | None, __: object) -> None:
+        whole.part(doing).report((fits_done + (share or 0)) / fits, so_far)
 
-    progress = Progress(tell, stop)
-    if truth:
+    fitting = Progress(after_step, whole.stop)
+    if truth and _describes(truth, graph):
         tastes = clicks.planted_tastes(truth)
     else:
-        tastes, fits_done = clicks.reference_tastes(graph, device, progress), 1
-    loops = {arm: _loop(graph, arm, plan, tastes, device, progress) for arm in plan.arms}
+        fits += 1
+        tastes, fits_done = clicks.reference_tastes(graph, device, fitting), 1
+    loops = {arm: _loop(graph, arm, plan, tastes, device, fitting) for arm in plan.arms}
     for number, arm in product(range(1, plan.rounds + 1), loops):
         doing = f"Round {number} of {plan.rounds}: {arm.title}"
         if (latest := next(loops[arm], None)) is None:
@@ -179,38 +179,34 @@ def simulate(
         fits_done += 1
     done = so_far.rounds_done
     level = {arm: each[:done] for arm, each in so_far.rounds.items()}
-    return replace(so_far, rounds=level, ran_out=done < plan.rounds and not stop.is_set())
+    return replace(so_far, rounds=level, ran_out=done < plan.rounds and not whole.stopped)
 
 
 def _loop(
-    graph: Graph,
-    arm: Arm,
-    plan: Plan,
-    tastes: clicks.Tastes,
-    device: str,
-    progress: Progress,
+    graph: Graph, arm: Arm, plan: Plan, tastes: clicks.Tastes, device: str, progress: Progress
 ) -> Iterator[Round]:
-    # Streams of their own, so that all arms meet the same visitors with the same luck.
+    # Separate random streams let all arms meet the same visitors with the same luck.
     visiting, clicking, exploring = np.random.default_rng(plan.seed).spawn(3)
     length, first_diversity = list_length(graph), 1 - gini(graph.item_degrees)
     share = plan.explore if arm.policy == "fixed" else 0.0
     weighted = True if arm.policy == "propensity" else None
-    # Fixed once: a recipe follows the graph's size, and would change as clicks arrive.
+    # The settings are fixed once, since a recipe follows the graph's size as clicks arrive.
     settings = settings_for(
         graph, arm.model, layers=plan.layers, seed=plan.seed, inverse_propensity=weighted
     )
     while not progress.stopped and _has_room(graph):
-        fitted = fit(graph, settings, device=device, progress=progress)
-        if fitted.stopped:
+        run = make_run(Edges(graph, None), settings, progress, device=device)
+        if run.record.stopped:
             return
         users = np.sort(visiting.permutation(graph.n_users)[:MOST_VISITORS])
-        lists = ranked = rank(fitted.model, users, length).items
+        lists = ranked = rank(run.model, users, length).items
         if arm.policy in EXPLORING:
-            lists = explored(fitted.model, users, ranked, share, exploring)
+            lists = explored(run.model, users, ranked, share, exploring)
         elif arm.policy == "quota":
-            lists = with_quota(fitted.model, users, ranked, plan.quota)
-        del fitted  # or every waiting arm would hold a model
-        tail, liking = tail_items(graph), tastes.liking(users, lists)
+            lists = with_quota(run.model, users, ranked, plan.quota)
+        del run  # or every waiting arm would hold a model
+        tail = tail_items(graph)
+        liking = np.where(lists == NO_ITEM, 0, tastes(users, lists.clip(0)))
         rows, slots = clicks.clicked(lists, liking, clicking).nonzero()
         graph = graph.add_edges(users[rows], lists[rows, slots])
         exposure = np.bincount(lists[lists != NO_ITEM], minlength=graph.n_items)

@@ -1,14 +1,16 @@
 """Seeded variants of the exercises as pages to print, and their answer key."""
 
 import base64
+import io
+import zipfile
 from dataclasses import dataclass
+from functools import partial
 from html import escape
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from explorer import theme
-from explorer.errors import InputError
 from explorer.explanation.layers import Vectors
 from explorer.graph.graph import Graph
 from explorer.graph.nodes import adjacency, degree, is_user, node_count, node_name
@@ -16,15 +18,15 @@ from explorer.lab import exercises
 from explorer.lab.bpr_step import LEARNING_RATE, Triple, step_questions, take_step
 from explorer.lab.marking import Question, written
 
-MOST_VARIANTS = 200
 MOST_SIDE = 10  # users, or items, that fit the page
 _USERS, _ITEMS, _EDGES = ("Ana", "Ben", "Cleo", "Dev"), ("Dal", "Laksa", "Pho", "Ramen", "Tacos"), 9
 _ROW = 40  # pixels between nodes in the picture
 STYLE = """
-.sheet { max-width: 44rem; margin: auto; padding: 1rem; background: #fff; color: #111;
+.sheet { max-width: 44rem; padding: 1rem; background: #fff; color: #111;
   font: 15px/1.45 Georgia, serif; }
 .sheet h2 { margin: 0; padding: 0; color: inherit; font: bold 1.2em Georgia, serif; }
 .sheet p, .sheet li { margin: 0.3em 0; font: inherit; }
+@media screen { .sheet { margin: 0 0 1rem; border: 1px solid #8a919e66; } }
 .sheet img { display: block; max-width: 100%; margin: 0.5em auto; }
 @media print { .sheet { padding: 0; break-inside: avoid; margin-bottom: 2em; }
   .questions { break-after: page; } .questions li { margin-bottom: 5.5em; } }
@@ -42,18 +44,21 @@ class Variant:
 def why_not_printable(graph: Graph) -> str | None:
     if max(graph.n_users, graph.n_items) > MOST_SIDE:
         return f"A printed graph has up to {MOST_SIDE} users and {MOST_SIDE} items."
-    if not _choosers(graph):
+    if not exercises.users_with_a_triple(graph):
         return "The exercises need a user who has one item and lacks another."
     return None
 
 
-def variants(count: int, seed: int, graph: Graph | None = None) -> list[Variant]:
-    """Each on a graph of its own, unless one is given. A variant does not depend on `count`."""
-    if not 1 <= count <= MOST_VARIANTS:
-        raise InputError(f"Ask for 1 to {MOST_VARIANTS} variants.")
-    if graph is not None and (reason := why_not_printable(graph)):
-        raise InputError(reason)
-    return [_variant(number, seed, graph) for number in range(1, count + 1)]
+def archive(count: int, seed: int, graph: Graph | None = None) -> bytes:
+    """A zip file of the homework and its key, which are apart so that one can be handed out."""
+    variants = [variant(number, seed, graph) for number in range(1, count + 1)]
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as zipped:
+        for name, page in (("homework", questions_html), ("answer-key", answers_html)):
+            head = f'<meta charset="utf-8"><title>{name}</title><style>{STYLE}</style>'
+            document = f'<!doctype html><html lang="en">{head}{"".join(map(page, variants))}</html>'
+            zipped.writestr(f"{name}-seed-{seed}.html", document)
+    return file.getvalue()
 
 
 def questions_html(variant: Variant) -> str:
@@ -80,30 +85,24 @@ def answers_html(variant: Variant) -> str:
     return f'<section class="sheet"><h2>{variant.title}: answers</h2><ol>{tasks}</ol></section>'
 
 
-def document(title: str, sections: list[str]) -> str:
-    head = f'<meta charset="utf-8"><title>{title}</title><style>{STYLE}</style>'
-    return f'<!doctype html><html lang="en">{head}{"".join(sections)}</html>'
-
-
-def _variant(number: int, seed: int, given: Graph | None) -> Variant:
+def variant(number: int, seed: int, given: Graph | None = None) -> Variant:
+    """Each variant has a graph of its own, unless a printable one is given."""
     rng = np.random.default_rng([seed, number])
     graph = _random_graph(rng) if given is None else given
     start = exercises.easy_start(graph, int(rng.integers(2**31)))
     nodes, items = range(node_count(graph)), range(graph.n_users, node_count(graph))
+    name, users = partial(node_name, graph), exercises.users_with_a_triple(graph)
 
     def pick(options: list[int]) -> int:
         return options[rng.integers(len(options))]
 
-    def name(node: int) -> str:
-        return node_name(graph, node)
-
     busy = [node for node in nodes if degree(graph, node) > 1]
-    weighed, summed, source = (pick(busy or _choosers(graph)) for _ in range(3))
-    # One node for each distance, or else most variants would have the same answer.
+    weighed, summed, source = (pick(busy or users) for _ in range(3))
+    # Each distance is equally likely, or else most variants would have the same answer.
     far = {len(exercises.shortest_path(graph, source, node)): node for node in nodes}
     beyond_neighbours = [node for length, node in far.items() if length > 2]
     target = pick(beyond_neighbours or [node for node in nodes if node != source])
-    user = pick(_choosers(graph))
+    user = pick(users)
     own = exercises.neighbours(graph, user)
     triple = Triple(user, pick(own), pick([item for item in items if item not in own]))
     others = exercises.neighbours(graph, weighed)
@@ -129,10 +128,6 @@ def _variant(number: int, seed: int, given: Graph | None) -> Variant:
         ),
     ]
     return Variant(f"LightGCN by hand, variant {number} of seed {seed}", graph, start, tasks)
-
-
-def _choosers(graph: Graph) -> list[int]:
-    return [user for user in range(graph.n_users) if 0 < degree(graph, user) < graph.n_items]
 
 
 def _random_graph(rng: np.random.Generator) -> Graph:

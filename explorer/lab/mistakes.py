@@ -24,8 +24,13 @@ class Training:
     data: Callable[[Graph, int], Graph] | None = None  # what replaces the graph, given a seed
     ngcf_parts: tuple[str, ...] = ()  # added to LightGCN
 
+    @property
+    def label(self) -> str:
+        return f"{self.title} (invalid)" if self.leaks else self.title
+
     def settings_on(self, graph: Graph, seed: int) -> Settings:
-        settings = settings_for(graph, "lightgcn", seed=seed, **self.settings)
+        """Nothing is tuned, so that the mistake is the only difference between two trainings."""
+        settings = settings_for(graph, "lightgcn", seed=seed, choose=(), **self.settings)
         if not self.ngcf_parts:
             return settings
         # With every part off and no dropout, NGCF is exactly LightGCN.
@@ -44,10 +49,8 @@ class Mistake:
     clue: clues.Clue
     example: str = "recipes"  # a graph on which it can be measured
 
-    @property
-    def against_chance(self) -> bool:
-        """On other data, the sound run's recall is no yardstick."""
-        return any(training.data for training in self.broken.values())
+    def trainings(self, way: str | None = None) -> tuple[Training, Training]:
+        return self.sound, self.broken[way or next(iter(self.broken))]
 
 
 def as_noise(graph: Graph, seed: int) -> Graph:

@@ -9,33 +9,40 @@ from torch import Tensor
 
 
 def adjacency(R: Tensor) -> Tensor:
+    r"""The graph: $A = \begin{pmatrix} 0 & R \\ R^\top & 0 \end{pmatrix}$"""
     A = torch.zeros(sum(R.shape), sum(R.shape))
     A[: len(R), len(R) :] = R
     return A + A.T
 
 
 def normalised(A: Tensor) -> Tensor:
+    r"""Edge weights: $\tilde A_{ab} = A_{ab} \big/ \sqrt{d_a\, d_b}$"""
     d = A.sum(1).clamp(min=1)
     return A / (d[:, None] * d).sqrt()
 
 
 def layers(A_tilde: Tensor, E0: Tensor, K: int) -> list[Tensor]:
+    r"""The layers: $E^{(k)} = \tilde A E^{(k-1)} = \tilde A^k E^{(0)}$"""
     return [A_tilde.matrix_power(k) @ E0 for k in range(K + 1)]
 
 
 def embeddings(E_layers: list[Tensor]) -> Tensor:
+    r"""Their average: $E = \tfrac{1}{K+1} \sum_{k=0}^{K} E^{(k)}$"""
     return torch.stack(E_layers).mean(0)
 
 
 def score(E: Tensor, u: Tensor, i: Tensor) -> Tensor:
+    r"""A score: $\hat y_{ui} = e_u \cdot e_i$"""
     return (E[u] * E[i]).sum(1)
 
 
 def bpr(E: Tensor, u: Tensor, i: Tensor, j: Tensor) -> Tensor:
+    r"""The BPR loss: $-\ln \sigma(\hat y_{ui} - \hat y_{uj})$"""
     return -torch.nn.functional.logsigmoid(score(E, u, i) - score(E, u, j)).mean()
 
 
 def penalty(E0: Tensor, u: Tensor, i: Tensor, j: Tensor, weight: float) -> Tensor:
+    r"""The penalty: $\tfrac{\lambda}{2} \sum_{n \in \{u, i, j\}} \|e_n^{(0)}\|^2$"""
     return weight / 2 * E0[torch.cat([u, i, j])].square().sum() / len(u)
 
 

@@ -7,7 +7,6 @@ import pytest
 import torch
 
 import explorer
-from explorer.errors import InputError
 from explorer.explanation.layers import Probe, average_weights, lightgcn_from, random_start
 from explorer.explanation.wiring import towers
 from explorer.graph.examples import example
@@ -74,10 +73,10 @@ def test_partitions_pool_each_item_once_a_layer_and_change_nothing():
 
 
 def test_homework_variants_differ_repeat_and_have_a_right_key():
-    sheets = homework.variants(12, seed=3)
+    sheets = [homework.variant(number, seed=3) for number in range(1, 13)]
     pages = [homework.questions_html(sheet) for sheet in sheets]
     assert len({sheet.graph.digest for sheet in sheets}) == 12
-    assert homework.questions_html(homework.variants(2, seed=3)[1]) == pages[1]
+    assert homework.questions_html(homework.variant(2, seed=3)) == pages[1]
     for sheet, page in zip(sheets, pages, strict=True):
         graph, (wording, (question,)) = sheet.graph, sheet.tasks[1]
         node = [*graph.user_ids, *graph.titles].index(re.search(r"of (\w+)\.", wording)[1])
@@ -88,8 +87,7 @@ def test_homework_variants_differ_repeat_and_have_a_right_key():
 
 def test_homework_on_a_given_graph_keeps_its_names_as_text():
     graph = Graph.from_histories({"<b>": ["<i>", "x"], "c": ["x", "y"]})
-    first, second = homework.variants(2, 0, graph)
+    first, second = (homework.variant(number, 0, graph) for number in (1, 2))
     assert first.graph is graph and (first.start != second.start).any()
     assert not re.search("<[bi]>", homework.questions_html(first) + homework.answers_html(first))
-    with pytest.raises(InputError, match="up to 10 users"):
-        homework.variants(1, 0, example("noise"))
+    assert "up to 10 users" in homework.why_not_printable(example("noise"))

@@ -16,6 +16,7 @@ from explorer.lab.marking import read_number
 
 CHAIN = example("chain")
 U1, U2, U3, I1, I2, I3, I4 = range(7)
+SAME = np.tile([1.0, 0.0], (7, 1))
 
 
 def said(question, *texts):
@@ -72,7 +73,7 @@ def test_an_answer_is_held_to_the_precision_that_it_claims():
     assert said(question, "1/√(7*12)").startswith("Read as 0.1091.")
     outer, inner = (exercises.weight_question(CHAIN, U1, item) for item in (I1, I2))
     assert outer.mark(["0.70"]).right and not inner.mark(["0.51"]).right
-    middle = exercises.layer_question(CHAIN, U2, exercises.same_start(CHAIN))
+    middle = exercises.layer_question(CHAIN, U2, SAME)
     assert middle.mark(["1.004", "0"]).right and not middle.mark(["1.01", "0"]).right
 
 
@@ -84,7 +85,7 @@ def test_a_root_that_may_or_may_not_be_under_the_bar_is_asked_about(text):
 
 
 def test_the_chains_first_layer_and_its_slips():
-    question = exercises.layer_question(CHAIN, U1, exercises.same_start(CHAIN))
+    question = exercises.layer_question(CHAIN, U1, SAME)
     assert question.mark(["1.2071", "0"]).right and question.mark(["1.21", "0"]).right
     assert "plain average" in said(question, "1", "0")
     assert "plain sum" in said(question, "2", "0")

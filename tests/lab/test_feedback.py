@@ -10,8 +10,9 @@ from explorer.graph.graph import Graph
 from explorer.kernels.ranking import NO_ITEM
 from explorer.lab import clicks
 from explorer.lab.feedback import Arm, Plan, lorenz, simulate
-from explorer.lab.findings import Direction, loop_finding
+from explorer.lab.findings import loop_finding
 from explorer.lab.policies import explored, with_quota
+from explorer.lab.results import Direction
 from explorer.progress import SILENT
 from explorer.recommenders.ranking import rank
 from explorer.training.loop import fit
@@ -91,8 +92,8 @@ def test_clicks_follow_position_and_liking():
 
 def test_tastes_are_the_planted_ones_or_a_reference_models_that_resemble_them(truth):
     users, lists = np.arange(150), np.tile(np.arange(100), (150, 1))
-    assert clicks.planted_tastes(truth).liking(users, lists) == pytest.approx(truth.liking())
-    guessed = clicks.reference_tastes(truth.graph, "cpu", SILENT).liking(users, lists)
+    assert clicks.planted_tastes(truth)(users, lists) == pytest.approx(truth.liking())
+    guessed = clicks.reference_tastes(truth.graph, "cpu", SILENT)(users, lists)
     assert 0 <= guessed.min() <= guessed.max() <= 1
     assert np.corrcoef(guessed.ravel(), truth.liking().ravel())[0, 1] > 0.25
 

@@ -4,14 +4,17 @@ from threading import Event
 import numpy as np
 import pytest
 
-from explorer.errors import InputError
+from explorer.errors import InputError, Stopped
 from explorer.graph.examples import example
 from explorer.graph.graph import Graph
 from explorer.graph.split import hold_out
-from explorer.lab.findings import Direction
 from explorer.lab.mistakes import MISTAKES, as_noise
-from explorer.lab.trials import chance_recalls, run_trial, trial_finding
+from explorer.lab.results import Direction
+from explorer.lab.trials import _chances, run_trial
+from explorer.progress import Progress
+from explorer.runs.make import train
 from explorer.training.loop import fit
+from explorer.training.metrics import Evaluation
 from explorer.training.recipes import changed as with_changes
 
 
@@ -21,7 +24,7 @@ def graph():
 
 
 def results(trial):
-    return [side.result for side in trial.sides]
+    return [side.scores for side in trial.sides]
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -31,16 +34,29 @@ def test_a_leak_lifts_recall_on_noise_while_the_sound_run_stays_at_chance(seed):
     assert sound.chance == pytest.approx(20 / 191, abs=0.005)
     assert sound.recall == pytest.approx(sound.chance, abs=0.07)
     assert leaked.recall > 5 * sound.chance
-    finding = trial_finding(trial)
+    finding = trial.finding
     assert finding.direction == Direction.HIGHER and "invalid" in finding.sentence
-    assert ["invalid" in side.label for side in trial.sides] == [False, True]
+    assert ["invalid" in each.label for each in MISTAKES["leak"].trainings()] == [False, True]
+
+
+def test_a_split_by_time_is_scored_as_train_scores_it_and_draws_one_fit():
+    noise = example("noise")
+    times = np.random.default_rng(0).permutation(noise.n_edges) + 10**9
+    timed = Graph.from_pairs(noise.user_ids[noise.users], noise.item_ids[noise.items], times)
+    sound, leaked = run_trial(timed, MISTAKES["leak"], split="time").sides
+    run = train(timed, split="time", refit=False, choose=())
+    assert sound.scores.recall == pytest.approx(run.record.test["recall@20"])
+    assert leaked.scores.recall > 3 * sound.scores.recall
+    steps = [step for step, _ in sound.losses]
+    assert steps == sorted(set(steps))
 
 
 def test_no_model_leaves_a_trial():
     reported = []
-    trial = run_trial(
-        example("noise"), MISTAKES["leak"], report=lambda *told: reported.append(told)
-    )
+    progress = Progress(lambda *told: reported.append(told))
+    trial = run_trial(example("noise"), MISTAKES["leak"], progress=progress)
+    shares = [share for _, share, _ in reported]
+    assert 0.5 in shares and max(shares) == 1
     everything = pickle.dumps((trial, reported))
     assert b"explorer.recommenders" not in everything and b"torch" not in everything
 
@@ -60,7 +76,7 @@ def test_the_last_of_many_layers_makes_users_alike(graph):
     trial = run_trial(graph, MISTAKES["deep"])
     sound, deep = results(trial)
     assert deep.clue > sound.clue + 0.2
-    assert f"{sound.clue:.2f} to {deep.clue:.2f}" in trial_finding(trial).sentence
+    assert f"{sound.clue:.2f} to {deep.clue:.2f}" in trial.finding.sentence
 
 
 def test_popular_negatives_lead_to_less_popular_lists(graph):
@@ -97,12 +113,14 @@ def test_without_the_parts_that_are_put_back_the_model_is_the_sound_one(graph):
 def test_chance_counts_the_items_left_and_the_cold_ones():
     train = Graph.from_histories({"a": map(str, range(10)), "b": map(str, range(10, 90))})
     held = Graph.from_histories({"a": ["50", "never seen"], "b": ["0"]})
-    np.testing.assert_allclose(chance_recalls(hold_out(train, held)), [20 / 80 / 2, 1])
+    test = Evaluation(hold_out(train, held), np.arange(2), lists=None)
+    np.testing.assert_allclose(_chances(test), [20 / 80 / 2, 1])
 
 
 def test_a_stopped_trial_has_no_finding_and_a_tiny_graph_is_refused(graph):
     stop = Event()
     stop.set()
-    assert trial_finding(run_trial(graph, MISTAKES["leak"], stop=stop)) is None
+    with pytest.raises(Stopped):
+        run_trial(graph, MISTAKES["leak"], progress=Progress(stop=stop))
     with pytest.raises(InputError, match="under 500 edges"):
         run_trial(example("chain"), MISTAKES["leak"])

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from explorer.graph.graph import Graph
-from explorer.lab.findings import Direction
+from explorer.lab.results import Direction
 from explorer.ui.navigation import script
 from explorer.ui.pages.lab.exercise_cards import EXERCISES
 from explorer.workspace.archive import archive_bytes, load_archive

@@ -35,7 +35,9 @@ def rounds_figure(simulation: Simulation, measure: str) -> Spec:
     if measure in ("coverage", "tail_share"):
         return small_chart(traces, "Round", steps, _SHARE)
     scale = {"rangemode": "tozero"} if first else {}
-    return small_chart(traces, "Round", steps, scale if simulation.has_begun else {"range": [0, 1]})
+    return small_chart(
+        traces, "Round", steps, scale if simulation.rounds_done else {"range": [0, 1]}
+    )
 
 
 def lorenz_figure(simulation: Simulation) -> Spec:

@@ -14,7 +14,7 @@ class Stroke(NamedTuple):
     dash: str = "solid"
 
 
-def line(stroke: Stroke, x: Iterable[float], y: Iterable[float], **more: Any) -> Spec:
+def line(stroke: Stroke, x: Iterable[float], y: Iterable[float]) -> Spec:
     values = [round(float(value), 4) for value in y]
     return {
         "type": "scatter",
@@ -25,7 +25,7 @@ def line(stroke: Stroke, x: Iterable[float], y: Iterable[float], **more: Any) ->
         "line": {"color": stroke.colour, "dash": stroke.dash, "width": 2.4},
         "marker": {"color": stroke.colour},
         "hovertemplate": "%{fullData.name}<br>%{x}: %{y}<extra></extra>",
-    } | more
+    }
 
 
 def small_chart(traces: Sequence[Spec], x_title: str, x: Spec, y: Spec) -> Spec:

@@ -10,19 +10,17 @@ from explorer.explanation.hidden import hidden_items
 from explorer.explanation.layers import Probe
 from explorer.graph.graph import Graph
 from explorer.lab import plain
-from explorer.lab.equations import EQUATIONS, gap_to_tuned
+from explorer.lab.equations import equations, gap_to_tuned
 from explorer.lab.negatives import negatives_figure, negatives_of
 from explorer.lab.partitions import infer
 from explorer.ui import trained
+from explorer.ui.pages.lab.card import Card, show_finding
 from explorer.ui.pages.lab.choices import pick
-from explorer.ui.pages.lab.exercise_cards import Exercise
 from explorer.ui.state import current
 from explorer.ui.widgets import controls
 from explorer.ui.widgets.chart import chart
 from explorer.ui.widgets.diagram import diagram
 from explorer.ui.widgets.text import safe
-
-EXAMPLE = "dinner-party"
 
 
 def _negatives(graph: Graph) -> None:
@@ -49,18 +47,17 @@ def _negatives(graph: Graph) -> None:
     if liked:
         sentence += f" But {liked} of them {'is' if liked == 1 else 'are'} liked after all: "
         sentence += "the hardest negatives are the model's own recommendations."
-    with st.container(key="lab_finding"):
-        st.markdown(safe(sentence))
+    show_finding(safe(sentence))
 
 
 def _plain_code(graph: Graph) -> None:
     state = current()
     with st.container(key="lab_equations", gap=None):
-        for equation in EQUATIONS:
-            title, formula, code = st.columns([1.1, 2.6, 6], vertical_alignment="center")
-            title.markdown(f"**{equation.title}**")
-            formula.markdown(f"${equation.latex}$")
-            code.code(equation.code, "python", wrap_lines=True)
+        for title, formula, code in equations():
+            left, middle, right = st.columns([1.1, 2.6, 6], vertical_alignment="center")
+            left.markdown(f"**{title}**")
+            middle.markdown(formula)
+            right.code(code, "python", wrap_lines=True)
     with st.container(horizontal=True, vertical_alignment="center"):
         source = inspect.getsource(plain)
         label = "Download it, with its training loop"
@@ -76,22 +73,16 @@ def _partitions(graph: Graph) -> None:
     if graph.n_items < 2:
         raise InputError("Partitions need at least two items.")
     with controls.row():
-        layers, partitions = (
-            int(pick(st.segmented_control, label, key, options, default, required=True))
-            for label, key, options, default in (
-                ("Layers", "rounds_of", {count: count for count in "123"}, "2"),
-                ("Partitions", "partitions", {count: count for count in "234"}, "3"),
-            )
-        )
-    found = infer(graph, layers, partitions, current().seed)
+        layers = pick("Layers", "rounds_of", {count: count for count in "123"}, "2")
+        partitions = pick("Partitions", "partitions", {count: count for count in "234"}, "3")
+    found = infer(graph, int(layers), int(partitions), current().seed)
     diagram({"view": "flow"} | asdict(found.flow), key="lab_rounds_drawn", height=400)
-    with st.container(key="lab_finding"):
-        st.markdown(
-            f"Layer by layer, there are **{found.poolings:,} poolings**. If each item worked out "
-            f"its own neighbourhood, there would be **{found.poolings_by_tree:,}**. Violet wires "
-            "carry vectors between partitions. The results and those of one process "
-            f"{_differ(found.gap)}."
-        )
+    show_finding(
+        f"Layer by layer, there are **{found.poolings:,} poolings**. If each item worked out "
+        f"its own neighbourhood, there would be **{found.poolings_by_tree:,}**. Violet wires "
+        "carry vectors between partitions. The results and those of one process "
+        f"{_differ(found.gap)}."
+    )
 
 
 def _differ(gap: float) -> str:
@@ -99,23 +90,26 @@ def _differ(gap: float) -> str:
 
 
 BOARDS = {
-    "negatives": Exercise(
+    "negatives": Card(
         "Easy and hard negatives",
         "BPR pushes an unseen item down in proportion to how nearly it outscores a liked one. "
         "An easy negative is already far below, and teaches almost nothing.",
         _negatives,
+        "dinner-party",
         any_size=True,
     ),
-    "code": Exercise(
+    "code": Card(
         "LightGCN in plain PyTorch",
         "The whole model, an equation to a line. R has a row for each user and a column for each "
         "item; every other matrix has a row for each node.",
         _plain_code,
+        "dinner-party",
     ),
-    "partitions": Exercise(
+    "partitions": Card(
         "PinSage by partition",
         "Items share neighbours, so PinSage computes one whole layer at a time, as MapReduce: "
         "each partition projects its own items, and then pools what their neighbours sent.",
         _partitions,
+        "dinner-party",
     ),
 }

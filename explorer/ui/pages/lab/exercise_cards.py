@@ -1,12 +1,11 @@
 """The cards of the exercises: a question on the left, and the graph on the right."""
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from itertools import pairwise
 
 import streamlit as st
 
-from explorer.editor.edits import MOST_NODES
 from explorer.errors import InputError
 from explorer.explanation.neighbourhood import edges_between
 from explorer.graph.graph import Graph
@@ -16,43 +15,18 @@ from explorer.lab.bpr_step import LEARNING_RATE, Step, Triple, step_questions, t
 from explorer.lab.figures.bpr_step import step_figure
 from explorer.lab.marking import written
 from explorer.ui.pages.lab.answering import answer_sheet, given_vectors
+from explorer.ui.pages.lab.card import Card
 from explorer.ui.pages.lab.choices import pick
-from explorer.ui.pages.lab.experiment import offer_example
 from explorer.ui.state import current
 from explorer.ui.widgets.chart import chart
 from explorer.ui.widgets.controls import row
 from explorer.ui.widgets.network import EdgeStyle, NodeStyle, network
 
-EXAMPLE = "chain"
-_HINT = "Two decimals are enough. 1/2 and 1/sqrt(2) work too."
 _MOST_NODES_SHOWN, _MOST_EDGES_TO_COUNT = 20, 40
 # A note replaces the weight that an edge would otherwise give away on hover.
 _PLAIN = EdgeStyle("ink", width=2, opacity=0.5, note=" ")
 _ASKED = replace(_PLAIN, colour="accent", width=4, opacity=1)
-_RINGED = NodeStyle(ring="accent")
-
-
-@dataclass(frozen=True)
-class Exercise:
-    title: str
-    story: str
-    show: Callable[[Graph], None]
-    any_size: bool = False
-
-
-def show_exercise(exercise: Exercise, example: str) -> None:
-    graph = current().graph
-    try:
-        if not graph.n_edges:
-            raise InputError("This graph has no edges yet.")
-        if node_count(graph) > MOST_NODES and not exercise.any_size:
-            raise InputError(
-                f"With over {MOST_NODES} nodes, this graph is too large to work by hand."
-            )
-        exercise.show(graph)
-    except InputError as error:
-        st.info(f"{error} Pick a small example, or type in a graph with Edit on the Explore page.")
-        offer_example(example)
+_BARE, _RINGED = NodeStyle(), NodeStyle(ring="accent")
 
 
 def _weights(graph: Graph) -> None:
@@ -63,8 +37,8 @@ def _weights(graph: Graph) -> None:
             st.latex(r"\quad w_{ui} = 1 \big/ \sqrt{d_u\, d_i}", width="content")
         others = exercises.neighbours(graph, node)
         questions = [exercises.weight_question(graph, node, other) for other in others]
-        known = answer_sheet(questions, ("weights", node), _HINT)
-    styles = {end: NodeStyle(note=_degree_note(graph, end) * known) for end in (node, *others)}
+        known = answer_sheet(questions, ("weights", node))
+    styles = _degrees(graph, [node, *others]) if known else dict.fromkeys([node, *others], _BARE)
     styles[node] = replace(styles[node], ring="accent")
     with right:
         _picture(graph, styles, {(node, other): _ASKED for other in others})
@@ -75,15 +49,14 @@ def _layer(graph: Graph) -> None:
     with left:
         with row():
             node = _pick_node(graph, "Layer 1 of", "of", _with_edges(graph))
-            starts = {"varied": "Varied", "same": "All [1, 0]"}
-            kind = pick(st.segmented_control, "Starting vectors", "start", starts, required=True)
+            kind = pick("Starting vectors", "start", {"varied": "Varied", "same": "All [1, 0]"})
             st.latex(r"e_u^{(1)} = \sum_{i} \frac{e_i^{(0)}}{\sqrt{d_u\, d_i}}", width="content")
         senders = exercises.neighbours(graph, node)
         start = exercises.easy_start(graph, current().seed, [node, *senders])
-        start = given_vectors(
-            exercises.same_start(graph) if kind == "same" else start, [node, *senders]
-        )
-        answer_sheet([exercises.layer_question(graph, node, start)], ("layer", node, kind), _HINT)
+        if kind == "same":
+            start[:] = 1, 0
+        start = given_vectors(start, [node, *senders])
+        answer_sheet([exercises.layer_question(graph, node, start)], ("layer", node, kind))
     styles = {end: NodeStyle(note=written(start[end])) for end in (node, *senders)}
     styles[node] = replace(styles[node], ring="accent")
     with right:
@@ -108,8 +81,7 @@ def _reach(graph: Graph) -> None:
 
 
 def _bpr_step(graph: Graph) -> None:
-    users = [user for user in range(graph.n_users) if 0 < degree(graph, user) < graph.n_items]
-    if not users:
+    if not (users := exercises.users_with_a_triple(graph)):
         raise InputError("A triple needs a user who has one item and lacks another.")
     left, right = st.columns(2, gap="medium")
     with left:
@@ -127,7 +99,7 @@ def _bpr_step(graph: Graph) -> None:
             triple = Triple(user, liked, _pick_node(graph, "Unseen item j", "unseen", unseen))
         start = given_vectors(exercises.easy_start(graph, current().seed, triple), triple)
         step = take_step(graph, triple, start)
-        taken = answer_sheet(step_questions(graph, step), ("step", triple), _HINT)
+        taken = answer_sheet(step_questions(graph, step), ("step", triple))
     styles = {node: NodeStyle(note=letter) for node, letter in zip(triple, "uij", strict=True)}
     with right:
         plane, words = st.columns(2)
@@ -148,8 +120,7 @@ def _bpr_step(graph: Graph) -> None:
 
 
 def _step_at_depth(graph: Graph, step: Step) -> Step:
-    depths = {str(depth): str(depth) for depth in range(4)}
-    layers = pick(st.segmented_control, "The same step at K", "depth", depths, required=True)
+    layers = pick("The same step at K", "depth", {depth: depth for depth in "0123"})
     step = take_step(graph, step.triple, step.before, int(layers))
     st.markdown(f"It moves **{len(step.moved)} of {len(step.before)} starting vectors** (ringed).")
     for name, (before, after) in (("Margin", step.margins), ("Loss", step.losses)):
@@ -158,8 +129,8 @@ def _step_at_depth(graph: Graph, step: Step) -> Step:
     return step
 
 
-def _degree_note(graph: Graph, node: int) -> str:
-    return f"degree {degree(graph, node)}"
+def _degrees(graph: Graph, nodes: Iterable[int]) -> dict[int, NodeStyle]:
+    return {node: NodeStyle(note=f"degree {degree(graph, node)}") for node in nodes}
 
 
 def _with_edges(graph: Graph) -> list[int]:
@@ -177,7 +148,7 @@ def _pick_node(
         for key, name in zip(by_key, names, strict=True)
     }
     first = None if default is None else node_key(graph, default)
-    return by_key[pick(st.selectbox, label, key, labels, first, width=145)]
+    return by_key[pick(label, key, labels, first, st.selectbox, width=145)]
 
 
 def _picture(
@@ -188,40 +159,44 @@ def _picture(
     whole: bool = False,
     height: int = 420,
 ) -> None:
-    """Of a larger graph, only what it takes to count the styled nodes' edges, or their degrees."""
+    """A larger graph is cut down to the styled nodes, with their edges or else their degrees."""
     nodes = list(range(node_count(graph)))
     if len(nodes) > _MOST_NODES_SHOWN and not whole:
         nodes = sorted({*styles, *exercises.neighbours(graph, *styles)})
     if len(edges_between(graph, nodes, nodes)) > 2 * _MOST_EDGES_TO_COUNT and not whole:
         nodes = sorted(styles)
-        styles = {node: replace(styles[node], note=_degree_note(graph, node)) for node in nodes}
+        styles = {n: replace(it, ring=styles[n].ring) for n, it in _degrees(graph, nodes).items()}
     looks = {"node_styles": styles, "edge_styles": edges, "other_edges": _PLAIN}
     network(graph, nodes, key="lab_graph", height=height, **looks)  # type: ignore[arg-type]
 
 
 EXERCISES = {
-    "weights": Exercise(
+    "weights": Card(
         "Edge weights",
         "An edge's weight depends on the degree d of each of its ends: how many edges that node "
         "has. Find them in the picture, and work out the weights.",
         _weights,
+        "chain",
     ),
-    "layer": Exercise(
+    "layer": Card(
         "A layer-1 embedding",
         "A node's next layer is the sum of its neighbours' vectors, each weighted by the two "
         "degrees d. Use the vectors below, or type your own into the table.",
         _layer,
+        "chain",
     ),
-    "reach": Exercise(
+    "reach": Card(
         "The first K that reaches",
         "With how many layers K does one node's starting vector first become part of another "
         "node's embedding?",
         _reach,
+        "chain",
     ),
-    "step": Exercise(
+    "step": Card(
         "One BPR step",
         "BPR learns from a triple: a user, an item of theirs, and an unseen item that should score "
         "lower. Take one step by hand, with no layers (K=0) and no penalty.",
         _bpr_step,
+        "chain",
     ),
 }

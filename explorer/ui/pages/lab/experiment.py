@@ -6,40 +6,35 @@ A result is kept in the workspace, as a note on its graph.
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from threading import Event
-from typing import Any, Generic
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from explorer.graph.examples import EXAMPLES
-from explorer.lab.findings import Direction, Finding
-from explorer.lab.kept import Kept, Outcome
+from explorer.lab.figures.lines import Spec
+from explorer.lab.results import Direction, Result
+from explorer.progress import Progress
+from explorer.ui.pages.lab.card import show_finding
 from explorer.ui.state import current
 from explorer.ui.widgets import job
 from explorer.ui.widgets.chart import chart
-from explorer.ui.widgets.controls import control, row
+from explorer.ui.widgets.controls import control
 from explorer.ui.widgets.text import action, safe
 from explorer.workspace.dataset import Dataset, digest_of
 from explorer.workspace.jobs import Job
 
-_TICK = 0.6
-_ADVICE = "Choose what you expect, then press Run."
-
 
 @dataclass(frozen=True)
-class Experiment(Generic[Outcome]):
+class Experiment:
     card: str
     title: str
-    choices: object  # with the graph and the seed, its `repr` says all that decides the outcome
+    choices: object  # its `repr`, the graph and the seed decide the result
     question: str
-    answers: dict[Direction, str]
-    before: Outcome  # what is drawn until it runs
-    run: Callable[[Dataset, Event, Callable[[Outcome, str, float], None]], Outcome]
-    finding: Callable[[Outcome], Finding | None]
-    draw: Callable[[Outcome], None]
-    settings: Callable[[], None]  # draws the controls beside the prediction
-    example: str | None = None  # the graph to run on instead, if this one is too small
-    advice: str | None = None
+    answers: tuple[str, str, str]  # for higher, the same and lower
+    run: Callable[[Dataset, Progress], Result]
+    draw: Callable[[Result], None]
+    unsuited: str | None = None  # why it cannot run on this graph
+    example: str = "recipes"  # the graph to run on in that case
 
     @property
     def note(self) -> str:
@@ -51,116 +46,101 @@ class Experiment(Generic[Outcome]):
         return next(iter(current().jobs.under(self.note)), None)
 
     @property
-    def kept(self) -> Kept | None:
+    def stored(self) -> Result | None:
         state = current()
+        text = state.workspace.note(state.dataset.id, self.note)
         with suppress(ValueError):
-            return Kept.model_validate_json(state.workspace.note(state.dataset.id, self.note) or "")
+            return Result.model_validate_json(text or "")
         return None
 
 
-def show_experiment(experiment: Experiment[Outcome]) -> None:
+def show_experiment(experiment: Experiment, prediction_place: DeltaGenerator) -> None:
     attempt = experiment.attempt
     running = attempt if attempt and attempt.running else None
-    kept = None if running else experiment.kept
-    _predict_and_run(experiment, running, kept)
+    stored = None if running else experiment.stored
+    with prediction_place:
+        _predict_and_run(experiment, running, stored)
 
     def live() -> None:
-        outcome = experiment.before
         with st.container(key="lab_status"):
             if running:
                 job.progress(running)
-                outcome = running.so_far or outcome
-            elif kept:
-                st.container(key="lab_finding").markdown(_verdict(kept))
-                outcome = kept.outcome(outcome)
+            elif stored and stored.finding:
+                show_finding(_verdict(stored) + safe(stored.finding.sentence))
             elif attempt and attempt.error:
                 job.failure(attempt)
+            elif attempt:
+                st.caption("It was stopped before there was a result.")
             else:
-                stopped = attempt and "It was stopped before there was a result."
-                st.caption(stopped or experiment.advice or _ADVICE)
-        experiment.draw(outcome)
+                st.caption(experiment.unsuited or "Choose what you expect, then press Run.")
+        experiment.draw((running.so_far if running else stored) or Result())
 
-    job.watch(running, live, every=_TICK)
+    job.watch(running, live, every=0.6)
 
 
-def titled_chart(title: str, explanation: str, figure: Any, key: str, height: int) -> None:
+def titled_chart(title: str, explanation: str, figure: Spec, key: str, height: int) -> None:
     st.markdown(f"**{title}**", help=explanation)
     chart(figure, key=f"lab_{key}", height=height, description=f"{title}. {explanation}")
 
 
-def offer_example(name: str) -> None:
-    title = EXAMPLES[name].title
-    st.button(f"Use {title}", key="lab_example", on_click=current().use_example, args=(name,))
-
-
 def _predict_and_run(
-    experiment: Experiment[Outcome], running: Job[None] | None, kept: Kept | None
+    experiment: Experiment, running: Job[None] | None, stored: Result | None
 ) -> None:
-    predictions = st.session_state.setdefault("lab_predictions", {})
-    prediction = predictions.get(experiment.card)
-    if running or kept:
-        prediction = running.key[-1] if running else kept and kept.prediction
+    state, predictions = current(), st.session_state.setdefault("lab_predictions", {})
+    prediction = stored.prediction if stored else predictions.get(experiment.card)
+    answers = dict(zip(Direction, experiment.answers, strict=True))
 
-    def reset() -> None:
-        state = current()
+    def start_again() -> None:
         if attempt := experiment.attempt:
             state.jobs.discard(attempt)
         state.workspace.write_note(state.dataset.id, experiment.note, None)
         predictions.pop(experiment.card, None)
 
-    with row("lab_predict"):
-        control(
-            st.segmented_control,
-            f"**Predict.** {experiment.question}",
-            experiment.answers,
-            key=f"lab_prediction_{experiment.card}",
-            value=prediction,
-            on_change=lambda direction: predictions.update({experiment.card: direction}),
-            format_func=lambda direction: experiment.answers.get(direction, ""),
-            disabled=bool(running or kept),
-        )
-        if running:
-            st.button("Stop", key="lab_stop", on_click=running.stop.set)
-        elif kept:
-            st.button("Start again", key="lab_reset", on_click=reset)
-        else:
-            where = f" on {EXAMPLES[experiment.example].title}" if experiment.example else ""
-            start = action(lambda: _start(experiment, predictions.get(experiment.card)))
-            st.button(f"Run{where}", key="lab_run", type="primary", on_click=start)
-        st.space("stretch")
-        experiment.settings()
+    control(
+        st.segmented_control,
+        f"**Predict.** {experiment.question}",
+        answers,
+        key=f"lab_prediction_{experiment.card}",
+        value=running.key[-1] if running else prediction,
+        on_change=lambda direction: predictions.update({experiment.card: direction}),
+        format_func=answers.get,
+        disabled=bool(running or stored),
+    )
+    if running:
+        st.button("Stop", key="lab_stop", on_click=running.stop.set)
+    elif stored:
+        st.button("Start again", key="lab_reset", on_click=start_again)
+    else:
+        label = f"Run on {EXAMPLES[experiment.example].title}" if experiment.unsuited else "Run"
+        st.button(label, key="lab_run", type="primary", on_click=action(_start, experiment))
 
 
-def _start(experiment: Experiment[Outcome], prediction: Direction | None) -> None:
+def _start(experiment: Experiment) -> None:
     """The prediction ends the job's key, so it cannot be changed once the job has begun."""
-    state = current()
-    if experiment.example:
+    state, prediction = current(), st.session_state.lab_predictions.get(experiment.card)
+    if experiment.unsuited:
         state.use_example(experiment.example)
     workspace, dataset, note = state.workspace, state.dataset, experiment.note
 
-    def run(shared: Job[Outcome]) -> Outcome:
-        return experiment.run(
-            dataset, shared.stop, lambda so_far, doing, share: shared.say(doing, share, so_far)
-        )
-
     def work(attempt: Job[None]) -> None:
-        outcome = state.visitor.shared(dataset, note, run, attempt) or experiment.before
-        if (finding := experiment.finding(outcome)) and not attempt.is_discarded:
-            kept = Kept(prediction=prediction, stopped=attempt.stop.is_set(), finding=finding)
-            workspace.write_note(dataset.id, note, kept.with_outcome(outcome).model_dump_json())
+        result = state.visitor.shared(
+            dataset, note, lambda runner: experiment.run(dataset, runner.progress), attempt
+        )
+        if result and result.finding and not attempt.is_discarded:
+            own = {"prediction": prediction, "stopped": attempt.stop.is_set()}
+            workspace.write_note(dataset.id, note, result.model_copy(update=own).model_dump_json())
 
     attempt = experiment.attempt
-    if not (experiment.kept or (attempt and attempt.running)):
+    if not (experiment.stored or (attempt and attempt.running)):
         title = f"The Lab's “{experiment.title}” on {dataset.title}"
         state.jobs.start((note, dataset.key, prediction), title, work)
 
 
-def _verdict(kept: Kept) -> str:
-    verdict = ""
-    if kept.stopped:
-        unmarked = ", so your prediction is not marked" * (kept.prediction is not None)
-        verdict = f"**Stopped early{unmarked}.** "
-    elif kept.prediction is not None:
-        right = kept.prediction == kept.finding.direction
-        verdict = ":green[**As you predicted.**] " if right else "**Not what you predicted.** "
-    return verdict + safe(kept.finding.sentence)
+def _verdict(result: Result) -> str:
+    if result.prediction is None:
+        return "**Stopped early.** " if result.stopped else ""
+    if result.stopped:
+        return "**Stopped early, so your prediction is not marked.** "
+    if result.finding and result.prediction == result.finding.direction:
+        return ":green[**As you predicted.**] "
+    return "**Not what you predicted.** "

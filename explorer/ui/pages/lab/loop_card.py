@@ -4,40 +4,28 @@ import html
 
 import streamlit as st
 
+from explorer.graph.graph import Graph
 from explorer.graph.split import why_not_split
 from explorer.lab.feedback import Plan, Simulation, simulate
 from explorer.lab.figures.causal import causal_figure
 from explorer.lab.figures.feedback import START, lorenz_figure, rounds_figure, strokes
-from explorer.lab.findings import Direction, loop_finding
+from explorer.lab.findings import result_of, with_result
 from explorer.lab.policies import EXPLORING, POLICIES
+from explorer.lab.results import Result
+from explorer.progress import Progress
 from explorer.recommenders.registry import card
-from explorer.ui.pages.lab.choices import chosen, chosen_several, pick, pick_several
-from explorer.ui.pages.lab.experiment import (
-    Experiment,
-    offer_example,
-    show_experiment,
-    titled_chart,
-)
+from explorer.ui.pages.lab.card import Card, offer_example
+from explorer.ui.pages.lab.choices import pick, pick_several
+from explorer.ui.pages.lab.experiment import Experiment, show_experiment, titled_chart
 from explorer.ui.state import current
 from explorer.ui.widgets.chart import chart
 from explorer.ui.widgets.controls import row, seed_control
+from explorer.ui.widgets.text import showing_errors
+from explorer.workspace.dataset import Dataset
 
-EXAMPLE = "recipes"
-TITLE = "The feedback loop"
-STORY = (
-    "A model recommends, simulated users click, the clicks become edges, and the model is "
-    "trained again."
-)
-_MODELS = ("popularity", "mf", "lightgcn")
-_FIRST_MODELS, _FIRST_POLICIES = ["popularity", "lightgcn"], ["none", "fixed"]
+_MODELS = {name: card(name).title for name in ("popularity", "mf", "lightgcn")}
 _ROUNDS = {str(count): str(count) for count in (3, 5, 10, 20, 50)}
 _SHARES = {str(tenths / 10): f"{tenths}0%" for tenths in range(1, 11)}
-_SETTINGS = {"rounds": _ROUNDS, "explore": _SHARES, "quota": _SHARES}
-_ABOUT = {
-    "rounds": ("Rounds", POLICIES, None),
-    "explore": ("Explore", EXPLORING, "Slots for random items. Needs an exploration policy."),
-    "quota": ("Quota", ("quota",), "Slots kept for the tail. Needs the tail quota policy."),
-}
 _MEASURES = {
     "gini": (
         "Concentration (Gini)",
@@ -61,60 +49,53 @@ _DIAGRAM = (
 )
 
 
-def show_loop() -> None:
-    state = current()
-    graph, truth = state.graph, state.dataset.tastes
-    models = chosen_several("models", _MODELS, _FIRST_MODELS)
-    policies = chosen_several("policies", POLICIES, _FIRST_POLICIES)
-    rounds, explore, quota = (
-        chosen(name, options, str(getattr(Plan, name))) for name, options in _SETTINGS.items()
+@showing_errors()  # another graph would not mend settings that cannot be run
+def _show(graph: Graph) -> None:
+    with row("lab_predict"):
+        place = row()
+        if why_not_split(graph):
+            offer_example(LOOP.example, "A larger graph shows more.")
+        plan = _settings()
+
+    def run(dataset: Dataset, progress: Progress) -> Result:
+        def report(so_far: Simulation, doing: str, share: float) -> None:
+            progress.part(doing).report(share, result_of(so_far))
+
+        return result_of(simulate(graph, plan, dataset.tastes, stop=progress.stop, report=report))
+
+    before = Simulation.before(graph, plan, current().dataset.tastes)
+    experiment = Experiment(
+        card="loop",
+        title=LOOP.title,
+        choices=plan,
+        question=f"After {plan.rounds} rounds of {plan.arms[0].phrase}, attention will be…",
+        answers=("More concentrated", "Much the same", "More evenly spread"),
+        run=run,
+        draw=lambda result: _draw(with_result(before, result)),
     )
-    plan = Plan(
-        tuple(models), tuple(policies), int(rounds), float(explore), float(quota), seed=state.seed
-    )
-    before = Simulation.before(graph, plan, truth)
-    show_experiment(
-        Experiment(
-            card="loop",
-            title=TITLE,
-            choices=plan,
-            question=f"After {plan.rounds} rounds of {plan.arms[0].phrase}, attention will be…",
-            answers={
-                Direction.HIGHER: "More concentrated",
-                Direction.SAME: "Much the same",
-                Direction.LOWER: "More evenly spread",
-            },
-            before=before,
-            run=lambda on, stop, report: simulate(
-                on.graph, plan, on.tastes, stop=stop, report=report
-            ),
-            finding=loop_finding,
-            draw=_draw,
-            settings=lambda: _settings(plan),
-            example=None if graph.n_edges else EXAMPLE,
-        )
-    )
+    show_experiment(experiment, place)
     st.markdown("**What the simulation assumes**")
     st.markdown("\n".join(f"- {line}" for line in before.assumptions))
 
 
-def hint_if_small() -> None:
-    if why_not_split(current().graph):
-        st.caption("A larger graph shows more.", width="content")
-        offer_example(EXAMPLE)
-
-
-def _settings(plan: Plan) -> None:
+def _settings() -> Plan:
+    """All are drawn before the plan is checked, so that a plan that is refused can be changed."""
     with st.popover("Settings", icon=":material/tune:", key="lab_settings"):
-        pick_several("Models", "models", {m: card(m).title for m in _MODELS}, _FIRST_MODELS)
-        pick_several("Policies", "policies", POLICIES, _FIRST_POLICIES)
+        models = pick_several("Models", "models", _MODELS, "popularity,lightgcn")
+        policies = pick_several("Policies", "policies", POLICIES, "none,fixed")
+
+        def share(key: str, takers: tuple[str, ...], about: str) -> float:
+            looks = {"disabled": set(takers).isdisjoint(policies), "help": about, "width": 100}
+            default = str(getattr(Plan, key))
+            return float(pick(key.title(), key, _SHARES, default, st.selectbox, **looks))
+
         with row():
-            for name, (label, takers, about) in _ABOUT.items():
-                looks = {"disabled": not set(takers) & set(plan.policies), "help": about}
-                default = str(getattr(plan, name))
-                pick(st.selectbox, label, name, _SETTINGS[name], default, width=100, **looks)
+            rounds = pick("Rounds", "rounds", _ROUNDS, str(Plan.rounds), st.selectbox, width=100)
+            explore = share("explore", EXPLORING, "Slots for random items, under exploration.")
+            quota = share("quota", ("quota",), "Slots kept for the tail, under the tail quota.")
             with st.container(width=130):
                 seed_control()
+    return Plan(models, policies, int(rounds), explore, quota, seed=current().seed)
 
 
 def _draw(simulation: Simulation) -> None:
@@ -142,3 +123,13 @@ def _draw(simulation: Simulation) -> None:
                 width=280,
             )
         chart(causal_figure(simulation, arm), key="lab_causal", height=170, description=_DIAGRAM)
+
+
+LOOP = Card(
+    "The feedback loop",
+    "A model recommends, simulated users click, the clicks become edges, and the model is "
+    "trained again.",
+    _show,
+    "recipes",
+    any_size=True,
+)
