@@ -1,8 +1,7 @@
-"""New data for the components on a page, without a rerun.
+"""How background work reaches the page: the browser polls its tab's feed for new data.
 
-A rerun has the browser go through the whole page, and Streamlit's timers ask for one whether or not
-the last has been drawn. A browser asks its feed for more only once it has drawn what it had.
-This imports nothing heavy, as the server starts with it.
+A browser asks again only once it has drawn the last answer, so it is never flooded. A feed can also
+ask for a rerun. This module imports nothing heavy, as the server starts with it.
 """
 
 import secrets
@@ -21,58 +20,77 @@ from starlette.routing import Route
 News = dict[str, dict[str, Any]] | None
 
 
+@dataclass
+class Source:
+    news: Callable[[], News] = dict  # runs in another thread, where Streamlit cannot be called
+    seconds: float = 1.0  # between polls, at least
+
+
 @dataclass(eq=False)
-class Feed:
-    """One tab's. Only that tab is told its token."""
+class _Feed:
+    """The sources of one run of one tab. Only that tab is told the token."""
 
     token: str = field(default_factory=lambda: secrets.token_hex(16))
-    version: int = 0  # a browser that has yet to draw the latest run gets nothing
-    news: Callable[[], News] = dict
-    seconds: float = 1.0  # at least, from one request to the next
-    is_joinable: bool = False
+    sources: list[Source] = field(default_factory=list)
+    is_open: bool = False
 
 
-_feeds: WeakValueDictionary[str, Feed] = WeakValueDictionary()
+_feeds: WeakValueDictionary[str, _Feed] = WeakValueDictionary()
+
+
+def begin_run() -> None:
+    """End the last run's feed, so that a browser that has yet to draw this run gets no news."""
+    _feeds.pop(_feed().token, None)
+    del st.session_state.feed
 
 
 @contextmanager
-def feeding() -> Iterator[Feed]:
-    """Components that are mounted in the block follow the feed. Set its `news` there.
-
-    `news` runs in another thread, where Streamlit cannot be called.
-    """
-    feed = st.session_state.setdefault("feed", Feed())
+def feeding() -> Iterator[Source]:
+    """Add a source to the feed. Components that are mounted in the block receive its news."""
+    feed, source = _feed(), Source()
     _feeds[feed.token] = feed
-    feed.news, feed.version, feed.is_joinable = dict, feed.version + 1, True
+    feed.sources.append(source)
+    was_open, feed.is_open = feed.is_open, True
     try:
-        yield feed
+        yield source
     finally:
-        feed.is_joinable = False
+        feed.is_open = was_open
+
+
+def is_active() -> bool:
+    return bool(_feed().sources)
 
 
 def address() -> str | None:
-    """For a component that is being mounted."""
-    feed = st.session_state.get("feed")
-    return f"feed/{feed.token}/{feed.version}" if feed and feed.is_joinable else None
+    """Where a component that is being mounted should poll, if it is inside `feeding`."""
+    feed = _feed()
+    return f"feed/{feed.token}" if feed.is_open else None
 
 
-def close() -> None:
-    if feed := st.session_state.get("feed"):
-        feed.news = dict
+def _feed() -> _Feed:
+    if "feed" not in st.session_state:
+        st.session_state.feed = _Feed()
+    return st.session_state.feed
+
+
+def _gather(sources: list[Source]) -> News:
+    gathered = {}
+    for source in sources:
+        if (news := source.news()) is None:
+            return None
+        gathered |= news
+    return gathered
 
 
 def _answer(request: Request) -> Response:
     from explorer.packing import pack
 
     feed = _feeds.get(request.path_params["token"])
-    if feed is None:
-        return Response(status_code=404)
-    news = feed.news
-    is_current = feed.version == request.path_params["version"]
+    sources = list(feed.sources) if feed else []
+    seconds = min((source.seconds for source in sources), default=1.0)
     # Naming an encoding keeps the server from compressing it, which would cost more than it saves.
     headers = {"Cache-Control": "no-store", "Content-Encoding": "identity"}
-    answer = {"news": news() if is_current else {}, "seconds": feed.seconds}
-    return Response(pack(answer), headers=headers)
+    return Response(pack({"news": _gather(sources), "seconds": seconds}), headers=headers)
 
 
-ROUTE = Route("/{base:path}feed/{token}/{version:int}", _answer)
+ROUTE = Route("/{base:path}feed/{token}", _answer)

@@ -1,33 +1,54 @@
 """What surrounds every page: the top bar, the styles and the address."""
 
-import streamlit as st
+from contextlib import nullcontext
 
-from explorer.ui import feeds, state, teaching
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from explorer.ui import feeds, old_widgets, state, teaching
 from explorer.ui.navigation import OPENING, PAGES, WORKSPACE, page, requested_page
 from explorer.ui.widgets import controls, job
-from explorer.ui.widgets.components import WEB, source
+from explorer.ui.widgets.components import WEB, mount, source
 from explorer.ui.widgets.text import safe, showing_errors
 
+_DIM_STALE = '[data-stale="true"] { opacity: 0.25 !important; transition: 0.1s 0.15s !important }'
 
-@controls.whole_run()
+
 def show() -> None:
     chosen = requested_page()
-    feeds.close()
+    old_widgets.release()
+    feeds.begin_run()
+    controls.begin_run()
     if chosen.url_path != WORKSPACE:
         st.session_state.pop(OPENING, None)
-    with st.container(key="unseen"):
+    unseen = st.container(key="unseen")
+    with unseen:
         st.html(f"<style>{source(WEB / 'app.css')}</style>")
         st.html(f"<script>{source(WEB / 'page.js')}</script>", unsafe_allow_javascript=True)
     with showing_errors():
         job.note_ended()
         state.read_address()
         teaching.go_to_step(chosen)
+        _dim_if_changed(unseen)
         _top_bar(chosen)
         with st.container(key="page"), showing_errors():
             if problem := state.current().visitor.problem:
                 st.warning(safe(problem))
             chosen.run()
         state.write_link()
+    with st.container(key="unseen_end"):
+        controls.end_run()
+        with feeds.feeding() if feeds.is_active() else nullcontext():
+            mount("presses.js", {}, key="presses")  # it also polls for jobs that draw nothing
+
+
+def _dim_if_changed(place: DeltaGenerator) -> None:
+    """Until it is drawn again, one model's map must not pass for another's."""
+    now = state.current()
+    subject = now.dataset.key, now.model, now.layers, now.seed, now.user_id, now.link.get("run")
+    has_changed = st.session_state.get("drawn_subject", subject) != subject
+    st.session_state.drawn_subject = subject
+    place.html(f"<i></i><style>{_DIM_STALE if has_changed else ''}</style>")
 
 
 def _top_bar(chosen: st.Page) -> None:

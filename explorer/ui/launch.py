@@ -18,8 +18,9 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from explorer.errors import InputError
 from explorer.locations import bundled
-from explorer.ui import callbacks, feeds, hosting, starting
+from explorer.ui import feeds, hosting, starting
 from explorer.ui.gate import Gate, owners_token
+from explorer.ui.rerun_queue import RerunQueue
 from explorer.ui.uploads import Uploads, keep_off_the_disk
 
 EVERY_INTERFACE = ("0.0.0.0", "::")
@@ -60,7 +61,7 @@ def server_parts() -> dict[str, Any]:
     """The arguments of `st.App`, for the command and for `streamlit run` alike."""
     return {
         "lifespan": _announce,
-        "middleware": [Middleware(Gate), Middleware(Uploads)],
+        "middleware": [Middleware(Gate), Middleware(Uploads), Middleware(RerunQueue)],
         "routes": [feeds.ROUTE],
         "on_script_error": _carry_on,
     }
@@ -88,7 +89,6 @@ async def _announce(_: st.App) -> AsyncIterator[None]:
         print(
             f"Other machines can reach it, at {outside}. Nothing is saved to disk.", file=sys.stderr
         )
-    callbacks.protect()
     await keep_off_the_disk()
     threading.Thread(target=_import_and_sweep, daemon=True).start()
     if not st.get_option("server.headless"):
@@ -99,7 +99,7 @@ async def _announce(_: st.App) -> AsyncIterator[None]:
 def _carry_on(_: Exception) -> bool:
     """A failure in a callback would leave the page blank. Streamlit has logged it."""
     run = get_script_run_ctx()
-    if not (run and _imported.is_set()) or run.has_script_started or run.fragment_ids_this_run:
+    if not (run and _imported.is_set()) or run.has_script_started:
         return False
     st.toast("That failed unexpectedly. See the app's log.")
     main()

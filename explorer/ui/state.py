@@ -6,7 +6,7 @@ import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from explorer.errors import InputError
-from explorer.ui import callbacks, hosting
+from explorer.ui import hosting
 from explorer.ui.widgets.text import safe
 from explorer.workspace.selection import MOST_SEED, Selection, whole_number
 from explorer.workspace.visitor import Visitor
@@ -40,14 +40,10 @@ def read_address() -> None:
     except InputError as error:
         state.go({})
         st.toast(safe(error), duration="long")
-    graphs = {graph.id for graph in state.workspace.graphs()}
-    if not st.session_state.get("own_graphs", graphs) <= graphs:
-        callbacks.release()  # or a deleted graph would stay in memory
-    st.session_state.own_graphs = graphs
 
 
 def write_link() -> None:
-    """Put the view in the address. The frame does so after each run; a fragment may do so too."""
+    """Put the view in the address, as each run ends."""
     state = current()
     address = state.address
     if address != st.session_state.get("address"):

@@ -17,7 +17,7 @@ from playwright.sync_api import expect, sync_playwright
 
 ROOT = Path(__file__).parents[2]
 COMMAND = (sys.executable, "-m", "explorer", "app", "--no-browser", "--port")
-PATIENCE = 60  # seconds; only a failing test waits this long
+PATIENCE = int(os.environ.get("EXPLORER_PATIENCE", 60))  # seconds; only a failure waits this long
 QUIET_CHROMIUM = ["--disable-background-networking", "--disable-component-update", "--disable-gpu"]
 REMEMBER_SOCKETS = """window.WebSocket = class extends WebSocket {
   constructor(...given) { super(...given); (window.sockets ??= []).push(this); }

@@ -21,8 +21,8 @@ def page(how):
     assert work.wait(60)
     if how == "follow":
         job.follow(work, "stop")
-    else:
-        job.watch(work if running else None, lambda: None)
+    elif running:
+        job.watch(work)
 
 
 @pytest.mark.parametrize("how", ["follow", "watch"])

@@ -25,6 +25,15 @@ const COLOURS = {
 };
 const hosts = new WeakMap();
 const sheets = new Map();
+// While a download waits for its rerun, no component may start another, which would revoke it.
+const waiting = { downloads: [], senders: new Set() };
+
+function stopWaiting() {
+  waiting.downloads = [];
+  for (const host of waiting.senders) host.flush();
+  waiting.senders.clear();
+}
+addEventListener("popstate", stopWaiting); // page.js also fires this after a lost connection
 
 // Registered, it is read in pixels, whatever formula a style sheet gives it.
 CSS.registerProperty({ name: "--spare", syntax: "<length>", inherits: true, initialValue: "0px" });
@@ -51,8 +60,18 @@ class Host {
     if (!this.about.listening && !event.rerun) return;
     this.#serial = Math.max(this.#serial, this.about.heard) + 1;
     this.#unheard.push({ ...event, serial: this.#serial });
-    this.call.setStateValue("events", [...this.#unheard]);
+    if (waiting.downloads.length) waiting.senders.add(this);
+    else this.flush();
   };
+
+  flush = () => this.call?.setStateValue("events", [...this.#unheard]);
+
+  // Calls `download` once the page answers every request that was made before now.
+  afterRerun(download) {
+    if (!waiting.downloads.length) this.send({ rerun: true });
+    waiting.downloads.push(download);
+    waiting.host = this;
+  }
 
   // The size of the type has changed, or the room on the page.
   #restyle = () => {
@@ -98,6 +117,10 @@ class Host {
     this.view ??= this.component.default(this);
     await this.view.draw(this.data);
     if (about.feed) follow(about.feed, this);
+    if (waiting.host === this && this.settled()) {
+      for (const download of waiting.downloads) download();
+      stopWaiting();
+    }
   }
 
   feed(news) {

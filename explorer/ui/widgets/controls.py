@@ -2,8 +2,7 @@
 
 import random
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from datetime import date
 from functools import partial
 from typing import Any
@@ -51,26 +50,16 @@ def control(
         looks: The widget's other arguments.
     """
     session, offered = st.session_state, list(options[0]) if options else None
-    sent = session.setdefault("controls_sent", {})
-    # A select box holds a label, and must hear of it when the label of its value changes.
     is_offered = offered is not None and not isinstance(value, list) and value in offered
-    shown = looks.get("format_func", str)(value) if is_offered else None
-    if key in session and session[key] != value:
-        if session.get("run_unfinished"):
-            session.controls_overruled[key] = session[key]
-        session[key] = value
-    # `st.switch_page` drops a widget's state, though the browser may keep showing its old value.
-    elif (key in session and session.get("resend_values")) or sent.get(key, shown) != shown:
-        session[key] = value  # not on every run, which would wipe out what is being typed
-    sent[key] = shown
+    _send(key, value, looks.get("format_func", str)(value) if is_offered else None)
 
     @refusing()
     def hear() -> None:
-        chosen, overruled = session[key], session.get("controls_overruled", {})
-        is_echo = key in overruled and overruled[key] == chosen  # from a browser that lags
+        chosen = session[key]
         is_known = offered is None or looks.get("accept_new_options") or chosen is None
         several = chosen if isinstance(chosen, list) else [chosen]
-        if not is_echo and (is_known or all(each in (offered or ()) for each in several)):
+        is_valid = is_known or all(each in (offered or ()) for each in several)
+        if is_valid and chosen not in _outdated(key):
             on_change(chosen)
 
     # An input that the browser mounts late, or on a new page, starts from its default.
@@ -79,6 +68,43 @@ def control(
     else:
         looks["default" if widget.__name__ in _WITH_A_DEFAULT else "value"] = value
     widget(label, *([] if offered is None else [offered]), key=key, on_change=hear, **looks)
+
+
+def _send(key: str, value: Any, label: str | None) -> None:
+    """Overrule the browser's value if it differs. Always doing so would wipe out what is typed."""
+    session = st.session_state
+    sent = session.setdefault("controls_sent", {})
+    last_value, last_label = sent.get(key, (value, label))
+    held = session.get(key, last_value)  # `st.switch_page` drops it, though the browser keeps it
+    sent[key] = value, label
+    # A select box holds a label, so it must also hear of a new label for the same value.
+    if held != value or (last_value == value and last_label != label):
+        replaced = [(session.get("run", 0), key, old) for old in (held, last_value)]
+        session.replaced = [*session.get("replaced", []), *replaced]
+        session[key] = value
+    elif _outdated(key):
+        session[key] = value  # again, until the browser has drawn it
+
+
+def _outdated(key: str) -> list[Any]:
+    """Values that were overruled in runs that the browser has yet to draw. It may repeat them."""
+    return [old for _, of, old in _replaced_unseen() if of == key]
+
+
+def _replaced_unseen() -> list[tuple[int, str, Any]]:
+    seen = int(st.session_state.get("run_seen") or 0)
+    return [each for each in st.session_state.get("replaced", []) if each[0] > seen]
+
+
+def begin_run() -> None:
+    st.session_state.run = st.session_state.get("run", 0) + 1
+    st.session_state.replaced = _replaced_unseen()
+
+
+def end_run() -> None:
+    """Draw a hidden box, through which each request tells which run the browser last drew."""
+    run = st.session_state.run_seen = str(st.session_state.run)
+    st.text_input("Run", run, key="run_seen")
 
 
 def select(label: str, options: Mapping[Any, str], **rest: Any) -> None:
@@ -129,17 +155,6 @@ def distinct(labels: Mapping[Any, str]) -> dict[Any, str]:
         seen[label] += 1
         unique[key] = label if seen[label] == 1 else f"{label} #{seen[label]}"
     return unique
-
-
-@contextmanager
-def whole_run() -> Iterator[None]:
-    """A run that is cut short may never reach the browser, so the next sends its values again."""
-    session = st.session_state
-    session.resend_values, session.run_unfinished = session.get("run_unfinished"), True
-    session.setdefault("controls_overruled", {})
-    yield
-    session.resend_values = session.run_unfinished = False
-    session.controls_overruled = {}
 
 
 def uploader(label: str, key: str, on_upload: Callable[[File], object], **looks: Any) -> None:

@@ -1,79 +1,70 @@
 """Following a background job: its progress, a way to stop it, and its failure."""
 
+import time
 from collections.abc import Callable
 from typing import Any
 from weakref import WeakSet
 
 import streamlit as st
 
+from explorer.ui import feeds
 from explorer.ui.state import current
-from explorer.ui.widgets.text import fragment, safe
+from explorer.ui.widgets.components import mount
+from explorer.ui.widgets.text import safe
 from explorer.workspace.jobs import Job
 
-TICK = 0.3  # seconds
+POLL_SECONDS = 0.3
 
 
 def note_ended() -> None:
-    """Call this as a run begins. Any other job may have been running for a part of the page."""
+    """Call this as a run begins. A job that ends later may leave part of the page out of date."""
     _ended().update(job for job in current().jobs.under() if not job.running)
 
 
 def is_followed(job: Job[Any]) -> bool:
-    """Whether it has been running during this run of the page."""
+    """Whether the job has been running at some time during this run of the page."""
     return job not in _ended()
 
 
-def follow(
-    job: Job[Any] | None,
-    key: str,
-    *,
-    stop: str = "Stop",
-    news: Callable[[], object] = lambda: None,
-) -> bool:
-    """Show a running job's progress beside a button that stops it, or a failed one's error.
+def follow(job: Job[Any] | None, key: str) -> bool:
+    """Show a running job's progress and a Stop button with this key, or a failed job's error.
 
-    Args:
-        job: If None, nothing is shown.
-        key: The button's.
-        stop: The button's label.
-        news: The page is drawn again when what this returns changes, and when the job ends.
-
-    Returns:
-        Whether the job is running.
+    The page is drawn again when the job ends. Returns whether it is running.
     """
     if job and is_followed(job):
+        watch(job)
         with st.container(horizontal=True, vertical_alignment="center"):
-            watch(job, lambda: progress(job), news=news)
-            st.button(stop, key=key, on_click=job.stop.set)
+            progress(job, f"{key}_progress")
+            st.button("Stop", key=key, on_click=job.stop.set)
         return True
     failure(job)
     return False
 
 
-def watch(
-    job: Job[Any] | None,
-    draw: Callable[[], object],
-    *,
-    every: float = TICK,
-    news: Callable[[], object] = lambda: None,
-) -> None:
-    """Call `draw` now, and again and again if a running job is given. Its end redraws the page."""
-    known = news()
+def watch(job: Job[Any], shown: Callable[[], object] = lambda: None) -> None:
+    """Draw the page again when the job ends, and whenever the value of `shown()` changes."""
+    if not job.running and is_followed(job):
+        _ended().add(job)
+        st.rerun()
+    visitor, drawn = current().visitor, shown()
 
-    @fragment(every if job else None)
-    def redraw() -> None:
-        if job and not job.running:
-            _ended().add(job)
-            st.rerun()
-        if news() != known:
-            st.rerun()
-        draw()
+    def news() -> feeds.News:
+        visitor.seen = time.monotonic()
+        return {} if job.running and shown() == drawn else None
 
-    redraw()
+    with feeds.feeding() as source:
+        source.news, source.seconds = news, POLL_SECONDS
 
 
-def progress(job: Job[Any]) -> None:
-    st.progress(job.share, safe(job.status))
+def progress(job: Job[Any], key: str = "job_progress") -> None:
+    """A status line and a bar, which keep up with the job without a rerun."""
+
+    def status() -> dict[str, Any]:
+        return {"lines": [("", job.status)], "share": job.share}
+
+    with feeds.feeding() as source:
+        mount("lines.js", status(), key=key)
+        source.news, source.seconds = lambda: {key: status()}, POLL_SECONDS
 
 
 def failure(job: Job[Any] | None) -> None:

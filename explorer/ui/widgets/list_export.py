@@ -15,11 +15,12 @@ from explorer.runs.filters import categories_of, offered_items
 from explorer.runs.run import Run
 from explorer.runs.serving import BASES, everyones_lists, is_ascii, recommend
 from explorer.runs.similar import similar
-from explorer.ui.state import current
+from explorer.ui.state import current, whole_number
 from explorer.ui.widgets import controls
 from explorer.ui.widgets.download import download
 from explorer.ui.widgets.text import safe, showing_errors
 
+USUAL_TOP, MOST_TOP = 10, 1000
 MOST_ROWS = 20_000_000  # a download is built in memory
 QUICK_ROWS, QUICK_SHEET_ROWS, QUICK_SCORES = 500_000, 20_000, 20_000_000  # about a second's work
 _FORMATS = {"csv": "CSV", "xlsx": "Excel", "parquet": "Parquet"}
@@ -31,7 +32,7 @@ def export_lists(run: Run) -> None:
     graph, row = run.data, controls.row()
     with row:
         kind = controls.switch("A list for each", "lists-of", _KINDS, key="export_kind")
-        top = st.number_input("Top N", 1, 1000, 10, key="export_top", width=70)
+        top = _top_control()
         filters, unknown = _filters(graph)
     repeats, of_items = filters.pop("allow_repeats", False), kind == "neighbours"
     with showing_errors():
@@ -58,6 +59,22 @@ def export_lists(run: Run) -> None:
             height=26 * min(len(one), 10) + 38,
             column_config={"score": st.column_config.NumberColumn(format="%.3f")},
         )
+
+
+def _top_control() -> int:
+    state = current()
+    top = whole_number(state.link.get("lists-top"), MOST_TOP, USUAL_TOP) or USUAL_TOP
+    controls.control(
+        st.number_input,
+        "Top N",
+        key="export_top",
+        value=top,
+        on_change=partial(state.choose, "lists-top"),
+        min_value=1,
+        max_value=MOST_TOP,
+        width=70,
+    )
+    return top
 
 
 def _for_everyone(run: Run, kind: str, top: int, filters: dict[str, Any], length: int) -> None:

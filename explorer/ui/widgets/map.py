@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
-import streamlit as st
 import torch
 from scipy import sparse
 
@@ -31,7 +30,6 @@ from explorer.packing import pack
 from explorer.recommenders.base import Recommender
 from explorer.ui.state import current
 from explorer.ui.widgets.components import Event, mount
-from explorer.ui.widgets.text import fragment
 
 MOST_MARKED = 300  # of a user's items
 MOST_TAGGED = 12
@@ -168,7 +166,6 @@ def show_maps(
             _select(graph, row)
             if after := on_why if kind == "why" else on_select:
                 after()
-        st.session_state.map_changed_selection = True
 
     history = [] if subject is None else own_graph.history(subject).tolist()
     stored_history = history if user is None else graph.history(user).tolist()
@@ -216,19 +213,12 @@ def settled_maps(
         vectors = [panel.vectors for panel in panels]
         series = slots[key] = Series(list(models), first, start, vectors, series)
 
-    @fragment()
-    def settle() -> None:
-        if st.session_state.pop("map_changed_selection", False):
-            st.rerun()  # the rest of the page must follow a click on the map
-        series.work(SPELL)
-        filled = [
-            replace(panel, map=each.map or panel.map, vectors=each.vectors) if each else panel
-            for panel, each in zip(panels, series.settlings, strict=True)
-        ]
-        show_maps(models[first].graph, filled, key=key, share=series.share, **how)
-
-    st.session_state.pop("map_changed_selection", None)  # this run of the page has seen it
-    settle()
+    series.work(SPELL)
+    filled = [
+        replace(panel, map=each.map or panel.map, vectors=each.vectors) if each else panel
+        for panel, each in zip(panels, series.settlings, strict=True)
+    ]
+    show_maps(models[first].graph, filled, key=key, share=series.share, **how)
 
 
 def _changed_place(flat: Map, vectors: Embeddings, changed: WhatIf, layout: str) -> list[float]:

@@ -15,7 +15,7 @@ from explorer.graph.search import search_items
 from explorer.theme import shorten
 from explorer.ui.state import current
 from explorer.ui.widgets.components import Event, mount
-from explorer.ui.widgets.text import fragment, safe
+from explorer.ui.widgets.text import safe
 from explorer.workspace.selection import YOURS
 
 FOUND = 8
@@ -39,12 +39,9 @@ def subject_of(probe: Probe) -> tuple[Probe, int | None]:
     return made[probe], made[probe].user
 
 
-@fragment()
 def search_box(graph: Graph) -> None:
     """Finds an item for You, a what-if or a question. `graph` has the model's own edges."""
     state = current()
-    if state.memo.pop("subject_changed", False):  # typing reruns only this box
-        st.rerun()
     text, yours = state.memo.get("search", ""), state.items_under(YOURS)
     user = None if yours else state.user
     history = state.changed_history(graph)
@@ -74,7 +71,7 @@ def search_box(graph: Graph) -> None:
             state.take_out(items)
         else:
             state.put_in(items)
-        state.memo |= {"search": "", "subject_changed": True}
+        state.memo["search"] = ""
 
     def row(item: int) -> dict[str, object]:
         about = {

@@ -62,11 +62,6 @@ def showing_errors() -> Iterator[None]:
         st.error(in_app_words(explained(error)))
 
 
-def fragment(every: float | None = None) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """`st.fragment`, which by itself would show a failure as a crash."""
-    return lambda draw: st.fragment(showing_errors()(draw), run_every=every)
-
-
 @contextmanager
 def refusing() -> Iterator[None]:
     """The same for an action, which has no place on the page. It also decorates a callback."""

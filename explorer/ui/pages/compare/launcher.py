@@ -243,7 +243,8 @@ def _estimate(sweep: Sweep) -> None:
             title = f"Timing a comparison on {dataset.title}"
             timing = state.jobs.start(key, title, work, slot=f"estimate {id(state)}")
     if timing and timing.running:
-        job.watch(timing, lambda: st.caption("Timing a few steps, to estimate how long it takes…"))
+        job.watch(timing)
+        st.caption("Timing a few steps, to estimate how long it takes…")
     elif timing and timing.result is not None:
         where = " on this machine alone; it runs on the cluster" if hosting.scheduler else ""
         st.caption(f"Takes {about(timing.result)}{where}.")

@@ -75,7 +75,9 @@ def show_experiment(experiment: Experiment, prediction_place: DeltaGenerator) ->
                 st.caption(experiment.unsuited or "Choose what you expect, then press Run.")
         experiment.draw((running.so_far if running else stored) or Result())
 
-    job.watch(running, live, every=0.6)
+    if running:
+        job.watch(running, lambda: running.doing)
+    live()
 
 
 def titled_chart(title: str, explanation: str, figure: Spec, key: str, height: int) -> None:

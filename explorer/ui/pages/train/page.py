@@ -24,7 +24,7 @@ from explorer.ui.pages.train.views import Views
 from explorer.ui.widgets import controls
 from explorer.ui.widgets.components import mount
 from explorer.ui.widgets.run_actions import keep_and_export, latest_fit
-from explorer.ui.widgets.text import fragment, safe
+from explorer.ui.widgets.text import safe
 from explorer.workspace.live import LiveTraining, Phase, ending, preview
 from explorer.workspace.plan import Plan
 from explorer.workspace.selection import Selection
@@ -101,9 +101,7 @@ def _notices(shown: LiveTraining | None) -> None:
         )
 
 
-@fragment()
 def _live_view(plan: Plan, status: DeltaGenerator, drawn: _Drawn, run: Run | None) -> None:
-    """It alone reruns for a click on a point, or the replay's slider."""
     training, phase, recording, _ = drawn
     if drawn != _Drawn.of(state.current(), plan):
         st.rerun()
@@ -122,7 +120,6 @@ def _live_view(plan: Plan, status: DeltaGenerator, drawn: _Drawn, run: Run | Non
             recording = _before_training(plan, status)
         if recording and recording.frames:
             Views(plan, recording, _chosen_frame(recording, status, training), run)
-    state.write_link()
 
 
 def _follow(training: LiveTraining, status: DeltaGenerator, drawn: _Drawn) -> None:
