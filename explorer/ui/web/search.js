@@ -101,12 +101,12 @@ export default function (host) {
     page.style.setProperty("--crowding", `${Math.max(0, taken - USUAL_HEAD * typeScale())}px`);
     dispatchEvent(new Event("resize"));
   });
-  resizes.observe(page);
+  if (page) resizes.observe(page); // the visitor may have left while this script loaded
 
   function destroy() {
     clearTimeout(timer);
     resizes.disconnect();
-    page.style.removeProperty("--crowding");
+    page?.style.removeProperty("--crowding");
   }
 
   return { draw, destroy };
