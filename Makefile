@@ -17,7 +17,7 @@ endif
 # What the readers import, each at the lowest version that pyproject.toml allows.
 READERS := chardet|clevercsv|dateparser|filelock|lazy-loader|networkx|numpy|pandas|platformdirs|pooch|psutil|pyarrow|python-calamine|rich|scipy|typer|XlsxWriter|xopen
 
-.PHONY: run test test-all test-lowest lint bench bench-gpu renew
+.PHONY: run test test-all test-lowest test-platforms lint bench bench-gpu renew
 
 # Options for the app or for pytest go in ARGS: make run ARGS="--port 9000"
 run: .venv/has-app
@@ -35,6 +35,10 @@ test-all: test
 
 test-lowest: .venv/has-lowest
 	.venv/lowest/bin/python -m pytest tests/formats tests/datasets/test_load.py -k "not real_data" $(ARGS)
+
+# Firefox, WebKit and Windows Python. First run tests/platforms/install.sh, as root.
+test-platforms: .venv/has-platforms
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python -m pytest tests/platforms/tour.py $(ARGS)
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .
@@ -65,6 +69,10 @@ $(BIN)/python: $(RENEW)
 .venv/has-bench: requirements.txt pyproject.toml $(RENEW) | $(BIN)/python
 	$(call install,.[bench$(COMMA)dev$(COMMA)cluster])
 	touch $@ .venv/has-dev .venv/has-app
+
+.venv/has-platforms: .venv/has-dev
+	$(call install,.[platforms])
+	touch $@
 
 .venv/has-lowest: pyproject.toml $(RENEW) | $(BIN)/python
 	$(BIN)/python -m venv --clear .venv/lowest

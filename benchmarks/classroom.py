@@ -1,7 +1,7 @@
 """A class does the lesson under a cap on memory, while one more guest uploads and trains.
 
-    python -m benchmarks.classroom          each wait, beside the same wait of one guest alone
-    python -m benchmarks.classroom --soak   the server's memory, over ten minutes of the same
+python -m benchmarks.classroom          each wait, beside the same wait of one guest alone
+python -m benchmarks.classroom --soak   the server's memory, over ten minutes of the same
 """
 
 import argparse
@@ -131,12 +131,13 @@ def waits(size: int) -> None:
 
 def soak(minutes: int) -> None:
     def keep_training(guest: Guest) -> int:
-        for seed in count():
-            if time.monotonic() > deadline:
-                return seed
+        seed = 0
+        while time.monotonic() < deadline:
             address = {"graph": "recipes", "seed": seed, "pace": "Full speed"}
             guest.open("train", **address).press("play").watch()
             guest.open(lesson=1 + seed % STEPS).watch()
+            seed += 1
+        return seed
 
     def row(minute: int) -> tuple[int, ...]:
         held = [time.sleep(0.5) or process.memory_info().rss // 10**6 for _ in range(120)]

@@ -71,7 +71,7 @@ class Gate:
         await app(scope, receive, send)
 
     def _cookie_for(self, request: HTTPConnection) -> str | None:
-        """For a page, and for the health check with which a tab finds a server that restarted."""
+        """A page gets a cookie, and so does the health check by which a tab reconnects."""
         if not (_is_page(request) or request.url.path.endswith("/health")):
             return None
         if _is_direct(request) and _is_from_a_browser(request) and _is_own_account(request):
@@ -109,7 +109,7 @@ def _is_from_our_page(socket: HTTPConnection) -> bool:
 
 @cache
 def owners_token() -> str | None:
-    """What the owner's link must carry, if anything. It outlasts a restart, as its cookie does."""
+    """The token that the owner's link must carry, if any. It is saved, so it outlasts a restart."""
     if TELLS_ACCOUNTS or not hosting.listens_on_loopback():
         return None
     file, token = home() / "token", secrets.token_hex(16)
@@ -123,7 +123,7 @@ def owners_token() -> str | None:
 
 
 def _asking_for_token(request: HTTPConnection) -> Response | None:
-    """For a page: move the token from the address to a cookie, or say that it is missing."""
+    """Move the token from a page's address to a cookie, or say that it is missing."""
     if not (owners_token() and _is_page(request) and _is_direct(request)):
         return None
     if _is_owners_token(given := request.query_params.get("token", "")):
@@ -146,7 +146,7 @@ def _is_page(request: HTTPConnection) -> bool:
 
 
 def _is_from_a_browser(request: HTTPConnection) -> bool:
-    """Connection is a header of one hop, which a proxy replaces with its own."""
+    """Browsers send Connection: keep-alive, and a proxy replaces that header with its own."""
     return request.headers.get("connection", "").lower() == "keep-alive"
 
 

@@ -22,7 +22,7 @@ def listens_on_loopback() -> bool:
 
 
 def guest_token() -> str | None:
-    """What tells this tab's browser from other guests', or None for the owner."""
+    """The token that identifies this tab's browser as a guest, or None for the owner."""
     session = st.session_state
     if "visitor" not in session:
         if is_gated and HEADER not in st.context.headers:

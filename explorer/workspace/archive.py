@@ -22,7 +22,7 @@ from explorer.errors import InputError
 from explorer.graph.examples import EXAMPLES
 from explorer.progress import SILENT, Progress
 from explorer.runs.storage import open_run
-from explorer.workspace.entries import ComparisonEntry, Entry, GraphEntry, RunEntry, read_entry
+from explorer.workspace.entries import ENTRY, ComparisonEntry, Entry, GraphEntry, RunEntry
 from explorer.workspace.folders import add_saved_run
 from explorer.workspace.store import FORMAT, Damaged, references
 from explorer.workspace.workspace import MOST_ENTRIES, Workspace, new_graph_id
@@ -50,7 +50,7 @@ class Loaded(NamedTuple):
 def archive_bytes(
     workspace: Workspace, progress: Progress = SILENT, folders: Iterable[Path] = ()
 ) -> bytes:
-    """The workspace, and the runs in `folders`. What is damaged is left out, and named instead."""
+    """Zip the workspace and the runs in `folders`. What is damaged is named, and left out."""
     contents, saved, left_out = io.BytesIO(), Workspace(), []
     saved.most_bytes = workspace.most_bytes
     for folder in folders:
@@ -96,9 +96,8 @@ def load_archive(workspace: Workspace, contents: bytes) -> Loaded:
         new, ids = _merged(workspace, loaded)
         needed = references("".join(entry.model_dump_json() for entry in new))
         workspace.require_room(loaded.store.size_of(needed - store.sizes.keys()), len(new))
-        for digest in (needed | references("".join(store.entries.values()))) & {
-            *loaded.store.sizes
-        }:
+        needed |= references("".join(store.entries.values()))  # which mends damaged copies
+        for digest in needed & loaded.store.sizes.keys():
             store.put_blob(loaded.store.blob(digest))
         workspace.put(new)
         notes = {(ids.get(g, g), name): text for (g, name), text in loaded.store.notes.items() if g}
@@ -107,7 +106,7 @@ def load_archive(workspace: Workspace, contents: bytes) -> Loaded:
 
 
 def _intact_part(entry: Entry, digests: Set[str]) -> Entry | None:
-    """The entry, if these are all the blobs that it needs. A graph can do without its history."""
+    """The entry, if `digests` has all its blobs. Failing that, a graph drops its undo history."""
     for each in (entry, entry.model_copy(update=_NO_HISTORY if entry.kind == "graph" else {})):
         if references(each.model_dump_json()) <= digests:
             return each
@@ -133,28 +132,19 @@ def _read(contents: bytes, into: Workspace) -> tuple[Workspace, list[str]]:
         for digest in references(json.dumps(manifest.entries)):
             with suppress(*_FAULTS):  # stored under its true digest, so a changed one is missing
                 loaded.store.put_blob(_member(archive, f"blobs/{digest}"))
-        for entry in (read_entry(json.dumps(facts)) for facts in manifest.entries):
-            if fault := _added_if_sound(loaded, entry):
-                manifest.left_out.append(fault)
+        for entry in map(ENTRY.validate_python, manifest.entries):
+            try:
+                _add_checked(loaded, entry)
+            except _FAULTS as error:
+                loaded.store.put({entry.id: None})
+                fault = error if isinstance(error, InputError) else f"{entry.title} is damaged."
+                manifest.left_out.append(str(fault))
         loaded.store.note({(graph, name): text for graph, name, text in manifest.notes})
     return loaded, manifest.left_out
 
 
-def _added_if_sound(loaded: Workspace, entry: Entry) -> str | None:
-    """Returns why the entry was not added, if it was not."""
-    try:
-        if not (whole := _intact_part(entry, loaded.store.sizes.keys())):
-            raise Damaged
-        loaded.put([whole])
-        _check(loaded, whole)
-    except _FAULTS as error:
-        loaded.store.put({entry.id: None})
-        return str(error) if isinstance(error, InputError) else f"{entry.title} is damaged."
-    return None
-
-
 def _member(archive: zipfile.ZipFile, name: str) -> bytes:
-    """No more is unpacked than the size that was declared, and checked."""
+    """Unpack no more than the member's declared size, which has been checked."""
     member = archive.getinfo(name)
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise ValueError("Other methods unpack without a bound")
@@ -162,13 +152,15 @@ def _member(archive: zipfile.ZipFile, name: str) -> bytes:
         return stream.read(member.file_size)
 
 
-def _check(loaded: Workspace, entry: Entry) -> None:
+def _add_checked(loaded: Workspace, entry: Entry) -> None:
     """Each entry must be what its label says, or a page would show it under another's name."""
-    if entry.id in EXAMPLES:
-        raise ValueError("An example's id")
+    if entry.id in EXAMPLES or not (whole := _intact_part(entry, loaded.store.sizes.keys())):
+        raise ValueError("An example's id, or a missing blob")
+    loaded.put([whole])
     dataset = loaded.dataset(entry.id) if entry.kind == "graph" else loaded.made_on(entry)
     if not dataset or dataset.key != entry.data or dataset.source == "example":
         raise ValueError("Another graph")
+    graph = dataset.graph
     if isinstance(entry, RunEntry):
         run = loaded.run(entry)
         used = run.settings
@@ -177,8 +169,6 @@ def _check(loaded: Workspace, entry: Entry) -> None:
         graph = run.data
     elif isinstance(entry, ComparisonEntry):
         graph = loaded.comparison(entry).split.data
-    else:
-        graph = dataset.graph
     if graph.digest != dataset.graph.digest:
         raise ValueError("Another graph")
 

@@ -1,6 +1,5 @@
-"""What a workspace lists. An entry has the facts for a list; its value is unpacked on demand."""
+"""The entries of a workspace. Each has the facts that a list shows, and a packed value."""
 
-import json
 import time
 from typing import Annotated, Any, Literal
 
@@ -19,7 +18,7 @@ Id = Annotated[str, StringConstraints(pattern=r"^[\w-]{1,64}$")]
 
 
 def run_id(record: Record) -> str:
-    """The id of an opened run comes from a file, so it may be anything."""
+    """The id of a run's entry. It is a digest, as a record from a file may hold any text."""
     return f"run-{digest_of(record.id, record.created.timestamp())[:10]}"
 
 
@@ -48,7 +47,7 @@ class _ResultEntry(_Entry):
     number: int  # counts up within its kind and its data set
     graph: str  # the id of the graph that it was made on
     graph_title: str
-    dataset: Any  # packed as it was then
+    dataset: Any  # that graph's Dataset, packed as it was then
     value: Any
 
 
@@ -71,15 +70,18 @@ class RunEntry(_ResultEntry):
 
     @property
     def is_whole(self) -> bool:
-        """Only such a run is shown without being picked."""
+        """Whether pages may show this run without its being picked."""
         return not (self.stopped or self.is_outdated)
 
     @property
     def label(self) -> str:
-        """What tells it from other runs of its model."""
-        notes = [f"stopped at step {self.steps:,}"] * self.stopped + ["refitted"] * self.refitted
-        notes += ["from an earlier plug-in"] * self.is_outdated
-        return ", ".join([self.name or f"run {self.number}", *notes])
+        """The words that tell this run from others of its model."""
+        notes = {
+            f"stopped at step {self.steps:,}": self.stopped,
+            "refitted": self.refitted,
+            "from an earlier plug-in": self.is_outdated,
+        }
+        return ", ".join([self.name or f"run {self.number}", *filter(notes.get, notes)])
 
     @property
     def title(self) -> str:
@@ -97,11 +99,7 @@ class ComparisonEntry(_ResultEntry):
 
 
 Entry = GraphEntry | RunEntry | ComparisonEntry
-_ENTRY: TypeAdapter[Entry] = TypeAdapter(Annotated[Entry, Field(discriminator="kind")])
-
-
-def read_entry(facts: str) -> Entry:
-    return _ENTRY.validate_python(json.loads(facts))
+ENTRY: TypeAdapter[Entry] = TypeAdapter(Annotated[Entry, Field(discriminator="kind")])
 
 
 def scope_of(comparison: Comparison) -> str:
@@ -109,9 +107,9 @@ def scope_of(comparison: Comparison) -> str:
         return ONLY_LISTS
     sweep = comparison.sweep
     words = [f"K up to {max(sweep.layers)}", *(card(model).title for model in sweep.models)]
-    words += filter(None, [sweep.recipe, *sweep.set, "with repeats" * sweep.allow_repeats])
+    words += filter(None, [sweep.recipe, *sweep.set, "with repeats" if sweep.allow_repeats else ""])
     if not comparison.complete:
         words.append(f"only {comparison.done} of {comparison.total} trainings")
     else:
         words.append(f"{sweep.most_seeds} seed{'s' * (sweep.most_seeds > 1)}")
-    return ", ".join(words + [f"split with seed {sweep.seed}"] * bool(sweep.seed))
+    return ", ".join([*words, f"split with seed {sweep.seed}"] if sweep.seed else words)

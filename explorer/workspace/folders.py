@@ -14,7 +14,7 @@ from explorer.workspace.workspace import Workspace
 def add_saved_run(
     run: Run, workspace: Workspace, known: Workspace | None = None, shown: str = ""
 ) -> RunEntry:
-    """Its graph is added too, unless the workspace, or the one that is `known`, has it."""
+    """Add the run, and its graph too unless this workspace or the `known` one has that."""
     with workspace.store.changing():  # or two openings would each add the graph
         dataset = _dataset_of(run, known or workspace, shown)
         if known and not dataset.id:
@@ -23,13 +23,13 @@ def add_saved_run(
 
 
 def _dataset_of(run: Run, workspace: Workspace, shown: str) -> Dataset:
-    """The graph that is `shown`, an example or an own graph, if it is the run's; else a new one."""
+    """Find the run's graph, trying the id `shown` first, or else make a Dataset for it."""
     words = run.record.source
     own = (graph.id for graph in workspace.graphs() if graph.edges == run.data.n_edges)
     for id in (shown, *words[:1], *own):
         with suppress(InputError):  # a damaged graph
             known = workspace.dataset(id)
-            if known and known.graph.digest == run.data.digest and _cuts_alike(known, run):
+            if known and known.graph.digest == run.data.digest and _splits_alike(known, run):
                 return known
     name = f"{library.data_label(run.record)} (saved)"
     split = run.split.asked if run.split else "auto"
@@ -37,6 +37,6 @@ def _dataset_of(run: Run, workspace: Workspace, shown: str) -> Dataset:
     return Dataset(name, run.data, "run", split=split, words=tuple(without_test(words)))
 
 
-def _cuts_alike(dataset: Dataset, run: Run) -> bool:
+def _splits_alike(dataset: Dataset, run: Run) -> bool:
     split = run.split and split_graph(dataset.graph, dataset.split, run.split.seed)
     return run.split is None or (split is not None and split.digest == run.split.digest)

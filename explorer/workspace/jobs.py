@@ -1,7 +1,6 @@
-"""Long work in background threads. The work makes no Streamlit call; pages poll its Job.
+"""Long work in background threads. The work makes no Streamlit call, and pages read its Job.
 
-A job's key is its purpose and all its inputs. So asking twice gives one job, and other work never
-displaces it.
+A job's key is its purpose and all its inputs, so asking twice gives one job.
 """
 
 import atexit
@@ -18,7 +17,7 @@ from explorer.workspace.turns import Party, Turns
 
 MOST_UNFINISHED = 400  # in the whole app, waiting and paused ones included
 MOST_PER_VISITOR = 8
-MOST_FINISHED = 100  # that a visitor's list remembers
+MOST_FINISHED = 100  # a visitor's older jobs are forgotten
 EXIT_SECONDS = 10
 
 Key = tuple[Hashable, ...]
@@ -29,7 +28,7 @@ _starting = threading.RLock()
 
 
 class Job(Generic[Result]):
-    """`work(job)` in a thread. It should `say` how it is doing, and return soon after `stop`."""
+    """Runs `work(job)` in a thread. The work reports with `say`, and returns soon after `stop`."""
 
     def __init__(
         self, key: Key, title: str, work: Callable[["Job[Result]"], Result], party: Party
@@ -40,7 +39,8 @@ class Job(Generic[Result]):
         self.so_far: Any = None  # for a page that shows results as they come
         self.result: Result | None = None
         self.error: str | None = None  # plain text
-        self.is_discarded = False  # nobody wants what it has found so far
+        self.is_discarded = False  # if so, the work should not store its results
+        self.slot: Hashable = None
         self.started = time.monotonic()
         self._turns = Turns(party, self.stop)
         self._thread = threading.Thread(target=self._run, args=(work,), daemon=True)
@@ -54,7 +54,7 @@ class Job(Generic[Result]):
 
     @property
     def waiting(self) -> bool:
-        """Whether it has yet to get its first turn."""
+        """Whether the job has yet to get its first turn."""
         return self._turns.is_waiting and not self.doing
 
     @property
@@ -68,14 +68,10 @@ class Job(Generic[Result]):
 
     @property
     def progress(self) -> Progress:
-        """For the work to report to, and to be stopped by."""
         return Progress(self.say, self.stop)
 
     def say(self, doing: str, share: float | None = None, so_far: Any = None) -> None:
-        """What is being done, in plain text; the share that is done; and any results so far.
-
-        This is also where the work waits while other visitors take their turns.
-        """
+        """Report progress. The work also waits here while other jobs take their turns."""
         self.doing, self.share, self.so_far = doing, min(1.0, share or 0.0), so_far
         self._turns.offer()
 
@@ -87,13 +83,13 @@ class Job(Generic[Result]):
         return not self.stop.is_set()
 
     def wait(self, seconds: float | None = None) -> bool:
-        """Whether the job finished within that time, and so let go of all that its work held."""
+        """Returns whether the job has ended. By then it holds nothing that the work used."""
         self._thread.join(seconds)
         return not self.running
 
     @contextmanager
     def resting(self) -> Iterator[None]:
-        """For the work to wrap around a pause, so that another job may have its place."""
+        """Give this job's place to another while the work pauses in the block."""
         self._turns.leave()
         yield
         self._turns.take()
@@ -112,7 +108,7 @@ class Job(Generic[Result]):
 
 
 def explained(error: Exception) -> str:
-    """A failure in words that any visitor may see. An unexpected one goes to the log."""
+    """Word a failure so that any visitor may see it. The details of a bug go to the log."""
     if isinstance(error, InputError):
         return str(error)
     if explanation := lack_of_memory(error):
@@ -126,14 +122,13 @@ class Jobs:
 
     def __init__(self) -> None:
         self._jobs: dict[Key, Job[Any]] = {}
-        self._slots: dict[Hashable, Job[Any]] = {}
         self.party = Party()
 
     def get(self, key: Key) -> Job[Any] | None:
         return self._jobs.get(key)
 
     def under(self, *start: Hashable) -> list[Job[Any]]:
-        """Those whose keys start so, newest first."""
+        """The jobs whose keys begin with `start`, newest first."""
         return [job for job in reversed([*self._jobs.values()]) if job.key[: len(start)] == start]
 
     def start(
@@ -141,13 +136,14 @@ class Jobs:
     ) -> Job[Result]:
         """Start `work`, unless it is under way. Too many jobs raise InputError.
 
-        Work that nobody asked for takes a `slot`, and gives way to the next that takes the same.
+        Work that a page starts by itself names a `slot`, and the next job in that slot cancels it.
         """
         with _starting:
             if (job := self.get(key)) and job.running and not job.stop.is_set():
                 return job
-            if (earlier := self._slots.pop(slot, None)) and earlier.running:
-                self.discard(earlier)
+            for earlier in self.under():
+                if slot is not None and earlier.slot == slot and earlier.running:
+                    self.discard(earlier)
             busy = [job for job in self.under() if job.running and not job.stop.is_set()]
             if len(busy) >= MOST_PER_VISITOR:
                 raise InputError(
@@ -159,9 +155,7 @@ class Jobs:
                 self.discard(old)
             self._jobs.pop(key, None)
             job = self._jobs[key] = Job(key, title, work, self.party)
-            self._slots = {name: held for name, held in self._slots.items() if held.running}
-            if slot is not None:
-                self._slots[slot] = job
+            job.slot = slot
         return job
 
     def discard(self, job: Job[Any]) -> None:
@@ -170,7 +164,6 @@ class Jobs:
         job.stop.set()
         if self.get(job.key) is job:
             self._jobs.pop(job.key, None)
-        self._slots = {slot: other for slot, other in self._slots.items() if other is not job}
 
     def stop_all(self) -> None:
         for job in self.under():

@@ -31,7 +31,7 @@ _adapter = cache(TypeAdapter)
 
 
 class Packer:
-    """Graphs, runs and the like are known by identity: each is packed once, and opened once."""
+    """Remembers graphs, runs and data sets by identity, so each is packed or unpacked once."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -39,7 +39,7 @@ class Packer:
         self._opened: WeakValueDictionary[tuple[type, str], Any] = WeakValueDictionary()
 
     def pack(self, value: Any) -> Any:
-        """The value as JSON. Its blobs go in the store, so call this while that is `changing`."""
+        """Returns the value as JSON, and stores its blobs. Call it inside `Store.changing`."""
         if not _has_identity(type(value)):
             return self._pack(value)
         known = self._packed.get(value)

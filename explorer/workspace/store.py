@@ -1,4 +1,4 @@
-"""Where a workspace's bytes are: one SQLite database, in a file or in memory.
+"""A workspace's storage: one SQLite database, in a file or in memory.
 
     entries   an id, and JSON that refers to blobs as "blob:DIGEST"
     blobs     contents by their sha256, each stored once, and for as long as an entry refers to it
@@ -26,7 +26,7 @@ _PART_BYTES = 2**26  # SQLite takes no value of over 1 GB
 _SECONDS_TO_WAIT = 60  # for another process's transaction
 _REFERENCE = re.compile(r'"blob:([0-9a-f]{64})"')
 _COLUMNS = {"entries": "id, facts", "notes": "graph, name, text"}
-# Each leads from the format of its position to the next. A new file takes them all.
+# The statements at position n upgrade format n to n + 1. A new file runs them all.
 _MIGRATIONS = (
     (
         "CREATE TABLE entries (id TEXT PRIMARY KEY, facts TEXT NOT NULL)",
@@ -67,10 +67,10 @@ class Store:
     def __init__(self, file: Path | None = None) -> None:
         self.file = file
         self.entries: dict[str, str] = {}
-        self.sizes: dict[str, int] = {}  # of the blobs
+        self.sizes: dict[str, int] = {}  # each blob's, by its digest
         self.notes: dict[tuple[str, str], str] = {}  # oldest first
         self.problem: str | None = None
-        self.damaged_rows: dict[str, list[int]] = {}  # by table; they are left out of the above
+        self.damaged_rows: dict[str, list[int]] = {}  # row ids by table; they are not mirrored
         self.damaged_blobs: set[str] = set()  # those that have been found so far
         self._unsaved_entries: dict[str, str | None] = {}  # None deletes
         self._unsaved_notes: dict[tuple[str, str], str | None] = {}
@@ -89,14 +89,15 @@ class Store:
         """Take in what other processes have changed, unless a change is under way here."""
         if self.file and self._lock.acquire(blocking=False):
             try:
-                with suppress(sqlite3.Error):
-                    self._read()
+                self._read()
+            except sqlite3.Error:
+                pass  # the mirror stays as it was
             finally:
                 self._lock.release()
 
     @contextmanager
     def changing(self) -> Iterator[None]:
-        """Read, decide and `put`, with no other thread or process changing anything between."""
+        """Run the block as one transaction, which other threads and processes wait for."""
         with self._lock:
             if self._is_changing:
                 yield
@@ -119,9 +120,9 @@ class Store:
             self.entries = _applied(self.entries, entries)
 
     def put_blob(self, contents: bytes) -> str:
-        """Returns its reference. It stays only if an entry has it when the change ends.
+        """Store a blob, in place of any damaged copy, and return its reference.
 
-        It takes the place of a stored copy that is damaged.
+        It is dropped again unless an entry refers to it when the transaction ends.
         """
         digest = hashlib.sha256(contents).hexdigest()
         with self.changing():
@@ -133,7 +134,7 @@ class Store:
         return f"blob:{digest}"
 
     def note(self, notes: Mapping[tuple[str, str], str | None]) -> None:
-        """Set or delete notes. A click does not wait for a long write, which saves them after."""
+        """Set or delete notes without waiting. If a long write is under way, it saves them too."""
         with self._noting:
             self._unsaved_notes |= notes
             self.notes = _applied(self.notes, notes)
@@ -188,10 +189,10 @@ class Store:
         self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def _make_room(self) -> None:
-        """Carry out the deletions alone, in steps that each need little room on a full disk.
+        """On a full disk, carry out the pending deletions in steps that each need little room.
 
-        Done at once, all the pages that are zeroed or moved would pass through the log. Here every
-        freed page is still overwritten or cut off by the end.
+        In one transaction, every page that is zeroed or moved would have to fit in the log. Each
+        freed page is still overwritten or truncated by the end.
         """
         run = self._database.execute
         run("PRAGMA secure_delete = FAST")
@@ -270,7 +271,7 @@ class Store:
                 self.sizes = {key: size for key, size in self.sizes.items() if key not in unused}
 
     def _write_entries(self) -> set[str]:
-        """Returns the blobs that were dropped."""
+        """Write the pending entries and blobs. Returns the digests of the blobs that it drops."""
         run, unused = self._database.execute, self._unused_blobs()
         self._database.executemany("DELETE FROM blobs WHERE digest = ?", zip(unused))
         for digest, blob in self._unsaved_blobs.items():
@@ -290,7 +291,7 @@ def _crc(*values: object) -> int:
 
 
 def _applied(values: dict, changes: Mapping) -> dict:
-    """A new dict, so that other threads may go on reading the old one."""
+    """Apply changes to a copy, as other threads may be reading the dict. None deletes a key."""
     kept = {key: value for key, value in values.items() if key not in changes}
     return kept | {key: value for key, value in changes.items() if value is not None}
 

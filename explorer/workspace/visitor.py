@@ -83,14 +83,14 @@ class Visitor:
         return entry if isinstance(entry, RunEntry) else None
 
     def label(self, run: Run) -> str:
-        """What tells this run from others of its model and K."""
+        """The words that tell this run from others of its model and K."""
         return entry.label if (entry := self.entry(run)) else "default run"
 
     def title(self, run: Run) -> str:
         return f"{library.model_title(run.settings.model, run.settings.layers)}, {self.label(run)}"
 
     def entries_like(self, plan: Plan) -> list[RunEntry]:
-        """The kept runs with the plan's data, model, K and seed, newest first."""
+        """The stored runs with the plan's data, model, K and seed, newest first."""
         wanted = plan.model, plan.layers, plan.seed
         runs = self.workspace.runs(plan.dataset)
         return [run for run in runs if (run.model, run.layers, run.seed) == wanted]
@@ -109,7 +109,7 @@ class Visitor:
         return self.workspace.run(entries[0]) if entries else None
 
     def unasked_runs(self, dataset: Dataset) -> list[Run]:
-        """Newest first."""
+        """The runs that pages trained by themselves on this data, newest first."""
         runs = [run for (data, _), run in self._unasked.items() if data == dataset.key]
         return sorted(runs, key=lambda run: run.record.created, reverse=True)
 
@@ -128,7 +128,10 @@ class Visitor:
         return None if run.record.stopped else run
 
     def train(self, plans: Sequence[Plan], slot: str | None = None) -> Job[None]:
-        """Train the plans in turn. With a `slot`, nobody asked, and the runs are not kept."""
+        """Train the plans in turn. A page that starts this by itself names a `slot`.
+
+        Those runs are cached, and not stored.
+        """
 
         def work(job: Job[None]) -> None:
             for plan in plans:
@@ -165,10 +168,10 @@ class Visitor:
         unfinished: ComparisonEntry | None = None,
         is_asked: bool = True,
     ) -> None:
-        """Each result is kept as it comes, in a new entry or in the `unfinished` one.
+        """Start a comparison, and store each result as it comes, in a new or `unfinished` entry.
 
-        Those of `runs` that fit are not trained again. The default runs that it makes are handed
-        to the other pages, and are listed in the workspace if the comparison `is_asked` for.
+        Any of `runs` that match are not trained again. Other pages get the default runs that it
+        makes, which are also stored if the comparison `is_asked` for.
         """
         race = Race(unfinished.id if unfinished else new_comparison_id(), sweep)
         kept, handed_over = self.workspace.comparison(unfinished).done if unfinished else 0, set()
@@ -234,7 +237,7 @@ class Visitor:
         return self.workspace.run(entry) if entry else None
 
     def refit(self, dataset: Dataset, run: Run) -> Job[None]:
-        """If the run is saved in the library, its refit is saved beside it."""
+        """Start a refit on all edges. If the run is saved as a folder, so is its refit."""
 
         def work(job: Job[None]) -> None:
             again = refitted(run, counting_steps(job, "Refitting"))
@@ -258,7 +261,7 @@ class Visitor:
         for key in data:
             self.trainings.forget(key)
         for job in self.jobs.under():
-            is_a_file = job.key[0] == "export" and not job.running  # it may be the workspace's
+            is_a_file = job.key[0] == "export" and not job.running  # it may hold what is deleted
             if is_a_file or any(part in data or part in ids for part in job.key):
                 self.jobs.discard(job)
         self._unasked.drop(lambda key: key[0] in data)

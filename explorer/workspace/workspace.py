@@ -25,13 +25,13 @@ from explorer.graph.examples import EXAMPLES
 from explorer.runs.run import Run
 from explorer.workspace.dataset import Dataset, digest_of, example_dataset
 from explorer.workspace.entries import (
+    ENTRY,
     MOST_NAME_LENGTH,
     ONLY_LISTS,
     ComparisonEntry,
     Entry,
     GraphEntry,
     RunEntry,
-    read_entry,
     run_id,
     scope_of,
 )
@@ -52,6 +52,8 @@ _SMALL_BYTES = 30_000_000
 _OPEN_PER_STORED_BYTE = 3  # with the split, the adjacency and whatever else pages derive
 _UNDO_SHARE = 0.2  # of a workspace's room, that one graph's earlier states may take
 _VIEW = "view "
+_DELETE_SOME = "Download your work under Workspace, in the top bar, and delete some."
+_TEXTS = TypeAdapter(dict[str, str])
 
 Value = TypeVar("Value")
 
@@ -65,7 +67,7 @@ def new_comparison_id() -> str:
 
 
 class Workspace:
-    """In `file`, or else in memory alone."""
+    """It is kept in `file`, or in memory if there is none."""
 
     def __init__(self, file: Path | None = None) -> None:
         self.store = Store(file)
@@ -77,13 +79,14 @@ class Workspace:
 
     @property
     def entries(self) -> dict[str, Entry]:
-        """By id, newest first. One that cannot be read is left alone, and out of the list."""
+        """The entries by id, newest first. An unreadable one stays stored, but is not listed."""
         stored, (before, known) = self.store.entries, self._parsed
         if stored is not before:
             found = []
             for id, facts in stored.items():
                 with suppress(ValueError, KeyError):
-                    found.append(known[id] if before.get(id) == facts else read_entry(facts))
+                    is_same = before.get(id) == facts
+                    found.append(known[id] if is_same else ENTRY.validate_python(json.loads(facts)))
             known = {entry.id: entry for entry in sorted(found, key=lambda each: -each.changed)}
             self._parsed = stored, known
         return known
@@ -94,7 +97,7 @@ class Workspace:
         return sum(self.store.sizes.values()) + sum(map(len, texts))
 
     def size_of(self, entry: Entry) -> int:
-        """With what it shares with other entries, such as a run's graph."""
+        """The size includes blobs that other entries share, such as a run's graph."""
         facts = self.store.entries.get(entry.id, "")
         return len(facts) + self.store.size_of(references(facts))
 
@@ -106,27 +109,25 @@ class Workspace:
         return [e for e in self.entries.values() if digests & references(stored.get(e.id, ""))]
 
     def require_room(self, size: int = 0, entries: int = 1) -> None:
-        """Work is refused before it starts. A result that exists is kept even past the limit."""
+        """Call this before work starts, as its result is stored even past the limit."""
         self.require_space(size, entries)
         if not self.store.file:
             self.require_memory(size)
 
     def require_space(self, size: int, entries: int = 1) -> None:
-        if size > self.most_bytes:
-            raise InputError(f"A workspace here holds up to {self.most_bytes / 1e9:g} GB.")
         if self.size + size > self.most_bytes or len(self.entries) + entries > MOST_ENTRIES:
+            advice = "Try less data." if size > self.most_bytes else _DELETE_SOME
             raise InputError(
                 f"Your workspace has no room for this: it holds up to {self.most_bytes / 1e9:g} GB "
-                f"and {MOST_ENTRIES:,} things. Delete some under Workspace, in the top bar."
+                f"and {MOST_ENTRIES:,} things. {advice}"
             )
 
     def require_memory(self, size: int) -> None:
         """The more a guest holds and asks for, the more they must leave free for the others."""
         if not make_room(size + _SMALL_BYTES + min(size + self.size, _RESERVED_SHARE * budget())):
+            advice = "Try less data." if size > _SMALL_BYTES else "Try again in a minute."
             if self.size > _SMALL_BYTES:
-                advice = "Download your work, and delete some under Workspace, in the top bar."
-            else:
-                advice = "Try less data." if size > _SMALL_BYTES else "Try again in a minute."
+                advice = _DELETE_SOME
             raise InputError(f"The host has too little free memory for this. {advice}")
 
     # Graphs
@@ -141,14 +142,10 @@ class Workspace:
         entry = self.entries.get(id)
         if not isinstance(entry, GraphEntry):
             return None
-        return self._opened(
-            entry,
-            entry.present,
-            lambda: replace(self._packer.unpack(entry.present, Dataset), id=id, name=entry.name),
-        )
+        return self._opened(entry, entry.present, Dataset)
 
     def add_graph(self, dataset: Dataset, before: Dataset | None = None, id: str = "") -> Dataset:
-        """Keep it as a new graph, under a free name. Undo then leads to `before`'s edges."""
+        """Store a new graph under a free name. Undo then leads to the edges of `before`."""
         with self.store.changing():
             self.require_room()
             id, name = id or new_graph_id(), self.free_name(dataset.name)
@@ -176,7 +173,7 @@ class Workspace:
         return self._step(id, step)
 
     def graph_read_from(self, source: File | str) -> Dataset | None:
-        """The graph that came from this very file, or this catalogue set."""
+        """The graph that was read from this file or catalogue set, if there is one."""
         mark = hashlib.sha256(source.contents).hexdigest() if isinstance(source, File) else source
         for graph in self.graphs():
             with suppress(InputError):  # reading the file again mends a damaged graph
@@ -201,7 +198,7 @@ class Workspace:
     # Results
 
     def free_number(self, kind: str, data: str, wanted: int = 0, more: Iterable[Entry] = ()) -> int:
-        """`wanted`, unless a result of this kind on this data has it."""
+        """Returns `wanted`, or the next number if a result of this kind on this data has it."""
         results = (e for e in (*self.entries.values(), *more) if not isinstance(e, GraphEntry))
         used = {0} | {each.number for each in results if (each.kind, each.data) == (kind, data)}
         return max(used) + 1 if wanted in used else wanted
@@ -210,12 +207,12 @@ class Workspace:
         return self._results(RunEntry, dataset)
 
     def run(self, entry: RunEntry) -> Run:
-        run = self._opened(entry, entry.value, lambda: self._packer.unpack(entry.value, Run))
+        run = self._opened(entry, entry.value, Run)
         run.record.name = entry.name
         return run
 
     def add_run(self, dataset: Dataset, run: Run, inputs: str = "") -> RunEntry:
-        """Keep a run, unless it is kept already."""
+        """Store a run, unless it is stored already."""
         record, used, id = run.record, run.settings, run_id(run.record)
         with self.store.changing():
             if isinstance(known := self.entries.get(id), RunEntry):
@@ -240,14 +237,12 @@ class Workspace:
         return self._results(ComparisonEntry, dataset)
 
     def comparison(self, entry: ComparisonEntry) -> Comparison:
-        return self._opened(
-            entry, entry.value, lambda: self._packer.unpack(entry.value, Comparison)
-        )
+        return self._opened(entry, entry.value, Comparison)
 
     def add_comparison(self, dataset: Dataset, comparison: Comparison, id: str = "") -> None:
-        """With the id of one that is kept, this is its later state, and takes its place.
+        """Store a comparison, in place of any that has this id.
 
-        So it does of one that holds only outside lists, if it has them all.
+        It also replaces a comparison of outside lists alone, if it includes all those lists.
         """
         id, files = id or new_comparison_id(), [row.file for row in comparison.outside]
         with self.store.changing():
@@ -266,7 +261,7 @@ class Workspace:
         self.comparison(entry)
 
     def revise_comparison(self, entry: ComparisonEntry, comparison: Comparison) -> None:
-        """Put this in the entry's place, such as the same comparison with outside lists."""
+        """Change the entry's comparison, for example to add outside lists to it."""
         self.require_room()
         with self.store.changing():
             self.put([entry.model_copy(update={"value": self._packer.pack(comparison)})])
@@ -280,9 +275,7 @@ class Workspace:
         return self.add_graph(replace(self.made_on(entry), name=f"{entry.graph_title}, earlier"))
 
     def made_on(self, entry: RunEntry | ComparisonEntry) -> Dataset:
-        return self._opened(
-            entry, entry.dataset, lambda: self._packer.unpack(entry.dataset, Dataset)
-        )
+        return self._opened(entry, entry.dataset, Dataset)
 
     # Any entry
 
@@ -293,7 +286,7 @@ class Workspace:
                 self.put([entry.model_copy(update={"name": name})])
 
     def goes_with(self, id: str) -> list[Entry]:
-        """The results that deleting this graph deletes: those that no other graph shows."""
+        """The results that are deleted with this graph, as no other graph shows them."""
         if not isinstance(graph := self.entries.get(id), GraphEntry):
             return []
         others = {each.data for each in self.graphs() if each.id != id}
@@ -343,7 +336,7 @@ class Workspace:
         return self.texts(graph, _VIEW + token)
 
     def texts(self, graph: str, name: str) -> dict[str, str]:
-        """A note that holds texts by name, as JSON."""
+        """Read a note that holds a JSON object of texts."""
         with suppress(ValueError):
             return _TEXTS.validate_json(self.note(graph, name) or "{}")
         return {}
@@ -360,7 +353,7 @@ class Workspace:
             return after
 
     def _carry_results(self, before: Dataset, after: Dataset) -> None:
-        """A result that cannot be carried stays with `before`, and comes back with it."""
+        """Move results to the retitled graph. One that cannot be moved stays with `before`."""
         results: list[RunEntry | ComparisonEntry] = [*self.runs(before), *self.comparisons(before)]
         for entry in results:
             if entry.graph != before.id:
@@ -380,7 +373,7 @@ class Workspace:
         now = self._packer.unpack(history.present, Dataset)
         entry = GraphEntry(id=id, name=name, data=now.key, edges=now.graph.n_edges, **vars(history))
         self.put([entry])
-        return self._opened(entry, entry.present, lambda: replace(now, id=id, name=name))
+        return self._opened(entry, entry.present, Dataset)
 
     def _results(self, kind: type[Any], dataset: Dataset) -> list[Any]:
         return [e for e in self.entries.values() if isinstance(e, kind) and e.data == dataset.key]
@@ -398,12 +391,14 @@ class Workspace:
             "value": self._packer.pack(value),
         }
 
-    def _opened(self, entry: Entry, packed: Any, unpack: Callable[[], Value]) -> Value:
-        key = entry.id, json.dumps([entry.kind == "graph" and entry.name, packed])
+    def _opened(self, entry: Entry, packed: Any, kind: type[Value]) -> Value:
+        """Unpack a part of an entry, or take it from the cache."""
+        name = entry.name if entry.kind == "graph" else None
+        key = entry.id, json.dumps([name, packed])
         if (value := self._open.get(key)) is not None:
             return value
         try:
-            value = unpack()
+            value = self._packer.unpack(packed, kind)
         except (InputError, MemoryError):
             raise
         except Exception as error:
@@ -411,10 +406,9 @@ class Workspace:
             raise InputError(
                 f"{entry.title} is damaged, and was left as it is: {cause}."
             ) from error
+        if isinstance(value, Dataset) and name is not None:
+            value = replace(value, id=entry.id, name=name)
         return self._open.add(key, value, _OPEN_PER_STORED_BYTE * self.size_of(entry) + 1_000_000)
-
-
-_TEXTS = TypeAdapter(dict[str, str])
 
 
 def _clean(name: str) -> str:

@@ -116,7 +116,7 @@ def test_a_large_entry_opens_as_a_small_one_does(kind, monkeypatch):
 
 
 def test_a_deleted_graph_is_let_go_of_and_no_job_brings_it_back(monkeypatch):
-    monkeypatch.setattr(visitor, "_return_memory_after", list.clear)
+    monkeypatch.setattr(visitor, "return_memory", lambda: None)
     app = visit("data")
     upload(app, RATINGS)
     state = app.session_state["state"]

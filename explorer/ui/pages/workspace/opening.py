@@ -1,4 +1,4 @@
-"""Opening what is kept. A job unpacks what is large, with progress and Stop."""
+"""Opening a stored graph, run or comparison. A large one is unpacked by a job."""
 
 from collections.abc import Callable
 from functools import partial
@@ -17,7 +17,7 @@ from explorer.workspace.folders import add_saved_run
 from explorer.workspace.jobs import Job
 from explorer.workspace.workspace import Workspace
 
-QUICK_BYTES = 20_000_000  # up to here, no turn among the app's jobs is waited for
+QUICK_BYTES = 20_000_000  # up to this size, an entry opens without a job
 PATIENCE = 0.5  # seconds before progress is shown
 
 
@@ -67,7 +67,7 @@ def _start(key: tuple[str | Path, ...], title: str, work: Callable[[Job[Entry]],
 
 
 def _unpacked(workspace: Workspace, entry: Entry, job: Job[Entry]) -> Entry:
-    """The workspace holds on to what it last unpacked, so the job need not."""
+    """Unpack the entry into the workspace's cache, where the page then finds it."""
     job.progress.part("Unpacking the graph")(0)
     if isinstance(entry, GraphEntry):
         workspace.dataset(entry.id)

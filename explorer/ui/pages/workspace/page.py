@@ -43,7 +43,7 @@ def show() -> None:
 def _where() -> None:
     workspace = current().workspace
     size, most = workspace.size, workspace.most_bytes
-    st.progress(min(1.0, size / most), f"{in_bytes(size)} of {most / 1e9:g} GB")
+    st.progress(min(1.0, size / most), f"{in_bytes(size)} of {in_bytes(most)}")
     if file := workspace.store.file:
         st.caption(
             "Your graphs, runs and comparisons are saved as you make them, and stay until you "
@@ -128,7 +128,7 @@ def _things() -> None:
 def _row(thing: Thing) -> None:
     zone = timezone(-timedelta(minutes=st.context.timezone_offset or 0))
     when = datetime.fromtimestamp(thing.changed, UTC).astimezone(zone)
-    facts = safe(thing.about + f" · {when:%d %b %Y, %H:%M}" * bool(thing.changed))
+    facts = safe(f"{thing.about} · {when:%d %b %Y, %H:%M}" if thing.changed else thing.about)
     with st.container(
         horizontal=True, vertical_alignment="center", border=True, key=f"kept_{thing.id}"
     ):

@@ -34,8 +34,8 @@ class Thing:
 
 def things() -> list[Thing]:
     """Newest first. A run that is both in the workspace and in a folder is listed once."""
-    found = {id: _of_entry(entry) for id, entry in current().workspace.entries.items()}
     workspace = current().workspace
+    found = {id: _of_entry(entry) for id, entry in workspace.entries.items()}
     for entry in workspace.damaged():
         about = f"Damaged. {_MENDING}"
         found[entry.id] = replace(found[entry.id], about=about, changed=time.time())
@@ -63,12 +63,12 @@ def _of_entry(entry: Entry) -> Thing:
             goes_too = f"Its runs and comparisons ({results:,}) go with it."
     else:
         graph = state.workspace.entries.get(entry.graph)
-        earlier = "an earlier state of " * (graph is not None and graph.data != entry.data)
-        about = (
-            f"{entry.kind.capitalize()} on {earlier}{graph.name if graph else entry.graph_title}"
-        )
-        about += f" · seed {entry.seed}" if isinstance(entry, RunEntry) else ""
-        title = entry.title
+        on = graph.name if graph else entry.graph_title
+        if graph and graph.data != entry.data:
+            on = f"an earlier state of {on}"
+        title, about = entry.title, f"{entry.kind.capitalize()} on {on}"
+        if isinstance(entry, RunEntry):
+            about += f" · seed {entry.seed}"
     return Thing(
         entry.id,
         title,
