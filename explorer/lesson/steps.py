@@ -9,15 +9,15 @@ import numpy as np
 
 from explorer.editor.typed import typed_start
 from explorer.explanation.hidden import found_in_first_places, hidden_items
-from explorer.explanation.hops import power_block, reach, reach_towards
+from explorer.explanation.hops import power_block, reach
 from explorer.explanation.layers import Probe, average_weights
 from explorer.explanation.smoothing import smoothing
 from explorer.graph.examples import example, hidden_likes
 from explorer.graph.graph import Graph
-from explorer.graph.links import USUAL_WEIGHTS
 from explorer.graph.nodes import adjacency, degree, item_node
 from explorer.graph.podcasts import NEW_EPISODE, NEW_LISTENER
 from explorer.lab.marking import written
+from explorer.recommenders.settings import MOST_LAYERS
 from explorer.runs.make import train
 from explorer.runs.run import Run
 from explorer.training.metrics import gini
@@ -26,6 +26,8 @@ PARTY, LARGER, PODCASTS = "dinner-party", "recipes", "podcasts"
 OWN = "own"  # stands for the visitor's own graph, or else for LARGER
 GUEST, DEPTH = "Ana", 3
 _TYPED = "Pancakes: 1, 0\nScones: 0, 1"
+_ARITHMETIC = {"item": "Trifle", "panel": "arithmetic", "start": "typed"}
+_PREDICTION = ".st-key-lab_predict button:enabled"
 
 
 class Words(NamedTuple):
@@ -40,36 +42,48 @@ class Step:
     page: str
     view: dict[str, str]  # as in the page's address
     words: Callable[[], Words]
+    control: str  # a CSS selector for what the task begins with
+    subject: str  # a CSS selector for what a small screen should scroll to
 
 
-def _party() -> tuple[Graph, Graph, int]:
-    """The graph, its hidden likes, and the guest whom the lesson follows."""
-    graph, hidden = example(PARTY), hidden_likes(PARTY)
+STEPS: list[Step] = []
+
+
+def _step(
+    title: str, page: str, view: dict[str, str], control: str = "", subject: str = "h1"
+) -> Callable[[Callable[[], Words]], None]:
+    """Make the decorated function the words of the lesson's next step."""
+    return lambda words: STEPS.append(Step(title, page, view, cache(words), control, subject))
+
+
+def _party(layers: int, **view: str) -> dict[str, str]:
+    return {"graph": PARTY, "user": GUEST, "k": str(layers), **view}
+
+
+def _guest() -> tuple[Graph, int]:
+    return example(PARTY), example(PARTY).user_index(GUEST)
+
+
+def _hidden() -> Graph:
+    hidden = hidden_likes(PARTY)
     assert hidden is not None
-    return graph, hidden, graph.user_index(GUEST)
+    return hidden
 
 
 @cache
 def _run(layers: int) -> Run:
-    """The same as the pages show by default."""
+    """This is the run that the pages show by default."""
     return train(example(PARTY), layers=layers)
-
-
-def _trained(layers: int) -> Probe:
-    return Probe(_run(layers).model)
-
-
-def _found(layers: int) -> str:
-    return "{} of the {}".format(*found_in_first_places(_trained(layers), _party()[1]))
 
 
 def _dishes(items: np.ndarray) -> str:
     return " and ".join(example(PARTY).titles[items])
 
 
+@_step("A graph, and its matrix", "explore", _party(DEPTH, view="matrix", matrix="twins"))
 def _matrix() -> Words:
-    graph, _, guest = _party()
-    cells = graph.n_users * graph.n_items
+    graph, guest = _guest()
+    cells, liked = graph.n_users * graph.n_items, hidden_items(graph, _hidden(), guest)
     return Words(
         f"At a made-up party, {graph.n_users} guests have tried some of {graph.n_items} dishes. "
         "Each tasting is an [edge] of a graph, and a 1 in the matrix R. "
@@ -77,24 +91,34 @@ def _matrix() -> Words:
         "blanks are likes.",
         f"{GUEST} tried {_dishes(graph.history(guest))}. Which two other dishes would you "
         "offer her?",
-        f"Her [hidden likes|hidden like] are {_dishes(hidden_items(*_party()))}. The guests who "
-        "share a dish with her tried them.",
+        f"Her [hidden likes|hidden like] are {_dishes(liked)}. The guests who share a dish with "
+        "her tried them.",
     )
 
 
+@_step(
+    "Factorisation, and where it fails",
+    "explore",
+    _party(0, view="matrix", matrix="factors"),
+    ".st-key-layers [aria-checked=true]",
+)
 def _factors() -> Words:
+    flat, deep = Probe(_run(0).model), Probe(_run(DEPTH).model)
+    (found, likes), (found_deep, _) = (found_in_first_places(p, _hidden()) for p in (flat, deep))
     return Words(
-        f"[Factorisation|factorisation] learns an [embedding] of {_trained(0).start.shape[1]} "
+        f"[Factorisation|factorisation] learns an [embedding] of {flat.start.shape[1]} "
         "numbers for each guest and each dish, so that their [scores|score] are high where R has "
         "a 1. That also fills in the blanks. But so few edges can be fitted in many ways: the "
-        f"guests' top two picks find only {_found(0)} [hidden likes|hidden like].",
+        f"guests' top two picks find only {found} of the {likes} [hidden likes|hidden like].",
         f"This is LightGCN with no layers. Set K to {DEPTH}: how many crosses are left?",
-        f"With {DEPTH} layers the picks find {_found(DEPTH)}. The next steps show why.",
+        f"{likes - found_deep or 'None'}: with {DEPTH} layers the picks find {found_deep} of the "
+        f"{likes}. The next steps show why.",
     )
 
 
+@_step("Hops", "explore", _party(DEPTH, view="hops"), ".player .play")
 def _hops() -> Words:
-    graph, _, guest = _party()
+    graph, guest = _guest()
     counts = reach(graph, guest, DEPTH + 2).counts
     return Words(
         f"One [hop] from {GUEST} lie her {counts[1]} dishes. Hop 2 brings the {counts[2]} guests "
@@ -106,8 +130,15 @@ def _hops() -> Words:
     )
 
 
+@_step(
+    "One layer's arithmetic",
+    "explore",
+    _party(1, vectors=_TYPED, **_ARITHMETIC),
+    ".st-key-typed_start textarea",
+    ".st-key-explore_side",
+)
 def _one_layer() -> Words:
-    graph, _, guest = _party()
+    graph, guest = _guest()
     dish = item_node(graph, graph.item_index("Scones"))
     start = typed_start(graph, _TYPED)
     start[dish] *= 2
@@ -122,21 +153,32 @@ def _one_layer() -> Words:
     )
 
 
+@_step(
+    "The layer average",
+    "explore",
+    _party(DEPTH, vectors=f"{GUEST}: 1", **_ARITHMETIC),
+    ".st-key-explore_mix [aria-checked=true]",
+    ".st-key-explore_side",
+)
 def _average() -> Words:
-    graph, _, guest = _party()
+    graph, guest = _guest()
     returning = power_block(graph, np.array([guest]), DEPTH)[:, 0, 0]
     weights = average_weights(DEPTH)
     return Words(
         f"A node's [embedding] is the average of its layers: at K={DEPTH}, each of the "
         f"{len(weights)} counts for {written(weights[0])}. So it mixes the node's own [starting "
-        "vector] with what comes from near and far. Nothing else is learned.",
+        f"vector] with what comes from near and far. Here {GUEST} starts at 1 and all others at 0. "
+        f"At layer 2, {written(returning[2])} comes back through her dishes, so she ends at "
+        f"{written(returning @ weights)}.",
         f"Switch the layer weights to Last layer. How much of {GUEST}'s own starting vector is "
         "left in her embedding?",
-        f"None: no walk of {DEPTH} hops returns to where it began. In the average, its weight "
-        f"is {written(returning @ weights)}.",
+        f"None: no walk of {DEPTH} hops returns to where it began. The average keeps "
+        f"{written(weights[0])} × 1 from layer 0, and {written(weights[2])} × "
+        f"{written(returning[2])} from layer 2.",
     )
 
 
+@_step("Learning to rank", "lab", {"graph": "chain", "card": "step"}, ".stForm input")
 def _bpr() -> Words:
     level, ahead = np.logaddexp(0, [0, -1])
     return Words(
@@ -148,33 +190,37 @@ def _bpr() -> Words:
     )
 
 
+@_step("Training, live", "train", _party(DEPTH), ".st-key-transport button:enabled")
 def _training() -> Words:
     run = _run(DEPTH)
+    best = Probe(run.model).top(_guest()[1], 2)[0]
     return Words(
         f"Training takes that step for many edges at once, {run.record.steps} times over. "
         f"It tunes {run.model.parameter_count()} numbers, the [starting vectors|starting vector], "
         "from a random start. The map shows the [embeddings|embedding], flattened to two "
         "dimensions.",
         f"Press Play. Which two dishes will climb to the top of {GUEST}'s list?",
-        f"{_dishes(_trained(DEPTH).top(_party()[2], 2)[0])}, though she tried neither.",
+        f"{_dishes(best)}, though she tried neither.",
     )
 
 
+@_step("Can it be too deep?", "explore", _party(DEPTH, view="deep"))
 def _depth() -> Words:
-    linear = _trained(DEPTH).linear
+    linear = Probe(_run(DEPTH).model).linear
     curves = smoothing(linear) if linear else None
     assert curves
     return Words(
         "Every layer blends neighbours, so with many layers all guests grow alike: "
         f"[over-smoothing]. In the last layer alone, their mean [cosine] goes from "
-        f"{curves.last_layer[DEPTH]:.2f} at K={DEPTH} to {curves.last_layer[-1]:.2f} at "
-        f"K={curves.depths[-1]}.".replace("-0.", "−0."),
+        f"{curves.last_layer[MOST_LAYERS]:.2f} at K={MOST_LAYERS} to "
+        f"{curves.last_layer[-1]:.2f} at K={curves.depths[-1]}.".replace("-0.", "−0."),
         "LightGCN averages its layers instead. Find that curve: why does it rise so much later?",
         f"The average keeps the early layers, and is still at {curves.average[-1]:.2f}. The best K "
         "depends on the data, so Compare measures it.",
     )
 
 
+@_step("Why NGCF's parts go", "lab", {"graph": LARGER, "card": "ngcf"}, _PREDICTION)
 def _ngcf() -> Words:
     graph = example(LARGER)
     return Words(
@@ -185,6 +231,7 @@ def _ngcf() -> Words:
     )
 
 
+@_step("The feedback loop", "lab", {"graph": LARGER, "card": "loop"}, _PREDICTION)
 def _loop() -> Words:
     return Words(
         "Users can only click on what they are shown, and their clicks become the next model's "
@@ -194,21 +241,27 @@ def _loop() -> Words:
     )
 
 
+@_step(
+    "Friends and series",
+    "explore",
+    {"graph": PODCASTS, "user": NEW_LISTENER, "item": NEW_EPISODE, "k": str(DEPTH)},
+)
 def _links() -> Words:
-    graph = example(PODCASTS).linked(*USUAL_WEIGHTS)
-    listener, episode = graph.user_index(NEW_LISTENER), graph.item_index(NEW_EPISODE)
-    hops = reach_towards(graph, listener, item_node(graph, episode)).distances
+    graph = example(PODCASTS)
+    listener = graph.user_index(NEW_LISTENER)
     return Words(
         f"On a made-up podcast service, {NEW_LISTENER} has heard nothing yet, and nobody has heard "
         f"{NEW_EPISODE}. No [edge] reaches either. But she follows "
         f"{graph.friend_counts[listener]} people, and the episode is in a series. Such "
         "[links|link] carry messages too, with weights that are chosen on held-out edges.",
-        f"Follow the dashed lines. How many [hops|hop] lead from {NEW_LISTENER} to the episode?",
-        f"{hops[item_node(graph, episode)]}: a friend, an episode that they heard, its series, and "
+        f"Follow a lit path from {NEW_LISTENER} to the episode. Links are dashed: which of the "
+        "[hops|hop] is an ordinary edge?",
+        "Only the second, from her friend to an episode that they heard. Its series leads on to "
         "the new one. Without links, she could only be offered what is popular.",
     )
 
 
+@_step("Your own data", "data", {"graph": OWN}, ".st-key-interactions button")
 def _own_data() -> Words:
     return Words(
         "The party was built to suit layers, and real data may not. Any table with a column of "
@@ -218,64 +271,13 @@ def _own_data() -> Words:
     )
 
 
+@_step("Why, on your data", "explore", {"graph": OWN}, ".flows .action, #item-search")
 def _own_story() -> Words:
     return Words(
         "These are the same three [hops|hop]: what the user chose, who else chose that, and what "
-        "else those people chose. A large graph has too many paths to draw, so they are summed "
-        "into bands. The line under the question names the items that carry the most.",
-        "Press Train, if the page asks. Take the widest group out with its ×, and watch the ranks "
-        "move. Then add three items that you like, in the box marked You. Afterwards, Compare "
-        "measures each depth against simple [baselines|baseline].",
+        "else those people chose. On a large graph, the paths are summed into bands. The line "
+        "under the question gives the reason. Whether layers beat simple [baselines|baseline] "
+        "here is for Compare to measure.",
+        "Take a part of the history out, under Hop 1, and watch the ranks move. Then add three "
+        "items that you like, in the box marked You.",
     )
-
-
-def _on_party(layers: int, **view: str) -> dict[str, str]:
-    return {"graph": PARTY, "user": GUEST, "k": str(layers), **view}
-
-
-STEPS = (
-    Step(
-        "A graph, and its matrix",
-        "explore",
-        _on_party(DEPTH, view="matrix", matrix="twins"),
-        _matrix,
-    ),
-    Step(
-        "Factorisation, and where it fails",
-        "explore",
-        _on_party(0, view="matrix", matrix="factors"),
-        _factors,
-    ),
-    Step("Hops", "explore", _on_party(DEPTH, view="hops"), _hops),
-    Step(
-        "One layer's arithmetic",
-        "explore",
-        _on_party(1, item="Trifle", panel="arithmetic", start="typed", vectors=_TYPED),
-        _one_layer,
-    ),
-    Step(
-        "The layer average",
-        "explore",
-        _on_party(DEPTH, item="Trifle", panel="arithmetic", start="random"),
-        _average,
-    ),
-    Step("Learning to rank", "lab", {"graph": "chain", "card": "step"}, _bpr),
-    Step("Training, live", "train", _on_party(DEPTH), _training),
-    Step("Can it be too deep?", "explore", _on_party(DEPTH, view="deep"), _depth),
-    Step("Why NGCF's parts go", "lab", {"graph": LARGER, "card": "ngcf"}, _ngcf),
-    Step("The feedback loop", "lab", {"graph": LARGER, "card": "loop"}, _loop),
-    Step(
-        "Friends and series",
-        "explore",
-        {"graph": PODCASTS, "user": NEW_LISTENER, "item": NEW_EPISODE, "k": str(DEPTH)},
-        _links,
-    ),
-    Step("Your own data", "data", {"graph": OWN}, _own_data),
-    Step("Why, on your data", "explore", {"graph": OWN}, _own_story),
-)
-
-
-@cache
-def words_of(number: int) -> Words:
-    """Steps are numbered from 1."""
-    return STEPS[number - 1].words()

@@ -2,13 +2,12 @@
 
 import streamlit as st
 
-from explorer.lesson.steps import LARGER, OWN, PARTY, STEPS, words_of
+from explorer.lesson.steps import LARGER, OWN, PARTY, STEPS
 from explorer.lesson.terms import pieces
-from explorer.recommenders.registry import card
-from explorer.recommenders.settings import MOST_LAYERS
 from explorer.ui.navigation import page
-from explorer.ui.state import current, whole_number
+from explorer.ui.state import current
 from explorer.ui.widgets.components import Event, mount
+from explorer.workspace.selection import whole_number
 
 
 def step() -> int:
@@ -30,7 +29,7 @@ def go_to_step(shown: st.Page) -> None:
 
 
 def _own_graph() -> str:
-    """The graph that is open, if it is the visitor's. Or else their newest, or an example."""
+    """The open graph if it is the visitor's, or else their newest, or else an example."""
     state = current()
     if state.dataset.source != "example":
         return state.dataset.id
@@ -38,26 +37,21 @@ def _own_graph() -> str:
 
 
 def show(shown: st.Page) -> None:
-    """The two buttons for the top bar, and the card that floats beside the page."""
+    """Draw the two buttons for the top bar, and the card that floats beside the page."""
     state, number = current(), step()
     data = {
         "titles": [each.title for each in STEPS],
         "step": number,
-        "words": number and [pieces(text) if text else None for text in words_of(number)],
         "offered": state.dataset.id == PARTY and shown.title == "Explore",
         "presenting": "present" in state.link,
     }
+    if number:
+        it = STEPS[number - 1]
+        data |= {"words": [*map(pieces, it.words())], "control": it.control, "subject": it.subject}
     with st.container(key="teaching", width="content"):
-        mount("lesson/lesson.js", data, key="lesson", on_event=_follow)
+        mount("lesson/lesson.js", data, key="lesson", on_event=_choose)
 
 
-def _follow(event: Event) -> None:
-    state, kind = current(), event["type"]
-    if kind == "step":
-        state.choose("lesson", event["step"])
-    elif kind == "close":
-        state.choose("step", None)
-    elif kind == "present":
-        state.choose("present", 1 if event["on"] else None)
-    elif kind == "layers" and not card(state.model).no_layers:
-        state.layers = min(MOST_LAYERS, max(0, state.layers + int(event["by"])))
+def _choose(event: Event) -> None:
+    if event["key"] in ("lesson", "step", "present"):
+        current().choose(event["key"], event.get("value"))

@@ -2,6 +2,7 @@
 
 import math
 import re
+import zipfile
 
 from playwright.sync_api import expect
 
@@ -100,7 +101,7 @@ def test_every_mistake(app):
     assert not list(app.server.home.rglob("*.safetensors"))
 
 
-def test_every_exercise_on_a_typed_chain(app):
+def test_every_exercise_on_a_typed_chain(app, visit):
     app.open("?graph=supper-club&panel=edit")
     type_lines(app, "u1: i1, i2\nu2: i2, i3\nu3: i3, i4")
     app.go("Lab")
@@ -110,6 +111,10 @@ def test_every_exercise_on_a_typed_chain(app):
     answer(app, "1/sqrt(2)", "0.5")
     expect_solved(app, "0.7071")
     expect_solved(app.reload(), "0.7071")
+    app.press("lab_reset")
+    for wait in (app.settle, app.reload):
+        expect(wait().page.get_by_test_id("stForm").get_by_role("textbox").first).to_be_empty()
+        expect(app.part("lab_finding")).to_have_count(0)
 
     open_card(app, "layer")
     app.part("lab_start").get_by_text("All [1, 0]").click()
@@ -132,4 +137,35 @@ def test_every_exercise_on_a_typed_chain(app):
     expect(app.part("lab_card")).to_contain_text("3 of 7 starting vectors")
     app.part("lab_depth").get_by_text("1", exact=True).click()
     expect(app.part("lab_card")).to_contain_text("6 of 7 starting vectors")
-    assert link_of(app, "lab_link", "Put my graph").startswith("lab?edges=")
+
+    table = app.page.get_by_test_id("stDataFrame")
+    table.click(position={"x": table.bounding_box()["width"] - 30, "y": 48})
+    app.settle().page.keyboard.press("Enter")
+    app.page.locator("#portal input").fill("7")
+    app.page.keyboard.press("Enter")
+    expect(app.part("lab_finding")).to_have_count(0)
+    student = visit().open(link_of(app.settle(), "lab_link", "Put my graph"))
+    assert student.traces("lab_plane")[0]["y"] == [7]
+
+
+def test_homework_and_its_key_are_one_download_of_what_was_just_typed(app):
+    app.open("lab?graph=chain&card=homework")
+    app.part("variants").locator("input").fill("5")
+    app.part("seed").locator("input").fill("7")
+    with app.page.expect_download() as download:
+        app.press("lab_homework")
+    with zipfile.ZipFile(download.value.path()) as archive:
+        files = [
+            archive.read(f"{name}-seed-7.html").decode() for name in ("homework", "answer-key")
+        ]
+    for file in files:
+        assert re.findall(r"variant (\d+) of seed 7", file) == list("12345")
+    assert ["the degrees are" in file for file in files] == [False, True]
+
+
+def test_settings_that_cannot_be_run_can_be_changed(app):
+    app.open("lab?graph=chain&models=popularity&policies=propensity")
+    expect(app.page.get_by_role("alert")).to_contain_text("Popularity has none")
+    app.press("lab_settings")
+    app.part("lab_models").get_by_text("MF").click()
+    expect(app.part("lab_run")).to_be_visible()

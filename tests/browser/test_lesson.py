@@ -5,7 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from explorer.graph.examples import EXAMPLES
-from explorer.lesson.steps import LARGER, OWN, STEPS
+from explorer.lesson.steps import LARGER, STEPS
 from tests.browser.test_explore import type_lines
 
 # Something that each step's page must show.
@@ -22,7 +22,7 @@ SHOWN = (
     ".st-key-lab_body_loop",
     ".wire.tagged",
     ".st-key-interactions",
-    "#item-search",
+    ".flows",
 )
 
 
@@ -51,51 +51,122 @@ def test_on_the_first_screen_layers_turn_a_wrong_answer_into_right_ones(app):
     expect(page.get_by_role("button", name="Take the lesson")).to_be_hidden()
 
 
-def test_the_whole_lesson(app):
-    page = app.open().page
-    card = page.get_by_role("complementary", name="Lesson")
-    page.get_by_role("button", name="Take the lesson").click()
-    for number, (step, shown) in enumerate(zip(STEPS, SHOWN, strict=True), 1):
-        expect(card.get_by_role("heading")).to_have_text(step.title)
-        expect(page.locator(shown).first).to_be_visible()
-        graph = EXAMPLES[LARGER if step.view["graph"] == OWN else step.view["graph"]].title
-        expect(app.part("graph").get_by_role("combobox")).to_have_value(graph)
-        if number != 12:
-            card.get_by_role("term").first.focus()
-            expect(card.get_by_role("tooltip").first).to_be_visible()
-        assert card.bounding_box()["height"] < 700
-        if number == 2:  # the card's count is that of the picture
-            ticks = page.locator("[data-matrix=scores] .cell", has_text="✓").count()
-            expect(card).to_contain_text(f"only {ticks} of the 32")
-        if number == 4:
-            vectors = app.part("typed_start").get_by_role("textbox")
-            vectors.fill("Pancakes: 1, 0\nScones: 0, 2")
-            vectors.press("Control+Enter")
-            expect(page.locator("[data-part=update] .sum")).to_contain_text("0.50001.0000")
-            app.settle().page.reload()
-            expect(card).to_contain_text("Step 4 of")
-        if number == 7:
-            app.part("pace").get_by_text("Full speed").click()
-            app.settle().press("play")
-            app.part("outcome").wait_for()
-            assert set(app.settle().titles("train_list")[:2]) == {"Brownies", "Trifle"}
-        card.get_by_role("button", name=re.compile("^(Next|Finish)$")).click()
-    expect(card).to_have_count(0)
-    page.go_back()
-    card.get_by_role("button", name="Back", exact=True).click()
-    expect(card).to_contain_text(f"Step {len(STEPS) - 1} of")
+def lesson_card(app, number):
+    card = app.page.get_by_role("complementary", name="Lesson")
+    expect(card).to_contain_text(f"Step {number} of")
+    return card
 
 
-def test_the_last_step_is_on_the_visitors_own_file(app, tmp_path):
-    file = tmp_path / "mine.csv"
-    file.write_text("user,item\nZoë,Tea\nAl,Tea\nAl,Jam\n", "utf-8")
-    app.open(f"?lesson={len(STEPS) - 1}").upload(file)
-    app.page.get_by_role("button", name="Next", exact=True).click()
+def press(app, *keys):
+    for key in keys:
+        app.page.keyboard.press(key)
+
+
+def try_it(app, control):
+    """Enter leads from a new card to the step's own control."""
+    press(app, "Enter")
+    expect(control).to_be_focused()
+
+
+def test_the_whole_lesson_by_keyboard_alone(app, tmp_path):
+    page, numbers = app.open("?lesson=1&present=1").page, iter(range(1, len(STEPS) + 1))
+
+    def arrive(key):
+        number = next(numbers)
+        press(app, key)
+        card = lesson_card(app, number)
+        expect(page.locator(SHOWN[number - 1]).first).to_be_visible()
+        app.settle()
+        expect(card.get_by_role("button", name="Try it")).to_be_focused()
+        expect(card).to_be_in_viewport(ratio=1)
+        return card
+
+    def choice(name):
+        return page.get_by_role("radio", name=name, exact=True)
+
+    lesson_card(app, 1)
+    card = arrive("a")
+    expect(card.get_by_text("are Brownies and Trifle")).to_be_visible()
+    press(app, "Shift+Tab")
+    expect(card.get_by_role("tooltip")).to_contain_text("A line between a user and an item")
+
+    card = arrive("ArrowRight")
+    ticks = page.locator("[data-matrix=scores] .cell", has_text="✓")
+    expect(card).to_contain_text(f"only {ticks.count()} of the 32")
+    before = ticks.count()
+    press(app, *["ArrowUp"] * 3)
+    expect(page).to_have_url(re.compile("k=3"))
+    expect(ticks).not_to_have_count(before)
+    expect(card).to_contain_text(f"find {ticks.count()} of the 32")
+
+    arrive("PageDown")
+    try_it(app, page.locator(".player .play"))
+
+    arrive("ArrowRight")
+    try_it(app, app.part("typed_start").get_by_role("textbox"))
+    press(app, "Backspace", "2", "Control+Enter")
+    expect(page.locator("[data-part=update] .sum")).to_contain_text("0.50001.0000")
+
+    card = arrive("PageDown")  # from within the box
+    expect(card).to_contain_text("ends at 0.375")
+    expect(page.locator("[data-part=mix] .sum")).to_contain_text("0.3750")
+    try_it(app, choice("Average"))
+    press(app, "ArrowRight", "Enter")
+    expect(page.locator("[data-part=mix] .sum")).to_contain_text("0.0000")
+
+    arrive("PageDown")
+    try_it(app, page.get_by_role("textbox", name="The margin m"))
+    press(app, "9", "Enter")
+    expect(page.get_by_test_id("stForm")).to_contain_text("Not yet")
+
+    arrive("PageDown")
+    try_it(app, app.part("play").get_by_role("button"))
+    press(app, "Enter")
+    app.part("outcome").wait_for()
+    assert set(app.settle().titles("train_list")[:2]) == {"Brownies", "Trifle"}
+
+    arrive("PageDown")
+    for first, second in (("Higher", "Much the same"), ("More concentrated", "Much the same")):
+        arrive("PageDown")
+        try_it(app, choice(first))
+        press(app, "ArrowRight", "Enter", "Tab")
+        expect(choice(second)).to_be_checked()
+        expect(app.part("lab_run").get_by_role("button")).to_be_focused()
+    arrive("PageDown")
+
+    arrive("PageDown")
+    pairs = (f"Guest {n},Dish {(n * step) % 31}" for n in range(60) for step in (1, 2, 5))
+    (file := tmp_path / "mine.csv").write_text("\n".join(["user,item", *pairs]))
+    try_it(app, app.part("interactions").locator("button"))
+    with page.expect_file_chooser() as chooser:
+        press(app, "Enter")
+    chooser.value.set_files(file)
     expect(app.box("graph")).to_have_value("mine.csv")
-    search = app.page.get_by_role("combobox", name="You")
-    search.fill("tea")
-    search.press("Enter")
-    expect(app.page.get_by_role("heading", name="Why are you offered Jam?")).to_be_visible()
+
+    arrive("PageDown")
+    expect(app.part("explore_heading")).to_contain_text(
+        re.compile(r"Because .*Guest \d+ chose Dish")
+    )
+    expect(page.locator("#item-search")).to_be_visible()
+    try_it(app, page.locator(".flows .action").first)
+    press(app, "Enter")
+    expect(app.part("chips")).to_contain_text("without Dish")
+    press(app, "Escape")
+    expect(page.locator("html")).to_have_css("font-size", "15px")
+
+
+def test_back_undoes_one_step_across_pages(app):
+    page = app.open("?lesson=12").page
+    lesson_card(app, 12).get_by_role("button", name="Next").click()
+    expect(page.locator(".flows")).to_be_visible()
+    expect(app.settle().box("graph")).to_have_value(EXAMPLES[LARGER].title)
+    page.go_back()
+    lesson_card(app, 12)
+    expect(app.part("interactions")).to_be_visible()
+    app.settle().page.go_forward()
+    expect(page.locator(".flows")).to_be_visible()
+    lesson_card(app, 13).get_by_role("button", name="Finish").click()
+    expect(page.get_by_role("complementary", name="Lesson")).to_have_count(0)
 
 
 def test_presenter_mode_and_its_keys(app):
@@ -103,29 +174,40 @@ def test_presenter_mode_and_its_keys(app):
     page.get_by_role("button", name="Present").click()
     expect(app.part("model")).to_be_hidden()
     expect(page.locator("html")).to_have_css("font-size", "19px")
-    page.keyboard.press("ArrowUp")
+    app.set_layers(4)  # a choice that was clicked does not keep the arrows
     expect(page.locator(".player .steps button")).to_have_count(5)
-    page.keyboard.press("ArrowLeft")
+    press(app, "ArrowLeft")
     expect(page).to_have_url(re.compile("k=4.*layer=3"))
 
-    page.goto(f"{app.server.url}/?lesson=1&present=1")
-    expect(page.get_by_text("Step 1 of")).to_be_visible()
-    for key in ("ArrowRight", "PageDown"):
-        page.keyboard.press(key)
-    expect(page.get_by_text("Step 3 of")).to_be_visible()
-    page.keyboard.press("Escape")
+    app.open("?lesson=4&present=1")
+    lesson_card(app, 4)
+    try_it(app, app.part("typed_start").get_by_role("textbox"))
+    press(app, "ArrowLeft", "Escape")
     expect(page.locator("html")).to_have_css("font-size", "15px")
-    page.get_by_role("button", name="Controls").click()
+    lesson_card(app, 4).get_by_role("button", name="Controls").click()
     expect(app.part("model")).to_be_visible()
 
 
-def test_on_a_small_projector_the_card_covers_nothing(visit):
-    page = visit(size=(1024, 768)).open("?lesson=3&present=1").page
-    card = page.get_by_role("complementary", name="Lesson")
-    expect(card).to_be_visible()
-    expect(page.get_by_role("button", name="Play")).to_be_in_viewport(ratio=1)
-    main = page.get_by_test_id("stMain").bounding_box()
-    assert main["y"] + main["height"] <= card.bounding_box()["y"] + 1
+def test_on_small_screens_the_card_does_not_hide_its_subject(visit):
+    def is_above(card, subject):
+        box = subject.bounding_box()
+        return 0 <= box["y"] <= card.bounding_box()["y"] - box["height"]
+
+    app = visit(size=(1024, 768)).open("?lesson=3&present=1")
+    card, play = lesson_card(app, 3), app.page.locator(".player .play")
+    expect(card).to_be_in_viewport(ratio=1)
+    assert is_above(card, play)
+
+    app.page.set_viewport_size({"width": 390, "height": 844})
+    card.get_by_role("button", name="Next").click()
+    box = app.part("typed_start")
+    expect(box).to_be_in_viewport(ratio=1)
+    assert is_above(lesson_card(app, 4), box)
+    card.get_by_role("button", name="Try it").click()
+    expect(card.get_by_text("weighted sum")).to_be_hidden()
+    assert card.bounding_box()["height"] < 100
+    card.get_by_role("button", name="Fold the lesson").click()
+    expect(card.get_by_text("weighted sum")).to_be_visible()
 
 
 def test_a_link_hands_out_a_graph_its_vectors_and_an_exercise_without_the_working(app, visit):
@@ -147,14 +229,3 @@ def test_a_link_hands_out_a_graph_its_vectors_and_an_exercise_without_the_workin
     expect(student.page.get_by_test_id("stForm")).to_contain_text("Jam")
     expect(student.page.get_by_text("Show the working")).to_have_count(0)
     expect(app.page.get_by_text("Show the working")).to_have_count(1)
-
-
-def test_homework_and_its_key_download(app):
-    app.open("lab?graph=chain&card=homework&seed=5")
-    files = []
-    for name in ("Homework", "Answer key"):
-        with app.page.expect_download() as download:
-            app.page.get_by_test_id("stDownloadButton").get_by_text(name).click()
-        files.append(download.value.path().read_text("utf-8"))
-    assert all("variant 30 of seed 5" in file for file in files)
-    assert ["the degrees are" in file for file in files] == [False, True]

@@ -3,13 +3,13 @@ import pytest
 from explorer.explanation.layers import Probe
 from explorer.explanation.opposites import opposites_note
 from explorer.graph.examples import example
-from explorer.lesson.steps import STEPS, words_of
+from explorer.lesson.steps import STEPS
 from explorer.lesson.terms import TERMS, pieces
 from explorer.runs.make import train
 
 
 def test_every_term_is_used_and_explained():
-    texts = [text for number in range(1, len(STEPS) + 1) for text in words_of(number)]
+    texts = [text for step in STEPS for text in step.words()]
     found = [piece for text in texts for piece in pieces(text)]
     assert {piece["meaning"] for piece in found if "meaning" in piece} == set(TERMS.values())
     assert not any(set("[]|{}") & set(piece["text"]) for piece in found)
@@ -22,13 +22,13 @@ def test_every_term_is_used_and_explained():
         (1, "are Brownies and Trifle"),
         (4, "degrees 2 and 2, so their edge weighs 0.5"),
         (4, "(0.5, 1)"),
-        (5, "its weight is 0.375"),  # a quarter of 1 + ¼ + ¼
+        (5, "0.5 comes back through her dishes, so she ends at 0.375"),  # a quarter of 1 + ¼ + ¼
         (6, "is 0.69 when the two tie, and 0.31"),
         (7, "256 numbers"),
     ],
 )
 def test_its_numbers_are_those_worked_by_hand(number, said):
-    assert said in " ".join(words_of(number))
+    assert said in " ".join(STEPS[number - 1].words())
 
 
 def test_taste_brokers_outer_users_are_explained_and_no_others():

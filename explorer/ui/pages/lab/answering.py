@@ -103,7 +103,7 @@ def _ask(question: Question, attempt: str, name: str, stored: dict[str, str]) ->
     """Draw the question, a box for each number, and the mark. Return whether it is right."""
     axes = ("x", "y") if len(question.answer) > 1 else ("",)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        st.markdown(safe(question.label), width=150)
+        st.markdown(safe(question.label), width=140)
         texts = [
             st.text_input(
                 safe(f"{question.label} {axis}"),
@@ -113,7 +113,7 @@ def _ask(question: Question, attempt: str, name: str, stored: dict[str, str]) ->
                 label_visibility="collapsed",
                 autocomplete="off",
                 key=attempt + name + axis,
-                width=110,
+                width=96,
             )
             for axis in axes
         ]
@@ -121,5 +121,5 @@ def _ask(question: Question, attempt: str, name: str, stored: dict[str, str]) ->
             return False
         mark = question.mark(texts)
         sign = ":green[**✓**]" if mark.right else ":red[**✗**]"
-        st.markdown(f"{sign} {safe(mark.message)}", width="content")
+        st.markdown(f"{sign} {safe(mark.message)}")
     return mark.right

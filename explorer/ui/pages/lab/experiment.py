@@ -23,6 +23,8 @@ from explorer.ui.widgets.text import action, safe
 from explorer.workspace.dataset import Dataset, digest_of
 from explorer.workspace.jobs import Job
 
+_REDRAWS = 20  # of the charts, in the course of a run
+
 
 @dataclass(frozen=True)
 class Experiment:
@@ -60,24 +62,19 @@ def show_experiment(experiment: Experiment, prediction_place: DeltaGenerator) ->
     stored = None if running else experiment.stored
     with prediction_place:
         _predict_and_run(experiment, running, stored)
-
-    def live() -> None:
-        with st.container(key="lab_status"):
-            if running:
-                job.progress(running)
-            elif stored and stored.finding:
-                show_finding(_verdict(stored) + safe(stored.finding.sentence))
-            elif attempt and attempt.error:
-                job.failure(attempt)
-            elif attempt:
-                st.caption("It was stopped before there was a result.")
-            else:
-                st.caption(experiment.unsuited or "Choose what you expect, then press Run.")
-        experiment.draw((running.so_far if running else stored) or Result())
-
-    if running:
-        job.watch(running, lambda: running.doing)
-    live()
+    with st.container(key="lab_status"):
+        if running:
+            job.watch(running, lambda: int(running.share * _REDRAWS))
+            job.progress(running)
+        elif stored and stored.finding:
+            show_finding(_verdict(stored) + safe(stored.finding.sentence))
+        elif attempt and attempt.error:
+            job.failure(attempt)
+        elif attempt:
+            st.caption("It was stopped before there was a result.")
+        else:
+            st.caption(experiment.unsuited or "Choose what you expect, then press Run.")
+    experiment.draw((running.so_far if running else stored) or Result())
 
 
 def titled_chart(title: str, explanation: str, figure: Spec, key: str, height: int) -> None:

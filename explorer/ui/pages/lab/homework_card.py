@@ -1,5 +1,7 @@
 """The card that prints homework."""
 
+from functools import partial
+
 import streamlit as st
 
 from explorer.graph.graph import Graph
@@ -7,15 +9,21 @@ from explorer.lab import homework
 from explorer.ui.pages.lab.card import Card
 from explorer.ui.pages.lab.choices import pick
 from explorer.ui.state import current
-from explorer.ui.widgets.controls import row, seed_control
+from explorer.ui.widgets.controls import control, row, seed_control
+from explorer.workspace.selection import whole_number
 
+_MOST_VARIANTS = 200
 _GRAPHS = {"new": "A new one for each", "this": "This graph"}
 
 
 def _show(graph: Graph) -> None:
-    seed, unfit = current().seed, homework.why_not_printable(graph)
+    state = current()
+    seed, unfit = state.seed, homework.why_not_printable(graph)
     with row():
-        count = st.number_input("Variants", 1, 200, 30, key="lab_variants", width=130)
+        count = whole_number(state.link.get("variants"), _MOST_VARIANTS, 30) or 1
+        looks = {"min_value": 1, "max_value": _MOST_VARIANTS, "width": 130}
+        choose = partial(state.choose, "variants")
+        control(st.number_input, "Variants", key="variants", value=count, on_change=choose, **looks)
         chosen = pick("Graph", "homework_on", _GRAPHS, disabled=bool(unfit), help=unfit)
         given = graph if chosen == "this" and not unfit else None
         with st.container(width=130):
