@@ -22,6 +22,7 @@ from explorer.ui import feeds, hosting, starting
 from explorer.ui.gate import Gate, owners_token
 from explorer.ui.rerun_queue import RerunQueue
 from explorer.ui.uploads import Uploads, keep_off_the_disk
+from explorer.workspace import turns
 
 EVERY_INTERFACE = ("0.0.0.0", "::")
 _importing, _imported = threading.Lock(), threading.Event()
@@ -36,7 +37,11 @@ def main() -> None:
         st.rerun()
     from explorer.ui import frame
 
-    frame.show()
+    turns.drawing.add(threading.current_thread())
+    try:
+        frame.show()
+    finally:
+        turns.drawing.discard(threading.current_thread())
 
 
 def serve(

@@ -7,13 +7,12 @@ import atexit
 import logging
 import threading
 import time
-from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable
 from typing import Any, Generic, TypeVar
 
 from explorer.errors import InputError, Stopped, lack_of_memory
 from explorer.progress import Progress
-from explorer.workspace.turns import Party, Turns
+from explorer.workspace.turns import PLACES, Turns, Usage
 
 MOST_UNFINISHED = 400  # in the whole app, waiting and paused ones included
 MOST_PER_VISITOR = 8
@@ -31,7 +30,7 @@ class Job(Generic[Result]):
     """Runs `work(job)` in a thread. The work reports with `say`, and returns soon after `stop`."""
 
     def __init__(
-        self, key: Key, title: str, work: Callable[["Job[Result]"], Result], party: Party
+        self, key: Key, title: str, work: Callable[["Job[Result]"], Result], usage: Usage
     ) -> None:
         self.key, self.title = key, title
         self.stop = threading.Event()
@@ -42,7 +41,8 @@ class Job(Generic[Result]):
         self.is_discarded = False  # if so, the work should not store its results
         self.slot: Hashable = None
         self.started = time.monotonic()
-        self._turns = Turns(party, self.stop)
+        self._turns = Turns(usage, self.stop)
+        self.resting = self._turns.resting  # the work wraps it round a pause
         self._thread = threading.Thread(target=self._run, args=(work,), daemon=True)
         with _starting:
             _unfinished.add(self)
@@ -80,19 +80,14 @@ class Job(Generic[Result]):
         with self.resting():
             while not other.wait(0.2) and not self.stop.is_set():
                 self.doing, self.share, self.so_far = other.doing, other.share, other.so_far
+                if self._turns.usage.seconds < other._turns.usage.seconds:
+                    other._turns.usage = self._turns.usage  # so its followers share its cost
         return not self.stop.is_set()
 
     def wait(self, seconds: float | None = None) -> bool:
         """Returns whether the job has ended. By then it holds nothing that the work used."""
         self._thread.join(seconds)
         return not self.running
-
-    @contextmanager
-    def resting(self) -> Iterator[None]:
-        """Give this job's place to another while the work pauses in the block."""
-        self._turns.leave()
-        yield
-        self._turns.take()
 
     def _run(self, work: Callable[["Job[Result]"], Result]) -> None:
         try:
@@ -105,6 +100,11 @@ class Job(Generic[Result]):
         finally:
             self._turns.leave()
             _unfinished.discard(self)
+
+
+def is_crowded() -> bool:
+    """Whether so many jobs are unfinished that they should skip work that is only nice to have."""
+    return len(_unfinished) > MOST_PER_VISITOR + PLACES
 
 
 def explained(error: Exception) -> str:
@@ -122,7 +122,7 @@ class Jobs:
 
     def __init__(self) -> None:
         self._jobs: dict[Key, Job[Any]] = {}
-        self.party = Party()
+        self.usage = Usage()
 
     def get(self, key: Key) -> Job[Any] | None:
         return self._jobs.get(key)
@@ -154,7 +154,7 @@ class Jobs:
             for old in [job for job in self.under() if not job.running][MOST_FINISHED:]:
                 self.discard(old)
             self._jobs.pop(key, None)
-            job = self._jobs[key] = Job(key, title, work, self.party)
+            job = self._jobs[key] = Job(key, title, work, self.usage)
             job.slot = slot
         return job
 

@@ -8,7 +8,7 @@ from typing import Any
 from explorer.errors import InputError
 from explorer.workspace.jobs import Job, Key, Result
 from explorer.workspace.memory import Cache
-from explorer.workspace.turns import Party
+from explorer.workspace.turns import Usage
 
 _RESULT_BYTES = 5_000_000  # at most, as the examples are small
 
@@ -19,7 +19,7 @@ _lock = threading.Lock()
 
 
 def computed_once(
-    key: Key, work: Callable[[Job[Result]], Result], party: Party, follower: Job[Any] | None
+    key: Key, work: Callable[[Job[Result]], Result], usage: Usage, follower: Job[Any] | None
 ) -> Result | None:
     """The result of `work`, which goes on for as long as anyone waits for it.
 
@@ -34,7 +34,7 @@ def computed_once(
         if (result := _results.get(key)) is not None:
             return result
         if key not in _under_way:
-            _under_way[key] = Job(key, "Shared work", work_and_keep, party)
+            _under_way[key] = Job(key, "Shared work", work_and_keep, usage)
         job = _under_way[key]
         _followers[key] += 1
     has_ended = follower.follow(job) if follower else job.wait()

@@ -1,42 +1,55 @@
 """Sharing the processor fairly among visitors' jobs.
 
-Only a few jobs compute at once. Each offers its place whenever it reports progress, and the next
-turn goes to the visitor who has the fewest places and has waited longest.
+There is a place for each core. A job offers its place whenever it reports progress, and the next
+turn goes to the visitor who has the fewest places and has computed least of late. Small jobs have
+places of their own, so they never wait for a long one.
 """
 
+import math
 import os
 import threading
 import time
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-PLACES = max(4, os.cpu_count() or 1)
-TURN_SECONDS = 0.5
-SMALL_SECONDS = 1.5  # until a job has computed for this long, it waits for no longer job
+PLACES = max(2, os.cpu_count() or 1)
+TURN_SECONDS, BRIEF_SECONDS = 0.5, 0.2
+SMALL_SECONDS = 1.5  # a job is small until it has computed for this long
+HEAVY_SECONDS = 10  # a visitor with more recent work gives way to pages that are being drawn
+MEMORY_SECONDS = 90  # the time constant with which a visitor's past work is forgotten
 # A job that has not reported for this long gives up its place, as it may be waiting for a lock
 # that a job without a place holds.
 SILENT_SECONDS = 10
 
+drawing: set[threading.Thread] = set()  # the threads that are drawing a page
 _lock = threading.Lock()
 _working: set["Turns"] = set()
 _waiting: set["Turns"] = set()
 
 
-@dataclass(eq=False)
-class Party:
-    """A visitor, as far as turns go."""
+class Usage:
+    """The seconds that one visitor's jobs have computed of late."""
 
-    last_served: float = 0.0
+    _seconds = _when = 0.0
+
+    @property
+    def seconds(self) -> float:
+        return self._seconds * math.exp((self._when - time.monotonic()) / MEMORY_SECONDS)
+
+    def add(self, seconds: float) -> None:
+        self._seconds, self._when = self.seconds + seconds, time.monotonic()
 
 
 @dataclass(eq=False)
 class Turns:
     """One job's turns. Several of its threads may call these methods, and all then wait."""
 
-    party: Party
+    usage: Usage
     stop: threading.Event
     _has_place: threading.Event = field(default_factory=threading.Event)
-    _began: float = field(default_factory=time.monotonic)  # its latest turn
+    _began: float = field(default_factory=time.monotonic)  # when its latest turn began
     _used: float = 0.0  # the seconds of its earlier turns
 
     @property
@@ -50,7 +63,7 @@ class Turns:
                 if self not in _working:
                     _waiting.add(self)
                 _hand_out()
-            if self._has_place.is_set() or self.stop.is_set() or self._has_place.wait(0.1):
+            if self._has_place.is_set() or self.stop.is_set() or self._has_place.wait(0.2):
                 return
 
     def offer(self) -> None:
@@ -60,38 +73,47 @@ class Turns:
                 self._end_turn()
             self.take()
 
+    @contextmanager
+    def resting(self) -> Iterator[None]:
+        """Give up the place for a pause. A paced job, which works in brief spells, then goes on."""
+        is_brief = time.monotonic() - self._began < BRIEF_SECONDS
+        self.leave()
+        yield
+        if is_brief:
+            with _lock:
+                self._begin_turn()
+        self.take()
+
     def leave(self) -> None:
         with _lock:
             self._end_turn()
             _waiting.discard(self)
             _hand_out()
 
+    def _begin_turn(self) -> None:
+        _waiting.discard(self)
+        _working.add(self)
+        self._began = time.monotonic()
+        self._has_place.set()
+
     def _end_turn(self) -> None:
         if self in _working:
             _working.remove(self)
             self._has_place.clear()
-            self._used += time.monotonic() - self._began
+            self._used += (seconds := time.monotonic() - self._began)
+            self.usage.add(seconds)
 
-    def _is_small(self) -> bool:
-        present = time.monotonic() - self._began if self in _working else 0
-        return self._used + present < SMALL_SECONDS
+    def _may_begin(self, active: list["Turns"], now: float) -> bool:
+        if self._used < SMALL_SECONDS:
+            return sum(job._used + now - job._began < SMALL_SECONDS for job in active) < PLACES
+        return len(active) + (len(drawing) if self.usage.seconds > HEAVY_SECONDS else 0) < PLACES
 
 
 def _hand_out() -> None:
-    now = time.monotonic()
     while _waiting:
-        active = [each for each in _working if now - each._began < SILENT_SECONDS]
-        held = Counter(each.party for each in active)
-        if len(active) < PLACES:
-            eligible = list(_waiting)
-        elif sum(each._is_small() for each in active) < PLACES:
-            eligible = [each for each in _waiting if each._is_small()]
-        else:
+        now = time.monotonic()
+        active = [job for job in _working if now - job._began < SILENT_SECONDS]
+        held = Counter(job.usage for job in active)
+        if not (ready := [job for job in _waiting if job._may_begin(active, now)]):
             return
-        if not eligible:
-            return
-        chosen = min(eligible, key=lambda job: (held[job.party], job.party.last_served, job._began))
-        _waiting.remove(chosen)
-        _working.add(chosen)
-        chosen._began = chosen.party.last_served = time.monotonic()
-        chosen._has_place.set()
+        min(ready, key=lambda job: (held[job.usage], job.usage.seconds, job._began))._begin_turn()

@@ -71,7 +71,7 @@ class Visitor:
         stopped, this may return the results so far, or None.
         """
         if self._shares(dataset):
-            return computed_once((dataset.id, inputs), work, self.jobs.party, job)
+            return computed_once((dataset.id, inputs), work, self.jobs.usage, job)
         return work(job)
 
     def _shares(self, dataset: Dataset) -> bool:
@@ -121,7 +121,7 @@ class Visitor:
     def trained(self, plan: Plan, job: Job[Any] | None = None) -> Run | None:
         """Train in this job, or else at once. Returns None if the job is stopped."""
         if self._shares(plan.dataset):
-            run = computed_once((plan.dataset.id, plan.key), plan.train_in, self.jobs.party, job)
+            run = computed_once((plan.dataset.id, plan.key), plan.train_in, self.jobs.usage, job)
             # A guest may name their run, so each gets a record of their own.
             return run and replace(run, record=run.record.model_copy(deep=True))
         run = plan.train_in(job) if job else plan.train()

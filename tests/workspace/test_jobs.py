@@ -1,3 +1,4 @@
+import math
 import threading
 import time
 import weakref
@@ -121,6 +122,8 @@ def test_small_work_does_not_wait_for_trainings_that_hold_every_place(jobs, monk
 def test_turns_go_to_visitors_alike_however_many_jobs_each_has(jobs, monkeypatch):
     for name, value in {"PLACES": 1, "TURN_SECONDS": 0, "SMALL_SECONDS": 0}.items():
         monkeypatch.setattr(turns, name, value)
+    monkeypatch.setattr(turns, "MEMORY_SECONDS", math.inf)
+    monkeypatch.setattr(turns.Usage, "add", lambda self, _, add=turns.Usage.add: add(self, 1))
     modest, reports = Jobs(), []
     for number in range(6):
         jobs.start(("greedy", number), "", lambda job: endless(job, reports))
@@ -133,6 +136,16 @@ def test_turns_go_to_visitors_alike_however_many_jobs_each_has(jobs, monkeypatch
     modest.stop_all()
     taken = reports[start : start + 60]
     assert (taken.count(("modest", 0)), len(set(taken))) == (30, 7)
+
+
+def test_a_heavy_visitor_waits_while_pages_are_drawn_and_a_light_one_does_not(jobs, monkeypatch):
+    monkeypatch.setattr(turns, "SMALL_SECONDS", 0)
+    monkeypatch.setattr(turns, "drawing", set(range(turns.PLACES)))
+    jobs.usage.add(100 * turns.HEAVY_SECONDS)
+    heavy, light = (each.start(("train",), "", lambda job: "done") for each in (jobs, Jobs()))
+    assert light.wait(SOON) and heavy.running
+    turns.drawing.clear()
+    assert heavy.wait(SOON)
 
 
 def test_a_job_that_waits_for_a_lock_does_not_keep_its_holder_from_a_turn(jobs, monkeypatch):
