@@ -17,7 +17,7 @@ endif
 # What the readers import, each at the lowest version that pyproject.toml allows.
 READERS := chardet|clevercsv|dateparser|filelock|lazy-loader|networkx|numpy|pandas|platformdirs|pooch|psutil|pyarrow|python-calamine|rich|scipy|typer|XlsxWriter|xopen
 
-.PHONY: run test test-all test-lowest test-platforms lint bench bench-gpu renew
+.PHONY: run test test-all test-lowest test-platforms lint demo bench bench-gpu renew
 
 # Options for the app or for pytest go in ARGS: make run ARGS="--port 9000"
 run: .venv/has-app
@@ -46,6 +46,10 @@ lint: .venv/has-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	npx --yes @biomejs/biome@2.3.8 check --error-on-warnings
+
+# The page for the recipes example, in a folder that any static host can serve.
+demo: .venv/has-app
+	$(BIN)/lightgcn-explorer compare recipes --out build/demo/index.html
 
 bench: .venv/has-bench
 	$(BIN)/python -m benchmarks $(ARGS)

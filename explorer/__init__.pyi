@@ -13,6 +13,7 @@ from .interactive import compare as compare
 from .interactive import load as load
 from .interactive import map_of as map_of
 from .interactive import recommend as recommend
+from .interactive import show as show
 from .interactive import similar as similar
 from .interactive import simulate as simulate
 from .interactive import train as train
@@ -28,3 +29,4 @@ from .recommenders.registry import register as register
 from .runs.new_items import neighbours_of_new_items as neighbours_of_new_items
 from .runs.storage import open_run as open_run
 from .runs.storage import save_run as save_run
+from .ui.opening import app as app

@@ -8,7 +8,7 @@ from explorer.comparison import sweep
 from explorer.datasets import load as loading
 from explorer.errors import explaining_out_of_memory
 from explorer.lab import feedback
-from explorer.maps import exports as maps
+from explorer.page import run_map, story
 from explorer.progress import Progress, progress_if_slow
 from explorer.runs import make, serving
 from explorer.runs import similar as neighbours
@@ -42,5 +42,6 @@ train = _with_progress(make.train, "progress", lambda bar: bar)
 compare = _with_progress(sweep.compare, "progress", lambda bar: bar)
 recommend = _with_progress(serving.recommend, "watch", lambda bar: bar.part("Ranking"))
 similar = _with_progress(neighbours.similar, "watch", lambda bar: bar.part("Ranking"))
-map_of = _with_progress(maps.map_of, "watch", lambda bar: bar.part(maps.LAYING_OUT))
+map_of = _with_progress(run_map.map_of, "watch", lambda bar: bar.part(run_map.LAYING_OUT))
+show = _with_progress(story.show, "progress", lambda bar: bar)
 simulate = _with_progress(feedback.simulate, "progress", lambda bar: bar)

@@ -16,6 +16,7 @@ MUTED = "#8a919e"  # baselines and context
 INK = "#23272f"
 PAPER = "#fdfdfb"
 GRID = "#dfdfda"
+VARIABLES = {INK: "--st-text-color", PAPER: "--st-background-color", GRID: "--st-border-color"}
 
 # For item categories and for series of equal rank. None is the blue of users.
 CATEGORIES = (ITEM, TAG, "#d55fa8", "#9aa832", "#a9714b", "#e3bb2c", "#b93a32", "#5c7a5a")

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from explorer.cli.data_options import DataRequest, takes_data
-from explorer.cli.options import AsJson, Device, Scheduler, ScoreAll, Seed
+from explorer.cli.options import AsJson, Device, PageUsers, Scheduler, ScoreAll, Seed
 from explorer.cli.paths import check_outputs, path_option
 from explorer.errors import InputError
 from explorer.progress import terminal_progress
@@ -55,6 +55,7 @@ def compare(
     ] = False,
     score_all: ScoreAll = False,
     out: Annotated[Path | None, path_option("REPORT.html", "Write an offline report.")] = None,
+    user: PageUsers = None,
     table: Annotated[Path | None, path_option("OUT.csv|.tex", "Write the figures.")] = None,
     users: Annotated[Path | None, path_option("OUT.csv", "Write each user's hits by K.")] = None,
     scheduler: Scheduler = None,
@@ -69,11 +70,11 @@ def compare(
     from explorer.cluster import executor_for
     from explorer.comparison import sweep
     from explorer.comparison.comparison import as_facts, as_text
-    from explorer.comparison.report import report_html
     from explorer.comparison.request import Sweep
     from explorer.comparison.tables import table_contents
     from explorer.comparison.verdict import verdict_of
     from explorer.formats.exports import check_table, format_of, write_file, write_table
+    from explorer.page.story import named_users, show
 
     wanted = Sweep(
         layers=_depths(layers),
@@ -93,6 +94,8 @@ def compare(
     )
     if out and (out.is_dir() or out.suffix.lower() not in (".html", ".htm")):
         raise InputError(f"The report is an HTML file, so --out should end in .html, not {out}.")
+    if user and not out:
+        raise InputError("--user names someone to show in the report, so it needs --out.")
     if table and table.suffix.lower() not in (".csv", ".tex"):
         raise InputError(f"The table's name should end in .csv or .tex, not {table}.")
     if users:
@@ -100,6 +103,7 @@ def compare(
     check_outputs(out, table, users, inputs=[*data.files, test, *(lists or ())])
     with executor_for(scheduler, device) as executor:
         loaded = data.load()
+        named_users(loaded.graph, user)  # A wrong id is refused before the long work.
         with terminal_progress() as progress:
             found = sweep.compare(
                 loaded.graph,
@@ -124,8 +128,7 @@ def compare(
         print(f"Wrote the users to {users}", file=sys.stderr)
     if out:
         with terminal_progress() as progress:
-            page = report_html(found, loaded.name, progress)
-        write_file(page.encode(), out)
+            show(found, user, name=loaded.name, progress=progress).save(out)
         print(f"Wrote the report to {out}", file=sys.stderr)
     if not found.complete:
         raise typer.Exit(INTERRUPTED)

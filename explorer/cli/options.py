@@ -19,6 +19,10 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print the result as one JS
 ScoreAll = Annotated[
     bool, typer.Option("--score-all", help="Score all test users, however large the graph.")
 ]
+PageUsers = Annotated[
+    list[str] | None,
+    typer.Option(metavar="ID", help="Put this user's id and history in the page. May be repeated."),
+]
 Scheduler = Annotated[
     str | None,
     typer.Option(

@@ -9,6 +9,7 @@ import pandas as pd
 import torch
 from numpy.typing import ArrayLike, NDArray
 
+import explorer
 from explorer.display import Shown
 from explorer.errors import InputError
 from explorer.explanation.flows import Flows, GroupShare, Reason, flows_of
@@ -153,6 +154,10 @@ class Explanation(Shown):
             *filter(None, [largest and f"Largest terms: {largest}", self.through_links]),
             *self.notes,
         ]
+
+    def _repr_html_(self) -> str:
+        """In a notebook, an explanation shows its flows too."""
+        return super()._repr_html_() + explorer.show(self)._repr_html_()
 
     def _table(self) -> pd.DataFrame | None:
         terms = self._terms()

@@ -138,24 +138,14 @@ class Layout:
             points = (points + pulled) / 2
         return self._with_guests(points, scatter=(distances.mean() / _DISTINCT).clamp(max=1))
 
-    def nearest(self) -> Tensor:
-        """For each row, the rows of its nearest laid-out items."""
-        assert self.neighbours is not None
-        count = min(self.neighbours.shape[1], self.anchors.nearest.shape[1])
-        lists = self._by_row(self.neighbours[:, :count], self.anchors.nearest[:, :count])
-        return self._core[lists]
-
     def _with_guests(self, points: Tensor, scatter: Tensor | float) -> Tensor:
         if self.rows.small:
             return points.T.clone()
         radius = _radius(self._points).clamp(min=1)
         guests = self.anchors.places(points, radius) + scatter * radius * self._offsets
-        return self._by_row(points.T, guests.T)
-
-    def _by_row(self, of_core: Tensor, of_guests: Tensor) -> Tensor:
-        table = of_core.new_empty(len(self._nodes), of_core.shape[1])
-        table[self._core], table[self._guests] = of_core, of_guests
-        return table
+        places = points.new_empty(len(self._nodes), 2)
+        places[self._core], places[self._guests] = points.T, guests.T
+        return places
 
     def _tensor(self, values: np.ndarray) -> Tensor:
         return torch.as_tensor(values, dtype=torch.float32, device=self.device)

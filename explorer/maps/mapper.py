@@ -8,7 +8,6 @@ import torch
 from scipy.linalg import orthogonal_procrustes
 
 from explorer.graph.graph import Graph
-from explorer.graph.ids import Indices
 from explorer.kernels.norms import unit_rows
 from explorer.kernels.propagation import Embeddings
 from explorer.maps.layout import SEARCHING, Layout
@@ -32,9 +31,8 @@ class Map:
     plane: Plane = field(repr=False)  # which gives `pca`
     spread: float  # how far the items' directions lie from their mean: 0 once all are alike
     regions: Regions = field(repr=False)
-    # Only a settled map has these three.
+    # Only a settled map has these two.
     places: Regions | None = field(default=None, repr=False)  # smaller regions
-    nearest: Indices | None = field(default=None, repr=False)  # for each item, as rows
     collapsed: Points | None = field(default=None, repr=False)  # alike vectors drawn as one
 
     @property
@@ -43,7 +41,7 @@ class Map:
 
     @property
     def settled(self) -> bool:
-        return self.nearest is not None
+        return self.places is not None
 
     def place_of(self, vector: Vectors, items: Vectors, layout: str = "neighbours") -> Points:
         """Where a user with this vector would be. `items` has the vectors that were mapped.
@@ -116,7 +114,6 @@ class Mapper:
         return Map(
             *(graph, points, pca, *figures),
             places=find_regions(graph, points, neighbours, FINE),
-            nearest=layout.nearest()[len(rows.users) :, :NEAREST].cpu().numpy(),
             collapsed=layout.collapsed_places(vectors).cpu().numpy() / radius,
         )
 

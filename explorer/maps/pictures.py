@@ -81,13 +81,16 @@ def map_png(flat: Map, title: str) -> bytes:
     return contents.getvalue()
 
 
-@cache
-def _font(size: int, bold: bool) -> ImageFont.FreeTypeFont:
-    """The app's own face, which comes with Streamlit."""
+def font_file() -> Path:
+    """The app's own typeface, which comes with Streamlit."""
     spec = find_spec("streamlit")
     assert spec and spec.origin
-    file = next(Path(spec.origin).parent.glob("static/**/SourceSans*Upright*"))
-    font = ImageFont.truetype(file, size)
+    return next(Path(spec.origin).parent.glob("static/**/SourceSans*Upright*"))
+
+
+@cache
+def _font(size: int, bold: bool) -> ImageFont.FreeTypeFont:
+    font = ImageFont.truetype(font_file(), size)
     font.set_variation_by_axes([600 if bold else 400])
     return font
 

@@ -5,35 +5,36 @@ from typing import Any
 import numpy as np
 
 from explorer.graph.graph import Graph
+from explorer.graph.ids import Indices
 from explorer.maps.colours import graph_colourings
 from explorer.maps.mapper import Map
 from explorer.maps.nodes import Drawn, drawn
 
+ALL = slice(None)
 LAYOUTS = {"neighbours": "t-SNE", "pca": "PCA"}
 MEANING = "Each point is an embedding. Near ones are alike; long distances mean little."
 UNIT = 10_000  # a place travels as two 16-bit numbers of these parts of the map's radius
 
 
-def graph_data(graph: Graph, users: bool = True) -> dict[str, Any]:
-    """What every frame of this graph shares. Without `users`, they are left off the map."""
-    rows = drawn(graph)
-    first = 0 if users else len(rows.users)
-    names = graph.user_ids[rows.users[first:]].tolist() + graph.titles[rows.items].tolist()
+def graph_data(graph: Graph, rows: Indices | slice = ALL) -> dict[str, Any]:
+    """What every frame of this graph shares, for these of the map's rows."""
+    nodes = drawn(graph).nodes[rows]
+    users, items = nodes[nodes < graph.n_users], nodes[nodes >= graph.n_users] - graph.n_users
     titled = not graph.titles.equals(graph.item_ids)
     colourings = {
-        key: each | ({"codes": each["codes"][first:]} if "codes" in each else {})
+        key: each | ({"codes": each["codes"][rows]} if "codes" in each else {})
         for key, each in graph_colourings(graph).items()
     }
     return {
         "graph": graph.digest,
-        "users": len(rows.users) - first,
-        "names": names,
-        "itemIds": graph.item_ids[rows.items].tolist() if titled else None,
-        "degrees": rows.degrees[first:],
-        "leastDegree": rows.least_degree,
-        "sizes": dot_sizes(rows)[first:],
+        "users": len(users),
+        "names": graph.user_ids[users].tolist() + graph.titles[items].tolist(),
+        "itemIds": graph.item_ids[items].tolist() if titled else None,
+        "degrees": drawn(graph).degrees[rows],
+        "leastDegree": drawn(graph).least_degree,
+        "sizes": dot_sizes(drawn(graph))[rows],
         "colourings": colourings,
-        "small": rows.small,
+        "small": drawn(graph).small,
     }
 
 
@@ -48,18 +49,17 @@ def dot_sizes(rows: Drawn) -> np.ndarray:
 
 
 def frame_data(
-    flat: Map, layout: str = "neighbours", *, shrink: bool = False, users: bool = True
+    flat: Map, layout: str = "neighbours", *, shrink: bool = False, rows: Indices | slice = ALL
 ) -> dict[str, Any]:
-    """With `shrink`, vectors that collapse are seen to: alike ones merge, and size is spread."""
-    first = 0 if users else len(flat.rows.users)
+    """With `shrink`, over-smoothing shows: alike vectors merge, and the map shrinks with them."""
     points = flat.collapsed if shrink and flat.collapsed is not None else flat.points
-    points = (flat.pca if layout == "pca" else points)[first:].astype(np.float32)
+    points = (flat.pca if layout == "pca" else points)[rows].astype(np.float32)
     named = layout != "pca"  # on that plane, regions lie on top of each other
     fine = flat.places.regions if flat.places and named else []
     return {
         "points": (points * UNIT).round().astype(np.int16),
         "size": flat.spread if shrink else None,
-        "regionOf": flat.regions.of[first:],
+        "regionOf": flat.regions.of[rows],
         "regions": flat.regions.regions,
         "places": fine,
         "named": named,

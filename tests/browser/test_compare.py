@@ -32,11 +32,12 @@ def test_from_an_upload_to_a_verdict_lists_and_a_run_that_is_found_again(visit, 
     sentence = app.part("verdict").get_by_role("strong").inner_text()
     assert view(app, "Verdict").traces("depth_chart")[0]["x"] == [0, 1, 2, 3, 4]
 
+    app.page.get_by_role("button", name="Report").click()
     report = download(app, "compare_report").rename(tmp_path / "report.html")
+    app.page.keyboard.press("Escape")
     page = visit().page
     page.goto(report.as_uri())
     expect(page.locator(".verdict")).to_have_text(sentence)
-    expect(page.locator(".js-plotly-plot")).to_have_count(4)
 
     assert len(view(app, "Who gains").traces("gains_chart_1")) == 4
     app.part("gains_table_gain").locator(".dvn-scroller").click(position={"x": 30, "y": 48})
@@ -93,4 +94,4 @@ def test_cancel_keeps_what_finished_for_that_graph_alone(app):
     assert view(app, "Verdict").traces("depth_chart")[0]["x"][:2] == [0, 1]
     app.choose("graph", "Noise")
     expect(app.part("compare_depths")).to_contain_text("answers in one sentence")
-    expect(app.part("compare_report")).to_have_count(0)
+    expect(app.page.get_by_role("button", name="Report")).to_have_count(0)

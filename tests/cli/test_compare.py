@@ -25,7 +25,7 @@ def test_the_verdict_comes_as_json_and_as_a_report(command, tmp_path):
         *((model, 0) for model in ("popularity", "itemknn", "ease", "userknn")),
     }
     report = (tmp_path / "report.html").read_text("utf-8")
-    page = report[: report.index("<script>")]
+    page = report[report.index("<main>") : report.index("</main>")]
     assert found["sentence"] in page
     assert page.count(CAVEAT) == 1
     assert not re.search("<img|<link|<script", page)

@@ -13,7 +13,6 @@ from scipy import stats
 import explorer
 from explorer.comparison.gains import breakdowns
 from explorer.comparison.intervals import holm, paired_gain
-from explorer.comparison.report import report_html
 from explorer.comparison.request import Candidate, Sweep
 from explorer.comparison.results import Result
 from explorer.comparison.standings import measures
@@ -96,7 +95,7 @@ def test_a_day_and_a_test_file_are_one_bench(rows, halves, shop_lists, allow_rep
         assert found.complete and found.base is found.outside[0]
         assert measures(found.base, (5, 30))["ndcg@30"] == pytest.approx(alone["ndcg@30"])
         assert len(explorer.verdict_of(found).on_lists) == 1
-        assert "over Outside lists" in report_html(found, "shop")
+        assert "in place of Outside lists" in explorer.show(found, halves[0].user_ids[0]).html
         assert len(breakdowns(found.depths[1], found.base, 5)) == 2
     # Popularity has nothing to tune, so it agrees only if both fitted it to all before the test.
     popular = (found.results[Candidate("popularity")].recall for found in (by_day, by_file))

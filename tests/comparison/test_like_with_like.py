@@ -12,11 +12,12 @@ import explorer
 from explorer.comparison.advice import advice_of
 from explorer.comparison.outside import outside_rows
 from explorer.comparison.people import user_table
-from explorer.comparison.report import report_html
 from explorer.comparison.request import Candidate
 from explorer.comparison.verdict import verdict_of
 from explorer.errors import InputError
 from explorer.graph.generator import generate
+from explorer.page.findings import findings_of
+from explorer.page.privacy import Privacy
 from explorer.recommenders.registry import MODELS
 
 pytestmark = pytest.mark.filterwarnings("ignore::explorer.errors.Note")
@@ -60,7 +61,8 @@ def test_a_models_own_short_lists_tie_with_it_everywhere(found, length):
     assert f"difference in Recall@{length} from mine" in both.latex()
     assert not user_table(both, found.best, mine)["gain"].any()
     assert advice_of(both).keep is mine
-    assert f"0 users get more hits in their top {length}, 0 fewer" in report_html(both, "shop")
+    shown = findings_of(both, Privacy(both.split.data, []))["gains"][-1]
+    assert (shown["n"], shown["tally"][:2]) == (length, ["0", "0"])
 
 
 def test_the_advice_keeps_the_best_lists_that_no_model_beats(found):

@@ -10,7 +10,6 @@ from explorer.comparison.figures import depth_figure
 from explorer.comparison.gains import Breakdown, gains_by_category
 from explorer.comparison.intervals import Gain
 from explorer.comparison.people import luck, missed_table, tally_sentence, verdict_pair
-from explorer.comparison.report import report_html
 from explorer.graph.examples import example
 from explorer.graph.generator import generate
 
@@ -101,9 +100,7 @@ def test_the_command_python_and_the_report_agree(command):
     found = explorer.compare(example("noise"), QUICK)
     assert facts["users"] == explorer.verdict_of(found).users._asdict()
     pd.testing.assert_frame_equal(pd.read_csv("users.csv"), found.users(), check_dtype=False)
-    report = report_html(found, "noise")
-    assert (
-        "{better} users get more hits in their top 20, {worse} fewer".format(**facts["users"])
-        in report
-    )
+    report = explorer.show(found).html
+    assert "<b>{better}</b> users get more".format(**facts["users"]) in report
+    assert "<b>{worse}</b> get fewer".format(**facts["users"]) in report
     assert "{title} helps {better} and hurts {worse}".format(**facts["users_by_luck"]) in report

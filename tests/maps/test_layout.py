@@ -58,7 +58,6 @@ def test_rare_items_lie_beside_their_own_group_and_do_not_shape_the_map():
     core, rare, _ = np.split(flat.points[120:], [240, 840])
     beside = np.linalg.norm(rare[:, None] - core, axis=2).argmin(1)
     assert (beside % 6 == np.arange(600) % 6).all()
-    assert (flat.nearest[:840] % 6 == np.arange(840)[:, None] % 6).all()
     vectors.items[240:] = vectors.items[0]
     again = Mapper(graph, CPU).settle(vectors).points[120:360]
     assert again / np.abs(again).max() == pytest.approx(core / np.abs(core).max(), abs=1e-5)

@@ -6,12 +6,6 @@ from typing import Any
 from explorer import theme
 from explorer.ui.widgets.components import library_url, mount
 
-_THEME_VARIABLES = {
-    theme.INK: "--st-text-color",
-    theme.PAPER: "--st-background-color",
-    theme.GRID: "--st-border-color",
-}
-
 
 def chart(
     figure: theme.Figure,
@@ -28,7 +22,7 @@ def chart(
     """
     data = {
         "figure": theme.to_json(figure),
-        "variables": _THEME_VARIABLES,
+        "variables": theme.VARIABLES,
         "height": height,
         "description": description,
         "clickable": on_click is not None,

@@ -164,7 +164,7 @@ def show_maps(
             return
         else:
             _select(graph, row)
-            if after := on_why if kind == "why" else on_select:
+            if after := on_why if kind == "act" else on_select:
                 after()
 
     history = [] if subject is None else own_graph.history(subject).tolist()
@@ -183,7 +183,7 @@ def show_maps(
         "friends": [] if user is None else rows.rows(_friends(graph, user)),
         "tagged": [] if item is None else item_rows(_sharing_tags(graph, item)),
         "tagKind": graph.links.tag_kind,
-        "why": on_why is not None,
+        "action": on_why and "Why this item?",
         "description": "Map of users and items. Find leads to each by name.",
         "height": height,
     }

@@ -7,7 +7,7 @@ import streamlit as st
 
 from explorer.formats.exports import table_bytes
 from explorer.formats.writers import graph_table
-from explorer.maps.exports import LAYING_OUT, map_of
+from explorer.page.run_map import LAYING_OUT, map_of
 from explorer.progress import Progress
 from explorer.runs import exports, library
 from explorer.runs.run import Run
@@ -16,11 +16,10 @@ from explorer.ui.state import current
 from explorer.ui.widgets import controls, job
 from explorer.ui.widgets.download import download
 from explorer.ui.widgets.list_export import export_lists
+from explorer.ui.widgets.page_download import QUICK_NODES, page_download
 from explorer.ui.widgets.text import action, safe
 
-QUICK_NODES = 1_000
-_MAPS = {"html": "as a web page", "png": "as a picture", "svg": "as a drawing"}
-_MAPS["parquet"] = "as a table"
+_MAPS = {"png": "as a picture", "svg": "as a drawing", "parquet": "as a table"}
 
 
 def keep_and_export(run: Run) -> None:
@@ -31,6 +30,8 @@ def keep_and_export(run: Run) -> None:
             if is_ready := _is_ready(fitted):
                 export_lists(fitted)
         with st.container(width=540, gap="xsmall"):
+            st.markdown("**A page to send**")
+            page_download(run, "page.html", key="export_page", inputs=(run.record.id,))
             _other_files(fitted, run)
             if is_ready:
                 _run_itself(fitted)
@@ -66,7 +67,7 @@ def _is_ready(run: Run) -> bool:
 
 
 def _other_files(run: Run, mapped: Run) -> None:
-    """The map is that of the run as it is shown, which also has the training's replay."""
+    """The map is that of the run as it is shown, and not of its refit."""
     files: dict[str, tuple[str, Callable[[Progress], bytes]]] = {}
     if not run.model.card.no_map:
         for format, words in _MAPS.items():

@@ -10,7 +10,6 @@ from explorer.cluster import executor_for
 from explorer.comparison.bench import Bench
 from explorer.comparison.comparison import Comparison
 from explorer.comparison.estimate import about, estimate_seconds
-from explorer.comparison.report import report_html
 from explorer.comparison.request import Sweep
 from explorer.comparison.verdict import CAVEAT, matches, method, verdict_of
 from explorer.graph.split import why_not_split
@@ -24,8 +23,7 @@ from explorer.ui.state import current
 from explorer.ui.widgets import job
 from explorer.ui.widgets.components import mount
 from explorer.ui.widgets.controls import select
-from explorer.ui.widgets.download import download
-from explorer.ui.widgets.run_actions import QUICK_NODES
+from explorer.ui.widgets.page_download import page_download
 from explorer.ui.widgets.text import action, in_app_words, refusing, safe, showing_errors
 from explorer.workspace.entries import ComparisonEntry
 from explorer.workspace.jobs import Job
@@ -216,16 +214,10 @@ def _comparison_control(shown: ComparisonEntry, entries: dict[str, ComparisonEnt
 
 
 def _report(comparison: Comparison) -> None:
-    graph, sweep, rows = comparison.split.data, comparison.sweep, comparison.rows
-    title = current().dataset.title
-    download(
-        "comparison.html",
-        lambda progress: report_html(comparison, title, progress).encode(),
-        key="compare_report",
-        inputs=(sweep, comparison.seconds, [(row.title, row.recall) for row in rows]),
-        is_quick=graph.n_users + graph.n_items <= QUICK_NODES,
-        name="report",
-    )
+    rows = [(row.title, row.recall) for row in comparison.rows]
+    inputs = comparison.sweep, comparison.seconds, rows
+    with st.popover("Report", icon=":material/download:"):
+        page_download(comparison, "comparison.html", key="compare_report", inputs=inputs)
 
 
 def _estimate(sweep: Sweep) -> None:

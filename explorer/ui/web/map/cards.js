@@ -62,19 +62,16 @@ export function card(view) {
   }
 
   function ofItem(item, near) {
-    const { alone, fixed } = view.data;
-    const isOfCore = alone && view.kinds.item < fixed.names.length - fixed.users;
-    const among = isOfCore ? `of those with ${fixed.leastDegree}+ users` : "in all dimensions";
     return [
       top(view.data.fixed.names[item], () => view.select(null)),
       html("p", {}, view.about(item)),
-      near.length > 0 && html("p", {}, `Nearest by cosine, ${among}`),
+      near.length > 0 && html("p", {}, "Nearest by cosine, in all dimensions"),
       html(
         "ol",
         {},
         near.map(([row, cosine]) => line(row, cosine === undefined ? "" : decimal(cosine, 2))),
       ),
-      view.data.why && action("Why this item?", () => view.ask(item)),
+      view.data.action && action(view.data.action, () => view.act(item)),
     ];
   }
 
@@ -82,7 +79,7 @@ export function card(view) {
     element,
     update(frame) {
       const { caught, data } = view;
-      const item = data.arrange === "side" && !data.alone ? null : view.choice.item;
+      const item = data.arrange === "side" && !data.offline ? null : view.choice.item;
       const near = view.nearest(frame);
       const state = [caught, item, data.fixed, `${near}`];
       // Under a pointer it holds still, or a live training would move what is being clicked.

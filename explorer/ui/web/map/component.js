@@ -1,4 +1,4 @@
-// The map, as the app mounts it.
+// The map, as the app and the offline page mount it.
 
 import { MapView } from "./view.js";
 

@@ -51,8 +51,8 @@ export function listen(panel, view) {
   canvas.onpointerleave = () => panel.hover(null);
   canvas.ondblclick = () => view.showAll();
   canvas.onwheel = (event) => {
-    const fillsPage = document.fullscreenElement || (view.data.alone && window === window.top);
-    if (!(event.ctrlKey || event.metaKey || fillsPage)) return; // a plain wheel scrolls the page
+    // A plain wheel scrolls the page.
+    if (!(event.ctrlKey || event.metaKey || document.fullscreenElement)) return;
     event.preventDefault();
     view.zoomBy(Math.exp(-event.deltaY / 300), placeOf(event));
   };

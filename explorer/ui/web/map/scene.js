@@ -1,6 +1,6 @@
 // A scene is one frame's places and region names, in units of the map's radius. Two can be blended.
 
-const UNIT = 10_000;
+export const UNIT = 10_000;
 const SAME_ISLAND = 0.3; // a name that passes further fades in there, and does not fly across
 const scenes = new WeakMap();
 

@@ -2,8 +2,8 @@
 
 import { html, svg } from "../dom.js";
 import { ARROWS } from "./gestures.js";
+import { searchBox } from "./search.js";
 
-const MOST_FOUND = 8;
 const ICONS = {
   "Zoom in": "M8 3v10M3 8h10",
   "Zoom out": "M3 8h10",
@@ -31,56 +31,6 @@ function offer(select, options, value, lead = "") {
   }
   if (select.value !== value) select.value = value;
   select.hidden = Object.keys(options).length < 2;
-}
-
-function searchBox(view) {
-  const folded = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
-  const list = html("div", { class: "map-found", hidden: true });
-  const input = html("input", {
-    type: "search",
-    placeholder: "Find an item or a user",
-    "aria-label": "Find an item or a user",
-  });
-  const indexes = new WeakMap();
-  const pick = (row) => {
-    [input.value, list.hidden] = ["", true];
-    view.select(row);
-    view.flyTo(row);
-  };
-  input.oninput = () => {
-    const { fixed } = view.data;
-    if (!indexes.has(fixed)) indexes.set(fixed, fixed.names.map(folded));
-    const [names, text] = [indexes.get(fixed), folded(input.value.trim())];
-    const exact = (row) =>
-      names[row] === text || fixed.itemIds?.[row - fixed.users] === input.value.trim();
-    const rows = view.byPopularity.filter((row) => exact(row) || names[row].includes(text));
-    const found = [...new Set([...rows.filter(exact), ...rows.slice(0, MOST_FOUND)])].slice(
-      0,
-      MOST_FOUND,
-    );
-    const entry = (row) =>
-      html(
-        "button",
-        { class: row < fixed.users ? "user" : "item", onclick: () => pick(row) },
-        fixed.names[row],
-      );
-    list.replaceChildren(...(found.length ? found.map(entry) : [html("p", {}, "No such name")]));
-    list.hidden = !text;
-  };
-  const element = html("div", { class: "map-search" }, input, list);
-  list.onpointerdown = (event) => event.preventDefault(); // or the box would lose the focus first
-  element.addEventListener("focusout", (event) => {
-    if (!element.contains(event.relatedTarget)) list.hidden = true;
-  });
-  element.onkeydown = (event) => {
-    const stops = [input, ...(list.hidden ? [] : list.querySelectorAll("button"))];
-    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (step) stops[stops.indexOf(event.target) + step]?.focus();
-    else if (event.key === "Enter" && event.target === input) stops[1]?.click();
-    else return;
-    event.preventDefault();
-  };
-  return element;
 }
 
 export function toolbar(view) {
@@ -118,8 +68,12 @@ export function toolbar(view) {
     event.preventDefault();
     view.panBy(...ARROWS[event.key]);
   };
+  const search = searchBox(view, "Find by name", (row) => {
+    view.select(row);
+    view.flyTo(row);
+  });
   return {
-    element: html("div", { class: "map-bar" }, searchBox(view), colour, layout, hops, zoom),
+    element: html("div", { class: "map-bar" }, search, colour, layout, hops, zoom),
     update() {
       const { data, choice } = view;
       const own = Object.entries(data.fixed.colourings).map(([key, { title }]) => [key, title]);

@@ -204,7 +204,7 @@ export class MapView {
     return this.colours.get(frame);
   }
 
-  // The selected item's nearest, as [row, cosine]. A file of its own has the rows alone.
+  // The selected item's nearest, as [row, cosine]. The offline page has only the rows.
   nearest(frame) {
     const [{ item }, { fixed, maps }] = [this.choice, this.data];
     if (item === null) return [];
@@ -243,9 +243,10 @@ export class MapView {
     this.refresh();
   }
 
-  ask(row) {
+  // The button on an item's card, which `data.action` names.
+  act(row) {
     if (document.fullscreenElement) document.exitFullscreen();
-    this.host.send({ type: "why", row, graph: this.data.fixed.graph });
+    this.host.send({ type: "act", row, graph: this.data.fixed.graph });
   }
 
   catch(rows, frame) {

@@ -10,25 +10,28 @@ import pandas as pd
 from explorer.errors import InputError
 from explorer.formats.exports import TABLE_FORMATS, table_bytes, write_file
 from explorer.maps.mapper import Map
-from explorer.maps.page import framed, map_page
 from explorer.maps.pictures import map_png, map_svg
-from explorer.maps.replay import frames_of
 from explorer.maps.settling import settling_of
+from explorer.page.story import map_page, show
 from explorer.progress import Progress
 from explorer.recommenders.registry import model_title
 from explorer.runs.run import Run
 
 LAYING_OUT = "Laying out the map"
-NOTEBOOK_HEIGHT = 620
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class RunMap:
     """A settled map. A notebook shows it as the app does."""
 
-    title: str
+    run: Run
     map: Map
-    earlier: tuple[tuple[str, Map], ...] = ()  # a training's frames, which the HTML plays
+
+    @property
+    def title(self) -> str:
+        settings, graph = self.run.settings, self.run.data
+        name = self.run.record.name or model_title(settings.model, settings.layers)
+        return f"{name}: {graph.n_users:,} users and {graph.n_items:,} items"
 
     def table(self) -> pd.DataFrame:
         """A row for each user, then each item: `kind`, `id`, `x`, `y` and `region`."""
@@ -52,14 +55,11 @@ class RunMap:
         if format in TABLE_FORMATS:
             return table_bytes(self.table(), format)
         if format == "html":
-            return self._page().encode()
+            return show(self.run).html.encode()
         return {"png": map_png, "svg": map_svg}[format](self.map, self.title)
 
-    def _page(self) -> str:
-        return map_page([*self.earlier, ("Settled" if self.earlier else "", self.map)], self.title)
-
     def _repr_html_(self) -> str:
-        return framed(self._page(), NOTEBOOK_HEIGHT)
+        return map_page(self.run, self.map, self.title)._repr_html_()
 
     def __repr__(self) -> str:
         return f"Map of {self.title}"
@@ -72,12 +72,9 @@ def map_of(run: Run, *, watch: Callable[[float], None] | None = None) -> RunMap:
         run: A trained or opened run, of a model that has embeddings.
         watch: Is told the share that is done, and may raise to stop.
     """
-    flat, graph = settling_of(run.model).work(progress=Progress.watched_by(watch)), run.data
+    flat = settling_of(run.model).work(progress=Progress.watched_by(watch))
     assert flat
-    title = run.record.name or model_title(run.settings.model, run.settings.layers)
-    title += f": {graph.n_users:,} users and {graph.n_items:,} items"
-    frames = frames_of(run.model)
-    return RunMap(title, flat, tuple((f"Step {one.step:,}", one.map) for one in frames if one.map))
+    return RunMap(run, flat)
 
 
 def map_format(path: str | Path) -> str:
