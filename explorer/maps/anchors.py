@@ -16,7 +16,7 @@ _SAME_ISLAND = 0.06  # of the map's radius
 
 
 class Anchors:
-    """For each of a graph's `Drawn.guests`, its nearest by cosine, as positions in `Drawn.core`."""
+    """The nearest items by cosine to each of `Drawn.anchored`, as positions in `Drawn.core`."""
 
     def __init__(self, graph: Graph, device: torch.device) -> None:
         self._count = min(ANCHORS, len(drawn(graph).core))
@@ -24,12 +24,12 @@ class Anchors:
         self._searches = 0
         self.nearest = self._seeds[:, : self._count]
 
-    def search(self, guests: Tensor, core: Tensor, neighbours: Tensor, settling: bool) -> None:
-        """`core` has unit vectors, and `neighbours` their nearest among each other."""
-        if len(guests) * len(core) <= _MOST_EXACT_PAIRS[settling]:
-            self.nearest = best_of(guests, core, self._count)
+    def search(self, anchored: Tensor, core: Tensor, neighbours: Tensor, settling: bool) -> None:
+        """`core` has the laid-out items' unit vectors, and `neighbours` their nearest items."""
+        if len(anchored) * len(core) <= _MOST_EXACT_PAIRS[settling]:
+            self.nearest = best_of(anchored, core, self._count)
             return
-        # Each tries the neighbours of one anchor, and the anchors of a guest that shares it.
+        # Each node tries the neighbours of one of its anchors, and another node's anchors near it.
         self._searches += 1
         lead = self.nearest[:, self._searches % self._count]
         order = lead.argsort()
@@ -37,10 +37,10 @@ class Anchors:
         offered = [self.nearest, self.nearest[alike], neighbours[lead]]
         if settling or self._searches % 4 == 1:
             offered.append(self._seeds)
-        self.nearest = best_of(guests, core, self._count, torch.cat(offered, 1))
+        self.nearest = best_of(anchored, core, self._count, torch.cat(offered, 1))
 
     def places(self, points: Tensor, radius: Tensor) -> Tensor:
-        """The mean of a guest's anchors may lie between islands, so it climbs to where most are."""
+        """The anchors' mean may lie between islands, so mean shift moves it to where most are."""
         anchors = points[:, self.nearest.T]
         places = (anchors.mean(1) + anchors[:, 0]) / 2
         for _ in range(3):
@@ -51,15 +51,15 @@ class Anchors:
 
 
 def _seeds(graph: Graph) -> np.ndarray:
-    """Where each guest's search starts: at some of a user's items, or those of an item's user."""
+    """A user's search starts at some of their items, and an item's at those of one of its users."""
     rows, random = drawn(graph), np.random.default_rng(0)
-    shares = random.random((len(rows.guests), _SEEDS))
+    shares = random.random((len(rows.anchored), _SEEDS))
     anywhere = (shares * len(rows.core)).astype(int)
     if not graph.n_edges:
         return anywhere
     user_of = np.r_[np.arange(graph.n_users), np.zeros(graph.n_items, int)]
     user_of[graph.n_users + graph.items] = graph.users
-    users = user_of[rows.nodes[rows.guests], None]
+    users = user_of[rows.nodes[rows.anchored], None]
     edges = graph.matrix.indptr[users] + (shares * graph.user_degrees[users]).astype(int)
     position = np.full(len(user_of), -1)
     position[rows.nodes[rows.core]] = np.arange(len(rows.core))

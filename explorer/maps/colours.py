@@ -25,7 +25,7 @@ PLAIN_USER, NO_VALUE = 254, 255
 MOST_COLUMNS = 12
 MOST_SERVED = 5000  # users whose lists are made for one colouring
 
-# Beyond the theme's, for data with many categories. All show on light and dark alike.
+# Data may have more categories than the theme has colours. These suit light and dark pages alike.
 PALETTE = (
     *("#ef8326", "#14b0a6", "#e255a8", "#8fb82a", "#e0453a", "#e6b800", "#9a6bf0", "#25b0e8"),
     *("#b06f42", "#2fa852", "#f58f9f", "#5a6fe0", "#b8389a", "#8f8f2e", "#6fcf9f", "#c9a0dc"),
@@ -47,7 +47,7 @@ RAMP = _ramp()
 
 @per_graph
 def graph_colourings(graph: Graph) -> dict[str, Colouring]:
-    """Those that need no model, by key. The first is the graph's default."""
+    """The colourings that need no model, by key. The first is the graph's default."""
     rows, table = drawn(graph), pd.DataFrame() if graph.item_table is None else graph.item_table
     names = sorted(
         table.columns.drop("title", errors="ignore"), key=lambda name: name != "category"
@@ -61,7 +61,7 @@ def graph_colourings(graph: Graph) -> dict[str, Colouring]:
     degrees = rows.degrees
     kinds = np.where(rows.nodes < graph.n_users, PLAIN_USER, 0).astype(np.uint8)
     usual: dict[str, Colouring] = {
-        # Its codes come with each frame.
+        # The regions' codes change as the map moves, so they come with each frame.
         "region": {"title": "Region", "palette": PALETTE, "names": []},
         "kind": {
             "title": "User or item",
@@ -95,7 +95,8 @@ def by_recall(graph: Graph, scorer: Scorer, device: torch.device, held_out: Held
     recalls = np.full(len(rows.nodes), np.nan)
     recalls[rows.row_of[users]] = Evaluation(held_out, users, lists).recalls
     title = f"Recall@{TOP}" + (f" of {len(users):,} users" if len(users) < len(asked) else "")
-    return _by_number(title, recalls, (0, 1), (0, 1)) | {"ofUsers": True}
+    red_for_the_worst = {"palette": RAMP[::-1], "ofUsers": True}
+    return _by_number(title, recalls, (0, 1), (0, 1)) | red_for_the_worst
 
 
 def by_gain(graph: Graph, gains: np.ndarray) -> Colouring:

@@ -12,9 +12,9 @@ MOST_EXACT = 350  # up to this many points, every pair is quicker than a mesh
 
 
 def pull(points: Tensor, neighbours: Tensor, weights: Tensor, rest: float) -> Tensor:
-    """`neighbours` and `weights` are k × n. Each tie pulls both of its ends.
+    """The pull between neighbours, on both of them. `neighbours` and `weights` are k × n.
 
-    A tie that is shorter than `rest` pushes instead, or close neighbours would hide each other.
+    Neighbours that are closer than `rest` push instead, so that they do not hide each other.
     """
     others = neighbours.flatten()
     gaps = torch.stack([axis.index_select(0, others) for axis in points]).view(2, *weights.shape)

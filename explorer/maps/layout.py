@@ -22,19 +22,19 @@ from explorer.maps.nodes import drawn
 from explorer.maps.projection import principal_plane
 
 NEIGHBOURS = 20
-STRIDE = 12  # steps in a live frame, and on one mesh
-SEARCHING = 0.4  # the share of settling that finds neighbours, and moves no point
+STRIDE = 12  # the gradient steps in one live frame, which share one FFT mesh
+SEARCHING = 0.4  # the share of the work of settling that goes into finding neighbours
 
 _LIVE_NEIGHBOURS = 10
 _SETTLING_SEARCHES = 5
-# These two go by whether the map is settling.
+# The key is whether the map is settling, which may take longer than a live frame.
 _BLOCK = {False: 256, True: 1024}
 _MOST_EXACT_ITEMS = {False: 700, True: 6000}
 _RATE, _MOMENTUM = 1.5, 0.9
 _REST = 0.23
 _LONGEST_STEP = 0.06  # of the map's radius
 _GRAVITY = (0.025, 0.095)  # keeps loose islands in view, in a shape that suits a wide screen
-# The pull's strength while islands form, and at rest. t-SNE's own is 1, which parts them less.
+# t-SNE's exaggeration of the pull, early and at the end. Its usual 1 would part the islands less.
 _GATHERING, _SETTLED = 5.0, 1.6
 # Where neighbours share few neighbours, that pull would crush an island and mix up its points. So
 # it is eased while the mean Σq of 3,000 points is above this.
@@ -57,9 +57,9 @@ class Layout:
         self._strides, self._placed = 0, start is not None
         # On a small graph the forces move the users too, so that each has room for its name.
         moved = self._moved_rows = np.arange(len(rows.nodes)) if rows.small else rows.core
-        self._moved, self._core, self._guests, self._nodes = (
+        self._moved, self._core, self._anchored, self._nodes = (
             torch.as_tensor(each, device=device)
-            for each in (moved, rows.core, rows.guests, rows.nodes)
+            for each in (moved, rows.core, rows.anchored, rows.nodes)
         )
         count = len(moved)
         self._radius = max(1.0, math.sqrt(count) / 8)  # near the one at which the forces balance
@@ -70,8 +70,8 @@ class Layout:
         places = np.stack([1.3 * turns.real, turns.imag])
         if start is not None:  # the nudge parts points that coincide
             places = start[moved].T + 1e-3 * places
-        scatter = 0.8 / math.sqrt(len(rows.core))  # parts guests that have the same anchors
-        self._offsets = self._tensor(random.normal(size=(2, len(rows.guests))) * scatter)
+        scatter = 0.8 / math.sqrt(len(rows.core))  # parts nodes that have the same anchors
+        self._offsets = self._tensor(random.normal(size=(2, len(rows.anchored))) * scatter)
         self._gravity = self._tensor(np.array(_GRAVITY)[:, None])
         self._ease = self._tensor(np.ones(()))
         self._crowding: Tensor | None = None
@@ -83,7 +83,7 @@ class Layout:
         self._search(self._table(vectors), settling=False)
         if progress:
             self._strength = 4 * (1.15 * self._last_strength / 4) ** progress
-            self._stride(self._ties(), cells=1.0)
+            self._stride(self._affinities(), cells=1.0)
             self._placed = True
 
     def lean_towards(self, places: np.ndarray) -> None:
@@ -92,7 +92,7 @@ class Layout:
         self._points.lerp_(other * (_radius(self._points) / _radius(other)), _LEANING)
 
     def settling(self, vectors: Embeddings) -> Iterator[float]:
-        """Come to rest, in short spells. Each yields the share that is done: see SEARCHING."""
+        """Run the layout to its end, and yield the share that is done after each short step."""
         table = self._table(vectors)
         searches = 1 if len(self._core) <= _MOST_EXACT_ITEMS[True] else _SETTLING_SEARCHES
         for search in range(searches):
@@ -105,14 +105,14 @@ class Layout:
             self._placed = True
         gathering = max(0, _STRIDES_TO_GATHER - self._strides // 2)
         first = max(self._strength, self._last_strength + 0.2 * gathering)
-        ties, strides = self._ties(), gathering + _STRIDES_TO_SETTLE
+        affinities, strides = self._affinities(), gathering + _STRIDES_TO_SETTLE
         for stride in range(strides):
             left = strides - stride
             done = min(1, stride / (0.5 * strides))
             self._strength = first * (self._last_strength / first) ** done
-            self._stride(ties, cells=2.6 if left <= 6 else 1.3, rate=min(1, left / 4))
+            self._stride(affinities, cells=2.6 if left <= 6 else 1.3, rate=min(1, left / 4))
             if done > 0.9 and self._crowding is not None:
-                most = _MOST_CROWDING * max(0.9, (len(ties[2]) / 3000) ** 0.9)
+                most = _MOST_CROWDING * max(0.9, (len(affinities[2]) / 3000) ** 0.9)
                 change = (most / self._crowding).pow(0.2).clamp(0.8, 1.08)
                 self._ease = (self._ease * change).clamp(_LEAST_EASED, 1)
             yield SEARCHING + (1 - SEARCHING) * (stride + 1) / (strides + 1)
@@ -120,15 +120,15 @@ class Layout:
     @torch.no_grad()
     def places(self) -> Tensor:
         """A row of x and y for each drawn node."""
-        return self._with_guests(self._points, scatter=1.0)
+        return self._with_anchored(self._points, scatter=1.0)
 
     @torch.no_grad()
     def collapsed_places(self, vectors: Embeddings) -> Tensor:
-        """The same, with neighbours drawn together as far as their directions have become one.
+        """The places, with neighbours drawn together as far as their vectors are the same.
 
-        The forces go by rank, and would give a thousand equal vectors a whole island.
+        The forces depend only on ranks, so they would give a thousand equal vectors a whole island.
         """
-        neighbours, weights, _ = self._ties()
+        neighbours, weights, _ = self._affinities()
         unit = unit_rows(self._table(vectors)[self._moved])
         distances = distances_to(unit, neighbours.T).T
         pulls = 2 * weights * ((_DISTINCT / (distances + 1e-3)) ** 4 - 1).clamp_(min=0)
@@ -136,15 +136,15 @@ class Layout:
         for _ in range(_COLLAPSING_STEPS):
             pulled = (self._points + (pulls * points[:, neighbours]).sum(1)) / (1 + pulls.sum(0))
             points = (points + pulled) / 2
-        return self._with_guests(points, scatter=(distances.mean() / _DISTINCT).clamp(max=1))
+        return self._with_anchored(points, scatter=(distances.mean() / _DISTINCT).clamp(max=1))
 
-    def _with_guests(self, points: Tensor, scatter: Tensor | float) -> Tensor:
+    def _with_anchored(self, points: Tensor, scatter: Tensor | float) -> Tensor:
         if self.rows.small:
             return points.T.clone()
         radius = _radius(self._points).clamp(min=1)
-        guests = self.anchors.places(points, radius) + scatter * radius * self._offsets
+        anchored = self.anchors.places(points, radius) + scatter * radius * self._offsets
         places = points.new_empty(len(self._nodes), 2)
-        places[self._core], places[self._guests] = points.T, guests.T
+        places[self._core], places[self._anchored] = points.T, anchored.T
         return places
 
     def _tensor(self, values: np.ndarray) -> Tensor:
@@ -160,7 +160,7 @@ class Layout:
         return torch.cat(tuple(vectors)).detach().to(self.device, torch.float32)[self._nodes]
 
     def _search(self, table: Tensor, settling: bool) -> None:
-        items, guests = table[self._core], table[self._guests]
+        items, anchored = table[self._core], table[self._anchored]
         unit, count = unit_rows(items), NEIGHBOURS if settling else _LIVE_NEIGHBOURS
         count = max(1, min(count, len(unit) // (4 if self.rows.small else 2)))
         if len(unit) <= _MOST_EXACT_ITEMS[settling]:
@@ -168,12 +168,12 @@ class Layout:
         else:
             block = _BLOCK[settling]
             self.neighbours = search_blocks(unit, count, block, self.neighbours, self.generator)
-        self.anchors.search(guests, unit, self.neighbours, settling)
+        self.anchors.search(anchored, unit, self.neighbours, settling)
         if self.rows.small:
-            self._top_items = best_of(guests, items, count)
+            self._top_items = best_of(anchored, items, count)
 
-    def _ties(self) -> tuple[Tensor, Tensor, Tensor]:
-        """Each point's neighbours and their weights, by rank, and the sum of its ties' weights."""
+    def _affinities(self) -> tuple[Tensor, Tensor, Tensor]:
+        """Each point's neighbours, their affinities by rank, and the point's total affinity."""
         assert self.neighbours is not None
         lists = self.neighbours
         if self.rows.small:
@@ -184,8 +184,10 @@ class Layout:
         totals = weights.sum(0).scatter_add_(0, neighbours.flatten(), weights.flatten())
         return neighbours, weights, totals
 
-    def _stride(self, ties: tuple[Tensor, Tensor, Tensor], cells: float, rate: float = 1) -> None:
-        neighbours, weights, totals = ties
+    def _stride(
+        self, affinities: tuple[Tensor, Tensor, Tensor], cells: float, rate: float = 1
+    ) -> None:
+        neighbours, weights, totals = affinities
         points, count = self._points, len(totals)
         radius = _radius(points)
         # Under a strong pull, a map without islands would shrink to nothing.

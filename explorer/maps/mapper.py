@@ -1,4 +1,4 @@
-"""Maps, and what makes them: live while a model trains, or settled from vectors that are final."""
+"""Makes maps: live frames while a model trains, and a settled map once its vectors are final."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -26,7 +26,7 @@ class Map:
     """Places for a graph's drawn nodes, users first, within about 1 of the centre."""
 
     graph: Graph
-    points: Points = field(repr=False)  # keeping neighbours near
+    points: Points = field(repr=False)  # by t-SNE
     pca: Points = field(repr=False)
     plane: Plane = field(repr=False)  # which gives `pca`
     spread: float  # how far the items' directions lie from their mean: 0 once all are alike
@@ -70,7 +70,7 @@ class Mapper:
     def follow(self, vectors: Embeddings, progress: float, beside: Map | None = None) -> Map:
         """The next frame of a training that is `progress` done, from 0 to 1.
 
-        It is kept aligned with a map that stands `beside` it, and takes that one's colours.
+        If another map is shown `beside` it, the frame is aligned with that, and takes its colours.
         """
         if beside:
             self._layout.lean_towards(beside.points)
@@ -109,7 +109,7 @@ class Mapper:
         spread = float((unit - unit.mean(0)).square().sum(1).mean().sqrt())
         regions = self._regions = find_regions(graph, points, neighbours, before=self._regions)
         figures = plane, spread, regions
-        if not settled:  # a replay holds many
+        if not settled:  # A replay holds many frames, so they are kept in half precision.
             return Map(graph, points.astype(np.float16), pca.astype(np.float16), *figures)
         return Map(
             *(graph, points, pca, *figures),
@@ -123,7 +123,7 @@ def _some(table: torch.Tensor) -> torch.Tensor:
 
 
 def _radius(points: Points) -> float:
-    """A few strays do not shrink the rest."""
+    """The distance within which nearly all points lie, so that outliers do not shrink the map."""
     distances = np.hypot(*points.T)
     return float(max(np.quantile(distances, 0.999), distances.max() / 3, 1e-12))
 

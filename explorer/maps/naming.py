@@ -13,7 +13,7 @@ from explorer.maps.terms import DETAIL, ERA, GENRE, Terms, has_telling_categorie
 from explorer.theme import shorten
 
 _LONGEST = 26  # letters
-_FEWEST = 3  # items with a term, in a region that it names
+_FEWEST = 3  # A term names a region only if this many of its items have it.
 # By kind: a term must be on this share of a region's items, and this many times as often as usual.
 _LEAST_SHARE = np.array([0.5, 0.3, 0.2])
 _LEAST_LIFT = np.array([1.3, 1.3, 4.0])
@@ -70,7 +70,7 @@ def _title(graph: Graph, item: int) -> str:
 
 
 def _label(graph: Graph, text: str) -> str:
-    """Short enough for the map, and cut between words where it can be."""
+    """Shorten the text for the map, between words if possible."""
     if _is_in_capitals(graph) and text.isupper():
         text = text.lower()
     if len(text) > _LONGEST:
@@ -80,5 +80,5 @@ def _label(graph: Graph, text: str) -> str:
 
 @per_graph
 def _is_in_capitals(graph: Graph) -> bool:
-    """As a shop's export often is. In other catalogues, capitals belong to the name: AC/DC."""
+    """Whether most titles are in capitals. If only a few are, such as AC/DC, they stay so."""
     return bool(np.mean([title.isupper() and " " in title for title in graph.titles[:500]]) > 0.5)

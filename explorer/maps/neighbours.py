@@ -1,4 +1,4 @@
-"""Nearest neighbours among embeddings: of one vector exactly, and of all of them bit by bit."""
+"""Nearest neighbours among embeddings, exact or approximate."""
 
 import math
 

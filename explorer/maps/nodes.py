@@ -12,7 +12,7 @@ from explorer.graph.ids import Indices
 MOST_NODES = 200_000
 SMALL = 60  # up to this many nodes, every one is named
 NOT_DRAWN = -1
-_WELL_KNOWN = 5  # edges, from which on an item's vector says more than who its users are
+_WELL_KNOWN = 5  # With fewer edges, an item's vector says little more than who its users are.
 _FEWEST_LAID_OUT, _LEAST_SHARE_OF_EDGES = 100, 2 / 3
 
 
@@ -22,10 +22,10 @@ class Drawn:
     items: Indices
     nodes: Indices  # each row's number among all nodes, as in `graph.nodes`
     row_of: Indices  # each node's row, or NOT_DRAWN
-    degrees: Indices  # each row's
+    degrees: Indices  # of each row
     least_degree: int  # of the items that are laid out
     core: Indices  # the rows of those items
-    guests: Indices  # the other rows, which are put beside them
+    anchored: Indices  # the other rows, which are put beside them
 
     @property
     def small(self) -> bool:
@@ -36,7 +36,7 @@ class Drawn:
         return self.items[self.core - len(self.users)]
 
     def rows(self, nodes: Iterable[int]) -> list[int]:
-        """The rows of those of the nodes that are drawn."""
+        """The nodes' rows. Nodes that are not drawn are skipped."""
         rows = self.row_of[np.fromiter(nodes, int)]
         return rows[rows != NOT_DRAWN].tolist()
 
@@ -57,8 +57,8 @@ def drawn(graph: Graph) -> Drawn:
     degrees = np.r_[graph.user_degrees[users], graph.item_degrees[items]]
     least = 0 if len(nodes) <= SMALL else _least_degree(degrees[len(users) :])
     is_core = (nodes >= graph.n_users) & (degrees >= least)
-    core, guests = np.flatnonzero(is_core), np.flatnonzero(~is_core)
-    return Drawn(users, items, nodes, row_of, degrees, least, core, guests)
+    core, anchored = np.flatnonzero(is_core), np.flatnonzero(~is_core)
+    return Drawn(users, items, nodes, row_of, degrees, least, core, anchored)
 
 
 def _least_degree(degrees: Indices) -> int:

@@ -2,6 +2,7 @@
 
 import io
 import re
+from contextlib import suppress
 from functools import cache
 from html import escape
 from importlib.util import find_spec
@@ -13,6 +14,7 @@ import pandas as pd
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 from explorer import theme
+from explorer.errors import note
 from explorer.maps.colours import PALETTE, PLAIN_USER, graph_colourings
 from explorer.maps.mapper import Map
 from explorer.maps.view import dot_sizes, meaning
@@ -21,6 +23,11 @@ WIDTH, HEIGHT = 1200, 800
 _MARGIN, _LEGEND = 56, 170
 _PNG_SCALE, _SMOOTHING = 2, 2  # it is drawn larger still, and shrunk, for smooth edges
 _NOT_XML = re.compile("[\x00-\x1f\ufffe\uffff]")
+# The app's typeface has Latin, Greek and Cyrillic. These system fonts have other scripts.
+_SYSTEM_FONTS = (
+    *("DejaVuSans.ttf", "NotoSansCJK-Regular.ttc", "Arial Unicode.ttf"),
+    *("tahoma.ttf", "msyh.ttc", "malgun.ttf", "Nirmala.ttc"),
+)
 
 
 class _Dots(NamedTuple):
@@ -56,7 +63,7 @@ def map_svg(flat: Map, title: str) -> bytes:
     )
     parts += (
         f'<text x="{x:.0f}" y="{y:.0f}" font-size="{size}" font-weight="{600 if bold else 400}" '
-        f'fill="{colour}">{escape(_NOT_XML.sub(" ", words))}</text>'
+        f'fill="{colour}">{escape(words)}</text>'
         for words, x, y, size, bold, colour in texts
     )
     head = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {HEIGHT}">'
@@ -73,9 +80,10 @@ def map_png(flat: Map, title: str) -> bytes:
         for box in (scale * np.c_[places - size / 2, places + size / 2]).tolist():
             (pen.rectangle if square else pen.ellipse)(box, fill)
     for words, x, y, size, bold, colour in texts:
-        font, text = _font(size * scale, bold), _NOT_XML.sub(" ", words)
-        at, halo = (x * scale, y * scale), 1.5 * scale
-        pen.text(at, text, colour, font, "ls", stroke_width=halo, stroke_fill=theme.PAPER)
+        font, at, halo = _font_for(words, size * scale, bold), (x * scale, y * scale), 1.5 * scale
+        pen.text(at, words, colour, font, "ls", stroke_width=halo, stroke_fill=theme.PAPER)
+    if not all(_has_letters(_font_for(text.words, 14, False), text.words) for text in texts):
+        note("No installed font has all the letters of these names. An SVG keeps them as text.")
     contents = io.BytesIO()
     picture.reduce(_SMOOTHING).save(contents, "PNG")
     return contents.getvalue()
@@ -88,11 +96,25 @@ def font_file() -> Path:
     return next(Path(spec.origin).parent.glob("static/**/SourceSans*Upright*"))
 
 
+def _font_for(text: str, size: int, bold: bool) -> ImageFont.FreeTypeFont:
+    """The first font that has all of the text's letters, as Pillow draws with only one."""
+    fonts = _fonts(size, bold)
+    return next((font for font in fonts if _has_letters(font, text)), fonts[0])
+
+
+def _has_letters(font: ImageFont.FreeTypeFont, text: str) -> bool:
+    box = bytes(font.getmask("\uffff"))  # what a font draws for a letter that it lacks
+    return all(letter.isascii() or bytes(font.getmask(letter)) != box for letter in set(text))
+
+
 @cache
-def _font(size: int, bold: bool) -> ImageFont.FreeTypeFont:
-    font = ImageFont.truetype(font_file(), size)
-    font.set_variation_by_axes([600 if bold else 400])
-    return font
+def _fonts(size: int, bold: bool) -> list[ImageFont.FreeTypeFont]:
+    fonts = [ImageFont.truetype(font_file(), size)]
+    fonts[0].set_variation_by_axes([600 if bold else 400])
+    for name in _SYSTEM_FONTS:
+        with suppress(OSError):  # It is not installed.
+            fonts.append(ImageFont.truetype(name, size))
+    return fonts
 
 
 def _drawing(flat: Map, title: str) -> tuple[list[_Dots], list[_Text]]:
@@ -102,7 +124,7 @@ def _drawing(flat: Map, title: str) -> tuple[list[_Dots], list[_Text]]:
     of_region = np.full(256, 255)
     of_region[: len(flat.regions.regions)] = [region.colour for region in flat.regions.regions]
     codes = colouring.get("codes", of_region[flat.regions.of])
-    room = np.array([WIDTH - _LEGEND * bool(legend), HEIGHT])
+    room = np.array([WIDTH - _LEGEND if legend else WIDTH, HEIGHT])
     least, most = flat.points.min(0), flat.points.max(0)
     scale = ((room - 2 * _MARGIN) / np.maximum(most - least, 1e-6)).min()
 
@@ -129,15 +151,17 @@ def _drawing(flat: Map, title: str) -> tuple[list[_Dots], list[_Text]]:
         for (item, tenths, alpha, code), at in looks[is_trained].groupby(list(looks)).groups.items()
     ]
     texts = [
-        _Text(theme.shorten(title, 100), 24, 36, 20, bold=True),
+        _Text(_printable(title, 100), 24, 36, 20, bold=True),
         _Text(meaning(graph), 24, HEIGHT - 18, 13, colour=theme.MUTED),
     ]
     if colouring.get("others"):
         legend.append((colouring["others"], theme.MUTED))
-    for line, (name, colour) in enumerate(legend + [("Users", theme.USER)] * bool(legend)):
+    if legend:
+        legend.append(("Users", theme.USER))
+    for line, (name, colour) in enumerate(legend):
         x, y = WIDTH - _LEGEND, 80 + 22 * line
-        dots.append(_Dots(np.array([[x, y - 5]]), colour, 10, 1, square=line < len(legend)))
-        texts.append(_Text(theme.shorten(name, 22), x + 12, y, 14))
+        dots.append(_Dots(np.array([[x, y - 5]]), colour, 10, 1, square=line < len(legend) - 1))
+        texts.append(_Text(_printable(name, 22), x + 12, y, 14))
     if rows.small:
         names = [theme.shorten(name, 26) for name in (*graph.user_ids, *graph.titles)]
         return dots, texts + _without_overlap(names, places, gap=size, bold=False)
@@ -146,12 +170,16 @@ def _drawing(flat: Map, title: str) -> tuple[list[_Dots], list[_Text]]:
     return dots, texts + _without_overlap([each.name for each in regions], centres, 8, bold=True)
 
 
+def _printable(text: str, most: int = 60) -> str:
+    return _NOT_XML.sub(" ", theme.shorten(text, most))
+
+
 def _without_overlap(names: list[str], places: np.ndarray, gap: float, bold: bool) -> list[_Text]:
-    """Each name above or below its place. One that fits neither is left out."""
+    """Put each name above or below its place, or leave it out if neither has room."""
     size, texts = 14, []
     taken: list[tuple[float, float, float]] = []
-    for name, (x, y) in zip(names, places.tolist(), strict=True):
-        half = 1.1 * _font(size, bold).getlength(_NOT_XML.sub(" ", name)) / 2
+    for name, (x, y) in zip(map(_printable, names), places.tolist(), strict=True):
+        half = 1.1 * _font_for(name, size, bold).getlength(name) / 2
         x = min(max(x, half), WIDTH - half)
         for line in (y - gap, y + gap + 0.7 * size):
             if all(abs(x - at) > half + w or abs(line - on) > 1.2 * size for at, on, w in taken):

@@ -1,4 +1,4 @@
-"""Regions: the hills of a map's density, where their items really are each other's neighbours."""
+"""Regions are the peaks of a map's density whose items really are each other's neighbours."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -18,7 +18,7 @@ BROAD, FINE = 0.05, 0.016  # how far density is smoothed, as a share of the map'
 
 _REACH = 1.25
 _FEWEST_ITEMS = 6
-_JUDGED_BY = 10  # neighbours
+_NEIGHBOURS_CHECKED = 10  # neighbours
 _LEAST_COHESION = 0.33
 
 
@@ -44,22 +44,22 @@ def find_regions(
     smoothing: float = BROAD,
     before: Regions | None = None,
 ) -> Regions:
-    """`neighbours` has a row for each laid-out item. Regions keep their colours of `before`."""
-    if drawn(graph).small:  # its nodes have their own names
+    """`neighbours` has a row for each laid-out item. Regions keep the colours they had `before`."""
+    if drawn(graph).small:  # Its nodes are named one by one.
         return Regions([], np.full(len(points), NO_REGION, np.uint8))
     core, count = drawn(graph).core, len(neighbours)
-    hills = _hills(points, core, smoothing * (3000 / count) ** 0.08)
-    of_item, sizes = hills[core], np.bincount(hills[core], minlength=hills.max() + 1)
-    inside = (of_item[neighbours[:, :_JUDGED_BY]] == of_item[:, None]).mean(1)
+    peaks = _peaks(points, core, smoothing * (3000 / count) ** 0.08)
+    of_item, sizes = peaks[core], np.bincount(peaks[core], minlength=peaks.max() + 1)
+    inside = (of_item[neighbours[:, :_NEIGHBOURS_CHECKED]] == of_item[:, None]).mean(1)
     chance = sizes / count
-    # Noise has hills too, but its items' neighbours lie anywhere.
+    # Noise has peaks too, but its items' neighbours lie anywhere.
     cohesion = np.bincount(of_item, inside, len(sizes)) / sizes.clip(1) - chance
     real = np.flatnonzero((sizes >= _FEWEST_ITEMS) & (cohesion > _LEAST_COHESION * (1 - chance)))
     weights = np.bincount(of_item, np.sqrt(drawn(graph).degrees[core] + 1)).astype(int)
     real = real[np.argsort(-weights[real], kind="stable")][:NO_REGION]
     numbers = np.full(len(sizes), NO_REGION, np.uint8)
     numbers[real] = np.arange(len(real))
-    of = numbers[hills]
+    of = numbers[peaks]
     x, y = (np.bincount(of_item, axis)[real] / sizes[real] for axis in points[core].T)
     squares = np.bincount(of_item, points[core, 1] ** 2)[real] / sizes[real]
     places = np.round([x, y, np.sqrt((squares - y**2).clip(0))], 4).tolist()
@@ -69,7 +69,7 @@ def find_regions(
     return Regions([Region(*each) for each in found], of)
 
 
-def _hills(points: Points, core: Indices, smoothing: float) -> Indices:
+def _peaks(points: Points, core: Indices, smoothing: float) -> Indices:
     """For each point, the number of the peak of the `core`'s density that it climbs to."""
     from scipy.ndimage import gaussian_filter  # slow to import, and a small graph never needs it
 

@@ -17,26 +17,26 @@ MOST_BYTES = 160_000_000  # of snapshots
 class Frame:
     step: int
     map: Map | None
-    snapshot: Snapshot  # of this step, or, where that took too much room, of an earlier one
+    snapshot: Snapshot  # of this step, or of an earlier one if memory was short
 
 
 class Replay(Recording):
     def __init__(self, after: "Replay | None" = None) -> None:
-        """Its map starts as noise, or goes on from that of the replay that it comes `after`."""
+        """The map starts as noise, or continues from the replay that this one comes `after`."""
         super().__init__()
         self.frames: list[Frame] = []
         self.kept: Frame | None = None  # of the weights that the training ended with
-        self.last_map: Settling | None = None  # of those
+        self.last_map: Settling | None = None  # of the same weights
         self._mapper: Mapper | None = after._mapper if after else None
 
     def capture(self, model: Recommender, step: int) -> None:
-        """Keep a frame, unless this step has its own. When there are too many, thin them out."""
+        """Keep a frame for this step, unless it has one. Too many frames are thinned out."""
         self._read_losses()
         if not (self.frames and self.frames[-1].step == step):
             self.frames = _thinned([*self.frames, self._frame(model, step)])
 
     def finish(self, model: Recommender, step: int) -> None:
-        """Take in the model that was kept. Its map settles from the last frame, once it is seen."""
+        """Record the final model. Its map settles from the last frame, when someone looks at it."""
         self._read_losses()
         self.kept = self._frame(model, step)
         self.frames = self.frames or [self.kept]
@@ -60,7 +60,7 @@ _replays: WeakKeyDictionary[Recommender, ref[Replay]] = WeakKeyDictionary()
 
 
 def frames_of(model: Recommender) -> list[Frame]:
-    """Those of the training that made this model, while its replay is kept."""
+    """The frames of the training that made this model, if its replay is still in memory."""
     replay = _replays[model]() if model in _replays else None
     return replay.frames if replay else []
 

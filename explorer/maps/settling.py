@@ -1,4 +1,4 @@
-"""The settled map of a model that no longer changes, worked out in short spells."""
+"""The final map of a trained model, worked out a little at a time so that it can be watched."""
 
 import math
 import time
@@ -16,13 +16,13 @@ from explorer.recommenders.base import Recommender
 
 
 class Settling:
-    """Whoever looks at it does the work, so no thread runs for a map that nobody sees."""
+    """A map under way. Callers of `work` lay it out, so no thread runs for a map nobody sees."""
 
     @torch.no_grad()
     def __init__(
         self, model: Recommender, start: Map | Mapper | None, vectors: Embeddings | None
     ) -> None:
-        """It begins from an earlier map or a training's mapper. `vectors` are the model's."""
+        """`start` is an earlier map or a training's mapper. `vectors` saves a forward pass."""
         vectors = vectors or model.embeddings()
         if vectors is None:
             raise InputError(f"{model.card.title} has no embeddings, and so no map.")
@@ -44,16 +44,16 @@ class Settling:
             with self._lock:
                 if self.done:
                     break
-                is_late = self._spell(deadline)
+                is_late = self._step(deadline)
             progress(self.share)
         return self.map
 
-    def _spell(self, deadline: float) -> bool:
-        """Returns whether the time is up."""
-        mapper, vectors, spells = self._work
+    def _step(self, deadline: float) -> bool:
+        """Take one short step of the layout, and return whether the time is up."""
+        mapper, vectors, steps = self._work
         try:
-            share = next(spells, 1.0)
-        except BaseException:  # such as Ctrl-C in a notebook; the rest would pass for done
+            share = next(steps, 1.0)
+        except BaseException:  # After a Ctrl-C, the ended generator would look finished.
             self._work = mapper, vectors, mapper.settling(vectors)
             raise
         is_late = time.monotonic() >= deadline
@@ -88,7 +88,7 @@ class Series:
         vectors: list[Embeddings | None] | None = None,
         earlier: "Series | None" = None,
     ) -> None:
-        """Where a model was also in an `earlier` series, its map stays, and the others match it."""
+        """A model that was in an `earlier` series keeps its map, and the others match it."""
         self.models, self.first = models, first
         self._vectors = vectors or [None] * len(models)
         self._kept: WeakKeyDictionary[Recommender, Settling] = WeakKeyDictionary()

@@ -1,4 +1,4 @@
-"""What can be said of the laid-out items: their eras, their genres, and other words."""
+"""The terms that can name a region: its items' eras, genres and title words."""
 
 import re
 from itertools import pairwise
@@ -15,7 +15,7 @@ from explorer.maps.nodes import drawn
 ERA, GENRE, DETAIL = range(3)
 
 _WORD = re.compile(r"[^\W\d_]{3,}(?:['’]\w+)?|\S")
-_EMPTY_WORD = re.compile("the|and|for|with|from|you|your|are|not|that|this|vol|volume|part|.?")
+_STOP_WORD = re.compile("the|and|for|with|from|you|your|are|not|that|this|vol|volume|part|.?")
 _NO_VALUE = ("", "other", "(no genres listed)")
 _YEAR_IN_TITLE = r"\((1[5-9]\d\d|20\d\d)\)\s*$"
 _LEAST_LOYALTY = 0.125  # 0.15 on a set of books, and 0.06 on MovieLens, whose genres lie all over
@@ -42,7 +42,7 @@ def terms_of(graph: Graph) -> Terms:
             parts.append((DETAIL, 1.25, values))
     tags = graph.tag_matrix[items].tocoo()
     parts.append((GENRE, 1.0, pd.Series(graph.links.tag_ids[tags.col], tags.row)))
-    if not has_telling_categories(graph):  # beside those, eras are only clutter
+    if not has_telling_categories(graph):  # Beside telling categories, eras are only clutter.
         dated = years(graph).iloc[items].reset_index(drop=True).dropna()
         decades = dated.astype(int) // 10 * 10
         parts.append((ERA, 1.3, decades.map("{}s".format)))
@@ -100,8 +100,8 @@ def _later_turns(decade: int) -> list[str]:
 
 
 def _title_words(title: str) -> list[str]:
-    """Words that say nothing become "", so that those around them make no pair."""
-    return ["" if _EMPTY_WORD.fullmatch(word.lower()) else word for word in _WORD.findall(title)]
+    """Stop words become "", so that the words around them do not form a pair."""
+    return ["" if _STOP_WORD.fullmatch(word.lower()) else word for word in _WORD.findall(title)]
 
 
 def _word_pairs(words: list[str]) -> list[str]:

@@ -33,7 +33,7 @@ from explorer.ui.widgets.components import Event, mount
 
 MOST_MARKED = 300  # of a user's items
 MOST_TAGGED = 12
-SPELL = 0.45  # seconds of layout between two pictures
+LAYOUT_SECONDS = 0.45  # of work on a settling map, between two pictures of it
 
 Value = TypeVar("Value")
 
@@ -213,7 +213,7 @@ def settled_maps(
         vectors = [panel.vectors for panel in panels]
         series = slots[key] = Series(list(models), first, start, vectors, series)
 
-    series.work(SPELL)
+    series.work(LAYOUT_SECONDS)
     filled = [
         replace(panel, map=each.map or panel.map, vectors=each.vectors) if each else panel
         for panel, each in zip(panels, series.settlings, strict=True)
@@ -267,7 +267,7 @@ def _select(graph: Graph, row: int | None) -> None:
 def _kept(
     kept: dict[str, Any], slot: str, of: object, given: object, make: Callable[[], Value]
 ) -> Value:
-    """The last value in this slot, while it is of the same object and `given` is equal."""
+    """Cache one value in each slot, for as long as `of` is the same object and `given` is equal."""
     if slot not in kept or kept[slot][0] is not of or kept[slot][1] != given:
         kept[slot] = of, given, make()
     return kept[slot][2]

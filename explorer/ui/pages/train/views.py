@@ -20,7 +20,7 @@ from explorer.ui.navigation import page
 from explorer.ui.state import current
 from explorer.ui.widgets.chart import chart
 from explorer.ui.widgets.components import mount
-from explorer.ui.widgets.map import SPELL, Panel, show_maps
+from explorer.ui.widgets.map import LAYOUT_SECONDS, Panel, show_maps
 from explorer.ui.widgets.text import action, safe
 from explorer.ui.widgets.top_list import list_data, top_list
 from explorer.workspace.plan import Plan
@@ -111,7 +111,7 @@ class Views:
         settling = recording.last_map if self._frame is recording.kept else None
         self._map_data = show_maps(
             self._frame.snapshot.graph,
-            [self._panel((settling and settling.work(SPELL / 2)) or self._frame.map)],
+            [self._panel((settling and settling.work(LAYOUT_SECONDS / 2)) or self._frame.map)],
             key="train_map",
             item=self._item,
             layers=self._plan.layers,

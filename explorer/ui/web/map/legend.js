@@ -50,7 +50,9 @@ export function legend(view) {
     const button = html("button", { title: name }, swatch, name);
     button.ariaPressed = !view.hidden.has(code);
     button.onclick = () => {
-      button.ariaPressed = view.hidden.delete(code) || !view.hidden.add(code);
+      if (view.hidden.has(code)) view.hidden.delete(code);
+      else view.hidden.add(code);
+      button.ariaPressed = !view.hidden.has(code);
       view.refresh();
     };
     return button;

@@ -62,7 +62,7 @@ export class MapView {
     const [before, { fixed, maps }] = [this.data, data];
     const busy = data.share < 1;
     this.data = { ...data, hurried: data.hurried && navigator.hardwareConcurrency <= FEW_CORES };
-    if (fixed !== before?.fixed) this.meet(fixed, before?.fixed);
+    if (fixed !== before?.fixed) this.index(fixed, before?.fixed);
     if (this.host.settled() || !this.choice || fixed !== before?.fixed) {
       const colour = data.colour ?? Object.keys(fixed.colourings)[0];
       const { layout, user = null, item = null } = data;
@@ -71,8 +71,10 @@ export class MapView {
     this.position = data.at ?? 0;
     const count = data.arrange === "side" ? maps.length : 1;
     while (this.panels.length > count) this.panels.pop().destroy();
-    while (this.panels.length < count)
-      this.row.append(this.panels[this.panels.push(new Panel(this)) - 1].element);
+    while (this.panels.length < count) {
+      this.panels.push(new Panel(this));
+      this.row.append(this.panels.at(-1).element);
+    }
     const moved = (frame, at) => frame.points && !samePlaces(frame, before?.maps[at]);
     if (maps.some(moved)) this.beginGlide(data.live || busy);
     if (data.hops && (this.hopsAsked || (before?.hops && before.user !== data.user)))
@@ -88,13 +90,13 @@ export class MapView {
     if (this.note.title !== note) this.note.textContent = this.note.title = note;
     this.refresh();
     clearTimeout(this.asking);
-    // Python lays a map out in spells, and takes the next when this one has arrived.
+    // Python lays a map out a little at a time, and goes on when this frame has arrived.
     if (busy && this.host.settled())
       this.asking = setTimeout(() => this.host.send({ type: "more" }));
   }
 
-  // Another graph. Its rows mean other nodes, so nothing glides from the last.
-  meet(fixed, before) {
+  // Indexes a graph's rows. If they are other nodes than before, nothing glides from the last map.
+  index(fixed, before) {
     const { graph, names, users, degrees, sizes } = fixed;
     const key = (row) => (row < users ? 0 : 2 ** 31) + degrees[row];
     this.byPopularity = Uint32Array.from(names.keys()).sort((a, b) => key(b) - key(a));
@@ -136,7 +138,7 @@ export class MapView {
     this.repaint();
   }
 
-  // After any change but the camera's.
+  // Call this after any change except the camera's, for which `repaint` is enough.
   refresh() {
     this.stale = true;
     this.repaint();
@@ -233,7 +235,7 @@ export class MapView {
     this.refresh();
   }
 
-  // A row, or with null, no item.
+  // Selects a row. Null clears the selected item.
   select(row) {
     const { users, graph } = this.data.fixed;
     const isUser = row !== null && row < users;
