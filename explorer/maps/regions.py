@@ -98,7 +98,7 @@ def _colours(of: np.ndarray, centres: np.ndarray, before: Regions | None) -> lis
                 heir_to = shared[region].argmax()
                 colours[region] = before.regions[heir_to].colour
                 shared[:, heir_to] = 0
-    for region in np.flatnonzero(colours < 0):
+    for region in np.flatnonzero(colours < 0).tolist():
         distances = np.abs(centres - centres[region])
         nearest = np.where(colours == np.arange(COLOURS)[:, None], distances, np.inf).min(1)
         colours[region] = nearest.argmax()

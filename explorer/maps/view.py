@@ -9,6 +9,7 @@ from explorer.graph.ids import Indices
 from explorer.maps.colours import graph_colourings
 from explorer.maps.mapper import Map
 from explorer.maps.nodes import Drawn, drawn
+from explorer.maps.regions import Region, Regions
 
 ALL = slice(None)
 LAYOUTS = {"neighbours": "t-SNE", "pca": "PCA"}
@@ -55,15 +56,20 @@ def frame_data(
     points = flat.collapsed if shrink and flat.collapsed is not None else flat.points
     points = (flat.pca if layout == "pca" else points)[rows].astype(np.float32)
     named = layout != "pca"  # on that plane, regions lie on top of each other
-    fine = flat.places.regions if flat.places and named else []
     return {
         "points": (points * UNIT).round().astype(np.int16),
         "size": flat.spread if shrink else None,
         "regionOf": flat.regions.of[rows],
-        "regions": flat.regions.regions,
-        "places": fine,
+        "regions": _named_for(flat.regions, rows),
+        "places": _named_for(flat.places, rows) if flat.places else [],
         "named": named,
     }
+
+
+def _named_for(found: Regions, rows: Indices | slice) -> list[Region]:
+    """A region that has none of these rows loses its name, and keeps its number."""
+    sizes = np.bincount(found.of[rows], minlength=len(found.regions))
+    return [each if sizes[at] else each._replace(name="") for at, each in enumerate(found.regions)]
 
 
 def meaning(graph: Graph, layout: str = "neighbours", variance: float | None = None) -> str:

@@ -65,9 +65,9 @@ def user_example(
     """With `test`, hits are ticked, and lines follow the held-out items' ranks across depths."""
     graph = probes[0].graph
     name = as_subject(user_name(graph, user))
-    about, ranks, held_out = f"{name} has {graph.user_degrees[user]:,} items.", None, np.empty(0)
+    about, ranks = f"{name} has {graph.user_degrees[user]:,} items.", None
+    held_out = test.targets.history(user) if test else np.empty(0, int)
     if test:
-        held_out = test.targets.history(user)
         rankings = {it.model.settings.layers: it.top(user, graph.n_items)[0] for it in probes}
         ranks = rank_lines(test.known, rankings, held_out, chosen, TOP) | {"height": 300}
         about += " A tick marks a listed item that they went on to choose."

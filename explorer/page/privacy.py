@@ -85,7 +85,8 @@ class Privacy:
                 weights[:, place] *= np.array(first["also"]) >= FEWEST_PEOPLE
                 first["also"] = [_count(also) for also in first["also"]]
                 first["degree"] = _count(first["degree"])
-        people, middles = [], []
+        people: list[dict[str, Any]] = []
+        middles = []
         for group, by_first in zip(picture["people"], weights, strict=True):
             if group["size"] < FEWEST_PEOPLE:
                 continue

@@ -110,7 +110,8 @@ def _interactive_parts(
     baskets = made_up_baskets(graph, items, maps.get(best))
     if history is not None and len(given := known_items(graph, history, "in the history")):
         baskets = {"Your items": given} | baskets
-    tracing, examples = progress.part("Tracing the examples", 0.6, 1), []
+    examples: list[dict[str, Any]] = []
+    tracing = progress.part("Tracing the examples", 0.6, 1)
     count = len(privacy.named) + len(baskets)
     for user in privacy.named:
         tracing(len(examples) / count)

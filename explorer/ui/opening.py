@@ -92,14 +92,14 @@ def add_to_workspace(data: Any, items: Any = None) -> dict[str, str]:
 
 def _dataset(data: Any, items: Any) -> Dataset:
     loaded = data if isinstance(data, Loaded) else load(data, items)
-    origin, words = None, ()
+    origin, words = None, []
     files = [each for each in (data, items) if each is not None]
     if all(isinstance(each, str | Path) and Path(each).is_file() for each in files):
         # With its files, the Data page can read it again under other choices.
         origin = Origin(File.open(data), items and File.open(items))
-        words = (str(data), "--items", str(items)) if items else (str(data),)
+        words = [str(data), "--items", str(items)] if items else [str(data)]
     split = loaded.options.split
-    return Dataset(loaded.name, loaded.graph, "upload", split, loaded.test, words, origin)
+    return Dataset(loaded.name, loaded.graph, "upload", split, loaded.test, tuple(words), origin)
 
 
 def _announced_url(process: subprocess.Popen[str]) -> str:

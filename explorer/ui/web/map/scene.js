@@ -24,9 +24,11 @@ export function sceneOf(frame) {
       frame.points.length,
     );
     const named = (regions) =>
-      (frame.named ? regions : []).map(([name, x, y, height, weight]) => {
-        return { name, weight, x: x * size, y: y * size, height: height * size, opacity: 1 };
-      });
+      regions
+        .filter(([name]) => name && frame.named)
+        .map(([name, x, y, height, weight]) => {
+          return { name, weight, x: x * size, y: y * size, height: height * size, opacity: 1 };
+        });
     const limited = bounds.map((value) => Math.max(-1.1, Math.min(1.1, value)));
     const [regions, places] = [named(frame.regions), named(frame.places)];
     scenes.set(frame, { points, size, bounds: limited, regions, places });
