@@ -115,7 +115,7 @@ class Run(Shown):
         steps = f"{record.steps:,} steps in " if record.steps else ""
         lines = [
             f"{model_title(self.settings.model, self.settings.layers)}, recipe {record.recipe}: "
-            f"{steps}{record.seconds.get('train', 0):.1f} s on the {self._trained_on}."
+            f"{steps}{record.seconds.get('train', 0):.1f} s on the {self.trained_on}."
         ]
         if self.split:
             lines.append(str(self.split))
@@ -140,7 +140,7 @@ class Run(Shown):
         return lines
 
     @property
-    def _trained_on(self) -> str:
+    def trained_on(self) -> str:
         """A saved run may be opened on another kind of device than the one that trained it."""
         if self.record.device == self.model.device.type:
             return device_name(self.model.device)

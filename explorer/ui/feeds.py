@@ -33,15 +33,16 @@ class _Feed:
     token: str = field(default_factory=lambda: secrets.token_hex(16))
     sources: list[Source] = field(default_factory=list)
     is_open: bool = False
+    on_poll: Callable[[], object] = dict
 
 
 _feeds: WeakValueDictionary[str, _Feed] = WeakValueDictionary()
 
 
-def begin_run() -> None:
-    """End the last run's feed, so that a browser that has yet to draw this run gets no news."""
+def begin_run(on_poll: Callable[[], object]) -> None:
+    """Start a new feed, so that a browser that has yet to draw this run gets no news."""
     _feeds.pop(_feed().token, None)
-    del st.session_state.feed
+    st.session_state.feed = _Feed(on_poll=on_poll)
 
 
 @contextmanager
@@ -68,9 +69,7 @@ def address() -> str | None:
 
 
 def _feed() -> _Feed:
-    if "feed" not in st.session_state:
-        st.session_state.feed = _Feed()
-    return st.session_state.feed
+    return st.session_state.setdefault("feed", _Feed())
 
 
 def _gather(sources: list[Source]) -> News:
@@ -85,8 +84,9 @@ def _gather(sources: list[Source]) -> News:
 def _answer(request: Request) -> Response:
     from explorer.packing import pack
 
-    feed = _feeds.get(request.path_params["token"])
-    sources = list(feed.sources) if feed else []
+    feed = _feeds.get(request.path_params["token"], _Feed())
+    feed.on_poll()
+    sources = list(feed.sources)
     seconds = min((source.seconds for source in sources), default=1.0)
     # Naming an encoding keeps the server from compressing it, which would cost more than it saves.
     headers = {"Cache-Control": "no-store", "Content-Encoding": "identity"}

@@ -17,7 +17,6 @@ _DIM_STALE = '[data-stale="true"] { opacity: 0.25 !important; transition: 0.1s 0
 def show() -> None:
     chosen = requested_page()
     old_widgets.release()
-    feeds.begin_run()
     controls.begin_run()
     if chosen.url_path != WORKSPACE:
         st.session_state.pop(OPENING, None)
@@ -26,6 +25,7 @@ def show() -> None:
         st.html(f"<style>{source(WEB / 'app.css')}</style>")
         st.html(f"<script>{source(WEB / 'page.js')}</script>", unsafe_allow_javascript=True)
     with showing_errors():
+        feeds.begin_run(on_poll=state.current().note_presence)
         job.note_ended()
         state.read_address()
         teaching.go_to_step(chosen)

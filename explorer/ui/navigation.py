@@ -1,12 +1,9 @@
-"""The five pages, and the list of what is kept."""
+"""The pages and their routes. The starting screen uses this, so it imports nothing heavy."""
 
 from collections.abc import Callable
 from pathlib import Path
 
 import streamlit as st
-
-from explorer.ui.state import current
-from explorer.ui.widgets.text import refusing
 
 PAGES = ("explore", "train", "compare", "data", "lab")
 WORKSPACE = "workspace"
@@ -24,6 +21,8 @@ def page(name: str) -> st.Page:
 
 def go(name: str, first: Callable[[], object] | None = None) -> Callable[[], None]:
     """A button's callback that opens this page, unless what it does `first` fails."""
+    from explorer.ui.state import current
+    from explorer.ui.widgets.text import refusing
 
     @refusing()
     def open_page() -> None:

@@ -1,7 +1,5 @@
 """This tab's selection, and the browser's address, which shows it."""
 
-import time
-
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
@@ -21,7 +19,7 @@ def current() -> Selection:
     if state is None or state.visitor.has_left:
         state = st.session_state.state = Selection(_visitor())
         _go_to_address(state, resuming=True)
-    state.visitor.seen = time.monotonic()
+    state.note_presence()
     return state
 
 

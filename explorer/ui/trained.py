@@ -7,8 +7,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from explorer.errors import InputError
-from explorer.recommenders.gradient import GradientRecommender
-from explorer.recommenders.registry import DEFAULT_MODEL, MODELS, model_class
+from explorer.recommenders.registry import DEFAULT_MODEL, MODELS
 from explorer.runs.run import Run
 from explorer.ui.state import current
 from explorer.ui.widgets import controls, job
@@ -144,6 +143,5 @@ def _obtain(plans: list[Plan], purpose: str, note: str | None = None) -> None:
 
 
 def _starts_unasked(plan: Plan) -> bool:
-    has_steps = issubclass(model_class(plan.model), GradientRecommender)
-    is_slow = has_steps and plan.model != DEFAULT_MODEL
+    is_slow = plan.has_steps and plan.model != DEFAULT_MODEL
     return plan.dataset.graph.n_edges <= (SMALL_EDGES if is_slow else QUICK_EDGES)

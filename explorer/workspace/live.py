@@ -24,7 +24,8 @@ UNSEEN_SECONDS = 1.5  # a trial that takes less is not worth a restart of the ma
 MOST_REPLAYS = 3  # of trainings that have ended
 CURVE_POINTS = 24
 REPLAY_FRAMES = 44  # kept even when nobody is watching, as time allows
-LONG_TRAINING = 15.0  # seconds; beyond them, a full replay is worth a larger share of the time
+# The most time that a training with none to spare gives to frames, and to extra validations.
+FRAME_SHARE, FULL_SPEED_FRAME_SHARE, VALIDATION_SHARE = 0.3, 0.07, 0.01
 
 Phase = Literal["playing", "stepping", "paused", "stopping", "ended"]
 
@@ -46,7 +47,7 @@ class _Allowance:
 
 
 class LiveTraining:
-    """The page calls the public methods. The private ones run in the job's thread."""
+    """The page calls the public methods, and the private ones run in the job's thread."""
 
     def __init__(
         self, plan: Plan, workspace: Workspace, jobs: Jobs, pace: str, steps: float = math.inf
@@ -55,7 +56,7 @@ class LiveTraining:
         self.recording = Replay()
         self.seconds = 0.0  # without pauses and pacing
         self.aside: str | None = None  # what is under way, if it is not the training's own steps
-        self.device: torch.device | None = None  # the CPU takes over what a card cannot hold
+        self.device: torch.device | None = None  # known once the first step is reported
         self.flat_out = False  # whether the last step left no time to spare
         self._workspace = workspace
         self._until = steps  # the step at which to pause
@@ -124,64 +125,65 @@ class LiveTraining:
 
     def _hear(self, job: Job[Run], doing: str, share: float | None, taken: Step | None) -> None:
         counting_steps(job, "Training").listener(doing, share, taken)
-        if taken:
-            self.device = taken.model.device
+        if taken is None:
+            return
+        self.device = taken.model.device
+        if taken.phase == "train":
             self._after_step(job, taken)
+        else:
+            self.aside, self.flat_out = taken.doing, True
+            if taken.is_step and taken.validation:
+                self._after_trial_step(taken)
+            self._rest(job, due=0)
 
     def _after_step(self, job: Job[Run], taken: Step) -> None:
-        if taken.phase != "train":
-            self._aside(taken)
-            self._rest(job, due=0)
-            return
-        step, total, began = taken.step, taken.total, time.monotonic()
-        self._own.note(taken)
+        step, total, began, own = taken.step, taken.total, time.monotonic(), self._own
+        own.note(taken)
         if step == 0:
-            self._own.capture(taken.model, 0)
-        self.recording, self.aside, self._step = self._own, None, step
+            own.capture(taken.model, 0)
+            own.validate(taken.model)
+        self.recording, self.aside, self._step = own, None, step
         before, now = _share(step - 1, total), _share(step, total)
         due = self._step_began + PACES[self.pace] * (now - before)
-        last, idle = step == total or job.stop.is_set(), began < due or step >= self._until
-        self.flat_out = not idle
-        on_schedule = int(CURVE_POINTS * now) > int(CURVE_POINTS * before)
-        wanted, self._watched = self._watched, False
-        behind = len(self.recording.frames) < REPLAY_FRAMES * now
-        is_long = self.seconds * total > LONG_TRAINING * step > 0
-        share = 0.45 if behind and is_long else 0.2 if wanted else 0.1
-        affordable = idle or self._frames.is_due(share)
-        if step == 0 or last or ((wanted or behind) and affordable):
-            with self._frames:
-                self.recording.capture(taken.model, step)
-        else:
-            self._watched |= wanted
-        if step == 0 or (on_schedule if idle else wanted and self._checks.is_due(0.02)):
+        is_last, is_idle = step == total or job.stop.is_set(), began < due or step >= self._until
+        self.flat_out = not is_idle
+        is_wanted = self._watched or len(own.frames) < REPLAY_FRAMES * now
+        is_on_schedule = int(CURVE_POINTS * now) > int(CURVE_POINTS * before)
+        if is_on_schedule if is_idle else self._watched and self._checks.is_due(VALIDATION_SHARE):
             with self._checks:
-                self.recording.validate(taken.model)
-        if idle:  # what is done in spare time is no part of the training's
+                own.validate(taken.model)
+        if is_last or (is_wanted and (is_idle or self._has_time_for_a_frame())):
+            self._watched = False
+            with self._frames:
+                own.capture(taken.model, step)
+        if is_idle:  # work that is done in spare time does not count as training time
             self._step_began += time.monotonic() - began
-        if last:
-            self._until, due = math.inf, 0  # nothing is left to wait for
+        if is_last:
+            self._until, due = math.inf, 0
         self._rest(job, due, taken)
 
-    def _aside(self, taken: Step) -> None:
-        """Trials run flat out. They are shown only if they are long enough to be waited for."""
-        self.aside, self.flat_out = taken.doing, True
-        if taken.is_step and taken.validation:
-            step, total = taken.step, taken.total
-            if step == 0:
-                self._trial, self._trial_began = Replay(after=self._trial), self.seconds
-            self._trial.note(taken)
+    def _after_trial_step(self, taken: Step) -> None:
+        """Trials run at full speed, and are shown only if they are long enough to be waited for."""
+        step, total = taken.step, taken.total
+        if step == 0:
+            self._trial, self._trial_began = Replay(after=self._trial), self.seconds
+        self._trial.note(taken)
+        if self.recording is self._own:
             is_long = (self.seconds - self._trial_began) * total > UNSEEN_SECONDS * step > 0
-            shown = self.recording is not self._own or (is_long and self.seconds > 0.3)
-            # The map goes on from the trial before, and would dissolve in this one's first steps.
-            shown &= self.recording in (self._own, self._trial) or step > total / 8
-            if shown and self._until == math.inf and self._watched and self._frames.is_due(0.2):
-                with self._frames:
-                    self._trial.capture(taken.model, taken.step)
-                    self._trial.validate(taken.model)
-                self.recording, self._watched = self._trial, False
+            is_shown = is_long and self.seconds > 0.3
+        else:  # the map goes on from the trial before, and would dissolve in this one's first steps
+            is_shown = self.recording is self._trial or step > total / 8
+        if is_shown and self._until == math.inf and self._watched and self._has_time_for_a_frame():
+            with self._frames:
+                self._trial.capture(taken.model, step)
+                self._trial.validate(taken.model)
+            self.recording, self._watched = self._trial, False
+
+    def _has_time_for_a_frame(self) -> bool:
+        return self._frames.is_due(FRAME_SHARE if PACES[self.pace] else FULL_SPEED_FRAME_SHARE)
 
     def _rest(self, job: Job[Run], due: float, shown: Step | None = None) -> None:
-        """Wait out the pace, and any pause, in which the step that was taken is `shown`."""
+        """Wait until the next step is due. During a pause, record a frame of the `shown` step."""
         self.seconds += time.monotonic() - self._step_began
         while not job.stop.is_set():
             self._changed.clear()
@@ -243,17 +245,16 @@ class Trainings:
                 self.reset(training.plan)
 
     def last_run(self, plan: Plan) -> Run | None:
-        """How this plan's latest training ended, even before a restart, unless it was reset."""
-        if plan.key in self._reset or ((training := self.of(plan)) and training.job.running):
-            return None
-        if training and training.job.error:
+        """The run of this plan's latest training, even before a restart, unless it was reset."""
+        training = self.of(plan)
+        if plan.key in self._reset or (training and (training.job.running or training.job.error)):
             return None
         entries = (each for each in self._workspace.runs(plan.dataset) if each.inputs == plan.key)
         return self._workspace.run(entry) if (entry := next(entries, None)) else None
 
 
 def _share(step: int, total: int) -> float:
-    """How much of the showing is over. Early steps change the most, so they get the most time."""
+    """The share of a paced training's time that is over. Early steps get the most time."""
     return math.sqrt(step / total) if step > 0 else 0.0
 
 
@@ -275,7 +276,7 @@ def preview(plan: Plan) -> Replay:
 
 
 def ending(run: Run) -> Replay:
-    """What is left of a recording once only its run is: the checks, and the last frame."""
+    """Rebuild a recording from a stored run. It has the validation checks and the last frame."""
     recording, record = Replay(), run.record
     recording.checks, recording.curve = list(record.checks), sorted(record.checks)
     if run.split:

@@ -5,8 +5,9 @@ from functools import cached_property
 from typing import Any
 
 from explorer.progress import SILENT, Progress
+from explorer.recommenders.gradient import GradientRecommender
 from explorer.recommenders.plugins import plugin_of
-from explorer.recommenders.registry import model_title
+from explorer.recommenders.registry import model_class, model_title
 from explorer.recommenders.settings import Settings
 from explorer.runs.make import inputs_of, prepared, train
 from explorer.runs.run import Run
@@ -30,6 +31,11 @@ class Plan:
     @property
     def title(self) -> str:
         return model_title(self.model, self.layers)
+
+    @property
+    def has_steps(self) -> bool:
+        """Whether the model is trained by gradient steps, and not solved at once."""
+        return issubclass(model_class(self.model), GradientRecommender)
 
     @cached_property
     def key(self) -> str:

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import time
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -90,6 +91,10 @@ class Selection:
     @property
     def item(self) -> int | None:
         return self.graph.item_index(self.item_id) if self.item_id in self.graph.item_ids else None
+
+    def note_presence(self) -> None:
+        """A guest's work is deleted some time after they were last seen."""
+        self.visitor.seen = time.monotonic()
 
     def plan(self, layers: int | None = None, model: str | None = None) -> Plan:
         """The default recipe on this graph and seed, and unless given, this model and K."""

@@ -131,7 +131,7 @@ def test_a_wrong_file_under_a_loaded_files_name_replaces_nothing(app):
 
 
 def test_runs_outlast_step_stop_reset_refits_and_a_rename(visit):
-    app = visit(guest=False).open("train?graph=noise&k=1&pace=Full+speed")
+    app = visit(guest=False).open("train?graph=noise&k=1&pace=Full+speed&view=map")
     for layers in (1, 2):
         app.set_layers(layers)
         expect(app.part("status")).to_contain_text("Step 0")
@@ -142,12 +142,14 @@ def test_runs_outlast_step_stop_reset_refits_and_a_rename(visit):
         app.press("keep_run")
         expect(app.page.get_by_text("Saved in")).to_be_visible()
         app.press("refit")
-        expect(app.page.get_by_text("Fitted on all")).to_be_visible()
+        score = re.search(r"Recall@20 [\d.]+", app.part("outcome").inner_text())[0]
+        expect(app.page.get_by_text("Fitted on all")).to_contain_text(f"the refit, test {score}")
         app.page.keyboard.press("Escape")
     app.set_layers(1)
     expect(app.part("outcome")).to_contain_text("Run 1")
     app.settle().press("explore_run")
-    expect(app.box("shown_run")).to_have_value("Run 2, refitted")
+    expect(app.box("shown_run")).to_have_value("Run 1")
+    app.settle().choose("shown_run", "Run 2, refitted")
     listed = app.settle().titles("top")
 
     app.go("Train").press("step")

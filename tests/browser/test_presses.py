@@ -54,6 +54,32 @@ def test_quick_presses_each_count(app):
     expect(app.page).to_have_url(re.compile("k=3"))
 
 
+def test_one_models_map_is_dimmed_while_anothers_loads(app):
+    """Streamlit marks as stale what a run has yet to draw again. Here the mark is set by hand."""
+
+    def opacity_when_stale():
+        return (
+            app.settle()
+            .part("train_map")
+            .evaluate(
+                """async (map) => {
+              map.dataset.stale = true;
+              await Promise.all(map.getAnimations().map((fade) => fade.finished));
+              const { opacity } = getComputedStyle(map);
+              map.dataset.stale = false;
+              return Number(opacity);
+            }"""
+            )
+        )
+
+    app.open("train?graph=chain").choose("model", "NGCF")
+    expect(app.page).to_have_url(re.compile("ngcf"))
+    assert opacity_when_stale() < 0.5
+    app.pick("pace", "Slow")
+    expect(app.page).to_have_url(re.compile("Slow"))
+    assert opacity_when_stale() == 1
+
+
 def test_a_browser_that_lags_does_not_undo_a_click(app):
     """The second request still says that Ana is selected, as the answer to the first is held."""
     held = []

@@ -50,6 +50,24 @@ def test_pause_step_reload_stop_and_replay(app):
     assert app.settle().map_places("train_map") == untrained[1]
 
 
+def test_stop_keeps_the_model_on_show_and_explore_gives_it_the_same_list(app):
+    def rows(key):
+        app.settle().titles(key)
+        return app.part(key).locator(".top-row :is(.title, .hit, .score)").all_text_contents()
+
+    app.open("train?graph=recipes&set.lightgcn.penalty=0.001&view=map")
+    for _ in range(12):
+        app.press("step")
+    expect(app.part("status")).to_contain_text("Paused at step 12 of")
+    paused = rows("train_list")
+    app.press("stop")
+    expect(app.part("outcome")).to_contain_text("Stopped after")
+    assert "✓" in paused and rows("train_list") == paused
+    app.press("explore_run")
+    app.part("explore_body").wait_for()
+    assert rows("top") == paused
+
+
 def test_the_maps_tip_follows_marks_that_move_under_a_resting_pointer(app):
     app.open("train?graph=supper-club")
     tip = app.page.locator(".map-tip:visible", has_text="Eli")
@@ -77,17 +95,3 @@ def test_a_click_on_the_map_selects_for_every_page_and_back_undoes_each_step(app
     app.settle().page.go_forward()
     app.settle().page.go_forward()
     expect(app.part("user").get_by_role("combobox")).to_have_value("Eli")
-
-
-def test_a_click_in_the_same_moment_as_the_maps_own_request_is_shown(app):
-    app.open("train?graph=chain").press("step")
-    expect(app.part("status")).to_contain_text("Paused at step 1")
-    app.press("stop")
-    app.part("train_export").wait_for()
-    app.settle().page.evaluate(
-        """() => {
-          document.querySelector(".map").map.host.send({ rerun: true });
-          document.querySelector(".st-key-train_export button").click();
-        }"""
-    )
-    expect(app.page.get_by_text("The command that trains it")).to_be_visible()

@@ -1,12 +1,11 @@
 // A plotly chart that is updated with Plotly.react, and never remounted.
 
 import { html, typeScale } from "./dom.js";
-import { countFrame, framePlot, themed } from "./plot.js";
 import { FONTS, saveButtons, saveStyles } from "./save.js";
 
 export const styles = [saveStyles];
 
-const SLIDE = { width: 800, leastHeight: 450, fontSize: 16 };
+const SLIDE = { width: 800, leastHeight: 450, fontSize: 16, titleHeight: 90 };
 const CONFIG = {
   displaylogo: false,
   showSendToCloud: false,
@@ -77,20 +76,32 @@ async function forSlide(plot, Plotly) {
     title: {
       text: html("p", {}, titleOf(plot)).innerHTML,
       x: 0.02,
-      y: 0.94,
+      y: 1,
+      yanchor: "top",
+      pad: { t: 20 },
       automargin: false,
       font: { size: 20 },
     },
-    margin: { l: 80, r: 30, t: 64, b: 30 },
+    margin: { l: 80, r: 30, t: SLIDE.titleHeight, b: 30 },
     legend: { orientation: "h", x: 0, y: 0.01, yref: "container", font: { size: 14 } },
     ...(named.length > 1 && { showlegend: true }),
   });
-  const height = Math.max(SLIDE.leastHeight, plot.clientHeight + 90);
+  const height = Math.max(SLIDE.leastHeight, 1.2 * plot.clientHeight + SLIDE.titleHeight);
   const image = await Plotly.toImage(
     { data, layout },
     { format: "svg", width: SLIDE.width, height },
   );
   return decodeURIComponent(image.slice(image.indexOf(",") + 1));
+}
+
+// The figure's JSON, with the current theme's colours in place of the light theme's.
+function themed({ figure, variables }, plot) {
+  const style = getComputedStyle(plot);
+  return Object.entries(variables).reduce(
+    (json, [colour, variable]) =>
+      json.replaceAll(`"${colour}"`, JSON.stringify(style.getPropertyValue(variable).trim())),
+    figure,
+  );
 }
 
 async function draw(plot) {
@@ -113,14 +124,16 @@ async function draw(plot) {
     save.classList.add("corner");
     plot.append(save);
   }
-  countFrame(plot);
+  plot.dataset.frames = Number(plot.dataset.frames ?? 0) + 1;
 }
 
 export default function (host) {
   const plot = Object.assign(host.root, { host });
+  plot.classList.add("live-chart");
   return {
-    draw() {
-      framePlot(host);
+    draw({ height, description }) {
+      plot.style.cssText = `position: relative; overflow: hidden; height: ${height}px`;
+      Object.assign(plot, { role: "figure", ariaLabel: description });
       return draw(plot);
     },
     destroy() {

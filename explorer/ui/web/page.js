@@ -19,10 +19,9 @@ if (!window.explorerHistory) {
     true,
   );
 
-  // Streamlit adds an entry whenever the address changes, even where a page only fills it in.
-  history.pushState = (state, title, url) => {
-    const isStep = hasActed || new URL(url, location).pathname !== location.pathname;
-    History.prototype[isStep ? "pushState" : "replaceState"].call(history, state, title, url);
+  // Streamlit adds an entry whenever the address changes, even twice for one click.
+  history.pushState = (...entry) => {
+    History.prototype[hasActed ? "pushState" : "replaceState"].apply(history, entry);
     hasActed = false;
   };
 

@@ -7,7 +7,8 @@ const FONT = "Source Sans";
 
 export const saveStyles = new URL("save.css", import.meta.url);
 // Slide programs ignore a font inside an SVG. Calibri's letters are about as wide.
-export const FONTS = `"${FONT}", Calibri, Carlito, sans-serif`;
+// The name is not quoted, as quotes do not survive Plotly's export in Firefox.
+export const FONTS = `${FONT}, Calibri, Carlito, sans-serif`;
 
 export function download(blob, filename) {
   const href = URL.createObjectURL(blob);
@@ -39,8 +40,8 @@ const stem = (text) =>
 async function withFont(text) {
   const isOurs = (rule) =>
     rule instanceof CSSFontFaceRule &&
-    rule.style.fontFamily.replaceAll('"', "") === FONT &&
-    rule.style.fontStyle !== "italic";
+    rule.style.getPropertyValue("font-family").replaceAll('"', "") === FONT &&
+    rule.style.getPropertyValue("font-style") !== "italic";
   const rule = [...document.styleSheets].flatMap((sheet) => [...sheet.cssRules]).find(isOurs);
   if (!rule) return text;
   const [, file] = rule.style.getPropertyValue("src").match(/url\("(.+?)"\)/);

@@ -13,6 +13,7 @@ export default function (host) {
     role: "combobox",
     autocomplete: "off",
     "aria-controls": "items-found",
+    "aria-expanded": "false",
     onfocus: () => (host.data.text === input.value ? open(true) : search()),
     onclick: () => open(true),
     onblur: () => open(false),

@@ -2,6 +2,8 @@
 
 import { html } from "./dom.js";
 
+export const styles = [new URL("top_list.css", import.meta.url)];
+
 const ROW_HEIGHT = 26;
 const PARTS = ["rank", "title", "hit", "move", "bar", "score"];
 const tiny = new Intl.NumberFormat("en", { maximumSignificantDigits: 2, signDisplay: "negative" });
@@ -36,8 +38,7 @@ function fill(row, entry, rank, scale) {
   const [place, title, hit, move, bar, score] = row.children;
   place.textContent = rank + 1;
   title.textContent = row.title = entry.title;
-  hit.textContent = entry.hit ? "✓" : entry.marked ? "•" : "";
-  hit.className = entry.hit ? "hit" : "mark";
+  hit.textContent = entry.hit ? "✓" : "";
   hit.title = entry.hit ? "Hidden from training, and found" : "";
   const direction =
     entry.move === "new" ? "new" : entry.move > 0 ? "up" : entry.move < 0 ? "down" : "";

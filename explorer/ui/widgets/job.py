@@ -1,6 +1,5 @@
 """Following a background job: its progress, a way to stop it, and its failure."""
 
-import time
 from collections.abc import Callable
 from typing import Any
 from weakref import WeakSet
@@ -46,10 +45,9 @@ def watch(job: Job[Any], shown: Callable[[], object] = lambda: None) -> None:
     if not job.running and is_followed(job):
         _ended().add(job)
         st.rerun()
-    visitor, drawn = current().visitor, shown()
+    drawn = shown()
 
     def news() -> feeds.News:
-        visitor.seen = time.monotonic()
         return {} if job.running and shown() == drawn else None
 
     with feeds.feeding() as source:

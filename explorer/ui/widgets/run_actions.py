@@ -11,6 +11,7 @@ from explorer.page.run_map import LAYING_OUT, map_of
 from explorer.progress import Progress
 from explorer.runs import exports, library
 from explorer.runs.run import Run
+from explorer.training.metrics import TOP
 from explorer.ui import hosting
 from explorer.ui.state import current
 from explorer.ui.widgets import controls, job
@@ -43,13 +44,22 @@ def latest_fit(run: Run) -> Run:
     return state.visitor.refit_of(state.dataset, run) or run
 
 
+def score(run: Run) -> str:
+    """The test score as a phrase, unless it means nothing. A refit shows its parent's score."""
+    test, title = run.record.test, run.record.test_title
+    if test and "rmse" in test:
+        return f"{title} RMSE {test['rmse']:.3f}, against {test['biases_rmse']:.3f} for biases"
+    if test and run.data.n_items > TOP:
+        return f"{title} Recall@20 {test['recall@20']:.3f}, NDCG@20 {test['ndcg@20']:.3f}"
+    return ""
+
+
 def _is_ready(run: Run) -> bool:
-    """Lists should know all of the data, and the newest part above all."""
+    """Whether lists may be exported. If the run has not seen every edge, offer a refit first."""
     state, edges = current(), run.data.n_edges
     if not (unseen := edges - run.model.graph.n_edges):
-        st.markdown(
-            f"**Lists** &ensp; :gray[:small[:material/check: Fitted on all {edges:,} edges]]"
-        )
+        note = f":material/check: Fitted on all {edges:,} edges. {score(run)}"
+        st.markdown(f"**Lists** &ensp; :gray[:small[{note}]]")
         return True
     st.markdown("**Lists**")
     as_scored = state.link.get("as_scored") == run.record.id

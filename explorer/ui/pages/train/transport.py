@@ -1,92 +1,55 @@
-"""Play, Pause, Step, Stop and Reset. They act on the training that the controls describe."""
+"""Play, Pause, Step, Stop, Reset and the pace."""
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from explorer.ui.pages.train.settings import chosen_plan
 from explorer.ui.state import current
 from explorer.ui.widgets import controls
-from explorer.ui.widgets.text import refusing
+from explorer.ui.widgets.text import action
 from explorer.workspace.live import PACES, LiveTraining
 from explorer.workspace.plan import Plan
 
 USUAL_PACE = "Steady"
-_MAIN: dict[str, Any] = {"type": "primary", "width": 92}
-
-
-def chosen_training() -> LiveTraining | None:
-    return current().visitor.trainings.of(chosen_plan())
-
-
-@refusing()
-def play() -> None:
-    _start(math.inf).play()
 
 
 def buttons(plan: Plan, training: LiveTraining | None, has_ended: bool) -> None:
-    phase = training.phase if training else "ended"
-    empty = not plan.dataset.graph.n_edges
-    if phase == "playing":  # two keys, so that a late Pause cannot start a new training
-        _button("Pause", "pause", _on_training(LiveTraining.pause), False, **_MAIN)
+    state, is_empty = current(), not plan.dataset.graph.n_edges
+    trainings = state.visitor.trainings
+    live = training if training in trainings.under_way() else None
+    pace = live.pace if live else state.choice("pace", PACES, USUAL_PACE)
+
+    def start(steps: float) -> LiveTraining:
+        state.choose("run", None)  # the other pages are to show this run, once it has finished
+        return trainings.start(plan, state.choice("pace", PACES, USUAL_PACE), steps)
+
+    def set_pace(chosen: str) -> None:
+        state.choose("pace", None if chosen == USUAL_PACE else chosen)
+        if live:
+            live.pace = chosen
+
+    if live and live.phase == "playing":  # two keys, so that a late Pause starts nothing
+        _button("Pause", "pause", live.pause, type="primary")
     else:
-        _button("Play", "play_arrow", play, empty, **_MAIN)
-    _button("Step", "skip_next", _step, empty)
-    _button("Stop", "stop", _on_training(LiveTraining.stop), phase in ("stopping", "ended"))
-    _button("Reset", "replay", _reset, not (training or has_ended))
+        _button("Play", "play_arrow", lambda: start(math.inf).play(), is_empty, type="primary")
+    _button("Step", "skip_next", live.step if live else partial(start, 1), is_empty)
+    _button("Stop", "stop", lambda: live and live.stop(), live is None)
+    _button("Reset", "replay", partial(trainings.reset, plan), not (training or has_ended))
     controls.control(
         st.segmented_control,
         "Pace",
         PACES,
         key="pace",
-        value=training.pace if training and phase != "ended" else _pace(),
-        on_change=_set_pace,
+        value=pace,
+        on_change=set_pace,
         required=True,
         label_visibility="collapsed",
     )
 
 
-def _button(label: str, icon: str, action: Callable[[], None], disabled: bool, **look: Any) -> None:
-    st.button(
-        label,
-        key=label.lower(),
-        icon=f":material/{icon}:",
-        on_click=action,
-        disabled=disabled,
-        **look,
-    )
-
-
-def _start(steps: float) -> LiveTraining:
-    state = current()
-    state.choose("run", None)  # the other pages are to show this one, once it has finished
-    return state.visitor.trainings.start(chosen_plan(), _pace(), steps)
-
-
-@refusing()
-def _step() -> None:
-    training = chosen_training()
-    if training and training in current().visitor.trainings.under_way():
-        training.step()
-    else:
-        _start(1)
-
-
-def _on_training(action: Callable[[LiveTraining], None]) -> Callable[[], None]:
-    return lambda: action(training) if (training := chosen_training()) else None
-
-
-def _reset() -> None:
-    current().visitor.trainings.reset(chosen_plan())
-
-
-def _pace() -> str:
-    return current().choice("pace", PACES, USUAL_PACE)
-
-
-def _set_pace(pace: str) -> None:
-    current().choose("pace", None if pace == USUAL_PACE else pace)
-    if training := chosen_training():
-        training.pace = pace
+def _button(label: str, icon: str, act: Callable, disabled: bool = False, **looks: Any) -> None:
+    looks |= {"icon": f":material/{icon}:", "disabled": disabled}
+    st.button(label, key=label.lower(), on_click=action(act), **looks)

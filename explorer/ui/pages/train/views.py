@@ -8,6 +8,7 @@ import streamlit as st
 from explorer import theme
 from explorer.explanation.hidden import held_out_items
 from explorer.explanation.layers import Probe
+from explorer.graph.nodes import user_name
 from explorer.graph.split import why_not_split
 from explorer.maps.mapper import Map
 from explorer.maps.replay import Frame, Replay
@@ -16,7 +17,7 @@ from explorer.runs.run import Run
 from explorer.theme import shorten
 from explorer.training.curves import curves_figure
 from explorer.training.recording import DEEPEST_RANK, Listing
-from explorer.ui.navigation import page
+from explorer.ui.navigation import go
 from explorer.ui.state import current
 from explorer.ui.widgets.chart import chart
 from explorer.ui.widgets.components import mount
@@ -29,7 +30,7 @@ TOP_N = 10
 HEIGHT = 470
 HEADING = 38  # pixels that the map has instead of one
 MOST_NAMED = 3
-HURRIED = {"status": 0.9, "list": 0.9, "curves": 2.7}  # seconds between drawings
+HURRIED = {"list": 0.9, "curves": 2.7}  # seconds between drawings
 CURVES_MEANING = (
     "The loss is what training lowers. Some edges are hidden from training, for validation: "
     "Recall@20 is the share of them in their user's top 20, and NDCG@20 also rewards a high rank. "
@@ -39,7 +40,7 @@ CURVES_MEANING = (
 
 
 class Views:
-    """They are drawn for one frame, and then give a feed what changes with each later one."""
+    """Draws one frame. `news` then gives a feed what has changed in the latest frame."""
 
     def __init__(self, plan: Plan, recording: Replay, frame: Frame, run: Run | None) -> None:
         state, self._run = current(), run
@@ -68,17 +69,17 @@ class Views:
         if frame.step == self._frame.step:
             return {}
         self._frame = frame
-        if self.is_due("list", hurried):
+        if self._is_due("list", hurried):
             self._listing = self._listing_of(frame)
             news["train_list"] = list_data(**self._rows()) | {"hurried": hurried}
             news["train_notes"] = self._notes()
-        if self.is_due("curves", hurried):
+        if self._is_due("curves", hurried):
             news["train_curves"] = {"figure": theme.to_json(curves_figure(self._recording))}
         if frame.map:
             news["train_map"] = self._map_data([self._panel(frame.map)]) | {"hurried": hurried}
         return news
 
-    def is_due(self, part: str, hurried: bool) -> bool:
+    def _is_due(self, part: str, hurried: bool) -> bool:
         if hurried and time.monotonic() < self._drawn[part] + HURRIED[part]:
             return False
         self._drawn[part] = time.monotonic()
@@ -106,7 +107,6 @@ class Views:
             state.select_run(run)
             state.choose("view", "map")
             state.choose("panel", "why")
-            st.switch_page(page("explore"))
 
         settling = recording.last_map if self._frame is recording.kept else None
         self._map_data = show_maps(
@@ -116,7 +116,7 @@ class Views:
             item=self._item,
             layers=self._plan.layers,
             held_out=run.held_out if run else recording.validation,
-            on_why=explain if run else None,
+            on_why=go("explore", explain) if run else None,
             height=HEIGHT + HEADING,
             live=run is None,
             share=settling.share if settling else 1,
@@ -124,9 +124,9 @@ class Views:
 
     def _draw_list(self) -> None:
         snapshot = self._frame.snapshot
-        name = safe(shorten(snapshot.graph.user_ids[self._user], 20))
+        name = safe(shorten(user_name(snapshot.graph, self._user), 24))
         _heading(
-            f"Top {len(self._listing.items) or TOP_N} for {'user ' * name.isdigit()}{name}",
+            f"Top {len(self._listing.items) or TOP_N} for {name}",
             "" if snapshot.step == self._frame.step else f"as at step {snapshot.step:,}",
         )
         top_list(**self._rows(), key="train_list", on_click=current().select_item)
@@ -147,8 +147,9 @@ class Views:
         graph = self._frame.snapshot.graph
         history = graph.history(self._user)
         named = ", ".join(shorten(graph.titles[item], 30) for item in history[:MOST_NAMED])
-        others = f" and {len(history) - MOST_NAMED:,} more" * (len(history) > MOST_NAMED)
-        lines = [("Learns from", named + others or "no edge")]
+        if len(history) > MOST_NAMED:
+            named += f" and {len(history) - MOST_NAMED:,} more"
+        lines = [("Learns from", named or "no edge")]
         ranks = sorted(self._listing.held_out.items(), key=lambda pair: pair[1] or DEEPEST_RANK + 1)
         if ranks:
             lines.append(("Hidden from training:", f"{len(ranks):,}, with a ✓ once listed"))

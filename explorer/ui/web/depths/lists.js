@@ -1,9 +1,9 @@
 // One user's list at each depth, side by side. A heading chooses its depth.
 
 import { html } from "../dom.js";
-import topList from "../top_list.js";
+import topList, { styles as listStyles } from "../top_list.js";
 
-export const styles = [new URL("depths.css", import.meta.url)];
+export const styles = [...listStyles, new URL("depths.css", import.meta.url)];
 
 export default function (host) {
   const [about, row] = [html("p"), html("div")];
