@@ -58,7 +58,8 @@ def curves_figure(recording: Recording, cursor: int | None = None) -> dict[str, 
         if panel.baseline:
             name, level = panel.baseline
             layout["shapes"].append(_rule("paper", axis, (0, level), (1, level)))
-            label = _note(f"{name} {level:.3f}", x=1, xanchor="right", y=level, yref=axis)
+            label = _note(f"{name} {level:.3f}", x=0.96, xanchor="right", y=level, yref=axis)
+            label["yanchor"] = "top" if name == "popularity" else "bottom"  # away from the curve
             layout["annotations"].append(label | {"font": {"size": 11, "color": theme.MUTED}})
     return {"data": traces, "layout": layout}
 

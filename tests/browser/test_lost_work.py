@@ -131,7 +131,7 @@ def test_a_wrong_file_under_a_loaded_files_name_replaces_nothing(app):
 
 
 def test_runs_outlast_step_stop_reset_refits_and_a_rename(visit):
-    app = visit(guest=False).open("train?graph=noise&k=1&pace=Full+speed&view=map")
+    app = visit(guest=False).open("train?graph=noise&k=1&pace=Full+speed&panel=list&view=map")
     for layers in (1, 2):
         app.set_layers(layers)
         expect(app.part("status")).to_contain_text("Step 0")

@@ -55,7 +55,7 @@ def test_stop_keeps_the_model_on_show_and_explore_gives_it_the_same_list(app):
         app.settle().titles(key)
         return app.part(key).locator(".top-row :is(.title, .hit, .score)").all_text_contents()
 
-    app.open("train?graph=recipes&set.lightgcn.penalty=0.001&view=map")
+    app.open("train?graph=recipes&set.lightgcn.penalty=0.001&panel=list&view=map")
     for _ in range(12):
         app.press("step")
     expect(app.part("status")).to_contain_text("Paused at step 12 of")
