@@ -51,10 +51,8 @@ RULES: dict[str, Callable[[Flows], np.ndarray]] = {
 def effects(graph: Graph, seed: int) -> list[float]:
     """For each rule, the share of the users whose top item leaves their top five."""
     run = train(graph, refit=False, seed=seed)
-    probe, candidates = (
-        Probe(refitted(run).model),
-        np.flatnonzero(graph.user_degrees >= FEWEST_ITEMS),
-    )
+    probe = Probe(refitted(run).model)
+    candidates = np.flatnonzero(graph.user_degrees >= FEWEST_ITEMS)
     users = np.random.default_rng(seed).permutation(candidates)[:USERS].tolist()
     traced = [trace_flows(graph, user, probe.top(user, 1)[0].tolist()) for user in users]
     traced = [flows for flows in traced if flows.paths.totals[0]]

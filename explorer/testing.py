@@ -10,8 +10,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from explorer.explanation.layers import Probe
-from explorer.explanation.scores import sums_to
+from explorer.explanation.layers import Probe, sums_to
 from explorer.graph.events import Events
 from explorer.graph.examples import example
 from explorer.graph.graph import Graph

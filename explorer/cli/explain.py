@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -12,10 +12,16 @@ from explorer.errors import InputError
 from explorer.progress import terminal_progress
 
 if TYPE_CHECKING:
-    from explorer.explanation.scores import Explanation, Term
+    from explorer.explanation.scores import Explanation
 
-TERMS_PRINTED = 8
 REASONS_PRINTED = 5
+HEADINGS = {
+    "signals": "By signal",
+    "history": "By history",
+    "tags": "By what the item's vector is made of",
+    "dimensions": "By dimension",
+    "tastes": "By taste (r: how well the direction follows it)",
+}
 
 
 def explain(
@@ -51,80 +57,42 @@ def explain(
         why = scores.explain(opened, user, item, history=items, without=without or None)
     for note in why.notes:
         typer.echo(f"Note: {note}", err=True)
-    print(json.dumps(_as_json(why)) if as_json else "\n".join(_as_lines(why)))
+    print(_as_json(why) if as_json else "\n".join(_as_lines(why)))
 
 
-def _as_json(why: "Explanation") -> dict[str, Any]:
+def _as_json(why: "Explanation") -> str:
     from explorer.graph.nodes import node_key
 
-    return {
-        "user": why.graph.user_ids[why.user],
-        "item": why.graph.item_ids[why.item],
-        "score": why.score,
-        "reason": why.reason,
-        "because": why.because,
-        "flows": why.flows,
-        "by_group": why.by_group,
-        "by_layers": None if why.by_layers is None else why.by_layers.tolist(),
-        "by_signal": why.by_signal,
-        "by_signal_and_history": why.by_signal and why.by_signal_and_history,
-        "by_history": why.by_history,
-        "by_friend": why.by_friend,
-        "by_tag": why.by_tag,
-        "by_item": why.by_item,
-        "own": why.own,
-        "by_dimension": None if why.by_dimension is None else why.by_dimension.tolist(),
-        "by_taste": None if why.by_taste is None else dict(why.by_taste),
-        "path_count": why.path_count,
-        "path_weight": why.path_weight,
-        "paths": [
-            {"nodes": [node_key(why.graph, node) for node in path.nodes], "weight": path.weight}
-            for path in why.paths
-        ],
-        "notes": why.notes,
-    }
+    ids = {"user": why.graph.user_ids[why.user], "item": why.graph.item_ids[why.item]}
+    paths = [
+        {"nodes": [node_key(why.graph, node) for node in path.nodes], "weight": path.weight}
+        for path in why.paths
+    ]
+    fields = {name: value for name, value in vars(why).items() if name not in ("graph", "traced")}
+    return json.dumps(fields | ids | {"paths": paths}, default=lambda array: array.tolist())
 
 
 def _as_lines(why: "Explanation") -> Iterator[str]:
     from explorer.explanation.paths import path_in_words
-    from explorer.explanation.scores import largest_terms
-    from explorer.graph.nodes import user_name
+    from explorer.explanation.titles import short_title
 
     graph = why.graph
-    yield f"Score of {graph.titles[why.item]} for {user_name(graph, why.user)}: {why.score:.4f}"
-    yield why.reason
-    if why.through_links:
-        yield why.through_links
+    yield f"{why.heading}\n{why.reason}"
     if why.because:
         yield "\nReasons (share of the paths' weight; how many of its users also have the item)"
     for reason in why.because[:REASONS_PRINTED]:
         counts = f"{reason['also']:,} of {reason['users']:,}"
-        title = graph.titles[graph.item_index(reason["item"])]
+        title = short_title(graph, graph.item_index(reason["item"]))
         yield f"{reason['share']:>10.1%}  {counts:>12}  {title}"
-    if why.by_signal:
-        yield from _table("By signal", list(why.by_signal.items()))
-    if why.has_long_history:
-        yield from _table("By group of the history", why.group_terms())
-    elif why.by_history is not None:
-        title = "By history item" + " and friend" * bool(why.by_friend)
-        yield from _table(title, why.history_terms(TERMS_PRINTED))
-    if why.by_tag:
-        yield from _table("By what the item's vector is made of", why.tag_terms(TERMS_PRINTED))
+    for split, terms in why.splits().items():
+        is_grouped = split == "history" and why.is_grouped
+        yield "\nBy group of the history" if is_grouped else f"\n{HEADINGS[split]}"
+        yield from (f"{share:>+z10.4f}  {name}" for name, share in terms)
     if why.by_layers is not None:
         yield "\nBy layer pair (rows: the user's layer; columns: the item's)"
         yield "   " + "".join(f"{layer:>10}" for layer in range(len(why.by_layers)))
         for layer, row in enumerate(why.by_layers):
             yield f"{layer:>3}" + "".join(f"{share:>+z10.4f}" for share in row)
-    if why.by_dimension is not None:
-        terms = [(f"Dimension {n}", share) for n, share in enumerate(why.by_dimension, start=1)]
-        yield from _table("By dimension", largest_terms(terms, TERMS_PRINTED))
-    if why.by_taste:
-        yield from _table("By taste (r: how well the direction follows it)", why.by_taste)
     yield f"\n{why.paths_heading} A path's weight is no part of the score."
     for path in why.paths:
         yield f"{path.weight:>10.3g}  {path_in_words(graph, path)}"
-
-
-def _table(title: str, terms: "list[Term]") -> Iterator[str]:
-    yield f"\n{title}"
-    yield from (f"{share:>+z10.4f}  {name}" for name, share in terms)

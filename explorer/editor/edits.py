@@ -12,7 +12,7 @@ import pandas as pd
 from explorer.errors import InputError
 from explorer.graph.events import Events
 from explorer.graph.graph import Graph
-from explorer.graph.nodes import find_node, first_tag, node_name
+from explorer.graph.nodes import first_tag
 
 MOST_NODES = 200
 LONGEST_NAME = 80
@@ -26,15 +26,14 @@ State = TypeVar("State")
 
 
 def why_not_editable(graph: Graph) -> str | None:
-    if (count := first_tag(graph) + graph.links.n_tags) > MOST_NODES:
-        return (
-            f"Graphs of up to {MOST_NODES} nodes can be edited by hand, and this one has {count:,}."
-        )
-    return None
+    if (count := first_tag(graph) + graph.links.n_tags) <= MOST_NODES:
+        return None
+    return f"Graphs of up to {MOST_NODES} nodes can be edited by hand, and this one has {count:,}."
 
 
-def share_nodes(graph: Graph, other: Graph) -> bool:
-    return graph.user_ids.isin(other.user_ids).any() or graph.item_ids.isin(other.item_ids).any()
+def node_keys(graph: Graph) -> set[str]:
+    ids = {"user": graph.user_ids, "item": graph.item_ids, "tag": graph.links.tag_ids}
+    return {f"{kind}:{name}" for kind in ids for name in ids[kind]}
 
 
 def add_node(graph: Graph, kind: str, name: str) -> Graph:
@@ -89,9 +88,10 @@ def toggle_edge(graph: Graph, key: str, other_key: str) -> Graph:
         case "item", "tag":
             return replace(draft, tags=toggled(draft.tags, name, other)).build()
         case "item", "item":
+            titles = graph.titles[graph.item_ids.get_indexer([name, other])]
             raise InputError(
-                f"{_name(graph, key)} and {_name(graph, other_key)} are both items. Items are "
-                "linked only through the users or the tags that they share."
+                f"{' and '.join(titles)} are both items. Items are linked only through the users "
+                "or the tags that they share."
             )
     raise InputError("A tag can be joined only to an item.")
 
@@ -106,7 +106,7 @@ def add_tag(graph: Graph, key: str, name: str) -> Graph:
 
 
 def to_lines(graph: Graph) -> str:
-    """One `user: item, item` line per user. A line with no user lists the items without one.
+    """Write one `user: item, item` line per user, and a line with no user for unchosen items.
 
     Links follow, as `user ~ friend, friend` and `#tag: item, item`.
     """
@@ -199,7 +199,7 @@ class _Draft:
         return cls(names, pairs, events, table, *links)
 
     def with_pairs(self, pairs: pd.DataFrame) -> Self:
-        """Other edges. One that was there before keeps its events, and a new one is the newest."""
+        """Replace the edges. One that stays keeps its events, and a new one is the newest."""
         pairs = pairs.drop_duplicates().merge(self.pairs, how="left")
         return replace(self, pairs=pairs.fillna({"event": -1}))
 
@@ -220,17 +220,9 @@ class _Draft:
 
 def _parts(graph: Graph, key: str) -> tuple[str, str]:
     kind, _, name = key.partition(":")
-    if _find(graph, key) is None:
+    if key not in node_keys(graph):
         raise InputError(f'There is no {kind} "{name}" in this graph.')
     return kind, name
-
-
-def _name(graph: Graph, key: str) -> str:
-    return node_name(graph, _find(graph, key) or 0)
-
-
-def _find(graph: Graph, key: str) -> int | None:
-    return find_node(graph.linked(0, 1), key)  # in which tags are nodes
 
 
 def _checked(name: str) -> str:
@@ -241,7 +233,7 @@ def _checked(name: str) -> str:
 
 def _free_name(graph: Graph, kind: str, name: str) -> str:
     name = _checked(name)
-    if _find(graph, f"{kind}:{name}") is not None:
+    if f"{kind}:{name}" in node_keys(graph):
         raise InputError(f'The {kind} "{name}" is already in this graph.')
     return name
 

@@ -1,10 +1,9 @@
-"""Carrying what someone has typed over to a graph that has changed since."""
+"""Carrying typed lines, typed vectors and hidden likes over to a graph that has been edited."""
 
-from explorer.editor.edits import from_lines, to_lines
-from explorer.editor.typed import EVERY_OTHER_NODE, typed_node
-from explorer.errors import InputError
+from explorer.editor.edits import from_lines, node_keys, to_lines
+from explorer.editor.typed import nodes_called
 from explorer.graph.graph import Graph
-from explorer.graph.nodes import find_node, node_count, node_key
+from explorer.graph.nodes import find_node, node_key
 
 
 def merged(base: str, text: str, graph: Graph) -> Graph:
@@ -25,44 +24,41 @@ def merged(base: str, text: str, graph: Graph) -> Graph:
     return from_lines(to_lines(both.with_links(friends, tags, grow=False)), graph)
 
 
-def renamed_node(before: Graph, after: Graph) -> tuple[str, str] | None:
-    """The old and the new key of the node whose name is all that tells these graphs apart."""
-    if (before.n_users, before.n_items, before.n_edges) != (
-        after.n_users,
-        after.n_items,
-        after.n_edges,
-    ):
-        return None
-    before, after = before.linked(0, 1), after.linked(0, 1)  # in which tags are nodes
-    if node_count(before) != node_count(after):
-        return None
-    old, new = ({node_key(g, node) for node in range(node_count(g))} for g in (before, after))
-    return (*(old - new), *(new - old)) if len(old - new) == 1 else None  # type: ignore[return-value]
+def renamed(before: Graph, after: Graph) -> dict[str, str]:
+    """The old key and the new, if one node's name is all that the edit changed."""
+    old, new = node_keys(before) - node_keys(after), node_keys(after) - node_keys(before)
+    sizes = {(graph.n_users, graph.n_items, graph.n_edges) for graph in (before, after)}
+    return {old.pop(): new.pop()} if len(old) == len(new) == len(sizes) == 1 else {}
 
 
-def with_renamed(vectors: str, before: Graph, after: Graph, renamed: tuple[str, str]) -> str:
-    """Typed starting vectors, in which each line names the same node as it did before."""
-    lines = []
-    for line in vectors.splitlines():
+def carried_vectors(text: str, before: Graph, after: Graph) -> str:
+    """Rewrite typed vectors so that each line names the same node as it did before the edit."""
+    lines, moves = [], renamed(before, after)
+    for line in text.splitlines():
         name, _, numbers = line.rpartition(":")
-        if (node := _found(before, name.strip())) is not None:
-            key = node_key(before, node)
-            key = renamed[1] if key == renamed[0] else key
-            names = (name.strip(), key.partition(":")[2], key)
-            name = next((n for n in names if _found(after, n) == find_node(after, key)), key)
-            line = f"{name}:{numbers}"
+        if len(nodes := nodes_called(before, name.strip())) == 1:
+            key = node_key(before, nodes[0])
+            key = moves.get(key, key)
+            for choice in (name.strip(), key.partition(":")[2], key):
+                if nodes_called(after, choice) == [find_node(after, key)]:
+                    line = f"{choice}:{numbers}"
+                    break
         lines.append(line)
     return "\n".join(lines)
 
 
-def _found(graph: Graph, name: str) -> int | None:
-    try:
-        return None if name == EVERY_OTHER_NODE else typed_node(graph, name)
-    except InputError:
+def carried_likes(test: Graph, before: Graph, after: Graph) -> Graph | None:
+    """The hidden likes whose ends are still in the graph. None if no such like is left to find."""
+    likes = test.pairs()
+    for old, new in renamed(before, after).items():
+        if (kind := old.partition(":")[0]) != "tag":
+            likes[kind] = likes[kind].replace(old.partition(":")[2], new.partition(":")[2])
+    likes = likes[likes["user"].isin(after.user_ids) & likes["item"].isin(after.item_ids)]
+    if len(likes.merge(after.pairs())) == len(likes):
         return None
+    return Graph.from_pairs(likes["user"], likes["item"])
 
 
 def _parts(graph: Graph) -> tuple[set, ...]:
-    pairs = zip(graph.user_ids[graph.users], graph.item_ids[graph.items], strict=True)
-    links = (set(map(tuple, each.to_numpy())) for each in (graph.friend_pairs(), graph.tag_pairs()))
-    return set(graph.user_ids), set(graph.item_ids), set(pairs), *links
+    tables = graph.pairs(), graph.friend_pairs(), graph.tag_pairs()
+    return set(graph.user_ids), set(graph.item_ids), *({*map(tuple, t.to_numpy())} for t in tables)

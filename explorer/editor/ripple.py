@@ -41,10 +41,8 @@ def ripple(before: Probe, edited: Graph) -> Ripple:
         old.links.friend_weight if len(old.links.friends) else opened.get("friend_weight", 0),
         old.links.tag_weight if old.links.n_tags else opened.get("tag_weight", 0),
     )
-    users, items = (
-        old.user_ids.get_indexer(edited.user_ids),
-        old.item_ids.get_indexer(edited.item_ids),
-    )
+    users = old.user_ids.get_indexer(edited.user_ids)
+    items = old.item_ids.get_indexer(edited.item_ids)
     kept = np.concatenate([users, items]) >= 0
     sources = np.concatenate([users, items + old.n_users])[kept]
     start = np.zeros((first_tag(edited), before.start.shape[1]), np.float32)

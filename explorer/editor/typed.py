@@ -17,7 +17,8 @@ MOST_DIMENSIONS = 16
 def typed_start(graph: Graph, text: str) -> Vectors:
     """Read lines such as `Ana: 1, 0`. The name `*` stands for all others, which are else zeros.
 
-    Where a user and an item share a name, `user:7` and `item:7` tell them apart.
+    Where a user and an item share a name, `user:7` and `item:7` tell them apart. A line that names
+    no node is skipped, since an edit may have deleted that node and Undo may bring it back.
     """
     rows: list[tuple[str, list[float]]] = []
     for line in filter(str.strip, text.splitlines()):
@@ -30,8 +31,19 @@ def typed_start(graph: Graph, text: str) -> Vectors:
         raise InputError(f"Give every vector the same length, from 1 to {MOST_DIMENSIONS} numbers.")
     start = np.zeros((first_tag(graph), *lengths))
     for name, vector in sorted(rows, key=lambda row: row[0] != EVERY_OTHER_NODE):
-        start[slice(None) if name == EVERY_OTHER_NODE else typed_node(graph, name)] = vector
+        if name == EVERY_OTHER_NODE:
+            start[:] = vector
+        elif len(nodes := nodes_called(graph, name)) > 1:
+            raise InputError(f'Several nodes are called "{name}". Write user:ID or item:ID.')
+        else:
+            start[nodes] = vector
     return start
+
+
+def unknown_names(graph: Graph, text: str) -> list[str]:
+    """The names in typed vectors that belong to no user or item."""
+    names = (line.rpartition(":")[0].strip() for line in text.splitlines())
+    return [n for n in names if n not in ("", EVERY_OTHER_NODE) and not nodes_called(graph, n)]
 
 
 def typed_weights(text: str, layers: int) -> tuple[float, ...]:
@@ -44,15 +56,10 @@ def typed_weights(text: str, layers: int) -> tuple[float, ...]:
     return tuple(weights)
 
 
-def typed_node(graph: Graph, name: str) -> int:
+def nodes_called(graph: Graph, name: str) -> list[int]:
     found = {find_node(graph, key) for key in (name, f"user:{name}", f"item:{name}")}
     found |= {item_node(graph, int(item)) for item in np.flatnonzero(graph.titles == name)}
-    nodes = [node for node in found if node is not None and node < first_tag(graph)]
-    if not nodes:
-        raise InputError(f'There is no user or item "{name}" in this graph.')
-    if len(nodes) > 1:
-        raise InputError(f'Several nodes are called "{name}". Write user:ID or item:ID.')
-    return nodes[0]
+    return [node for node in found if node is not None and node < first_tag(graph)]
 
 
 def _numbers(text: str) -> list[float]:

@@ -8,7 +8,7 @@ where n_ji users have both. The last factor damps a link that only a few people 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, TypedDict
 
@@ -25,6 +25,7 @@ from explorer.graph.ids import Indices
 DAMPING = 5
 NAMING_ITEMS = 2
 LISTED = 5
+MOST_NODES_DRAWN = 60
 
 Kind = Literal["items", "friends", "people", "friends' people", "direct", "tags"]
 
@@ -53,11 +54,19 @@ class Group:
 @dataclass(frozen=True, eq=False)
 class Flows:
     paths: ThreeHops
-    grouped: list[Indices]  # each group's items, those that name it first
+    grouped: list[Indices]  # each group's items, beginning with those that it is named after
+    stored: Graph  # the graph without You or a what-if, whose counts the reasons quote
 
     @property
     def graph(self) -> Graph:
         return self.paths.graph
+
+    def changed(self, graph: Graph, listed: list[int], asked: int | None) -> "Flows":
+        """The flows after a what-if. The groups stay, and items that were put in make one more."""
+        user = self.paths.user
+        put_in = np.setdiff1d(graph.history(user), self.items)
+        paths = three_hops(graph, user, np.union1d(self.items, put_in), [*listed, asked])
+        return Flows(paths, [*self.grouped, put_in] if len(put_in) else self.grouped, self.stored)
 
     @cached_property
     def items(self) -> Indices:
@@ -67,7 +76,7 @@ class Flows:
 
     @cached_property
     def is_kept(self) -> np.ndarray:
-        """For each first node: False if it is an item that was taken out."""
+        """Whether each first node is still there, and was not taken out by a what-if."""
         kept = np.ones(len(self.paths.firsts), bool)
         kept[: len(self.items)] = np.isin(self.items, self.graph.history(self.paths.user))
         return kept
@@ -107,7 +116,7 @@ class Flows:
         paths, groups = self.paths, []
         if not self.history:
             return []
-        sent = self.summing(self.history, len(paths.firsts)) @ paths.onwards
+        sent = summing([group.members for group in self.history], len(paths.firsts)) @ paths.onwards
         shares = sent[:, paths.middles].toarray() / sent.sum(1)[:, None].clip(1e-300)
         joined = np.where(paths.is_person, shares.argmax(0), -1)
         for group in self.history:
@@ -123,21 +132,14 @@ class Flows:
         groups.append(Group("tags", name, tags, len(self.history)))
         return [group for group in groups if len(group.members)]
 
-    @staticmethod
-    def summing(groups: Sequence[Group], size: int) -> sparse.csr_array:
-        """The matrix that adds up each group's rows."""
-        members = np.concatenate([group.members for group in groups])
-        rows = np.repeat(np.arange(len(groups)), [len(group.members) for group in groups])
-        return sparse.csr_array((np.ones(len(members)), (rows, members)), (len(groups), size))
-
     @cached_property
     def also(self) -> Indices:
-        """n_ji, indexed [first, target]."""
+        """How many people have both items (n_ji), indexed [first, target]."""
         return self.paths.counts(self.paths.is_person)
 
     @cached_property
     def reasons(self) -> Weights:
-        """Indexed [history item, target]. An item is no reason for itself."""
+        """The formula above, indexed [history item, target]. No item is a reason for itself."""
         paths, count = self.paths, len(self.items)
         weights = paths.to_middles[:count] @ (paths.to_targets * paths.is_person[:, None])
         damped = weights * self.also[:count] / (self.also[:count] + DAMPING)
@@ -152,16 +154,15 @@ class Flows:
         return np.argsort(-reasons, kind="stable")[: np.count_nonzero(reasons)]
 
     def because(self, target: int) -> list[Reason]:
-        rows, column = self.best_reasons(target), self.paths.targets.index(target)
-        facts = zip(
-            self.graph.item_ids[self.items[rows]].tolist(),
-            self.graph.item_degrees[self.items[rows]].tolist(),
-            self.also[rows, column].tolist(),
-            (self.paths.by_first[rows, column] / self.paths.totals[column]).tolist(),
-            strict=True,
-        )
+        paths, column = self.paths, self.paths.targets.index(target)
         return [
-            Reason(item=item, users=n, also=also, share=share) for item, n, also, share in facts
+            Reason(
+                item=self.graph.item_ids[self.items[row]],
+                users=int(self.stored.item_degrees[self.items[row]]),
+                also=int(self.also[row, column]),
+                share=float(paths.by_first[row, column] / paths.totals[column]),
+            )
+            for row in self.best_reasons(target)
         ]
 
     def shares(self, target: int) -> dict[str, list[GroupShare]]:
@@ -170,73 +171,72 @@ class Flows:
         if not (total := paths.totals[column]):
             return {"history": [], "people": []}
 
-        def side(groups: list[Group], weights: Weights, counted: np.ndarray) -> list[GroupShare]:
+        def side(groups: list[Group], weights: Weights, counts: np.ndarray) -> list[GroupShare]:
             return [
-                GroupShare(
-                    name=each.name, size=size, share=float(weights[each.members].sum() / total)
-                )
+                {"name": each.name, "size": size, "share": float(weights[each.members].sum())}
                 for each in groups
-                if (size := int(counted[each.members].sum()))
+                if (size := int(counts[each.members].sum()))
             ]
 
-        by_middle = paths.by_middle[:, column]
+        by_middle = paths.by_middle[:, column] / total
         return {
-            "history": side(self.history, paths.by_first[:, column], self.is_kept),
+            "history": side(self.history, paths.by_first[:, column] / total, self.is_kept),
             "people": side(self.people, by_middle, by_middle > 0),
         }
 
-    def split(self, by_item: dict[str, float]) -> list[tuple[Group, dict[str, float]]]:
-        """Terms that are keyed by item id, sorted into the history's groups."""
-        return [
-            (
-                group,
-                {item: by_item[item] for item in self.graph.item_ids[self.items[kept]].tolist()},
-            )
-            for group in self.history
-            if group.kind == "items" and len(kept := group.members[self.is_kept[group.members]])
-        ]
+    def split(self, by_item: dict[str, float]) -> dict[str, dict[str, float]]:
+        """Sort terms that are keyed by item id into the history's groups, by name."""
+        groups = {}
+        for group, items in zip(self.history, self.grouped, strict=False):
+            ids = self.graph.item_ids[items].tolist()
+            if terms := {item: by_item[item] for item in ids if item in by_item}:
+                groups[group.name] = terms
+        return groups
+
+
+def summing(parts: Sequence[Indices], size: int) -> sparse.csr_array:
+    """The matrix that adds up the rows of each part."""
+    rows = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
+    members = np.concatenate([rows[:0], *parts])
+    return sparse.csr_array((np.ones(len(rows)), (rows, members)), (len(parts), size))
+
+
+def is_large(graph: Graph) -> bool:
+    """Whether the graph has too many nodes to draw one by one, so that paths are summed."""
+    return graph.n_users + graph.n_items > MOST_NODES_DRAWN
 
 
 def flows_of(probe: Probe, user: int, asked: int | None = None) -> Flows:
     """The flows to the user's list under this model, which may carry a what-if."""
-    base, before, vectors = probe.base, None, None
+    base, listed = probe.base, probe.top(user, LISTED)[0].tolist()
     if probe is not base and user < base.graph.n_users:
-        before = flows_of(base, user)
-    elif base.vectors is not None:
-        vectors = base.vectors[base.graph.n_users + probe.graph.history(user)]
-    listed = probe.top(user, LISTED)[0].tolist()
-    return trace_flows(probe.graph, user, listed, vectors, asked, before)
+        return flows_of(base, user).changed(probe.graph, listed, asked)
+    vectors = None if base.vectors is None else base.vectors[base.graph.n_users :]
+    return trace_flows(probe.graph, user, listed, asked, vectors, base.graph)
 
 
 def trace_flows(
     graph: Graph,
     user: int,
-    listed: Sequence[int],
-    vectors: Vectors | None = None,
+    listed: list[int],
     asked: int | None = None,
-    before: Flows | None = None,
+    item_vectors: Vectors | None = None,
+    stored: Graph | None = None,
 ) -> Flows:
-    """The flows to the listed items, and to `asked` if it is not among them.
-
-    `vectors` has a row for each of the user's items, and decides their groups. `before` is the same
-    user's flows before a what-if: its groups stay as they are, and items put in make one more.
-    """
-    targets = list(dict.fromkeys([*map(int, listed), *([] if asked is None else [asked])]))
+    """The flows to the listed items and to `asked`. If `graph` has You in it, `stored` does not."""
     history = graph.history(user)
-    if before:
-        put_in = np.setdiff1d(history, before.items)
-        paths = three_hops(graph, user, np.union1d(history, before.items), targets)
-        return Flows(paths, [*before.grouped, put_in] if len(put_in) else before.grouped)
-
-    paths, degrees = three_hops(graph, user, history, targets), graph.item_degrees[history]
+    paths, degrees = three_hops(graph, user, history, [*listed, asked]), graph.item_degrees[history]
+    ungrouped = Flows(paths, [], stored or graph)
     if not len(history):
-        return Flows(paths, [])
-    if vectors is None:
+        return ungrouped
+    if item_vectors is None:
         vectors = audience_vectors(paths.onwards[: len(history)])
+    else:
+        vectors = item_vectors[history]
     # Groups are ordered by how much they lead to the list, and above all to its top. Each is named
     # by well-known items that do.
-    reasons = Flows(paths, []).reasons[:, : len(listed)]
+    reasons = ungrouped.reasons[:, : len(listed)]
     towards_list = reasons / reasons.sum(0).clip(1e-300) @ (1 / np.arange(1, len(listed) + 1))
     places = np.lexsort((-degrees, -towards_list * np.log1p(degrees))).argsort()
     groups = sorted(group_items(vectors, degrees), key=lambda rows: -towards_list[rows].sum())
-    return Flows(paths, [history[rows[places[rows].argsort()]] for rows in groups])
+    return replace(ungrouped, grouped=[history[rows[places[rows].argsort()]] for rows in groups])

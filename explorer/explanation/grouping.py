@@ -12,7 +12,7 @@ _STARTS, _ROUNDS, _DIMENSIONS = 6, 12, 12
 
 
 def group_items(vectors: Vectors, degrees: Indices) -> list[Indices]:
-    """The rows in each group.
+    """Cluster the items, and return the rows in each group.
 
     Taking away the mean leaves what sets these items apart from each other. Well-known items
     count for more, since their vectors are better learned.
@@ -25,7 +25,7 @@ def group_items(vectors: Vectors, degrees: Indices) -> list[Indices]:
 
 
 def audience_vectors(audiences: sparse.csr_array) -> Vectors:
-    """For a model without vectors: the main directions in which the items' users differ."""
+    """Make vectors for a model that has none, from the main ways in which items' users differ."""
     overlap = np.sqrt(audiences.power(2).sum(1))
     units = sparse.diags_array(1 / np.where(overlap > 0, overlap, 1)) @ audiences
     vectors = np.random.default_rng(0).normal(size=(units.shape[0], _DIMENSIONS))
@@ -35,7 +35,7 @@ def audience_vectors(audiences: sparse.csr_array) -> Vectors:
 
 
 def _k_means(points: Vectors, weights: np.ndarray) -> Indices:
-    """Weighted, and the best of a few seeded starts.
+    """Weighted k-means, taking the best of a few seeded starts.
 
     Importing scikit-learn's would take longer than all the rest of an explanation.
     """

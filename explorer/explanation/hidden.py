@@ -25,7 +25,7 @@ def held_out_items(graph: Graph, data: Graph, test: Graph | None, user: int) -> 
 
 
 def found_in_first_places(probe: Probe, test: Graph) -> tuple[int, int]:
-    """Of all users' first two places: how many hold a hidden like, and how many there are."""
+    """Count the hidden likes in all users' first two places, and those places."""
     found = np.concatenate(
         [
             np.isin(probe.top(user, FIRST_PLACES)[0], hidden_items(probe.graph, test, user))
@@ -33,3 +33,18 @@ def found_in_first_places(probe: Probe, test: Graph) -> tuple[int, int]:
         ]
     )
     return int(found.sum()), len(found)
+
+
+def score_marks(
+    probe: Probe, users: Indices, items: Indices, test: Graph | None
+) -> list[list[str]]:
+    """Mark edges with a dot, and first places with a star, or given `test` a tick or a cross."""
+    marks = np.full((len(users), probe.graph.n_items), "")
+    for row, user in zip(marks, users.tolist(), strict=True):
+        picks = probe.top(user, FIRST_PLACES)[0]
+        row[probe.graph.history(user)] = "•"
+        if test is None or probe.graph.user_ids[user] not in test.user_ids:
+            row[picks] = "★"
+        else:
+            row[picks] = np.where(np.isin(picks, hidden_items(probe.graph, test, user)), "✓", "✗")
+    return marks[:, items].tolist()

@@ -58,17 +58,12 @@ class Reach:
         return nodes[np.argsort(-self.weights[hop, nodes], kind="stable")]
 
     def strongest_paths(self, target: int, limit: int) -> list[Walk]:
-        """The heaviest of the shortest walks to `target`; none if it is out of reach."""
-        distance = int(self.distances[target])
-        return [] if distance == UNREACHED else self.strongest_walks(target, distance, limit)
-
-    def strongest_walks(self, target: int, hops: int, limit: int) -> list[Walk]:
-        """The `limit` heaviest walks of this length to `target`, heaviest first.
+        """The `limit` heaviest of the shortest walks to `target`, heaviest first.
 
         They grow backwards from the target. `best` tells exactly how heavy each can become, so
         keeping `limit` of them at each step loses none.
         """
-        if not self.walks[hops, target]:
+        if (hops := self.distances[target]) == UNREACHED:
             return []
         tails, weights = np.array([[target]]), np.ones(1)
         for hop in reversed(range(hops)):

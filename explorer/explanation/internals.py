@@ -1,22 +1,18 @@
 """The numbers behind each model's own picture. Nodes are numbered as in `graph.nodes`."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
-from explorer.graph.graph import Graph
 from explorer.graph.nodes import adjacency, is_user, item_node
 from explorer.kernels import devices
 from explorer.kernels.norms import unit_rows
 from explorer.maps.projection import Points, principal_plane
-from explorer.recommenders.base import Recommender
 from explorer.recommenders.builtin.ngcf import NGCF
 from explorer.recommenders.builtin.pinsage import PinSage
 from explorer.recommenders.builtin.sgl import SGL
 from explorer.recommenders.builtin.simgcl import SimGCL
-from explorer.recommenders.builtin.userknn import UserKNN
 
 _NOISY_PASSES = 10
 _MOST_ON_MAP = 40
@@ -25,17 +21,10 @@ _MAGNIFICATIONS = np.array([1, 2, 5, 10, 20, 50])
 _VISIBLE_SHIFT = 0.15  # of the map's spread
 
 
-def nearest_users(model: UserKNN, user: int, most: int) -> dict[int, float]:
-    """The most similar users, and their cosines."""
-    return _largest(model.neighbours[user].cpu(), model.similarities[user].cpu(), most)
-
-
-def votes(model: Recommender, user: int, item: int, most: int) -> dict[int, float]:
-    """The user's items that add most to the score, or take most from it."""
-    shares = model.history_shares(user, item)
-    if shares is None:
-        return {}
-    return _largest(model.graph.history(user) + model.graph.n_users, shares.cpu(), most)
+def largest(nodes: Any, values: Any, most: int | None = None) -> dict[int, float]:
+    """The nodes whose values are largest in size, with those values. Arrays or tensors will do."""
+    pairs = zip(nodes.tolist(), values.tolist(), strict=True)
+    return dict(sorted((pair for pair in pairs if pair[1]), key=lambda pair: -abs(pair[1]))[:most])
 
 
 class Terms(NamedTuple):
@@ -51,7 +40,7 @@ def ngcf_terms(model: NGCF, node: int, layer: int, most: int) -> Terms:
     before, edges = torch.cat(model.layers()[layer - 1]), adjacency(model.graph)[[node]]
     weights = torch.as_tensor(edges.data, dtype=torch.float32, device=model.device)
     sent, own = weights[:, None] * before[edges.indices.tolist()], before[[node]]
-    messages = _largest(edges.indices, model.transformed(layer - 1, sent).norm(dim=1).cpu(), most)
+    messages = largest(edges.indices, model.transformed(layer - 1, sent).norm(dim=1), most)
     if not model.settings.self_terms:
         return Terms(0.0, messages, {})
     lengths = model.transformed(layer - 1, torch.zeros_like(sent), sent * own).norm(dim=1)
@@ -60,11 +49,10 @@ def ngcf_terms(model: NGCF, node: int, layer: int, most: int) -> Terms:
     return Terms(own_length, messages, {sender: products[sender] for sender in messages})
 
 
-@dataclass(frozen=True)
-class Corruption:
+class Corruption(NamedTuple):
     """Two corrupted graphs, as SGL draws them, and how alike they leave one node."""
 
-    dropped: list[np.ndarray]  # per view, a row of dropped edges' marks for each layer that differs
+    dropped: list[np.ndarray]  # for each view, a mask of the dropped edges, indexed [layer, edge]
     with_itself: float  # the cosine between the node's two views
     with_others: float  # the mean cosine between its first view and others' second
 
@@ -84,9 +72,7 @@ def corruption(model: SGL, node: int, draw: int) -> Corruption:
     return Corruption(dropped, float(cosines[row]), float(others))
 
 
-@dataclass(frozen=True)
-class Noise:
-    graph: Graph
+class Noise(NamedTuple):
     nodes: np.ndarray
     points: Points  # on the plane of the first two principal components
     shifts: Points  # noisy passes × nodes × 2, magnified
@@ -107,18 +93,13 @@ def noise_on_map(model: SimGCL, user: int, item: int) -> Noise:
     room = _VISIBLE_SHIFT * np.linalg.norm(points, axis=1).mean()
     fitting = _MAGNIFICATIONS * np.linalg.norm(shifts, axis=2).mean() <= room
     magnified = int(_MAGNIFICATIONS[fitting].max(initial=1))
-    return Noise(graph, nodes, points, shifts * magnified, magnified)
+    return Noise(nodes, points, shifts * magnified, magnified)
 
 
-class Visits(NamedTuple):
-    counts: dict[int, float]  # of the neighbours that are pooled
-    walks: list[list[int]]  # some of the real walks, each up to its first restart
-
-
-def visits(model: PinSage, item: int, walks: int) -> Visits:
+def visits(model: PinSage, item: int, walks: int) -> tuple[dict[int, float], list[list[int]]]:
+    """The pooled neighbours' visit counts, and some real walks, each up to its first restart."""
     graph = model.graph
-    counts = model.visits[item].cpu()
-    pooled = _largest(model.neighbours[item].cpu() + graph.n_users, counts, len(counts))
+    pooled = largest(model.neighbours[item] + graph.n_users, model.visits[item])
     routes = []
     for moves in model.walks.from_item(item)[: walks if graph.item_degrees[item] else 0].tolist():
         route = [item_node(graph, item)]
@@ -127,9 +108,4 @@ def visits(model: PinSage, item: int, walks: int) -> Visits:
                 break
             route += [user, item_node(graph, end)]
         routes.append(route)
-    return Visits(pooled, routes)
-
-
-def _largest(nodes: np.ndarray | torch.Tensor, values: torch.Tensor, most: int) -> dict[int, float]:
-    order = values.abs().argsort(descending=True, stable=True)[:most].tolist()
-    return {int(nodes[place]): float(values[place]) for place in order if values[place]}
+    return pooled, routes

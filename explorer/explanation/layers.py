@@ -1,19 +1,17 @@
-"""Looking inside a model: its layers, one node's update, and the same model with other inputs."""
+"""Looking inside a trained model, and rebuilding LightGCN with other vectors or layer weights."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self, cast
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
-from torch import Tensor
 
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
-from explorer.graph.nodes import adjacency, first_tag, node_count, with_link_blocks
+from explorer.graph.nodes import adjacency, first_tag, with_link_blocks
 from explorer.kernels.propagation import Embeddings
 from explorer.kernels.ranking import Scorer, score_rows
 from explorer.progress import Progress
@@ -25,6 +23,7 @@ from explorer.runs.fold_in import FoldIn
 from explorer.training.recipes import settings_for
 
 Vectors = NDArray[np.floating]  # a row per node: users, then items
+Floats = NDArray[np.floating]
 RANDOM_DIMENSIONS = 8
 
 
@@ -37,7 +36,7 @@ def last_layer_weights(layers: int) -> tuple[float, ...]:
 
 
 def random_start(graph: Graph, seed: int) -> Vectors:
-    """Rounded, so that they can be copied into a calculator."""
+    """The numbers are rounded, so that they can be copied into a calculator."""
     return np.random.default_rng(seed).normal(size=(first_tag(graph), RANDOM_DIMENSIONS)).round(2)
 
 
@@ -65,28 +64,28 @@ def joined(embeddings: Embeddings) -> Vectors:
     return torch.cat(tuple(embeddings)).detach().cpu().numpy()
 
 
-@dataclass(frozen=True)
-class Update:
-    """How a node's layers come about: layer k+1 is Σ weight × a sender's layer k, plus `rest`."""
+def unit_length(vectors: Vectors) -> Vectors:
+    """Scale each row to length 1. A row of zeros stays as it is."""
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    return vectors / np.where(lengths > 0, lengths, 1)
 
-    vectors: Vectors  # the node's own, one row per layer
-    senders: Indices  # its neighbours, heaviest edge first
-    weights: NDArray[np.floating]
-    sent: Vectors  # indexed [sender, layer, dimension]
-    others: int  # neighbours that are not among the senders
-    rest: Vectors  # their weighted sum, one row per layer sent
+
+def sums_to(terms: ArrayLike, score: float) -> bool:
+    """Whether a split of a score is exact, as far as single precision can tell."""
+    terms = np.asarray(terms, np.float64)
+    return bool(abs(terms.sum() - score) <= 1e-3 * np.abs(terms).sum() + 1e-6)
 
 
 class Probe:
-    """A model that no longer changes, with what views keep asking of it computed once.
+    """A model that no longer changes, with a cache of what the views keep asking of it.
 
-    Lists leave out the items that a user has in `known`: by default, in the model's own graph.
+    Lists leave out the items that a user has in `known`, which defaults to the model's own graph.
     """
 
     def __init__(self, model: Recommender, known: Graph | None = None) -> None:
         self.model, self.graph, self.known = model, model.graph, known or model.graph
         self.linear = cast(LightGCN, model) if model.can(LINEAR) else None
-        self._last_scores: tuple[int, np.ndarray] | None = None  # views ask again and again
+        self._last_scores: tuple[int, Floats] | None = None
 
     @property
     def base(self) -> "Probe":
@@ -94,11 +93,15 @@ class Probe:
         return self
 
     def prepared(self, progress: Progress) -> Self:
-        """With what every view needs computed now."""
+        """Compute now what every view needs."""
         adjacency(self.graph)
         progress(0.4)
         _ = self.scorer, self.vectors
         return self
+
+    def mixed(self, weights: Sequence[float]) -> "Probe":
+        """The same starting vectors under other layer weights, and so perhaps another K."""
+        return Probe(lightgcn_from(self.graph, self.start, weights, self.linear), self.known)
 
     @cached_property
     def scorer(self) -> Scorer:
@@ -114,49 +117,7 @@ class Probe:
         final = self.scorer if isinstance(self.scorer, Embeddings) else self.model.embeddings()
         return None if final is None else joined(final)
 
-    @cached_property
-    def start(self) -> Vectors:
-        assert self.linear, "only a linear model is made from starting vectors alone"
-        return joined(self.linear.start)
-
-    @cached_property
-    def layers(self) -> list[Vectors]:
-        assert self.linear, "only a linear model shows its layers"
-        return [joined(layer) for layer in self.linear.layers()]
-
-    @cached_property
-    def node_layers(self) -> list[Vectors]:
-        """The layers with a row for each tag too. A tag starts at zero."""
-        if not self.graph.links.tag_weight:
-            return self.layers
-        own = first_tag(self.graph)
-        to_tags = self._edges[own:, :own]
-        tags = [to_tags @ layer for layer in [0 * self.layers[0], *self.layers[:-1]]]
-        return [np.concatenate(both) for both in zip(self.layers, tags, strict=True)]
-
-    @cached_property
-    def _edges(self) -> sparse.csr_array:
-        """The model's own Ã."""
-        assert self.linear
-        if (exponent := self.linear.settings.degree_exponent) == 0.5:
-            return adjacency(self.graph)
-        return with_link_blocks(self.graph, self.graph.normalised_by(exponent))
-
-    def shares(self, node: int, other: int) -> tuple[Indices, NDArray[np.floating]]:
-        """The node's neighbours, and what each one's messages add to its product with `other`."""
-        assert self.linear and self.vectors is not None
-        if node < self.graph.n_users and self.by_friends(node):
-            friends = self.linear.from_friends[[node]]
-            return friends.indices, friends.data * (
-                self.vectors[friends.indices] @ self.vectors[other]
-            )
-        update = self.update(node, most_senders=node_count(self.graph))
-        sent = np.einsum("skd,k->sd", update.sent, self.linear.layer_weights[1:])
-        return update.senders, update.weights * (sent @ self.vectors[other])
-
-    def mixed(self, weights: Sequence[float]) -> "Probe":
-        """The same starting vectors under other layer weights, and so perhaps another K."""
-        return Probe(lightgcn_from(self.graph, self.start, weights, self.linear), self.known)
+    # A user's list
 
     def left_out(self, user: int) -> Indices:
         """The items that the user is never offered."""
@@ -170,16 +131,9 @@ class Probe:
         """Whether the model knows nothing of the user, who is then offered what is popular."""
         return not (self.graph.user_degrees[user] or self.by_friends(user))
 
-    def history_shares(self, user: int, item: int) -> Tensor | None:
-        return self.model.history_shares(user, item)
-
-    def signal_shares(self, user: int, item: int) -> dict[str, tuple[float, Tensor]] | None:
-        model: Any = self.model
-        return model.signal_shares(user, item) if model.can(SIGNALS) else None
-
     @torch.no_grad()
-    def scores(self, user: int) -> NDArray[np.floating]:
-        """Every item's score: the very numbers that rank the user's list."""
+    def scores(self, user: int) -> Floats:
+        """Every item's score. These are the very numbers that rank the user's list."""
         last = self._last_scores
         if not last or last[0] != user:
             if self.is_cold(user):
@@ -193,12 +147,9 @@ class Probe:
     def score(self, user: int, item: int) -> float:
         return float(self.scores(user)[item])
 
-    def top(self, user: int, n: int) -> tuple[Indices, NDArray[np.floating]]:
-        """The user's best n items, or as many as are left, and their scores."""
-        return self.best(user, self.scores(user), n)
-
-    def best(self, user: int, scores: np.ndarray, n: int) -> tuple[Indices, NDArray[np.floating]]:
-        """The same by other scores. An item that scores −∞ is left out."""
+    def top(self, user: int, n: int, scores: Floats | None = None) -> tuple[Indices, Floats]:
+        """The user's best n items and their scores. An item that scores −∞ is left out."""
+        scores = self.scores(user) if scores is None else scores
         items = self.graph.item_tie_order
         items = items[~np.isin(items, self.left_out(user)) & (scores[items] > -np.inf)]
         if n < len(items):
@@ -207,32 +158,73 @@ class Probe:
         return items, scores[items]
 
     def ranks(self, user: int) -> Indices:
-        """Each item's place in the user's whole list, from 1; or 0 if the user has it."""
+        """Each item's rank in the user's whole list, from 1, or 0 if it is never offered."""
         items, ranks = self.top(user, self.graph.n_items)[0], np.zeros(self.graph.n_items, int)
         ranks[items] = np.arange(1, len(items) + 1)
         return ranks
 
-    def senders(self, node: int) -> tuple[Indices, NDArray[np.floating]]:
+    def history_shares(self, user: int, item: int) -> Floats | None:
+        """What each of the user's items adds to the score, if the model can tell."""
+        if self.linear:
+            shares = self.shares(user, self.graph.n_users + item)
+            return np.array(
+                [shares[node] for node in self.graph.n_users + self.graph.history(user)]
+            )
+        found = self.model.history_shares(user, item)
+        return None if found is None else found.cpu().numpy()
+
+    def signal_shares(self, user: int, item: int) -> dict[str, tuple[float, torch.Tensor]] | None:
+        """What each of a blend's signals adds, in all and by item. A what-if has no such split."""
+        model: Any = self.model
+        return model.signal_shares(user, item) if model.can(SIGNALS) and self is self.base else None
+
+    # The inside of a linear model
+
+    @cached_property
+    def start(self) -> Vectors:
+        assert self.linear
+        return joined(self.linear.start)
+
+    @cached_property
+    def layers(self) -> list[Vectors]:
+        assert self.linear
+        return [joined(layer) for layer in self.linear.layers()]
+
+    def layers_at(self, nodes: Indices | Sequence[int]) -> Vectors:
+        """These nodes' vectors, indexed [layer, node, dimension]. Tags start at zero."""
+        nodes, tags = np.asarray(nodes, int), first_tag(self.graph)
+        rows = np.stack([layer[np.minimum(nodes, tags - 1)] for layer in self.layers])
+        if (is_tag := nodes >= tags).any():
+            edges = self._edges[nodes[is_tag]][:, :tags]
+            sent = [0 * self.start, *self.layers[:-1]]
+            rows[:, is_tag] = [edges @ layer for layer in sent]
+        return rows
+
+    def senders(self, node: int) -> tuple[Indices, Floats]:
         """The nodes whose messages this one receives, and their edges' weights."""
+        graph = self.graph
+        if node < graph.n_users and not graph.links.friend_weight:  # this spares building Ã
+            history = graph.history(node)
+            return graph.n_users + history, self.fold_in.edge_weights(node, history)
         edges = self._edges[[node]]
         return edges.indices, edges.data.astype(np.float32)
 
-    def update(self, node: int, most_senders: int) -> Update:
-        senders, weights = self.senders(node)
-        order = np.argsort(-weights, kind="stable")
-        senders, weights = senders[order], weights[order]
-        sent = np.stack([layer[senders] for layer in self.node_layers], axis=1)[:, :-1]
-        return Update(
-            vectors=np.stack([layer[node] for layer in self.node_layers]),
-            senders=senders[:most_senders],
-            weights=weights[:most_senders],
-            sent=sent[:most_senders],
-            others=len(senders[most_senders:]),
-            rest=np.tensordot(weights[most_senders:], sent[most_senders:], axes=1),
-        )
+    def shares(self, node: int, other: int) -> dict[int, float]:
+        """What each sender's messages add to the dot product of `node` and `other`."""
+        assert self.linear and self.vectors is not None
+        if node < self.graph.n_users and self.by_friends(node):
+            friends = self.linear.from_friends[[node]]
+            senders, weights, sent = friends.indices, friends.data, self.vectors[friends.indices]
+        else:
+            senders, weights = self.senders(node)
+            sent = np.tensordot(self.linear.layer_weights[1:], self.layers_at(senders)[:-1], 1)
+        shares = weights * (sent @ self.vectors[other])
+        return dict(zip(senders.tolist(), shares.tolist(), strict=True))
 
-
-def unit_length(vectors: Vectors) -> Vectors:
-    """Each row scaled to length 1. A row of zeros stays as it is."""
-    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-    return vectors / np.where(lengths > 0, lengths, 1)
+    @cached_property
+    def _edges(self) -> sparse.csr_array:
+        """Ã, normalised as the model does."""
+        assert self.linear
+        if (exponent := self.linear.settings.degree_exponent) == 0.5:
+            return adjacency(self.graph)
+        return with_link_blocks(self.graph, self.graph.normalised_by(exponent))

@@ -3,15 +3,18 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from statistics import fmean
 
 import numpy as np
 
-from explorer.explanation.hops import Reach, Walk
+from explorer.explanation.hops import Reach, Walk, power_block
 from explorer.graph.graph import Graph
+from explorer.graph.ids import Indices
 from explorer.graph.nodes import adjacency
 
 Edge = tuple[int, int, float]
 UNTANGLING_SWEEPS = 3
+HOPS_COMPARED = 8
 
 
 @dataclass(frozen=True)
@@ -88,9 +91,7 @@ def _untangled(columns: list[list[int]], gaps: list[list[Edge]]) -> list[list[in
     height = {node: height for column in columns for node, height in _heights(column).items()}
 
     def pull(node: int) -> float:
-        return sum(height[other] for other in neighbours[node] or [node]) / (
-            len(neighbours[node]) or 1
-        )
+        return fmean(height[other] for other in neighbours[node] or [node])
 
     for column in (columns[2:] + columns[:0:-1]) * UNTANGLING_SWEEPS:
         column.sort(key=pull)
@@ -100,3 +101,11 @@ def _untangled(columns: list[list[int]], gaps: list[list[Edge]]) -> list[list[in
 
 def _heights(column: list[int]) -> dict[int, float]:
     return {node: (row + 0.5) / len(column) for row, node in enumerate(column)}
+
+
+def clustered(graph: Graph, nodes: Indices) -> Indices:
+    """Order nodes so that those with similar neighbourhoods stand side by side."""
+    from scipy.cluster.hierarchy import leaves_list, linkage
+
+    reach = power_block(graph, nodes, HOPS_COMPARED).sum(0).round(9)
+    return nodes[leaves_list(linkage(reach, "average", metric="cosine"))]

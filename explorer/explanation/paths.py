@@ -3,22 +3,14 @@
 from itertools import pairwise
 
 from explorer.explanation.hops import UNREACHED, Reach, Walk
-from explorer.explanation.titles import as_subject
+from explorer.explanation.titles import as_subject, short_name
 from explorer.graph.graph import Graph
-from explorer.graph.nodes import node_kind, node_name, user_name
-from explorer.theme import shorten
-
-_LONGEST_IN_A_SUMMARY = 40
+from explorer.graph.nodes import node_kind
 
 
-def path_in_words(graph: Graph, path: Walk, longest: int | None = None) -> str:
-    """Such as "Ana chose Dal, as did Ben, who chose Laksa". Names are cut to `longest`."""
-
-    def name(node: int) -> str:
-        whole = user_name(graph, node) if node < graph.n_users else node_name(graph, node)
-        return shorten(whole, longest) if longest else whole
-
-    text, before = as_subject(name(path.nodes[0])), None
+def path_in_words(graph: Graph, path: Walk) -> str:
+    """Tell a path as in "Ana chose Dal, as did Ben, who chose Laksa"."""
+    text, before = as_subject(short_name(graph, path.nodes[0])), None
     for near, far in pairwise(path.nodes):
         step = node_kind(graph, near), node_kind(graph, far)
         words = {
@@ -28,23 +20,22 @@ def path_in_words(graph: Graph, path: Walk, longest: int | None = None) -> str:
             ("item", "tag"): f", which has the {graph.links.tag_kind}",
             ("tag", "item"): ", as has",
         }[step]
-        text, before = f"{text}{words} {name(far)}", step
+        text, before = f"{text}{words} {short_name(graph, far)}", step
     return text
 
 
 def paths_summary(walks: Reach, target: int, layers: int) -> str:
-    """The strongest path, if a score can span it: it joins two embeddings, and so 2K−1 hops."""
+    """Tell the strongest path, unless it is longer than the 2K−1 hops that a score spans."""
     graph, hops = walks.graph, walks.distances[target]
-    start = shorten(user_name(graph, walks.source), _LONGEST_IN_A_SUMMARY)
-    end = shorten(node_name(graph, target), _LONGEST_IN_A_SUMMARY)
+    ends = f"from {short_name(graph, walks.source)} to {short_name(graph, target)}"
     if hops == UNREACHED:
-        return f"No path of up to {walks.hops} hops leads from {start} to {end}."
+        return f"No path of up to {walks.hops} hops leads {ends}."
     if hops > 1 and hops >= 2 * layers:
-        too_many = f", too many for K={layers} to link them" * bool(layers)
-        return f"The shortest path from {start} to {end} has {hops} hops{too_many}."
+        too_many = f", too many for K={layers} to link them" if layers else ""
+        return f"The shortest path {ends} has {hops} hops{too_many}."
     (path,), count = walks.strongest_paths(target, 1), walks.walks[hops, target]
-    others = f" That is the strongest of {count:,.0f} paths of {hops} hops." * bool(count > 1)
-    return f"{path_in_words(graph, path, _LONGEST_IN_A_SUMMARY)}.{others}"
+    others = f" That is the strongest of {count:,.0f} paths of {hops} hops." if count > 1 else ""
+    return f"{path_in_words(graph, path)}.{others}"
 
 
 def overlap_note(walks: Reach, target: int, layers: int) -> str | None:

@@ -2,15 +2,12 @@
 
 from collections.abc import Callable
 
-import numpy as np
-
 from explorer.explanation.flows import LISTED, Flows
 from explorer.explanation.layers import Probe
-from explorer.explanation.titles import listing, possessive, short_title, who_has
+from explorer.explanation.titles import counted, listing, possessive, short_title, who_has
 from explorer.graph.nodes import node_name, user_name
 from explorer.kernels.propagation import Embeddings
 from explorer.recommenders.abilities import FOLLOWS_EDGES, SAME_FOR_ALL
-from explorer.recommenders.registry import card
 
 NAMED_REASONS = 2
 LONGEST_REPEATED = 28  # a longer title is not said twice
@@ -23,56 +20,43 @@ def quoted(title: str) -> str:
     return f"“{title}”"
 
 
-def headline(
-    flows: Flows, probe: Probe, item: int, mark: Mark = quoted, shares: np.ndarray | None = None
-) -> str:
-    """The paths are a model's reason only if it passes messages along them. Otherwise say so.
-
-    `shares`, the score's split by history item, saves working that out again.
-    """
-    model, user = probe.model, flows.paths.user
-    who, about = user_name(flows.graph, user), card(model.settings.model)
+def headline(flows: Flows, probe: Probe, item: int, mark: Mark = quoted) -> str:
+    """Give the paths as the reason if the model scores by them, and otherwise as evidence."""
+    model, user, about = probe.model, flows.paths.user, probe.model.card
     if probe.is_cold(user):
-        return f"{who_has(who)} no edge to learn from, so the list is of the most popular items."
-    layers = model.settings.layers if model.can(FOLLOWS_EDGES) and not about.no_layers else None
-    if layers is None:
+        who = who_has(user_name(flows.graph, user))
+        return f"{who} no edge to learn from, so the list is of the most popular items."
+    if about.no_layers or not model.can(FOLLOWS_EDGES):
         caveat = f"{about.title} does not score by summing paths."
-    elif layers < 2:  # a score joins two embeddings, and so spans 2K−1 hops
-        caveat = f"At K={layers} no score spans three hops."
+    elif model.settings.layers < 2:  # a score joins two embeddings, and so spans 2K−1 hops
+        caveat = f"At K={model.settings.layers} no score spans three hops."
     elif not isinstance(probe.base.scorer, Embeddings):
         caveat = f"{about.title} does not score by paths alone."
     elif not flows.reaches(item):
-        return (
-            f"{reason_in_words(flows, item, mark)}{_largest_term(probe, user, item, mark, shares)}"
-        )
-    elif probe.linear and user < probe.base.graph.n_users and not flows.is_kept.all():
+        return reason_in_words(flows, item, mark) + _own_reason(probe, user, item, mark)
+    elif probe.linear and user < flows.stored.n_users and not flows.is_kept.all():
         left = reason_in_words(flows, item, mark, "What still leads to it:")
-        return f"{left} Without retraining, the user's own vector remembers what was taken out."
+        return f"{left} The user's own vector still remembers what was taken out."
+    elif item in probe.top(user, LISTED)[0]:
+        return reason_in_words(flows, item, mark)
     else:
-        is_listed = item in probe.top(user, LISTED)[0]
-        return reason_in_words(flows, item, mark, "Because" if is_listed else "What leads to it:")
+        return reason_in_words(flows, item, mark, "What leads to it:")
     evidence = reason_in_words(flows, item, mark, "The graph's evidence:")
-    return f"{caveat}{_largest_term(probe, user, item, mark, shares)} {evidence}"
+    return f"{caveat}{_own_reason(probe, user, item, mark)} {evidence}"
 
 
-def _largest_term(probe: Probe, user: int, item: int, mark: Mark, shares: np.ndarray | None) -> str:
-    """The model's own reason, if it has one."""
-    if shares is None and (found := probe.history_shares(user, item)) is not None:
-        shares = found.cpu().numpy()
-    if shares is None or not (shares > 0).any():
+def _own_reason(probe: Probe, user: int, item: int, mark: Mark) -> str:
+    shares = probe.history_shares(user, item)
+    if shares is None or not (shares > 0).any() or probe.model.can(SAME_FOR_ALL):
         return ""
-    # After a what-if, only some models' scores are still sums over the history.
-    is_sum = np.isclose(shares.sum(), probe.score(user, item), rtol=1e-3)
-    if probe.model.can(SAME_FOR_ALL) or not (probe is probe.base or probe.linear or is_sum):
-        return ""
-    best = probe.graph.history(user)[int(shares.argmax())]
+    best = probe.graph.history(user)[shares.argmax()]
     return f" In the model's own score, {mark(short_title(probe.graph, best))} adds most."
 
 
 def reason_in_words(
     flows: Flows, target: int, mark: Mark = quoted, opening: str = "Because"
 ) -> str:
-    """Such as "Because Ana chose A and B. Of the 40 people who chose A, 30 (75%) also chose…".
+    """Say "Because Ana chose A and B. Of the 40 people who chose A, 30 (75%) also chose this…".
 
     `mark` sets titles apart from the sentence.
     """
@@ -86,31 +70,30 @@ def reason_in_words(
     sentences = _through_links(flows, column, who, mark)
     if len(rows := flows.best_reasons(target)[:NAMED_REASONS]):
         titles = [mark(short_title(graph, item)) for item in flows.items[rows]]
-        users, also = graph.item_degrees[flows.items[rows[0]]], flows.also[rows[0], column]
-        everyone = _percent(graph.item_degrees[target] / graph.n_users)
+        degrees, also = flows.stored.item_degrees, flows.also[rows[0], column]
+        users, everyone = degrees[flows.items[rows[0]]], degrees[target] / flows.stored.n_users
         people = "person" if users == 1 else "people"
         first = titles[0] if len(titles[0]) <= LONGEST_REPEATED else "the first"
         did = "did" if len(titles) == 1 else f"chose {first}"
         words = (
             f"{opening} {who} chose {listing(titles)}. Of the {users:,} {people} who {did}, "
-            f"{also:,} ({_percent(also / users)}) also chose this, against {everyone} of everyone."
+            f"{also:,} ({_percent(also / users)}) also chose this, "
+            f"against {_percent(everyone)} of everyone."
         )
         sentences.insert(0, words)
     return " ".join(sentences) or f"Its only paths double back through {who}."
 
 
 def _through_links(flows: Flows, column: int, who: str, mark: Mark) -> list[str]:
-    """What friends and tags add, where they carry much of the weight or all that there is."""
+    """Mention friends and tags if they carry much of the weight, or if nothing else does."""
     graph, paths = flows.graph, flows.paths
     weights = paths.by_middle[:, column] / paths.totals[column]
     least = NOTABLE_SHARE if flows.reasons[:, column].any() else 1e-12
     friends, sentences = len(paths.firsts) - len(flows.items), []
     whose = possessive(who)
     if paths.by_first[len(flows.items) :, column].sum() >= least * paths.totals[column]:
-        if count := np.count_nonzero(weights[paths.is_direct]):
-            sentences.append(
-                f"Of {whose} {friends:,} friend{'s' * (friends > 1)}, {count:,} chose it."
-            )
+        if count := (weights[paths.is_direct] > 0).sum():
+            sentences.append(f"Of {whose} {counted(friends, 'friend')}, {count:,} chose it.")
         else:
             sentences.append(f"Friends of {whose} friends chose it.")
     by_tag = weights * (paths.middles >= graph.n_users)

@@ -19,7 +19,7 @@ _PATHS_AT_EACH_HOP = 14
 def spreading(
     graph: Graph, user: int, hops: int, listed: Iterable[int], stored: Graph | None = None
 ) -> dict[str, Any]:
-    """For the map: a byte for each row, the count of each hop's nodes, and the strongest paths.
+    """Give the map a byte for each row, the number of nodes at each hop, and the strongest paths.
 
     A byte is LEVELS × the node's hop, plus the rank of its path weight within that hop. The paths
     lead to the `listed` items, and to each hop's heaviest nodes. If `graph` has You or a what-if,

@@ -48,7 +48,7 @@ class ThreeHops:
 
     @cached_property
     def totals(self) -> Weights:
-        """For an item that the user lacks, its entry in Ã² + Ã³."""
+        """The weight of all paths to each target. For a new item, it is its entry in Ã² + Ã³."""
         return self.by_first.sum(0)
 
     def counts(self, through: NDArray[np.bool_]) -> Indices:
@@ -57,15 +57,14 @@ class ThreeHops:
         return self.to_middles.astype(bool) @ last_steps.astype(int)
 
 
-def three_hops(graph: Graph, user: int, items: Indices, targets: Sequence[int]) -> ThreeHops:
-    """`items` are the user's, in any order. One that the user does not have carries nothing."""
+def three_hops(graph: Graph, user: int, items: Indices, wanted: Sequence[int | None]) -> ThreeHops:
+    """Sum the paths through `items`. An item that the user no longer has carries nothing."""
+    targets = list(dict.fromkeys(int(item) for item in wanted if item is not None))
     friends = np.empty(0, int)
     if graph.links.friend_weight:
         friends = graph.friend_matrix[[user]].indices
     firsts = np.concatenate([graph.n_users + items, friends]).astype(int)
-    rows = _rows_of_adjacency(
-        graph, np.concatenate([firsts, graph.n_users + np.array(targets, int)])
-    )
+    rows = _rows_of_adjacency(graph, np.append(firsts, graph.n_users + np.array(targets, int)))
     from_firsts, from_targets = rows[: len(firsts)], rows[len(firsts) :]
     first_steps = from_firsts[:, [user]].toarray()[:, 0]
     onwards = sparse.csr_array(sparse.diags_array(first_steps) @ from_firsts)
@@ -77,13 +76,12 @@ def three_hops(graph: Graph, user: int, items: Indices, targets: Sequence[int]) 
     to_middles = sparse.hstack([onwards[:, middles], direct], format="csr")
     middles = np.concatenate([middles, friends])
     to_targets = from_targets[:, middles].toarray().T
-    return ThreeHops(
-        graph, user, list(targets), firsts, middles, is_direct, onwards, to_middles, to_targets
-    )
+    nodes = firsts, middles, is_direct
+    return ThreeHops(graph, user, targets, *nodes, onwards, to_middles, to_targets)
 
 
 def _rows_of_adjacency(graph: Graph, nodes: Indices) -> sparse.csr_array:
-    """Without links all of them are items, and one pass over the edges is far quicker than Ã."""
+    """Without links every node asked for is an item, and building all of Ã can be spared."""
     if graph.links.carry_messages:
         return adjacency(graph)[nodes].astype(float)
     wanted = np.zeros(graph.n_items, bool)

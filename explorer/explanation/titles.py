@@ -1,10 +1,12 @@
-"""The names of items and users, fitted to a sentence or a picture without losing their sense."""
+"""Names and numbers, fitted to a sentence or a picture without losing their sense."""
 
 import re
 import textwrap
 from collections.abc import Sequence
 
 from explorer.graph.graph import Graph
+from explorer.graph.nodes import node_kind, node_name, user_name
+from explorer.theme import shorten
 
 _COMFORTABLE, _LONGEST = 40, 64
 # Each ending is dropped from a title that is longer than its number. Brackets or a subtitle may be
@@ -32,13 +34,29 @@ def short_title(graph: Graph, item: int) -> str:
     return words if len(words) > _COMFORTABLE // 2 else title[: _LONGEST - 1] + "…"
 
 
+def short_name(graph: Graph, node: int) -> str:
+    """Any node's name for a sentence, such as "Dal", "user 7" or "you"."""
+    if node_kind(graph, node) == "item":
+        return short_title(graph, node - graph.n_users)
+    name = user_name(graph, node) if node < graph.n_users else node_name(graph, node)
+    return shorten(name, _COMFORTABLE)
+
+
 def listing(names: Sequence[str]) -> str:
-    """Such as "A, B and C"."""
+    """Join names as in "A, B and C"."""
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def signed(value: float, places: int = 4) -> str:
+    return f"{value:+z.{places}f}".replace("-", "−")
+
+
 def as_subject(who: str) -> str:
-    """A `user_name` at the start of a sentence. A name from the data keeps its own case."""
+    """Capitalise a `user_name` that starts a sentence. A name from the data keeps its own case."""
     return who[0].upper() + who[1:] if who == "you" or who.startswith("user ") else who
 
 

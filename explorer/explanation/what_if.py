@@ -6,15 +6,14 @@ from functools import cached_property
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
 from explorer.errors import InputError
-from explorer.explanation.layers import Probe, Vectors
+from explorer.explanation.layers import Floats, Probe, Vectors, sums_to
 from explorer.graph.events import NO_TIME
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
-from explorer.graph.nodes import YOU
+from explorer.graph.nodes import YOU, first_tag
 from explorer.kernels.propagation import Embeddings
 from explorer.kernels.ranking import Scorer, score_rows
 from explorer.runs.filters import Ids, known_items
@@ -40,9 +39,8 @@ class WhatIf(Probe):
         return self._base
 
     def left_out(self, user: int) -> Indices:
-        if user != self.user:
-            return self.base.left_out(user)
-        return np.union1d(self.items, self.known.history(user))
+        known = self.known.history(user)
+        return np.union1d(self.items, known) if user == self.user else known
 
     def by_friends(self, user: int) -> bool:
         return user != self.user and self.base.by_friends(user)
@@ -56,7 +54,7 @@ class WhatIf(Probe):
         if isinstance(scorer, Embeddings):
             vector = self.base.fold_in.vector(self.stored_user, self.items)
             if torch.allclose(scorer.items @ vector, scores, atol=1e-4):
-                rows = scorer.users[:user], vector[None], scorer.users[self._next_stored :]
+                rows = scorer.users[:user], vector[None], scorer.users[user + 1 :]
                 return Embeddings(torch.cat(rows), scorer.items)
 
         def score(users: Tensor) -> Tensor:
@@ -70,35 +68,24 @@ class WhatIf(Probe):
     def vectors(self) -> Vectors | None:
         if self.base.vectors is None:
             return None
-        vector = self.base.fold_in.vector(self.stored_user, self.items)
-        return self._with_row(self.base.vectors, vector.cpu().numpy())
+        vectors = self.base.vectors[self._stored(np.arange(first_tag(self.graph)))]
+        vectors[self.user] = self.base.fold_in.vector(self.stored_user, self.items).cpu().numpy()
+        return vectors
 
-    @cached_property
-    def start(self) -> Vectors:
-        return self.layers[0]
-
-    @cached_property
-    def layers(self) -> list[Vectors]:
+    def layers_at(self, nodes: Indices | Sequence[int]) -> Vectors:
         assert self.linear and self.vectors is not None
-        layers, alphas = self.base.layers, self.linear.layer_weights
-        senders, weights = self.senders(self.user)
-        if not self.base.fold_in.is_new(self.stored_user):
-            first = layers[0][self.user]
-        elif any(alphas[1:]) or not alphas[0]:
-            first = np.zeros_like(layers[0][0])
-        else:
-            first = self.vectors[self.user] / alphas[0]
-        rows = [first, *(weights @ layer[self._stored(senders)] for layer in layers[:-1])]
-        return [self._with_row(layer, row) for layer, row in zip(layers, rows, strict=True)]
+        nodes, alphas = np.asarray(nodes, int), self.linear.layer_weights
+        rows = self.base.layers_at(self._stored(nodes))
+        for column in np.flatnonzero(nodes == self.user):
+            senders, weights = self.senders(self.user)
+            rows[1:, column] = weights @ self.base.layers_at(self._stored(senders))[:-1]
+            if self.base.fold_in.is_new(self.stored_user):
+                # A new user has no vector of their own, unless there are no messages to make one.
+                has_own = alphas[0] and not any(alphas[1:])
+                rows[0, column] = self.vectors[self.user] / alphas[0] if has_own else 0
+        return rows
 
-    @cached_property
-    def node_layers(self) -> list[Vectors]:
-        if not self.graph.links.tag_weight:
-            return self.layers
-        pairs = zip(self.base.node_layers, self.layers, strict=True)
-        return [self._with_row(layer, own[self.user]) for layer, own in pairs]
-
-    def senders(self, node: int) -> tuple[Indices, NDArray[np.floating]]:
+    def senders(self, node: int) -> tuple[Indices, Floats]:
         if node != self.user:
             senders, weights = self.base.senders(int(self._stored(np.array(node))))
             return senders + (self.stored_user is None) * (senders >= self.user), weights
@@ -110,46 +97,36 @@ class WhatIf(Probe):
         friends = before < self.graph.n_users
         return np.append(before[friends], items), np.append(their_weights[friends], weights)
 
-    def history_shares(self, user: int, item: int) -> Tensor | None:
-        """Where scores are no sum over the history, these do not add up, and are not shown."""
-        if user != self.user:
-            return self.base.history_shares(user, item)
-        history = self.graph.history(user)
-        if self.linear:
-            shares = dict(zip(*self.shares(user, self.graph.n_users + item), strict=True))
-            return torch.tensor([shares[node] for node in history + self.graph.n_users])
-        known = {}
+    def history_shares(self, user: int, item: int) -> Floats | None:
+        """An item that is put in adds the score that it would give alone.
+
+        That is right only if the model's scores are sums over the history, so the sum is checked.
+        """
+        if self.linear or user != self.user:
+            return super().history_shares(user, item)
+        known, history = {}, self.graph.history(user)
         if self.stored_user is not None:
             if (before := self.base.history_shares(user, item)) is None:
                 return None
-            known = dict(zip(self.base.graph.history(user), before.tolist(), strict=True))
+            known = dict(zip(self.base.graph.history(user), before, strict=True))
         for added in set(history) - set(known):
             known[added] = float(self.base.fold_in.scores(None, np.array([added]))[item])
-        return torch.tensor([known[each] for each in history])
+        shares = np.array([known[each] for each in history])
+        return shares if sums_to(shares, self.score(user, item)) else None
 
-    def signal_shares(self, user: int, item: int) -> dict[str, tuple[float, Tensor]] | None:
-        return None if user == self.user else self.base.signal_shares(user, item)
-
-    def distinctive(self, n: int) -> tuple[Indices, NDArray[np.floating]]:
+    def distinctive(self, n: int) -> tuple[Indices, Floats]:
         """The n items that best set this history apart from what everyone chooses."""
         scores = self.base.fold_in.distinctive_scores(self.items).cpu().numpy()
         is_learned = self.base.graph.item_degrees + self.graph.tag_counts > 0
-        return self.best(self.user, np.where(is_learned, scores, -np.inf), n)
-
-    @property
-    def _next_stored(self) -> int:
-        """The row of a stored table that follows this user's. You have no row there."""
-        return self.user + (self.stored_user is not None)
-
-    def _with_row(self, table: Vectors, row: Vectors) -> Vectors:
-        return np.concatenate([table[: self.user], row[None], table[self._next_stored :]])
+        return self.top(self.user, n, np.where(is_learned, scores, -np.inf))
 
     def _stored(self, nodes: Indices) -> Indices:
+        """The same nodes as `base` numbers them. Adding You moves every item along by one."""
         return nodes - (self.stored_user is None) * (nodes > self.user)
 
 
 def with_history(graph: Graph, user: int | None, items: Indices) -> Graph:
-    """A copy of the graph in which the user has just these items. None adds the user "You"."""
+    """Copy the graph, giving the user just these items. If `user` is None, add the user "You"."""
     stored, weights = graph, history_weights(graph, user, np.sort(items))
     if user is None:
         user, name = graph.n_users, YOU
@@ -164,9 +141,9 @@ def with_history(graph: Graph, user: int | None, items: Indices) -> Graph:
         graph = graph.keep_edges(keep)
     added = np.setdiff1d(items, own)
     graph = graph.add_edges(np.full(len(added), user), added) if len(added) else replace(graph)
-    if len(added) and graph.last_times is not None:  # which is the copy's own array
+    if len(added) and graph.last_times is not None:
         graph.last_times[first + np.searchsorted(graph.history(user), added)] = NO_TIME
-    # These are cached properties. The others' weights must not change, and the rest is slow.
+    # Fill in cached properties: other users' weights must not change, and the titles are slow.
     vars(graph).update(
         weights=np.concatenate([stored.weights[:first], weights, stored.weights[last:]]),
         titles=stored.titles,
@@ -178,7 +155,7 @@ def with_history(graph: Graph, user: int | None, items: Indices) -> Graph:
 def what_if(
     probe: Probe, user: object = None, history: Ids = None, without: Ids = None
 ) -> tuple[Probe, int]:
-    """By id: a user or a new user's history, less some items. Returns the user's index too."""
+    """Apply a what-if that is given by ids. Returns the changed probe and its user's index."""
     graph = probe.graph
     if (user is None) == (history is None):
         raise InputError("Give either a user or a history.")

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from explorer.explanation.titles import signed
 from explorer.recommenders.builtin.ncf import NCF
 
 _NUMBERS_IN_A_STRIP = 32
@@ -55,23 +56,17 @@ def towers(model: NCF, user: int, item: int) -> Flow:
     layers = [vector(f"layer {n}", f"ReLU layer {n}", h) for n, h in enumerate(hidden, 1)]
     products = [vector("products", "p ⊙ q", p * q), *[None] * len(layers[1:])]
     ends = node("user", model.graph.user_ids[user]), node("item", model.graph.titles[item])
+    terms = Box("above", signed(above, 3), "dot product"), Box("below", signed(below, 3), "network")
     own = {"p": p, "q": q, "p′": p_tower, "q′": q_tower}
     columns = [
         Column("The pair", list(ends)),
         Column("Their vectors", [vector(name, name, values) for name, values in own.items()]),
         *(Column("", [top, layer]) for top, layer in zip(products, layers, strict=True)),
-        Column(
-            "Weighted by h",
-            [Box("above", _signed(above), "dot product"), Box("below", _signed(below), "network")],
-        ),
-        Column("Score", [Box("score", _signed(above + below), strong=True)]),
+        Column("Weighted by h", [*terms]),
+        Column("Score", [Box("score", signed(above + below, 3), strong=True)]),
     ]
     dot = [("user", "p"), ("item", "q"), ("p", "products"), ("q", "products")]
     dot += pairwise(["products", "above", "score"])
     network = [("user", "p′"), ("item", "q′"), ("p′", "layer 1"), ("q′", "layer 1")]
     network += pairwise([*(layer.key for layer in layers), "below", "score"])
     return Flow(columns, [(*wire, False) for wire in dot] + [(*wire, True) for wire in network])
-
-
-def _signed(value: float) -> str:
-    return f"{value:+z.3f}".replace("-", "−")

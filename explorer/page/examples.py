@@ -53,7 +53,8 @@ def basket_example(
     for probe in probes:
         you = WhatIf(probe, None, np.sort(basket))
         scores = np.where(is_offered, you.scores(you.user), -np.inf)
-        flows = trace_flows(you.graph, you.user, you.best(you.user, scores, LISTED)[0].tolist())
+        listed = you.top(you.user, LISTED, scores)[0].tolist()
+        flows = trace_flows(you.graph, you.user, listed, stored=you.base.graph)
         depths.append(_list_at_depth(flows, you, privacy))
     titles = listing([f"“{short_title(graph, item)}”" for item in basket])
     return {"name": name, "about": f"Suppose that you chose {titles}.", "depths": depths}

@@ -67,9 +67,11 @@ class Privacy:
         if self.shows_everyone:
             return flows
         graph, user, targets = flows.graph.linked(0, 0), flows.paths.user, flows.paths.targets
-        traced = _CommonFlows(three_hops(graph, user, flows.items, targets), flows.grouped)
+        traced = _CommonFlows(
+            three_hops(graph, user, flows.items, targets), flows.grouped, flows.stored
+        )
         kept = [item for item, also in zip(targets, traced.also.T, strict=True) if also.any()]
-        return _CommonFlows(three_hops(graph, user, flows.items, kept), flows.grouped)
+        return _CommonFlows(three_hops(graph, user, flows.items, kept), flows.grouped, flows.stored)
 
     def picture(self, picture: dict[str, Any], flows: Flows) -> dict[str, Any]:
         """The picture of those flows, in which people appear only as groups of five or more."""

@@ -59,6 +59,10 @@ class Dataset:
     def title(self) -> str:
         return EXAMPLES[self.name].title if self.source == "example" else self.name
 
+    def as_built(self, name: str) -> "Dataset":
+        """The same data as a graph that can be edited, with no tie to where it came from."""
+        return Dataset(name, self.graph, "built", self.split, self.test, tastes=self.tastes)
+
     @cached_property
     def key(self) -> str:
         """Equal only where the same training gives the same run."""

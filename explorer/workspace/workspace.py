@@ -149,7 +149,7 @@ class Workspace:
         with self.store.changing():
             self.require_room()
             id, name = id or new_graph_id(), self.free_name(dataset.name)
-            past = [Dataset(name, before.graph, "built", tastes=before.tastes)] if before else []
+            past = [before.as_built(name)] if before else []
             history = History(self._packer.pack(dataset), (*self._packer.pack(past),))
             return self._put_graph(id, name, history)
 

@@ -8,7 +8,7 @@ import pytest
 
 from explorer.errors import InputError
 from explorer.explanation.figures.flows import flows_picture
-from explorer.explanation.figures.scores import groups_figure
+from explorer.explanation.figures.scores import history_figure
 from explorer.explanation.flows import flows_of, trace_flows
 from explorer.explanation.hops import reach_between, reach_towards
 from explorer.explanation.layers import Probe
@@ -98,7 +98,7 @@ def test_the_score_splits_over_the_same_groups(run):
     shares = edges[USER] * (sum(layers[:3]) @ sum(layers)[why.item]) / 16
     expected = [shares[members].sum() for members in why.traced.grouped]
     assert list(why.by_group.values()) == pytest.approx(expected, abs=1e-5)
-    (bars,) = groups_figure(why)["data"]
+    (bars,) = history_figure(why)["data"]
     assert bars["x"][-1] == pytest.approx(why.score, abs=1e-5)
     colours = [group["colour"] for group in flows_picture(why.traced, {})["history"]]
     assert list(bars["marker"]["color"][:4]) == colours
@@ -150,6 +150,8 @@ def test_the_command_explains_a_history_and_a_what_if(run, command, tmp_path):
     assert result["score"] == pytest.approx(served["score"], abs=1e-5)
     assert sum(result["by_group"].values()) == pytest.approx(served["score"], abs=1e-5)
     assert result["because"] == explain(run, history=items, item=served["item"]).because
+    for reason in result["because"]:  # You are not among the people who are counted
+        assert reason["users"] == GRAPH.item_degrees[GRAPH.item_index(reason["item"])]
     assert {reason["item"] for reason in result["because"]} <= set(items)
 
     item = best(run, user=NAME)["item"]

@@ -71,7 +71,9 @@ def test_sums_and_strongest_walks_match_a_full_listing(graph, hops):
         assert walks.walks[hops, node] == len(weights)
         assert walks.weights[hops, node] == pytest.approx(sum(weights)) == row[node]
         assert walks.distances[node] == distances.get(node, UNREACHED)
-        strongest = walks.strongest_walks(node, hops, 3)
+        if distances.get(node) != hops:
+            continue
+        strongest = walks.strongest_paths(node, 3)
         assert [walk.weight for walk in strongest] == pytest.approx(weights[:3])
         assert len({walk.nodes for walk in strongest} & set(listing)) == len(strongest)
 
@@ -80,7 +82,7 @@ def test_astronomically_many_equal_walks_are_counted_not_listed():
     complete = Graph.from_histories({f"u{u}": map(str, range(300)) for u in range(300)})
     walks = reach(complete, 0, 8)
     assert walks.walks[8, 1] == pytest.approx(300.0**7)
-    assert len(walks.strongest_walks(1, 8, 5)) == 5
+    assert len(walks.strongest_paths(1, 5)) == 5
 
 
 def test_reach_goes_on_until_it_meets_a_far_target():

@@ -17,11 +17,12 @@ CURRY = CLUB.item_index("Green curry")
 
 
 def test_neighbours_and_votes_carry_their_cosines():
-    nearest = internals.nearest_users(untrained("userknn"), ANA, 8)
+    users = untrained("userknn")
+    nearest = internals.largest(users.neighbours[ANA], users.similarities[ANA])
     assert nearest == pytest.approx({BEN: 2 / 8**0.5, DEV: 1 / 6**0.5})
     model = untrained("itemknn")
     masala, dal = 2 / 3, 1 / 6**0.5
-    assert internals.votes(model, ANA, CURRY, 8) == pytest.approx({MASALA: masala, DAL: dal}, 1e-5)
+    assert Probe(model).history_shares(ANA, CURRY) == pytest.approx([masala, dal], 1e-5)
     assert Probe(model).score(ANA, CURRY) == pytest.approx(masala + dal, 1e-5)
 
 
@@ -46,7 +47,7 @@ def test_without_corruption_or_noise_the_views_agree():
 
 
 def test_pinsages_walks_start_at_the_item_and_keep_to_edges():
-    found = internals.visits(untrained("pinsage"), DAL - CLUB.n_users, 20)
-    assert max(found.counts, key=found.counts.get) == MASALA
-    assert len(found.walks) == 20 and {walk[0] for walk in found.walks} == {DAL}
-    assert all(adjacency(CLUB)[a, b] for walk in found.walks for a, b in pairwise(walk))
+    counts, walks = internals.visits(untrained("pinsage"), DAL - CLUB.n_users, 20)
+    assert max(counts, key=counts.get) == MASALA
+    assert len(walks) == 20 and {walk[0] for walk in walks} == {DAL}
+    assert all(adjacency(CLUB)[a, b] for walk in walks for a, b in pairwise(walk))

@@ -8,6 +8,8 @@ from explorer.editor.ripple import ripple
 from explorer.editor.typed import typed_start, typed_weights
 from explorer.errors import InputError
 from explorer.explanation import smoothing
+from explorer.explanation.figures import arithmetic
+from explorer.explanation.figures.smoothing import filter_figure
 from explorer.explanation.layers import (
     Probe,
     average_weights,
@@ -44,7 +46,7 @@ def test_a_list_does_not_depend_on_what_was_asked_for_before():
 
 def test_chain_from_typed_vectors():
     probe = probe_of(CHAIN, average_weights(3), typed_start(CHAIN, "*: 1, 0"))
-    assert probe.update(0, 9).vectors[:, 0] == pytest.approx([1, 1.2071, 1, 1.1553], abs=5e-5)
+    assert probe.layers_at([0])[:, 0, 0] == pytest.approx([1, 1.2071, 1, 1.1553], abs=5e-5)
     assert probe.mixed(average_weights(1)).vectors[0] == pytest.approx([1.1036, 0], abs=5e-5)
 
 
@@ -57,13 +59,15 @@ def test_any_layer_weights_follow_the_dense_formula(weights):
 
 
 @pytest.mark.parametrize("key", ["user:Ben", "item:Pancakes"])
-def test_an_update_adds_up_with_its_remainder(key):
+def test_an_update_adds_up_with_its_remainder(key, monkeypatch):
+    monkeypatch.setattr(arithmetic, "MOST_SENDERS", 2)
     node = find_node(SUPPER, key)
-    update = probe_of(SUPPER, average_weights(3)).update(node, 2)
-    assert update.weights == pytest.approx(np.sort(dense(SUPPER)[node])[:-3:-1])
-    assert update.others == np.count_nonzero(dense(SUPPER)[node]) - 2
-    received = np.tensordot(update.weights, update.sent, axes=1) + update.rest
-    assert received == pytest.approx(update.vectors[1:], abs=1e-5)
+    view = arithmetic.arithmetic(probe_of(SUPPER, average_weights(3)), node, lambda _: {})
+    weights, sent = ([each[part] for each in view["senders"]] for part in ("weight", "vectors"))
+    assert weights == pytest.approx(np.sort(dense(SUPPER)[node])[:-3:-1])
+    assert view["others"] == np.count_nonzero(dense(SUPPER)[node]) - 2
+    received = np.tensordot(weights, sent, axes=1) + view["rest"]
+    assert received == pytest.approx(np.array(view["vectors"][1:]), abs=1e-5)
 
 
 def test_typed_vectors_and_weights():
@@ -80,7 +84,6 @@ def test_typed_vectors_and_weights():
         ("u1 1", "needs a name"),
         ("u1: 0,5 1,5", "decimal commas\\? Then write 0.5 1.5"),
         ("u1: 0,5, 1,5", "decimal commas"),
-        ("u9: 1", 'no user or item "u9"'),
         *[(f"u1: {word}", "not a number") for word in ("x", "1/0", "nan", "inf", "1e30")],
     ],
 )
@@ -115,20 +118,29 @@ def test_smoothing_matches_pairwise_cosines():
     assert curves.average[8] < 0.95 < 0.99 < curves.last_layer[8]
 
 
+def test_users_grow_alike_within_each_piece_of_a_graph():
+    graph = edits.from_lines("a: x, y\nb: y\nc: z, w\nd: w\ne: v\nf:")
+    curves = smoothing.smoothing(probe_of(graph, (1.0,)).linear)
+    a, b, c, d = (row / np.linalg.norm(row) for row in random_start(graph, 0)[:4])
+    assert curves.pieces == 3
+    assert curves.last_layer[0] == pytest.approx((a @ b + c @ d) / 2, abs=1e-5)
+    assert curves.last_layer[-1] == pytest.approx(1, abs=1e-5)
+
+
 @pytest.mark.parametrize(
     "graph", [SUPPER, generate(30, 8, 0.2).graph, edits.from_lines("a: x\nb:")]
 )
 def test_spectrum_and_filter_match_the_dense_matrix(graph):
-    found = smoothing.spectrum(graph).eigenvalues
+    found = smoothing.spectrum(graph)
     assert found == pytest.approx(np.linalg.eigvalsh(dense(graph)), abs=1e-6)
     mix = np.eye(len(found)) / 2 + dense(graph) @ dense(graph) / 4
-    gains = smoothing.filter_gain((0.5, 0, 0.25), found)
-    assert np.sort(gains) == pytest.approx(np.linalg.eigvalsh(mix))
+    gains = np.array(filter_figure(found, (0.5, 0, 0.25))["data"][2]["y"])
+    assert np.abs(np.linalg.eigvalsh(mix)[:, None] - gains).min(1).max() < 1e-3
 
 
 def test_a_large_graph_gives_its_outermost_eigenvalues(monkeypatch):
     graph = generate(120, 90, 0.1).graph
     monkeypatch.setattr(smoothing, "MOST_FOR_ALL_EIGENVALUES", 50)
     found = smoothing.spectrum(graph)
-    assert not found.complete
-    assert found.eigenvalues[-4:] == pytest.approx(np.linalg.eigvalsh(dense(graph))[-4:], abs=1e-3)
+    assert len(found) == 32
+    assert found[-4:] == pytest.approx(np.linalg.eigvalsh(dense(graph))[-4:], abs=1e-3)

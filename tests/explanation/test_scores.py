@@ -7,7 +7,7 @@ from explorer.cli import main
 from explorer.explanation.hops import reach
 from explorer.explanation.paths import overlap_note, path_in_words, paths_summary
 from explorer.explanation.scores import explain, largest_terms
-from explorer.explanation.tastes import learned_tastes
+from explorer.explanation.tastes import split_by_taste
 from explorer.graph.examples import example
 from explorer.graph.nodes import adjacency, find_node
 from explorer.recommenders.builtin.lightgcn import LightGCN
@@ -38,7 +38,8 @@ def test_every_split_sums_to_the_score_that_is_served(model):
         assert "no exact split" in why.notes[0]
     if why.by_history is not None:
         assert why.own + sum(why.by_history.values()) == score
-        assert sum(share for _, share in why.history_terms(2)) == score
+    for terms in why.splits().values():
+        assert sum(share for _, share in terms) == score
     for split in (why.by_layers, why.by_dimension):
         assert split is None or split.sum() == score
 
@@ -84,20 +85,21 @@ def test_a_large_negative_share_is_not_hidden_in_the_remainder():
 def test_a_direction_finds_the_taste_planted_along_it_and_noise_has_none():
     recipes, random = example("recipes"), np.random.default_rng(0)
     noise = random.normal(size=(recipes.n_items, 16))
-    assert learned_tastes(recipes, noise) is None
+    assert split_by_taste(recipes, noise, noise[0], 1) is None
     spice = recipes.item_table["spice"].to_numpy()
     vectors = noise + 20 * np.outer(spice - spice.mean(), np.eye(16)[3])
-    tastes = learned_tastes(recipes, vectors)
-    assert tastes.names[tastes.matches.argmax()] == "spice"
-    assert tastes.of_dimensions[3].startswith("spice")
-    assert tastes.directions @ tastes.directions.T == pytest.approx(np.eye(len(tastes.names)))
+    hottest = int(spice.argmax())
+    terms = split_by_taste(recipes, vectors, np.eye(16)[3], hottest)
+    assert next(iter(terms)).startswith("spice (r 0.9")
+    assert sum(terms.values()) == pytest.approx(vectors[hottest, 3])
 
 
 def test_many_dimensions_do_not_fit_a_taste_to_a_few_items_by_chance():
     graph = example("recipes")
     few = type(graph).from_pairs(["u"] * 40, graph.item_ids[::15])
     few = few.with_item_table(graph.item_table.set_axis(graph.item_ids))
-    assert learned_tastes(few, np.random.default_rng(0).normal(size=(40, 64))) is None
+    noise = np.random.default_rng(0).normal(size=(40, 64))
+    assert split_by_taste(few, noise, noise[0], 1) is None
 
 
 def test_the_command_gives_the_same(run, tmp_path, capsys):

@@ -1,11 +1,7 @@
 import pytest
 
-from explorer.explanation.layers import Probe
-from explorer.explanation.opposites import opposites_note
-from explorer.graph.examples import example
 from explorer.lesson.steps import STEPS
 from explorer.lesson.terms import TERMS, pieces
-from explorer.runs.make import train
 
 
 def test_every_term_is_used_and_explained():
@@ -29,9 +25,3 @@ def test_every_term_is_used_and_explained():
 )
 def test_its_numbers_are_those_worked_by_hand(number, said):
     assert said in " ".join(STEPS[number - 1].words())
-
-
-def test_taste_brokers_outer_users_are_explained_and_no_others():
-    broker, club = (Probe(train(example(name)).model) for name in ("taste-broker", "supper-club"))
-    assert opposites_note(broker).startswith("u1 and u3 end at a cosine of −")
-    assert opposites_note(club) is None

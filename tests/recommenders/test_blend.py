@@ -11,6 +11,7 @@ from explorer.comparison.request import Sweep
 from explorer.comparison.sweep import compare
 from explorer.datasets.load import load
 from explorer.errors import InputError
+from explorer.explanation.figures.scores import history_figure
 from explorer.explanation.scores import explain
 from explorer.graph.examples import example
 from explorer.graph.graph import Graph
@@ -126,7 +127,7 @@ def test_a_score_splits_by_signal_and_then_by_history():
     for name in ("Filter", "What comes next", "Recent taste"):
         total = sum(why.by_signal_and_history[name].values())
         assert total == pytest.approx(why.by_signal[name], rel=1e-3)
-    assert " · ★4 · 2024-" in why.history_terms(3)[0][0]
+    assert " · ★4 · 2024-" in history_figure(why)["data"][0]["hovertext"][0]
 
 
 def test_what_it_chose_is_saved(tmp_path):

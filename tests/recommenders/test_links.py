@@ -9,12 +9,13 @@ import torch
 
 import explorer
 from explorer.errors import InputError
-from explorer.explanation.layers import Probe, lightgcn_from, random_start
+from explorer.explanation.layers import Probe, lightgcn_from, random_start, sums_to
 from explorer.explanation.paths import path_in_words
-from explorer.explanation.scores import explain, explain_score, sums_to
+from explorer.explanation.scores import explain, explain_score
 from explorer.graph.examples import example
 from explorer.graph.generator import generate
 from explorer.graph.graph import Graph
+from explorer.graph.nodes import node_count
 from explorer.kernels.propagation import Nodes
 from explorer.runs.make import train
 from explorer.runs.storage import open_run, save_run
@@ -64,7 +65,7 @@ def test_vectors_and_gradients_match_the_dense_formula(beta, gamma, how):
         torch.cat(model.linked.polynomial(model.start, ALPHAS, at)).sin().sum().backward()
     torch.testing.assert_close(torch.cat([half.grad for half in model.start]), plain.grad.float())
     assert (learns == 0).sum() == bool(beta) + bool(gamma)
-    layers = Probe(model).node_layers
+    layers = Probe(model).layers_at(range(node_count(model.graph)))
     size = len(layers[0])
     np.testing.assert_allclose(layers[3], matrix[:size, :size].numpy() @ layers[2], atol=1e-5)
 
@@ -106,7 +107,7 @@ def test_a_linked_run_is_saved_whole(run, tmp_path):
 def test_splits_by_friend_and_by_tag_are_exact(run, user, item):
     why = explain(run, user, item)
     assert len(why.by_friend) == CLUB.friend_counts[CLUB.user_index(user)]
-    for terms in (why.history_terms(3), why.tag_terms(1)):
+    for terms in why.splits().values():
         assert sums_to([share for _, share in terms], why.score)
 
 
@@ -120,8 +121,7 @@ def test_paths_name_the_links_that_they_take():
     assert path_in_words(why.graph, why.paths[0]) == (
         "Ana is friends with Ben, who chose Ep 1, which has the series Jazz, as has Ep 2"
     )
-    assert why.through_links.startswith("Through Ana's friend Ben: +")
-    assert "Through the series Jazz: +" in why.through_links
+    assert why.by_friend["Ben"] > 0 and why.by_tag["Jazz"] > 0
 
 
 def test_a_model_that_passes_nothing_along_links_says_so():

@@ -9,13 +9,13 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from explorer.editor.edits import from_lines
+from explorer.editor.merging import carried_vectors
 from explorer.explanation.smoothing import spectrum
 from explorer.graph.examples import example
 from explorer.graph.graph import Graph
 from explorer.recommenders.registry import MODELS, applies, card
-from explorer.ui.pages.explore import too_deep, waiting
+from explorer.ui.pages.explore import results, too_deep
 from explorer.ui.pages.explore.choices import PANELS, VIEWS
-from explorer.ui.pages.explore.pictures import has_picture
 from explorer.workspace.dataset import Dataset
 
 APP = Path(__file__).parents[2] / "app.py"
@@ -136,7 +136,7 @@ def test_every_model_explains_what_it_can_and_says_what_it_cannot(app, model):
     text = text_of(show(app, view="graph", panel="why"))
     splits = app.button_group(key="explore_split").options
     assert ("History" in splits) == ("no exact split" not in text)
-    assert has_picture(model) == any(group.key == "explore_picture" for group in app.button_group)
+    assert bool(card(model).picture) == any(g.key == "explore_picture" for g in app.button_group)
     show(app, view="deep", panel="arithmetic")
     assert (drawn(app, "arithmetic") is not None) == ("Layer pairs" in splits)
     text = text_of(show(app, view="hops", panel="list"))
@@ -173,6 +173,67 @@ def test_editing_an_example_twice_keeps_both_results(app):
     assert list(state.graph.item_ids) == ["Laksa", "Rice"]
 
 
+def edit(app, change):
+    """Change the graph by typing its lines again."""
+    link = app.session_state["state"].link | {"panel": "edit", "tool": "lines"}
+    box = show(app, **link).text_area(key="lines")
+    box.set_value(change(box.value))
+    return app.button(key="use_lines").click().run()
+
+
+def test_hidden_likes_outlast_edits_and_undo(app):
+    def likes():
+        return set(map(tuple, state.dataset.test.pairs().to_numpy()))
+
+    state = app.session_state["state"]
+    all_likes = likes()
+    edit(app, lambda lines: lines.replace("Ana:", "Zoe:"))
+    assert likes() == {("Zoe" if user == "Ana" else user, item) for user, item in all_likes}
+    assert any(row["hit"] for row in rows(show(app, panel="list")))
+    edit(app, lambda lines: lines.replace("Zoe:", ":"))
+    assert likes() == {(user, item) for user, item in all_likes if user != "Ana"}
+    assert not edit(app, lambda _: "a: x, y\nb: y").error and state.dataset.test is None
+    for _ in range(3):
+        app.button(key="undo").click().run()
+    assert likes() == all_likes
+
+
+def test_typed_vectors_outlast_other_graphs_and_edits(app):
+    state, linked = app.session_state["state"], {"vectors": "u1: 7\ni4: 2", "weights.3": "1 1 0 0"}
+    state.use_example("chain")
+    state.workspace.write_note("chain", "vectors", "*: 3")
+    show(app, start="typed", mix="hand", **linked)
+    for name in ("supper-club", "chain"):
+        state.use_example(name)
+        app.run()
+    assert state.link.items() >= linked.items()
+    assert state.workspace.note("chain", "vectors") == "*: 3"
+
+    assert not edit(app, lambda lines: lines.replace(", i4", "")).error
+    assert 'not used: "i4"' in text_of(app)
+    app.button(key="undo").click().run()
+    assert state.link["vectors"] == linked["vectors"] and "not used" not in text_of(app)
+
+
+def test_a_typed_vector_stays_with_its_node_when_an_edit_shares_its_name():
+    before, after = from_lines("7: x"), from_lines("7: x, 7")
+    assert carried_vectors("*: 0\n7: 1", before, after) == "*: 0\nuser:7: 1"
+
+
+@pytest.mark.parametrize("layers", [0, 1, 2])
+def test_hops_draws_no_column_that_a_score_cannot_span(app, layers):
+    app.session_state["state"].layers = layers
+    app.session_state["state"].item_id = "Sushi"
+    assert len(drawn(show(app), "hops")["columns"]) == 4
+    assert "has 7 hops" in text_of(app)
+
+
+def test_too_deep_claims_only_what_its_curve_shows(app):
+    show(use(app, AWKWARD["two components"]), view="deep", start="random")
+    assert app.subheader[0].value == "Users grow alike" and "in 2 pieces" in text_of(app)
+    assert "no more alike" in show(app, view="deep", start="typed").subheader[0].value
+
+
 def test_on_a_large_graph_a_slow_view_shows_progress_and_can_be_stopped(app, monkeypatch):
     def endless(_, advance):
         while not may_end.wait(0.01):
@@ -180,7 +241,7 @@ def test_on_a_large_graph_a_slow_view_shows_progress_and_can_be_stopped(app, mon
         return spectrum(example("chain"))
 
     may_end, jobs = threading.Event(), app.session_state["state"].jobs
-    monkeypatch.setattr(waiting, "QUICK_EDGES", 0)
+    monkeypatch.setattr(results, "QUICK_EDGES", 0)
     monkeypatch.setattr(too_deep, "spectrum", endless)
     app.session_state["state"].use_example("chain")
     show(app, view="deep").button(key="spectrum_stop").click().run()

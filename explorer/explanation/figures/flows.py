@@ -12,10 +12,10 @@ import numpy as np
 from scipy import sparse
 
 from explorer import theme
-from explorer.explanation.flows import Flows, Group
+from explorer.explanation.flows import Flows, Group, summing
 from explorer.explanation.reasons import NAMED_REASONS, reason_in_words
 from explorer.explanation.three_hops import Weights
-from explorer.explanation.titles import short_title
+from explorer.explanation.titles import short_name
 from explorer.graph.ids import Indices
 from explorer.graph.nodes import degree, item_node, node_key, node_kind, node_name, user_name
 
@@ -51,31 +51,30 @@ def flows_picture(
         importance[rows] += 2
 
     firsts: list[dict[str, Any]] = []
-    first_of = np.zeros(len(paths.firsts), int)  # each first node's place in `firsts`
+    parts = []  # the first nodes that each entry of `firsts` stands for
     for number, group in enumerate(flows.history):
         apart, rest = _strongest(group.members, importance, MOST_FIRSTS)
         for row in apart:
-            first_of[row] = len(firsts)
             facts = {
                 "group": number,
                 "out": not flows.is_kept[row],
                 "also": flows.also[row].tolist(),
             }
             firsts.append(_describe(flows, paths.firsts[row]) | facts)
+            parts.append(np.array([row]))
         if len(rest):
-            first_of[rest] = len(firsts)
             firsts.append({"group": number})
-    summing = np.ones(len(first_of)), (first_of, np.arange(len(first_of)))
-    steps = sparse.csr_array(summing, (len(firsts), len(first_of))) @ paths.to_middles
+            parts.append(rest)
+    adding = summing(parts, len(paths.firsts))
+    first_of, steps = adding.tocsc().indices, adding @ paths.to_middles
+    is_near = paths.onwards.sum(0)[: graph.n_users] > 0
     counts = paths.counts(np.ones(len(paths.middles), bool)).sum(0)
 
     return {
         "view": "flows",
         "subject": user_name(graph, paths.user),
         "tagKind": graph.links.tag_kind,
-        "nearby": int(
-            np.count_nonzero(np.delete(paths.onwards.sum(0)[: graph.n_users], paths.user))
-        ),
+        "nearby": int(is_near.sum() - is_near[paths.user]),
         "history": [_history_group(flows, group, first_of) for group in flows.history],
         "people": [
             {
@@ -112,13 +111,12 @@ def _strongest(members: Indices, importance: Weights, most: int) -> tuple[Indice
 
 
 def _describe(flows: Flows, node: int) -> dict[str, Any]:
-    graph, kind = flows.graph, node_kind(flows.graph, node)
-    name = title = user_name(graph, node) if kind == "user" else node_name(graph, node)
+    graph, kind, name = flows.graph, node_kind(flows.graph, node), short_name(flows.graph, node)
     about = {"key": node_key(graph, node), "kind": kind, "degree": degree(graph, node)}
     if kind == "item":
-        about["item"] = int(node - graph.n_users)
-        name = short_title(graph, node - graph.n_users)
-    return about | {"name": name, "title": max(title, name, key=len)}
+        item = int(node - graph.n_users)
+        about |= {"item": item, "degree": int(flows.stored.item_degrees[item])}
+    return about | {"name": name, "title": max(node_name(graph, node), name, key=len)}
 
 
 def _history_group(flows: Flows, group: Group, first_of: Indices) -> dict[str, Any]:

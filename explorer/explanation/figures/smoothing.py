@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from explorer import theme
-from explorer.explanation.layers import last_layer_weights
-from explorer.explanation.smoothing import Smoothing, Spectrum, filter_gain
+from explorer.explanation.layers import Floats, last_layer_weights
+from explorer.explanation.smoothing import Smoothing
 
 EIGENVALUE_BINS = 81
 
@@ -47,19 +47,25 @@ def smoothing_figure(curves: Smoothing, layers: int) -> dict[str, Any]:
     }
 
 
-def filter_figure(spectrum: Spectrum, weights: Sequence[float]) -> dict[str, Any]:
-    """The filter of these layer weights, and of the last layer alone, over the eigenvalues."""
+def filter_figure(eigenvalues: Floats, weights: Sequence[float]) -> dict[str, Any]:
+    """The filter Σ α_k λᵏ of these weights and of the last layer alone, over the eigenvalues."""
     grid, layers = np.linspace(-1, 1, 101), len(weights) - 1
-    counts, edges = np.histogram(
-        spectrum.eigenvalues.clip(-1, 1), EIGENVALUE_BINS, (-1.0125, 1.0125)
-    )
-    marked = np.unique(spectrum.eigenvalues.round(3 if len(spectrum.eigenvalues) < 100 else 2))
+    counts, edges = np.histogram(eigenvalues.clip(-1, 1), EIGENVALUE_BINS, (-1.0125, 1.0125))
+    marked = np.unique(eigenvalues.round(3 if len(eigenvalues) < 100 else 2))
 
-    def curve(name: str, alphas: Sequence[float], **line: Any) -> dict[str, Any]:
-        gains = filter_gain(alphas, grid).tolist()
-        trace = {"type": "scatter", "name": name, "x": grid.tolist(), "y": gains, "mode": "lines"}
-        return trace | {"line": line, "hoverinfo": "skip"}
+    def gains(points: Floats, alphas: Sequence[float], **looks: Any) -> dict[str, Any]:
+        kept = np.polynomial.polynomial.polyval(points, alphas)
+        return {"type": "scatter", "x": points.tolist(), "y": kept.tolist()} | looks
 
+    line = {"mode": "lines", "hoverinfo": "skip"}
+    last = {"name": f"Last layer alone, K = {layers}", "line": {"color": theme.BAD, "dash": "dash"}}
+    own = {"name": "These layer weights", "line": {"color": theme.SELECTED, "width": 3}}
+    dots = {
+        "mode": "markers",
+        "marker": {"color": theme.SELECTED, "size": 8 if len(marked) < 40 else 4},
+        "showlegend": False,
+        "hovertemplate": "λ = %{x:.3f} is kept at %{y:.3f}<extra></extra>",
+    }
     histogram = {
         "type": "bar",
         "name": "Eigenvalues",
@@ -70,30 +76,13 @@ def filter_figure(spectrum: Spectrum, weights: Sequence[float]) -> dict[str, Any
         "marker": {"color": theme.MUTED},
         "hovertemplate": "%{y} near λ = %{x:.2f}<extra></extra>",
     }
-    dots = {
-        "type": "scatter",
-        "x": marked.tolist(),
-        "y": filter_gain(weights, marked).tolist(),
-        "mode": "markers",
-        "marker": {"color": theme.SELECTED, "size": 8 if len(marked) < 40 else 4},
-        "showlegend": False,
-        "hovertemplate": "λ = %{x:.3f} is kept at %{y:.3f}<extra></extra>",
+    curves = [
+        gains(grid, last_layer_weights(layers), **line, **last),
+        gains(grid, weights, **line, **own),
+    ]
+    layout = {
+        "xaxis": {"title": {"text": "Eigenvalue λ of Ã (1 is smoothest)"}, "anchor": "y2"},
+        "yaxis": {"title": {"text": "Kept: Σ αₖ λᵏ"}, "domain": [0.22, 1]},
+        "yaxis2": {"domain": [0, 0.16], "showgrid": False, "nticks": 2, "tickformat": "d"},
     }
-    return {
-        "data": [
-            curve(
-                f"Last layer alone, K = {layers}",
-                last_layer_weights(layers),
-                color=theme.BAD,
-                dash="dash",
-            ),
-            curve("These layer weights", weights, color=theme.SELECTED, width=3),
-            dots,
-            histogram,
-        ],
-        "layout": {
-            "xaxis": {"title": {"text": "Eigenvalue λ of Ã (1 is smoothest)"}, "anchor": "y2"},
-            "yaxis": {"title": {"text": "Kept: Σ αₖ λᵏ"}, "domain": [0.22, 1]},
-            "yaxis2": {"domain": [0, 0.16], "showgrid": False, "nticks": 2, "tickformat": "d"},
-        },
-    }
+    return {"data": [*curves, gains(marked, weights, **dots), histogram], "layout": layout}

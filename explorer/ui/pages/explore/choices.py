@@ -1,10 +1,10 @@
 """What the visitor has chosen on this page. For examples, it travels in the link."""
 
-from collections.abc import Callable, Collection, Mapping
-from typing import Any, TypeVar
+from collections.abc import Mapping
+from typing import Any
 
 from explorer.editor.edits import why_not_editable
-from explorer.graph.nodes import find_node, is_user
+from explorer.graph.nodes import find_node
 from explorer.recommenders.abilities import NEW_ITEMS
 from explorer.recommenders.registry import model_class
 from explorer.ui.state import current
@@ -16,54 +16,51 @@ VIEWS = ("hops", "graph", "matrix", "map", "deep")
 PANELS = ("list", "why", "arithmetic", "model", "newcomers", "edit")
 NARROW_VIEWS = ("hops", "graph")  # these leave room for the list unasked
 EDITABLE_VIEWS = ("graph", "matrix")
-
-Value = TypeVar("Value")
-
-
-def chosen(name: str, options: Collection[str]) -> str:
-    """The option kept under this name; the first is the default."""
-    return current().choice(name, options)
+FORMS = {  # of the matrix view
+    "walks": "Edges and walks",
+    "twins": "Graph and R",
+    "blocks": "Block adjacency",
+    "factors": "R ≈ UVᵀ",
+}
 
 
 def choose(name: str, value: object | None) -> None:
     current().choose(name, value)
 
 
-def switch(
-    label: str,
-    name: str,
-    options: Mapping[str, str],
-    on_change: Callable[[str], None] | None = None,
-    **looks: Any,
-) -> str:
-    """A row of buttons for one choice."""
-    return controls.switch(
-        label, name, options, key=f"explore_{name}", on_change=on_change, **looks
-    )
+def switch(label: str, name: str, options: Mapping[str, str], **looks: Any) -> str:
+    """A row of buttons for one choice. The first option is the default."""
+    return controls.switch(label, name, options, key=f"explore_{name}", **looks)
 
 
 def view() -> str:
-    return chosen("view", VIEWS)
+    return current().choice("view", VIEWS)
+
+
+def matrix_form() -> str:
+    return "walks" if is_editing() else current().choice("matrix", FORMS)
 
 
 def panel() -> str | None:
-    asked = current().link.get("panel")
-    if asked == "newcomers" and not _wants_new_item():  # its form for users is now You
+    state, asked = current(), current().link.get("panel")
+    wants_item = state.link.get("newcomer") == "item" or model_class(state.model).can(NEW_ITEMS)
+    if asked == "newcomers" and not wants_item:  # a new user is You, whose list is the usual one
         return "list"
-    return asked if asked in PANELS else "list" if view() in NARROW_VIEWS else None
+    if asked in PANELS:
+        return asked
+    return "list" if view() in NARROW_VIEWS else None
 
 
 def is_editing() -> bool:
     return panel() == "edit" and not why_not_editable(current().graph)
 
 
-def _wants_new_item() -> bool:
-    state = current()
-    return state.link.get("newcomer") == "item" or model_class(state.model).can(NEW_ITEMS)
+def clicks_edit() -> bool:
+    return is_editing() and view() in EDITABLE_VIEWS
 
 
 def open_view(name: str) -> None:
-    """A wide view takes the panel's room, unless the two work together."""
+    """A wide view closes the panel, unless the two work together."""
     together = (name, panel()) in (("matrix", "edit"), ("map", "why"))
     if name not in NARROW_VIEWS and not together:
         choose("panel", None)
@@ -84,50 +81,45 @@ def open_panel(name: str | None) -> None:
             choose("view", "hops")
 
 
+def ask_about(item: int) -> None:
+    current().select_item(item)
+    choose("centre", None)
+
+
 def follow(event: Event) -> None:
     """Act on a click in a view. A node that an edit has removed meanwhile is ignored."""
-    state = current()
-    graph, kind = state.graph, event["type"]
-    node = find_node(graph.linked(0, 1), event.get("node"))  # in which tags are nodes
+    state, kind = current(), event["type"]
+    # Tags are nodes only in a linked graph, and You are a node of no stored graph.
+    node = find_node(state.graph.linked(0, 1), event.get("node"))
+    key, items = None if node is None else event["node"], event.get("items", [])
+    if node is not None:
+        items = [node - state.graph.n_users]
     if kind == "layer":
         choose("layer", event["layer"])
-    elif node is None and kind not in ("open", "centre"):  # You are in no stored graph
-        return
-    elif node is None:
-        choose(kind, None)
-        if kind == "open":
-            open_panel("arithmetic")
-    elif kind == "without":
-        state.take_out([node - graph.n_users])
-    elif kind == "with":
-        state.put_in([node - graph.n_users])
-    elif kind == "why":
-        state.select_item(node - graph.n_users)
-        choose("centre", None)
-        open_panel("why")
     elif kind == "open":
-        choose("open", event["node"])
+        choose("open", key)
         open_panel("arithmetic")
     elif kind == "centre":
-        choose("centre", None if is_user(graph, node) else event["node"])
+        choose("centre", key)
         choose("open", None)
-        if is_user(graph, node):
+        if node is not None and node < state.graph.n_users:
+            choose("centre", None)
             state.select_user(node)
-    else:
+    elif kind in ("move", "tidy"):
         remember_place(event)
+    elif items and max(items) < state.graph.n_items:
+        _follow_items(kind, items, event)
 
 
-def remembered(name: str, inputs: tuple, compute: Callable[[], Value]) -> Value:
-    """The last result of this name, while its inputs stay the same. It belongs to the one tab."""
-    graph, results = current().memo.get("explore_results", (None, {}))
-    if graph is not current().graph:
-        results = {}
-        current().memo["explore_results"] = current().graph, results
-    if name not in results or results[name][0] != inputs:
-        results.pop(name, None)  # frees a large one before the next is made
-        results[name] = (inputs, compute())
-    return results[name][1]
-
-
-def forget(name: str) -> None:
-    current().memo["explore_results"][1].pop(name, None)
+def _follow_items(kind: str, items: list[int], event: Event) -> None:
+    state = current()
+    if kind in ("with", "put_in"):
+        state.put_in(items)
+    elif kind in ("without", "take_out"):
+        if "chosen" in event and not state.is_you:  # it stays in view, however far it falls
+            state.select_item(event["chosen"])
+        state.take_out(items)
+    else:
+        ask_about(items[0])
+        if kind == "why":
+            open_panel("why")

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from functools import partial
 from itertools import cycle
 from typing import Any
 
@@ -10,50 +11,46 @@ import streamlit as st
 from explorer.datasets.load import load
 from explorer.editor import edits, merging
 from explorer.editor.ripple import Ripple
+from explorer.explanation.flows import LISTED
 from explorer.explanation.layers import Probe
+from explorer.explanation.titles import short_name
 from explorer.formats.exports import table_bytes
 from explorer.formats.writers import graph_table, graphml_bytes
 from explorer.graph.generator import Planted, generate
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
-from explorer.graph.nodes import node_name
-from explorer.theme import shorten
 from explorer.ui.pages.explore import choices, editing, inputs
-from explorer.ui.pages.explore.scene import TOP, Scene
+from explorer.ui.pages.explore.scene import Scene
 from explorer.ui.state import MOST_SEED, current
 from explorer.ui.widgets import controls
 from explorer.ui.widgets.text import in_app_words, safe
 from explorer.ui.widgets.top_list import top_list
+from explorer.workspace.entries import GraphEntry
 
 TOOLS = {"ripple": "Ripple", "lines": "Type lines", "new": "New graph", "files": "Files"}
 NAMES_LISTED = 4
 
 
-def _field(label: str, least: float, most: float, value: float, **more: Any) -> dict[str, Any]:
-    return {"label": label, "min_value": least, "max_value": most, "value": value} | more
-
-
-GENERATOR = {
-    "users": _field("Users", 1, 2000, 12),
-    "items": _field("Items", 2, 2000, 14),
-    "density": _field(
-        "Density", 0.001, 1.0, 0.22, format="%.3f", help="The share of pairs that are edges."
-    ),
-    "tastes": _field("Tastes", 1, 50, 3, help="Groups of users who like the same items."),
-    "skew": _field(
-        "Popularity skew", 0.0, 5.0, 0.7, step=0.1, help="At 0, all items are equally visible."
-    ),
-    "seed": _field("Seed", 0, MOST_SEED, 0),
+GENERATOR: dict[str, tuple] = {  # each field's label, least, most, default and help
+    "users": ("Users", 1, 2000, 12, None),
+    "items": ("Items", 2, 2000, 14, None),
+    "density": ("Density", 0.001, 1.0, 0.22, "The share of pairs that are edges."),
+    "tastes": ("Tastes", 1, 50, 3, "Groups of users who like the same items."),
+    "skew": ("Popularity skew", 0.0, 5.0, 0.7, "At 0, all items are equally visible."),
+    "seed": ("Seed", 0, MOST_SEED, 0, None),
 }
 
 
 def show_editor(scene: Scene) -> None:
-    (past, future), too_large = editing.steps(), edits.why_not_editable(scene.known)
+    workspace, too_large = current().workspace, edits.why_not_editable(scene.known)
+    entry = workspace.entries.get(current().dataset.id)
+    past, future = (entry.past, entry.future) if isinstance(entry, GraphEntry) else ((), ())
     with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
         tool = choices.switch("Tool", "tool", TOOLS, label_visibility="collapsed")
         st.space("stretch")
-        st.button("Undo", key="undo", disabled=not past, on_click=editing.undo)
-        st.button("Redo", key="redo", disabled=not future, on_click=editing.redo)
+        for name, steps, step in (("undo", past, workspace.undo), ("redo", future, workspace.redo)):
+            travel = partial(editing.travel, step)
+            st.button(name.capitalize(), key=name, disabled=not steps, on_click=travel)
     with st.container(key="refusal"):
         if refusal := st.session_state.get("edit_refusal"):
             st.error(in_app_words(refusal))
@@ -116,18 +113,20 @@ def _show_new_graphs() -> None:
     st.button("Start empty", on_click=start, args=(lambda: edits.from_lines(""), "My graph"))
     st.caption("Or pick an example in the top bar, or draw a graph from planted tastes:")
     with st.form("generator", border=False):
-        for (name, field), column in zip(GENERATOR.items(), cycle(st.columns(3))):
-            column.number_input(**field, key=f"generate_{name}", persist_state="session")
+        for (name, (*field, hint)), column in zip(GENERATOR.items(), cycle(st.columns(3))):
+            looks: dict[str, Any] = {"help": hint, "format": "%.3f" if name == "density" else None}
+            column.number_input(*field, key=f"generate_{name}", persist_state="session", **looks)
         st.form_submit_button("Generate", on_click=start, args=(generated, "Generated"))
 
 
 def _show_files(graph: Graph) -> None:
+    files = {
+        "CSV": lambda: table_bytes(graph_table(graph)),
+        "GraphML": lambda: graphml_bytes(graph),
+    }
     with controls.row():
-        for label, name, contents in (
-            ("Download CSV", "graph.csv", lambda: table_bytes(graph_table(graph))),
-            ("Download GraphML", "graph.graphml", lambda: graphml_bytes(graph)),
-        ):
-            st.download_button(label, contents, name, on_click="ignore")
+        for kind, make in files.items():
+            st.download_button(f"Download {kind}", make, f"graph.{kind.lower()}", on_click="ignore")
     controls.uploader(
         "Load either back. For other files, the Data page lets you check the columns.",
         "graph_file",
@@ -158,7 +157,7 @@ def _show_ripple(scene: Scene) -> None:
 
 def _who_moved(ripple: Ripple, depth: int) -> str:
     def names(nodes: Indices) -> str:
-        first = [shorten(node_name(ripple.after.graph, node), 18) for node in nodes[:NAMES_LISTED]]
+        first = [short_name(ripple.after.graph, node) for node in nodes[:NAMES_LISTED]]
         more = len(nodes) - len(first)
         return safe(", ".join(first)) + (f" and {more} more" if more else "")
 
@@ -173,10 +172,10 @@ def _who_moved(ripple: Ripple, depth: int) -> str:
 def _show_lists(scene: Scene, user: int, before: Probe, ripple: Ripple | None) -> None:
     graph, old = scene.known, before.graph
     name = graph.user_ids[user]
-    earlier = before.top(old.user_index(name), TOP)[0] if name in old.user_ids else old.items[:0]
+    earlier = before.top(old.user_index(name), LISTED)[0] if name in old.user_ids else old.items[:0]
     moved_from = graph.item_ids.get_indexer(old.item_ids[earlier])
     retrained = inputs.trained_probe(scene.run) if scene.run else None
-    st.markdown(f"**The list for {safe(shorten(name))}**")
+    st.markdown(f"**The list for {safe(short_name(graph, user))}**")
     first, *others = st.columns(3)
     with first:
         st.caption("Before")
@@ -187,6 +186,6 @@ def _show_lists(scene: Scene, user: int, before: Probe, ripple: Ripple | None) -
             st.caption(title)
             if probe:
                 key = f"ripple_{title.split()[0].lower()}"
-                top_list(graph, probe.top(user, TOP)[0], None, key=key, before=moved_from)
+                top_list(graph, probe.top(user, LISTED)[0], None, key=key, before=moved_from)
             else:
                 st.caption("Not available.")

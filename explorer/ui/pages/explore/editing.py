@@ -11,13 +11,14 @@ from explorer.errors import InputError
 from explorer.explanation.layers import Probe, average_weights
 from explorer.graph.generator import Planted
 from explorer.graph.graph import Graph
+from explorer.graph.nodes import node_key
 from explorer.ui.pages.explore import choices, inputs
+from explorer.ui.pages.explore.results import remembered
 from explorer.ui.state import current
 from explorer.ui.widgets.diagram import Event
 from explorer.ui.widgets.network import keep_places_for, places
 from explorer.ui.widgets.text import refusing
 from explorer.workspace.dataset import Dataset
-from explorer.workspace.entries import GraphEntry
 
 UNSENT_LINES = "lines"  # a note of what is typed, and of the lines that it started from
 
@@ -29,13 +30,6 @@ class Change:
     model: str
 
 
-def steps() -> tuple[int, int]:
-    """How many edits can be undone, and how many redone."""
-    state = current()
-    entry = state.workspace.entries.get(state.dataset.id)
-    return (len(entry.past), len(entry.future)) if isinstance(entry, GraphEntry) else (0, 0)
-
-
 def last_change() -> Change | None:
     """The last edit, seen at the present K, for as long as its graph and model are shown."""
     state, change = current(), current().memo.get("edit_change")
@@ -44,23 +38,15 @@ def last_change() -> Change | None:
     before, layers = change.before, state.plan().layers
     if not before.linear or before.linear.settings.layers == layers:
         return change
-    return choices.remembered(
-        "change",
-        (change, layers),
-        lambda: replace(change, before=before.mixed(average_weights(layers))),
-    )
+    mixed = remembered("change", (change, layers), lambda: before.mixed(average_weights(layers)))
+    return replace(change, before=mixed)
 
 
 def last_ripple() -> Ripple | None:
     change = last_change()
     if not (change and change.before.linear):
         return None
-    return choices.remembered("ripple", (change,), lambda: ripple(change.before, change.after))
-
-
-def is_open() -> bool:
-    """Whether clicks on the view edit the graph."""
-    return choices.is_editing() and choices.view() in choices.EDITABLE_VIEWS
+    return remembered("ripple", (change,), lambda: ripple(change.before, change.after))
 
 
 def attempt(edit: Callable[[Graph], Graph]) -> bool:
@@ -72,8 +58,10 @@ def attempt(edit: Callable[[Graph], Graph]) -> bool:
 
     def edited(dataset: Dataset) -> Dataset:
         graph = edit(dataset.graph)
-        is_same = graph.digest == dataset.graph.digest
-        return dataset if is_same else Dataset(f"{dataset.title}, edited", graph, "built")
+        if graph.digest == dataset.graph.digest:
+            return dataset
+        likes = dataset.test and merging.carried_likes(dataset.test, dataset.graph, graph)
+        return Dataset(f"{dataset.title}, edited", graph, "built", test=likes)
 
     try:
         if state.dataset.source == "built":
@@ -100,17 +88,13 @@ def begin(make: Callable[[], Graph | Planted], name: str) -> bool:
 
 
 @refusing()
-def undo() -> None:
-    _move_to(current().workspace.undo(current().dataset.id))
-
-
-@refusing()
-def redo() -> None:
-    _move_to(current().workspace.redo(current().dataset.id))
+def travel(step: Callable[[str], Dataset]) -> None:
+    """Undo or redo, by the workspace's method of that name."""
+    _move_to(step(current().dataset.id))
 
 
 def follow(event: Event) -> None:
-    """Act on a click in a view that can edit."""
+    """Act on a click in a view."""
     kind, key = event["type"], event.get("node", "")
     if kind == "toggle":
         attempt(lambda graph: edits.toggle_edge(graph, key, event["other"]))
@@ -129,36 +113,34 @@ def follow(event: Event) -> None:
 
 
 def _move_to(dataset: Dataset) -> None:
+    """Show the edited graph, with the user, the nodes' places and what was typed carried over."""
     state = current()
-    earlier, graph = state.dataset, dataset.graph
-    old, before = earlier.graph, state.memo.get("explore_probe")
+    earlier, old, graph = state.dataset, state.graph, dataset.graph
     if graph.digest == old.digest:
         return
-    user = None if state.user is None else old.user_ids[state.user]  # a new one must not take over
-    renamed = merging.renamed_node(old, graph)
-    related = not edits.why_not_editable(graph) and edits.share_nodes(old, graph)
-    is_news = before and related and not renamed  # a name moves no vector
-    state.memo["edit_change"] = Change(before, graph, state.model) if before and is_news else None
+    user = None if state.user is None else node_key(old, state.user)
+    renamed, before = merging.renamed(old, graph), state.memo.get("explore_probe")
+    is_related = not edits.why_not_editable(graph) and edits.node_keys(old) & edits.node_keys(graph)
+    has_ripple = is_related and not renamed  # a new name moves no vector
+    change = Change(before, graph, state.model) if before and has_ripple else None
+    state.memo["edit_change"] = change
     state.use(dataset, keep_selection=True)
-    vectors = state.link.get(inputs.VECTORS, state.workspace.note(earlier.id, inputs.VECTORS))
-    if renamed:
-        was, now = renamed
-        user = now.removeprefix("user:") if was == f"user:{user}" else user
-        vectors = vectors and merging.with_renamed(vectors, old, graph, renamed)
-        if was in places():
-            places()[now] = places()[was]
-    if earlier.id != dataset.id:
-        unsent = state.workspace.note(earlier.id, UNSENT_LINES)
-        state.workspace.write_note(dataset.id, UNSENT_LINES, unsent)
-        state.workspace.write_note(earlier.id, UNSENT_LINES, None)
-    if vectors is not None:
-        inputs.keep_typed(inputs.VECTORS, vectors)
-    state.user_id, state.item_id = user if user in graph.user_ids else None, None
+    state.user_id = user and renamed.get(user, user).removeprefix("user:")
     for key in ("centre", "open", "run"):
         state.choose(key, None)
-    if related:
+    state.select_item(None)
+
+    if vectors := state.link.get(inputs.VECTORS, inputs.typed_for(earlier.id, inputs.VECTORS)):
+        inputs.keep_typed(inputs.VECTORS, merging.carried_vectors(vectors, old, graph))
+    unsent = state.workspace.note(earlier.id, UNSENT_LINES)
+    if earlier.id != dataset.id:
+        state.workspace.write_note(dataset.id, UNSENT_LINES, unsent)
+        state.workspace.write_note(earlier.id, UNSENT_LINES, None)
+    if change and unsent is None:
+        choices.choose("tool", "ripple")
+
+    places().update({now: places()[was] for was, now in renamed.items() if was in places()})
+    if is_related:
         keep_places_for(dataset.id)
     else:
         places().clear()
-    if last_change() and state.workspace.note(dataset.id, UNSENT_LINES) is None:
-        choices.choose("tool", "ripple")

@@ -1,12 +1,12 @@
 """The starting vectors and layer weights that the page works with, and their controls."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from explorer.editor.typed import typed_start, typed_weights
+from explorer.editor.typed import typed_start, typed_weights, unknown_names
+from explorer.errors import InputError
 from explorer.explanation.layers import (
     Probe,
     average_weights,
@@ -15,14 +15,16 @@ from explorer.explanation.layers import (
     random_start,
 )
 from explorer.graph.graph import Graph
+from explorer.graph.ids import some_of
 from explorer.recommenders.abilities import LINEAR
 from explorer.recommenders.gradient import GradientRecommender
 from explorer.recommenders.registry import card, model_class
 from explorer.runs.run import Run
-from explorer.ui.pages.explore.choices import chosen, remembered, switch
+from explorer.ui.pages.explore.choices import switch
+from explorer.ui.pages.explore.results import remembered
 from explorer.ui.state import current
 from explorer.ui.widgets import controls
-from explorer.ui.widgets.text import showing_errors
+from explorer.ui.widgets.text import refusing, safe, showing_errors
 
 STARTS = {"trained": "Trained", "random": "Random", "typed": "Typed"}
 MIXES = {"model": "Average", "last": "Last layer", "hand": "By hand"}
@@ -34,13 +36,17 @@ def is_linear(model: str) -> bool:
     return model_class(model).can(LINEAR)
 
 
+def takes_any_depth(model: str) -> bool:
+    """Whether one run's starting vectors can be viewed at another K, or with other weights."""
+    return is_linear(model) and not card(model).no_layers
+
+
 def start_kind() -> str:
-    return chosen("start", STARTS) if is_linear(current().model) else "trained"
+    return current().choice("start", STARTS) if is_linear(current().model) else "trained"
 
 
 def mix_kind() -> str:
-    model = current().model
-    return chosen("mix", MIXES) if is_linear(model) and not card(model).no_layers else "model"
+    return current().choice("mix", MIXES) if takes_any_depth(current().model) else "model"
 
 
 def trained_probe(run: Run) -> Probe:
@@ -49,7 +55,8 @@ def trained_probe(run: Run) -> Probe:
 
 def probe_for(graph: Graph, run: Run | None, layers: int) -> Probe | None:
     """The run's model, or LightGCN with the inputs that the visitor has put in place of its own."""
-    state, start = current(), start_kind()
+    _keep_linked_texts()
+    seed, start = current().seed, start_kind()
     trained = trained_probe(run) if run else None
     if start == "trained" and not (trained and trained.linear):
         return trained
@@ -61,29 +68,24 @@ def probe_for(graph: Graph, run: Run | None, layers: int) -> Probe | None:
         return remembered("probe", (run, weights), lambda: trained.mixed(weights))
 
     def untrained() -> Probe:
-        vectors = random_start(graph, state.seed) if start == "random" else typed_start(graph, text)
+        vectors = random_start(graph, seed) if start == "random" else typed_start(graph, text)
         return Probe(lightgcn_from(graph, vectors, weights))
 
     text = _typed(VECTORS, FIRST_TYPED_START) if start == "typed" else ""
-    with showing_errors():
-        return remembered("probe", (graph, start, state.seed, text, weights), untrained)
-    return None
+    try:
+        return remembered("probe", (graph, start, seed, text, weights), untrained)
+    except InputError as error:
+        st.error(safe(f"The typed starting vectors, under Maths, cannot be used. {error}"))
+        return None
 
 
-def random_probe(graph: Graph, layers: int) -> Probe:
-    """A stand-in where the model has no starting vectors to propagate."""
-    seed, weights = current().seed, average_weights(layers)
-    return remembered(
-        "random",
-        (graph, seed, layers),
-        lambda: Probe(lightgcn_from(graph, random_start(graph, seed), weights)),
-    )
-
-
-def departure(run: Run | None, layers: int) -> str | None:
-    """How the numbers on the page differ from the trained model's, if they do."""
+def departure(graph: Graph, run: Run | None, layers: int) -> str | None:
+    """Say how the numbers on the page differ from the trained model's, if they do."""
     if start_kind() != "trained":
-        return f"{STARTS[start_kind()]} starting vectors: nothing here is learned."
+        words = f"{STARTS[start_kind()]} starting vectors: nothing here is learned."
+        if start_kind() == "typed" and (names := unknown_names(graph, _typed(VECTORS, ""))):
+            words += f" Not in this graph, so not used: {some_of(names)}."
+        return words
     if run and isinstance(run.model, GradientRecommender) and not run.record.steps:
         return "This run stands at step 0: nothing here is learned."
     if run and run.settings.layers != layers:
@@ -107,16 +109,19 @@ def input_controls(run: Run | None, layers: int) -> None:
             with st.container(width=150):
                 controls.seed_control()
         if start == "typed":
-            _typing(
-                st.text_area,
-                "Vectors (\\* is every other node)",
-                VECTORS,
-                FIRST_TYPED_START,
-                help="One node a line, such as Ana: 0.5, 2. Press Ctrl+Enter to apply.",
-                height="content",
+            label = "Vectors (\\* is every other node)"
+            tied = _kept(VECTORS, FIRST_TYPED_START)
+            hint = "One node a line, such as Ana: 0.5, 2. Press Ctrl+Enter to apply."
+            controls.control(
+                st.text_area, label, key="typed_start", help=hint, height="content", **tied
             )
         if mix_kind() == "hand":
-            _typing(st.text_input, f"α for layers 0 to {layers}", *_typed_weights(layers))
+            label, tied = f"α for layers 0 to {layers}", _kept(*_typed_weights(layers))
+            controls.control(st.text_input, label, key=f"typed_weights_{layers}", **tied)
+
+
+def _kept(name: str, otherwise: str) -> dict[str, Any]:
+    return {"value": _typed(name, otherwise), "on_change": partial(keep_typed, name)}
 
 
 def _weights(layers: int, own: tuple[float, ...]) -> tuple[float, ...]:
@@ -135,25 +140,31 @@ def _typed_weights(layers: int) -> tuple[str, str]:
 def _typed(name: str, otherwise: str) -> str:
     """What the address says, or else what was last typed for this graph, which then joins it."""
     state = current()
-    text = state.link.get(name, state.workspace.note(state.dataset.id, name))
+    text = state.link.get(name, typed_for(state.dataset.id, name))
     state.choose(name, text)
     return otherwise if text is None else text
+
+
+def typed_for(graph_id: str, name: str) -> str | None:
+    linked = st.session_state.get("linked_texts", {})
+    return linked.get((graph_id, name), current().workspace.note(graph_id, name))
+
+
+def _keep_linked_texts() -> None:
+    """A change of graph clears the address, so this tab keeps what a link brought for each.
+
+    The workspace keeps it too, unless that would overwrite what the visitor typed there.
+    """
+    state = current()
+    for name, text in state.link.items():
+        if name.partition(".")[0] in (VECTORS, "weights"):
+            st.session_state.setdefault("linked_texts", {})[state.dataset.id, name] = text
+            if state.workspace.note(state.dataset.id, name) is None:
+                with refusing():
+                    state.workspace.write_note(state.dataset.id, name, text)
 
 
 def keep_typed(name: str, text: str) -> None:
     state = current()
     state.choose(name, text)
     state.workspace.write_note(state.dataset.id, name, text)
-
-
-def _typing(
-    widget: Callable[..., Any], label: str, name: str, otherwise: str, **looks: Any
-) -> None:
-    controls.control(
-        widget,
-        label,
-        key=f"typed_{'start' if name == VECTORS else name.replace('.', '_')}",
-        value=_typed(name, otherwise),
-        on_change=partial(keep_typed, name),
-        **looks,
-    )

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import streamlit as st
 
@@ -10,23 +10,20 @@ from explorer.recommenders.registry import card
 from explorer.runs.run import Run
 from explorer.training.recipes import settings_for
 from explorer.ui import trained
+from explorer.ui.pages.explore.scene import Scene
 from explorer.ui.state import current
 from explorer.ui.widgets import job
 from explorer.ui.widgets.controls import control
 from explorer.ui.widgets.text import safe
-from explorer.workspace.jobs import Job
 from explorer.workspace.visitor import DEFAULT_RUN
 
 ONE_LINE = 120  # characters of LaTeX that fit the card's width
 
 
-class _Wish(NamedTuple):
-    of: Run
-    wished: dict[str, Any]
-    training: Job[None]
-
-
-def model_card(run: Run) -> None:
+def show_model_card(scene: Scene) -> None:
+    if not (run := scene.run):
+        st.info("The model's card appears once it is trained on this graph.")
+        return
     about, count = card(run.settings.model), run.model.parameter_count()
     size = f"{count:,} learned parameters" if count else "No learned parameters"
     with st.container(border=True, gap="xsmall", key="model_card"):
@@ -39,7 +36,7 @@ def model_card(run: Run) -> None:
             lines = broken if len(equation) > ONE_LINE else equation
             st.latex(rf"\begin{{gathered}} {lines} \end{{gathered}}")
         is_flat = not (about.no_layers or run.settings.layers)
-        flat = "At K=0 it has no layer, so nothing passes between nodes." * is_flat
+        flat = "At K=0 it has no layer, so nothing passes between nodes." if is_flat else ""
         for note in filter(None, [flat, about.symbols, safe(about.paper)]):
             st.caption(note)
         if about.switches:
@@ -48,64 +45,46 @@ def model_card(run: Run) -> None:
 
 def _switches(run: Run) -> None:
     """Each change trains the model again, and the result becomes the run that all pages show."""
-    variant = current().memo.get("model_variant")
-    training = variant.training if variant and variant.of is run else None
+    changed, wished, training = current().memo.get("model_variant", (None, {}, None))
+    training = training if changed is run else None
     busy = bool(training and training.running)
-    wished = variant.wished if variant and busy else {}
-    values = _variant(run) | wished
+    values = _variant(run) | (wished if busy else {})
     with st.container(horizontal=True, vertical_alignment="center"):
         for name, label in run.model.card.switches.items():
-            key, change = f"{run.settings.model}_{name}", partial(_change, run, name)
+            tied: dict[str, Any] = {"on_change": partial(_change, run, name), "disabled": busy}
             if isinstance(label, str):
-                control(
-                    st.toggle,
-                    label,
-                    key=key,
-                    value=bool(values[name]),
-                    on_change=change,
-                    disabled=busy,
-                )
+                key = f"{run.settings.model}_{name}"
+                control(st.toggle, label, key=key, value=bool(values[name]), **tied)
             else:
-                control(
-                    st.segmented_control,
-                    name.capitalize(),
-                    label,
-                    key=name,
-                    value=values[name],
-                    on_change=change,
-                    format_func=label.__getitem__,
-                    required=True,
-                    disabled=busy,
-                    label_visibility="collapsed",
-                )
+                tied |= {
+                    "format_func": label.get,
+                    "required": True,
+                    "label_visibility": "collapsed",
+                }
+                control(st.segmented_control, name, label, key=name, value=values[name], **tied)
     job.follow(training, "variant_stop")
-    _measured(run)
+    _show_variants(run)
 
 
-def _measured(run: Run) -> None:
-    variants = sorted(_variants(run), key=lambda other: other.record.created)
+def _show_variants(run: Run) -> None:
+    about, variants = run.model.card, sorted(_variants(run), key=lambda other: other.record.created)
     if len(variants) == 1:
-        if note := run.model.card.switches_note:
-            st.caption(note)
+        if about.switches_note:
+            st.caption(about.switches_note)
         return
-    rows = [
-        {
-            "Variant": ("▸ " if other is run else "") + _describe(other),
-            "Parameters": f"{other.model.parameter_count():,}",
-        }
-        | _recall(other)
-        for other in variants
-    ]
+    rows = []
+    for other in variants:
+        name = f"▸ {_describe(other)}" if other is run else _describe(other)
+        rows.append({"Variant": name, "Parameters": f"{other.model.parameter_count():,}"})
+        if recalls := [check.recall for check in other.record.checks]:
+            rows[-1]["Validation Recall@20"] = f"{max(recalls):.4f}"
     st.table(rows, hide_index=True, border="horizontal")
-    if run.record.checks:
-        about = run.model.card
-        own = f" {about.all_off} has settings of its own: pick it above to see its score."
-        st.caption(
-            f"One seed each, with {about.title}'s settings: a small gap may be chance."
-            + own * bool(about.all_off)
-        )
-    else:
-        st.caption("Nothing is held out of this graph. Pick Recipes to measure each step.")
+    note = f"One seed each, with {about.title}'s settings: a small gap may be chance."
+    if not run.record.checks:
+        note = "Nothing is held out of this graph. Pick Recipes to measure each step."
+    elif about.all_off:
+        note += f" {about.all_off} has settings of its own: pick it above to see its score."
+    st.caption(note)
 
 
 def _describe(run: Run) -> str:
@@ -118,17 +97,12 @@ def _describe(run: Run) -> str:
     return ", ".join([*chosen, f"Without {', '.join(off)}"] if off else chosen) or about.title
 
 
-def _recall(run: Run) -> dict[str, str]:
-    recalls = [check.recall for check in run.record.checks]
-    return {"Validation Recall@20": f"{max(recalls):.4f}"} if recalls else {}
-
-
 def _variant(run: Run) -> dict[str, Any]:
     return run.settings.model_dump(include=set(run.model.card.switches))
 
 
 def _variants(run: Run) -> list[Run]:
-    """This run, and the newest of each kind that differs from it only in its switches."""
+    """This run, and the newest run of each variant that differs from it only in its switches."""
 
     def rest(other: Run) -> tuple:
         settings = other.settings.model_dump(exclude=set(run.model.card.switches))
@@ -140,7 +114,9 @@ def _variants(run: Run) -> list[Run]:
 
 def _change(run: Run, name: str, value: Any) -> None:
     if isinstance(value, bool) and not isinstance(getattr(run.settings, name), bool):
-        value *= getattr(settings_for(run.model.graph, run.settings.model), name)  # an amount
+        value *= getattr(
+            settings_for(run.model.graph, run.settings.model), name
+        )  # the default amount, or 0
     state, used, wished = current(), run.settings, _variant(run) | {name: value}
     if earlier := [other for other in _variants(run) if _variant(other) == wished]:
         entry = state.visitor.entry(earlier[0])
@@ -153,6 +129,6 @@ def _change(run: Run, name: str, value: Any) -> None:
         settings=used.model_dump(exclude={"model", "layers", "seed"}) | wished,
     )
     training = state.visitor.train([plan])
-    state.memo["model_variant"] = _Wish(run, wished, training)
+    state.memo["model_variant"] = run, wished, training
     state.choose("run", None)  # the newest is shown
     training.wait(trained.PATIENCE)

@@ -1,6 +1,5 @@
 """The panel that finds neighbours for an item that nobody has yet."""
 
-from collections.abc import Callable
 from functools import partial
 
 import pandas as pd
@@ -9,7 +8,7 @@ import streamlit as st
 from explorer.recommenders.abilities import NEW_ITEMS
 from explorer.recommenders.registry import card, models_that_can
 from explorer.runs.new_items import feature_columns, neighbours_of_new_items, why_no_new_items
-from explorer.runs.run import Run
+from explorer.ui.pages.explore.scene import Scene
 from explorer.ui.state import current
 from explorer.ui.widgets.controls import MOST_LISTED, control
 from explorer.ui.widgets.text import safe
@@ -19,7 +18,10 @@ TOP = 8
 MOST_FIELDS = 6
 
 
-def show_new_item(run: Run) -> None:
+def show_new_item(scene: Scene) -> None:
+    if not (run := scene.run):
+        st.info("A new item can be placed once the model is trained on this graph.")
+        return
     model = run.model
     if reason := why_no_new_items(run):
         st.info(reason)
@@ -46,10 +48,8 @@ def show_new_item(run: Run) -> None:
 def _field(column: pd.Series) -> str | float | None:
     kept, name = current().memo.setdefault("new_item", {}), str(column.name)
     label = safe(name.capitalize())
-    tied = {"key": f"new_item_{name}", "value": kept.get(name)}
-    field: Callable[..., None] = partial(
-        control, **tied, on_change=lambda value: kept.update({name: value})
-    )
+    keep = partial(kept.__setitem__, name)
+    field = partial(control, key=f"new_item_{name}", value=kept.get(name), on_change=keep)
     if pd.api.types.is_numeric_dtype(column):
         span = f"{column.min():g} to {column.max():g}"
         field(st.number_input, label, placeholder=span, format="%g")

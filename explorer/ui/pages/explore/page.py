@@ -8,19 +8,18 @@ from explorer.ui import navigation, trained
 from explorer.ui.pages.explore import (
     choices,
     edit_panel,
-    editing,
-    first_screen,
     inputs,
-    maps,
     matrices,
-    model_panels,
     panels,
+    pictures,
     tabs,
     too_deep,
     views,
     why,
     wording,
 )
+from explorer.ui.pages.explore.model_card import show_model_card
+from explorer.ui.pages.explore.new_item import show_new_item
 from explorer.ui.pages.explore.scene import Scene, bare_scene, trained_scene
 from explorer.ui.state import current
 from explorer.ui.widgets import controls
@@ -30,20 +29,19 @@ from explorer.ui.widgets.text import safe, showing_errors
 
 VIEWS = {
     "hops": views.show_hops,
-    "graph": model_panels.show_graph,
+    "graph": pictures.show_graph,
     "matrix": matrices.show_matrix,
-    "map": maps.show_map,
+    "map": panels.show_map,
     "deep": too_deep.show_too_deep,
 }
 PANELS = {
     "list": (panels.show_list, 0.31),
     "why": (why.show_why, 0.43),
     "arithmetic": (panels.show_arithmetic, 0.48),
-    "model": (model_panels.show_card, 0.43),
-    "newcomers": (model_panels.show_newcomer, 0.43),
+    "model": (show_model_card, 0.43),
+    "newcomers": (show_new_item, 0.43),
     "edit": (edit_panel.show_editor, 0.43),
 }
-_NO_RUNS = " It carries none of your runs, so other people see the default run."
 
 
 def show() -> None:
@@ -53,7 +51,7 @@ def show() -> None:
     heading = st.container(key="explore_heading", gap=None)
     run_place, search_place = _show_controls()
     notes = st.container(key="explore_notes")
-    if editing.is_open():  # an edit shows at once, and retraining follows
+    if choices.clicks_edit():  # an edit shows at once, and retraining follows
         side = _show_body(bare_scene())
     with notes:
         scene = trained_scene()
@@ -65,18 +63,20 @@ def show() -> None:
     with run_place:
         trained.run_control(scene.run if inputs.start_kind() == "trained" else None)
     current().memo["explore_probe"] = scene.probe and scene.probe.base
-    heading.title(safe(wording.question(scene)), anchor=False)
-    heading.markdown(wording.answer_in_markdown(scene))
-    if not editing.is_open():
+    question, answer = wording.heading(scene)
+    heading.title(question, anchor=False)
+    heading.markdown(answer)
+    if not choices.clicks_edit():
         side = _show_body(scene)
     if panel := _panel(scene):
         with side[0], st.container(key="explore_side", gap="xsmall"), showing_errors():
             PANELS[panel][0](scene)
-    _show_footing(scene)
+    if scene.centre is not None:
+        st.container(key="explore_answer").caption(safe(" ".join(wording.notes(scene))))
 
 
 def _show_body(scene: Scene) -> list[DeltaGenerator]:
-    """Draws the tabs and the view, and returns the panel's column if there is one."""
+    """Draw the tabs and the view, and return the panel's column if there is one."""
     panel = _panel(scene)
     tabs.show_tabs(panel)
     widths = [1 - PANELS[panel][1], PANELS[panel][1]] if panel else [1]
@@ -89,11 +89,12 @@ def _show_body(scene: Scene) -> list[DeltaGenerator]:
 def _panel(scene: Scene) -> str | None:
     """Flows have the list in them, and take the whole width unless a panel is asked for."""
     is_asked = scene.is_you or current().link.get("panel") in choices.PANELS
-    return choices.panel() if is_asked or not views.shows_flows(scene) else None
+    shows_flows = choices.view() == "hops" and scene.has_flows
+    return choices.panel() if is_asked or not shows_flows else None
 
 
 def _show_view(scene: Scene) -> None:
-    if scene.centre is None and not (choices.view() == "graph" and editing.is_open()):
+    if scene.centre is None and not (choices.view() == "graph" and choices.clicks_edit()):
         st.info("This graph is empty.")
         st.button("Add users and items", on_click=choices.open_panel, args=("edit",))
         return
@@ -102,21 +103,25 @@ def _show_view(scene: Scene) -> None:
 
 
 def _show_controls() -> tuple[DeltaGenerator, DeltaGenerator]:
-    """Returns the places for the choice of run and for the search box."""
+    """Draw the row of controls, and return the places for the choice of run and the search box."""
+    state = current()
     with controls.row():
         controls.user_control(allow_you=True)
         controls.model_control()
         controls.layers_control()
         places = st.container(width="content"), st.container(key="search_place")
-        _offer_link()
-        if current().dataset.source == "example":
+        note = "This link opens the view as it is now."
+        if state.visitor.entries_like(state.plan()):
+            note += " It carries none of your runs, so other people see the default run."
+        link_popover("explore_link", lambda: state.query, note)
+        if state.dataset.source == "example":
             upload = navigation.go("data", lambda: choices.choose("source", None))
             st.button("Use my data", icon=":material/upload:", key="use_my_data", on_click=upload)
     return places
 
 
 def _why_nothing_moves(scene: Scene) -> str:
-    """Empty if a what-if can move the list."""
+    """Say why a what-if leaves this model's list as it is, if it does."""
     probe = scene.probe
     if probe and probe.model.can(SAME_FOR_ALL):
         return "This model gives everyone the same list."
@@ -125,22 +130,6 @@ def _why_nothing_moves(scene: Scene) -> str:
             return "With no layers, a new history takes the mean of its items' vectors."
         return "With no layers, only retraining would move this list."
     return ""
-
-
-def _offer_link() -> None:
-    state = current()
-    own_runs = state.visitor.entries_like(state.plan())
-    note = "This link opens the view as it is now." + _NO_RUNS * bool(own_runs)
-    link_popover("explore_link", lambda: state.query, note)
-
-
-def _show_footing(scene: Scene) -> None:
-    if scene.centre is None:
-        return
-    with st.container(horizontal=True, vertical_alignment="center", key="explore_answer"):
-        st.caption(safe(" ".join(wording.notes(scene))))
-        if first_screen.speaks():
-            first_screen.offer_real_data()
 
 
 if __name__ == "__main__":

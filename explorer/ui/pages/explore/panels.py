@@ -1,75 +1,118 @@
-"""Two of the panels that stand beside a view: the list with its map, and the arithmetic."""
+"""The subject's list with its map, and the arithmetic of one node."""
 
+from functools import partial
 from typing import Any
 
-import numpy as np
 import streamlit as st
 
+from explorer.explanation.figures.arithmetic import arithmetic
+from explorer.explanation.flows import LISTED
+from explorer.explanation.hidden import found_in_first_places
+from explorer.explanation.hops import FIRST_NEW_ITEMS
+from explorer.explanation.titles import short_name
+from explorer.explanation.what_if import WhatIf
 from explorer.recommenders.registry import card
-from explorer.theme import shorten
-from explorer.ui.pages.explore import choices, first_screen, inputs, maps, views
+from explorer.ui import teaching
+from explorer.ui.pages.explore import choices, inputs
+from explorer.ui.pages.explore.results import awaited, remembered
 from explorer.ui.pages.explore.scene import HEIGHT, Scene
-from explorer.ui.pages.explore.waiting import awaited
 from explorer.ui.state import current
 from explorer.ui.widgets.diagram import describe, diagram
+from explorer.ui.widgets.map import Panel, settled_maps
 from explorer.ui.widgets.text import safe
 from explorer.ui.widgets.top_list import top_list
 
-SENDERS = 5
-HEADING_HEIGHT, ROW_HEIGHT, SMALLEST_MAP = 52, 26, 150
+LISTED_ON_MAP = 10
+HEADING_HEIGHT, ROW_HEIGHT, FOUND_HEIGHT, SMALLEST_MAP = 52, 26, 80, 150
 
 
 def show_list(scene: Scene) -> None:
+    probe, room = scene.probe, HEIGHT
     if scene.user is None:
         st.caption("There is no user to recommend to yet.")
         return
-    room, distinctive = HEIGHT, scene.distinctive
-    if not (len(distinctive) and views.shows_flows(scene)):  # which end in the likeliest list
-        room -= _show_top(scene)
-    if len(distinctive):
-        _heading("Most distinctive for you", "popularity played down")
-        looks: dict[str, Any] = {"selected": scene.item, "on_click": _ask_about}
-        top_list(scene.graph, distinctive, None, key="distinctive", **looks)
-        room -= HEADING_HEIGHT + ROW_HEIGHT * len(distinctive)
+    distinctive = []
+    if scene.is_you and isinstance(probe, WhatIf) and probe.vectors is not None:
+        distinctive = probe.distinctive(LISTED)[0].tolist()
+    is_news = not set(distinctive) <= set(scene.top[0])
+    if not (is_news and choices.view() == "hops" and scene.has_flows):  # flows end in this list
+        before = {item: rank - 1 for item, rank in scene.ranks_before.items()} or None
+        heading = _top_heading(scene, short_name(scene.graph, scene.user))
+        room -= _show_items(scene, *heading, *scene.top, key="top", before=before)
+        room -= _show_found(scene)
+    if is_news:
+        heading = "Most distinctive for you", "popularity played down"
+        room -= _show_items(scene, *heading, distinctive, None, key="distinctive")
     if choices.view() != "map" and room >= SMALLEST_MAP:
-        maps.show_small_map(scene, height=room)
+        _show_map(scene, LISTED, key="map", height=room, compact=True)
 
 
-def _show_top(scene: Scene) -> int:
-    """Returns the height that it takes."""
-    (items, scores), name = scene.top, safe(shorten(scene.subject_name, 24))
+def _top_heading(scene: Scene, name: str) -> tuple[str, str]:
     if scene.user_is_cold:
-        _heading(f"Most popular, as {name} has no edge", "users")
-    elif scene.probe:
-        through = "" if len(scene.history) else ", through friends"
-        _heading(f"Top {len(items) or ''} for {name}{through}", "score")
-    else:
-        _heading(f"Most strongly connected to {name}", "path weight")
-    top_list(
-        scene.graph,
-        items,
-        scores,
-        key="top",
-        before={item: rank - 1 for item, rank in scene.ranks_before.items()} or None,
-        hits=scene.hidden,
-        selected=scene.item,
-        on_click=_ask_about,
-    )
-    height = HEADING_HEIGHT + ROW_HEIGHT * max(1, len(items))
-    return height + first_screen.HEIGHT * first_screen.show_found(scene)
+        return f"Most popular, as {name} has no edge", "users"
+    if not scene.probe:
+        return f"Most strongly connected to {name}", "path weight"
+    through = "" if len(scene.history) else ", through friends"
+    return f"Top {len(scene.top[0]) or ''} for {name}{through}", "score"
 
 
-def _heading(title: str, measure: str) -> None:
-    with st.container(
-        horizontal=True, horizontal_alignment="distribute", vertical_alignment="bottom"
-    ):
-        st.markdown(f"**{title}**", width="content")
+def _show_items(scene: Scene, title: str, measure: str, items: Any, scores: Any, **how: Any) -> int:
+    """Draw a list under its heading, and return their height."""
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.markdown(f"**{safe(title)}**")
         st.caption(measure, width="content")
+    how |= {"hits": scene.hidden, "selected": scene.item, "on_click": choices.ask_about}
+    top_list(scene.graph, items, scores, **how)
+    return HEADING_HEIGHT + ROW_HEIGHT * max(1, len(items))
 
 
-def _ask_about(item: int) -> None:
-    current().select_item(item)
-    choices.choose("centre", None)
+def _show_found(scene: Scene) -> int:
+    """Count the hidden likes of an example that all lists find, and return the height taken."""
+    state, probe, test = current(), scene.probe, current().dataset.test
+    if not (probe and test) or state.dataset.source != "example":
+        return 0
+    if scene.is_changed or teaching.step():  # during the lesson, its card does the talking
+        return 0
+    found, places = remembered("found", (probe,), partial(found_in_first_places, probe, test))
+    who = f"K={scene.layers}" if scene.has_depth else safe(card(scene.model).title)
+    with st.container(key="found", horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.markdown(
+            f"Two of each guest's likes were hidden from the model. {who} finds "
+            f"**{found} of the {places}** :green[**✓**]"
+        )
+        if scene.has_depth:
+            other = 0 if scene.layers else FIRST_NEW_ITEMS
+            change = partial(setattr, state, "layers", other)
+            st.button(f"Try K={other}", type="tertiary", on_click=change)
+    return FOUND_HEIGHT
+
+
+def show_map(scene: Scene) -> None:
+    def why() -> None:
+        choices.choose("centre", None)
+        choices.open_panel("why")
+
+    _show_map(scene, LISTED_ON_MAP, key="whole_map", height=HEIGHT, on_why=why)
+
+
+def _show_map(scene: Scene, listed: int, **looks: Any) -> None:
+    probe = scene.probe
+    if probe is None or probe.vectors is None:
+        st.caption(card(scene.model).no_map or "The map appears once there are trained vectors.")
+        return
+    top = [] if scene.user is None else probe.top(scene.user, listed)[0].tolist()
+    on_user = scene.centre is None or scene.centre == scene.user
+    settled_maps(
+        [probe.model],
+        [Panel.of_probe(probe, listed=top)],
+        item=scene.asked if on_user else (scene.centre or 0) - scene.graph.n_users,
+        layers=scene.hops_passed,
+        shrink=inputs.mix_kind() != "model",
+        held_out=scene.run.held_out if scene.run else None,
+        hidden=scene.hidden,
+        on_select=lambda: choices.choose("centre", None),
+        **looks,
+    )
 
 
 def show_arithmetic(scene: Scene) -> None:
@@ -80,56 +123,9 @@ def show_arithmetic(scene: Scene) -> None:
         )
         return
     inputs.input_controls(scene.run, scene.layers)
-    probe, graph = scene.probe, scene.graph
-    if not (probe and probe.linear) or probe.vectors is None or scene.centre is None:
-        st.info(
-            "There are no vectors to work with yet. Train the model, or choose Random or Typed."
-        )
+    if not ((probe := scene.probe) and probe.linear):
+        st.info("There are no vectors yet. Train the model, or choose Random or Typed.")
         return
-    node = scene.opened
-    update = awaited(
-        "update", (probe, node), "Working out the layers", lambda _: probe.update(node, SENDERS)
-    )
-    if update is None:
-        return
-    senders = zip(
-        update.senders.tolist(), update.weights.tolist(), update.sent.tolist(), strict=True
-    )
-    is_tag = node >= len(probe.vectors)
-    final = probe.linear.layer_weights @ update.vectors if is_tag else probe.vectors[node]
-    view = {
-        "view": "arithmetic",
-        "node": describe(graph, node),
-        "vectors": update.vectors.tolist(),
-        "senders": [
-            describe(graph, sender) | {"weight": weight, "vectors": sent}
-            for sender, weight, sent in senders
-        ],
-        "others": update.others,
-        "rest": update.rest.tolist(),
-        "alphas": probe.linear.layer_weights,
-        "final": final.tolist(),
-        "friends": _friends(scene, node),
-        "largest": float(np.abs([*update.vectors, final]).max()) or 1,
-        "usualWeights": probe.linear.settings.degree_exponent == 0.5,
-    }
-    diagram(view, key="arithmetic")
-
-
-def _friends(scene: Scene, node: int) -> list[dict[str, Any]]:
-    """Those whose embeddings make up a newcomer's, with the lighter ones taken together."""
-    probe, graph = scene.probe, scene.graph
-    assert probe and probe.linear and probe.vectors is not None
-    if node >= graph.n_users or not probe.by_friends(node):
-        return []
-    row = probe.linear.from_friends[[node]]
-    order = np.argsort(-row.data, kind="stable")
-    friends, weights = row.indices[order].tolist(), row.data[order].tolist()
-    found = [
-        describe(graph, friend) | {"weight": weight, "vector": probe.vectors[friend].tolist()}
-        for friend, weight in zip(friends[:SENDERS], weights, strict=False)
-    ]
-    if rest := friends[SENDERS:]:
-        together = (weights[SENDERS:] @ probe.vectors[rest]).tolist()
-        found.append({"kind": "user", "name": f"{len(rest)} more", "weight": 1, "vector": together})
-    return found
+    work = partial(arithmetic, probe, scene.opened, partial(describe, scene.graph))
+    if view := awaited("update", (probe, scene.opened), "Working out the layers", lambda _: work()):
+        diagram(view, key="arithmetic")

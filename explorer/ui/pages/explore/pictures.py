@@ -1,6 +1,7 @@
-"""Each model's own picture: what it does with the graph around one user and one item."""
+"""The Graph view: each model's own picture of what it does with one user and one item."""
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from functools import partial
 from itertools import islice
@@ -9,14 +10,16 @@ import numpy as np
 import streamlit as st
 
 from explorer.explanation import internals
-from explorer.explanation.figures.noise import noise_figure
-from explorer.explanation.figures.spectrum import spectrum_figure
-from explorer.explanation.layers import Probe
+from explorer.explanation.figures.models import noise_figure, spectrum_figure
+from explorer.explanation.internals import largest
 from explorer.explanation.wiring import towers
-from explorer.graph.nodes import is_user, item_node
+from explorer.graph.nodes import is_user
 from explorer.recommenders.registry import card
 from explorer.theme import shorten
+from explorer.ui.pages.explore import choices, inputs, views
+from explorer.ui.pages.explore.scene import HEIGHT, Scene
 from explorer.ui.pages.explore.subject import CONTROL_HEIGHT, Subject, arrows_to, layer_control
+from explorer.ui.state import current
 from explorer.ui.widgets.chart import chart
 from explorer.ui.widgets.diagram import diagram
 from explorer.ui.widgets.network import Colour, EdgeStyle, NodeStyle, network
@@ -24,22 +27,33 @@ from explorer.ui.widgets.network import Colour, EdgeStyle, NodeStyle, network
 MOST_SENDERS = 8
 SHOWN_WALKS = 4
 NAMED_PATTERNS = 64
-CAPTION_HEIGHT = 56
+SWITCH_HEIGHT, CAPTION_HEIGHT = 44, 56
 CHOSEN = NodeStyle(ring="accent")
 
 
-def has_picture(model: str) -> bool:
-    """LightGCN has none of its own: the plain graph view is its picture."""
-    return card(model).picture is not None
+def _has_picture(scene: Scene) -> bool:
+    """LightGCN has none of its own, because the plain network is its picture."""
+    is_as_trained = scene.probe and inputs.start_kind() == "trained" and not scene.is_changed
+    return bool(is_as_trained and scene.item is not None and card(scene.model).picture)
 
 
-def picture(
-    probe: Probe, centre: int, user: int, item: int, nodes: Sequence[int], height: int
-) -> None:
-    """`user` and `item` are the pair in question, and `centre` is the node of either."""
-    subject = Subject(probe, centre, user, item, nodes, height - CAPTION_HEIGHT)
+def shows_picture(scene: Scene) -> bool:
+    is_wanted = current().link.get("picture") != "plain" and not choices.clicks_edit()
+    return is_wanted and _has_picture(scene)
+
+
+def show_graph(scene: Scene) -> None:
+    about, height = card(scene.model), HEIGHT
+    with st.container():
+        if _has_picture(scene):
+            options = {"own": f"What {about.title} does", "plain": "The plain graph"}
+            choices.switch("Picture", "picture", options, label_visibility="collapsed")
+            height -= SWITCH_HEIGHT
+    if not shows_picture(scene):
+        views.show_network(scene, height)
+        return
     with st.container(gap="xxsmall", key="model_picture_box"):
-        caption = PICTURES[probe.model.card.picture or ""](subject)
+        caption = PICTURES[about.picture or ""](Subject(scene, height - CAPTION_HEIGHT))
         st.container(key="model_picture_caption").caption(caption)
 
 
@@ -59,7 +73,7 @@ def _degrees(subject: Subject) -> str:
 
 def _nearest_users(subject: Subject) -> str:
     user, target = subject.user, subject.target
-    nearest = internals.nearest_users(subject.model, user, subject.model.settings.neighbours)
+    nearest = largest(subject.model.neighbours[user], subject.model.similarities[user])
     having = [other for other in nearest if subject.item in subject.graph.history(other)]
     voters = {other: nearest[other] for other in having[:MOST_SENDERS]}
     cosines = dict(islice(nearest.items(), MOST_SENDERS // 2)) | voters
@@ -74,7 +88,8 @@ def _nearest_users(subject: Subject) -> str:
 
 def _votes(subject: Subject) -> str:
     user, target = subject.user, subject.target
-    shares = internals.votes(subject.model, user, subject.item, MOST_SENDERS)
+    found, items = subject.probe.history_shares(user, subject.item), subject.graph.history(user)
+    shares = {} if found is None else largest(items + subject.graph.n_users, found, MOST_SENDERS)
     styles = {node: NodeStyle(note=f"{share:+.3f}") for node, share in shares.items()}
     subject.draw(styles | {user: CHOSEN, target: CHOSEN}, arrows_to(shares, target))
     weight = subject.model.card.picture_words or "a share"
@@ -137,13 +152,10 @@ def _corruption(subject: Subject) -> str:
         layer = layer_control(settings.layers) if by_layer else 1
     if not (drawn := subject.worked_out(internals.corruption, centre, draw)):
         return ""
-    shown = np.isin(graph.users, subject.nodes) & np.isin(
-        graph.items + graph.n_users, subject.nodes
-    )
+    edges = np.stack([graph.users, graph.items + graph.n_users], axis=1)
+    shown, cut = np.isin(edges, subject.nodes).all(1), EdgeStyle("bad", 7, 1, note="dropped")
     for number, (column, dropped) in enumerate(zip(st.columns(2), drawn.dropped, strict=True), 1):
         gone = dropped[layer - 1]
-        pairs = zip(graph.users[gone & shown].tolist(), graph.items[gone & shown], strict=True)
-        cut = EdgeStyle("bad", 7, 1, note="dropped")
         with column, st.container(gap=None):
             st.caption(f"View {number} drops {gone.sum():,} of {graph.n_edges:,} edges")
             network(
@@ -152,7 +164,7 @@ def _corruption(subject: Subject) -> str:
                 key=f"model_view_{number}",
                 height=subject.height - CONTROL_HEIGHT - 24,
                 node_styles={centre: CHOSEN},
-                edge_styles={(user, item_node(graph, item)): cut for user, item in pairs},
+                edge_styles={(int(user), int(item)): cut for user, item in edges[gone & shown]},
             )
     return (
         f"Red: dropped. The two views of {subject.name(centre)} have a cosine of "
@@ -164,7 +176,7 @@ def _corruption(subject: Subject) -> str:
 def _noise(subject: Subject) -> str:
     if not (noise := subject.worked_out(internals.noise_on_map, subject.user, subject.item)):
         return ""
-    figure = noise_figure(noise, subject.user, subject.item)
+    figure = noise_figure(subject.graph, noise, [subject.user, subject.target])
     chart(figure, key="model_noise", height=subject.height, description="Noise on the map")
     scale = f", magnified ×{noise.magnified}" if noise.magnified > 1 else ""
     return (
@@ -182,18 +194,18 @@ def _walks(subject: Subject) -> str:
             f"At K=0 nothing is pooled: the vector of {subject.name(item)} comes from its own "
             "features alone. Raise K to see the walks."
         )
-    found = internals.visits(subject.model, item - subject.graph.n_users, SHOWN_WALKS)
-    total, settings = sum(found.counts.values()), subject.model.settings
+    counts, walks = internals.visits(subject.model, item - subject.graph.n_users, SHOWN_WALKS)
+    total, settings = sum(counts.values()), subject.model.settings
     styles = {
         node: NodeStyle(note=f"{count:.0f} visits · α {count / total:.2f}")
-        for node, count in found.counts.items()
+        for node, count in counts.items()
     }
-    subject.draw(styles | {item: CHOSEN}, arrows_to(found.counts, item), walks=found.walks)
-    if not found.counts:
+    subject.draw(styles | {item: CHOSEN}, arrows_to(counts, item), walks=walks)
+    if not counts:
         return f"No walk from {subject.name(item)} reaches another item, so it pools nothing."
     return (
-        f"Moving dots: {len(found.walks)} of the {settings.walks} random walks from "
-        f"{subject.name(item)}. Arrows: it pools the {len(found.counts)} items that they visit "
+        f"Moving dots: {len(walks)} of the {settings.walks} random walks from "
+        f"{subject.name(item)}. Arrows: it pools the {len(counts)} items that they visit "
         "most, each by its share α of those visits."
     )
 
@@ -204,8 +216,7 @@ def _spectrum(subject: Subject) -> str:
         return _votes(subject)
     leading = spectrum.vectors[:, :NAMED_PATTERNS].abs().topk(min(3, subject.graph.n_items), 0)
     names = [
-        ", ".join(shorten(title) for title in subject.graph.titles[items])
-        for items in leading.indices.T.tolist()
+        ", ".join(map(shorten, subject.graph.titles[top])) for top in leading.indices.T.tolist()
     ]
     figure = spectrum_figure(spectrum.values.cpu().numpy(), ridge, names)
     chart(figure, key="model_spectrum", height=subject.height, description="What the filter keeps")
@@ -244,7 +255,7 @@ def _attention(subject: Subject) -> str:
     alphas, betas = subject.model.attention_at(centre)
     styles, arrows = {centre: CHOSEN}, {}
     for letter, weights, most in (("α", alphas, MOST_SENDERS), ("β", betas, MOST_SENDERS // 2)):
-        top = dict(sorted(weights.items(), key=lambda pair: -pair[1])[:most])
+        top = dict(Counter(weights).most_common(most))
         styles |= {node: NodeStyle(note=f"{letter} {share:.2g}") for node, share in top.items()}
         for pair, arrow in arrows_to(top, centre).items():
             arrows[pair] = replace(arrow, colour="user", dashed=True) if letter == "β" else arrow

@@ -8,22 +8,15 @@ import numpy as np
 import streamlit as st
 
 from explorer.errors import InputError
+from explorer.explanation.flows import LISTED, Flows, flows_of, is_large, trace_flows
 from explorer.explanation.hidden import held_out_items
-from explorer.explanation.hops import FIRST_NEW_ITEMS, Reach, reach_towards
+from explorer.explanation.hops import FIRST_NEW_ITEMS, Reach, reach, reach_towards
 from explorer.explanation.layers import Probe
-from explorer.explanation.what_if import WhatIf, with_history
+from explorer.explanation.what_if import with_history
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
 from explorer.graph.links import USUAL_WEIGHTS
-from explorer.graph.nodes import (
-    find_node,
-    first_tag,
-    item_node,
-    node_count,
-    node_key,
-    node_kind,
-    user_name,
-)
+from explorer.graph.nodes import find_node, first_tag, item_node, link_count, node_count, node_kind
 from explorer.recommenders.abilities import FOLLOWS_EDGES
 from explorer.recommenders.builtin.popularity import most_popular
 from explorer.recommenders.links import link_defaults
@@ -31,13 +24,13 @@ from explorer.recommenders.registry import card, model_class
 from explorer.runs.run import Run
 from explorer.ui import trained
 from explorer.ui.pages.explore import choices, inputs
-from explorer.ui.pages.explore.waiting import awaited
-from explorer.ui.state import current, whole_number
+from explorer.ui.pages.explore.results import awaited, remembered
+from explorer.ui.state import current
 from explorer.ui.widgets.diagram import describe
+from explorer.ui.widgets.network import nodes_around
 from explorer.ui.widgets.subject import subject_of
 from explorer.ui.widgets.text import safe
 
-TOP = 5
 HEIGHT = 480  # of a view and its panel in a window of 768 pixels; `--spare` fits them to others
 
 
@@ -57,7 +50,7 @@ class Scene:
 
     @cached_property
     def centre(self) -> int | None:
-        """The node that the views start from; None only in an empty graph."""
+        """The node that the views start from. It is None only in an empty graph."""
         node = find_node(self.graph, current().link.get("centre"))
         return (self.user or 0) if node is None and node_count(self.graph) else node
 
@@ -75,28 +68,17 @@ class Scene:
         return None if self.is_you else self.user
 
     @property
-    def subject_name(self) -> str:
-        if self.user is None:
-            return "nobody"
-        return "you" if self.is_you else user_name(self.graph, self.user)
-
-    @property
     def history(self) -> Indices:
-        return _history(self.graph, self.user)
+        return self.graph.items[:0] if self.user is None else self.graph.history(self.user)
 
     @property
-    def whole_history(self) -> Indices:
-        """With the items that a what-if has taken out."""
-        return np.union1d(self.history, _history(self.stored, self.stored_user))
-
-    @property
-    def follows_edges(self) -> bool:
-        """Whether each of the model's layers is one step along the graph's edges."""
-        return model_class(self.model).can(FOLLOWS_EDGES)
+    def has_depth(self) -> bool:
+        """Whether K applies, and each of the model's layers is one step along the edges."""
+        return model_class(self.model).can(FOLLOWS_EDGES) and not card(self.model).no_layers
 
     @property
     def hops_passed(self) -> int:
-        return self.layers * self.follows_edges
+        return self.layers if self.has_depth else 0
 
     @property
     def user_is_cold(self) -> bool:
@@ -106,37 +88,29 @@ class Scene:
 
     @cached_property
     def top(self) -> tuple[Indices, np.ndarray]:
-        """The user's list and its scores. Without a model: the heaviest items at 3 hops."""
+        """The user's list and its scores. Without a model, the weight of paths ranks it."""
         if self.user is None:
             return np.empty(0, int), np.empty(0)
         if self.probe:
-            return self.probe.top(self.user, TOP)
+            return self.probe.top(self.user, LISTED)
         if self.user_is_cold:
-            (items,), (scores,) = most_popular(self.graph, np.array([self.user]), TOP, self.graph)
+            (items,), (scores,) = most_popular(
+                self.graph, np.array([self.user]), LISTED, self.graph
+            )
             return items[items >= 0], scores[items >= 0]
-        walks = self._walks("candidates", self.user, None)
+        given = self.graph, self.user, FIRST_NEW_ITEMS
+        walks = remembered("candidates", given, partial(reach, *given))
         nodes = walks.first_reached(FIRST_NEW_ITEMS)
-        nodes = nodes[(nodes >= self.graph.n_users) & (nodes < first_tag(self.graph))][:TOP]
+        nodes = nodes[(nodes >= self.graph.n_users) & (nodes < first_tag(self.graph))][:LISTED]
         return nodes - self.graph.n_users, walks.weights[FIRST_NEW_ITEMS, nodes]
-
-    @cached_property
-    def distinctive(self) -> Indices:
-        """A second list for You, where the model has vectors and the two lists differ."""
-        probe = self.probe
-        if not (self.is_you and isinstance(probe, WhatIf)) or probe.vectors is None:
-            return np.empty(0, int)
-        items = probe.distinctive(TOP)[0]
-        return items[:0] if set(items) == set(self.top[0]) else items
 
     @cached_property
     def ranks_before(self) -> dict[int, int]:
         """Where the listed items and the one in question stood before the what-if, from 1."""
         if not (self.is_changed and self.probe) or self.stored_user is None or self.item is None:
             return {}
-        ranks = self.probe.base.ranks(self.stored_user)
-        return {
-            item: int(ranks[item]) for item in (*self.top[0].tolist(), self.item) if ranks[item]
-        }
+        ranks, items = self.probe.base.ranks(self.stored_user), [*self.top[0].tolist(), self.item]
+        return {item: int(ranks[item]) for item in items if ranks[item]}
 
     @property
     def item(self) -> int | None:
@@ -153,9 +127,8 @@ class Scene:
     @property
     def opened(self) -> int:
         """The node whose arithmetic is shown."""
-        assert self.centre is not None
         node = find_node(self.graph, current().link.get("open"))
-        return self.centre if node is None else node
+        return (self.centre or 0) if node is None else node
 
     @cached_property
     def listed(self) -> list[int]:
@@ -177,7 +150,37 @@ class Scene:
     @cached_property
     def walks(self) -> Reach:
         assert self.centre is not None
-        return self._walks("walks", self.centre, self.target)
+        given = self.graph, self.centre, self.target, max(self.hops_passed, FIRST_NEW_ITEMS)
+        return remembered("walks", given, partial(reach_towards, *given))
+
+    @property
+    def has_flows(self) -> bool:
+        """Flows lead from a user's history to a list, so an item or a mere friend has none."""
+        if not is_large(self.stored) or self.target is None or self.user is None:
+            return False
+        return self.is_changed or bool(len(self.history) or not link_count(self.graph, self.user))
+
+    @property
+    def flows(self) -> Flows:
+        """The headline, the picture and the panel share these."""
+        graph, probe, user, item = self.graph, self.probe, self.user, self.item
+        assert user is not None
+
+        def trace() -> Flows:
+            listed = self.top[0].tolist()
+            if probe:
+                return flows_of(probe, user, item)
+            if self.is_changed and not self.is_you:
+                return trace_flows(self.stored, user, []).changed(graph, listed, item)
+            return trace_flows(graph, user, listed, item, stored=self.stored)
+
+        return remembered("flows", (graph, probe, user, item), trace)
+
+    @property
+    def network_nodes(self) -> list[int]:
+        if choices.clicks_edit() or self.centre is None:
+            return list(range(node_count(self.graph)))
+        return nodes_around(self.graph, self.centre, self.wanted, self.walks)
 
     def describe(self, node: int) -> dict[str, Any]:
         item = node - self.graph.n_users
@@ -186,26 +189,9 @@ class Scene:
         marks = {"candidate": is_item and not own, "own": own, "hit": item in self.hidden}
         return describe(self.graph, node) | marks
 
-    def shared_by_views(self) -> dict[str, Any]:
-        graph, hops = self.graph, self.hops_passed
-        can_deepen = self.follows_edges and not card(self.model).no_layers
-        return {
-            "centre": None if self.centre is None else describe(graph, self.centre),
-            "target": None if self.target is None else node_key(graph, self.target),
-            "listed": {node - graph.n_users: node_key(graph, node) for node in self.listed},
-            "layers": hops,
-            "layer": whole_number(current().link.get("layer"), hops, hops),
-            "still": "Raise K to see messages pass." if can_deepen else "",
-        }
-
-    def _walks(self, slot: str, source: int, target: int | None) -> Reach:
-        hops = max(self.hops_passed, FIRST_NEW_ITEMS)
-        given = (self.graph, source, target, hops)
-        return choices.remembered(slot, given, lambda: reach_towards(*given))
-
 
 def bare_scene() -> Scene:
-    """The selection on all of the graph's edges, with no model: it needs no training."""
+    """The selection on all of the graph's edges, with no model, so that it needs no training."""
     state = current()
     graph, layers = state.graph, state.plan().layers
     shows_links = choices.panel() == "edit" or link_defaults(model_class(state.model), graph)
@@ -214,7 +200,7 @@ def bare_scene() -> Scene:
 
 
 def trained_scene() -> Scene:
-    """Also draws any note on the run, such as its training's progress."""
+    """The selection with its model. This also draws any note on the run, such as its progress."""
     bare, state = bare_scene(), current()
     try:
         run = trained.shown()
@@ -224,8 +210,7 @@ def trained_scene() -> Scene:
     model, layers = bare.model, bare.layers
     if run and inputs.start_kind() == "trained":
         model = run.settings.model
-        can_view_any_depth = inputs.is_linear(model) and not card(model).no_layers
-        layers = state.layers if can_view_any_depth else run.settings.layers
+        layers = state.layers if inputs.takes_any_depth(model) else run.settings.layers
     graph = run.model.graph if run else bare.graph
     probe = inputs.probe_for(graph, run, layers) if graph.n_users and graph.n_items else None
     if probe:
@@ -236,7 +221,7 @@ def trained_scene() -> Scene:
 
 
 def _with_subject(scene: Scene) -> Scene:
-    """With You or the what-if, except in the editor, which works on the stored graph."""
+    """Apply You or the what-if, except in the editor, which works on the stored graph."""
     state = current()
     if choices.is_editing():
         return scene
@@ -247,9 +232,5 @@ def _with_subject(scene: Scene) -> Scene:
         return scene
     user = None if state.is_you else scene.user
     change = partial(with_history, scene.stored, user, np.array(items, int))
-    graph = choices.remembered("changed", (scene.stored, user, items), change)
+    graph = remembered("changed", (scene.stored, user, items), change)
     return replace(scene, graph=graph, user=scene.stored.n_users if user is None else user)
-
-
-def _history(graph: Graph, user: int | None) -> Indices:
-    return graph.items[:0] if user is None else graph.history(user)

@@ -1,16 +1,14 @@
 """What a model's picture is about, and the means of drawing it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import streamlit as st
 
-from explorer.explanation.layers import Probe
-from explorer.graph.graph import Graph
-from explorer.graph.nodes import item_node, node_count, node_name
-from explorer.theme import shorten
-from explorer.ui.pages.explore.waiting import awaited
+from explorer.explanation.titles import short_name
+from explorer.graph.nodes import item_node, node_count
+from explorer.ui.pages.explore.results import awaited
+from explorer.ui.pages.explore.scene import Scene
 from explorer.ui.widgets.network import Colour, EdgeStyle, NodeStyle, network
 from explorer.ui.widgets.text import safe
 
@@ -21,37 +19,23 @@ Pair = tuple[int, int]
 Value = TypeVar("Value")
 
 
-@dataclass(frozen=True)
 class Subject:
-    probe: Probe
-    centre: int  # the user's node or the item's
-    user: int
-    item: int
-    nodes: Sequence[int]  # those that the page draws
-    height: int
+    """The user and the item in question. `centre` is either's node, and `target` the item's."""
 
-    @property
-    def model(self) -> Any:
-        """Each picture knows its own model's class."""
-        return self.probe.model
-
-    @property
-    def score(self) -> float:
-        return self.probe.score(self.user, self.item)
-
-    @property
-    def graph(self) -> Graph:
-        return self.model.graph
-
-    @property
-    def target(self) -> int:
-        return item_node(self.graph, self.item)
+    def __init__(self, scene: Scene, height: int) -> None:
+        probe, user, centre, item = scene.probe, scene.user, scene.centre, scene.item
+        assert probe and user is not None and centre is not None and item is not None
+        self.probe, self.graph, self.user, self.centre = probe, scene.graph, user, centre
+        self.model: Any = probe.model  # each picture knows its own model's class
+        self.item = item if centre < self.graph.n_users else centre - self.graph.n_users
+        self.target, self.score = item_node(self.graph, self.item), probe.score(user, self.item)
+        self.nodes, self.height = scene.network_nodes, height
 
     def name(self, node: int) -> str:
-        return f"**{safe(shorten(node_name(self.graph, node)))}**"
+        return f"**{safe(short_name(self.graph, node))}**"
 
     def worked_out(self, work: Callable[..., Value], *given: object) -> Value | None:
-        """`work(model, *given)`, which passes over the whole graph. None until it is ready."""
+        """Run `work(model, *given)`, which may be slow. The result is None until it is ready."""
         inputs, doing = (self.probe, work, *given), "Working out the picture"
         return awaited("picture", inputs, doing, lambda _: work(self.model, *given))
 
@@ -63,14 +47,14 @@ class Subject:
         controls: bool = False,
         walks: Sequence[Sequence[int]] = (),
     ) -> None:
-        """All of a small graph; of a large one, only the nodes that the picture is about."""
+        """Draw all of a small graph, and of a large one only the nodes that have a style."""
         whole = len(self.nodes) == node_count(self.graph)
         about = {*node_styles, *(node for nodes in (*edge_styles, *walks) for node in nodes)}
         network(
             self.graph,
             self.nodes if whole else sorted(about),
             key="model_picture",
-            height=self.height - CONTROL_HEIGHT * controls,
+            height=self.height - CONTROL_HEIGHT if controls else self.height,
             node_styles=node_styles,
             edge_styles=edge_styles,
             other_edges=FAINT,

@@ -12,11 +12,11 @@ from explorer.editor.edits import why_not_editable
 from explorer.recommenders.abilities import NEW_ITEMS
 from explorer.recommenders.registry import card, model_class
 from explorer.ui import navigation
-from explorer.ui.pages.explore import choices, editing, inputs, matrices, pictures
+from explorer.ui.pages.explore import choices, inputs
 from explorer.ui.state import current
 from explorer.ui.widgets import controls
 
-TOPICS = {"arithmetic": "Arithmetic", **matrices.FORMS, "deep": "Too deep?", "model": "Model"}
+TOPICS = {"arithmetic": "Arithmetic", **choices.FORMS, "deep": "Too deep?", "model": "Model"}
 
 
 def show_tabs(panel: str | None) -> None:
@@ -25,7 +25,7 @@ def show_tabs(panel: str | None) -> None:
     is_small = not why_not_editable(state.graph)
     views = {
         "hops": ("Hops", True),
-        "graph": ("Graph", is_small or pictures.has_picture(state.model)),
+        "graph": ("Graph", is_small or bool(about.picture)),
         "matrix": ("Matrix", choices.is_editing()),
         "map": ("Map", not about.no_map),
         "maths": ("Maths", True),
@@ -37,10 +37,10 @@ def show_tabs(panel: str | None) -> None:
         "newcomers": ("New item", model_class(state.model).can(NEW_ITEMS)),
         "edit": ("Edit" if is_small else "Files", True),
     }
-    useful = dict.fromkeys(matrices.FORMS, is_small) | {
+    useful = dict.fromkeys(choices.FORMS, is_small) | {
         "arithmetic": is_linear,
         "factors": is_small and not about.no_map,
-        "deep": is_linear and not about.no_layers,
+        "deep": inputs.takes_any_depth(state.model),
         "model": True,
     }
     topics = {name: (label, useful[name]) for name, label in TOPICS.items()}
@@ -84,27 +84,25 @@ def _tabs(
 
 
 def _topic() -> str | None:
-    """Addresses name a topic by its view or its panel."""
+    """The open topic of Maths, which an address names by its view or its panel."""
     view, panel = choices.view(), choices.panel()
     if panel in TOPICS:
         return panel
-    if view == "matrix" and not editing.is_open():
-        return choices.chosen("matrix", matrices.FORMS)
+    if view == "matrix" and not choices.is_editing():
+        return choices.matrix_form()
     return view if view == "deep" else None
 
 
 def _open_topic(name: str) -> None:
-    state = current()
     if name == "edit":
         choices.open_panel(name)
         return
-    if name in matrices.FORMS:
+    view, panel = name, None
+    if name in choices.FORMS:
+        view = "matrix"
         choices.choose("matrix", name)
-        view, panel = "matrix", None
-    elif name == "deep":
-        view, panel = name, None
-    else:
-        has_picture = name == "model" and pictures.has_picture(state.model)
+    elif name != "deep":
+        has_picture = name == "model" and card(current().model).picture
         view, panel = "graph" if has_picture else "hops", name
         choices.choose("picture", None)
     choices.choose("view", view)

@@ -1,16 +1,14 @@
 """The question and its answer at the top of the page, and the small print at its foot."""
 
-from explorer.explanation.opposites import opposites_note
 from explorer.explanation.paths import overlap_note, paths_summary
-from explorer.explanation.reasons import Mark, headline, quoted, reason_in_words
-from explorer.explanation.titles import possessive, short_title, who_has
-from explorer.graph.nodes import degree, link_count, node_count, node_kind, node_name, user_name
+from explorer.explanation.reasons import headline, reason_in_words
+from explorer.explanation.titles import counted, possessive, short_name, who_has
+from explorer.graph.nodes import degree, link_count, node_count
 from explorer.recommenders.links import link_defaults
 from explorer.recommenders.registry import card, model_class
-from explorer.theme import shorten
-from explorer.ui.pages.explore import choices, editing, inputs, matrices, model_panels, views
+from explorer.ui.pages.explore import choices, inputs, pictures
 from explorer.ui.pages.explore.scene import Scene
-from explorer.ui.pages.explore.story import has_flows, scene_flows
+from explorer.ui.state import current
 from explorer.ui.widgets.text import safe
 
 _BOLD = "\0"  # on both sides of a title
@@ -23,7 +21,7 @@ FIXED = {
     ),
     "deep": (
         "What happens with too many layers?",
-        "Users grow alike, until all rank the items the same way. That is over-smoothing.",
+        "Users who are connected grow alike, until they rank items the same way: over-smoothing.",
     ),
     "twins": (
         "Who chose what?",
@@ -44,84 +42,74 @@ FIXED = {
 }
 
 
-def question(scene: Scene) -> str:
-    if scene.centre is None:
-        return "Build a graph"
-    node = scene.opened if choices.panel() == "arithmetic" else scene.centre
-    name = _name(scene, node)
-    if fixed := _fixed():
-        return fixed[0].format(name=name)
-    if choices.panel() == "arithmetic":
-        return f"How is {possessive(name)} embedding worked out?"
-    if scene.target is None or not (scene.probe or has_flows(scene)):
-        return f"What reaches {name}?"
-    title = _name(scene, scene.target)
-    if not scene.probe:
-        return f"What leads from {name} to {title}?"
-    if scene.target in scene.listed:
-        return f"Why {'are' if scene.is_you else 'is'} {name} offered {title}?"
-    return f"How does {title} score for {name}?"
-
-
-def _name(scene: Scene, node: int) -> str:
-    graph = scene.graph
-    if node_kind(graph, node) == "item":
-        return short_title(graph, node - graph.n_users)
-    return shorten(user_name(graph, node) if node < graph.n_users else node_name(graph, node), 40)
-
-
-def answer_in_markdown(scene: Scene) -> str:
-    """Safe to show, with the titles that give the reason in bold."""
-    parts = answer(scene, _bold).split(_BOLD)
-    return "".join(
+def heading(scene: Scene) -> tuple[str, str]:
+    """The question and its answer, as Markdown that is safe to show."""
+    question, answer = _question_and_answer(scene)
+    parts = [
         f"**{safe(part)}**" if at % 2 else " ".join(map(safe, part.split(" ")))
-        for at, part in enumerate(parts)
-    )
+        for at, part in enumerate(answer.split(_BOLD))
+    ]
+    return safe(question), "".join(parts)
 
 
 def _bold(title: str) -> str:
     return _BOLD + title.replace(_BOLD, "") + _BOLD
 
 
-def answer(scene: Scene, mark: Mark = quoted) -> str:
+def _question_and_answer(scene: Scene) -> tuple[str, str]:
+    graph, probe = scene.graph, scene.probe
     if scene.centre is None:
-        return "Add users and items, and join them with edges."
-    if fixed := _fixed():
-        return fixed[1]
+        return "Build a graph", "Add users and items, and join them with edges."
     if choices.panel() == "arithmetic":
-        return "Each layer sums the neighbours' vectors, and the embedding sums the layers."
-    if has_flows(scene) and scene.item is not None:
-        if scene.probe:
-            return headline(scene_flows(scene), scene.probe, scene.item, mark)
-        return reason_in_words(scene_flows(scene), scene.item, mark, "The graph's evidence:")
-    if scene.target is not None:
-        paths = paths_summary(scene.walks, scene.target, scene.hops_passed)
-        # Without messages, the paths are a fact about the graph, and no answer to the question.
-        return paths if scene.hops_passed else f"{_why_no_messages(scene)} {paths}"
-    edges = degree(scene.graph, scene.centre)
-    links = link_count(scene.graph, scene.centre)
-    more = f" and {links:,} link{'s' * (links != 1)}" * bool(links)
-    return f"{who_has(_name(scene, scene.centre))} {edges:,} edge{'s' * (edges != 1)}{more}."
+        return (
+            f"How is {possessive(short_name(graph, scene.opened))} embedding worked out?",
+            "Each layer sums the neighbours' vectors, and the embedding sums the layers.",
+        )
+    name = short_name(graph, scene.centre)
+    if fixed := _fixed():
+        return fixed[0].format(name=name), fixed[1]
+    if scene.target is None or scene.item is None:
+        has = counted(degree(graph, scene.centre), "edge")
+        if links := link_count(graph, scene.centre):
+            has += f" and {counted(links, 'link')}"
+        return f"What reaches {name}?", f"{who_has(name)} {has}."
+
+    title = short_name(graph, scene.target)
+    if not probe:
+        question = f"What leads from {name} to {title}?"
+    elif scene.target in scene.listed:
+        question = f"Why {'are' if scene.is_you else 'is'} {name} offered {title}?"
+    else:
+        question = f"How does {title} score for {name}?"
+    if scene.has_flows and probe:
+        return question, headline(scene.flows, probe, scene.item, _bold)
+    if scene.has_flows:
+        return question, reason_in_words(scene.flows, scene.item, _bold, "The graph's evidence:")
+    paths = paths_summary(scene.walks, scene.target, scene.hops_passed)
+    # Without messages, the paths are a fact about the graph, and no answer to the question.
+    return question, paths if scene.hops_passed else f"{_why_no_messages(scene)} {paths}"
 
 
 def notes(scene: Scene) -> list[str]:
     """What the view leaves out, and how it differs from the trained model."""
-    graph, view, found = scene.graph, choices.view(), [inputs.departure(scene.run, scene.layers)]
-    if scene.target is not None and not (_fixed() or has_flows(scene)):
+    graph, found = scene.graph, [inputs.departure(scene.known, scene.run, scene.layers)]
+    if scene.target is not None and not (_fixed() or scene.has_flows):
         found.insert(0, overlap_note(scene.walks, scene.target, scene.hops_passed))
-    plain_graph = view == "graph" and not model_panels.shows_picture(scene)
-    if plain_graph and (drawn := len(views.graph_nodes(scene))) < node_count(graph):
+    is_network = choices.view() == "graph" and not pictures.shows_picture(scene)
+    if is_network and (drawn := len(scene.network_nodes)) < node_count(graph):
         found.append(f"Drawn: the strongest paths, {drawn} of {node_count(graph):,} nodes.")
-    if scene.known.links and not editing.is_open():
-        found.append(_links_note(scene))
-    if (learned := scene.stored.n_edges) < scene.known.n_edges and not editing.is_open():
-        found.append(f"Training edges only: {learned:,} of {scene.known.n_edges:,}.")
-        if scene.hidden.intersection(scene.top[0].tolist()):
+    if not choices.clicks_edit():
+        if scene.known.links:
+            found.append(_links_note(scene))
+        if (learned := scene.stored.n_edges) < scene.known.n_edges:
+            found.append(f"Training edges only: {learned:,} of {scene.known.n_edges:,}.")
+        if current().dataset.source == "example" and current().dataset.test:
             found.append(
-                f"✓ Hidden from training, and {_name(scene, scene.user or 0)} did choose it."
+                "This party is made up to suit layers, and is no evidence about real data."
             )
-    if scene.run and scene.probe and scene.probe.model is scene.run.model:
-        found.append(opposites_note(scene.probe))
+        elif scene.user is not None and scene.hidden.intersection(scene.top[0].tolist()):
+            who = short_name(graph, scene.user)
+            found.append(f"✓ Hidden from training, and {who} did choose it.")
     return [note for note in found if note]
 
 
@@ -152,7 +140,7 @@ def _links_note(scene: Scene) -> str:
 
 def _fixed() -> tuple[str, str] | None:
     """A panel that is open beside the view asks its own question."""
-    if choices.panel() in ("why", "arithmetic") or editing.is_open():
+    if choices.panel() in ("why", "arithmetic") or choices.clicks_edit():
         return None
     view = choices.view()
-    return FIXED.get(choices.chosen("matrix", matrices.FORMS) if view == "matrix" else view)
+    return FIXED.get(choices.matrix_form() if view == "matrix" else view)

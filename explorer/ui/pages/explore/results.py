@@ -1,12 +1,12 @@
-"""Work that a view waits for. On a large graph it runs as a job, with progress and Stop."""
+"""Results that views keep between reruns. On a large graph, slow ones are worked out by a job."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar
 
 import streamlit as st
 
 from explorer.progress import SILENT, Progress
-from explorer.ui.pages.explore.choices import forget, remembered
 from explorer.ui.state import current
 from explorer.ui.widgets import job
 from explorer.workspace.jobs import Job
@@ -17,10 +17,19 @@ PATIENCE = 0.5  # seconds before progress is shown
 Value = TypeVar("Value")
 
 
+def remembered(name: str, inputs: tuple, compute: Callable[[], Value]) -> Value:
+    """This tab's last result of this name, computed again whenever the inputs change."""
+    results = _results()
+    if name not in results or results[name][0] != inputs:
+        results.pop(name, None)  # frees a large result before the next is made
+        results[name] = (inputs, compute())
+    return results[name][1]
+
+
 def awaited(
     name: str, inputs: tuple, doing: str, work: Callable[[Progress], Value]
 ) -> Value | None:
-    """`remembered`, or None until it is ready. `work` may report the share that is done."""
+    """Like `remembered`, but shows progress and returns None until the result is ready."""
     state = current()
     if state.graph.n_edges <= QUICK_EDGES:
         return remembered(name, inputs, lambda: work(SILENT))
@@ -40,5 +49,14 @@ def awaited(
         state.jobs.discard(started)
         return started.result
     if not job.follow(started, f"{name}_stop"):
-        st.button(f"{doing}: start again", key=f"{name}_again", on_click=forget, args=(name,))
+        again = partial(_results().__delitem__, name)
+        st.button(f"{doing}: start again", key=f"{name}_again", on_click=again)
     return None
+
+
+def _results() -> dict[str, tuple]:
+    """An edit keeps the selection's memo, so results for the earlier graph are dropped here."""
+    state = current()
+    if state.memo.get("explore_graph") is not state.graph:
+        state.memo |= {"explore_graph": state.graph, "explore_results": {}}
+    return state.memo["explore_results"]
