@@ -12,7 +12,7 @@ def cards(app, column):
 
 def shares(app, column):
     texts = cards(app, column).locator(".share").all_text_contents()
-    return [float(text.strip("<%")) for text in texts if text]
+    return [float(text.strip("<%")) for text in texts if "%" in text]
 
 
 def test_flows_light_open_and_move_with_a_what_if(app):
@@ -32,11 +32,11 @@ def test_flows_light_open_and_move_with_a_what_if(app):
         assert sum(shares(app, column)) == pytest.approx(100, abs=5)
 
     page.get_by_role("button", name="Layer 1", exact=True).click()
-    expect(listed.first).to_have_class(re.compile("beyond"))
-    expect(cards(app, 1).first).not_to_have_class(re.compile("beyond"))
+    expect(listed.locator(".box").first).to_have_class(re.compile("beyond"))
+    expect(cards(app, 1).locator(".box").first).not_to_have_class(re.compile("beyond"))
 
     cards(app.settle(), 1).first.get_by_role("button", name="What if not?").click()
-    expect(cards(app, 1).first).to_have_class(re.compile(r"\bout\b"))
+    expect(cards(app, 1).locator(".box").first).to_have_class(re.compile(r"\bout\b"))
     assert shares(app, 1)[0] == 0
     cards(app.settle(), 1).first.get_by_role("button", name="back").click()
     expect(page.locator(".flows .out")).to_have_count(0)

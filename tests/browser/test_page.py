@@ -67,7 +67,7 @@ def test_a_reader_follows_the_examples_and_gets_the_lists_that_recommend_gives(o
     page.get_by_role("group", name="Example").get_by_role("button").last.click()
     expect(page.locator(".reason")).to_contain_text("Because you chose")
     page.get_by_role("group", name="Layers").get_by_text("K=0").click()
-    page.locator(".card.target", has_text="#2").click()
+    page.locator(".flows .target", has_text="#2").click()
     expect(page.locator(".reason")).to_contain_text(re.compile("#2 .* At K=0"))
 
     page.get_by_role("button", name="Clear").click()

@@ -18,14 +18,10 @@ from explorer.ui.state import current
 from explorer.ui.widgets.components import library_url
 from explorer.ui.widgets.diagram import Event, describe, diagram
 
-MOST_DRAWN_NODES = 200
-MOST_DRAWN_EDGES = 600
-PER_HOP = 8
-WIDEST_EDGE = 5
-
-_NOTE, _PLACES = "places", TypeAdapter(dict[str, tuple[FiniteFloat, FiniteFloat]])
-
+MOST_DRAWN_NODES, MOST_DRAWN_EDGES, PER_HOP = 200, 600, 8
+WIDEST_EDGE, LINK_WIDTH, MANY_EDGES = 5, 1.5, 60
 SHAPES = {"user": "dot", "item": "square", "tag": "diamond"}
+_NOTE, _PLACES = "places", TypeAdapter(dict[str, tuple[FiniteFloat, FiniteFloat]])
 
 Colour = Literal["user", "item", "tag", "accent", "good", "bad", "muted", "ink"]
 
@@ -87,12 +83,13 @@ def network_view(
     other_edges: EdgeStyle | None = None,
     node_extras: Mapping[int, dict[str, Any]] | None = None,
 ) -> dict[str, Any]:
+    """The data that `web/diagram/network.js` draws."""
     from pyvis.network import Network
 
     nodes = [int(node) for node in nodes]
     keys = {node: node_key(graph, node) for node in nodes}
     scene, places = _places(graph, keys)
-    drawing = Network(directed=True)  # undirected, it would search all edges for each new one
+    drawing = Network(directed=True)  # Undirected, it would search all edges for each new one.
     for node, key in keys.items():
         about, style = describe(graph, node), node_styles.get(node, NodeStyle())
         options = about | asdict(style) | {"colour": style.colour or about["kind"]}
@@ -100,38 +97,35 @@ def network_view(
         drawing.add_node(key, shape=SHAPES[about["kind"]], **options)
 
     weights = {(a, b): weight for a, b, weight in edges_between(graph, nodes, nodes) if a < b}
-    edges = [weight for pair, weight in weights.items() if not _link_colour(graph, *pair)]
-    heaviest = max(edges, default=1)
-    widest = WIDEST_EDGE if len(weights) < 60 else WIDEST_EDGE / 2
-    plain = {pair: other_edges or EdgeStyle() for pair in weights if pair[::-1] not in edge_styles}
-    for (start, end), look in (plain | dict(edge_styles)).items():
+    links = {pair: colour for pair in weights if (colour := _link_colour(graph, *pair))}
+    heaviest = max((weights[pair] for pair in weights.keys() - links), default=1)
+    widest = WIDEST_EDGE if len(weights) < MANY_EDGES else WIDEST_EDGE / 2
+    usual = {pair: EdgeStyle(colour, opacity=0.8) for pair, colour in links.items()}
+    plain = [pair for pair in weights if pair[::-1] not in edge_styles]
+    looks = {pair: other_edges or usual.get(pair, EdgeStyle()) for pair in plain}
+    for (start, end), look in (looks | dict(edge_styles)).items():
         if start in keys and end in keys:
-            weight = weights.get((min(start, end), max(start, end)), 0)
-            width = look.width or max(0.6, widest * weight / heaviest)
-            if weight and (colour := _link_colour(graph, start, end)):
-                look = replace(look, dashed=True)
-                if (start, end) in plain and not other_edges:
-                    look = replace(look, colour=colour, opacity=0.8)
-                width = look.width or min(max(width, 1.2), 2)
-            options = asdict(look) | {"weight": weight, "width": width}
-            drawing.add_edge(keys[start], keys[end], id=repr((keys[start], keys[end])), **options)
-    return {
-        "view": "graph",
-        "library": library_url("pyvis", "lib/vis-9.1.2/vis-network.min.js"),
-        "nodes": drawing.nodes,
-        "edges": drawing.edges,
-        "scene": scene,
-    }
+            pair = min(start, end), max(start, end)
+            weight, is_link = weights.get(pair, 0), pair in links
+            width = look.width or (LINK_WIDTH if is_link else max(0.6, widest * weight / heaviest))
+            options = asdict(replace(look, width=width, dashed=look.dashed or is_link))
+            ends = keys[start], keys[end]
+            drawing.add_edge(*ends, id=repr(ends), weight=weight, **options)
+    library = library_url("pyvis", "lib/vis-9.1.2/vis-network.min.js")
+    rows = {"nodes": drawing.nodes, "edges": drawing.edges}
+    return {"view": "graph", "library": library, "scene": scene} | rows
 
 
 def _link_colour(graph: Graph, one: int, other: int) -> Colour | None:
-    """Of a friendship or of a tag's link; None for an edge."""
+    """The colour of a friendship or of a tag's link, or None for an ordinary edge."""
     kinds = {node_kind(graph, one), node_kind(graph, other)}
-    return "tag" if "tag" in kinds else None if "item" in kinds else "user"
+    if "tag" in kinds:
+        return "tag"
+    return None if "item" in kinds else "user"
 
 
 def places() -> Places:
-    """Where this tab has the nodes of the graph that it drew last. Edits may change it."""
+    """This tab's places for the nodes of the graph that it drew last. Edits may change them."""
     return st.session_state.setdefault("network_places", {})
 
 
@@ -141,14 +135,17 @@ def keep_places_for(id: str) -> None:
 
 
 def remember_place(event: Event) -> None:
-    if event["type"] == "move":
+    """Keep a node where it was dragged, or on Tidy, forget all places."""
+    if event["type"] == "tidy":
+        places().clear()
+    elif event["type"] == "move":
         places()[event["node"]] = (float(event["x"]), float(event["y"]))
 
 
 def _places(graph: Graph, keys: dict[int, str]) -> tuple[int, Places]:
     """The nodes' places, and a number that changes whenever they were laid out afresh.
 
-    Those of the visitor's own graph are kept in the workspace.
+    The places of a visitor's own graph are kept in the workspace.
     """
     state, session, known = current(), st.session_state, places()
     name, is_whole = state.dataset.id, len(keys) == node_count(graph)
@@ -163,7 +160,7 @@ def _places(graph: Graph, keys: dict[int, str]) -> tuple[int, Places]:
     session.network_layouts = session.get("network_layouts", 0) + (is_new or not known)
     drawn = layout(graph, list(keys), known)
     if not is_whole:
-        known.clear()  # a node that has left the picture gives up its place
+        known.clear()  # A node that has left the picture gives up its place.
     elif state.dataset.source != "example":
         state.workspace.write_note(name, _NOTE, json.dumps(drawn))
     known.update(drawn)

@@ -1,54 +1,43 @@
-// The geometry of a flow diagram: boxes in columns, joined by bands as wide as their weight.
-//
-// A box is {column, least, attached}: its least height, and whether it touches the box above.
-// A band is {from, to, weight}. Both get their place on the page here.
+// The geometry of the flows: bands as wide as their weight, and cards tall enough to hold them.
 
-const GAP = 9;
-const WIDEST_GAP = 34;
-const FILLED = 0.66; // of the height, by all of a column's bands together
+const FILLED = 0.68; // All of a column's bands together take at most this share of its height.
 
-const sum = (numbers) => numbers.reduce((total, each) => total + each, 0);
+export const sum = (numbers) => numbers.reduce((total, each) => total + each, 0);
 
-export function arrange(boxes, bands, { top, height, columns }) {
-  for (const box of boxes) {
-    box.into = bands.filter((band) => band.to === box);
-    box.outOf = bands.filter((band) => band.from === box);
-    box.weight = Math.max(...[box.into, box.outOf].map((side) => sum(side.map((b) => b.weight))));
+// A stack is {cards, room}: a column's cards, and the height that they may take between them.
+// A band is {from, to, weight}, and gets its `width` and `ends`. `place` finds a card's element.
+export function arrange(stacks, bands, place) {
+  const cards = stacks.flatMap((stack) => stack.cards);
+  for (const card of cards) {
+    card.into = bands.filter((band) => band.to === card);
+    card.outOf = bands.filter((band) => band.from === card);
+    card.weight = sum((card.column ? card.into : card.outOf).map((band) => band.weight));
+    card.least = card.element.offsetHeight;
   }
-  const stacks = columns.map((_, column) => boxes.filter((box) => box.column === column));
-  const gaps = (stack) => stack.slice(1).filter((box) => !box.attached).length;
-  const tall = (box, scale) => Math.max(box.least, box.weight * scale);
-  const needed = (stack, scale) => sum(stack.map((box) => tall(box, scale)));
+  let scale = (FILLED * stacks[0].room) / (cards[0].weight || 1);
+  const height = (card) => Math.max(card.least, card.weight * scale);
+  const overflows = ({ cards, room }) =>
+    sum(cards.map(height)) > room && cards.some((card) => height(card) > card.least);
+  while (stacks.some(overflows)) scale *= 0.96;
+  for (const card of cards) card.element.style.minHeight = `${height(card)}px`;
+  for (const card of cards) Object.assign(card, place(card.element));
 
-  let scale = (FILLED * height) / (stacks[0][0].weight || 1);
-  const overflows = (stack) => needed(stack, scale) + GAP * gaps(stack) > height;
-  for (let tries = 0; tries < 40 && stacks.some(overflows); tries++) scale *= 0.96;
-
-  for (const [column, stack] of stacks.entries()) {
-    const room = height - needed(stack, scale);
-    const gap = Math.max(2, Math.min(WIDEST_GAP, room / (gaps(stack) || 1)));
-    let y = top + Math.max(0, room - gap * gaps(stack)) / 2;
-    for (const [row, box] of stack.entries()) {
-      if (row && !box.attached) y += gap;
-      Object.assign(box, columns[column], { y, height: tall(box, scale) });
-      y += box.height;
+  // At each side of a card, its bands lie in the order of their other ends.
+  function lay(card, side, other, end) {
+    let y = card.y + (card.height - card.weight * scale) / 2;
+    for (const band of side.sort((a, b) => a[other].y - b[other].y)) {
+      band.width = band.weight * scale;
+      band[end] = y + band.width / 2;
+      y += band.width;
     }
   }
-  for (const box of boxes) {
-    for (const [side, other, end] of [
-      [box.outOf, "to", "y0"],
-      [box.into, "from", "y1"],
-    ]) {
-      let y = box.y + (box.height - box.weight * scale) / 2;
-      for (const band of side.sort((a, b) => a[other].y - b[other].y)) {
-        band.width = band.weight * scale;
-        band[end] = y + band.width / 2;
-        y += band.width;
-      }
-    }
+  for (const card of cards) {
+    lay(card, card.outOf, "to", "y0");
+    lay(card, card.into, "from", "y1");
   }
-  for (const band of bands)
+  for (const band of bands) {
     band.ends = [band.from.x + band.from.width, band.y0, band.to.x, band.y1];
+  }
 }
 
 // The outline of the middle `share` of a band. Nothing that carries weight is too thin to see.

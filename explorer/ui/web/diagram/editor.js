@@ -1,42 +1,42 @@
 // Editing by clicks on the network. The server checks each edit, and says why if it refuses one.
 
 import { html, range } from "../dom.js";
+import { keepingFocus } from "./keyboard.js";
 
-const EDITING_HINT =
+const HINT =
   "Click a user, then an item or a friend, to join or part them. Click an empty spot to add a node.";
+const PARTNERS = { user: "an item or a friend", item: "a user or a tag", tag: "an item" };
+const KINDS = ["user", "item"];
 
 export function makeEditor(diagram, labels) {
-  const hint = html("span", { class: "hint", "aria-live": "polite" });
-  const actions = html("span", { class: "actions" });
-  const element = html("div", { class: "editor", "data-unsaved": "" }, actions, hint);
+  const hint = html("span", { class: "hint faint", "aria-live": "polite" });
+  const actions = html("span", { class: "actions line" });
+  const element = html("div", { class: "editor line", "data-unsaved": "" }, actions, hint);
   let nodes = new Map();
-  let held = null; // the first end of an edge in the making
+  let held = null; // The first end of an edge in the making.
+
+  const button = (name, act) =>
+    html("button", { name, onclick: (event) => act(event.currentTarget) }, name);
+  const ask = (anchor, title, initial, edit) =>
+    diagram.askName(anchor, title, initial, (name) => finish({ ...edit, name }));
+
+  function buttonsFor({ key: node, name, kind }) {
+    const tag = (anchor) => ask(anchor, `A tag for ${name}`, "", { type: "tag", node });
+    return [
+      button("Rename", (anchor) => ask(anchor, "New name", name, { type: "rename", node })),
+      kind === "item" ? button("Add tag", tag) : "",
+      button("Delete", () => finish({ type: "delete", node })),
+      button("Cancel", () => hold(null)),
+    ];
+  }
 
   function hold(node) {
     held = node;
     labels.light(node?.key);
-    const button = (text, act) =>
-      html("button", { onclick: (event) => act(event.currentTarget) }, text);
-    const other = { user: "an item or a friend", item: "a user or a tag", tag: "an item" }[
-      node?.kind
-    ];
-    hint.textContent = node
-      ? `${node.name}: now click ${other} to join or part them.`
-      : EDITING_HINT;
-    actions.replaceChildren(
-      ...(node
-        ? [
-            button("Rename", (anchor) =>
-              diagram.askName(anchor, "New name", node.name, (name) =>
-                finish({ type: "rename", node: node.key, name }),
-              ),
-            ),
-            ...(node.kind === "item" ? [button("Add tag", (anchor) => tag(node, anchor))] : []),
-            button("Delete", () => finish({ type: "delete", node: node.key })),
-            button("Cancel", () => hold(null)),
-          ]
-        : ["user", "item"].map((kind) => button(`Add ${kind}`, (anchor) => add(kind, anchor, {})))),
-    );
+    const next = node && `${node.name}: now click ${PARTNERS[node.kind]} to join or part them.`;
+    hint.textContent = next || HINT;
+    const adding = KINDS.map((kind) => button(`Add ${kind}`, (anchor) => add(kind, anchor)));
+    keepingFocus(actions, () => actions.replaceChildren(...(node ? buttonsFor(node) : adding)));
   }
 
   function finish(edit) {
@@ -44,19 +44,10 @@ export function makeEditor(diagram, labels) {
     diagram.send(edit);
   }
 
-  function tag(node, anchor) {
-    diagram.askName(anchor, `A tag for ${node.name}`, "", (name) =>
-      finish({ type: "tag", node: node.key, name }),
-    );
-  }
-
   function add(kind, anchor, spot) {
-    const free = range(nodes.size + 1)
-      .map((n) => `${kind[0]}${n + 1}`)
-      .find((name) => !nodes.has(`${kind}:${name}`));
-    diagram.askName(anchor, `Name of the new ${kind}`, free, (name) =>
-      finish({ type: "add", kind, name, ...spot }),
-    );
+    const names = range(nodes.size + 1).map((n) => `${kind[0]}${n + 1}`);
+    const free = names.find((name) => !nodes.has(`${kind}:${name}`));
+    ask(anchor, `Name of the new ${kind}`, free, { type: "add", kind, ...spot });
   }
 
   return {
@@ -78,11 +69,8 @@ export function makeEditor(diagram, labels) {
     },
     chooseSpot(spot, anchor) {
       if (held) return hold(null);
-      diagram.openMenu(
-        anchor,
-        "Add here",
-        ["user", "item"].map((kind) => [`New ${kind}`, () => add(kind, anchor, spot)]),
-      );
+      const entries = KINDS.map((kind) => [`New ${kind}`, () => add(kind, anchor, spot)]);
+      diagram.openMenu(anchor, "Add here", entries);
     },
   };
 }

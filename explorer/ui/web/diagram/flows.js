@@ -1,27 +1,19 @@
 // Every path from a user to their list, summed into bands: history, then people, then the items.
 // `explanation/figures/flows.py` makes the data. Lighting, opening and playing need no server.
 
-import { counted, fill, html, svg, tween, typeScale, wirePoint } from "../dom.js";
-import { arrange, outline } from "./bands.js";
-import { capital, makeCards, people } from "./flow_cards.js";
-import { whenPointed } from "./popups.js";
+import { counted, html, range, svg, wirePoint } from "../dom.js";
+import { arrange, outline, sum } from "./bands.js";
+import { hopColumn, makeBoard } from "./board.js";
+import { capital, makeCards, people, sizeOf } from "./flow_cards.js";
+import { keepingFocus } from "./keyboard.js";
 
-// Each column's left edge and width, as shares of the whole.
-const COLUMNS = [
-  [0, 0.07],
-  [0.145, 0.255],
-  [0.49, 0.125],
-  [0.745, 0.255],
-];
-const NARROW_COLUMNS = [
-  [0, 0.085],
-  [0.125, 0.29],
-  [0.465, 0.165],
-  [0.715, 0.285],
-];
-const [HEADER, ROW, CLOSED] = [46, 23, 32]; // heights in pixels, at the usual size of type
-const LEG_MILLISECONDS = 750;
-const PIXELS_PER_MESSAGE = 4;
+// No title is ever cut. Where words would fill more than this share of a column, its type shrinks,
+// then its notes go, and then an open group shows fewer members at a time.
+const FITS = { roomy: 0.85, snug: 1, tight: 1 };
+const [MOST_MEMBERS, FEWEST_MEMBERS] = [7, 2];
+const GAP = 5; // The least space between two groups, in pixels.
+const PIXELS_PER_MESSAGE = 5;
+const SLIDE = { duration: 450, easing: "cubic-bezier(0.3, 0, 0.2, 1)" };
 
 function percent(share) {
   if (share > 0 && share < 0.0095) return share < 0.001 ? "<0.1%" : `${(100 * share).toFixed(1)}%`;
@@ -29,45 +21,30 @@ function percent(share) {
 }
 
 export function flowsView(diagram) {
-  const [pale, lit, messages] = ["pale", "lit", "sent"].map((name) => svg("g", { class: name }));
-  const headers = html("div", { class: "headers" });
-  const shelf = html("div", { class: "cards" });
-  const element = html(
-    "div",
-    { class: "flows" },
-    svg("svg", {}, pale, lit, messages),
-    headers,
-    shelf,
-  );
-  // Elements are kept by id, so that a change of data is a visible move.
-  const kept = { cards: new Map(), bands: new Map() };
+  const board = makeBoard("flows");
+  const [pale, solid] = ["pale", "solid"].map((name) => svg("g", { class: name }));
+  board.canvas.append(pale, solid);
   let [paths, totals, cards, bands] = [[], [], [], []];
-  let [layer, pointed, subject, size] = [0, null, null, ""];
+  let [pointed, subject] = [null, null];
 
   const view = {
     chosen: null,
-    open: {},
-    share: (side, at) => shareOf((path) => path[side] === at, view.chosen),
-    rowsFor(groups) {
-      const room = element.clientHeight / typeScale() - HEADER - CLOSED * (groups - 1);
-      return Math.max(2, Math.min(7, Math.floor(room / ROW) - 3));
+    open: {}, // For each column, its open group and the first member that is shown.
+    weightThrough(side) {
+      const weights = diagram.data[side].map(() => 0);
+      for (const path of paths) if (path.target === view.chosen) weights[path[side]] += path.weight;
+      return weights.map((weight) => weight && weight / totals[view.chosen]);
     },
-    openGroup(column, group, page) {
-      view.open[column] = group === undefined ? null : { group, page };
-      build();
+    openGroup(column, group, from = 0) {
+      view.open[column] = { group, from };
+      redraw();
     },
     choose(target) {
       view.chosen = target;
       diagram.send({ type: "item", items: [diagram.data.targets[target].item] });
-      build();
+      redraw();
     },
   };
-
-  function shareOf(passes, target) {
-    let weight = 0;
-    for (const path of paths) if (path.target === target && passes(path)) weight += path.weight;
-    return weight && weight / totals[target];
-  }
 
   function draw(data) {
     if (data.subject !== subject) view.open = {};
@@ -75,156 +52,123 @@ export function flowsView(diagram) {
     if (diagram.settled() || !data.targets[view.chosen]) view.chosen = data.chosen;
     totals = data.targets.map(() => 0);
     paths = [];
-    for (const [middle, { from, to }] of data.middles.entries()) {
+    for (const [middles, { from, to }] of data.middles.entries()) {
       for (const [target, last] of to.entries()) {
-        for (const [first, weight] of last ? from : []) {
-          paths.push({ first, middle, target, weight: weight * last });
+        for (const [firsts, weight] of last ? from : []) {
+          paths.push({ firsts, middles, target, weight: weight * last });
           totals[target] += weight * last;
         }
       }
     }
-    pointed = null;
-    build();
+    redraw();
   }
 
+  const redraw = () => keepingFocus(board.element, build);
+
   function build() {
-    cards = makeCards(diagram, view);
-    const [byFirst, byMiddle] = [[], []];
-    for (const card of cards.filter((each) => !each.isHeading)) {
-      for (const first of card.firsts ?? []) byFirst[first] = card;
-      for (const middle of card.middles ?? []) byMiddle[middle] = card;
+    const before = new Map([...cards, ...bands].map((each) => [each.id, each]));
+    const columns = makeCards(diagram, view);
+    pointed = null;
+    board.columns.replaceChildren(...columns.map(({ title }, hop) => hopColumn(hop, title)));
+    const stacks = columns.map(fit);
+    cards = stacks.flatMap((stack) => stack.cards);
+    bands = join(stacks[3].cards);
+    // A band keeps its shapes, so that CSS can move them.
+    for (const band of bands) band.shapes = before.get(band.id)?.shapes ?? bandShapes();
+    pale.replaceChildren(...bands.map((band) => band.shapes[0]));
+    solid.replaceChildren(...bands.map((band) => band.shapes[1]));
+    arrange(stacks, bands, board.place);
+    bands.forEach(drawBand);
+    for (const card of matchMedia("(prefers-reduced-motion)").matches ? [] : cards) {
+      const moved = before.get(card.id)?.y - card.y;
+      if (moved) card.element.animate({ translate: [`0 ${moved}px`, "0 0"] }, SLIDE);
     }
-    const listed = cards.filter((card) => card.column === 3);
-    for (const card of cards) card.bands = new Map();
-    bands = [];
-    const join = (from, to, weight) => {
+    showLayer();
+  }
+
+  // Fills a column with the fullest form of its cards that it has room for.
+  function fit({ groupsOf }, column) {
+    const boxes = board.columns.children[column].lastChild;
+    const height = boxes.clientHeight;
+    for (let members = MOST_MEMBERS; ; members--) {
+      const groups = groupsOf(members);
+      const group = (each) => html("div", {}, ...each.map((card) => drawCard(card, column)));
+      boxes.replaceChildren(...groups.map(group));
+      const stack = { cards: groups.flat(), room: height - GAP * groups.length };
+      const fits = Object.entries(FITS).some(([name, share]) => {
+        boxes.dataset.fit = name;
+        return sum(stack.cards.map((card) => card.element.offsetHeight)) <= share * stack.room;
+      });
+      if (fits || members === FEWEST_MEMBERS) return stack;
+    }
+  }
+
+  function drawCard(card, column) {
+    const { id, key, look = "", colour, content, expanded, choose, action } = card;
+    const attributes = {
+      class: `box ${look}`,
+      name: id,
+      "data-node": key,
+      "aria-expanded": expanded?.toString(),
+      "aria-current": look.includes("chosen"),
+      onclick: (event) => choose?.(event.currentTarget),
+      ...diagram.pointing(null, (on) => light(on ? card : null)),
+    };
+    card.column = column;
+    card.figure = html("span", { class: "share" });
+    const text = html("span", { class: "text" }, content);
+    const box = column
+      ? html("button", attributes, text, card.figure)
+      : html("div", { class: "box start" }, text);
+    const style = colour && `--colour: ${colour}`;
+    card.element = html("div", { class: "card", style, "data-column": column }, box, action);
+    return card.element;
+  }
+
+  // Sums the paths into one band for each pair of cards that they join.
+  function join(listed) {
+    const holders = { firsts: [], middles: [] };
+    for (const card of cards) {
+      card.bands = new Map();
+      for (const side in holders) for (const at of card[side] ?? []) holders[side][at] = card;
+    }
+    function add(from, to, weight) {
       if (!from.bands.has(to)) {
         const hop = from.isDirect ? 2 : to.column;
-        const colour = from.colour ?? to.colour;
-        bands.push({ id: `${from.id}|${to.id}`, from, to, hop, colour, weight: 0 });
-        from.bands.set(to, bands.at(-1));
+        from.bands.set(to, { id: `${from.id}|${to.id}`, from, to, hop, weight: 0 });
       }
       from.bands.get(to).weight += weight;
       return from.bands.get(to);
-    };
+    }
     for (const path of paths) {
-      const stops = [cards[0], byFirst[path.first], byMiddle[path.middle], listed[path.target]];
-      path.bands = [0, 1, 2].map((at) => join(stops[at], stops[at + 1], path.weight));
+      const { firsts, middles, target, weight } = path;
+      const stops = [cards[0], holders.firsts[firsts], holders.middles[middles], listed[target]];
+      path.bands = [0, 1, 2].map((at) => add(stops[at], stops[at + 1], weight));
     }
-    keep(kept.cards, cards, () => html("div", {}, html("button"), html("span")), writeCard);
-    keep(kept.bands, bands, () => [svg("path"), svg("path")], writeBand);
-    // Tabbing follows the elements' order, but moving one would end its slide.
-    for (const [at, card] of cards.entries()) {
-      if (!card.element.isConnected) shelf.insertBefore(card.element, following(at));
-    }
-    place();
+    return cards.flatMap((card) => [...card.bands.values()]);
   }
 
-  const following = (at) =>
-    cards.slice(at).find((card) => card.element.isConnected)?.element ?? null;
+  const bandShapes = () => [svg("path", { onpointerleave: diagram.hideTip }), svg("path")];
 
-  function keep(elements, things, create, write) {
-    const wanted = new Set(things.map((thing) => thing.id));
-    for (const [id, old] of elements) {
-      if (wanted.has(id)) continue;
-      for (const part of [old].flat()) part.remove();
-      elements.delete(id);
+  function drawBand(band) {
+    const { from, to, shapes } = band;
+    for (const shape of shapes) {
+      shape.style.setProperty("--colour", from.colour ?? to.colour);
+      shape.classList.toggle("stray", to.column === 2 && from.colour !== to.colour);
     }
-    for (const thing of things) {
-      if (!elements.has(thing.id)) elements.set(thing.id, create());
-      thing.element = elements.get(thing.id);
-      write(thing);
-    }
-  }
-
-  function writeCard(card) {
-    const [button, side] = card.element.children;
-    card.element.className = `card ${card.style ?? ""}`;
-    card.element.style.setProperty("--colour", card.colour ?? "");
-    card.element.dataset.column = card.column;
-    card.figure = html("span", { class: "share" });
-    card.text = html("span", { class: "text" }, card.content);
-    const pointing = whenPointed(
-      () => light(card.column ? card : null),
-      () => light(null),
-    );
-    const handlers = { onclick: () => card.choose?.(button), ...pointing };
-    button.replaceChildren();
-    const note = card.note && html("small", {}, card.note);
-    fill(button, { ...handlers, "data-node": card.key }, [card.text, note]);
-    (card.text.querySelector(".with-share") ?? button).append(card.figure);
-    button.disabled = !card.choose;
-    button.ariaExpanded = card.isGroup ? Boolean(card.isHeading) : null;
-    const [label, sign, onclick] = card.action || [];
-    const about = { class: "action", title: label, "aria-label": label, "data-unsaved": "" };
-    side.replaceChildren(label ? html("button", { ...about, onclick }, sign) : "");
-  }
-
-  function writeBand(band) {
-    const [whole, part] = band.element;
-    const isStray = band.to.column === 2 && band.from.colour !== band.to.colour;
-    for (const shape of band.element) {
-      shape.style.setProperty("--colour", band.colour);
-      shape.classList.toggle("stray", isStray);
-    }
-    whole.onpointermove = ({ x, y }) => diagram.showTip({ x, y }, bandTip(band));
-    whole.onpointerleave = diagram.hideTip;
-    if (!whole.isConnected) {
-      pale.append(whole);
-      lit.append(part);
-    }
+    shapes[0].setAttribute("d", outline(band));
+    shapes[0].onpointermove = ({ x, y }) => diagram.showTip({ x, y }, bandTip(band));
   }
 
   function bandTip(band) {
     const { from, to } = band;
     const target = to.target ?? view.chosen;
-    const share = shareOf((path) => path.bands.includes(band), target);
-    const item = diagram.data.targets[target]?.name;
+    const along = paths.filter((path) => path.target === target && path.bands.includes(band));
+    const share = sum(along.map((path) => path.weight)) / (totals[target] || 1);
+    const item = diagram.data.targets[target].name;
     const figure = `${percent(share)} of the weight that reaches ${item}`;
     if (to.column !== 2 || !from.name || !to.name || !share) return [figure];
     return [`One path: ${[...new Set([subject, from.name, to.name, item])].join(" → ")}`, figure];
-  }
-
-  function place() {
-    const [width, height] = [element.clientWidth, element.clientHeight];
-    size = `${width} ${height}`;
-    const shares = width < 1000 * typeScale() ? NARROW_COLUMNS : COLUMNS;
-    const columns = shares.map(([x, wide]) => ({ x: x * width, width: wide * width }));
-    const top = HEADER * typeScale();
-    for (const card of cards) card.element.style.width = `${columns[card.column].width}px`;
-    // Where a column has no room, its type shrinks, then its titles are cut, then its notes go.
-    for (const column of columns.keys()) {
-      const stack = cards.filter((card) => card.column === column);
-      for (const fit of ["roomy", "snug", "tight", "tightest"]) {
-        for (const card of stack) card.element.dataset.fit = fit;
-        for (const card of stack) card.least = card.text.offsetHeight;
-        if (stack.reduce((y, card) => y + card.least + (card.attached ? 0 : 6), top) < height)
-          break;
-      }
-    }
-    arrange(cards, bands, { top, height: height - top - 4, columns });
-    for (const { element: box, x, y, height: tall } of cards) {
-      Object.assign(box.style, { left: `${x}px`, top: `${y}px`, height: `${tall}px` });
-      box.classList.add("placed");
-    }
-    for (const band of bands) band.element[0].setAttribute("d", outline(band));
-    headers.replaceChildren(...columns.map(header));
-    showLayer(layer);
-  }
-
-  function header({ x, width }, hop) {
-    const { history, people: groups, tagKind, listTitle } = diagram.data;
-    const they = subject === "you" ? "you" : "they";
-    const has = (list, kind) => list.some((group) => group.kind === kind);
-    const words = [
-      "",
-      `what ${they} chose${has(history, "friends") ? ", and friends" : ""}`,
-      has(groups, "tags") ? `who else, or which ${tagKind}` : "who else chose that",
-      listTitle ?? `recommended${width < 280 * typeScale() ? "" : ": what those people also chose"}`,
-    ];
-    const style = `left: ${x}px; width: ${width}px`;
-    const title = html("b", {}, hop ? `Hop ${hop}` : "Start");
-    return html("header", { style }, title, html("small", {}, words[hop]));
   }
 
   // Lights the paths through a card, or else those to the chosen item. Each card shows its share.
@@ -232,113 +176,80 @@ export function flowsView(diagram) {
     pointed = card?.id;
     diagram.remark(card?.target !== view.chosen && card?.about);
     const target = card?.target ?? view.chosen;
-    const isBetween = card && card.target === undefined;
-    const passes = ({ first, middle }) =>
-      card.firsts?.includes(first) || card.middles?.includes(middle);
-    for (const each of [...bands, ...cards]) Object.assign(each, { lit: 0, towards: 0 });
+    const isBetween = card?.column < 3 && !card.expanded;
+    for (const each of [...bands, ...cards]) each.lit = 0;
     for (const path of paths) {
-      const isLit = isBetween ? passes(path) : path.target === target;
+      const leads = path.target === target;
+      const isLit = isBetween ? path.bands[card.column - 1].to === card : leads;
       for (const band of path.bands) {
         if (isLit) band.lit += path.weight;
-        if (band.to.column === 3 ? isLit : path.target === target) band.to.towards += path.weight;
+        if (band.to.column === 3 ? isLit : leads) band.to.lit += path.weight;
       }
     }
-    for (const band of bands) {
-      band.element[1].setAttribute("d", outline(band, band.lit / (band.weight || 1)));
-    }
+    for (const it of bands) it.shapes[1].setAttribute("d", outline(it, it.lit / it.weight));
     for (const each of cards) {
-      const total = totals[each.target ?? target];
-      const speaks = each.column === 3 ? isBetween : each.column && !each.isHeading;
-      each.figure.textContent = speaks && total ? percent(each.towards / total) : "";
-      each.element.classList.toggle("major", each.towards >= 0.25 * total);
+      const share = each.lit / totals[each.target ?? target];
+      const speaks = share >= 0 && (isBetween || each.column < 3);
+      each.figure.textContent = each.expanded ? "close" : speaks ? percent(share) : "";
+      each.figure.classList.toggle("major", share >= 0.25);
     }
   }
 
-  function showLayer(to) {
-    layer = to;
-    const reach = diagram.data.evidence ? 3 : layer;
-    for (const card of cards) card.element.classList.toggle("beyond", card.hop > reach);
-    for (const band of bands) {
-      for (const shape of band.element) shape.classList.toggle("beyond", band.hop > reach);
+  function showLayer() {
+    const reach = diagram.data.evidence ? 3 : diagram.layer;
+    board.markHops(diagram.layer, reach);
+    for (const { element, column, hop = column } of cards) {
+      element.firstChild.classList.toggle("beyond", hop > reach);
     }
-    for (const [hop, each] of [...headers.children].entries()) {
-      each.className = hop > reach ? "beyond" : hop === layer && hop ? "current" : "";
+    for (const { shapes, hop } of bands) {
+      for (const shape of shapes) shape.classList.toggle("beyond", hop > reach);
     }
     light(cards.find((card) => card.id === pointed));
   }
 
-  // What arrives at layer k set out k hops away, and has crossed one edge in each layer.
-  async function animate(to, cancelled) {
-    for (let hop = Math.min(to, 3); hop > 0; hop--) {
-      const dots = bands
-        .filter((band) => band.hop === hop)
-        .flatMap((band) =>
-          Array.from({ length: Math.round(band.width / PIXELS_PER_MESSAGE) }, () => ({
-            band,
-            aside: (Math.random() - 0.5) * band.width,
-            delay: Math.random() * 0.4,
-            shape: svg("circle", { r: 3, fill: band.colour }),
-          })),
-        );
-      const move = (progress) => {
-        for (const { band, aside, delay, shape } of dots) {
-          const done = Math.min(1, Math.max(0, (progress - delay) / 0.6));
-          const { x, y } = wirePoint(band.ends, 1 - done);
-          fill(shape, { cx: x, cy: y + aside, opacity: done % 1 ? 1 : 0 }, []);
-        }
-      };
-      messages.append(...dots.map((dot) => dot.shape));
-      const arrived = await tween(LEG_MILLISECONDS, move, cancelled);
-      for (const dot of dots) dot.shape.remove();
-      if (!arrived) return;
+  // A band carries dots in proportion to its width, each in its own lane and at its own pace.
+  function dotsOn({ ends: [x0, y0, x1, y1], width }) {
+    return range(Math.round(width / PIXELS_PER_MESSAGE)).map(() => {
+      const [lane, pace] = [(Math.random() - 0.5) * width, 3 ** (2 * Math.random() - 1)];
+      return { radius: 4, at: (t) => wirePoint([x0, y0 + lane, x1, y1 + lane], 1 - t ** pace) };
+    });
+  }
+
+  function caption(layer) {
+    const { history, people: groups, nearby, targets, layers } = diagram.data;
+    const stops = layer === layers;
+    if (layer === 0) return `${capital(subject)}: no message has arrived yet.`;
+    if (layer === 1) {
+      const friends = sizeOf(history, "friends");
+      const senders = [counted(sizeOf(history, "items"), "item")];
+      if (friends) senders.push(counted(friends, "friend"));
+      const end = stops ? " K=1 stops here, so the rest is out of reach." : "";
+      return `Messages from ${senders.join(" and ")} reach ${subject}.${end}`;
     }
-    cards[0].element.animate({ scale: [1, 1.05, 1] }, LEG_MILLISECONDS / 2);
-  }
-
-  function caption(at) {
-    const { history, nearby, targets, layers } = diagram.data;
-    const own = history.reduce((count, group) => count + group.size, 0);
-    const chosen = targets[view.chosen];
-    const others = targets.reduce((count, target) => count + target.paths, -chosen.paths);
-    const ends = [
-      "",
-      " K=1 stops here, so the rest is out of reach.",
-      " K=2 stops here, but the list's own messages reach those people too.",
+    if (layer === 2) {
+      const listers = sizeOf(groups, "people", "friends' people").toLocaleString("en");
+      const end = stops ? " K=2 stops here, but the list's own messages reach them too." : "";
+      return `Messages from ${people(nearby)} reach ${subject}; ${listers} of them chose a listed item.${end}`;
+    }
+    const { name, paths: count } = targets[view.chosen];
+    const others = sum(targets.map((target) => target.paths)) - count;
+    const sentences = [
+      layer > 3 && `Layer ${layer} adds longer walks, which are not drawn.`,
+      count > 0 && `Solid: the ${counted(count, "path")} to ${name}, with each group's share.`,
+      count === 0 && `No path of three hops leads to ${name}.`,
+      others > 0 && `Faint: the ${others.toLocaleString("en")} to the other items.`,
     ];
-    const stop = at === layers ? ends[at] : "";
-    const listers = diagram.data.people
-      .filter((group) => ["people", "friends' people"].includes(group.kind))
-      .reduce((count, group) => count + group.size, 0);
-    const hasFriends = history.some((group) => group.kind === "friends");
-    const senders = hasFriends ? `${own} items and friends` : counted(own, "item");
-    const solid = chosen.paths
-      ? `Solid: the ${counted(chosen.paths, "path")} to ${chosen.name}, with each group's share.`
-      : `No path of three hops leads to ${chosen.name}.`;
-    const drawn = others
-      ? `${solid} Faint: the ${others.toLocaleString("en")} to the others.`
-      : solid;
-    return (
-      [
-        `${capital(subject)}: no message has arrived yet.`,
-        `Messages from ${senders} reach ${subject}.${stop}`,
-        `Messages from ${people(nearby)} reach ${subject}; ${listers.toLocaleString("en")} of them chose a listed item.${stop}`,
-        drawn,
-      ][at] ?? `Layer ${at} adds longer walks, which are not drawn. ${drawn}`
-    );
+    return sentences.filter(Boolean).join(" ");
   }
 
-  const resizes = new ResizeObserver(() => {
-    if (cards.length && size !== `${element.clientWidth} ${element.clientHeight}`) build();
-  });
-  resizes.observe(element);
-  document.fonts.ready.then(() => cards.length && element.isConnected && place());
+  const dotsFrom = (hop) => bands.filter((band) => band.hop === hop).flatMap(dotsOn);
   return {
-    element,
+    element: board.element,
     draw,
-    showLayer,
-    animate,
-    caption,
+    resize: redraw,
     light: (key) => light(key && cards.find((card) => card.key === key)),
-    destroy: () => resizes.disconnect(),
+    showLayer,
+    caption,
+    animate: (cancelled) => board.sendToStart(diagram.layer, dotsFrom, cancelled),
   };
 }

@@ -4,252 +4,195 @@ import {
   counted,
   decimal,
   edgeTip,
-  fill,
   html,
   linkKind,
   named,
   neighbours,
   overlaps,
   svg,
-  tween,
   wirePath,
   wirePoint,
 } from "../dom.js";
-import { makePopularity } from "./popularity.js";
-import { openNodeMenu, whenPointed } from "./popups.js";
+import { hopColumn, makeBoard } from "./board.js";
+import { keepingFocus } from "./keyboard.js";
+import { openNodeMenu } from "./popups.js";
 
-const LEG_MILLISECONDS = 520;
-const FEW_EDGES = 8; // up to this many, every weight is written out
+const FEW_EDGES = 8; // Up to this many, every weight is written out.
 const MANY_EDGES = 30;
+const MANY = 6; // From this many columns, or nodes in a column, the type is small.
+const LINK_WIDTH = 2; // Wider dashes would run together.
 const NUMBERS = "Edges' weights, and under each name its shortest paths and their total weight";
-const LINK_WIDTH = 2; // wider dashes would run together
+const MEANINGS = [null, "what they chose", "who else chose that", "what else those chose"];
 
 export function hopsView(diagram) {
-  const wires = svg("svg", { class: "wires" });
-  const columns = html("div", { class: "columns" });
-  const board = html("div", { class: "paths" }, wires, columns);
-  const popularity = makePopularity(diagram, (key) => light(key));
-  const element = html("div", { class: "hops" }, board, popularity.element);
-  let nodes = new Map();
-  let edges = [];
-  let layer = 0;
+  const board = makeBoard("hops");
+  const { element, canvas, columns } = board;
+  const popularity = html("aside", { class: "popularity", "aria-label": "Popularity" });
+  const numbers = html("input", { type: "checkbox", onchange: () => draw(diagram.data) });
+  element.append(popularity);
+  let [nodes, edges, bars] = [new Map(), [], []];
   let pointed = null;
   let numbersByDefault = null;
-  const numbers = html("input", { type: "checkbox", onchange: () => draw(diagram.data) });
+
+  // Pointing at it lights the node's paths, and a click opens the node's menu.
+  function nodeButton(node, tip, attributes, ...content) {
+    const onclick = (event) => openNodeMenu(diagram, event.currentTarget, node);
+    const pointing = diagram.pointing([node.name, ...tip], (on) => light(on ? node.key : null));
+    return html("button", { ...attributes, onclick, ...pointing }, content);
+  }
 
   function chip(node) {
     const { centre, target } = diagram.data;
-    const figures = node.hop > 0 && `${decimal(node.weight)} · ${counted(node.paths, "path")}`;
-    const tip = [node.name, neighbours(node)];
-    if (figures) {
+    const [paths, weight] = [counted(node.paths, "path"), decimal(node.weight)];
+    const tip = [neighbours(node)];
+    if (node.hop) {
       tip.push(`first reaches ${centre.name} at layer ${node.hop}`);
-      tip.push(`along ${counted(node.paths, "path")}, of total weight ${decimal(node.weight)}`);
+      tip.push(`along ${paths}, of total weight ${weight}`);
     }
-    return html(
-      "button",
-      {
-        class: `chip ${node.kind} ${node.key === target ? "target" : ""} ${node.hop ? "" : "centre"}`,
-        "data-node": node.key,
-        onclick: (event) => openNodeMenu(diagram, event.currentTarget, node),
-        ...whenPointed(
-          (anchor) => {
-            light(node.key);
-            diagram.showTip(anchor, tip);
-          },
-          () => {
-            light(null);
-            diagram.hideTip();
-          },
-        ),
-      },
-      html(
-        "span",
-        { class: "line" },
-        named(node),
-        node.rank && html("span", { class: "rank" }, `#${node.rank}`),
-      ),
-      figures && numbers.checked && html("small", {}, figures),
-    );
+    const look = `box chip ${node.key === target || !node.hop ? "chosen" : ""}`;
+    const rank = node.rank && html("span", { class: "rank" }, `#${node.rank}`);
+    const title = html("span", { class: "line" }, named(node), rank);
+    const figures = node.hop > 0 && numbers.checked && html("small", {}, `${weight} · ${paths}`);
+    const attributes = { class: look, name: node.key, "data-node": node.key };
+    return nodeButton(node, tip, attributes, title, figures);
   }
 
-  const isMany = () => diagram.data.columns.length > 5;
-  const meaning = (hop) =>
-    diagram.data.centre.kind === "user" &&
-    !diagram.data.linked &&
-    !isMany() &&
-    [null, "what they chose", "who else chose that", "what else those chose"][hop];
-
-  function column({ nodes: members, count, kind }, hop) {
+  function column({ nodes: members, count, kind }, hop, all) {
+    const { centre, linked } = diagram.data;
     const shown = members.length < count ? `${members.length} of ` : "";
     const size = hop ? shown + counted(count, kind) : `this ${kind}`;
-    return html(
-      "div",
-      { class: "column", "data-hop": hop },
-      html(
-        "header",
-        {},
-        html("b", {}, hop ? `Hop ${hop}` : "Start"),
-        html("span", {}, (!numbers.checked && !shown && meaning(hop)) || size),
-      ),
-      html(
-        "div",
-        { class: "chips" },
-        members.map((node) => nodes.get(node.key).chip),
-      ),
+    const isPlain = centre.kind === "user" && !linked && all.length < MANY;
+    const meaning = isPlain && !numbers.checked && !shown && MEANINGS[hop];
+    const chips = members.map((node) => nodes.get(node.key).chip);
+    const drawn = hopColumn(hop, meaning || size, chips);
+    drawn.classList.toggle("dense", Math.max(members.length, all.length) >= MANY);
+    return drawn;
+  }
+
+  // An item's number of users, as a bar that fills in once the item is within reach.
+  function bar(item, _, all) {
+    const where = item.hop === null ? "beyond the hops shown" : `at hop ${item.hop}`;
+    const width = (100 * item.degree) / Math.max(1, ...all.map((each) => each.degree));
+    const row = nodeButton(
+      item,
+      [`${counted(item.degree, "user")}, ${where}`],
+      { name: `bar ${item.key}` },
+      html("span", { class: "name" }, item.name),
+      html("span", {}, item.degree.toLocaleString("en")),
+      html("span", { class: "bar", style: `width: ${width}%` }),
     );
+    return { ...item, row };
+  }
+
+  function build(data) {
+    const all = data.columns.flatMap((each) => each.nodes);
+    nodes = new Map(all.map((node) => [node.key, { ...node, chip: chip(node) }]));
+    edges = data.edges.map(([a, b, weight]) => ({ near: nodes.get(a), far: nodes.get(b), weight }));
+    bars = data.popularity.map(bar);
+    columns.replaceChildren(...data.columns.map(column));
+    columns.style.setProperty("--columns", data.columns.length);
+    element.classList.toggle("many", data.columns.length >= MANY);
+    element.classList.toggle("crowded", edges.length > MANY_EDGES);
+    popularity.replaceChildren(
+      html("header", {}, html("b", {}, "Popularity"), html("small", {}, "users per item")),
+      ...bars.map((each) => each.row),
+      html("small", {}, "Filled: within reach"),
+    );
+    pointed = null;
+    drawWires();
   }
 
   function draw(data) {
     if (data.numbers !== numbersByDefault) numbers.checked = data.numbers;
     numbersByDefault = data.numbers;
-    const focused = element.getRootNode().activeElement?.dataset?.node;
-    columns.replaceChildren(); // first, as a chip that loses the focus still lights the old edges
-    nodes = new Map(
-      data.columns
-        .flatMap((each) => each.nodes)
-        .map((node) => [node.key, { ...node, chip: chip(node) }]),
-    );
-    edges = data.edges.map(([near, far, weight]) => ({
-      near: nodes.get(near),
-      far: nodes.get(far),
-      weight,
-    }));
-    columns.replaceChildren(...data.columns.map(column));
-    columns.style.setProperty("--columns", data.columns.length);
-    columns.classList.toggle("many", isMany());
-    if (!edges.length)
-      columns.append(
-        html("p", { class: "empty" }, `${data.centre.name} has no edge, so no message arrives.`),
-      );
-    popularity.draw(numbers.checked ? data.popularity : []);
-    pointed = null;
-    drawWires();
-    nodes.get(focused)?.chip.focus({ preventScroll: true });
+    keepingFocus(element, () => build(data));
   }
 
   function drawWires() {
-    const frame = board.getBoundingClientRect();
-    for (const node of nodes.values()) {
-      const box = node.chip.getBoundingClientRect();
-      node.box = { x: box.x - frame.x, y: box.y - frame.y, width: box.width, height: box.height };
-    }
-    wires.classList.toggle("crowded", edges.length > MANY_EDGES);
+    const needed = diagram.data.columns.length < MANY ? 800 : 1100;
+    popularity.hidden = !numbers.checked || !bars.length || element.offsetWidth < needed;
     const plain = edges.filter((edge) => !linkKind(edge.near, edge.far));
-    const heaviest = Math.max(...plain.map((edge) => edge.weight));
-    wires.replaceChildren(
-      ...edges.map((edge) => {
-        const [from, to] = [edge.near.box, edge.far.box];
-        edge.ends = [from.x + from.width, from.y + from.height / 2, to.x, to.y + to.height / 2];
-        const d = wirePath(...edge.ends);
-        const width = ((edges.length > MANY_EDGES ? 3.5 : 6) * edge.weight) / heaviest;
-        edge.width = plain.includes(edge) ? Math.max(0.75, width) : LINK_WIDTH;
-        edge.group = svg(
-          "g",
-          {
-            class: `wire ${linkKind(edge.near, edge.far) || ""}`,
-            "data-edge": `${edge.near.key}|${edge.far.key}`,
-            onpointermove: ({ x, y }) =>
-              diagram.showTip({ x, y }, edgeTip(edge.near, edge.far, edge.weight)),
-            onpointerleave: diagram.hideTip,
-          },
-          svg("path", { d, class: "line", "stroke-width": edge.width }),
-          svg("path", { d, class: "grip" }),
-        );
-        return edge.group;
-      }),
-    );
-    showLayer(layer);
+    const scale = (edges.length > MANY_EDGES ? 3.5 : 6) / Math.max(...plain.map((e) => e.weight));
+    for (const edge of edges) {
+      const { near, far, weight } = edge;
+      const link = linkKind(near, far) || "";
+      edge.ends = board.ends(near.chip, far.chip);
+      edge.width = link ? LINK_WIDTH : Math.max(0.75, scale * weight);
+      const d = wirePath(...edge.ends);
+      const attributes = {
+        class: `wire ${link}`,
+        "data-edge": `${near.key}|${far.key}`,
+        "stroke-width": edge.width,
+        onpointermove: ({ x, y }) => diagram.showTip({ x, y }, edgeTip(near, far, weight)),
+        onpointerleave: diagram.hideTip,
+      };
+      edge.wire = svg("g", attributes, svg("path", { d }), svg("path", { d, class: "grip" }));
+    }
+    canvas.replaceChildren(...edges.map((edge) => edge.wire));
+    showLayer();
   }
 
   function writeWeights(chosen) {
-    wires.querySelectorAll("text").forEach((text) => text.remove());
-    const taken = [...nodes.values()].map((node) => node.box);
-    for (const edge of numbers.checked ? chosen : []) {
+    for (const text of canvas.querySelectorAll("text")) text.remove();
+    if (!numbers.checked) return;
+    const taken = [...nodes.values()].map((node) => board.place(node.chip));
+    for (const edge of chosen) {
       const spot = [0.5, 0.3, 0.7, 0.2, 0.8]
         .map((share) => wirePoint(edge.ends, share))
         .map(({ x, y }) => ({ x: x - 22, y: y - 8, width: 44, height: 16 }))
         .find((box) => !taken.some((other) => overlaps(box, other)));
       if (!spot) continue;
       taken.push(spot);
-      wires.append(svg("text", { x: spot.x + 22, y: spot.y + 12 }, decimal(edge.weight)));
+      canvas.append(svg("text", { x: spot.x + 22, y: spot.y + 12 }, decimal(edge.weight)));
     }
   }
 
   // Lights every drawn path from the start to the pointed node, or else to the item in question.
   function light(key) {
+    const { layer, data } = diagram;
     pointed = nodes.has(key) ? key : null;
-    const end = nodes.get(pointed ?? diagram.data.target);
+    const end = nodes.get(pointed ?? data.target);
     // After the last layer, the paths in question show even where the messages stop short.
-    const arrived = end && (end.hop <= layer || (layer > 0 && layer === diagram.data.layers));
-    const onPath = new Set(end && (pointed || arrived) ? [end] : []);
+    const shows = end && (pointed || end.hop <= layer || (layer > 0 && layer === data.layers));
+    const onPath = new Set(shows ? [end] : []);
     for (const edge of edges.toReversed()) if (onPath.has(edge.far)) onPath.add(edge.near);
-    for (const edge of edges) edge.group.classList.toggle("lit", onPath.has(edge.far));
+    for (const edge of edges) edge.wire.classList.toggle("lit", onPath.has(edge.far));
     for (const node of nodes.values()) node.chip.classList.toggle("lit", onPath.has(node));
+    for (const item of bars) item.row.classList.toggle("lit", item.key === (key ?? data.target));
     const lit = edges.filter((edge) => onPath.has(edge.far));
-    wires.append(...lit.map((edge) => edge.group)); // on top of the others
+    canvas.append(...lit.map((edge) => edge.wire)); // This puts them on top of the others.
+    const hasRoom = lit.length <= FEW_EDGES && (pointed || edges.length <= MANY_EDGES);
     if (edges.length <= FEW_EDGES) writeWeights(edges);
-    else
-      writeWeights(lit.length <= FEW_EDGES && (pointed || edges.length <= MANY_EDGES) ? lit : []);
-    popularity.light(key ?? diagram.data.target);
+    else writeWeights(hasRoom ? lit : []);
   }
 
-  function showLayer(to) {
-    layer = to;
-    columns.querySelectorAll(".column").forEach((each, hop) => {
-      each.classList.toggle("beyond", hop > layer);
-      each.classList.toggle("current", hop === layer);
-    });
-    for (const edge of edges) edge.group.classList.toggle("beyond", edge.far.hop > layer);
-    popularity.showLayer(layer);
+  function showLayer() {
+    const isBeyond = ({ hop }) => hop === null || hop > diagram.layer;
+    board.markHops(diagram.layer);
+    for (const node of nodes.values()) node.chip.classList.toggle("beyond", isBeyond(node));
+    for (const edge of edges) edge.wire.classList.toggle("beyond", isBeyond(edge.far));
+    for (const item of bars) item.row.classList.toggle("beyond", isBeyond(item));
     light(pointed);
   }
 
-  // What arrives at layer k set out k hops away, and has crossed one edge in each layer.
-  async function animate(to, cancelled) {
-    for (let hop = Math.min(to, diagram.data.columns.length - 1); hop > 0; hop--) {
-      const moving = edges
-        .filter((edge) => edge.far.hop === hop)
-        .map((edge) => [edge, svg("circle", { class: "message", r: 3 + edge.width * 0.7 })]);
-      wires.append(...moving.map(([, dot]) => dot));
-      const arrived = await tween(
-        LEG_MILLISECONDS,
-        (progress) => {
-          for (const [edge, dot] of moving) {
-            const { x, y } = wirePoint(edge.ends, 1 - progress);
-            fill(dot, { cx: x, cy: y }, []);
-          }
-        },
-        cancelled,
-      );
-      moving.forEach(([, dot]) => dot.remove());
-      if (!arrived) return;
-    }
-    nodes.get(diagram.data.centre.key).chip.animate({ scale: [1, 1.15, 1] }, LEG_MILLISECONDS);
-  }
+  const dotsFrom = (hop) =>
+    edges
+      .filter((edge) => edge.far.hop === hop)
+      .map((edge) => ({ radius: 3 + 0.7 * edge.width, at: (t) => wirePoint(edge.ends, 1 - t) }));
 
-  function caption(at) {
+  function caption(layer) {
     const { columns: all, centre } = diagram.data;
-    if (at === 0) return `${centre.name} starts with its own vector alone.`;
-    if (!all[at]) return "No new node is reached: messages now only echo back and forth.";
-    const { count, kind, pathsDrawn, paths } = all[at];
-    const senders = counted(count, at === 1 ? kind : `more ${kind}`);
+    if (!edges.length) return `${centre.name} has no edge, so no message arrives.`;
+    if (layer === 0) return `${centre.name} starts with its own vector alone.`;
+    if (!all[layer]) return "No new node is reached: messages now only echo back and forth.";
+    const { count, kind, pathsDrawn, paths } = all[layer];
+    const senders = counted(count, layer === 1 ? kind : `more ${kind}`);
     const news = `Messages from ${senders} reach ${centre.name}`;
     if (pathsDrawn === paths) return `${news}, along ${counted(paths, "path")}.`;
     return `${news}. Drawn: ${pathsDrawn.toLocaleString("en")} of ${counted(paths, "path")}.`;
   }
 
-  const resizes = new ResizeObserver(() => diagram.data && drawWires());
-  resizes.observe(board);
-  resizes.observe(columns);
   const tools = html("label", { title: NUMBERS }, numbers, " Numbers");
-  return {
-    element,
-    tools,
-    draw,
-    showLayer,
-    animate,
-    caption,
-    light,
-    destroy: () => resizes.disconnect(),
-  };
+  const animate = (cancelled) => board.sendToStart(diagram.layer, dotsFrom, cancelled);
+  return { element, tools, draw, resize: drawWires, light, showLayer, caption, animate };
 }

@@ -1,114 +1,128 @@
-// The graph as matrices: R, Ã and Ãᵏ by their one telling block, or A and Ãᵏ whole.
+// The graph as matrices: R alone; R, Ã and Ãᵏ by their one telling block; A and Ãᵏ whole; R ≈ UVᵀ.
 
 import { counted, decimal, html, weightFormula } from "../dom.js";
-import { edgeCells, heatMap, raised } from "./heat_map.js";
+import { heatMap, leastWidth } from "./heat_map.js";
+import { keepingFocus } from "./keyboard.js";
 import { openNodeMenu } from "./popups.js";
 
-function walksMap(diagram, layer, more) {
-  const edges = counted(layer, "edge");
-  return heatMap(diagram, {
-    id: "power",
-    title: `Ã${raised(layer)}`,
-    subtitle: `all walks of ${edges}`,
-    values: diagram.data.powers[layer],
-    describe: ({ value }) => (value ? `total weight ${decimal(value)}` : `no walk of ${edges}`),
-    onClick: menuOf(diagram),
-    ...more,
-  });
-}
+const EDGES = {
+  id: "edges",
+  title: "R",
+  subtitle: "who chose what",
+  describe: ({ value }) => (value ? "an edge" : "no edge"),
+  content: ({ value }) => value > 0 && "1",
+};
 
-function menuOf(diagram) {
-  return ({ row, column }, anchor) =>
-    openNodeMenu(diagram, anchor, column.key === diagram.data.centre.key ? row : column);
-}
+const power = (layer) => `Ã${"⁰¹²³⁴⁵⁶⁷⁸"[layer]}`;
 
-// `still` draws the matrices that no layer changes, and `power` the last one.
-function matrices(diagram, still, power) {
-  const element = html("div", { class: "matrices" });
-  let drawnLayer = null;
+// `parts(data, element)` lists the matrices to draw, and any signs between them.
+function matrices(diagram, look, parts) {
+  const element = html("div", { class: `matrices ${look}` });
+  const state = () => `${diagram.layer} ${element.offsetWidth}`;
+  let drawn = null;
 
-  function draw(data) {
-    const focused = element.getRootNode().activeElement?.dataset?.cell;
-    drawnLayer = null;
-    element.replaceChildren(...still(data), html("figure"));
-    if (focused)
-      element.querySelector(`[data-cell="${CSS.escape(focused)}"]`)?.focus({ preventScroll: true });
+  function onClick({ row, column }, anchor) {
+    const node = column.key === diagram.data.centre.key ? row : column;
+    if (diagram.data.player) openNodeMenu(diagram, anchor, node);
   }
 
-  function showLayer(layer) {
-    if (layer !== drawnLayer) element.lastChild.replaceWith(power(diagram.data, layer));
-    drawnLayer = layer;
+  function draw() {
+    const part = (it) => (it.id ? heatMap(diagram, { onClick, ...it }) : html("b", {}, it));
+    keepingFocus(element, () => element.replaceChildren(...parts(diagram.data, element).map(part)));
+    drawn = state();
   }
 
+  const update = () => drawn !== state() && draw();
   const caption = (layer) =>
-    `Layer ${layer} is Ã${raised(layer)} times the starting vectors. ${diagram.data.part}`;
-  return { element, draw, showLayer, caption };
+    `Layer ${layer} is ${power(layer)} times the starting vectors. ${diagram.data.part}`;
+  return { element, draw, resize: update, showLayer: update, caption };
 }
+
+function walks({ data, layer }) {
+  const edges = counted(layer, "edge");
+  return {
+    id: "power",
+    title: power(layer),
+    subtitle: `all walks of ${edges}`,
+    values: data.powers[layer],
+    describe: ({ value }) => (value ? `total weight ${decimal(value)}` : `no walk of ${edges}`),
+  };
+}
+
+export const edgesView = (diagram) =>
+  matrices(diagram, "", ({ users, items, edges }) => [
+    { ...EDGES, subtitle: "a 1 for each edge", rows: users, columns: items, values: edges },
+  ]);
 
 export function matrixView(diagram) {
   const toggle = ({ row, column }) =>
     diagram.send({ type: "toggle", node: row.key, other: column.key });
 
-  function still({ users, items, weights, editing }) {
-    const block = { rows: users, columns: items, onClick: editing ? toggle : menuOf(diagram) };
-    return [
-      heatMap(diagram, {
-        ...block,
-        ...edgeCells,
-        id: "edges",
-        title: "R",
-        subtitle: editing ? "click a cell to edit" : "who chose what",
-        values: weights.map((row) => row.map(Math.ceil)),
-      }),
-      heatMap(diagram, {
-        ...block,
-        id: "weights",
-        title: "Ã",
-        subtitle: "each edge's weight",
-        values: weights,
-        describe: ({ row, column, value }) =>
-          value ? weightFormula(row, column, value) : "no edge",
-      }),
-    ];
-  }
-
-  return matrices(diagram, still, ({ users, items, centre, linked }, layer) => {
+  return matrices(diagram, "", ({ users, items, weights, editing, centre, linked }, element) => {
+    const block = { rows: users, columns: items, ...(editing && { onClick: toggle }) };
+    const edges = { ...EDGES, ...block, values: weights.map((row) => row.map(Math.ceil)) };
+    if (editing) edges.subtitle = "click a cell to edit";
+    const weighted = {
+      ...block,
+      id: "weights",
+      title: "Ã",
+      subtitle: "each edge's weight",
+      values: weights,
+      describe: ({ row, column, value }) => (value ? weightFormula(row, column, value) : "no edge"),
+    };
     const own = centre.kind === "user" ? users : items;
-    const [rows, columns] = layer % 2 || (layer && linked) ? [users, items] : [own, own];
-    return walksMap(diagram, layer, { rows, columns });
+    const isAcross = diagram.layer % 2 || (diagram.layer && linked);
+    const [rows, columns] = isAcross ? [users, items] : [own, own];
+    const last = { ...walks(diagram), rows, columns };
+    // R and Ã have the same pattern, so where there is no room for both, one of them goes.
+    const needed = 2 * leastWidth(items) + Math.max(leastWidth(items), leastWidth(own));
+    if (needed > 0.97 * element.clientWidth) return [editing ? edges : weighted, last];
+    return [edges, weighted, last];
   });
 }
 
-export function edgesView(diagram) {
-  const element = html("div", { class: "matrices" });
-  const draw = ({ users: rows, items: columns, edges: values }) => {
-    const titles = { id: "edges", title: "R", subtitle: "a 1 for each edge" };
-    element.replaceChildren(heatMap(diagram, { ...titles, ...edgeCells, rows, columns, values }));
-  };
-  return { element, draw };
-}
-
-export function blocksView(diagram) {
-  const whole = ({ users, items, tags }) => ({
-    rows: [...users, ...items, ...tags],
-    columns: [...users, ...items, ...tags],
-    marksOnly: true,
-    look: ({ row, column }) => (row.kind === column.kind ? "alike" : ""),
+export const blocksView = (diagram) =>
+  matrices(diagram, "blocks", ({ users, items, tags, linked, powers }) => {
+    const nodes = [...users, ...items, ...tags];
+    const look = ({ row, column }) => (row.kind === column.kind ? "alike" : "");
+    const whole = { rows: nodes, columns: nodes, marksOnly: true, look };
+    const subtitle = linked
+      ? "friendships at the top left, R beside them, and tags last"
+      : "R at the top right, Rᵀ at the bottom left, and zeros between nodes of one kind";
+    const values = powers[1].map((row) => row.map(Math.sign));
+    return [
+      { ...EDGES, ...whole, title: "A", subtitle, values },
+      { ...walks(diagram), ...whole },
+    ];
   });
-  const still = (data) => [
-    heatMap(diagram, {
-      ...whole(data),
-      ...edgeCells,
-      id: "edges",
-      title: "A",
-      subtitle: data.linked
-        ? "friendships at the top left, R beside them, and tags last"
-        : "R at the top right, Rᵀ at the bottom left, and zeros between nodes of one kind",
-      values: data.powers[1].map((row) => row.map(Math.sign)),
-      onClick: menuOf(diagram),
-    }),
-  ];
-  const view = matrices(diagram, still, (data, layer) => walksMap(diagram, layer, whole(data)));
-  view.element.classList.add("blocks");
-  return view;
-}
+
+export const factorsView = (diagram) =>
+  matrices(diagram, "factors", (data, element) => {
+    const { users, items, edges, userVectors, itemVectors, marks, width } = data;
+    const dimension = (_, n) => ({ name: `dimension ${n + 1}`, short: `${n + 1}` });
+    const dimensions = itemVectors.map(dimension);
+    const part = dimensions.length < width ? `, ${dimensions.length} of ${width} numbers` : "";
+    const unnamed = users.map(({ key, name }) => ({ key, name, short: "" }));
+    const vectors = { signed: true, describe: ({ value }) => decimal(value), content: () => null };
+    const u = { id: "users", title: "U", subtitle: `users${part}`, values: userVectors };
+    const v = { id: "items", title: "Vᵀ", subtitle: `items${part}`, values: itemVectors };
+    const scores = { id: "scores", title: "Scores", subtitle: data.legend, values: data.scores };
+
+    // A score is one row of U times one column of Vᵀ.
+    function onPoint({ r, c }, on) {
+      const cells = `[data-matrix=users] [data-at^="${r},"], [data-matrix=items] [data-at$=",${c}"]`;
+      for (const cell of element.querySelectorAll(cells)) cell.classList.toggle("lit", on);
+    }
+    const describe = ({ value }) => `row · column = ${decimal(value)}`;
+    const content = ({ r, c }) => marks[r][c];
+    const look = ({ r, c }) => (marks[r][c] && !edges[r][c] ? "picked" : "");
+    return [
+      { ...EDGES, rows: users, columns: items, values: edges },
+      "≈",
+      { ...u, ...vectors, rows: unnamed, columns: dimensions },
+      "×",
+      { ...v, ...vectors, rows: dimensions, columns: items },
+      "=",
+      { ...scores, signed: true, rows: users, columns: items, describe, content, look, onPoint },
+    ];
+  });

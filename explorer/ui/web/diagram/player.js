@@ -15,73 +15,73 @@ export function makePlayer(diagram) {
   const where = html("b");
   const caption = html("span", { class: "caption", "aria-live": "polite" });
   const tools = html("span");
-  const element = html("div", { class: "player" }, play, steps, where, caption, tools);
-  let layer = 0;
+  const element = html("div", { class: "player line" }, play, steps, where, caption, tools);
   let playing = false;
-  let turn = 0; // each new motion ends the one before
+  let turn = 0; // Each new motion ends the one before.
 
   // A view may put words of its own in the caption's place, such as about what is pointed at.
   function remark(text) {
-    const usual = () => (diagram.data.layers ? diagram.view.caption(layer) : diagram.data.still);
-    caption.textContent = text || usual();
+    const usual = diagram.data.layers ? diagram.view.caption(diagram.layer) : diagram.data.still;
+    caption.textContent = text || usual;
   }
 
   function show() {
+    const { layer, view } = diagram;
     const deepest = diagram.data.layers;
     if (steps.children.length !== deepest + 1) {
       steps.replaceChildren(...range(deepest + 1).map(dot));
     }
     [...steps.children].forEach((each, k) => each.setAttribute("aria-pressed", k === layer));
-    where.textContent = deepest ? `Layer ${layer}` : "";
-    steps.hidden = !deepest;
-    if (tools.firstChild !== diagram.view.tools) tools.replaceChildren(diagram.view.tools ?? "");
-    play.disabled = deepest === 0;
+    where.textContent = `Layer ${layer}`;
+    steps.hidden = where.hidden = play.disabled = deepest === 0;
+    if (tools.firstChild !== view.tools) tools.replaceChildren(view.tools ?? "");
     play.textContent = playing ? "Pause" : "Play";
     play.classList.toggle("playing", playing);
     remark();
-    diagram.view.showLayer(layer);
+    view.showLayer();
     shownLayer = layer;
-    window.dispatchEvent(new Event("explorer:layer"));
+    dispatchEvent(new Event("explorer:layer"));
   }
 
+  // Resolves to whether to go on to the next layer.
   async function sendMessages() {
     const mine = ++turn;
     const cancelled = () => mine !== turn || !element.isConnected;
-    if (layer > 0 && diagram.view.animate) await diagram.view.animate(layer, cancelled);
-    else await tween(layer ? 3 * REST_MILLISECONDS : 1, () => {}, cancelled);
-    return playing && tween(REST_MILLISECONDS, () => {}, cancelled);
+    const wait = (rests) => tween(rests * REST_MILLISECONDS, () => {}, cancelled);
+    if (diagram.layer > 0) await (diagram.view.animate?.(cancelled) ?? wait(3));
+    return playing && wait(1);
   }
 
   function pause() {
     playing = false;
     turn++;
     show();
-    diagram.send({ type: "layer", layer });
+    diagram.send({ type: "layer", layer: diagram.layer });
   }
 
-  function jump(to) {
-    layer = to;
+  function jump(layer) {
+    if (layer < 0 || layer > diagram.data.layers) return;
+    diagram.layer = layer;
     pause();
     sendMessages();
   }
 
   async function run() {
     playing = true;
-    if (layer === diagram.data.layers) layer = 0;
-    else layer++;
-    for (show(); await sendMessages(); layer++, show()) {
-      if (layer >= diagram.data.layers) return pause();
-    }
+    do {
+      diagram.layer = (diagram.layer + 1) % (diagram.data.layers + 1);
+      show();
+      if (!(await sendMessages())) return;
+    } while (diagram.layer < diagram.data.layers);
+    pause();
   }
 
   // While the server has yet to hear of a step, its layer is the stale one.
-  function follow(serverIsCurrent) {
-    if (serverIsCurrent && !playing) layer = diagram.data.layer;
-    layer = Math.min(layer, diagram.data.layers);
-    show();
+  function follow() {
+    const { layer = 0, layers = 0 } = diagram.data;
+    diagram.layer = Math.min(diagram.settled() && !playing ? layer : diagram.layer, layers);
   }
 
-  const step = (by) => layer + by >= 0 && layer + by <= diagram.data.layers && jump(layer + by);
-
-  return { element, follow, step, remark, caption: () => caption.textContent };
+  const step = (by) => jump(diagram.layer + by);
+  return { element, follow, show, step, remark, caption: () => caption.textContent };
 }
