@@ -5,6 +5,7 @@ ask for a rerun. This module imports nothing heavy, as the server starts with it
 """
 
 import secrets
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -18,6 +19,7 @@ from starlette.routing import Route
 
 # New values for components' data, by their keys. None asks for a rerun instead.
 News = dict[str, dict[str, Any]] | None
+MOST_POLLS_A_SECOND = 25  # of all tabs together
 
 
 @dataclass
@@ -34,6 +36,7 @@ class _Feed:
     sources: list[Source] = field(default_factory=list)
     is_open: bool = False
     on_poll: Callable[[], object] = dict
+    polled: float = 0.0
 
 
 _feeds: WeakValueDictionary[str, _Feed] = WeakValueDictionary()
@@ -62,6 +65,12 @@ def is_active() -> bool:
     return bool(_feed().sources)
 
 
+def crowd() -> int:
+    """The number of tabs that are following a job."""
+    feeds = (reference() for reference in _feeds.valuerefs())
+    return sum(time.monotonic() - feed.polled < 5 for feed in feeds if feed)
+
+
 def address() -> str | None:
     """Where a component that is being mounted should poll, if it is inside `feeding`."""
     feed = _feed()
@@ -86,8 +95,9 @@ def _answer(request: Request) -> Response:
 
     feed = _feeds.get(request.path_params["token"], _Feed())
     feed.on_poll()
-    sources = list(feed.sources)
+    sources, feed.polled = list(feed.sources), time.monotonic()
     seconds = min((source.seconds for source in sources), default=1.0)
+    seconds = max(seconds, crowd() / MOST_POLLS_A_SECOND)
     # Naming an encoding keeps the server from compressing it, which would cost more than it saves.
     headers = {"Cache-Control": "no-store", "Content-Encoding": "identity"}
     return Response(pack({"news": _gather(sources), "seconds": seconds}), headers=headers)

@@ -36,7 +36,7 @@ TELLS_ACCOUNTS = sys.platform == "linux"
 _HOW_TO_GET_IN = """LightGCN Explorer needs its token.
 
 This app keeps its owner's data, and other accounts on this computer could reach it too. Open the \
-link that it printed when it started, which ends in ?token=... This browser then remembers it.
+link that it printed when it started. The link carries the token, which this browser then remembers.
 
 To let other people in as guests, start the app with --host 0.0.0.0.
 """

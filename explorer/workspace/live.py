@@ -15,7 +15,7 @@ from explorer.progress import Progress
 from explorer.runs.run import Run
 from explorer.training.loop import Step, following_steps
 from explorer.training.metrics import halves
-from explorer.workspace.jobs import Job, Jobs
+from explorer.workspace.jobs import Job, Jobs, is_crowded
 from explorer.workspace.plan import Plan, counting_steps
 from explorer.workspace.workspace import Workspace
 
@@ -147,7 +147,7 @@ class LiveTraining:
         due = self._step_began + PACES[self.pace] * (now - before)
         is_last, is_idle = step == total or job.stop.is_set(), began < due or step >= self._until
         self.flat_out = not is_idle
-        is_wanted = self._watched or len(own.frames) < REPLAY_FRAMES * now
+        is_wanted = self._watched or (len(own.frames) < REPLAY_FRAMES * now and not is_crowded())
         is_on_schedule = int(CURVE_POINTS * now) > int(CURVE_POINTS * before)
         if is_on_schedule if is_idle else self._watched and self._checks.is_due(VALIDATION_SHARE):
             with self._checks:

@@ -28,7 +28,10 @@ class Visitors:
                     self._owner = Visitor(Workspace(workspace_file()), is_owner=True)
                 except InputError as error:
                     self._owner = Visitor(is_owner=True)
-                    self._owner.unopened = f"{error} What you make now lasts until the app ends."
+                    self._owner.unopened = (
+                        f"{error} What you make now lasts until the app ends. To start a new "
+                        "workspace, move that file away and restart the app."
+                    )
             return self._owner
 
     def guest(self, token: str) -> Visitor:
@@ -52,7 +55,9 @@ class Visitors:
             workspace.require_memory(peak)
 
     def sweep(self) -> None:
-        """Drop the guests who have been idle for too long."""
+        """Drop the guests who have been idle for too long, and save what a full disk refused."""
+        if self._owner and self._owner.workspace.store.problem:
+            self._owner.workspace.store.put({})
         with self._lock:
             for token, guest in list(self._guests.items()):
                 if time.monotonic() - guest.seen > IDLE_HOURS * 3600:

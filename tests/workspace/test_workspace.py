@@ -194,6 +194,18 @@ def test_on_a_full_disk_work_stays_in_memory_and_is_saved_once_there_is_room(fil
     assert Workspace(file).dataset(large.id).key == large.key
 
 
+def test_saving_resumes_without_a_further_change(file, monkeypatch):
+    monkeypatch.setenv("EXPLORER_HOME", str(file.parent))
+    visitors = Visitors()
+    workspace = visitors.owner().workspace
+    workspace.store._database.execute("PRAGMA max_page_count = 1")
+    workspace.add_graph(Dataset("Recipes again", example("recipes"), "built"))
+    assert not Workspace(file).entries
+    workspace.store._database.execute("PRAGMA max_page_count = 100000")
+    visitors.sweep()
+    assert Workspace(file).entries == workspace.entries
+
+
 @pytest.mark.parametrize("fault", ["newer", "damaged"])
 def test_a_file_that_cannot_be_opened_is_left_alone(fault, file, monkeypatch):
     monkeypatch.setenv("EXPLORER_HOME", str(file.parent))

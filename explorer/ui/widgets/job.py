@@ -1,5 +1,6 @@
 """Following a background job: its progress, a way to stop it, and its failure."""
 
+import time
 from collections.abc import Callable
 from typing import Any
 from weakref import WeakSet
@@ -45,10 +46,12 @@ def watch(job: Job[Any], shown: Callable[[], object] = lambda: None) -> None:
     if not job.running and is_followed(job):
         _ended().add(job)
         st.rerun()
-    drawn = shown()
+    drawn, drawn_at = shown(), time.monotonic()
 
     def news() -> feeds.News:
-        return {} if job.running and shown() == drawn else None
+        # A class whose pages all reran at each change would starve the job that they wait for.
+        is_too_soon = time.monotonic() < drawn_at + POLL_SECONDS * (feeds.crowd() - 1)
+        return {} if job.running and (is_too_soon or shown() == drawn) else None
 
     with feeds.feeding() as source:
         source.news, source.seconds = news, POLL_SECONDS

@@ -132,10 +132,13 @@ def _row(thing: Thing) -> None:
     with st.container(
         horizontal=True, vertical_alignment="center", border=True, key=f"kept_{thing.id}"
     ):
-        st.markdown(f"**{safe(thing.title)}**  \n:gray[:small[{facts}]]", width="stretch")
+        badge = " :red-badge[Damaged]" if thing.is_damaged else ""
+        st.markdown(f"**{safe(thing.title)}**{badge}  \n:gray[:small[{facts}]]", width="stretch")
         if thing.open:
             st.button("Open", key=f"open_{thing.id}", on_click=thing.open)
-        with st.popover("Rename or delete", key=f"changing_{thing.id}"):
+        with st.popover(
+            "Rename or delete" if thing.rename else "Delete", key=f"changing_{thing.id}"
+        ):
             if thing.rename:
                 controls.control(
                     st.text_input,

@@ -1,6 +1,5 @@
 """All that is kept, as one list: the workspace's entries, and the runs saved as folders."""
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -16,7 +15,7 @@ from explorer.ui.state import current
 from explorer.workspace.dataset import digest_of
 from explorer.workspace.entries import Entry, GraphEntry, RunEntry, run_id
 
-_MENDING = "Adding a workspace file that was downloaded earlier restores it"
+_MENDING = "To restore it, add a workspace file that you downloaded earlier"
 
 
 @dataclass(frozen=True)
@@ -29,21 +28,21 @@ class Thing:
     name: str = ""
     open: Callable[[], None] | None = None
     rename: Callable[[str], None] | None = None
-    goes_too: str = ""  # what else deleting it deletes
+    goes_too: str = ""  # says what else is deleted with it
+    is_damaged: bool = False
 
 
 def things() -> list[Thing]:
-    """Newest first. A run that is both in the workspace and in a folder is listed once."""
+    """The damaged come first, and then the newest. A run that is also a folder is listed once."""
     workspace = current().workspace
     found = {id: _of_entry(entry) for id, entry in workspace.entries.items()}
     for entry in workspace.damaged():
-        about = f"Damaged. {_MENDING}"
-        found[entry.id] = replace(found[entry.id], about=about, changed=time.time())
+        found[entry.id] = replace(found[entry.id], about=_MENDING, is_damaged=True)
     if rows := workspace.store.damaged_rows:
-        counts = {"graphs, runs or comparisons": "entries", "typed texts or views": "notes"}
-        lost = ", ".join(f"{name}: {len(rows[t]):,}" for name, t in counts.items() if t in rows)
-        delete, about = workspace.store.delete_damaged_rows, f"Left out are {lost}. {_MENDING}"
-        found["damaged"] = Thing("damaged", "Too damaged to read", about, delete, time.time())
+        kinds = {"entries": "graphs, runs or comparisons", "notes": "typed texts or views"}
+        title = " and ".join(f"{len(rows[table]):,} of your {kinds[table]}" for table in rows)
+        delete = workspace.store.delete_damaged_rows
+        found["damaged"] = Thing("damaged", title, _MENDING, delete, is_damaged=True)
     if not hosting.is_shared():
         saved = library.read_library()
         for folder, manifest in saved.runs.items():
@@ -52,7 +51,7 @@ def things() -> list[Thing]:
         for folder, problem in saved.problems.items():
             id, delete = digest_of(folder), partial(library.delete_unreadable, folder)
             found[id] = Thing(id, "A run that cannot be opened", problem, delete)
-    return sorted(found.values(), key=lambda thing: -thing.changed)
+    return sorted(found.values(), key=lambda thing: (not thing.is_damaged, -thing.changed))
 
 
 def _of_entry(entry: Entry) -> Thing:
