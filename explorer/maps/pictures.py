@@ -164,23 +164,26 @@ def _drawing(flat: Map, title: str) -> tuple[list[_Dots], list[_Text]]:
         texts.append(_Text(_printable(name, 22), x + 12, y, 14))
     if rows.small:
         names = [theme.shorten(name, 26) for name in (*graph.user_ids, *graph.titles)]
-        return dots, texts + _without_overlap(names, places, gap=size, bold=False)
+        return dots, texts + _without_overlap(names, places, room[0], gap=size, bold=False)
     regions = flat.regions.regions
     centres = placed(np.array([(region.x, region.y) for region in regions]).reshape(-1, 2))
-    return dots, texts + _without_overlap([each.name for each in regions], centres, 8, bold=True)
+    names = [region.name for region in regions]
+    return dots, texts + _without_overlap(names, centres, room[0], gap=8, bold=True)
 
 
 def _printable(text: str, most: int = 60) -> str:
     return _NOT_XML.sub(" ", theme.shorten(text, most))
 
 
-def _without_overlap(names: list[str], places: np.ndarray, gap: float, bold: bool) -> list[_Text]:
+def _without_overlap(
+    names: list[str], places: np.ndarray, width: float, gap: float, bold: bool
+) -> list[_Text]:
     """Put each name above or below its place, or leave it out if neither has room."""
     size, texts = 14, []
     taken: list[tuple[float, float, float]] = []
     for name, (x, y) in zip(map(_printable, names), places.tolist(), strict=True):
         half = 1.1 * _font_for(name, size, bold).getlength(name) / 2
-        x = min(max(x, half), WIDTH - half)
+        x = min(max(x, half), width - half)
         for line in (y - gap, y + gap + 0.7 * size):
             if all(abs(x - at) > half + w or abs(line - on) > 1.2 * size for at, on, w in taken):
                 taken.append((x, line, half))

@@ -50,3 +50,20 @@ def data_of(html):
         return np.frombuffer(raw, value["$array"], value["length"], end + value["offset"])
 
     return json.loads(raw[4:end], object_hook=array)
+
+
+# For any browser: picks the items with these ids, and returns the lists and the last pick's time.
+PICK = """(ids) => {
+  const input = document.querySelector("#basket input");
+  document.querySelector("#basket .quiet").click();
+  let began;
+  for (const id of ids) {
+    input.value = id;
+    input.dispatchEvent(new Event("input"));
+    began = performance.now();
+    document.querySelector("#basket .map-found button").click();
+  }
+  document.querySelector(".map").map.paint();
+  const titles = [...document.querySelectorAll(".top-row .title")].map((row) => row.innerText);
+  return { titles, milliseconds: performance.now() - began };
+}"""
