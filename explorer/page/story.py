@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from explorer.comparison.comparison import Comparison
-from explorer.comparison.verdict import CAVEAT
 from explorer.errors import InputError
 from explorer.explanation.flows import LISTED
 from explorer.explanation.layers import Probe
@@ -152,7 +151,7 @@ def _run_findings(run: Run, privacy: Privacy) -> dict[str, Any]:
             f"{run.record.test_title} Recall@{TOP} is {recall:.4f} and NDCG@{TOP} is "
             f"{test[f'ndcg@{TOP}']:.4f}, over {test.get('scored_users', test['users']):,} users."
         )
-        notes = [scores, CAVEAT]
+        notes = [scores, "These are offline figures."]
         method += [str(run.split or ""), *run.record.notes]
     commands = {_title(run): privacy.command(run)}
     return {"verdict": verdict, "notes": notes, "method": " ".join(method), "commands": commands}

@@ -10,8 +10,10 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+import explorer
 from explorer.lesson.steps import STEPS
 from tests.browser.driver import App, Server, chromium
+from tests.page.shop import PICK, shop
 from tests.platforms.browsers import BROWSERS
 
 WINDOWS_PYTHON = Path(__file__).with_name("windows.sh")
@@ -40,6 +42,18 @@ def test_a_browser_gives_the_lesson_and_trains_on_a_file(name, tmp_path):
         tab.until(lambda: NAME in tab.find(".top-row .title").text)
         tab.find(".map[data-frames]")
         assert not tab.faults and "Traceback" not in server.log
+
+
+@pytest.mark.parametrize("name", BROWSERS)
+def test_a_browser_scores_a_basket_on_the_offline_page(name, tmp_path):
+    run, basket = explorer.train(shop(), steps=20), ["i2", "i6", "i10"]
+    explorer.show(run).save(tmp_path / "page.html")
+    common = run.data.item_ids[run.data.item_degrees >= 5]
+    expected = explorer.recommend(run, history=basket, only=common)["title"]
+    with BROWSERS[name]() as tab:
+        tab.open((tmp_path / "page.html").as_uri()).find(".map[data-frames]")
+        assert tab.run(f"return ({PICK})(arguments[0])", basket)["titles"] == expected.tolist()
+        assert "Because you chose" in tab.find(".reason").text and not tab.faults
 
 
 def on_windows(*words):
