@@ -24,4 +24,5 @@ class Shown:
         text = "<br>".join([f"<b>{first}</b>", *rest])
         if table is None:
             return f"<p>{text}</p>"
-        return f"<p>{text}</p>" + table.to_html(index=False, border=0, float_format="{:.4f}".format)
+        cells = table.to_html(index=False, border=0, float_format="{:.4f}".format)
+        return f'<p>{text}</p><div style="white-space: nowrap; overflow-x: auto">{cells}</div>'

@@ -1,6 +1,7 @@
 """Writes the HTML file: `page.html`, with its data and the app's own ES modules inside it."""
 
 import re
+import tomllib
 from base64 import b64encode
 from dataclasses import dataclass, field
 from functools import cache
@@ -9,9 +10,11 @@ from pathlib import Path
 from typing import Any, Self
 
 from jinja2 import Environment
+from pydantic.alias_generators import to_snake
 
 from explorer import theme
 from explorer.formats.exports import write_file
+from explorer.locations import bundled
 from explorer.maps.pictures import font_file
 from explorer.packing import pack
 from explorer.page.privacy import Privacy
@@ -44,12 +47,8 @@ class Page:
         templates.filters["private"] = privacy.sentence
         template = templates.from_string(Path(__file__).with_name("page.html").read_text("utf-8"))
         helpers = {"add_chart": add_chart, "packed": packed, "plotly": _plotly}
-        code = {
-            "modules": _modules(),
-            "style": (_WEB / "offline" / "page.css").read_text("utf-8"),
-            "font": b64encode(font_file().read_bytes()).decode(),
-        }
-        return cls(title, template.render(helpers | code | words, title=title, parts=parts))
+        values = helpers | _looks() | words
+        return cls(title, template.render(values, title=title, parts=parts, modules=_modules()))
 
     def save(self, path: str | Path) -> None:
         write_file(self.html.encode(), path)
@@ -60,6 +59,26 @@ class Page:
             f'<iframe title="{escape(self.title)}" style="width: 100%; height: 640px; border: 0" '
             f'allowfullscreen srcdoc="{escape(self.html)}"></iframe>'
         )
+
+
+def _looks() -> dict[str, str]:
+    """The page's style sheet, and the app's typeface and colours."""
+    look = tomllib.loads((bundled(".streamlit") / "config.toml").read_text("utf-8"))["theme"]
+    return {
+        "style": (_WEB / "offline" / "page.css").read_text("utf-8"),
+        "font": b64encode(font_file().read_bytes()).decode(),
+        "light": _colour_variables(look | look["light"]),
+        "dark": _colour_variables(look["dark"]),
+    }
+
+
+def _colour_variables(options: dict[str, Any]) -> str:
+    """As Streamlit names them: `textColor` becomes `--st-text-color`."""
+    return " ".join(
+        f"--st-{to_snake(name).replace('_', '-')}: {value};"
+        for name, value in options.items()
+        if name.endswith("Color")
+    )
 
 
 @cache

@@ -15,16 +15,9 @@ export const withOpacity = (colour, opacity) => colour | (Math.round(255 * opaci
 
 // The theme's colours, as #rrggbb.
 export function readLook(element) {
-  const probe = element.appendChild(document.createElement("i"));
-  const look = { font: getComputedStyle(element).fontFamily };
-  for (const name of NAMES) {
-    probe.style.color = `var(--${name})`;
-    const channels = getComputedStyle(probe).color.match(/\d+/g).slice(0, 3);
-    look[name] =
-      `#${channels.map((value) => Number(value).toString(16).padStart(2, "0")).join("")}`;
-  }
-  probe.remove();
-  return { ...look, dark: (packed(look.paper) & 255) < 128 };
+  const style = getComputedStyle(element);
+  const look = Object.fromEntries(NAMES.map((name) => [name, style.getPropertyValue(`--${name}`)]));
+  return { ...look, font: style.fontFamily, dark: (packed(look.paper) & 255) < 128 };
 }
 
 function regionCodes({ regions, regionOf }) {

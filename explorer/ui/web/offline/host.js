@@ -31,6 +31,9 @@ export function mount(component, parent, { send = () => {}, settled = true } = {
     },
   };
   const darkness = matchMedia("screen and (prefers-color-scheme: dark)");
-  darkness.addEventListener("change", () => host.view?.draw(host.data));
+  darkness.addEventListener("change", () => {
+    host.view?.draw(host.data);
+    host.view?.paint?.(); // Printing does not wait for the map's next animation frame.
+  });
   return host;
 }
