@@ -121,7 +121,6 @@ class Simulation(Shown):
 
     @classmethod
     def before(cls, graph: Graph, plan: Plan, truth: Planted | None) -> Self:
-        """The simulation before its first round."""
         tastes = clicks.PLANTED if _describes(truth, graph) else clicks.REFERENCE
         degrees = graph.item_degrees
         rounds: dict[Arm, tuple[Round, ...]] = dict.fromkeys(plan.arms, ())
@@ -235,7 +234,7 @@ def _has_room(graph: Graph) -> bool:
 
 
 def list_length(graph: Graph) -> int:
-    """Short for a small catalogue, where a long list would hold everything."""
+    """Lists are short in a small catalogue, where a long one would hold everything."""
     return int(np.clip(graph.n_items // 10, 1, LIST_LENGTH))
 
 

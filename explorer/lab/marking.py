@@ -43,7 +43,7 @@ class Question:
     slips: dict[str, Numbers]  # what to say of each known wrong answer; the likeliest first
     working: str
     whole: bool = False  # the answer is a count
-    one_step: bool = False  # so nothing can have been rounded on the way
+    one_step: bool = False  # no earlier step can have been rounded
 
     def mark(self, texts: Sequence[str]) -> Mark:
         try:
@@ -52,18 +52,17 @@ class Question:
             return Mark(False, str(error))
         if self._matches(texts, given, self.answer):
             return Mark(True, "Right.")
-        slip = next(
-            (said for said, slip in self.slips.items() if self._matches(texts, given, slip)), None
-        )
-        if not slip and self._rounded_on_the_way(texts, given):
+        if slips := [say for say, slip in self.slips.items() if self._matches(texts, given, slip)]:
+            advice = slips[0]
+        elif self._rounded_on_the_way(texts, given):
             return Mark(True, "Right.")
-        advice = "Not yet. Try again."
-        if not self.whole and np.allclose(given, self.answer, rtol=0, atol=_NEAR):
+        elif not self.whole and np.allclose(given, self.answer, rtol=0, atol=_NEAR):
             advice = "Close. Check each number, and keep at least two decimals."
-        if all(_decimals(text) is not None or math.inf in given for text in texts):
-            return Mark(False, slip or advice)
-        understood = written(np.array(given) if len(given) > 1 else given[0])
-        return Mark(False, f"Read as {understood}. {slip or advice}")
+        else:
+            advice = "Not yet. Try again."
+        if NEVER not in given and None in map(_decimals, texts):  # a formula may be misread
+            advice = f"Read as {written(np.squeeze(given))}. {advice}"
+        return Mark(False, advice)
 
     def _matches(self, texts: Sequence[str], given: Numbers, wanted: Numbers) -> bool:
         """A formula must be exact. A decimal may be rounded, or cut off, at its last place."""
@@ -94,7 +93,7 @@ def _plain_signs(text: str) -> str:
 
 
 def _decimals(text: str) -> int | None:
-    """How many a plain number has. None for a formula."""
+    """The number of decimal places, or None for a formula."""
     plain = _PLAIN.fullmatch(_plain_signs(text))
     return len(plain[1] or "") if plain else None
 

@@ -1,6 +1,6 @@
 """Easy and hard negatives: how strongly BPR would push on each item that a user lacks."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -19,14 +19,9 @@ HARD, EASY = 8, 6  # how many of each are drawn
 _MOST_POSITIVES = 50
 
 
-@dataclass(frozen=True)
-class Negatives:
-    graph: Graph
+class Negatives(NamedTuple):
     items: Indices  # hardest first
     pushes: Floats  # σ(s_j − s_i), averaged over the user's items i
-
-    def share_of_hardest(self, count: int) -> float:
-        return float(self.pushes[:count].sum() / (self.pushes.sum() or 1))
 
 
 @torch.no_grad()
@@ -37,18 +32,17 @@ def negatives_of(probe: Probe, user: int) -> Negatives:
     users = torch.tensor([user], device=probe.model.device)
     scores = score_rows(probe.scorer, users)[0].cpu().double().numpy()
     lacked = np.delete(np.arange(graph.n_items), own)
-    pushes = sum(expit(scores[lacked] - score) for score in scores[own[:_MOST_POSITIVES]])
-    order = np.argsort(-scores[lacked], kind="stable")
-    return Negatives(graph, lacked[order], np.asarray(pushes)[order] / len(own[:_MOST_POSITIVES]))
+    items = lacked[np.argsort(-scores[lacked], kind="stable")]
+    return Negatives(items, expit(scores[items, None] - scores[own[:_MOST_POSITIVES]]).mean(1))
 
 
-def negatives_figure(negatives: Negatives, hidden: set[int]) -> Spec:
+def negatives_figure(graph: Graph, negatives: Negatives, hidden: set[int]) -> Spec:
     """The hardest and the easiest, as bars. Those in `hidden` are liked after all."""
     count = len(negatives.items)
     ranks = [rank for rank in range(count) if rank < HARD or rank >= count - EASY]
     items, pushes = negatives.items[ranks].tolist(), negatives.pushes[ranks].tolist()
     names = [
-        f"#{rank + 1:,} {theme.plain(theme.shorten(negatives.graph.titles[item]))}"
+        f"#{rank + 1:,} {theme.plain(theme.shorten(graph.titles[item]))}"
         for rank, item in zip(ranks, items, strict=True)
     ]
     rows = [row + (rank > row) for row, rank in enumerate(ranks)]  # a gap for those left out
@@ -58,7 +52,7 @@ def negatives_figure(negatives: Negatives, hidden: set[int]) -> Spec:
         "y": rows,
         "x": pushes,
         "text": [
-            f"{push:.3f}" + " ✓ a hidden like" * (item in hidden)
+            f"{push:.3f} ✓ a hidden like" if item in hidden else f"{push:.3f}"
             for item, push in zip(items, pushes, strict=True)
         ],
         "textposition": "outside",

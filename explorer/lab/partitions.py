@@ -20,7 +20,7 @@ _NAMES_LISTED = 3
 @dataclass(frozen=True)
 class Inference:
     flow: Flow
-    poolings: int  # by layer: each item once in each
+    poolings: int  # if each item is pooled once in each layer
     poolings_by_tree: int  # if each item worked out its own neighbourhood
     gap: float  # the largest difference from the vectors of one process
 
@@ -58,8 +58,9 @@ def _flow(graph: Graph, rounds: list[str], blocks: list[np.ndarray], pools: np.n
         key = f"{label} {number}"
         if label == "Features":
             names = [shorten(title, 16) for title in graph.titles[block[:_NAMES_LISTED]]]
-            more = f" and {len(block) - len(names)} more" * (len(block) > len(names))
-            return Box(key, f"Partition {number + 1}", ", ".join(names) + more)
+            if len(block) > len(names):
+                names.append(f"and {len(block) - len(names)} more")
+            return Box(key, f"Partition {number + 1}", ", ".join(names))
         if label.endswith("pool"):
             foreign = np.delete(pools[block].any(0), block).sum()
             return Box(key, "Join, and pool", f"reads {foreign} from other partitions", strong=True)

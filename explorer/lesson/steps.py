@@ -27,6 +27,7 @@ OWN = "own"  # stands for the visitor's own graph, or else for LARGER
 GUEST, DEPTH = "Ana", 3
 _TYPED = "Pancakes: 1, 0\nScones: 0, 1"
 _ARITHMETIC = {"item": "Trifle", "panel": "arithmetic", "start": "typed"}
+_VIEW, _PANEL = ".st-key-explore_body", ".st-key-explore_side"
 _PREDICTION = ".st-key-lab_predict button:enabled"
 
 
@@ -80,7 +81,9 @@ def _dishes(items: np.ndarray) -> str:
     return " and ".join(example(PARTY).titles[items])
 
 
-@_step("A graph, and its matrix", "explore", _party(DEPTH, view="matrix", matrix="twins"))
+@_step(
+    "A graph, and its matrix", "explore", _party(DEPTH, view="matrix", matrix="twins"), "", _VIEW
+)
 def _matrix() -> Words:
     graph, guest = _guest()
     cells, liked = graph.n_users * graph.n_items, hidden_items(graph, _hidden(), guest)
@@ -101,6 +104,7 @@ def _matrix() -> Words:
     "explore",
     _party(0, view="matrix", matrix="factors"),
     ".st-key-layers [aria-checked=true]",
+    "[data-matrix=scores]",
 )
 def _factors() -> Words:
     flat, deep = Probe(_run(0).model), Probe(_run(DEPTH).model)
@@ -135,7 +139,7 @@ def _hops() -> Words:
     "explore",
     _party(1, vectors=_TYPED, **_ARITHMETIC),
     ".st-key-typed_start textarea",
-    ".st-key-explore_side",
+    _PANEL,
 )
 def _one_layer() -> Words:
     graph, guest = _guest()
@@ -147,7 +151,8 @@ def _one_layer() -> Words:
         "square root of its two ends' [degrees|degree], so that busy nodes count for less. "
         f"{GUEST} and Scones have degrees {degree(graph, guest)} and {degree(graph, dish)}, so "
         f"their edge weighs {written(adjacency(graph)[guest, dish])}.",
-        f"What will layer 1 of {GUEST} be if Scones starts at 0, 2? Type it, and press Ctrl+Enter.",
+        f"What will layer 1 of {GUEST} be if Scones starts at 0, 2? Type it, then press "
+        "Ctrl+Enter or leave the box.",
         f"({written((adjacency(graph) @ start)[guest]).strip('[]')}): only the second number "
         "doubles.",
     )
@@ -158,7 +163,7 @@ def _one_layer() -> Words:
     "explore",
     _party(DEPTH, vectors=f"{GUEST}: 1", **_ARITHMETIC),
     ".st-key-explore_mix [aria-checked=true]",
-    ".st-key-explore_side",
+    _PANEL,
 )
 def _average() -> Words:
     graph, guest = _guest()
@@ -204,7 +209,7 @@ def _training() -> Words:
     )
 
 
-@_step("Can it be too deep?", "explore", _party(DEPTH, view="deep"))
+@_step("Can it be too deep?", "explore", _party(DEPTH, view="deep"), "", _VIEW)
 def _depth() -> Words:
     linear = Probe(_run(DEPTH).model).linear
     curves = smoothing(linear) if linear else None
@@ -245,6 +250,7 @@ def _loop() -> Words:
     "Friends and series",
     "explore",
     {"graph": PODCASTS, "user": NEW_LISTENER, "item": NEW_EPISODE, "k": str(DEPTH)},
+    subject=_VIEW,
 )
 def _links() -> Words:
     graph = example(PODCASTS)

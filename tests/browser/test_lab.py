@@ -46,7 +46,7 @@ def test_the_feedback_loop_and_its_link(app, visit):
     app.settle().press("lab_settings")
     app.part("lab_models").get_by_text("LightGCN").click()
     app.settle().page.keyboard.press("Escape")
-    expect(app.page.locator(".lab-legend")).not_to_contain_text("LightGCN")
+    expect(app.part("lab_legend")).not_to_contain_text("LightGCN")
     finding = predict_and_run(app, "More concentrated")
     left_alone, exploring = (trace["y"] for trace in app.traces("lab_gini"))
     assert len(left_alone) == 11 and left_alone[0] < exploring[-1] < left_alone[-1]
@@ -128,7 +128,7 @@ def test_every_exercise_on_a_typed_chain(app, visit):
     expect_solved(app, "i4 → u3 → i3 → u2 → i2 → u1")
 
     open_card(app, "step")
-    (ux, uy), (ix, iy), (jx, jy) = ((t["x"][0], t["y"][0]) for t in app.traces("lab_plane"))
+    (ux, uy), (ix, iy), (jx, jy) = zip(*map(app.traces("lab_plane")[0].get, "xy"), strict=True)
     margin = ux * (ix - jx) + uy * (iy - jy)
     push = 1 / (1 + math.exp(margin))
     moved = (ux + 0.5 * push * (ix - jx), uy + 0.5 * push * (iy - jy))
@@ -139,13 +139,12 @@ def test_every_exercise_on_a_typed_chain(app, visit):
     expect(app.part("lab_card")).to_contain_text("6 of 7 starting vectors")
 
     table = app.page.get_by_test_id("stDataFrame")
-    table.click(position={"x": table.bounding_box()["width"] - 30, "y": 48})
-    app.settle().page.keyboard.press("Enter")
-    app.page.locator("#portal input").fill("7")
+    table.dblclick(position={"x": table.bounding_box()["width"] - 30, "y": 48})
+    app.page.locator(".gdg-input").fill("7")
     app.page.keyboard.press("Enter")
     expect(app.part("lab_finding")).to_have_count(0)
     student = visit().open(link_of(app.settle(), "lab_link", "Put my graph"))
-    assert student.traces("lab_plane")[0]["y"] == [7]
+    assert student.traces("lab_plane")[0]["y"] == [7, iy, jy]
 
 
 def test_homework_and_its_key_are_one_download_of_what_was_just_typed(app):

@@ -5,66 +5,45 @@ from explorer.lab.feedback import Arm, Simulation
 from explorer.lab.figures.lines import Spec, arrow
 from explorer.lab.policies import EXPLORING
 
-_HALF_WIDTH, _HALF_HEIGHT = 12, 12
-_PLACES = {
-    "Popularity": (50, 50),
-    "Recommendations": (13, 86),
-    "Interactions": (13, 14),
-    "Diversity": (87, 86),
-    "Exploration": (87, 14),
-}
+_NAMES = ("Popularity", "Recommendations", "Interactions", "Diversity", "Exploration")
+_PLACES = ((50, 50), (14, 86), (14, 14), (86, 86), (86, 14))
+_BOX = {"bordercolor": theme.MUTED, "borderpad": 3, "bgcolor": theme.PAPER}
 _Point = tuple[float, float]
 
 
 def causal_figure(simulation: Simulation, arm: Arm) -> Spec:
     """A link that the arm's policy does not close is grey."""
-    rounds = simulation.rounds[arm]
-    values = {"Popularity": f"Gini {simulation.start_gini:.2f}"}
-    if rounds:
+    values = [f"Gini {simulation.start_gini:.2f}", "…", "…", "…", "…"]
+    if rounds := simulation.rounds[arm]:
         now = rounds[-1]
-        values = {
-            "Popularity": f"Gini {now.gini:.2f}",
-            "Recommendations": f"{1 - now.tail_share:.0%} to the top fifth",
-            "Interactions": f"{now.clicks:,} new click{'s' * (now.clicks != 1)}",
-            "Diversity": f"{now.diversity:.2f} of 1",
-            "Exploration": f"{now.exploration:.0%} of slots",
-        }
-    adapts, explores = arm.policy == "adaptive", arm.policy in EXPLORING
-    balancing = "Balancing" if adapts else "Balancing (off)"
+        values = [
+            f"Gini {now.gini:.2f}",
+            f"{1 - now.tail_share:.0%} to the top fifth",
+            f"New clicks: {now.clicks:,}",
+            f"{now.diversity:.2f} of 1",
+            f"{now.exploration:.0%} of slots",
+        ]
+    balancing = theme.GOOD if arm.policy == "adaptive" else theme.MUTED
     notes = [
-        *_link((42, 63), (26, 86), "+", theme.BAD),
-        *_link((8, 73), (8, 27), "+", theme.BAD),
-        *_link((26, 14), (42, 37), "+", theme.BAD),
-        *_link((58, 63), (74, 86), "−", theme.GOOD),
-        *_link((92, 73), (92, 27), "−", theme.GOOD if adapts else theme.MUTED),
-        *_link((74, 14), (58, 37), "−", theme.GOOD if explores else theme.MUTED),
-        _text((24, 50), "<b>Reinforcing</b>", theme.BAD),
-        _text((76, 50), f"<b>{balancing}</b>", theme.GOOD if adapts else theme.MUTED),
-        *(_text(at, f"<b>{name}</b><br>{values.get(name, '…')}") for name, at in _PLACES.items()),
+        *_link((44, 66), (28, 86), "+", theme.BAD),
+        *_link((8, 71), (8, 29), "+", theme.BAD),
+        *_link((28, 14), (44, 34), "+", theme.BAD),
+        *_link((56, 66), (74, 86), "−", theme.GOOD),
+        *_link((92, 71), (92, 29), "−", balancing),
+        *_link((74, 14), (56, 34), "−", theme.GOOD if arm.policy in EXPLORING else theme.MUTED),
+        _text((24, 50), "Reinforcing", theme.BAD),
+        _text((76, 50), "Balancing" if arm.policy == "adaptive" else "Balancing (off)", balancing),
     ]
+    for name, at, value in zip(_NAMES, _PLACES, values, strict=True):
+        notes.append(_text(at, f"<b>{name}</b><br>{value}", theme.INK) | _BOX)
     axis = {"range": [0, 100], "visible": False, "fixedrange": True}
-    return {
-        "data": [],
-        "layout": {
-            "xaxis": axis,
-            "yaxis": axis,
-            "margin": dict.fromkeys("lrtb", 0),
-            "annotations": notes,
-            "shapes": [_box(*at) for at in _PLACES.values()],
-        },
-    }
+    layout = {"xaxis": axis, "yaxis": axis, "margin": dict.fromkeys("lrtb", 0)}
+    return {"data": [], "layout": layout | {"annotations": notes}}
 
 
-def _box(x: float, y: float) -> Spec:
-    corners = {"x0": x - _HALF_WIDTH, "x1": x + _HALF_WIDTH}
-    corners |= {"y0": y - _HALF_HEIGHT, "y1": y + _HALF_HEIGHT}
-    return {"type": "rect", "line": {"color": theme.MUTED, "width": 1}} | corners
-
-
-def _text(at: _Point, text: str, colour: str = theme.INK, size: int = 14) -> Spec:
-    font = {"color": colour, "size": size}
+def _text(at: _Point, text: str, colour: str, size: int = 13) -> Spec:
     centred = {"xanchor": "center", "yanchor": "middle", "showarrow": False}
-    return {"x": at[0], "y": at[1], "text": text, "font": font} | centred
+    return {"x": at[0], "y": at[1], "text": text, "font": {"color": colour, "size": size}} | centred
 
 
 def _link(start: _Point, end: _Point, sign: str, colour: str) -> list[Spec]:

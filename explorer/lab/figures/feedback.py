@@ -6,13 +6,13 @@ from explorer import theme
 from explorer.lab.feedback import Arm, Plan, Simulation
 from explorer.lab.figures.lines import Spec, Stroke, line, small_chart
 
-_DASHES = ("solid", "dot", "dash", "dashdot", "longdash")
+_DASHES = ("solid", "dot", "dash")
 START = Stroke("At the start", theme.MUTED)
 _SHARE = {"range": [-0.03, 1.03], "tickformat": ".0%"}
 
 
 def strokes(plan: Plan) -> dict[Arm, Stroke]:
-    """Colour tells apart whichever there are more of, models or policies, and dashes the other."""
+    """Models get colours and policies get dashes, unless there are more policies than models."""
     models, policies = list(plan.models), list(plan.policies)
     found = {}
     for arm in plan.arms:

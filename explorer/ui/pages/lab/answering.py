@@ -103,7 +103,7 @@ def _ask(question: Question, attempt: str, name: str, stored: dict[str, str]) ->
     """Draw the question, a box for each number, and the mark. Return whether it is right."""
     axes = ("x", "y") if len(question.answer) > 1 else ("",)
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        st.markdown(safe(question.label), width=140)
+        st.markdown(safe(question.label), width=130)
         texts = [
             st.text_input(
                 safe(f"{question.label} {axis}"),
@@ -113,7 +113,7 @@ def _ask(question: Question, attempt: str, name: str, stored: dict[str, str]) ->
                 label_visibility="collapsed",
                 autocomplete="off",
                 key=attempt + name + axis,
-                width=96,
+                width=86,
             )
             for axis in axes
         ]

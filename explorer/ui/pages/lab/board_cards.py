@@ -1,6 +1,7 @@
 """The cards that stand in for a whiteboard: negatives, plain code, and inference by partition."""
 
 import inspect
+import math
 from dataclasses import asdict
 
 import streamlit as st
@@ -9,6 +10,7 @@ from explorer.errors import InputError
 from explorer.explanation.hidden import hidden_items
 from explorer.explanation.layers import Probe
 from explorer.graph.graph import Graph
+from explorer.graph.nodes import user_name
 from explorer.lab import plain
 from explorer.lab.equations import equations, gap_to_tuned
 from explorer.lab.negatives import negatives_figure, negatives_of
@@ -33,16 +35,16 @@ def _negatives(graph: Graph) -> None:
         run = trained.shown()
     if run is None or state.user is None:
         return
-    probe, test = Probe(run.model), run.split.test.targets if run.split else state.dataset.test
+    probe, test = Probe(run.model), run.held_out.targets if run.held_out else state.dataset.test
     found = negatives_of(probe, state.user)
     hidden = set() if test is None else set(hidden_items(graph, test, state.user).tolist())
-    name, hardest = graph.user_ids[state.user], -(-len(found.items) // 10)
-    figure, about = negatives_figure(found, hidden), f"Negatives of {name}, hardest first"
+    name, hardest = user_name(graph, state.user), math.ceil(len(found.items) / 10)
+    figure, about = negatives_figure(graph, found, hidden), f"Negatives of {name}, hardest first"
     chart(figure, key="lab_negatives", height=390, description=about)
     liked = len(hidden.intersection(found.items[:hardest].tolist()))
     sentence = (
         f"The hardest {hardest:,} of the {len(found.items):,} items that {name} lacks take "
-        f"{found.share_of_hardest(hardest):.0%} of all the push."
+        f"{found.pushes[:hardest].sum() / (found.pushes.sum() or 1):.0%} of all the push."
     )
     if liked:
         sentence += f" But {liked} of them {'is' if liked == 1 else 'are'} liked after all: "
@@ -103,7 +105,6 @@ BOARDS = {
         "The whole model, an equation to a line. R has a row for each user and a column for each "
         "item; every other matrix has a row for each node.",
         _plain_code,
-        "dinner-party",
     ),
     "partitions": Card(
         "PinSage by partition",

@@ -19,7 +19,7 @@ class Card:
     title: str
     story: str
     show: Callable[[Graph], None]
-    example: str  # offered where the current graph does not suit the card
+    example: str = "chain"  # offered where the current graph does not suit the card
     any_size: bool = False
 
 

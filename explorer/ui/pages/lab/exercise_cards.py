@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import pairwise
+from typing import Any
 
 import streamlit as st
 
@@ -110,7 +111,7 @@ def _bpr_step(graph: Graph) -> None:
             else:
                 st.caption("The three vectors. Once you have the answers, arrows show the step.")
         with plane:
-            figure = step_figure(graph, step, taken=taken)
+            figure = step_figure(step, taken=taken)
             chart(figure, key="lab_plane", height=270, description="The triple's vectors")
         edges = {
             (user, liked): replace(_ASKED, colour="good"),
@@ -125,7 +126,8 @@ def _step_at_depth(graph: Graph, step: Step) -> Step:
     st.markdown(f"It moves **{len(step.moved)} of {len(step.before)} starting vectors** (ringed).")
     for name, (before, after) in (("Margin", step.margins), ("Loss", step.losses)):
         st.markdown(f"{name}: {written(before)} → {written(after)}")
-    st.caption("With layers, the gradient flows back along the edges to the triple's neighbours.")
+    if layers != "0":
+        st.caption("The gradient flows back along the edges to the triple's neighbours.")
     return step
 
 
@@ -166,8 +168,8 @@ def _picture(
     if len(edges_between(graph, nodes, nodes)) > 2 * _MOST_EDGES_TO_COUNT and not whole:
         nodes = sorted(styles)
         styles = {n: replace(it, ring=styles[n].ring) for n, it in _degrees(graph, nodes).items()}
-    looks = {"node_styles": styles, "edge_styles": edges, "other_edges": _PLAIN}
-    network(graph, nodes, key="lab_graph", height=height, **looks)  # type: ignore[arg-type]
+    looks: dict[str, Any] = {"node_styles": styles, "edge_styles": edges, "other_edges": _PLAIN}
+    network(graph, nodes, key="lab_graph", height=height, **looks)
 
 
 EXERCISES = {
@@ -176,27 +178,23 @@ EXERCISES = {
         "An edge's weight depends on the degree d of each of its ends: how many edges that node "
         "has. Find them in the picture, and work out the weights.",
         _weights,
-        "chain",
     ),
     "layer": Card(
         "A layer-1 embedding",
         "A node's next layer is the sum of its neighbours' vectors, each weighted by the two "
         "degrees d. Use the vectors below, or type your own into the table.",
         _layer,
-        "chain",
     ),
     "reach": Card(
         "The first K that reaches",
         "With how many layers K does one node's starting vector first become part of another "
         "node's embedding?",
         _reach,
-        "chain",
     ),
     "step": Card(
         "One BPR step",
         "BPR learns from a triple: a user, an item of theirs, and an unseen item that should score "
         "lower. Take one step by hand, with no layers (K=0) and no penalty.",
         _bpr_step,
-        "chain",
     ),
 }

@@ -104,6 +104,7 @@ def _predict_and_run(
         on_change=lambda direction: predictions.update({experiment.card: direction}),
         format_func=answers.get,
         disabled=bool(running or stored),
+        wrap=True,
     )
     if running:
         st.button("Stop", key="lab_stop", on_click=running.stop.set)

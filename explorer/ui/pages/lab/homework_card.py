@@ -44,6 +44,5 @@ HOMEWORK = Card(
     "Print homework",
     "Each variant has the four exercises, with numbers of its own, on one page. This is the first.",
     _show,
-    "chain",
     any_size=True,
 )

@@ -1,7 +1,5 @@
 """The card of the feedback loop."""
 
-import html
-
 import streamlit as st
 
 from explorer.graph.graph import Graph
@@ -26,6 +24,7 @@ from explorer.workspace.dataset import Dataset
 _MODELS = {name: card(name).title for name in ("popularity", "mf", "lightgcn")}
 _ROUNDS = {str(count): str(count) for count in (3, 5, 10, 20, 50)}
 _SHARES = {str(tenths / 10): f"{tenths}0%" for tenths in range(1, 11)}
+_DASHES = {"solid": "——", "dot": "····", "dash": "– –"}
 _MEASURES = {
     "gini": (
         "Concentration (Gini)",
@@ -99,11 +98,11 @@ def _settings() -> Plan:
 
 
 def _draw(simulation: Simulation) -> None:
-    keys = "".join(
-        f'<span><i class="{dash}" style="color: {colour}"></i>{html.escape(name)}</span>'
+    keys = (
+        f':color[**{_DASHES[dash]}**]{{foreground="{colour}"}} {name}'.replace(" ", "&nbsp;")
         for name, colour, dash in (*strokes(simulation.plan).values(), START)
     )
-    st.html(f'<div class="lab-legend">{keys}</div>')
+    st.container(key="lab_legend").markdown(" &emsp; ".join(keys))
     columns = st.container(key="lab_charts").columns(4)
     for column, (measure, words) in zip(columns, _MEASURES.items(), strict=True):
         with column:
@@ -114,14 +113,10 @@ def _draw(simulation: Simulation) -> None:
     with right:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown("**Cause and effect**", help=_DIAGRAM, width="content")
-            arm = st.selectbox(
-                "The run whose values the diagram shows",
-                simulation.plan.arms,
-                format_func=lambda arm: arm.title,
-                label_visibility="collapsed",
-                key="lab_arm",
-                width=280,
-            )
+            arms = {"-".join(arm): arm for arm in simulation.plan.arms}
+            titles = {key: arm.title for key, arm in arms.items()}
+            looks = {"label_visibility": "collapsed", "width": 280}
+            arm = arms[pick("The run in the diagram", "arm", titles, None, st.selectbox, **looks)]
         chart(causal_figure(simulation, arm), key="lab_causal", height=170, description=_DIAGRAM)
 
 

@@ -18,7 +18,7 @@ export function lessonCard({ step, titles, words }, { go, move, close, tryIt }) 
   const [text, task, answer] = words;
   const icon = (label, sign, onclick, name) =>
     button(sign, onclick, { class: `plain ${name}`, "aria-label": label, title: label });
-  const fold = icon("Fold the lesson", "▾", () => setFolded(fold.ariaPressed !== "true"), "fold");
+  const fold = icon("Fold the lesson", "▼", () => setFolded(fold.ariaPressed !== "true"), "fold");
   const setFolded = (isFolded) => fold.setAttribute("aria-pressed", isFolded);
   const dots = titles.map((title, n) =>
     icon(`Step ${n + 1}: ${title}`, "", () => go(n + 1), n < step ? "done" : ""),

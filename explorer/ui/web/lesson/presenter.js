@@ -3,10 +3,11 @@
 import { html } from "../dom.js";
 import { button } from "./card.js";
 
-const OPEN_POPUP = "[aria-expanded=true], [role=dialog], .menu, #portal";
+const OPEN_POPUP = "[aria-expanded=true], [role=dialog], .menu, .gdg-input";
 const TEXT_BOX = "textarea, input:not([type=checkbox])";
 const CHOICE = `${TEXT_BOX}, select, [role=radio], [role=slider]`;
 const SCROLL_PIXELS = 150;
+const PHONE = "(max-width: 760px), (max-height: 560px)"; // the top bar would take too much of it
 
 // Pressing K's own button keeps count of quick presses, without waiting for the server.
 // A page without K scrolls instead.
@@ -79,7 +80,8 @@ export function makePresenter(host, moveLesson) {
     classList.toggle("presenting", presenting);
     classList.toggle("in-lesson", step > 0);
     classList.toggle("last-step", step === titles.length);
-    classList.toggle("bare", guided && !wantsControls);
+    const isBare = classList.toggle("bare", guided && !wantsControls);
+    classList.toggle("barless", isBare && (presenting || matchMedia(PHONE).matches));
     if (classList.value !== before) dispatchEvent(new Event("explorer:restyle"));
   }
 
