@@ -17,7 +17,7 @@ LEARNING_RATE = 0.5
 
 
 class Triple(NamedTuple):
-    """Nodes: a user, an item of theirs, and an item that is not."""
+    """The nodes of a user, of an item of theirs, and of an item that they lack."""
 
     user: int
     liked: int
@@ -38,7 +38,7 @@ class Step:
 
 
 def take_step(graph: Graph, triple: Triple, start: Vectors, layers: int = 0) -> Step:
-    """Plain descent, without a penalty. With layers, the gradient flows back along the edges."""
+    """Take a step of plain gradient descent, without a penalty."""
     margin, loss, gradient = _slope(graph, triple, start, layers)
     after = start - LEARNING_RATE * gradient
     new_margin, new_loss, _ = _slope(graph, triple, after, layers)
@@ -57,7 +57,7 @@ def _slope(
 
 
 def step_questions(graph: Graph, step: Step) -> list[Question]:
-    """For a step at K=0, where the final vectors are the starting ones."""
+    """The step must be at K=0, where the final vectors are the starting ones."""
     user, liked, other = step.before[list(step.triple)]
     margin, loss, moved = step.margins[0], step.losses[0], step.after[step.triple.user]
     push, gap = expit(-margin), liked - other

@@ -19,7 +19,7 @@ from explorer.training.recipes import settings_for
 
 TRUST = 0.1  # the chance of a click on an item that is looked at, and not liked at all
 _CELLS_AT_ONCE = 1 << 22
-_REFERENCE_SEED = 2**32 - 1  # apart from the seeds that people choose
+_REFERENCE_SEED = 2**32 - 1  # unlikely to be the seed of a simulated model
 
 PLANTED = "Tastes are the ones from which this graph was generated."
 REFERENCE = (

@@ -17,8 +17,8 @@ _SAMPLED_USERS = 500
 
 @dataclass(frozen=True)
 class Clue:
-    title: str  # of the median
-    phrase: str  # the same, within a sentence
+    title: str
+    phrase: str  # names the median within a sentence
     axis: str
     help: str
     measure: Callable[[Recommender, Evaluation], Floats]

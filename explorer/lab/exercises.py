@@ -15,7 +15,7 @@ _EASY_VECTORS = np.array([v for v in product((-1, -0.5, 0, 0.5, 1), repeat=2) if
 
 
 def easy_start(graph: Graph, seed: int, apart: Sequence[int] = ()) -> Vectors:
-    """Starting vectors that are easy to work with by hand.
+    """Draw starting vectors that are easy to work with by hand.
 
     They repeat on a graph with many nodes, but the nodes in `apart` get different ones.
     """
@@ -27,7 +27,7 @@ def easy_start(graph: Graph, seed: int, apart: Sequence[int] = ()) -> Vectors:
 
 
 def users_with_a_triple(graph: Graph) -> list[int]:
-    """The users who have one item and lack another."""
+    """Return the users who have one item and lack another."""
     return [user for user in range(graph.n_users) if 0 < degree(graph, user) < graph.n_items]
 
 
@@ -86,13 +86,13 @@ def layer_question(graph: Graph, node: int, start: Vectors) -> Question:
 
 
 def shortest_path(graph: Graph, source: int, target: int) -> tuple[int, ...]:
-    """Empty if no path joins the two."""
+    """Return the path's nodes, or none if no path joins the two."""
     walks = reach(graph, source, node_count(graph))
     return () if walks.distances[target] == UNREACHED else walks.strongest_paths(target, 1)[0].nodes
 
 
 def reach_question(graph: Graph, source: int, target: int) -> Question:
-    """The first K at which the starting vector of `source` is part of the embedding of `target`."""
+    """Ask at which K the starting vector of `source` first enters the embedding of `target`."""
     label, path = "The first K", shortest_path(graph, source, target)
     if not path:
         return Question(label, [NEVER], {}, "No path joins them, so the answer is: never.", True)

@@ -128,7 +128,7 @@ class Simulation(Shown):
 
     @property
     def rounds_done(self) -> int:
-        """The rounds that every arm has finished."""
+        """Only rounds that every arm has finished count."""
         return min(map(len, self.rounds.values()))
 
 

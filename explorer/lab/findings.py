@@ -15,7 +15,7 @@ _MEASURES = attrgetter(*(each.name for each in fields(Round) if each.name != "lo
 
 
 def loop_finding(simulation: Simulation) -> Finding | None:
-    """How the first arm's Gini moved, beside arms that differ from it in one thing only."""
+    """Say how the first arm's Gini moved, beside arms that differ from it in one thing only."""
     done, start = simulation.rounds_done, simulation.start_gini
     if not done:
         return None
@@ -53,7 +53,7 @@ def result_of(simulation: Simulation) -> Result:
 
 
 def with_result(simulation: Simulation, result: Result) -> Simulation:
-    """A simulation that has not begun, with the rounds of a result filled in."""
+    """Fill the rounds of a result into a simulation that has not begun."""
     rounds = {
         arm: tuple(Round(*each, np.array(stored.lorenz)) for each in stored.rounds)
         for arm, stored in zip(simulation.rounds, result.arms, strict=False)

@@ -50,7 +50,7 @@ def why_not_printable(graph: Graph) -> str | None:
 
 
 def archive(count: int, seed: int, graph: Graph | None = None) -> bytes:
-    """A zip file of the homework and its key, which are apart so that one can be handed out."""
+    """Zip the homework and its key as two files, so that one can be handed out alone."""
     variants = [variant(number, seed, graph) for number in range(1, count + 1)]
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as zipped:

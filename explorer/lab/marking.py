@@ -93,7 +93,7 @@ def _plain_signs(text: str) -> str:
 
 
 def _decimals(text: str) -> int | None:
-    """The number of decimal places, or None for a formula."""
+    """Return the number of decimal places, or None for a formula."""
     plain = _PLAIN.fullmatch(_plain_signs(text))
     return len(plain[1] or "") if plain else None
 
@@ -134,7 +134,7 @@ def _value(node: ast.expr) -> float:
 
 
 def written(value: float | np.ndarray) -> str:
-    """A number or a vector, with up to four decimals."""
+    """Write a number or a vector with up to four decimals."""
     if np.ndim(value):
         return f"[{', '.join(map(written, np.asarray(value)))}]"
     return f"{round(float(value), 4) + 0:g}".replace("-", "−")

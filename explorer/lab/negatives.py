@@ -37,7 +37,7 @@ def negatives_of(probe: Probe, user: int) -> Negatives:
 
 
 def negatives_figure(graph: Graph, negatives: Negatives, hidden: set[int]) -> Spec:
-    """The hardest and the easiest, as bars. Those in `hidden` are liked after all."""
+    """Draw the hardest and the easiest negatives as bars. Those in `hidden` are liked after all."""
     count = len(negatives.items)
     ranks = [rank for rank in range(count) if rank < HARD or rank >= count - EASY]
     items, pushes = negatives.items[ranks].tolist(), negatives.pushes[ranks].tolist()

@@ -65,7 +65,7 @@ def run_trial(
 
 
 def _leaky(split: Split) -> Split:
-    """The same held-out edges, beside a training graph that still contains them."""
+    """Return a split with the same held-out edges, whose training graph still contains them."""
     leaky = copy(split)
     vars(leaky).update(  # these replace the split's cached properties
         train=split.data,

@@ -32,7 +32,7 @@ _MARKED = re.compile(r"\[([^]]+)]")
 
 
 def pieces(text: str) -> list[dict[str, str]]:
-    """The text in order. A piece that is a term also has its `meaning`."""
+    """Split a text at its terms. A piece that is a term also has its `meaning`."""
     found = []
     for number, piece in enumerate(_MARKED.split(text)):
         words, _, term = piece.partition("|")

@@ -210,6 +210,18 @@ def test_on_small_screens_the_card_does_not_hide_its_subject(visit):
     expect(card.get_by_text("weighted sum")).to_be_visible()
 
 
+def test_on_a_phone_a_swipe_over_the_graph_scrolls_the_page(browser, visit):
+    phone = browser.new_context(viewport={"width": 390, "height": 844}, has_touch=True)
+    app = visit(context=phone, guest=True).open("?lesson=1")
+    network = app.page.locator(".network")
+    expect(app.part("layers")).not_to_be_in_viewport()  # the picture has been brought into view
+    top, touches = network.bounding_box()["y"], phone.new_cdp_session(app.page)
+    for kind, y in (("touchStart", 100), *(("touchMove", y) for y in range(120, 400, 20))):
+        touches.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": 60, "y": y}]})
+    expect(app.part("layers")).to_be_in_viewport()
+    assert top < 100
+
+
 def test_a_link_hands_out_a_graph_its_vectors_and_an_exercise_without_the_working(app, visit):
     app.open("?graph=chain&panel=edit")
     type_lines(app, "Zoë: Tea, Jam\nAl: Jam")

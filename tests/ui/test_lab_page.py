@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -6,6 +7,7 @@ from explorer.graph.graph import Graph
 from explorer.lab.results import Direction
 from explorer.ui.navigation import script
 from explorer.ui.pages.lab.exercise_cards import EXERCISES
+from explorer.ui.widgets.text import safe
 from explorer.workspace.archive import archive_bytes, load_archive
 from explorer.workspace.dataset import Dataset
 from explorer.workspace.visitor import Visitor
@@ -82,3 +84,14 @@ def test_a_result_and_its_prediction_outlast_the_app(link):
     assert (charts(), finding()) == (drawn, said)
     app.button("lab_reset").click().run()
     assert (charts(), finding()) == (empty, [])
+
+
+def test_results_that_0_2_0_stored_are_shown():
+    notes = json.loads((Path(__file__).parents[1] / "lab/saved/0.2.0.json").read_text())
+    app, state = open_lab(graph="noise", models="popularity", rounds="3")
+    for card, (name, result) in zip(("loop", "leak"), notes.items(), strict=True):
+        state.workspace.write_note("noise", name, json.dumps(result))
+        app.button(f"lab_open_{card}").click().run()
+        assert any(safe(result["finding"][1]) in text.value for text in app.markdown)
+        assert not app.error
+    assert app.metric[0].value == f"{result['sides'][0]['scores'][0]:.3f}"
