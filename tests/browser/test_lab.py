@@ -101,7 +101,7 @@ def test_every_mistake(app):
     assert not list(app.server.home.rglob("*.safetensors"))
 
 
-def test_every_exercise_on_a_typed_chain(app, visit):
+def test_every_exercise_on_a_typed_chain(app):
     app.open("?graph=supper-club&panel=edit")
     type_lines(app, "u1: i1, i2\nu2: i2, i3\nu3: i3, i4")
     app.go("Lab")
@@ -137,14 +137,23 @@ def test_every_exercise_on_a_typed_chain(app, visit):
     expect(app.part("lab_card")).to_contain_text("3 of 7 starting vectors")
     app.part("lab_depth").get_by_text("1", exact=True).click()
     expect(app.part("lab_card")).to_contain_text("6 of 7 starting vectors")
+    assert link_of(app, "lab_link", "Put my graph").startswith("lab?edges=")
 
-    table = app.page.get_by_test_id("stDataFrame")
-    table.dblclick(position={"x": table.bounding_box()["width"] - 30, "y": 48})
+
+def test_an_exercises_link_carries_the_vectors_typed_in_its_table(app, visit):
+    app.open("lab?graph=chain&card=step")
+    x, *others = app.traces("lab_plane")[0]["x"]
+    table = app.page.get_by_test_id("data-grid-canvas")
+    table.focus()
+    expect(table.locator("#glide-cell-0-0")).to_have_attribute("aria-selected", "true")
+    app.page.keyboard.press("ArrowRight")
+    expect(table.locator("#glide-cell-1-0")).to_have_attribute("aria-selected", "true")
+    app.page.keyboard.press("Enter")
     app.page.locator(".gdg-input").fill("7")
     app.page.keyboard.press("Enter")
-    expect(app.part("lab_finding")).to_have_count(0)
-    student = visit().open(link_of(app.settle(), "lab_link", "Put my graph"))
-    assert student.traces("lab_plane")[0]["y"] == [7, iy, jy]
+    expect(app.page).to_have_url(re.compile("vectors"))
+    student = visit().open(link_of(app.settle(), "lab_link"))
+    assert x != 7 and student.traces("lab_plane")[0]["x"] == [7, *others]
 
 
 def test_homework_and_its_key_are_one_download_of_what_was_just_typed(app):

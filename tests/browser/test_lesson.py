@@ -137,8 +137,8 @@ def test_the_whole_lesson_by_keyboard_alone(app, tmp_path):
     arrive("PageDown")
     pairs = (f"Guest {n},Dish {(n * step) % 31}" for n in range(60) for step in (1, 2, 5))
     (file := tmp_path / "mine.csv").write_text("\n".join(["user,item", *pairs]))
-    try_it(app, app.part("interactions").locator("button"))
     with page.expect_file_chooser() as chooser:
+        try_it(app, app.part("interactions").locator("button"))
         press(app, "Enter")
     chooser.value.set_files(file)
     expect(app.box("graph")).to_have_value("mine.csv")

@@ -1,6 +1,6 @@
 """A sound training beside a broken one."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -18,7 +18,7 @@ def strokes(sound: Training, broken: Training) -> tuple[Stroke, Stroke]:
     return Stroke(sound.label, theme.GOOD), Stroke(broken.label, theme.BAD, "dot")
 
 
-def steps_figure(curves: dict[Stroke, Sequence[tuple[int, float]]]) -> Spec:
+def steps_figure(curves: Mapping[Stroke, Sequence[tuple[int, float]]]) -> Spec:
     traces = [line(stroke, *np.transpose(points)) for stroke, points in curves.items() if points]
     scale = _FROM_ZERO if traces else _EMPTY
     return small_chart(traces, "Step", scale, scale)
