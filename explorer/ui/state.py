@@ -15,7 +15,7 @@ __all__ = ["MOST_SEED", "current", "read_address", "whole_number", "write_link"]
 
 def current() -> Selection:
     """This tab's selection. It may be changed in callbacks, or before `st.rerun()`."""
-    state = st.session_state.get("state")  # read once, as a run asks a hundred times
+    state = st.session_state.get("state")  # looked up once, as a run calls this very often
     if state is None or state.visitor.has_left:
         state = st.session_state.state = Selection(_visitor())
         _go_to_address(state, resuming=True)
@@ -26,7 +26,7 @@ def current() -> Selection:
 def read_address() -> None:
     """Begin a run: follow Back and Forward, and what other tabs have done to the graph.
 
-    Otherwise the address is not read, as a quick second click comes with the one before the first.
+    The address is not read at other times, since a quick second click still carries the old one.
     """
     state = current()
     if (run := get_script_run_ctx()) and run.is_history_navigation:

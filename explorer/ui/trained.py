@@ -4,10 +4,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from explorer.errors import InputError
-from explorer.recommenders.registry import DEFAULT_MODEL, MODELS
+from explorer.recommenders.registry import DEFAULT_MODEL
 from explorer.runs.run import Run
 from explorer.ui.state import current
 from explorer.ui.widgets import controls, job
@@ -18,7 +17,7 @@ from explorer.workspace.visitor import DEFAULT_RUN
 TINY_EDGES = 2_000  # any model trains in about a second
 SMALL_EDGES = 40_000  # most models do, so training starts unasked
 QUICK_EDGES = 200_000  # LightGCN, and the models without steps, take a few seconds
-MOST_OFFERED = 30  # of the visitor's runs, as each must be held in memory
+MOST_OFFERED = 30  # each run that is offered is held in memory
 PATIENCE = 1.5  # seconds that a page waits before it shows progress
 
 
@@ -35,54 +34,47 @@ def runs(model: str | None = None) -> list[Run]:
     return own + [run for run in unasked if run not in own and model in (None, run.settings.model)]
 
 
-def exact(layers: int | None = None, model: str | None = None) -> Run | None:
-    """The default recipe's run, if it exists or the graph is tiny. Nothing is drawn."""
+def preferred(layers: int | None = None, model: str | None = None) -> Run | None:
+    """The run that was picked, else the visitor's newest that finished, else the default run.
+
+    On a tiny graph, the default run is trained at once. Nothing is drawn.
+    """
     state = current()
-    plan = state.plan(layers, model)
-    run = state.visitor.run_of(plan)
-    is_tiny = 0 < plan.dataset.graph.n_edges <= TINY_EDGES
-    if run is None and is_tiny and (run := state.visitor.trained(plan)):
-        state.visitor.add_unasked(plan, run)
+    visitor, plan = state.visitor, state.plan(layers, model)
+    picked = state.link.get("run") if plan.layers == state.plan().layers else None
+    run = visitor.own_run_like(plan, picked) or visitor.run_of(plan)
+    if run is None and 0 < state.graph.n_edges <= TINY_EDGES and (run := visitor.trained(plan)):
+        visitor.add_unasked(plan, run)
     return run
 
 
-def preferred(layers: int | None = None, model: str | None = None) -> Run | None:
-    """The run that was picked, else the visitor's newest that finished, else the default one."""
-    state = current()
-    plan = state.plan(layers, model)
-    picked = state.link.get("run") if plan.layers == state.plan().layers else None
-    return state.visitor.own_run_like(plan, picked) or exact(layers, model)
-
-
 def depths(layers: Iterable[int]) -> dict[int, Run]:
-    """LightGCN's preferred runs at these K. For any that are missing, progress or an offer."""
+    """LightGCN's preferred runs at these K. Missing ones are trained, or offered to be."""
     state, wanted = current(), list(layers)
     if not all(preferred(depth, DEFAULT_MODEL) for depth in wanted):
-        with _note_row("depths_note"):
-            plans = [state.plan(depth, DEFAULT_MODEL) for depth in wanted]
-            _obtain([plan for plan in plans if not state.visitor.own_run_like(plan)], "depths")
+        plans = [state.plan(depth, DEFAULT_MODEL) for depth in wanted]
+        _obtain([plan for plan in plans if not state.visitor.own_run_like(plan)], "depths")
     return {depth: run for depth in wanted if (run := preferred(depth, DEFAULT_MODEL))}
 
 
 def shown() -> Run | None:
     """The preferred run for the current model, K and seed.
 
-    Failing that, it is the nearest run of this graph, or None, and a line on the page says so,
-    with the training's progress or an offer to start it.
+    While that is missing, a run of the same model at another K or seed stands in, if there is one.
+    A line on the page says so, with the training's progress or an offer to start it.
     """
     state = current()
     plan = state.plan()
-    if not plan.dataset.graph.n_edges:
-        return None
-    if run := preferred():
+    if (run := preferred()) or not state.graph.n_edges:
         return run
-    with _note_row("run_note"):
-        note = f"{plan.title} is not trained on this graph yet."
-        if nearest := _nearest(plan):
-            seed = nearest.settings.seed
-            title = state.visitor.title(nearest) + f", seed {seed}" * (seed != plan.seed)
-            note = f"Showing {title}, the nearest that is trained."
-        _obtain([plan], "run", safe(note))
+    note = f"{plan.title} is not trained on this graph yet."
+    nearest = min(runs(plan.model), key=lambda run: run.record.stopped, default=None)
+    if nearest:
+        title = state.visitor.title(nearest)
+        if nearest.settings.seed != plan.seed:
+            title += f", seed {nearest.settings.seed}"
+        note = f"Showing {title}, the nearest that is trained."
+    _obtain([plan], "run", note)
     return preferred() or nearest
 
 
@@ -108,19 +100,6 @@ def run_control(run: Run | None) -> None:
     )
 
 
-def _nearest(plan: Plan) -> Run | None:
-    state = current()
-    entries = [each for each in state.workspace.runs(plan.dataset) if each.model in MODELS]
-    entry = min(entries, key=lambda each: (each.model != plan.model, each.stopped), default=None)
-    found = [state.workspace.run(entry)] if entry else []
-    found += state.visitor.unasked_runs(plan.dataset)
-    return min(found, key=lambda run: run.settings.model != plan.model, default=None)
-
-
-def _note_row(key: str) -> DeltaGenerator:
-    return st.container(key=key, horizontal=True, vertical_alignment="center")
-
-
 def _obtain(plans: list[Plan], purpose: str, note: str | None = None) -> None:
     """Train these plans in the background: unasked on a small graph, and otherwise on a click."""
     state = current()
@@ -133,13 +112,14 @@ def _obtain(plans: list[Plan], purpose: str, note: str | None = None) -> None:
             training = visitor.train(plans, slot=f"{purpose} {id(state)}")
             if training.wait(PATIENCE / len(plans)) and not training.error:
                 return
-    if note:
-        st.caption(note, width="content")
-    if not job.follow(training, f"{purpose}_stop"):
-        missing = [plan for plan in plans if not visitor.run_of(plan)] or plans
-        what = missing[0].title if len(missing) == 1 else f"the {len(missing)} missing depths"
-        start = action(visitor.train, plans)
-        st.button(safe(f"Train {what}"), key=f"{purpose}_train", type="primary", on_click=start)
+    with st.container(key=f"{purpose}_note", horizontal=True, vertical_alignment="center"):
+        if note:
+            st.caption(safe(note), width="content")
+        if not job.follow(training, f"{purpose}_stop"):
+            missing = [plan for plan in plans if not visitor.run_of(plan)] or plans
+            what = missing[0].title if len(missing) == 1 else f"the {len(missing)} missing depths"
+            start = action(visitor.train, plans)
+            st.button(safe(f"Train {what}"), f"{purpose}_train", type="primary", on_click=start)
 
 
 def _starts_unasked(plan: Plan) -> bool:

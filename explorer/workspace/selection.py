@@ -36,29 +36,29 @@ OF_THE_WORKSPACE = ("run", "comparison", "reading", "export", "as_scored")
 OF_THE_GRAPH: tuple[str, ...] = (*OF_THE_WORKSPACE, "centre", "open", "vectors", "weights", "runs")
 OF_THE_GRAPH += ("of", "from", "to", "liked", "unseen")  # the nodes of the Lab's exercises
 OF_THE_GRAPH += OF_THE_SUBJECT
-# Pages' keys that give way when a part of the selection changes.
-_GIVE_WAY = {"user_id": ("centre", "open"), "layers": ("layer",), "model": ("picture",)}
+# Pages' keys that are cleared when a field of the selection changes.
+_CLEARED_BY = {"user_id": ("centre", "open"), "layers": ("layer",), "model": ("picture",)}
 _LAST_VIEW = "last view"
 
 
 @dataclass(eq=False)
 class Selection:
-    """Nodes are remembered by id, so they outlast an edit of the graph."""
+    """What one tab shows. Nodes are held by id, so they stay selected when the graph is edited."""
 
     visitor: Visitor
     dataset: Dataset = field(default_factory=lambda: example_dataset(FIRST_EXAMPLE))
     user_id: str | None = None
     item_id: str | None = None
     model: str = DEFAULT_MODEL
-    layers: int = 3  # as chosen, whether or not the model has layers
+    layers: int = 3  # kept even while the model has no layers
     seed: int = 0
     chosen: bool = False  # whether the visitor picked this graph
     link: dict[str, str] = field(default_factory=dict)  # pages' own keys, such as `layer`
-    memo: dict[str, Any] = field(default_factory=dict)  # what pages hold on to, for this graph
+    memo: dict[str, Any] = field(default_factory=dict)  # pages' cache for this graph
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name in _GIVE_WAY and hasattr(self, "link") and value != getattr(self, name):
-            for key in _GIVE_WAY[name]:
+        if name in _CLEARED_BY and hasattr(self, "link") and value != getattr(self, name):
+            for key in _CLEARED_BY[name]:
                 self.link.pop(key, None)
         super().__setattr__(name, value)
 
@@ -97,7 +97,7 @@ class Selection:
         self.visitor.seen = time.monotonic()
 
     def plan(self, layers: int | None = None, model: str | None = None) -> Plan:
-        """The default recipe on this graph and seed, and unless given, this model and K."""
+        """The default recipe on this graph and seed. The model and K default to those selected."""
         model = model or self.model
         layers = 0 if card(model).no_layers else self.layers if layers is None else layers
         return Plan(self.dataset, model, layers, self.seed)
@@ -146,7 +146,7 @@ class Selection:
         return bool(self.items_under(YOURS))
 
     def changed_history(self, graph: Graph) -> list[int] | None:
-        """The subject's items, given a model's edges. None if they are just a user's own."""
+        """The items of You or of a what-if. None if the subject is a user as `graph` has them."""
         if yours := self.items_under(YOURS):
             return yours
         if self.user is None:
@@ -157,7 +157,7 @@ class Selection:
         return None if changed == own else changed
 
     def clear_subject(self) -> None:
-        """Go back to the selected user, as they are."""
+        """Drop You and any what-if, so that the selected user is the subject again."""
         self.link = _without(self.link, OF_THE_SUBJECT)
 
     def like(self, items: Iterable[int]) -> None:
@@ -196,7 +196,7 @@ class Selection:
         if not card(used.model).no_layers:
             self.layers = used.layers
         self.link["run"] = self.workspace.add_run(self.dataset, run).id
-        for key in ("start", "mix"):  # they would put other numbers in place of the run's
+        for key in ("start", "mix"):  # these would replace the run's vectors and layer weights
             self.choose(key, None)
 
     def use(self, dataset: Dataset, *, keep_selection: bool = False) -> None:
@@ -235,7 +235,7 @@ class Selection:
 
     @property
     def query(self) -> dict[str, str]:
-        """The view, for a link to hand out. On an own graph, the link must carry that too."""
+        """The view, for a link to hand out. A visitor's own graph must be added to the link."""
         return _without(self.view, OF_THE_WORKSPACE)
 
     @property

@@ -1,6 +1,7 @@
 """A seeded visitor in the real browser, with reloads, cut connections, slow scripts and two tabs.
 
-It makes each kind of move once. For a longer walk, or another: EXPLORER_WALK="SEED MOVES".
+It makes each kind of move once, in an order that the seed decides. For other walks, list their
+seeds: EXPLORER_WALKS="1 2 3" pytest tests/browser/test_walk.py
 """
 
 import os
@@ -10,6 +11,7 @@ import time
 from dataclasses import dataclass, field
 from itertools import cycle
 
+import pytest
 from playwright.sync_api import expect
 
 from explorer.graph.examples import EXAMPLES
@@ -18,8 +20,9 @@ from explorer.workspace.workspace import Workspace
 from tests.browser.driver import PATIENCE, App
 from tests.browser.test_labels import hold_select_boxes
 from tests.browser.test_lost_work import table
+from tests.browser.test_presses import downloaded
 
-SEED, MOVES = map(int, os.environ.get("EXPLORER_WALK", "0 13").split())
+SEEDS = os.environ.get("EXPLORER_WALKS", "0").split()
 PAGES = ("Explore", "Train", "Compare", "Data", "Lab", "Workspace")
 WITH_CONTROLS = ("Explore", "Train")
 SMALL_EXAMPLES = ("chain", "supper-club", "taste-broker")
@@ -53,8 +56,8 @@ class Tab:
 
 
 class Walk:
-    def __init__(self, tabs, workspace):
-        self.chance, self.tabs, self.workspace = random.Random(SEED), tabs, workspace
+    def __init__(self, seed, tabs, workspace):
+        self.chance, self.tabs, self.workspace = random.Random(int(seed)), tabs, workspace
         self.made = dict(workspace.entries)
         self.other_pages = cycle(("Compare", "Lab", "Workspace"))  # other moves reach the rest
 
@@ -117,12 +120,23 @@ class Walk:
         expect(tab.app.box("graph")).not_to_have_value(before)
         tab.adopt_graph()
 
-    def train(self, tab):
-        tab.app.go("Train").pick("pace", "Full speed")
-        before = len(self.workspace.entries)
-        tab.app.press("play")
-        tab.wait_until(lambda: len(self.refreshed().entries) > before)
-        tab.app.part("outcome").wait_for()
+    def type_train_and_download(self, tab):
+        """Each press comes straight after the typing, with no Enter and no wait."""
+        app = tab.app.go("Train").pick("pace", "Full speed")
+        if tab.view["model"] == "itemknn":
+            self.pick_model(tab)
+        steps, top = self.chance.randrange(5, 30), self.chance.randrange(1, 3)
+        before = set(self.refreshed().entries)
+        app.settle().press("train_settings")
+        app.part("setting_steps").locator("input").fill(str(steps))
+        app.press("play")
+        tab.wait_until(lambda: set(self.refreshed().entries) - before)
+        (new,) = set(self.workspace.entries) - before
+        assert self.workspace.entries[new].steps == steps
+        app.press("train_export")
+        app.part("export_top").locator("input").fill(str(top))
+        assert downloaded(app, "export_recommendations").groupby("user").size().max() == top
+        app.page.keyboard.press("Escape")
 
     def reload(self, tab):
         tab.app.reload()
@@ -168,18 +182,18 @@ class Walk:
         self.made = dict(now)
 
 
-def test_controls_address_and_headings_agree_and_nothing_is_lost(visit, server):
+@pytest.mark.parametrize("seed", SEEDS)
+def test_controls_address_and_headings_agree_and_nothing_is_lost(visit, server, seed):
     first = visit(guest=False).open("?graph=chain")
     tabs = [Tab(first), Tab(visit(context=first.context).open("train?graph=chain"))]
-    walk = Walk(tabs, Workspace(server.home / "workspace.sqlite"))
+    walk = Walk(seed, tabs, Workspace(server.home / "workspace.sqlite"))
     moves = [
         *[walk.change_page] * 3,
         *(walk.pick_graph, walk.pick_model, walk.pick_k_and_go_back_or_on, walk.pick_user),
-        *(walk.edit, walk.upload, walk.train),
+        *(walk.edit, walk.upload, walk.type_train_and_download),
         *(walk.reload, walk.cut, walk.reload_with_slow_scripts),
     ]
-    order = [move for _ in range(MOVES) for move in walk.chance.sample(moves, len(moves))]
-    for move in order[:MOVES]:
+    for move in walk.chance.sample(moves, len(moves)):
         tab = walk.chance.choice(tabs)
         print(tabs.index(tab), move.__name__, tab.app.page.url)
         move(tab)

@@ -65,7 +65,7 @@ def shows_a_run():
     st.session_state.shown = run and (run.settings.layers, run.data.n_edges)
 
 
-def test_a_slow_run_is_offered_and_the_nearest_is_named_but_never_another_graphs(monkeypatch):
+def test_the_nearest_run_is_named_but_never_another_models_or_graphs(monkeypatch):
     app = AppTest.from_function(shows_a_run, default_timeout=120).run()
     state = app.session_state["state"]
     assert app.session_state["shown"] == (3, 36)
@@ -77,6 +77,9 @@ def test_a_slow_run_is_offered_and_the_nearest_is_named_but_never_another_graphs
     app.button("run_train").click().run()
     assert state.jobs.under("train")[0].wait(60)
     assert app.run().session_state["shown"] == (1, 36)
+    state.model = "ngcf"
+    assert app.run().session_state["shown"] is None
+    state.model = "lightgcn"
     state.use_example("chain")
     assert app.run().session_state["shown"] is None
 

@@ -5,6 +5,7 @@
 //   host.data               what `draw` was last given; its `height` includes the CSS `--spare`
 //   host.send(event)        Python hears each event once, in order
 //   host.settled()          whether `data` already answers every event sent
+//   host.afterRerun(then)   calls `then` once the page has caught up with every earlier request
 //   host.colour(name, α)    one of COLOURS in the current theme
 
 import { html } from "./dom.js";
@@ -35,7 +36,7 @@ function stopWaiting() {
 }
 addEventListener("popstate", stopWaiting); // page.js also fires this after a lost connection
 
-// Registered, it is read in pixels, whatever formula a style sheet gives it.
+// Registering --spare makes it read back in pixels, whatever formula a style sheet gives it.
 CSS.registerProperty({ name: "--spare", syntax: "<length>", inherits: true, initialValue: "0px" });
 
 class Host {
@@ -66,14 +67,13 @@ class Host {
 
   flush = () => this.call?.setStateValue("events", [...this.#unheard]);
 
-  // Calls `download` once the page answers every request that was made before now.
   afterRerun(download) {
     if (!waiting.downloads.length) this.send({ rerun: true });
     waiting.downloads.push(download);
     waiting.host = this;
   }
 
-  // The size of the type has changed, or the room on the page.
+  // Redraws after the size of the type, or the room on the page, has changed.
   #restyle = () => {
     this.#fitted = {};
     this.view?.draw(this.#fit());
@@ -83,6 +83,7 @@ class Host {
 
   #spare = () => Number.parseFloat(getComputedStyle(this.root).getPropertyValue("--spare")) || 0;
 
+  // Merges the feed's news into the data, and adds the window's spare room to its height.
   #fit() {
     this.data = { ...this.#given, ...this.#fed };
     const asked = this.data.height;

@@ -1,4 +1,4 @@
-// All the script that travels with each rerun. The modules that do the work are fetched as files.
+// The only script that is sent with each rerun. It fetches the modules that do the work as files.
 
 export default function (call) {
   const { parentElement, data } = call;

@@ -10,7 +10,7 @@ const SIDES = ["Top", "Right", "Bottom", "Left"];
 const KEPT_STYLES = ["opacity", "stroke-width", "stroke-linejoin", "font-size", "font-weight"];
 const pen = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
 
-// Whatever CSS colour comes in, attributes that any SVG reader understands come out.
+// Turns any CSS colour into attributes that every SVG reader understands.
 export function paint(role, colour) {
   if (colour === "none") return { [role]: "none" };
   pen.clearRect(0, 0, 1, 1);

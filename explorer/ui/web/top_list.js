@@ -21,7 +21,7 @@ function written(score) {
   return (size < 0.01 ? tiny : size < 1 ? small : large).format(score);
 }
 
-// Handlers are made here, as closures of a drawing would keep every earlier one's rows alive.
+// Handlers are made here, as closures made in `draw` would keep all earlier rows in memory.
 function newRow(host, rank) {
   const row = html("button", { class: "top-row" });
   row.style.translate = `0 ${rank * ROW_HEIGHT}px`;

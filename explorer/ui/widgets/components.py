@@ -46,15 +46,14 @@ def mount(
     isolated: bool = False,
     height: int | None = None,
 ) -> None:
-    """Have a module in `web/` draw `data`, never older data than it has seen.
+    """Have a module in `web/` draw `data`.
 
     Args:
         module: Its path, such as "chart.js".
         data: Anything that JSON holds, and NumPy arrays, which arrive as flat typed arrays.
         key: Names this one among the page's components.
         on_event: Receives each event that the module sends, once and in order, before the rerun.
-        fixed: What `pack` made of data that seldom changes. The browser fetches it only when it
-            does, and the module finds it in `data.fixed`.
+        fixed: Packed data that seldom changes, and is fetched only then. See `data.fixed`.
         isolated: Whether to keep the page's styles out, with a shadow root.
         height: In pixels. By default, that of the content.
     """
@@ -65,7 +64,7 @@ def mount(
         for event in st.session_state[key].get("events") or []:
             if event["serial"] > heard.get(key, 0):
                 heard[key] = event["serial"]
-                if on_event and "rerun" not in event:  # which is all that a feed asks for
+                if on_event and "rerun" not in event:  # a feed only wants the rerun
                     on_event(event)
 
     text, arrays = encode(data)

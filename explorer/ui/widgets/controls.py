@@ -40,14 +40,8 @@ def control(
 ) -> None:
     """Draw a Streamlit input that shows `value`, and hands a new choice to `on_change`.
 
-    Args:
-        widget: Such as `st.selectbox` or `st.toggle`.
-        label: The widget's.
-        options: The widget's, if it has any.
-        key: Names it within the app.
-        value: What the selection says. The widget keeps no value of its own.
-        on_change: Runs before the rerun. What it raises becomes a message.
-        looks: The widget's other arguments.
+    The widget keeps no value of its own. `on_change` runs before the rerun, and what it raises
+    becomes a message. The other arguments are passed on to `widget`, such as `st.selectbox`.
     """
     session, offered = st.session_state, list(options[0]) if options else None
     is_offered = offered is not None and not isinstance(value, list) and value in offered
@@ -108,8 +102,11 @@ def end_run() -> None:
 
 
 def select(label: str, options: Mapping[Any, str], **rest: Any) -> None:
-    """A select box from each option's label. Streamlit needs labels that differ, so they will."""
-    labels = distinct(options)
+    """A select box, given each option's label. Equal labels are numbered, as Streamlit needs."""
+    labels, seen = {}, Counter[str]()
+    for option, text in options.items():
+        seen[text] += 1
+        labels[option] = text if seen[text] == 1 else f"{text} #{seen[text]}"
     control(st.selectbox, label, labels, format_func=lambda key: labels.get(key, ""), **rest)
 
 
@@ -148,17 +145,8 @@ def switch(
     return value
 
 
-def distinct(labels: Mapping[Any, str]) -> dict[Any, str]:
-    seen: Counter[str] = Counter()
-    unique = {}
-    for key, label in labels.items():
-        seen[label] += 1
-        unique[key] = label if seen[label] == 1 else f"{label} #{seen[label]}"
-    return unique
-
-
 def uploader(label: str, key: str, on_upload: Callable[[File], object], **looks: Any) -> None:
-    """Hand over a file. The box then empties, so that it never names one that is not in use."""
+    """A box that passes a file on and then empties, so it never names a file that is not in use."""
     turns = st.session_state.setdefault("upload_turns", Counter())
     inner = f"{key}_{turns[key]}"
 
@@ -208,42 +196,20 @@ def user_control(allow_you: bool = False) -> None:
     graph, user = state.graph, state.user
     is_you = allow_you and state.is_you
     shown = None if user is None or is_you else graph.user_ids[user]
-    # You have a box of your own, or a browser that lags would seem to choose the old user again.
-    key, empty = ("user_for_you", "You") if is_you else ("user", "No users yet")
+    key, empty = ("user_for_you", "You") if is_you else ("user", "No user")
 
     def pick(user_id: str | None) -> None:
-        if user_id == shown:
-            return
-        if user_id and user_id.strip() in state.graph.user_ids:
+        if user_id and user_id != shown:
             state.select_user(state.graph.user_index(user_id))
-        elif user_id:
-            st.toast(f'There is no user "{safe(user_id)}" in this graph.')
 
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xxsmall", width="content"):
+        box = partial(control, on_change=pick, placeholder=empty, disabled=user is None)
         if graph.n_users > MOST_LISTED:
             label = f"User (type any of {graph.n_users:,} ids)"
-            control(
-                st.text_input,
-                label,
-                key=f"typed_{key}",
-                value=shown or "",
-                on_change=pick,
-                placeholder="You" if is_you else "",
-                width=190,
-            )
+            box(st.text_input, label, key=f"typed_{key}", value=shown or "", width=190)
         else:
-            control(
-                st.selectbox,
-                "User",
-                graph.user_ids.tolist(),
-                key=key,
-                value=shown,
-                on_change=pick,
-                filter_mode="contains",
-                disabled=user is None,
-                placeholder=empty,
-                width=160,
-            )
+            ids = graph.user_ids.tolist()
+            box(st.selectbox, "User", ids, key=key, value=shown, filter_mode="contains", width=160)
         if graph.n_users > 20:
             st.button(
                 "Random",
@@ -275,13 +241,12 @@ def model_control() -> None:
 def layers_control() -> None:
     state = current()
     why_not = card(state.model).no_layers
-    shown = 0 if why_not else state.layers
     control(
         st.segmented_control,
         "Layers K" + (" does not apply" if why_not else ""),
         range(MOST_LAYERS + 1),
         key="layers",
-        value=shown,
+        value=0 if why_not else state.layers,
         on_change=lambda layers: setattr(state, "layers", layers),
         required=True,
         disabled=bool(why_not),

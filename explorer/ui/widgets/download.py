@@ -1,4 +1,4 @@
-"""A file to take away. One that takes a while is made by a job first, with progress and Stop."""
+"""A download button. A file that takes a while is first made by a job, with progress and Stop."""
 
 from collections.abc import Callable
 

@@ -50,9 +50,11 @@ def export_lists(run: Run) -> None:
             if unknown:
                 remarks.append(f"The filters name items that this graph lacks: {some_of(unknown)}.")
             st.caption(safe(" ".join(remarks)))
-        idle = ["title"] * graph.titles.equals(graph.item_ids) + ["basis"] * (not bases)
+        hidden = [] if bases else ["basis"]
+        if graph.titles.equals(graph.item_ids):
+            hidden.append("title")
         st.dataframe(
-            one.iloc[:, 1:].drop(columns=idle, errors="ignore"),
+            one.iloc[:, 1:].drop(columns=hidden, errors="ignore"),
             hide_index=True,
             row_height=26,
             width="content",
@@ -110,10 +112,10 @@ def _node(graph: Graph, of_items: bool) -> str:
     shown = ids[int(graph.item_degrees.argmax()) if index is None else index]
 
     def pick(typed: str) -> None:
-        if (found := int(find(ids, [typed])[0])) < 0:
-            st.toast(f'There is no {kind} "{safe(typed)}" in this graph.')
+        if of_items:
+            state.select_item(graph.item_index(typed))
         else:
-            (state.select_item if of_items else state.select_user)(found)
+            state.select_user(graph.user_index(typed))
 
     controls.control(
         st.text_input,
@@ -187,7 +189,7 @@ def _filters(graph: Graph) -> tuple[dict[str, Any], list[str]]:
             "Offer users what they already have, too",
             key="export_repeats",
             value="allow_repeats" in filters,
-            on_change=lambda wanted: keep("repeats", "yes" * wanted),
+            on_change=lambda wanted: keep("repeats", "yes" if wanted else ""),
             disabled=not has_repeats,
             help="By how often and how lately they took it. It needs data with repeats.",
         )

@@ -24,7 +24,7 @@ _MAPS = {"png": "as a picture", "svg": "as a drawing", "parquet": "as a table"}
 
 
 def keep_and_export(run: Run) -> None:
-    """What is exported is the run's refit, once one has been made."""
+    """Draw the Export panel. Once the run has been refitted, it exports the refit."""
     fitted = latest_fit(run)
     with st.container(horizontal=True, gap="medium"):
         with st.container(width=700, gap="xsmall"):
@@ -39,7 +39,7 @@ def keep_and_export(run: Run) -> None:
 
 
 def latest_fit(run: Run) -> Run:
-    """The run's refit, if it has one."""
+    """The run's refit, or the run itself if it has none."""
     state = current()
     return state.visitor.refit_of(state.dataset, run) or run
 

@@ -64,7 +64,7 @@ def showing_errors() -> Iterator[None]:
 
 @contextmanager
 def refusing() -> Iterator[None]:
-    """The same for an action, which has no place on the page. It also decorates a callback."""
+    """Show a failure as a toast, and carry on. It can also decorate a callback."""
     try:
         yield
     except Exception as error:

@@ -27,7 +27,7 @@ DEVICES = ("auto", "cpu")
 
 
 def chosen_plan() -> Plan:
-    """Settings that do not hold together, as in an address that was edited, are dropped."""
+    """The plan that the controls describe. Invalid settings in a link are dropped."""
     try:
         return _plan(_choices())
     except InputError:
@@ -36,7 +36,7 @@ def chosen_plan() -> Plan:
 
 
 def select_plan(plan: Plan) -> None:
-    """Make the selection say this plan."""
+    """Set the controls to this plan."""
     state = current()
     now = state.workspace.dataset(plan.dataset.id)
     as_it_was = replace(plan.dataset, id="", origin=None)
@@ -61,10 +61,11 @@ def settings_popover(plan: Plan) -> None:
         usual = plan.usual()
         fields = {n: f for n, f in type(usual).model_fields.items() if n not in ELSEWHERE}
         with st.grid(2):
-            _select("recipe", list(card(plan.model).recipes), default_recipe(plan.model))
+            recipes = list(card(plan.model).recipes)
+            _control(st.selectbox, "recipe", default_recipe(plan.model), options=recipes)
             controls.seed_control()
             if choose_device().type != "cpu":
-                _select("device", list(DEVICES), "auto")
+                _control(st.selectbox, "device", "auto", options=list(DEVICES))
             for name in COMMON:
                 if name in fields:
                     _field(name, fields.pop(name), usual)
@@ -124,15 +125,16 @@ def _back_to_defaults() -> None:
 
 
 def _field(name: str, field: FieldInfo, recipe: Settings) -> None:
-    """What training is yet to choose has no value to show, and any that is given is used."""
-    usual, is_open = getattr(recipe, name), name in recipe.choose
-    control = partial(_control, name=name, usual=None if is_open else usual, help=field.description)
-    if is_open:
+    """The control for one setting. One that will be tuned is empty, unless a value is given."""
+    usual, is_tuned = getattr(recipe, name), name in recipe.choose
+    control = partial(
+        _control, name=name, usual=None if is_tuned else usual, help=field.description
+    )
+    if is_tuned:
         control = partial(control, placeholder="Chosen on validation edges")
     if get_origin(field.annotation) is Literal:
-        options = list(get_args(field.annotation))
-        control(st.selectbox, options=options)
-    elif isinstance(usual, bool) and is_open:
+        control(st.selectbox, options=list(get_args(field.annotation)))
+    elif isinstance(usual, bool) and is_tuned:
         control(st.selectbox, options=[True, False])
     elif isinstance(usual, bool):
         control(st.checkbox)
@@ -140,10 +142,6 @@ def _field(name: str, field: FieldInfo, recipe: Settings) -> None:
         control(st.number_input, step=1)
     elif isinstance(usual, float):
         control(st.number_input, step=usual / 2 or 0.001, format="%g")
-
-
-def _select(name: str, options: list[str], usual: str) -> None:
-    _control(st.selectbox, name, usual, options=options)
 
 
 def _control(

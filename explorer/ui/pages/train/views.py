@@ -1,4 +1,4 @@
-"""The map, the list and the curves of one frame, side by side."""
+"""The map, the list and the curves of a training, side by side."""
 
 import time
 from typing import Any
@@ -28,7 +28,7 @@ from explorer.workspace.plan import Plan
 
 TOP_N = 10
 HEIGHT = 470
-HEADING = 38  # pixels that the map has instead of one
+HEADING = 38  # pixels; the map has no heading, and takes that room too
 MOST_NAMED = 3
 HURRIED = {"list": 0.9, "curves": 2.7}  # seconds between drawings
 CURVES_MEANING = (
