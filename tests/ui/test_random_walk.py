@@ -80,6 +80,7 @@ ACTIONS = {
 
 def controls(app):
     widgets = [node for node in app.main if isinstance(node, Widget) and node.type in ACTIONS]
+    widgets = [widget for widget in widgets if widget.key != "run_seen"]  # which nobody can see
     return [w for w in widgets if not w.disabled and not any(s in w.label for s in SKIPPED)]
 
 

@@ -71,6 +71,7 @@ def test_the_nearest_run_is_named_but_never_another_models_or_graphs(monkeypatch
     assert app.session_state["shown"] == (3, 36)
     monkeypatch.setattr(trained, "TINY_EDGES", 0)
     monkeypatch.setattr(trained, "QUICK_EDGES", 0)
+    monkeypatch.setattr(trained, "SMALL_EDGES", 0)
     state.layers = 1
     assert app.run().session_state["shown"] == (3, 36)
     assert "LightGCN at K=3" in app.caption[0].value.replace("\\", "")
