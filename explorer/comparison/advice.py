@@ -9,28 +9,28 @@ from numpy.typing import NDArray
 
 from explorer.comparison.gains import relations_of
 from explorer.comparison.intervals import Gain, paired_gain
-from explorer.comparison.results import Findings, Result, Row, fair_cut_off
+from explorer.comparison.results import Findings, Result, Row, best_of, fair_cut_off
 from explorer.display import Shown
 from explorer.recommenders.registry import card
 from explorer.training.metrics import TOP
 
 LADDER_MEANING = (
-    f"Test Recall@{TOP}, as one idea is added at a time. Each gain is over the rung before, with "
+    f"Test Recall@{TOP}, as one idea is added at a time. Each gain is over the bar above, with "
     "its 95% interval."
 )
 
 
-class Rung(NamedTuple):
+class AblationStep(NamedTuple):
     title: str
     recall: float
-    gain: Gain | None  # over the rung before
+    gain: Gain | None  # over the step before
 
 
 @dataclass(frozen=True, repr=False)
 class Advice(Shown):
     best: Result  # by validation recall
-    gains: dict[str, Gain]  # in test Recall@20, over each yardstick by its title
-    ladder: list[Rung]
+    gains: dict[str, Gain]  # in test Recall@20, over each baseline by its title
+    ladder: list[AblationStep]
     sentence: str
     keep: Row | None = None  # outside lists that `best` does not clearly beat
 
@@ -38,7 +38,7 @@ class Advice(Shown):
         return [self.sentence, *self.ladder_lines()]
 
     def ladder_lines(self) -> list[str]:
-        width = max(len(rung.title) for rung in self.ladder)
+        width = max(len(step.title) for step in self.ladder)
         return [
             f"  {title:<{width}}  {recall:.4f}  {gain.text() if gain else ''}".rstrip()
             for title, recall, gain in self.ladder
@@ -56,7 +56,7 @@ def advice_of(comparison: Findings) -> Advice | None:
     best, layers = comparison.best, comparison.best_depth
     if not (best and layers):
         return None
-    gains = {it.title: best.gain_over(it) for it in _yardsticks(comparison) if it is not best}
+    gains = {it.title: best.gain_over(it) for it in _baselines(comparison) if it is not best}
     n = comparison.sweep.at[0]
     over_lists = {row: best.gain_over(row, n) for row in comparison.outside}
     said = {
@@ -82,8 +82,8 @@ def _ratio(gain: Gain) -> float:
     return gain.mean / gain.base if gain.base else 1.0
 
 
-def _yardsticks(comparison: Findings) -> list[Result]:
-    """One of each kind: where there are several, the one that came later improves on the other."""
+def _baselines(comparison: Findings) -> list[Result]:
+    """The last baseline of each kind, so that Trending replaces Popularity on dated data."""
     found = {
         kind: result
         for each, result in comparison.results.items()
@@ -92,18 +92,18 @@ def _yardsticks(comparison: Findings) -> list[Result]:
     return list(found.values())
 
 
-def _ladder(comparison: Findings, layers: int) -> list[Rung]:
+def _ladder(comparison: Findings, layers: int) -> list[AblationStep]:
     depths, results = comparison.depths, comparison.results.values()
     recalls: dict[str, NDArray[np.floating]] = {
         "No hops (K=0)": depths[0].recalls,
         f"+ hops (K={layers})": depths[layers].recalls,
     }
     linked = {each.result: each.name for each in relations_of(comparison)}
-    if best := comparison.best_of(linked):
+    if best := best_of(linked):
         recalls[f"+ {linked[best]}"] = best.recalls
-    if climber := next((result for result in results if result.repeats[0].rungs), None):
-        for title in climber.repeats[0].rungs:
-            recalls[title] = np.array([repeat.rungs[title].recalls for repeat in climber.repeats])
+    if blend := next((result for result in results if result.repeats[0].rungs), None):
+        for title in blend.repeats[0].rungs:
+            recalls[title] = np.array([repeat.rungs[title].recalls for repeat in blend.repeats])
     gains = [None, *(paired_gain(upper, lower) for lower, upper in pairwise(recalls.values()))]
     means = [float(each.mean()) for each in recalls.values()]
-    return [Rung(*each) for each in zip(recalls, means, gains, strict=True)]
+    return [AblationStep(*each) for each in zip(recalls, means, gains, strict=True)]

@@ -57,22 +57,12 @@ class Bench:
 
     def prepare(self) -> None:
         """Work out what all fits share, before their threads would each do so."""
-        _ = halves(self.split.validation), self.edges.test, self.users, self.digest
-
-    @property
-    def is_as_runs_are_tested(self) -> bool:
-        """Whether a run's own test lists will do."""
-        return self.length == TOP and not self.allow_repeats
+        _ = halves(self.split.validation), self.edges.test, self.users, self.edges.digest
 
     @property
     def before(self) -> Graph:
-        """What the tested models are fitted to."""
+        """The edges that the tested models are fitted to."""
         return self.edges.before_test
-
-    @property
-    def refits(self) -> bool:
-        """Whether that is more than the edges on which they are tuned."""
-        return self.before is not self.split.train
 
     @cached_property
     def after(self) -> Graph:
@@ -91,15 +81,11 @@ class Bench:
 
     @cached_property
     def users(self) -> Indices:
-        """Those who are scored: on a very large graph, the same sample that `train` takes."""
+        """The users who are scored. On a very large graph, it is the sample that `train` takes."""
         return sample_users(self.test, None if self.score_all else users_to_score(self.test))
 
-    @property
-    def digest(self) -> str | None:
-        return self.edges.digest
-
     def lists(self, model: Recommender, progress: Progress) -> Indices:
-        """Of the users who are scored."""
+        """The model's list for each user who is scored."""
         lists = evaluate(model, self.test, self.length, len(self.users), progress).lists
         if not self.allow_repeats:
             return lists.astype(np.int32)

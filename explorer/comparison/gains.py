@@ -7,35 +7,36 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explorer.comparison.intervals import Gain, paired_gain
-from explorer.comparison.results import Findings, Result, Row, require_one_split
+from explorer.comparison.results import Findings, Result, Row
 from explorer.graph.ids import Indices
 from explorer.recommenders.registry import DEFAULT_MODEL
 from explorer.training.metrics import TOP
 
 GROUPS = 4
 MOST_CATEGORIES = 6
+FEWEST_USERS = 5  # A smaller group would show no pattern, and could give a person away.
 
 
 def gains_by_history(result: Result, base: Row, n: int = TOP) -> dict[str, Gain]:
     """The gain in recall among users with few edges before the test, up to those with many."""
-    require_one_split([result, base])
-    test, both = result.repeats[0].test, result.covered_with(base)
+    test, both = result.test, result.covered_with(base)
     degrees = test.held_out.known.user_degrees[test.users]
     return {
         label: result.gain_over(base, n, among=inside)
         for label, inside in _groups(degrees, degrees[both]).items()
+        if np.count_nonzero(inside & both) >= FEWEST_USERS
     }
 
 
 def gains_by_popularity(result: Result, base: Row, n: int = TOP) -> dict[str, Gain]:
     """The gain in the share of test edges found, among items with few users, up to many."""
-    degrees = base.repeats[0].test.held_out.known.item_degrees
+    degrees = base.test.held_out.known.item_degrees
     return _gains_by_items(result, base, n, _groups(degrees, degrees[_wanted(result, base)]))
 
 
 def gains_by_category(result: Result, base: Row, n: int = TOP) -> dict[str, Gain]:
-    """The same among the items of each category, for those with the most test edges."""
-    categories = base.repeats[0].test.held_out.known.categories
+    """The gain in the share of test edges found, in the categories with the most test edges."""
+    categories = base.test.held_out.known.categories
     if categories is None:
         return {}
     largest = categories[_wanted(result, base)].value_counts().index[:MOST_CATEGORIES]
@@ -45,25 +46,23 @@ def gains_by_category(result: Result, base: Row, n: int = TOP) -> dict[str, Gain
 
 def _wanted(result: Result, base: Row) -> Indices:
     """The item of each test edge, in the numbering of `base`, whose lists may know more items."""
-    test = base.repeats[0].test
-    return test.held_out.targets.matrix[test.users[result.covered_with(base)]].indices
+    return base.test.held_out.targets.matrix[base.test.users[result.covered_with(base)]].indices
 
 
 def _gains_by_items(
     result: Result, base: Row, n: int, groups: dict[str, NDArray[np.bool_]]
 ) -> dict[str, Gain]:
-    require_one_split([result, base])
-    test, both = base.repeats[0].test, result.covered_with(base)
-    targets, gains = test.held_out.targets.matrix[test.users], {}
+    targets, gains = base.test.held_out.targets.matrix[base.test.users], {}
     for label, inside in groups.items():
         wanted = targets @ inside.astype(float)
         found, found_by_base = (
             np.array([(it.at(n).hits & inside[it.at(n).lists]).sum(1) for it in side.repeats])
             for side in (result, base)
         )
-        able = (wanted > 0) & both
-        scale = wanted[able].mean()
-        gains[label] = paired_gain(found[:, able] / scale, found_by_base[:, able] / scale)
+        users = (wanted > 0) & result.covered_with(base)
+        if users.sum() >= FEWEST_USERS:
+            scale = wanted[users].mean()
+            gains[label] = paired_gain(found[:, users] / scale, found_by_base[:, users] / scale)
     return gains
 
 
@@ -123,9 +122,9 @@ class Relation:
 
     @property
     def groups(self) -> dict[str, Gain]:
-        result, base, test = self.result, self.base, self.result.repeats[0].test
+        result, base, test = self.result, self.base, self.result.test
         found = {f"users with {n} edges": it for n, it in gains_by_history(result, base).items()}
-        if np.count_nonzero(new := ~test.held_out.returning[test.users]) > 1:
+        if np.count_nonzero(new := ~test.held_out.returning[test.users]) >= FEWEST_USERS:
             found["users with no edge"] = result.gain_over(base, among=new)
         by_items = gains_by_popularity(result, base).items()
         return found | {f"items with {n} users": gain for n, gain in by_items}
@@ -135,23 +134,17 @@ class Relation:
         subject, settings = self.name.capitalize(), self.result.run.settings.model_dump()
         if not (settings["friend_weight"] or settings["tag_weight"]):
             return f"{subject} do not help: validation edges gave them a weight of 0."
-        overall, groups = self.gain, self.groups
-        found = [
-            {
-                1: f"{subject} help, by {overall.size}.",
-                0: f"{subject} make no clear difference over all users: {overall.text()}.",
-                -1: f"{subject} hurt on the test edges, by {overall.size}.",
-            }[overall.sign]
-        ]
-        for sign, lead in ((1, "Recall rises most for"), (-1, "Recall falls most for")):
-            if clear := {who: gain for who, gain in groups.items() if gain.sign == sign}:
-                who, gain = max(clear.items(), key=lambda group: abs(group[1].difference))
-                found.append(f"{lead} {who}, from {gain.base:.3f} to {gain.mean:.3f}.")
-        return " ".join(found)
+        gain = self.gain
+        overall = {
+            1: f"help, by {gain.size}",
+            0: f"make no clear difference over all users: {gain.text()}",
+            -1: f"hurt on the test edges, by {gain.size}",
+        }
+        return f"{subject} {overall[gain.sign]}. {Breakdown('', '{}', self.groups).sentence}"
 
 
 def relations_of(comparison: Findings) -> list[Relation]:
-    """Those that are scored so far. None are, on a graph without links."""
+    """The relations that have been scored so far. A graph without links has none."""
     return [
         Relation(each.links, result, comparison.depths[each.layers])
         for each, result in comparison.results.items()

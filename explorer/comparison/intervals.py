@@ -12,7 +12,7 @@ CONFIDENCE = 0.95
 
 @dataclass(frozen=True)
 class Gain:
-    """The mean of one model less that of another, `base`, between `low` and `high`."""
+    """One model's mean less that of another, `base`. The interval is from `low` to `high`."""
 
     base: float
     difference: float
@@ -48,7 +48,7 @@ class Gain:
             values = (values[0] / self.base, values[1] / self.base, values[2] / self.base)
         smallest = min(abs(value) or 1 for value in values)
         digits = f".{(smallest < 0.02) + (smallest < 0.0005)}%" if self.base else ".3f"
-        middle, low, high = (format(value, "+" * signed + digits) for value in values)
+        middle, low, high = (format(value, f"+{digits}" if signed else digits) for value in values)
         return f"{middle} ({low} to {high})".replace("-", "−")
 
 

@@ -3,7 +3,7 @@
 Hits are those of the first seed, whose runs are the ones that can be opened.
 """
 
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,9 +20,9 @@ class Tally(NamedTuple):
     worse: int
     same: int
 
-    @classmethod
-    def of(cls, gains: Indices) -> Self:
-        return cls(int((gains > 0).sum()), int((gains < 0).sum()), int((gains == 0).sum()))
+
+def _counted(gains: Indices) -> Tally:
+    return Tally(int((gains > 0).sum()), int((gains < 0).sum()), int((gains == 0).sum()))
 
 
 def hits_of(row: Row, n: int) -> Indices:
@@ -31,22 +31,21 @@ def hits_of(row: Row, n: int) -> Indices:
 
 
 def tally(result: Row, base: Row, n: int) -> Tally:
-    return Tally.of((hits_of(result, n)[0] - hits_of(base, n)[0])[result.covered_with(base)])
+    return _counted((hits_of(result, n)[0] - hits_of(base, n)[0])[result.covered_with(base)])
 
 
 def gains_of_users(result: Row, base: Row, n: int) -> np.ndarray:
     """The hits that each user gains, or NaN for one who was not tested."""
-    test = base.repeats[0].test
-    gains = np.full(test.held_out.known.n_users, np.nan)
-    gains[test.users] = hits_of(result, n)[0] - hits_of(base, n)[0]
+    gains = np.full(base.test.held_out.known.n_users, np.nan)
+    gains[base.test.users] = hits_of(result, n)[0] - hits_of(base, n)[0]
     return gains
 
 
 def luck(result: Row, base: Row, n: int) -> tuple[Row, Tally] | None:
-    """The tally between two seeds of one row: of whichever of the two is the less steady."""
+    """The tally between two seeds of one row. It takes the row whose seeds differ more."""
     users = result.covered_with(base)
     tallies = {
-        row: Tally.of((hits[1] - hits[0])[users])
+        row: _counted((hits[1] - hits[0])[users])
         for row in (base, result)
         if len(hits := hits_of(row, n)) > 1
     }
@@ -84,40 +83,31 @@ def user_table(comparison: Findings, result: Row, base: Row) -> pd.DataFrame:
             "test_items": test.totals[users],
         }
     )
-    for name, row in _columns(comparison, result, base).items():
+    depths: dict[str, Row] = {f"k{layers}": row for layers, row in comparison.depths.items()}
+    others = {row.title: row for row in (result, base) if row not in depths.values()}
+    for name, row in (depths | others).items():
         table[f"hits_{name}"] = hits_of(row, n)[0]
     ours, theirs = hits_of(result, n), hits_of(base, n)
     table["gain"], table["mean_gain"] = ours[0] - theirs[0], ours.mean(0) - theirs.mean(0)
     return table.set_index(users)[result.covered_with(base)]
 
 
-def missed_edges(comparison: Findings) -> tuple[Indices, Indices]:
-    """The users and items of the test edges that no depth has in its top n."""
-    n, users = comparison.sweep.at[0], comparison.bench.users
-    edges = comparison.bench.test.targets.matrix[users].tocoo()
+def missed_table(comparison: Findings) -> pd.DataFrame:
+    """The items that every depth misses for the most users, with one such user for each."""
+    n, test, users = comparison.sweep.at[0], comparison.bench.test, comparison.bench.users
+    edges = test.targets.matrix[users].tocoo()
     found = np.zeros(edges.nnz, bool)
     for result in comparison.depths.values():
         found |= (result.repeats[0].at(n).lists[edges.row] == edges.col[:, None]).any(1)
-    return users[edges.row[~found]], edges.col[~found]
-
-
-def missed_table(comparison: Findings) -> pd.DataFrame:
-    """The items that every depth misses for the most users, with one such user for each."""
-    test, (users, items) = comparison.bench.test, missed_edges(comparison)
-    missed, first, counts = np.unique(items, return_index=True, return_counts=True)
+    missed, first, counts = np.unique(edges.col[~found], return_index=True, return_counts=True)
     table = pd.DataFrame(
         {
             "item": test.known.titles[missed],
             "known_users": test.known.item_degrees[missed],
-            "test_users": test.targets.matrix[comparison.bench.users].sum(0)[missed].astype(int),
+            "test_users": np.bincount(edges.col)[missed],
             "missed": counts,
-            "user": test.known.user_ids[users[first]],
+            "user": test.known.user_ids[users[edges.row[~found][first]]],
         },
         index=missed,
     )
     return table.sort_values("missed", ascending=False, kind="stable")
-
-
-def _columns(comparison: Findings, *pair: Row) -> dict[str, Row]:
-    depths: dict[str, Row] = {f"k{layers}": row for layers, row in comparison.depths.items()}
-    return depths | {row.title: row for row in pair if row not in depths.values()}

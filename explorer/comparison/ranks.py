@@ -14,13 +14,13 @@ import numpy as np
 from explorer import theme
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
-from explorer.training.loop import Check
 from explorer.training.metrics import TOP
 
-MOST_LINES, MOST_LABELS = 60, 12
+MOST_LINES, MOST_LABELS = 30, 12
+_RANK_TICKS = 1, 2, 5, 10, 20, 50, 100, 300, 1000, 3000, 10_000
 
 
-def ranks_in(ranking: Indices, n_items: int) -> Indices:
+def _ranks(ranking: Indices, n_items: int) -> Indices:
     """Each item's place from 1, or 0 if it is not ranked."""
     ranks = np.zeros(n_items, int)
     ranks[ranking] = np.arange(1, len(ranking) + 1)
@@ -31,7 +31,7 @@ def rank_lines(
     graph: Graph, rankings: Mapping[int, Indices], held_out: Indices, chosen: int, n: int
 ) -> dict[str, Any]:
     """A line for each held-out item, through its rank at each K. Ranks have a log scale."""
-    ranks = {k: ranks_in(ranking, graph.n_items) for k, ranking in rankings.items()}
+    ranks = {k: _ranks(ranking, graph.n_items) for k, ranking in rankings.items()}
     before, after = ranks[0], ranks[chosen]
     items = held_out[(before[held_out] > 0) & (after[held_out] > 0)]
     items = items[np.argsort(np.minimum(before, after)[items], kind="stable")]
@@ -49,29 +49,32 @@ def rank_lines(
         for place, item in enumerate(items[:MOST_LINES].tolist())
     ]
     climb, fall = (int((moves[items] == sign).sum()) for sign in (1, -1))
-    note = f"From K=0 to K={chosen}, {climb:,} up and {fall:,} down."
+    note = f"From K=0 to K={chosen}, {climb:,} up and {fall:,} down. The top {n} is shaded."
     if len(items) > MOST_LINES:
         note += f" The best {MOST_LINES} are drawn."
-    lowest = max([1, *(y for it in lines for _, y in it["points"])])
-    ticks = [rank for rank in (1, 2, 5, 10, 20, 100, 1000, 10_000) if log10(rank) <= lowest]
+    heights = [log10(n / 2), log10(n + 1), *(y for line in lines for _, y in line["points"])]
+    top, bottom = min(heights), max(heights)
+    ticks = [rank for rank in _RANK_TICKS if top <= log10(rank) <= bottom]
     return {
         "title": "Ranks of the held-out items.",
         "note": note if len(held_out) else "This user has none that a model could find.",
         "lines": lines,
-        "band": min(lowest, log10(n + 0.5)) if graph.n_items > 2 * n else None,
+        "band": log10(n + 0.5),
         "mark": chosen,
         "xAxis": {"range": [0, max(ranks)], "ticks": [(k, f"K={k}") for k in ranks]},
-        "yAxis": {"range": [lowest, 0], "ticks": [(log10(rank), f"{rank:,}") for rank in ticks]},
-        "labelShare": 0.5,
+        "yAxis": {"range": [bottom, top], "ticks": [(log10(rank), f"{rank:,}") for rank in ticks]},
+        "labelShare": 0.58,
     }
 
 
-def curve_lines(curves: Mapping[int, Sequence[Check]], chosen: int, steps: int) -> dict[str, Any]:
+def curve_lines(
+    curves: Mapping[int, Sequence[tuple[int, float]]], chosen: int, steps: int
+) -> dict[str, Any]:
     """Each depth's validation recall by step."""
     colours = dict(zip(curves, cycle(theme.CATEGORIES))) | {0: theme.MUTED, chosen: theme.SELECTED}
     lines: list[dict[str, Any]] = [
-        {"points": [(check.step, check.recall) for check in curve], "colour": colours[k]}
-        | {"value": f"K={k}", "tip": f"K={k}: {curve[-1].recall:.4f}"}
+        {"points": curve, "colour": colours[k], "tip": f"K={k}"}
+        | {"value": f"K={k}  {curve[-1][1]:.4f}"}
         | {"look": "bold" if k in (0, chosen) else ""}
         for k, curve in curves.items()
         if curve
@@ -81,9 +84,9 @@ def curve_lines(curves: Mapping[int, Sequence[Check]], chosen: int, steps: int) 
     ticks = [(tick, f"{tick:.2f}") for tick in (low, (low + high) / 2, high)]
     return {
         "title": f"Validation Recall@{TOP},",
-        "note": "of the users who tune. Others choose K.",
+        "note": "by which K is chosen.",
         "lines": lines,
         "xAxis": {"range": [0, steps], "ticks": [(0, "0"), (steps, f"{steps:,} steps")]},
         "yAxis": {"range": [low, high], "ticks": ticks},
-        "labelShare": 0.13,
+        "labelShare": 0.22,
     }

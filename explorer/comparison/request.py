@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import product
 from typing import Any, NamedTuple
 
 from explorer.errors import InputError
@@ -37,17 +38,10 @@ _WITHOUT: dict[str, dict[str, Any]] = {
 }
 
 
-def baselines() -> list[str]:
-    return [name for name in MODELS if card(name).baseline]
-
-
 def optional_models() -> list[str]:
-    """Those that a sweep includes only when asked."""
-    return [
-        name
-        for name in MODELS
-        if not (card(name).baseline or DEFAULT_MODEL in (name, card(name).special_case_of))
-    ]
+    """The models that a sweep includes only when they are asked for."""
+    others = (name for name in MODELS if DEFAULT_MODEL not in (name, card(name).special_case_of))
+    return [name for name in others if not card(name).baseline]
 
 
 def cut_offs(at: int | Iterable[int]) -> tuple[int, ...]:
@@ -68,8 +62,8 @@ class Candidate(NamedTuple):
 
     @property
     def title(self) -> str:
-        links = f" with {self.links}" * bool(self.links)
-        remarks = ["last layer" * self.last_layer, self.variant]
+        links = f" with {self.links}" if self.links else ""
+        remarks = ["last layer" if self.last_layer else "", self.variant]
         return ", ".join(filter(None, [model_title(self.model, self.layers) + links, *remarks]))
 
 
@@ -151,27 +145,19 @@ class Sweep:
         return [Candidate(DEFAULT_MODEL, layers) for layers in sorted({0, *self.layers})]
 
     def candidates(self, graph: Graph) -> list[Candidate]:
+        baselines = [m for m in MODELS if card(m).baseline]
         timed = [m for m in MODELS if card(m).compared_with_times and graph.times is not None]
         others = [
-            self._with_its_links(
-                Candidate(model, self._recipes_settings(Candidate(model), graph).layers), graph
-            )
-            for model in dict.fromkeys((*baselines(), *self.models, *timed))
+            self._usual(model, graph)
+            for model in dict.fromkeys((*baselines, *self.models, *timed))
             if model != DEFAULT_MODEL and (model in self.models or applies(model, graph))
         ]
         last = [each._replace(last_layer=True) for each in self.depths[1:] if self.train_last_layer]
-        variants = [
-            each._replace(variant=text)
-            for each in (self.depths[-1], *others)
-            for text in self.set
-            if self.chosen(each._replace(variant=text)) != self.chosen(each)
-        ]
-        variants = [
-            each._replace(layers=self.chosen(each)["layers"], variant="")
-            if parse_setting(each.variant)[0] == "layers"
-            else each
-            for each in variants
-        ]
+        variants = []
+        for each, text in product((self.depths[-1], *others), self.set):
+            if self.chosen(variant := each._replace(variant=text)) != self.chosen(each):
+                key, value = parse_setting(text)
+                variants.append(each._replace(layers=value) if key == "layers" else variant)
         every = [*self.depths, *others, *self._linked(graph), *last, *variants]
         return list(dict.fromkeys(every))
 
@@ -182,11 +168,11 @@ class Sweep:
         names = _relations(graph)
         return [base._replace(links=name) for name in [*names, " and ".join(names)] if name]
 
-    def _with_its_links(self, candidate: Candidate, graph: Graph) -> Candidate:
-        """Its title must say so, or it would seem to meet the depths on equal terms."""
-        kind = model_class(candidate.model)
-        uses_links = kind.can(LINKS) and not kind.card.no_layers
-        return candidate._replace(links=" and ".join(_relations(graph)) * uses_links)
+    def _usual(self, model: str, graph: Graph) -> Candidate:
+        """The model at its recipe's K. Its title names its links, which the depths do without."""
+        layers, kind = self._recipes_settings(Candidate(model), graph).layers, model_class(model)
+        links = _relations(graph) if kind.can(LINKS) and not kind.card.no_layers else []
+        return Candidate(model, layers, links=" and ".join(links))
 
     def recipe_of(self, model: str) -> str:
         applies = self.recipe and model in self._asked and self.recipe in card(model).recipes
@@ -204,9 +190,10 @@ class Sweep:
         }
 
     def settings(self, candidate: Candidate, graph: Graph) -> Settings:
-        """Where tuning starts. Every model tunes a setting, even if its recipe leaves none open.
+        """The settings that tuning starts from. One is tuned even if the recipe leaves none open.
 
-        A start smoothed over the graph would lend K=0 the graph, so it is random unless it is set.
+        Starting vectors are random unless `set` says otherwise, as smoothed ones would give K=0
+        some of the benefit of layers.
         """
         unused = {
             name: value

@@ -24,61 +24,57 @@ from explorer.training.metrics import TOP, Evaluation, evaluate, sample_users, u
 
 @dataclass(frozen=True, eq=False)
 class Repeat:
-    """How a candidate did with one seed."""
+    """A candidate's result with one seed."""
 
     test: Evaluation  # of the top 20
-    validation: float = 0.0  # the run's Recall@20, for users that it did not choose by
+    validation: float = 0.0  # the run's Recall@20, for the users that it was not tuned on
     seconds: float = 0.0
     still_improving: bool = False
     further: Indices | None = None  # the lists past the top 20, for longer cut-offs
     rungs: dict[str, Evaluation] = field(default_factory=dict)  # see `Settings.ablation_steps`
+    _at: dict[int, Evaluation] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, held_out: HeldOut, lists: Indices) -> Self:
-        """From a list for each of the test users, or of the usual sample of that many."""
+        """Score a list for each test user, or for each user of the usual sample of that size."""
         further = lists[:, TOP:] if lists.shape[1] > TOP else None
         users = sample_users(held_out, len(lists))
         return cls(Evaluation(held_out, users, lists[:, :TOP]), further=further)
 
     def at(self, n: int) -> Evaluation:
-        if n not in self._evaluations:
+        if n not in self._at:
             lists = self.test.lists
             lists = lists if self.further is None else np.hstack([lists, self.further])
-            self._evaluations[n] = replace(self.test, lists=lists[:, :n], n=n)
-        return self._evaluations[n]
+            self._at[n] = replace(self.test, lists=lists[:, :n], n=n)
+        return self._at[n]
 
     def summary_at(self, cuts: Iterable[int]) -> dict[str, float]:
         """Measures without a cut-off in their name, such as coverage, are at the first."""
         summary: dict[str, float] = {}
         for n in cuts:
-            if n not in self._summaries:
-                self._summaries[n] = self.at(n).summary()
-            summary |= {k: v for k, v in self._summaries[n].items() if k not in summary}
+            summary |= {k: v for k, v in self.at(n).summary().items() if k not in summary}
         return summary
-
-    @cached_property
-    def _evaluations(self) -> dict[int, Evaluation]:
-        return {TOP: self.test}
-
-    @cached_property
-    def _summaries(self) -> dict[int, dict[str, float]]:
-        return {}
 
 
 @dataclass(frozen=True, eq=False)
 class Row:
-    """Anyone's lists for the test users: a model's for each seed, or one set from elsewhere."""
+    """A row of a comparison: a model's lists for each seed, or one set of outside lists."""
 
     title: str
     repeats: tuple[Repeat, ...]
     notes: tuple[str, ...] = field(default=(), kw_only=True)
     missing_users: int = field(default=0, kw_only=True)
-    longest: int = field(default=0, kw_only=True)  # fair cut-off, for outside lists
+    longest: int = field(default=0, kw_only=True)  # the usual length of outside lists
     covered: NDArray[np.bool_] | None = field(default=None, kw_only=True)  # users with a list
     file: File | None = field(default=None, kw_only=True)  # an upload, to score on another bench
 
+    @property
+    def test(self) -> Evaluation:
+        """The first seed's top 20. Every seed has the same users and held-out edges."""
+        return self.repeats[0].test
+
     def notes_at(self, cuts: Iterable[int]) -> list[str]:
-        if not 0 < self.longest < min(max(cuts), self.repeats[0].test.held_out.known.n_items):
+        if not 0 < self.longest < min(max(cuts), self.test.held_out.known.n_items):
             return list(self.notes)
         unfair = "so a longer cut-off is unfair to it"
         return [*self.notes, f"{self.title} has lists of {self.longest}, {unfair}."]
@@ -90,10 +86,10 @@ class Row:
     def covered_with(self, other: "Row") -> NDArray[np.bool_]:
         """The scored users for whom both rows have a list."""
         masks = [row.covered for row in (self, other) if row.covered is not None]
-        return np.all([np.ones(len(self.repeats[0].test.users), bool), *masks], axis=0)
+        return np.all([np.ones(len(self.test.users), bool), *masks], axis=0)
 
     def gain_over(self, base: "Row", n: int = TOP, among: NDArray[np.bool_] | bool = True) -> Gain:
-        """In test recall. Users without a list are left out: their 0 would flatter the other."""
+        """The gain in test recall. It leaves out users without a list, who would count as 0."""
         users, n = self.covered_with(base) & among, fair_cut_off(n, self, base)
         return paired_gain(self.recalls_at(n)[:, users], base.recalls_at(n)[:, users])
 
@@ -122,17 +118,16 @@ class Result(Row):
             lists = evaluate(run.model, held_out, most_users=most).lists
         elif most and len(lists) == len(held_out.users):
             lists = lists[held_out.users.searchsorted(sample_users(held_out, most))]
-        validation = record.validation or max((check.recall for check in record.checks), default=0)
-        test = Repeat.of(held_out, lists).test
+        test, validation = Repeat.of(held_out, lists).test, record.validation or 0
         repeat = Repeat(test, validation, record.seconds["train"], record.still_improving)
         return cls(title, (repeat,), run)
 
-    def validation(self, seeds: int | None = None) -> float:
-        return float(np.mean([repeat.validation for repeat in self.repeats[:seeds]]))
+    def validation(self) -> float:
+        return float(np.mean([repeat.validation for repeat in self.repeats]))
 
     @property
     def still_improving(self) -> bool:
-        """With at least half of the seeds, since one check's luck can flag a single run."""
+        """Half of the seeds must agree, since the luck of one check can flag a single run."""
         return 2 * sum(repeat.still_improving for repeat in self.repeats) >= len(self.repeats)
 
     @property
@@ -172,32 +167,23 @@ class Findings:
 
     @property
     def asked(self) -> list[Result]:
-        """Of the models that were asked for by name."""
+        """The results of the models that were asked for by name."""
         models = set(self.sweep.models) - {DEFAULT_MODEL}
         return [of for each, of in self.results.items() if each.model in models]
 
     @property
     def best(self) -> Result | None:
-        return self.best_of(self.results.values())
+        return best_of(self.results.values())
 
     @property
     def best_depth(self) -> int | None:
         """The best K of 1 or more; None until it and K=0 have results."""
-        best = self.best_of(of for layers, of in self.depths.items() if layers)
+        best = best_of(result for layers, result in self.depths.items() if layers)
         return best.run.settings.layers if best and 0 in self.depths else None
-
-    def best_of(self, results: Iterable[Result]) -> Result | None:
-        """By validation recall, over the seeds that every depth has had. Flat scores come last."""
-        seeds = min((len(result.repeats) for result in self.depths.values()), default=1)
-        return max(
-            results,
-            key=lambda it: (not it.run.record.flat_scores, it.validation(seeds)),
-            default=None,
-        )
 
     @property
     def seeds(self) -> int:
-        """Those behind the verdict on depth."""
+        """How many seeds the verdict on depth rests on."""
         depths, layers = self.depths, self.best_depth
         return min(len(depths[each].repeats) for each in (0, layers)) if layers else 1
 
@@ -214,20 +200,17 @@ class Findings:
             for each, of in self.results.items()
             if each == Candidate(DEFAULT_MODEL, each.layers, links=own.links)
         }
-        return (alike.get(own.layers) if own.layers else None) or self.best_of(alike.values())
+        return (alike.get(own.layers) if own.layers else None) or best_of(alike.values())
 
     @property
     def base(self) -> Row | None:
-        """What the rows are tested against, unless `against` says: the first outside lists, or
-        else the counterpart of the first model that was asked for, or else K=0."""
+        """The row that all others are tested against."""
         if self.sweep.against is None:
             counterparts = map(self.counterpart, self.asked)
             return next(chain(self.outside, counterparts, [self.depths.get(0)]))
         named = self.titles_named(self.sweep.against, self.results)
         rows = [row for row in self.rows if row.title in named]
-        return max(
-            rows, key=lambda it: it.validation() if isinstance(it, Result) else 0, default=None
-        )
+        return best_of(row for row in rows if isinstance(row, Result)) or next(iter(rows), None)
 
     def titles_named(self, name: str, candidates: Iterable[Candidate]) -> list[str]:
         """The rows that `against` may mean. A model's name stands for each of its depths."""
@@ -252,13 +235,20 @@ class Findings:
         return {each.layers: self.results[each] for each in found}
 
 
+def best_of(results: Iterable[Result]) -> Result | None:
+    """The one with the best validation recall. A model whose scores are all equal comes last."""
+    return max(
+        results, key=lambda it: (not it.run.record.flat_scores, it.validation()), default=None
+    )
+
+
 def fair_cut_off(n: int, *rows: Row) -> int:
     """n, or the length of shorter outside lists: 20 guesses would beat 10 for that reason alone."""
     return min([n, *(row.longest for row in rows if row.longest)])
 
 
 def unseen_split(run: Run) -> str | None:
-    """What tells apart the edges on which runs can be scored. A refitted run has seen them all."""
+    """A digest of the edges that can score the run. A refit has none, as it has seen them all."""
     return None if run.record.refitted else run.record.split_digest
 
 

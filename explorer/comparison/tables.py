@@ -7,10 +7,11 @@ from typing import Any
 import pandas as pd
 
 from explorer.comparison.results import Findings, Row
-from explorer.comparison.standings import SIGNIFICANT, accuracy_measures, fair_cut_offs, figures
+from explorer.comparison.standings import accuracy_measures, fair_cut_offs, figures
 from explorer.comparison.verdict import method
 from explorer.formats.exports import table_bytes
 
+SIGNIFICANT = 0.05
 _IN_LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 _IN_LATEX |= {"–": "--", "—": "---", "−": "$-$", "×": r"$\times$", "±": r"$\pm$", "’": "'"}
 _IN_LATEX |= {"ß": r"\ss{}", "ø": r"\o{}", "Ø": r"\O{}", "ł": r"\l{}", "Ł": r"\L{}", "æ": r"\ae{}"}
@@ -30,7 +31,7 @@ def table_contents(comparison: Findings, rows: Sequence[Row], suffix: str) -> by
 
 
 def latex(comparison: Findings, rows: Sequence[Row]) -> str:
-    """ASCII that needs only booktabs. Each cut-off has a block, so that any number fit a page."""
+    """An ASCII table that needs only booktabs. Cut-offs are stacked, so that it fits a page."""
     base = comparison.base
     at = fair_cut_offs(comparison.sweep.at, rows, base)
     table = list(figures(rows, base, at).values())
@@ -52,7 +53,8 @@ def latex(comparison: Findings, rows: Sequence[Row]) -> str:
         head, *body = (" & ".join(line) + r" \\" for line in cells)
         blocks += [r"\midrule" if blocks else r"\toprule", head, r"\midrule", *body]
     caption = _escaped(method(comparison))
-    caption += r" $\pm$ is the standard deviation over seeds." * (comparison.seeds > 1)
+    if comparison.seeds > 1:
+        caption += r" $\pm$ is the standard deviation over seeds."
     if base:
         caption += (
             f" An arrow marks a difference in Recall@{at[0]} from {_escaped(base.title)} with"
@@ -77,7 +79,7 @@ def _escaped(text: str) -> str:
 
 
 def _character(sign: str) -> str:
-    """One that pdfLaTeX has no glyph for would stop it, and so shows as its code point."""
+    """A character that pdfLaTeX lacks would stop it, so it is written as its code point."""
     if sign in _IN_LATEX or (sign.isascii() and sign.isprintable()):
         return _IN_LATEX.get(sign, sign)
     parts = unicodedata.normalize("NFD", sign)

@@ -6,11 +6,12 @@ from typing import Literal
 
 from explorer.comparison.intervals import Gain
 from explorer.comparison.people import Tally, tally
-from explorer.comparison.results import Findings, Result, Row, fair_cut_off
+from explorer.comparison.results import Findings, Result, Row, best_of, fair_cut_off
 from explorer.display import Shown
 from explorer.graph.ids import some_of
 from explorer.recommenders.registry import DEFAULT_MODEL, card
 from explorer.runs.scoring import FLAT_SCORES
+from explorer.training.tune import spoken
 
 Answer = Literal["helps", "hurts", "unclear"]
 
@@ -27,7 +28,7 @@ class Verdict(Shown):
     layers: int  # the best K of 1 or more, on validation
     best_layers: int  # the same with K=0 in the running
     gain: Gain  # in test Recall@20, of `layers` over K=0
-    best: Result  # LightGCN at the depth that clearly won, or else at `best_layers`
+    best: Result  # LightGCN at the depth that clearly won the test, or else at `best_layers`
     rival: Result | None  # the best other model, if it scores above a LightGCN with its links
     sentence: str
     notes: list[str]
@@ -53,12 +54,14 @@ def verdict_of(comparison: Findings) -> Verdict | None:
     depths, layers = comparison.depths, comparison.best_depth
     if layers is None:
         return None
-    best_layers = 0 if comparison.best_of(depths.values()) is depths[0] else layers
+    best_layers = 0 if best_of(depths.values()) is depths[0] else layers
     gain = depths[layers].gain_over(depths[0])
     winner = {1: layers, -1: 0, 0: best_layers}[gain.sign]
     best = depths[winner]
     rival, against, links = _best_rival(comparison, best)
-    sentence = _about_depth(layers, gain) + _about_rival(rival, against, links, gain) + "."
+    sentence = _about_depth(layers, gain)
+    if rival:
+        sentence += f"; {_about_rival(rival, against, links, gain)}"
     notes = _notes(comparison)
     if winner != best_layers:
         notes.append(
@@ -70,14 +73,15 @@ def verdict_of(comparison: Findings) -> Verdict | None:
     answer = _ANSWERS[gain.sign]
     users = tally(depths[layers], depths[0], comparison.sweep.at[0])
     return Verdict(
-        answer, layers, best_layers, gain, best, rival, sentence, notes, *on_matches, users
+        answer, layers, best_layers, gain, best, rival, f"{sentence}.", notes, *on_matches, users
     )
 
 
 def matches(comparison: Findings) -> list[tuple[Result, Row]]:
-    """Outside lists meet the best model on validation, and then any that were asked for.
+    """The pairs that get a sentence of their own, besides the two depths.
 
-    Without lists, each such model meets `against`, or else its counterpart among the LightGCNs.
+    Outside lists are compared with the best model, and then with each model that was asked for.
+    Without lists, such a model is compared with `against`, or else with its LightGCN counterpart.
     """
     asked = comparison.asked
     if comparison.outside:
@@ -92,7 +96,7 @@ def method(comparison: Findings) -> str:
     """How the figures were measured."""
     sweep, bench = comparison.sweep, comparison.bench
     scored, tested = len(bench.users), len(bench.test.users)
-    users = f"a fixed sample of {scored:,} of the " * (scored < tested) + f"{tested:,} test users"
+    sample = f"a fixed sample of {scored:,} of the " if scored < tested else ""
     held_out = str(bench.split)
     if bench.later:
         held_out = (
@@ -101,31 +105,29 @@ def method(comparison: Findings) -> str:
             "validation."
         )
     tuned = next((result.tuned for result in comparison.depths.values()), "penalty")
-    name = "the penalty λ" if tuned == "penalty" else f"the {tuned}".replace("_", " ")
-    tuning = f"up to {_count(sweep.trials, 'trial')} of {name}" if tuned else "no tuning"
-    asked = [*([f"recipe {sweep.recipe}"] if sweep.recipe else []), *sweep.set]
-    asked += [_count(sweep.steps, "step")] if sweep.steps else []
-    sentences = [
-        held_out,
-        f"Each depth had the same start, and {tuning}.",
-        f"{'Each' if sweep.seeds else 'The rows that the verdict compares'} had "
-        f"{_count(comparison.seeds, 'seed')}{'' if sweep.seeds else ', and the others one'}.",
-        "Settings and K were chosen on validation edges.",
-        "Each model was then fitted again on all edges before the test." * bench.refits,
-        f"As asked: {', '.join(asked)}." * bool(asked),
-        f"All items were ranked for {users}.",
-        "Items that a user took again count, and may be offered." * sweep.allow_repeats,
-    ]
-    return " ".join(filter(None, sentences))
+    tuning = f"up to {_count(sweep.trials, 'trial')} of {spoken(tuned)}" if tuned else "no tuning"
+    said = [held_out, f"Each depth had the same start, and {tuning}."]
+    who = "Each" if sweep.seeds else "The rows that the verdict compares"
+    said.append(f"{who} had {_count(comparison.seeds, 'seed')}.")
+    said.append("Settings and K were chosen on validation edges.")
+    if bench.before is not bench.split.train:
+        said.append("Each model was then fitted again on all edges before the test.")
+    recipe, steps = sweep.recipe and f"recipe {sweep.recipe}", sweep.steps
+    if asked := ", ".join(filter(None, [recipe, *sweep.set, steps and _count(steps, "step")])):
+        said.append(f"As asked: {asked}.")
+    said.append(f"All items were ranked for {sample}{tested:,} test users.")
+    if sweep.allow_repeats:
+        said.append("Items that a user took again count, and may be offered.")
+    return " ".join(said)
 
 
 def _about_depth(layers: int, gain: Gain) -> str:
     depth, ending = (f"{_NUMBERS[layers - 1]} layers", "") if layers > 1 else ("One layer", "s")
     if gain.sign > 0:
-        return f"{depth} beat{ending} none by {gain.size}"
+        return f"{depth} beat{ending} no layers by {gain.size}"
     if gain.sign < 0:
-        return f"{depth}, chosen on validation edges, trail{ending} none by {gain.size}"
-    return f"Depth makes no clear difference: {depth.lower()} against none is {gain.text()}"
+        return f"{depth}, chosen on validation edges, trail{ending} no layers by {gain.size}"
+    return f"Depth makes no clear difference: {depth.lower()} against no layers is {gain.text()}"
 
 
 def _about_match(result: Result, base: Row, n: int) -> str:
@@ -150,17 +152,15 @@ def _best_rival(comparison: Findings, best: Result) -> tuple[Result | None, Resu
     return max(found, key=lambda each: each[0].recall, default=(None, best, ""))
 
 
-def _about_rival(rival: Result | None, against: Result, links: str, gain: Gain) -> str:
-    if rival is None:
-        return ""
+def _about_rival(rival: Result, against: Result, links: str, gain: Gain) -> str:
     name = card(rival.run.settings.model).title
     if links:
         name = f"with {links} given to both, {name}"
     lead = rival.gain_over(against)
     if lead.sign <= 0:
-        return f"; {name} scores higher{' than LightGCN' if links else ''}, though not clearly"
+        return f"{name} scores higher than LightGCN, though not clearly"
     better = "is better still" if gain.sign > 0 and not links else "beats LightGCN"
-    return f"; {name} {better}, by {lead.size}"
+    return f"{name} {better}, by {lead.size}"
 
 
 def _notes(comparison: Findings) -> list[str]:
@@ -180,4 +180,4 @@ def _notes(comparison: Findings) -> list[str]:
 
 
 def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -4,43 +4,39 @@ import math
 import threading
 import time
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from explorer.comparison.comparison import Comparison
 from explorer.comparison.request import Sweep
-from explorer.comparison.sweep import Training
-from explorer.training.loop import Check, Step
+from explorer.comparison.schedule import Training
+from explorer.training.loop import Step
+from explorer.training.metrics import Check, halves
 from explorer.training.recording import Snapshot, least_missed
 from explorer.workspace.jobs import Job
 
-FRAMES = 16  # of the fit that follows the tuning
-EARLY_FRAMES = 1, 3  # of those, the ones that add a point to the curves
-TRIAL_FRAMES = 4
+FINAL_FIT = 1000  # the number of the fit that follows all the trials
+FRAMES, TRIAL_FRAMES = 16, 4
+SCORED_FRAMES = {1: (1, 2, 4), FINAL_FIT: (2, 4, 7, 11, 16)}  # by fit; they make the curves
 MOST_BYTES = 200_000_000  # of all the depths' frames
-LEAST_SECONDS = 2.5  # for that fit while somebody watches, or a small graph's would be a flash
+LEAST_SECONDS = 2.5  # for a final fit that is watched, or a small graph's would be over in a flash
 WATCHED_SECONDS = 1.5  # after the last request for a frame
-SILENT_SECONDS = 2.0  # a depth that has taken no step for this long is not waited for
-FINAL_FIT = 1000  # after any trial
 
 
 class Moment(NamedTuple):
     """How far a depth has come. All depths take their frames at the same moments."""
 
-    fit: int  # the number of the trial, or FINAL_FIT
-    frame: int
-
-
-START = Moment(0, 0)
+    fit: int = 0  # the number of the trial from 1, or FINAL_FIT
+    frame: int = 0
 
 
 @dataclass
 class Lane:
-    """One depth. Its thread replaces these values, and never changes them, as others read them."""
+    """One depth. Other threads read its collections, so they are replaced and never changed."""
 
-    moment: Moment = START
+    moment: Moment = field(default_factory=Moment)
     frames: dict[Moment, Snapshot] = field(default_factory=dict)
-    curve: list[Check] = field(default_factory=list)  # of the fit on show
-    heard: float = 0.0
+    curve: list[tuple[int, float]] = field(default_factory=list)  # steps and validation recalls
+    is_raced: bool = False  # It is not, if the run was reused or came from a cluster.
 
     def frame_at(self, moment: Moment) -> Snapshot:
         frames = self.frames
@@ -51,13 +47,13 @@ class Race:
     job: Job[None]
 
     def __init__(self, id: str, sweep: Sweep) -> None:
-        self.id, self.sweep = id, sweep  # the id is that of the comparison's entry
+        self.id, self.sweep = id, sweep  # The id is that of the comparison's entry.
         self.so_far: Comparison | None = None
         self.lanes = {each.layers: Lane() for each in sweep.depths}
         self.steps = 0  # of the longest fit so far
         self.is_paused, self._seconds_paused = False, 0.0
-        self._watched = self._final_fit_began = -math.inf
-        self.has_begun = threading.Event()  # once there is a `so_far`
+        self.last_watched = self._final_fit_began = -math.inf  # by time.monotonic
+        self.has_begun = threading.Event()  # is set once there is a `so_far`
         self._moved, self._reporting = threading.Condition(), threading.Lock()
 
     @property
@@ -68,120 +64,88 @@ class Race:
 
     @property
     def moment(self) -> Moment:
-        """The latest that all depths under way have reached."""
-        moments = [lane.moment for lane in self.lanes.values() if lane.heard and lane.frames]
-        return min(moments, default=START)
+        """The latest moment that every depth in the race has reached."""
+        return min((lane.moment for lane in self.lanes.values() if lane.is_raced), default=Moment())
 
     @property
     def replay(self) -> list[Moment]:
-        kept = {moment for lane in self.lanes.values() if lane.heard for moment in lane.frames}
+        kept = {moment for lane in self.lanes.values() for moment in lane.frames}
         return sorted(each for each in kept if each.fit == FINAL_FIT and each <= self.moment)
 
-    @property
-    def status(self) -> str:
-        (fit, frame), doing = self.moment, self.job.status
-        if self.job.stop.is_set():
-            return doing
-        if self.is_on and 0 < fit < FINAL_FIT:
-            doing = f"Tuning every depth alike: short trial {fit}"
-        elif self.is_on and fit and frame < FRAMES:
-            doing = "Training every depth with its best settings"
-        elif self.is_on and fit:
-            doing = "Finishing every depth, and testing it"
-        return f"Paused. {doing}" if self.is_paused else doing
-
-    @property
-    def share(self) -> float:
-        """Of the race while it is on, of which tuning is about half; then of the comparison."""
+    def status(self) -> tuple[str, float]:
+        """What is being done, and the share that is done: of the race, and then of the rest."""
         fit, frame = self.moment
-        if not (self.is_on and fit):
-            return self.job.share
-        if fit == FINAL_FIT:
-            return 0.5 + 0.5 * (frame / FRAMES) ** 2
-        return 0.5 * min(1, (fit - 1 + (frame / TRIAL_FRAMES) ** 2) / self.sweep.trials)
-
-    def watch(self) -> None:
-        """Say that frames are being looked at."""
-        self._watched = time.monotonic()
+        if self.job.stop.is_set() or not (self.is_on and fit):
+            return self.job.status, self.job.share
+        if fit < FINAL_FIT:
+            trials_done = fit - 1 + (frame / TRIAL_FRAMES) ** 2
+            return f"Tuning every depth: trial {fit}", min(1, trials_done / self.sweep.trials) / 2
+        if frame < FRAMES:
+            return "Training every depth with its best settings", (1 + (frame / FRAMES) ** 2) / 2
+        return "Finishing every depth, and testing it", 1
 
     def take_results(self, so_far: Comparison) -> Comparison:
-        """A depth that finishes unseen, as one that was trained earlier does, gets one frame."""
+        """Each finished depth's curve ends at the figure by which K is chosen."""
         for layers, result in so_far.depths.items():
-            if not (lane := self.lanes[layers]).frames:
-                record = result.run.record
-                lane.curve = sorted(record.checks)
-                self.steps = max([self.steps, *(check.step for check in lane.curve)])
-                lane.frames = {START: Snapshot.take(result.run.model, self.steps)[0]}
+            lane, steps = self.lanes[layers], result.run.record.steps
+            lane.curve = [*(it for it in lane.curve if it[0] < steps), (steps, result.validation())]
+            lane.frames = lane.frames or {Moment(): Snapshot.take(result.run.model, steps)[0]}
+            self.steps = max(self.steps, steps)
         self.so_far = replace(so_far, seconds=so_far.seconds - self._seconds_paused)
         self.has_begun.set()
         return self.so_far
 
-    def take_step(self, training: Training, job: Job[Any]) -> None:
-        """It runs in the fit's own thread, which trains on when it returns."""
-        if training.candidate in self.sweep.depths:
-            lane, step = self.lanes[training.candidate.layers], training.step
-            lane.heard = time.monotonic()
-            if step.is_step and step.validation:
-                self._record(lane, step, job)
+    def take_step(self, training: Training) -> None:
+        """This runs in the training's own thread, which goes on when it returns."""
+        candidate, step, stop = training
+        if not (candidate in self.sweep.depths and step.is_step and step.validation):
+            return
+        lane = self.lanes[candidate.layers]
+        before, moment = lane.moment, _moment_of(step, lane.moment)
+        if moment == before:
+            return
+        self._record(lane, moment, step)
+        with self._moved:  # A shallow depth would otherwise be far ahead, and look the better.
+            lane.moment, lane.is_raced = moment, True
+            self._moved.notify_all()
+            while self.moment < before and not stop.is_set():
+                self._moved.wait(0.1)
+        now = time.monotonic()
+        if moment == (FINAL_FIT, 0):
+            self._final_fit_began = now
+        if moment.fit == FINAL_FIT and now < self.last_watched + WATCHED_SECONDS:
+            stop.wait(self._final_fit_began + LEAST_SECONDS * moment.frame / FRAMES - now)
 
-    def say(self, doing: str, share: float | None, job: Job[Any]) -> None:
+    def say(self, doing: str, share: float | None, job: Job[None]) -> None:
         """Report for the job, one thread at a time, and wait out any pause."""
         with self._reporting:
             job.say(doing, share)
             if self.is_paused:
                 began = time.monotonic()
                 with job.resting():
-                    while self.is_paused and not job.stop.wait(0.05):
-                        pass
+                    while self.is_paused and not job.stop.is_set():
+                        time.sleep(0.05)
                 self._seconds_paused += time.monotonic() - began
 
-    def _record(self, lane: Lane, step: Step, job: Job[Any]) -> None:
-        before, moment = lane.moment, _moment_of(step, lane.moment)
-        is_watched = time.monotonic() < self._watched + WATCHED_SECONDS
+    def _record(self, lane: Lane, moment: Moment, step: Step) -> None:
+        assert self.so_far
         self.steps = max(self.steps, step.total)
-        # A later trial starts from noise again, which would only make the maps flicker.
-        is_shown = moment.fit in (1, FINAL_FIT) or step.step == step.total
-        if moment > before and is_shown:
-            lane.frames = self._with_frame(lane.frames, moment, step)
-        # The loop's own checks cost nothing more, but the first comes after most of the climb.
-        is_early = moment.fit == 1 or (moment.fit == FINAL_FIT and moment.frame in EARLY_FRAMES)
-        if step.step == 0 and moment.fit == FINAL_FIT:
+        if moment == (FINAL_FIT, 0):
             lane.curve = []
-        if step.check:
-            lane.curve = [*lane.curve, step.check]
-        elif moment > before and moment.frame and is_early and is_watched and step.validation:
-            lane.curve = [*lane.curve, Check.of(step.model, step.validation, step.step)]
-        if moment == before:
+        if moment.frame in SCORED_FRAMES.get(moment.fit, ()):
+            # The fit's own checks are of the users who tune it. K is chosen by the other half.
+            users = halves(self.so_far.split.validation).comparing
+            lane.curve = [*lane.curve, (step.step, Check.of(step.model, users, step.step).recall)]
+        # A later trial starts from noise again, which would only make the maps flicker.
+        if moment.fit not in (1, FINAL_FIT) and step.step < step.total:
             return
-        lane.moment = moment
-        self._wait_for_others(before, job)
-        if moment.fit == FINAL_FIT and is_watched:
-            if moment.frame == 0:
-                self._final_fit_began = time.monotonic()
-            due = self._final_fit_began + LEAST_SECONDS * moment.frame / FRAMES
-            job.stop.wait(max(0, due - time.monotonic()))
-
-    def _with_frame(
-        self, frames: dict[Moment, Snapshot], moment: Moment, step: Step
-    ) -> dict[Moment, Snapshot]:
-        """Of the trials only the latest frames are kept, and of the final fit as many as fit."""
-        snapshot = Snapshot.take(step.model, step.step)[0]
+        # The trials keep only their latest frames. The final fit keeps all that it has room for.
+        frames, snapshot = lane.frames, Snapshot.take(step.model, step.step)[0]
         kept = [each for each in frames if each.fit == FINAL_FIT] or list(frames)[-2:]
         if kept and (len(kept) + 1) * snapshot.size * len(self.lanes) > MOST_BYTES:
             steps = [*(frames[each].step for each in kept), step.step]
             del kept[least_missed(steps) if len(kept) > 2 else 0]
-        return {each: frames[each] for each in kept} | {moment: snapshot}
-
-    def _wait_for_others(self, moment: Moment, job: Job[Any]) -> None:
-        """A shallow depth would otherwise be far ahead, and look the better for it."""
-
-        def is_behind(lane: Lane) -> bool:
-            return lane.moment < moment and time.monotonic() < lane.heard + SILENT_SECONDS
-
-        with self._moved:
-            self._moved.notify_all()
-            while any(map(is_behind, self.lanes.values())) and not job.stop.is_set():
-                self._moved.wait(0.1)
+        lane.frames = {each: frames[each] for each in kept} | {moment: snapshot}
 
 
 def _moment_of(step: Step, before: Moment) -> Moment:

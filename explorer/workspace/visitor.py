@@ -9,7 +9,8 @@ from typing import Any
 
 from explorer.comparison.comparison import Comparison
 from explorer.comparison.request import Sweep
-from explorer.comparison.sweep import Training, compare
+from explorer.comparison.schedule import Training
+from explorer.comparison.sweep import compare
 from explorer.formats.files import File
 from explorer.kernels.memory import return_memory
 from explorer.progress import Progress
@@ -189,7 +190,7 @@ class Visitor:
         def work(job: Job[None]) -> None:
             def hear(doing: str, share: float | None, news: Comparison | Training) -> None:
                 if isinstance(news, Training):
-                    race.take_step(news, job)
+                    race.take_step(news)
                 elif not job.is_discarded:
                     keep(race.take_results(news))
                 race.say(doing, share, job)

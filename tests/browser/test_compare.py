@@ -26,9 +26,7 @@ def test_from_an_upload_to_a_verdict_lists_and_a_run_that_is_found_again(visit, 
     rows["title"] = rows["item"] + " " + MARKUP
     rows.to_csv(tmp_path / "shop.csv", index=False)
     app.open("data").upload(tmp_path / "shop.csv").go("Compare")
-    expect(app.page.get_by_text("Takes about")).to_be_visible()
-    app.part("compare_start").get_by_role("button").dblclick()
-    app.part("compare_method").wait_for()
+    app.part("compare_method").wait_for()  # A small graph's comparison starts by itself.
     sentence = app.part("verdict").get_by_role("strong").inner_text()
     assert view(app, "Verdict").traces("depth_chart")[0]["x"] == [0, 1, 2, 3, 4]
 
@@ -84,14 +82,20 @@ def test_from_an_upload_to_a_verdict_lists_and_a_run_that_is_found_again(visit, 
     assert not folder.exists()
 
 
-def test_cancel_keeps_what_finished_for_that_graph_alone(app):
-    app.open("compare").press("compare_recipes")
-    app.press("compare_start")
+def test_a_race_is_paused_stopped_and_replayed_and_its_runs_are_kept(app):
+    app.open("compare?graph=recipes&deepest=2&seeds=20").part("compare_pause").wait_for()
+    expect(app.part("depth_curves")).to_contain_text("K=2")
+    app.press("compare_pause")
+    expect(app.part("compare_status")).to_contain_text("Paused")
+    app.press("compare_play")
     expect(app.part("verdict")).to_contain_text("So far")
     app.press("compare_cancel")
     expect(app.part("verdict")).to_contain_text("Stopped early")
-    app.page.reload()
-    assert view(app, "Verdict").traces("depth_chart")[0]["x"][:2] == [0, 1]
-    app.choose("graph", "Noise")
+    app.reload()
+    assert view(app, "Verdict").traces("depth_chart")[0]["x"] == [0, 1, 2]
+    expect(app.part("compare_start")).to_contain_text("Continue")
+    view(app, "Depths").part("race_replay").get_by_role("slider").press("ArrowLeft")
+    expect(app.part("depth_curves")).to_contain_text("K=2")
+    app.open("compare?graph=noise&compare=models")
     expect(app.part("compare_depths")).to_contain_text("answers in one sentence")
     expect(app.page.get_by_role("button", name="Report")).to_have_count(0)

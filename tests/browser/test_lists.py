@@ -25,7 +25,8 @@ def test_from_orders_to_a_verdict_on_todays_lists_and_filtered_lists(app, tmp_pa
         tmp_path / "today.csv", index=False
     )
     app.open("data").upload(tmp_path / "orders.csv")
-    app.open(f"compare?{app.page.url.partition('?')[2]}&deepest=1&seeds=2").press("compare_outside")
+    options = "compare=models&deepest=1&seeds=2"
+    app.open(f"compare?{app.page.url.partition('?')[2]}&{options}").press("compare_outside")
     app.part("lists_day").get_by_role("spinbutton").first.click()
     app.page.keyboard.type(DAY.replace("-", ""))
     app.page.get_by_text("Do the models beat").click()
@@ -34,9 +35,9 @@ def test_from_orders_to_a_verdict_on_todays_lists_and_filtered_lists(app, tmp_pa
     app.part("compare_lists").locator("input").set_input_files(tmp_path / "today.csv")
     expect(app.part("verdict")).to_contain_text("no list for 5 of")
     app.settle().reload().press("compare_start")
-    expect(app.part("verdict")).to_contain_text(f"everything from {DAY} on")
+    app.press("compare_method")
+    expect(app.part("method")).to_contain_text(f"everything from {DAY} on")
     expect(app.part("verdict")).to_contain_text("beats today")
-    expect(app.page.get_by_text("trainings took")).to_be_visible()
     view(app.settle().reload(), "Models").pick("cutoff", "Top 10")
     expect(app.part("verdict")).to_contain_text("10 is 0.")
     table = pd.read_csv(download(app.settle(), "table_csv")).set_index("title")
@@ -44,8 +45,9 @@ def test_from_orders_to_a_verdict_on_todays_lists_and_filtered_lists(app, tmp_pa
         5,
         "today.csv",
     )
-    assert view(app, "Who gains").traces("gains_chart_1")[0]["name"] == "today.csv"
-    assert len(view(app, "One user").titles("user_list_2")) == 10
+    expect(view(app, "Who gains").part("tally")).to_contain_text("in place of today.csv")
+    view(app, "Depths").choose("depths_beside", "With today.csv")
+    expect(app.part("depth_lists").locator(".heading").last).to_contain_text("today.csv")
 
     view(app, "Export").press("refit")
     app.press("export_filters")

@@ -68,28 +68,23 @@ def test_the_owners_work_outlasts_a_crash_and_travels_as_one_file(visit, tmp_pat
 
 
 def test_comparisons_outlast_a_cut_connection_another_graph_and_a_cancel(app):
-    app.open("compare?graph=recipes&deepest=1&seeds=1").press("compare_start")
-    app.part("compare_cancel").wait_for()
+    app.open("compare?graph=recipes&deepest=1&seeds=1").part("compare_cancel").wait_for()
     app.cut().choose("graph", "Noise")
     expect(app.page.get_by_role("heading", name="Noise")).to_be_visible()
-    app.press("compare_start")
-    expect(app.part("verdict")).to_contain_text(CAVEAT)
+    app.part("compare_method").wait_for()
     app.reload().choose("graph", "Recipes")
     expect(app.page.get_by_role("heading", name="Recipes")).to_be_visible()
-    expect(app.part("verdict")).to_contain_text(CAVEAT)
+    app.part("compare_method").wait_for()
     verdict = app.settle().part("verdict").inner_text()
     assert "Stopped" not in verdict
 
-    app.open("compare?graph=recipes&seeds=9").press("compare_start")
-    expect(app.page.get_by_text(re.compile("Tuning LightGCN at K=[2-4]"))).to_be_visible()
-    assert app.part("verdict").inner_text() == verdict
+    app.open("compare?graph=recipes&seeds=20").press("compare_start")
+    expect(app.part("verdict")).to_contain_text("So far")
     app.press("compare_cancel")
-    expect(app.part("compare_cancel")).to_have_count(0)
-    assert app.settle().part("verdict").inner_text() == verdict
-    app.box("shown_comparison").click()
-    app.page.get_by_role("option", name="stopped after").click()
     expect(app.part("verdict")).to_contain_text("Stopped early")
-    expect(app.part("verdict")).to_contain_text("and 1 seed.")
+    app.settle().box("shown_comparison").click()
+    app.page.get_by_role("option").last.click()
+    expect(app.part("verdict")).to_have_text(verdict)
 
 
 def test_edits_outlast_undo_a_new_graph_another_tab_and_a_click(app, visit):

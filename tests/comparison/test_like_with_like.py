@@ -13,6 +13,7 @@ from explorer.comparison.advice import advice_of
 from explorer.comparison.outside import outside_rows
 from explorer.comparison.people import user_table
 from explorer.comparison.request import Candidate
+from explorer.comparison.results import best_of
 from explorer.comparison.verdict import verdict_of
 from explorer.errors import InputError
 from explorer.graph.generator import generate
@@ -125,7 +126,7 @@ def test_a_model_with_one_score_for_all_is_flagged_and_never_advised(monkeypatch
     assert "same score" in verdict_of(found).on_models[0]
     (broken,) = found.asked
     lucky = replace(broken, repeats=(replace(broken.repeats[0], validation=1.0),))
-    assert found.best_of([lucky, found.depths[1]]) is found.depths[1]
+    assert best_of([lucky, found.depths[1]]) is found.depths[1]
 
 
 def test_gcmc_tells_items_apart_when_nearly_all_ratings_are_the_top_one():

@@ -2,12 +2,12 @@ import json
 from collections import Counter
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import explorer
-from explorer.comparison.figures import depth_figure
-from explorer.comparison.gains import Breakdown, gains_by_category
+from explorer.comparison.gains import Breakdown, breakdowns, gains_by_category
 from explorer.comparison.intervals import Gain
 from explorer.comparison.people import luck, missed_table, tally_sentence, verdict_pair
 from explorer.graph.examples import example
@@ -86,12 +86,9 @@ def test_a_conclusion_names_only_clear_differences():
     )
 
 
-def test_other_models_do_not_stretch_the_scale_of_the_depths(found):
-    depths_alone = {each: of for each, of in found.results.items() if each.model == "lightgcn"}
-    whole, alone = depth_figure(found), depth_figure(replace(found, results=depths_alone))
-    assert whole["layout"]["yaxis"]["range"] == alone["layout"]["yaxis"]["range"]
-    assert whole["data"][0]["y"] == pytest.approx([of.recall for of in found.depths.values()])
-    assert whole["data"][1]["x"] == sorted(whole["data"][1]["x"], reverse=True)
+def test_a_group_of_under_five_users_is_not_shown(found):
+    four = replace(found.depths[0], covered=np.arange(len(found.bench.users)) < 4)
+    assert breakdowns(found.depths[2], found.depths[0]) and not breakdowns(found.depths[2], four)
 
 
 def test_the_command_python_and_the_report_agree(command):

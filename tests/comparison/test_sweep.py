@@ -1,6 +1,7 @@
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from threading import Barrier, Event
+from threading import Barrier, Event, local
 
 import numpy as np
 import pytest
@@ -10,8 +11,9 @@ from benchmarks.verdict import noise_graph
 from explorer.comparison.gains import gains_by_history, gains_by_popularity
 from explorer.comparison.request import Candidate, Sweep
 from explorer.comparison.results import Result
-from explorer.comparison.standings import sortable, standings
-from explorer.comparison.sweep import Training, compare
+from explorer.comparison.schedule import Training
+from explorer.comparison.standings import cells, standings
+from explorer.comparison.sweep import compare
 from explorer.comparison.verdict import verdict_of
 from explorer.errors import InputError, Note
 from explorer.graph.examples import example
@@ -51,7 +53,7 @@ def test_noise_is_unclear():
 def test_depth_helps_on_recipes():
     verdict = verdict_of(compare(example("recipes"), Sweep(layers=(3,))))
     assert (verdict.answer, verdict.best_layers) == ("helps", 3)
-    assert verdict.sentence.startswith("Three layers beat none by ")
+    assert verdict.sentence.startswith("Three layers beat no layers by ")
 
 
 def test_depth_hurts_where_neighbours_say_nothing():
@@ -83,8 +85,8 @@ def staged(found, figures):
 @pytest.mark.parametrize(
     ("favoured", "winner", "answer", "opening"),
     [
-        (2, 0, "hurts", "Two layers, chosen on validation edges, trail none by "),
-        (0, 2, "helps", "Two layers beat none by "),
+        (2, 0, "hurts", "Two layers, chosen on validation edges, trail no layers by "),
+        (0, 2, "helps", "Two layers beat no layers by "),
     ],
 )
 def test_where_validation_and_test_disagree_a_rival_must_beat_the_winner(
@@ -230,8 +232,18 @@ def test_other_splits_and_refitted_runs_are_never_ranked_alongside(found, graph)
         Result.of(refitted(same), "mine", same.split.test)
 
 
-def test_the_table_sorts_by_value_and_reads_the_same(found):
-    text, styled = standings(found.rows, found.base), sortable(found.rows, found.base)
-    assert list(styled.data.select_dtypes(exclude="number")) == ["Model", "Tuning"]
-    shown = styled.hide().to_string(delimiter="\t").splitlines()[1:]
-    assert [line.split("\t") for line in shown] == text.to_numpy().tolist()
+def test_the_table_has_numbers_to_sort_by(found):
+    values = cells(found.rows, found.base, (20,)).map(lambda cell: cell[0])
+    assert list(values.select_dtypes(exclude="number")) == ["Model", "Tuning"]
+
+
+def test_a_trainings_seconds_leave_out_the_wait_for_its_listener(graph, monkeypatch):
+    clock, delays = time.perf_counter, local()
+    monkeypatch.setattr(time, "perf_counter", lambda: clock() + getattr(delays, "seconds", 0))
+
+    def listener(_, __, news):
+        if isinstance(news, Training) and news.step.step == 1:
+            delays.seconds = getattr(delays, "seconds", 0) + 1000
+
+    found = compare(graph, replace(QUICK, steps=3), progress=Progress(listener))
+    assert all(0 < result.repeats[0].seconds < 500 for result in found.depths.values())

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 import explorer
-from explorer.comparison.sweep import Training
+from explorer.comparison.schedule import Training
 from explorer.errors import InputError
 from explorer.graph.generator import generate
 from explorer.graph.split import VALIDATION, Split, split_graph

@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +8,10 @@ from streamlit.testing.v1 import AppTest
 from explorer.recommenders.plugins import load_plugin
 from explorer.runs.make import train
 from explorer.ui.navigation import script
-from explorer.ui.pages.compare import depths
+from explorer.ui.pages.compare import depths, views
+from explorer.ui.pages.compare.page import VIEWS
+from explorer.ui.widgets.text import safe
+from explorer.workspace.archive import load_archive
 from explorer.workspace.dataset import Dataset
 
 APP = Path(__file__).parents[2] / "app.py"
@@ -75,7 +79,7 @@ def test_opening_a_comparison_restores_its_options():
     app.selectbox("shown_comparison").set_value(first.id).run()
     assert (app.text_input("compare_set").value, tab.seed) == ("steps=2", 0)
     assert (app.session_state["compare_deepest"], app.session_state["compare_seeds"]) == (2, 2)
-    assert not app.session_state["compare_more_models"]
+    assert not app.session_state["compare_more"]
 
 
 def test_a_deleted_comparison_is_not_said_to_be_stopped():
@@ -86,9 +90,71 @@ def test_a_deleted_comparison_is_not_said_to_be_stopped():
     assert app.button("compare_start").label == "Compare"
 
 
-def test_depths_shows_the_figures_and_lists_that_were_scored(monkeypatch):
-    drawn = {}
-    monkeypatch.setattr(depths, "mount", lambda _, data, key, **__: drawn.update({key: data}))
+@pytest.fixture
+def drawn(monkeypatch):
+    """The data of the lists and charts on the page, by key."""
+    found = {}
+    monkeypatch.setattr(depths, "mount", lambda _, data, key, **__: found.update({key: data}))
+    monkeypatch.setattr(views, "chart", lambda figure, key, **_: found.update({key: figure}))
+    return found
+
+
+def view(app, name, **link):
+    app.session_state["state"].link |= {"compare": name} | link
+    assert not app.run().error and not app.exception
+    return app
+
+
+def test_every_view_and_the_report_agree_with_the_command(drawn, command):
+    words = "--layers", "1-2", "--seeds", 2, "--set", "steps=30", "--out", "report.html", "--json"
+    facts = json.loads(command("compare", "noise", *words)[1])
+    report = Path("report.html").read_text("utf-8")
+    recalls = {row["title"]: row["recall@20"] for row in facts["results"]}
+    at_depths = [row for row in facts["results"] if row["model"] == "lightgcn"]
+    app = finished(visit("models", "noise"), deepest="2", seeds="2", set="steps=30")
+
+    assert safe(facts["sentence"]) in app.info[0].value and facts["sentence"] in report
+    table = app.dataframe[0].value.set_index("Model")
+    assert table["Recall@20"].to_dict() == pytest.approx(recalls)
+    assert all(f"{recall:.4f}" in report for recall in recalls.values())
+
+    view(view(app, "depth"), "depths")
+    curve, ranked = drawn["depth_chart"]["data"][0], drawn["ranking"]
+    assert curve["y"] == pytest.approx([row["recall@20"] for row in at_depths])
+    names = ranked["layout"]["yaxis"]["ticktext"]
+    assert ranked["data"][0]["x"] == pytest.approx([recalls[name] for name in names])
+    scores = [column["score"] for column in drawn["depth_lists"]["columns"]]
+    assert scores == [f"test Recall@20 {row['recall@20']:.4f}" for row in at_depths]
+    assert drawn["depth_lists"]["chosen"] == facts["gain"]["layers"]
+
+    # The race's curves end at the figures by which K is chosen.
+    view(app, "depths", **{"runs.replay": "16"})
+    ends = [line["points"][-1][1] for line in drawn["depth_curves"]["lines"]]
+    assert ends == pytest.approx([row["validation_recall@20"] for row in at_depths])
+
+    assert safe(facts["advice"]["sentence"]) in view(app, "advice").markdown.values
+    tally = "{better} users get more hits in their top 20, {worse} fewer".format(**facts["users"])
+    assert any(safe(tally) in text for text in view(app, "gains").markdown.values)
+    assert len(app.dataframe[0].value) == facts["users"]["better"]
+
+
+def test_every_view_opens_a_comparison_of_0_2_0(drawn):
+    saved = Path(__file__).parents[1] / "workspace" / "saved"
+    expected = json.loads((saved / "0.2.0.json").read_text())["recalls"]
+    app = visit("models")
+    tab = app.session_state["state"]
+    load_archive(tab.workspace, (saved / "0.2.0.zip").read_bytes())
+    datasets = (tab.workspace.dataset(graph.id) for graph in tab.workspace.graphs())
+    tab.use(next(filter(tab.workspace.comparisons, datasets)))
+    table = view(app, "models").dataframe[0].value.set_index("Model")
+    assert table["Recall@20"].to_dict() == pytest.approx(expected)
+    for name in VIEWS:
+        assert view(app, name).session_state["compare_view"] == name
+    view(app, "depths", **{"runs.beside": "today.csv"})
+    assert drawn["depth_lists"]["columns"][-1]["score"].endswith(f"{expected['today.csv']:.4f}")
+
+
+def test_depths_shows_the_lists_and_ranks_that_were_scored(drawn):
     app = finished(visit("models", "noise"), deepest="2", seeds="2", set="steps=5")
     tab = app.session_state["state"]
     found = tab.workspace.comparison(tab.workspace.comparisons(tab.dataset)[0])
@@ -98,8 +164,7 @@ def test_depths_shows_the_figures_and_lists_that_were_scored(monkeypatch):
     assert not app.run().error
     for layers, column in enumerate(drawn["depth_lists"]["columns"]):
         hits = line[f"hits_k{layers}"]
-        assert column["score"] == f"{found.depths[layers].recall:.4f}"
-        assert column["note"] == f"{hits} of {line['test_items']} in top 20"
+        assert column["note"] == f"This user: {hits} of {line['test_items']} in top 20"
         users, items = found.depths[layers].run.model.embeddings()
         scores = (items @ users[tab.user]).detach().numpy()
         scores[found.bench.test.known.history(tab.user)] = -np.inf

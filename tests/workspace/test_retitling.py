@@ -34,7 +34,7 @@ def test_results_follow_a_change_of_titles_and_its_undoing(tmp_path):
     assert entry.inputs == replace(plan, dataset=new).key
     assert moved.model.graph.titles.equals(new.graph.titles)
     assert moved.record.test == run.record.test
-    assert moved.record.split_digest == comparison.bench.digest != run.record.split_digest
+    assert moved.record.split_digest == comparison.bench.edges.digest != run.record.split_digest
     assert comparison.depths[1].run.data.digest == new.graph.digest
     assert (comparison.depths[1].recalls_at(20) == found.depths[1].recalls_at(20)).all()
 

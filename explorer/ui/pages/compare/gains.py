@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from explorer.comparison.comparison import Comparison
-from explorer.comparison.figures import GROUPS_MEANING, gains_figure, gains_height, tally_figure
+from explorer.comparison.figures import GROUPS_MEANING, gains_figure, gains_height
 from explorer.comparison.gains import breakdowns, relations_of
 from explorer.comparison.people import missed_table, tally_sentence, user_table
 from explorer.comparison.results import Result, Row, fair_cut_off
@@ -47,10 +47,8 @@ def show(lineup: Lineup) -> None:
     with people, st.container(gap="xsmall"):
         result, base = _chosen_pair(comparison)
         n = fair_cut_off(comparison.sweep.at[0], result, base)
-        said = tally_sentence(result, base, n)
-        st.container(key="tally").markdown(safe(said))
-        chart(tally_figure(result, base, n), key="tally_chart", height=52, description=said)
-        _people(comparison, result, base)
+        st.container(key="tally").markdown(safe(tally_sentence(result, base, n)))
+        _people(comparison, result, base, n)
     with groups, st.container(gap="xxsmall", key="gains_groups"):
         for number, each in enumerate(breakdowns(result, base, n)):
             st.markdown(f"**{each.title}.** {safe(each.sentence)}")
@@ -80,7 +78,7 @@ def _chosen_pair(comparison: Comparison) -> tuple[Result, Row]:
         st.button(
             "Show on the map",
             key="gains_map",
-            on_click=partial(_colour_map, comparison, pairs[chosen][0]),
+            on_click=partial(_open_depths, comparison, pairs[chosen][0], colour="gain"),
         )
         st.download_button(
             "CSV",
@@ -93,12 +91,10 @@ def _chosen_pair(comparison: Comparison) -> tuple[Result, Row]:
     return pairs[chosen]
 
 
-def _people(comparison: Comparison, result: Row, base: Row) -> None:
+def _people(comparison: Comparison, result: Row, base: Row, n: int) -> None:
     preset = controls.switch("Who", "who", PRESETS, label_visibility="collapsed")
     table = _preset_table(preset, comparison, result, base)
-    key, n = f"gains_table_{preset}", comparison.sweep.at[0]
-    if preset != "missed":
-        n = fair_cut_off(n, result, base)
+    key, of_items = f"gains_table_{preset}", preset == "missed"
 
     def open_row() -> None:
         state = current()
@@ -107,27 +103,23 @@ def _people(comparison: Comparison, result: Row, base: Row) -> None:
                 st.toast(f'User "{safe(user)}" is only in the test file, and has no history.')
                 return
             state.select_user(state.graph.user_index(user))
-            state.select_item(int(table.index[place]) if preset == "missed" else None)
+            state.select_item(int(table.index[place]) if of_items else None)
             _open_depths(comparison, result)
 
     columns: dict[Any, Any] = {name: _column(name, n) for name in table}
     st.dataframe(
         table.head(MOST_ROWS),
         hide_index=True,
-        column_config=columns | ({"user": None} if preset == "missed" else {}),
-        height=290,
+        column_config=columns | ({"user": None} if of_items else {}),
+        height=346,
         row_height=28,
         key=key,
         on_select=open_row,
         selection_mode="single-cell",
     )
-    what = (
-        "items. Click one to open a user who misses it"
-        if preset == "missed"
-        else "users. Click one to open their lists"
-    )
+    what, opens = ("items", "a user who misses it") if of_items else ("users", "their lists")
     shown = f"The first {MOST_ROWS:,} of " if len(table) > MOST_ROWS else ""
-    st.caption(f"{shown}{len(table):,} {what}.")
+    st.caption(f"{shown}{len(table):,} {what}. Click one to open {opens}.")
 
 
 def _preset_table(preset: str, comparison: Comparison, result: Row, base: Row) -> pd.DataFrame:
@@ -153,13 +145,10 @@ def _column(name: str, n: int) -> Any:
     return st.column_config.Column(title, help=meaning)
 
 
-def _colour_map(comparison: Comparison, result: Row) -> None:
-    current().choose("colour", "gain")
-    _open_depths(comparison, result)
-
-
-def _open_depths(comparison: Comparison, result: Row) -> None:
+def _open_depths(comparison: Comparison, result: Row, colour: str | None = None) -> None:
     state = current()
+    if colour:
+        state.choose("colour", colour)
     layers = next((k for k, row in comparison.depths.items() if row is result), None)
     state.layers = layers or state.layers
     state.choose("runs.picked", "yes" if layers else None)

@@ -33,16 +33,17 @@ _BOXES = {1: st.success, -1: st.warning, 0: st.info}
 
 
 def show(race: Race | None, running: bool) -> tuple[Comparison | None, Race | None]:
-    """Returns the comparison to show, and the race if it is that comparison's.
+    """Draw the top of the page. Returns the comparison to show, and its race if it has one.
 
-    That is the one which was picked, or else the one under way, or else the newest.
+    That comparison is the one that was picked, or else the one under way, or else the newest.
     """
     state = current()
     row = st.container(horizontal=True, vertical_alignment="center", key="compare_row")
     row.title(f"Does depth help on {safe(shorten(state.dataset.title))}?", width="content")
     if reason := why_not_split(state.graph):
-        with row:
-            _other_graphs()
+        recipes = partial(state.use_example, "recipes")
+        row.button("Try it on Recipes", key="compare_recipes", type="primary", on_click=recipes)
+        row.button("Load real data", key="compare_data", on_click=navigation.go("data"))
         st.info(f"This graph is too small for a verdict. {reason}")
         return None, None
     entries = {entry.id: entry for entry in state.workspace.comparisons(state.dataset)}
@@ -98,7 +99,8 @@ def show(race: Race | None, running: bool) -> tuple[Comparison | None, Race | No
 
 
 def status(race: Race) -> dict[str, Any]:
-    return {"lines": [("", race.status)], "share": race.share}
+    doing, share = race.status()
+    return {"lines": [("", f"Paused. {doing}" if race.is_paused else doing)], "share": share}
 
 
 def _transport(race: Race) -> None:
@@ -157,7 +159,7 @@ def _start(
     executor = partial(executor_for, hosting.scheduler, sweep.device)
     state.visitor.compare(state.dataset, sweep, executor, lists, runs, unfinished, is_asked)
     if race := state.visitor.race_on(state.dataset):
-        race.has_begun.wait(0.3)  # which spares the page a drawing without it
+        race.has_begun.wait(0.3)  # This saves drawing the page once without the race.
     for key in ("comparison", "runs.replay"):
         state.choose(key, None)
 
@@ -242,9 +244,3 @@ def _estimate(sweep: Sweep) -> None:
         st.caption(f"Takes {about(timing.result)}{where}.")
     else:
         st.caption(safe(timing.error or "") if timing else "")
-
-
-def _other_graphs() -> None:
-    recipes = partial(current().use_example, "recipes")
-    st.button("Try it on Recipes", key="compare_recipes", type="primary", on_click=recipes)
-    st.button("Load real data", key="compare_data", on_click=navigation.go("data"))

@@ -5,8 +5,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-import streamlit as st
-
 from explorer.comparison.comparison import Comparison
 from explorer.comparison.results import Result, Row, unseen_split
 from explorer.graph.split import HeldOut, hold_out, why_not_split
@@ -36,7 +34,7 @@ class Lineup:
 
     @property
     def titles(self) -> list[str]:
-        """Of the runs, and of the lists that have no run."""
+        """The titles of the runs, and of the outside lists."""
         return list(self.runs | self.swept)
 
     @cached_property
@@ -55,7 +53,7 @@ class Lineup:
         run, test = next(iter(self.runs.values()), None), current().dataset.test
         if run is None or unseen_split(run) is None:
             return None
-        return run.split.test if run.split else hold_out(run.data, test) if test else None
+        return run.held_out or (hold_out(run.data, test) if test else None)
 
     def results(self, titles: list[str]) -> list[Row]:
         held_out = self.held_out
@@ -83,13 +81,6 @@ class Lineup:
         wanted = state.layers if is_picked or not best else best
         return min(deep, key=lambda k: abs(k - wanted)) if deep and 0 in depths else None
 
-    def note_left_out(self) -> None:
-        if self.left_out:
-            st.caption(
-                f"Left out: {self.left_out} of your runs, fitted or scored on other edges. "
-                "Runs are ranked together only on the same test edges."
-            )
-
 
 def lineup(comparison: Comparison | None, race: Race | None) -> Lineup:
     runs = {of.title: of.run for of in comparison.results.values()} if comparison else {}
@@ -101,13 +92,13 @@ def lineup(comparison: Comparison | None, race: Race | None) -> Lineup:
     shown = {_identity(run) for run in runs.values()}
     own = [run for run in trained.runs() if _identity(run) not in shown]
     newest_split = next(filter(None, map(unseen_split, own)), None)
-    split = comparison.bench.digest if comparison else newest_split
+    split = comparison.bench.edges.digest if comparison else newest_split
     alike = [run for run in own if unseen_split(run) == split]
     if comparison and comparison.bench.allow_repeats:  # these were scored without repeats
         alike = []
     for run in alike[:MOST_OWN_RUNS]:
         name = current().visitor.title(run)
-        titles = (name + f" #{copy}" * (copy > 1) for copy in range(1, len(runs) + 2))
+        titles = [name, *(f"{name} #{copy}" for copy in range(2, len(runs) + 2))]
         runs[next(title for title in titles if title not in runs)] = run
     return Lineup(comparison, runs, len(own) - len(alike), depths, race)
 
@@ -119,7 +110,7 @@ def _identity(run: Run) -> tuple[object, ...]:
 
 
 def remembered(purpose: str, keys: Iterable[Hashable], make: Callable[[Any], Any]) -> dict:
-    """`make(key)` for each key. Only the last call's values are kept, so nothing piles up."""
+    """Return `make(key)` by key. Only the last call's values are cached, so nothing piles up."""
     before = current().memo.get(f"compare_remembered_{purpose}", {})
     values = {key: before[key] if key in before else make(key) for key in keys}
     current().memo[f"compare_remembered_{purpose}"] = values

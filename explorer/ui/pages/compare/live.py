@@ -1,6 +1,7 @@
 """The view of the depths while they train, or as they stood at an earlier step."""
 
 import threading
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -13,7 +14,7 @@ from explorer.comparison.ranks import curve_lines
 from explorer.graph.graph import Graph
 from explorer.maps.mapper import Map, Mapper
 from explorer.training.recording import Snapshot
-from explorer.ui.pages.compare.depths import NOTHING, Column, Person, draw, map_looks
+from explorer.ui.pages.compare.depths import NOTHING, Column, Lists, draw, map_looks
 from explorer.ui.pages.compare.lineup import Lineup
 from explorer.ui.state import current
 from explorer.ui.widgets.controls import control
@@ -24,9 +25,9 @@ Pair = tuple[Map | None, Map | None]
 
 
 def replay_control(race: Race) -> Moment | None:
-    """Returns the moment that is chosen, or None for the result."""
+    """Draw the slider, and return the chosen moment, or None for the finished runs."""
     state, moments = current(), {str(each.frame): each for each in race.replay}
-    lane = next(lane for lane in race.lanes.values() if lane.heard)
+    lane = next(lane for lane in race.lanes.values() if lane.is_raced)
     places = {key: f"Replay: step {lane.frame_at(each).step:,}" for key, each in moments.items()}
     chosen = state.choice("runs.replay", places, "end")
     control(
@@ -44,62 +45,57 @@ def replay_control(race: Race) -> Moment | None:
 
 
 def show(lineup: Lineup, race: Race, replayed: Moment | None) -> Callable[[], dict[str, Any]]:
-    """Returns what gives a feed the later frames."""
+    """Draw the race as it stands, and return the function that gives a feed its later frames."""
     assert race.so_far
     memo, graph, chosen = current().memo, race.so_far.split.train, lineup.depth_among(race.lanes)
     assert chosen
     if "race_maps" not in memo or memo["race_maps"].race is not race:
         memo["race_maps"] = _Maps(race, graph)
-    maps, person = memo["race_maps"], Person(lineup, chosen)
-
+    maps, lists = memo["race_maps"], Lists(lineup, chosen)
     drawn: list[Snapshot] = []
 
-    def frame(moment: Moment, pair: Pair) -> tuple[dict[str, Any], list[Panel]]:
+    def frame(moment: Moment, pair: Pair) -> tuple[dict[str, Any], dict[str, Any], list[Panel]]:
         shown = {k: lane.frame_at(moment) for k, lane in race.lanes.items() if lane.frames}
-        columns = {k: _column(person, k, shown.get(k)) for k in race.lanes}
+        columns = {k: _column(lists, k, shown.get(k)) for k in race.lanes}
         panels = [
-            _panel(flat, shown.get(k), columns[k], is_racing=race.lanes[k].heard > 0)
+            _panel(flat, shown.get(k), columns[k])
             for k, flat in zip((0, chosen), pair, strict=True)
         ]
-        so_far = {k: [c for c in race.lanes[k].curve if c.step <= shown[k].step] for k in shown}
-        curves = curve_lines(so_far, chosen, race.steps)
-        return person.parts(list(columns.values())) | {"depth_curves": curves}, panels
+        curves = {k: [it for it in race.lanes[k].curve if it[0] <= shown[k].step] for k in shown}
+        return lists.data(list(columns.values())), curve_lines(curves, chosen, race.steps), panels
 
     def news() -> dict[str, Any]:
-        race.watch()
-        moment = race.moment
+        race.last_watched, moment = time.monotonic(), race.moment
         shown = [lane.frame_at(moment) for lane in race.lanes.values() if lane.frames]
         if shown == drawn:
             return {}
         drawn[:] = shown
-        parts, panels = frame(moment, maps.follow(moment, chosen))
-        return parts | {"depths_map": map_data(panels) | {"hurried": True}}
+        listed, curves, panels = frame(moment, maps.follow(moment, chosen))
+        mapped = map_data(panels) | {"hurried": True}
+        return {"depth_lists": listed, "depth_curves": curves, "depths_map": mapped}
 
-    race.watch()
     # Live maps are left to the feed, so that the page does not wait for them.
     pair = maps.replayed(replayed, chosen) if replayed else maps.last
-    parts, panels = frame(replayed or race.moment, pair)
-    with draw(parts):
+    listed, curves, panels = frame(replayed or race.moment, pair)
+    with draw(listed, "depth_curves", curves, current().select_item):
         map_data = show_maps(graph, panels, live=not replayed, **map_looks(lineup, chosen))
     return news
 
 
-def _column(person: Person, layers: int, shown: Snapshot | None) -> Column:
-    order = NOTHING
-    if shown and shown.vectors and shown.graph.user_degrees[person.user]:
-        users, items = (half.numpy() for half in shown.vectors)
-        order = np.argsort(-np.einsum("id,d->i", items, users[person.user]))
-    return Column(f"K={layers}", order[~np.isin(order, person.known.history(person.user))], layers)
+def _column(lists: Lists, layers: int, shown: Snapshot | None) -> Column:
+    if not (shown and shown.vectors and shown.graph.user_degrees[lists.user]):
+        return Column(f"K={layers}", NOTHING, layers)
+    users, items = (half.numpy() for half in shown.vectors)
+    order = np.argsort(-np.einsum("id,d->i", items, users[lists.user]))
+    order = order[~np.isin(order, lists.known.history(lists.user))]
+    return Column(f"K={layers}", order, layers, f"step {shown.step:,}")
 
 
-def _panel(flat: Map | None, shown: Snapshot | None, column: Column, is_racing: bool) -> Panel:
+def _panel(flat: Map | None, shown: Snapshot | None, column: Column) -> Panel:
     def scorer() -> Any:
         return shown and (shown.scorer, shown.device)
 
-    words = column.map_words()
-    if shown:
-        words["note"] = f"step {shown.step:,}" if is_racing else "already trained"
-    return Panel(flat, shown.vectors if shown else None, scorer, **words)
+    return Panel(flat, shown.vectors if shown else None, scorer, **column.map_words())
 
 
 class _Maps:
@@ -110,7 +106,7 @@ class _Maps:
         self.last: Pair = None, None
         self._base, self._deep = (Mapper(graph, torch.device("cpu")) for _ in range(2))
         self._replays: dict[int, dict[Moment, Pair]] = {}
-        self._lock = threading.Lock()  # the page and its feed have a thread each
+        self._lock = threading.Lock()  # The page and its feed have a thread each.
 
     def follow(self, moment: Moment, chosen: int) -> Pair:
         lanes = self.race.lanes[0], self.race.lanes[chosen]

@@ -1,8 +1,9 @@
-"""What the next comparison is to be: like the one on show, but for what the visitor changes."""
+"""The options of the next comparison. They start as those of the comparison on show."""
 
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -19,7 +20,6 @@ from explorer.workspace.entries import ComparisonEntry
 
 _KEYS = "deepest", "seeds", "more", "last-layer", "repeats", "sweep-recipe", "set"
 _WORDS = {True: "yes", False: "no"}
-_NO_MORE = "none"
 
 
 def open_comparison(entry: ComparisonEntry) -> None:
@@ -54,66 +54,40 @@ def chosen_sweep(shown: Sweep | None) -> Sweep:
 
 
 def show(sweep: Sweep) -> None:
-    state = current()
     with st.popover("Options", key="compare_options"):
-        control(
-            st.segmented_control,
-            "Deepest K",
-            range(1, MOST_LAYERS + 1),
-            key="compare_deepest",
-            value=max(sweep.layers),
-            on_change=partial(state.choose, "deepest"),
-            required=True,
-        )
-        control(
-            st.slider,
-            "Seeds",
-            key="compare_seeds",
-            value=sweep.most_seeds,
-            on_change=partial(state.choose, "seeds"),
-            min_value=1,
-            max_value=MOST_SEEDS,
-            help="Trainings from other random vectors. Until you move this, only the rows that the "
-            "verdict compares get more than one.",
-        )
-        control(
+        depths, deepest = range(1, MOST_LAYERS + 1), max(sweep.layers)
+        _option(st.segmented_control, "Deepest K", "deepest", deepest, depths, required=True)
+        seeds = "Until you move this, only the rows that the verdict compares get more than one."
+        limits = {"min_value": 1, "max_value": MOST_SEEDS}
+        _option(st.slider, "Seeds", "seeds", sweep.most_seeds, help=seeds, **limits)
+        _option(
             st.pills,
             "More models",
+            "more",
+            list(sweep.models),
             _further_models(),
-            key="compare_more_models",
-            value=list(sweep.models),
-            on_change=lambda names: state.choose("more", ",".join(names) or _NO_MORE),
             format_func=lambda name: safe(card(name).title),
             selection_mode="multi",
             help="Each gets the same tuning as LightGCN, and a sentence in the verdict.",
         )
-        control(
+        _option(
             st.toggle,
             "Train the last layer alone as a model of its own",
-            key="compare_last_layer",
-            value=sweep.train_last_layer,
-            on_change=lambda wanted: state.choose("last-layer", _WORDS[wanted]),
+            "last-layer",
+            sweep.train_last_layer,
             help="Each depth gets a second row in Models, which ranks by layer K and no average.",
         )
-        control(
+        _option(
             st.toggle,
             "Offer, and count, items that users take again",
-            key="compare_repeats",
-            value=sweep.allow_repeats,
-            on_change=lambda wanted: state.choose("repeats", _WORDS[wanted]),
+            "repeats",
+            sweep.allow_repeats,
             disabled=not outside.has_fixed_test(),
             help='It adds a "Buy it again" row, and needs a test file, or a day under Your lists.',
         )
         with st.container(horizontal=True):
-            control(
-                st.selectbox,
-                "Recipe",
-                _recipes(),
-                key="compare_recipe",
-                value=sweep.recipe_of(DEFAULT_MODEL),
-                on_change=partial(state.choose, "sweep-recipe"),
-                width=150,
-            )
+            recipe = sweep.recipe_of(DEFAULT_MODEL)
+            _option(st.selectbox, "Recipe", "sweep-recipe", recipe, _recipes(), width=150)
             control(
                 st.text_input,
                 "Settings",
@@ -123,6 +97,17 @@ def show(sweep: Sweep) -> None:
                 placeholder="loss=bpr loss=pointwise",
                 help="For LightGCN and the further models. A second value of a key adds a row.",
             )
+
+
+def _option(widget: Any, label: str, name: str, value: Any, *options: Any, **looks: Any) -> None:
+    """A control whose choice goes into the page's address, under this name."""
+
+    def choose(chosen: Any) -> None:
+        if isinstance(chosen, list):
+            chosen = ",".join(chosen) or "none"
+        current().choose(name, _WORDS[chosen] if isinstance(chosen, bool) else chosen)
+
+    control(widget, label, *options, key=f"compare_{name}", value=value, on_change=choose, **looks)
 
 
 def _recipes() -> list[str]:
@@ -138,7 +123,7 @@ def _choose_settings(sweep: Sweep, text: str) -> None:
 
 
 def _further_models() -> list[str]:
-    """Those that suit the graph, and are not in already."""
+    """The models that suit the graph, and are not compared anyway."""
     graph = current().graph
     return [
         name

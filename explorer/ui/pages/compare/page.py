@@ -52,7 +52,7 @@ def show() -> None:
     st.html(Path(__file__).parent / "compare.css")
     launcher.start_if_small()
     race = state.visitor.race_on(state.dataset)
-    stage = _stage(race)  # read first, so that whatever happens later has the page drawn again
+    stage = _stage(race)  # It is read first, so that any later change has the page drawn again.
     with feeds.feeding() if stage else nullcontext() as feed:
         shown = lineup(*launcher.show(race, running=bool(stage)))
         switches = st.container(horizontal=True, vertical_alignment="center", key="compare_tabs")
@@ -75,7 +75,7 @@ def show() -> None:
 
 
 def _stage(race: Race | None) -> tuple[object, ...]:
-    """What the page shows of a comparison under way, apart from the race's frames."""
+    """A value that changes whenever a comparison under way needs the page drawn again."""
     if not (race and race.job.running):
         return ()
     so_far = race.so_far
@@ -98,7 +98,7 @@ def _chosen_view(shown: Lineup) -> str:
 
 
 def _show_depths(shown: Lineup, switches: DeltaGenerator) -> Callable[[], dict[str, Any]] | None:
-    """The race while it is on or replayed, and otherwise its runs."""
+    """Show the race or its replay, or else the finished runs. A live race returns its feed."""
     state, race, chosen = current(), shown.race, shown.depth_among(shown.depths)
     is_on, replay = race and race.is_on, race.replay if race else []
     if not (chosen or replay or (is_on and shown.comparison)):

@@ -1,4 +1,4 @@
-"""The views of accuracy: by depth, by idea and by model. And a run's way out."""
+"""The views of accuracy by depth, by idea and by model, and the export of a run."""
 
 from functools import partial
 from typing import Any
@@ -7,10 +7,10 @@ import streamlit as st
 
 from explorer.comparison.advice import LADDER_MEANING, advice_of
 from explorer.comparison.comparison import Comparison
-from explorer.comparison.figures import DEPTH_MEANING, depth_figure, ladder_figure
+from explorer.comparison.figures import DEPTH_MEANING, depth_figure, ladder_figure, ranking_figure
 from explorer.comparison.gains import relations_of
 from explorer.comparison.results import Row
-from explorer.comparison.standings import fair_cut_offs, meanings, sortable
+from explorer.comparison.standings import cells, fair_cut_offs, meanings
 from explorer.comparison.tables import table_contents
 from explorer.ui import navigation
 from explorer.ui.pages.compare.lineup import CUT_OFFS, Lineup
@@ -27,9 +27,12 @@ _LETTER_WIDTH = 7  # pixels
 def depth(lineup: Lineup) -> None:
     comparison = lineup.comparison
     assert comparison
-    description = "Test recall against the number of layers"
-    chart(depth_figure(comparison), key="depth_chart", height=420, description=description)
-    st.caption(DEPTH_MEANING)
+    depths, others = st.columns([4, 3], gap="large")
+    with depths:
+        chart(depth_figure(comparison), key="depth_chart", height=440, description="Recall by K")
+        st.caption(DEPTH_MEANING)
+    with others:
+        chart(ranking_figure(comparison), key="ranking", height=440, description="Models, ranked")
 
 
 def advice(lineup: Lineup) -> None:
@@ -70,8 +73,12 @@ def models(lineup: Lineup) -> None:
     # The table would otherwise narrow this column, and cut off the K that tells rows apart.
     longest = max(len(row.title) for row in rows)
     columns["Model"] = st.column_config.Column(width=24 + _LETTER_WIDTH * longest)
+    table = cells(rows, base if len(rows) > 1 else None, at)
+    sortable = table.map(lambda cell: cell[0]).style  # It sorts by value, and shows the text.
+    for name in table:
+        sortable.format(dict(table[name].tolist()).get, [name], na_rep="")
     st.dataframe(
-        sortable(rows, base if len(rows) > 1 else None, at),
+        sortable,
         placeholder="",
         hide_index=True,
         column_config=columns,
@@ -79,7 +86,8 @@ def models(lineup: Lineup) -> None:
         row_height=30,
         key="models_table",
     )
-    lineup.note_left_out()
+    if lineup.left_out:
+        st.caption(f"Left out: {lineup.left_out} of your runs, fitted or scored on other edges.")
 
 
 def _table_controls(comparison: Comparison, base: Row, rows: list[Row]) -> None:

@@ -29,7 +29,6 @@ export default function (host) {
       heading.ariaPressed = layers === chosen;
       heading.disabled = !layers;
       heading.onclick = () => host.send({ layers });
-      section.classList.toggle("wide", !layers || layers === chosen);
       section.list.data = { ...list, empty: "No list yet.", clickable: true };
       section.view.draw();
     });
