@@ -33,6 +33,7 @@ def findings_of(comparison: Comparison, privacy: Privacy) -> dict[str, Any]:
         "matches": verdict.on_matches,
         "notes": [*verdict.notes, CAVEAT],
         "depth": _chart(figures.depth_figure(comparison), 340, figures.DEPTH_MEANING),
+        "ranking": _chart(figures.ranking_figure(comparison), 280, "The other models, ranked."),
         "advice": [advice.sentence, *(each.sentence for each in relations_of(comparison))],
         "ladder": _chart(*ladder) if len(advice.ladder) > 2 else None,
         "gains": [_who_gains(*pair, fair_cut_off(at[0], *pair), privacy) for pair in pairs],

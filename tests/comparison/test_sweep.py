@@ -45,9 +45,10 @@ def recalls(comparison):
 
 
 def test_noise_is_unclear():
+    """A 95% interval misses 4 of 20 times with a chance of under 2%."""
     sweep = replace(QUICK, steps=3, seeds=None)
     answers = [verdict_of(compare(noise_graph(seed), sweep)).answer for seed in range(20)]
-    assert answers.count("unclear") >= 18
+    assert answers.count("unclear") >= 17
 
 
 def test_depth_helps_on_recipes():

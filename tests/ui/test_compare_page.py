@@ -115,7 +115,7 @@ def test_every_view_and_the_report_agree_with_the_command(drawn, command):
 
     assert safe(facts["sentence"]) in app.info[0].value and facts["sentence"] in report
     table = app.dataframe[0].value.set_index("Model")
-    assert table["Recall@20"].to_dict() == pytest.approx(recalls)
+    assert table.loc[list(recalls), "Recall@20"].to_dict() == pytest.approx(recalls)
     assert all(f"{recall:.4f}" in report for recall in recalls.values())
 
     view(view(app, "depth"), "depths")
@@ -146,8 +146,8 @@ def test_every_view_opens_a_comparison_of_0_2_0(drawn):
     load_archive(tab.workspace, (saved / "0.2.0.zip").read_bytes())
     datasets = (tab.workspace.dataset(graph.id) for graph in tab.workspace.graphs())
     tab.use(next(filter(tab.workspace.comparisons, datasets)))
-    table = view(app, "models").dataframe[0].value.set_index("Model")
-    assert table["Recall@20"].to_dict() == pytest.approx(expected)
+    table = view(app, "models").dataframe[-1].value.set_index("Model")
+    assert table.loc[list(expected), "Recall@20"].to_dict() == pytest.approx(expected)
     for name in VIEWS:
         assert view(app, name).session_state["compare_view"] == name
     view(app, "depths", **{"runs.beside": "today.csv"})

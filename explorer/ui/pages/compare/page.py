@@ -1,6 +1,5 @@
 """Compare: does depth help on this data, and which model is best?"""
 
-import time
 from collections.abc import Callable
 from contextlib import nullcontext
 from pathlib import Path
@@ -65,7 +64,6 @@ def show() -> None:
                 _SHOW[view](shown)
 
     def news() -> feeds.News:
-        state.visitor.seen = time.monotonic()
         if race is None or _stage(race) != stage:
             return None
         return (moved() if moved else {}) | {"compare_status": launcher.status(race)}
