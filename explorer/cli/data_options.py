@@ -28,6 +28,7 @@ _COMPANIONS = {
 }
 _ABOUT_THE_GRAPH = ("split", "min_degree", "min_rating", "keep", "drop", "tags_from")
 _OPTIONS = [option for option in fields(DataOptions) if option.name not in ONLY_FOR_COMPANIONS]
+_keyword = functools.partial(inspect.Parameter, kind=inspect.Parameter.KEYWORD_ONLY)
 _WHAT, _HOW = "What goes into the graph", "How DATA is read, where the guess is wrong"
 
 
@@ -81,48 +82,33 @@ class DataRequest:
 
 
 def _tell(reading: "Reading", rows: bool) -> None:
-    lines = []
+    lines = reading.worded_notes
     if rows and (account := reading.account) and reading.kind == "data":
-        dropped = account.rows_dropped.items()
-        lines = [*account.steps, *(f"{n:,} row(s) dropped: {why}." for why, n in dropped)]
+        lines += account.steps
+        lines += [
+            f"{count:,} row(s) dropped: {why}." for why, count in account.rows_dropped.items()
+        ]
     elif rows:
-        lines = [*reading.changes, f"{reading.name}: {reading.account}."]
-    for note in (*reading.worded_notes, *lines):
-        print(f"Note: {note}", file=sys.stderr)
+        lines += [*reading.changes, f"{reading.name}: {reading.account}."]
+    for line in lines:
+        print(f"Note: {line}", file=sys.stderr)
 
 
 def takes_data(command: Callable[..., None]) -> Callable[..., None]:
     """Turn a command's first parameter, `data: DataRequest`, into DATA and all of its options."""
-    keyword = functools.partial(inspect.Parameter, kind=inspect.Parameter.KEYWORD_ONLY)
     _, *own = inspect.signature(command, eval_str=True).parameters.values()
-    parameters = [
-        keyword("source", annotation=_SOURCE),
-        *(parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in own),
-        *(
-            keyword(
-                name,
-                annotation=Annotated[
-                    str | None, typer.Option(metavar="FILE", help=meaning, rich_help_panel=_WHAT)
-                ],
-                default=None,
-            )
-            for name, meaning in _COMPANIONS.items()
-        ),
-        *(
-            keyword(
-                option.name,
-                annotation=Annotated[
-                    list[str] | None if option.name in REPEATED else option.type,
-                    typer.Option(
-                        help=option.metadata["help"],
-                        rich_help_panel=_WHAT if option.name in _ABOUT_THE_GRAPH else _HOW,
-                    ),
-                ],
-                default=None if option.name in REPEATED else option.default,
-            )
-            for option in _OPTIONS
-        ),
-    ]
+    parameters = [_keyword("source", annotation=_SOURCE)]
+    parameters += [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in own]
+    for name, meaning in _COMPANIONS.items():
+        looks = typer.Option(metavar="FILE", help=meaning, rich_help_panel=_WHAT)
+        parameters.append(_keyword(name, annotation=Annotated[str | None, looks], default=None))
+    for option in _OPTIONS:
+        panel = _WHAT if option.name in _ABOUT_THE_GRAPH else _HOW
+        looks = typer.Option(help=option.metadata["help"], rich_help_panel=panel)
+        kind, default = option.type, option.default
+        if option.name in REPEATED:
+            kind, default = list[str] | None, None
+        parameters.append(_keyword(option.name, annotation=Annotated[kind, looks], default=default))
 
     @functools.wraps(command)
     def with_data(source: str, items: str | None, **given: Any) -> None:

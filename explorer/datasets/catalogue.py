@@ -31,6 +31,10 @@ class Entry:
     test: Download | None = None
 
     @property
+    def notice(self) -> str:
+        return f"{self.title}: {self.credit}. {self.terms}"
+
+    @property
     def downloads(self) -> list[Download]:
         return [self.data, self.test] if self.test else [self.data]
 
@@ -55,7 +59,7 @@ def catalogue() -> dict[str, Entry]:
 
 
 def find_entry(name: str) -> Entry | None:
-    """By its name or title in any spelling, or MovieLens's own short names, such as ml-100k."""
+    """Find a set by its name in any spelling. MovieLens's own, such as ml-100k, work too."""
 
     def plain(text: str) -> str:
         return "".join(filter(str.isalnum, text.lower())).replace("movielens", "ml")
@@ -64,7 +68,7 @@ def find_entry(name: str) -> Entry | None:
 
 
 class _Meter:
-    """What pooch expects of a progress bar."""
+    """A progress bar with the methods that pooch calls."""
 
     def __init__(self, on_progress: OnProgress | None) -> None:
         self.on_progress, self.total, self.done = on_progress, 0, 0

@@ -37,7 +37,7 @@ class SplitSummary:
 
     def __str__(self) -> str:
         cold = f"{self.cold_users:,} of {self.test_users:,} test users have no training edge."
-        return " ".join([self.description, *self.notes, *[cold] * bool(self.cold_users)])
+        return " ".join([self.description, *self.notes, cold if self.cold_users else ""]).strip()
 
 
 @dataclass(frozen=True)
@@ -162,7 +162,5 @@ def _summarise_split(
         split.test,
         np.bincount(split.parts, minlength=3)[:3].tolist(),
     )
-    users = len(held.users), held.cold_users
-    return SplitSummary(
-        split.kind, train, validation, tested, *users, held.cold_items, str(split), split.notes
-    )
+    counts = len(held.users), held.cold_users, held.cold_items
+    return SplitSummary(split.kind, train, validation, tested, *counts, str(split), split.notes)

@@ -1,7 +1,5 @@
-"""Parquet and Feather files, and folders of Parquet files."""
+"""Parquet and Feather files, folders of Parquet files, and DataFrames that speak Arrow."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
@@ -14,43 +12,30 @@ from explorer.formats.table import Table
 from explorer.graph import limits
 
 
-def read_columns(file: File, form: str) -> Table:
-    with _explaining(file.name, f"a {form.capitalize()} file"):
-        packed = _read_parquet(file) if form == "parquet" else _read_feather(file)
-        return _from_arrow(file.name, packed, form)
-
-
-def from_stream(frame: object) -> Table:
-    """Any DataFrame that speaks Arrow, such as polars' or DuckDB's."""
-    with _explaining("the DataFrame", "a table"):
-        return _from_arrow("the DataFrame", pa.table(frame), "table")
-
-
-def _read_parquet(file: File) -> pa.Table:
+def read_parquet(file: File) -> Table:
     from pyarrow import parquet
 
     source = parquet.ParquetFile(pa.BufferReader(file.contents))
     _check_size(file.name, [source.metadata])
     flat = [field.name for field in source.schema_arrow if not pa.types.is_nested(field.type)]
-    return parquet.read_table(pa.BufferReader(file.contents), read_dictionary=flat)  # stays packed
+    packed = parquet.read_table(pa.BufferReader(file.contents), read_dictionary=flat)
+    return from_arrow(file.name, packed, "parquet")
 
 
 def read_parquet_folder(folder: Path) -> Table:
     """As Spark, Dask and `recommend` write one. Subfolders such as `user=7` supply a column."""
     from pyarrow import dataset
 
-    with _explaining(str(folder), "a folder of Parquet files"):
-        files = [path.relative_to(folder) for path in folder.rglob("*.parquet")]
-        if not files:
-            raise InputError(f"Cannot read {folder}: it is a folder, with no Parquet file in it.")
-        keys = [part.partition("=")[0] for part in files[0].parts[:-1] if "=" in part]
-        as_text = pa.schema([(key, pa.string()) for key in keys])  # so that 007 stays 007
-        source = dataset.dataset(folder, partitioning=dataset.partitioning(as_text, flavor="hive"))
-        _check_size(folder.name, [part.metadata for part in source.get_fragments()])
-        return _from_arrow(folder.name, source.to_table(), "parquet")
+    if (first := next(folder.rglob("*.parquet"), None)) is None:
+        raise InputError(f"Cannot read {folder}: it is a folder, with no Parquet file in it.")
+    keys = [part.split("=")[0] for part in first.relative_to(folder).parts[:-1] if "=" in part]
+    as_text = pa.schema([(key, pa.string()) for key in keys])  # so that 007 stays 007
+    source = dataset.dataset(folder, partitioning=dataset.partitioning(as_text, flavor="hive"))
+    _check_size(folder.name, [part.metadata for part in source.get_fragments()])
+    return from_arrow(folder.name, source.to_table(), "parquet")
 
 
-def _read_feather(file: File) -> pa.Table:
+def read_feather(file: File) -> Table:
     source, batches = pa.ipc.open_file(pa.BufferReader(file.contents)), []
     rows = size = 0
     for number in range(source.num_record_batches):  # its sizes are known only once unpacked
@@ -58,7 +43,7 @@ def _read_feather(file: File) -> pa.Table:
         limits.check_rows(rows := rows + batch.num_rows, file.name)
         limits.check_unpacked_size(size := size + batch.nbytes, file.name)
         limits.require_memory_to_read(size + 70 * rows, file.name)
-    return pa.Table.from_batches(batches, source.schema)
+    return from_arrow(file.name, pa.Table.from_batches(batches, source.schema), "feather")
 
 
 def _check_size(name: str, files: list["pa.parquet.FileMetaData"]) -> None:
@@ -70,7 +55,7 @@ def _check_size(name: str, files: list["pa.parquet.FileMetaData"]) -> None:
     limits.require_memory_to_read(2 * size + rows * (70 + 16 * columns), name)
 
 
-def _from_arrow(name: str, packed: pa.Table, format: str) -> Table:
+def from_arrow(name: str, packed: pa.Table, format: str) -> Table:
     while any(pa.types.is_struct(field.type) for field in packed.schema):
         packed = packed.flatten().replace_schema_metadata()
     for place, field in enumerate(packed.schema):  # polars' own kinds of text
@@ -85,15 +70,5 @@ def _from_arrow(name: str, packed: pa.Table, format: str) -> Table:
     )
     for column in nested:
         cells = packed[column].to_pylist()
-        if pa.types.is_map(packed[column].type):
-            cells = [[{"item": k, "rating": v} for k, v in cell or ()] for cell in cells]
         frame[column] = pd.Series(cells, frame.index if len(frame) else None, dtype=object)
     return from_frame(name, frame, format)
-
-
-@contextmanager
-def _explaining(name: str, form: str) -> Iterator[None]:
-    try:
-        yield
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError, pa.ArrowTypeError, OSError) as error:
-        raise InputError(f"{name} is not {form} that can be read: {error}") from error

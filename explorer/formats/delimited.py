@@ -4,218 +4,192 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
+from pyarrow import compute
 from pyarrow import csv as arrow_csv
 
 from explorer.errors import InputError
-from explorer.formats import adjacency
-from explorer.formats.detect import header
-from explorer.formats.detect.header import Grid
+from explorer.formats.grids import LISTS, from_cells, from_lists
+from explorer.formats.header import COMMENT, Grid, Start, familiar_header, find_start, usual_extent
 from explorer.formats.messages import refuse_prose
-from explorer.formats.options import ChoiceNeeded, DataOptions
-from explorer.formats.table import HEADING, SAMPLE_ROWS, Table, distinct_names
+from explorer.formats.options import ChoiceNeeded
+from explorer.formats.reading import Reading
+from explorer.formats.table import MADE_FORMATS, SAMPLE_ROWS, Table
 from explorer.graph import limits
+from explorer.graph.ids import find
 
-SEPARATORS = {"::": "::", "tab": "\t", ";": ";", "|": "|", ",": ",", "space": " "}
-LINES = "newline"  # as the separator: each line is one cell
-TOO_MANY_FIELDS = "more fields than the other rows"
-
+_SEPARATORS = {r"\t": "\t", "tab": "\t", "space": " ", "newline": "\x1e"}  # no line holds the last
+_STAND_IN = "\x1f"  # for a separator of several characters, as parsers take just one
 _SAMPLE_BYTES = 2**18
 _LONGEST_LINE = 2**24
-_STAND_IN = "\x1f"  # for a separator of several characters, as parsers take just one
 
 
-@dataclass(frozen=True)
-class _Dialect:
-    separator: str
-    quote: str = '"'
-    escape: str | None = None
-
-    def rows(self, text: bytes, strict: bool = False) -> Iterator[list[str]]:
-        lines: Iterator[str] = io.TextIOWrapper(io.BytesIO(text), encoding="utf-8", newline="")
-        if self.separator == " ":
-            lines = (line.replace("\t", " ").strip() for line in lines)
-        return csv.reader(
-            lines,
-            delimiter=self.separator,
-            quotechar=self.quote,
-            escapechar=self.escape,
-            skipinitialspace=True,
-            strict=strict,
-        )
-
-    def grid(self, head: bytes) -> Grid:
-        try:
-            rows = list(self.rows(head))
-        except csv.Error:  # a field of over 128 kB: this is not the separator, or a quote is open
-            rows = [line.decode().split(self.separator) for line in head.splitlines()]
-        return [[cell.strip() for cell in row] for row in rows]
-
-
-def read_delimited(name: str, text: bytes, options: DataOptions) -> Table:
+def read_delimited(name: str, text: bytes, reading: Reading) -> Table:
     """Read UTF-8 text."""
-    wanted = {**SEPARATORS, r"\t": "\t"}.get(options.separator or "", options.separator)
+    options, given = reading.options, reading.options.separator
     if declared := re.match(rb'"?sep=([^\r\n])"?[,;\t]*(?=[\r\n])', text, re.I):
-        wanted, text = wanted or declared[1].decode(), text[declared.end() :]
-    if wanted == LINES:
-        return _read_lines(name, text, options)
-    lines = [line.decode() for line in _head(name, text).splitlines()]
-    if wanted is None and options.format in ("auto", "adjacency") and adjacency.has_colons(lines):
-        refuse_prose(name, lines[:60] if len(lines) < 4 else [])
-        return adjacency.read_colon_lists(name, text)
-    if wanted is None and sum("::" in line for line in lines) > len([*filter(None, lines)]) / 2:
-        wanted = "::"
-    shown = wanted
+        given, text = given or declared[1].decode(), text[declared.end() :]
+    lines = _first_lines(name, text)
+    if given is None and options.format in ("auto", "adjacency") and _has_colons(lines, reading):
+        refuse_prose(name, lines, is_table=len(lines) > 3)
+        mark = "," if b"," in text or not re.search(rb": *\d+ +\d", text) else " "
+        text = re.sub(rb"(^|[\r\n])([^:\r\n]*):", rb"\1\2" + mark.encode(), text)
+        return from_lists(name, _lists(name, text, mark), Start(0, False, format="adjacency"))
+    shown = given or _unusual_separator(lines, reading)
+    wanted = _SEPARATORS.get(shown or "", shown)
     if wanted and len(wanted.encode()) > 1:
         text, wanted = text.replace(wanted.encode(), _STAND_IN.encode()), _STAND_IN
-    head = _head(name, text)
-    dialect = _dialect(name, head, wanted, options)
-    grid, separator = dialect.grid(head), dialect.separator
-    if wanted is None and options.format == "auto" and not _is_even(grid[:60], separator, options):
-        refuse_prose(name, lines[:60])
-    # Arrow knows neither runs of spaces as one separator, nor a space before a quote.
-    loose = rb"(?m)  |\t|^ | \r?$" if separator == " " else re.escape(separator).encode() + b' +"'
-    is_lists = not _has_blocks(grid, options) and adjacency.is_adjacency(
-        name, grid, separator, options
-    )
-    if dialect != _Dialect(separator) or (re.search(loose, head) and not is_lists):
+        lines = _first_lines(name, text)
+    dialect = _dialect(name, lines, wanted, reading)
+    grid, separator = _grid(lines, **dialect), dialect["delimiter"]
+    if shown is None and options.format == "auto":
+        refuse_prose(name, lines[:60], _is_even(grid[:60], separator, reading))
+    start = find_start(name, grid, reading, separator)
+    # Arrow knows only double quotes, and neither runs of spaces nor a space before a quote.
+    loose = r"(?m)  |\t|^ | \r?$" if separator == " " else re.escape(separator) + ' +"'
+    is_lists = start.format in MADE_FORMATS
+    if len(dialect) > 1 or (re.search(loose, "".join(lines)) and not is_lists):
         text = _rewritten(name, text, dialect)
     if is_lists:
-        table = adjacency.read_lists(name, text, separator, grid, options)
+        table = from_lists(name, _lists(name, text, separator), start)
     else:
-        table = _read_rows(name, text, separator, grid, options)
-    words = {mark: word for word, mark in SEPARATORS.items()}
-    return replace(table, separator=words.get(shown or separator, shown))
+        table = _table(name, text, separator, grid, start, len(reading.declared.ids))
+    words = {mark: word for word, mark in _SEPARATORS.items()}
+    return replace(table, separator=words.get(shown or separator, shown or separator))
 
 
-def _head(name: str, text: bytes) -> bytes:
-    """Whole lines from the start: enough to judge by."""
-    lines = text[: max(_SAMPLE_BYTES, min(_LONGEST_LINE, 12 * text.find(b"\n")))].splitlines(True)
-    if len(lines) == 1:
-        lines = text[:_LONGEST_LINE].splitlines(True)[:12]
-    if len(lines[-1]) == _LONGEST_LINE:
-        raise InputError(f"The first line of {name} is too long to be a row.")
-    is_cut = sum(map(len, lines)) < len(text)
-    if not (head := b"".join(lines[: -1 if is_cut else None][:SAMPLE_ROWS])).strip():
+def _first_lines(name: str, text: bytes) -> list[str]:
+    count = min(SAMPLE_ROWS, max(12, len(text[:_SAMPLE_BYTES].splitlines())))
+    stream = _stream(text)
+    lines = [line for _ in range(count) if (line := stream.readline(_LONGEST_LINE))]
+    if _LONGEST_LINE in map(len, lines):
+        raise InputError(f"{name} has a line that is too long to be a row.")
+    if not any(map(str.strip, lines)):
         raise InputError(f"{name} starts with too many empty lines.")
-    return head
+    return lines
 
 
-def _dialect(name: str, head: bytes, wanted: str | None, options: DataOptions) -> _Dialect:
+def _stream(text: bytes) -> io.TextIOWrapper:
+    return io.TextIOWrapper(io.BytesIO(text), encoding="utf-8", newline="")
+
+
+def _rows(lines: Iterable[str], **dialect: Any) -> Any:
+    if dialect["delimiter"] == " ":
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    return csv.reader(lines, skipinitialspace=True, **dialect)
+
+
+def _grid(lines: list[str], **dialect: Any) -> Grid:
+    try:
+        rows = list(_rows(lines, **dialect))
+    except csv.Error:  # a field of over 128 kB: this is not the separator, or a quote is open
+        rows = [line.split(dialect["delimiter"]) for line in lines]
+    return [[cell.strip() for cell in row] for row in rows]
+
+
+def _has_colons(lines: list[str], reading: Reading) -> bool:
+    """Whether the lines read like "Ana: Dal, Laksa", and not like "Ana,9:30" or "user:1,item:2"."""
+    filled = [line for line in lines if line.strip()]
+    starts = [re.match(r'(?![^:]*[ T]\d\d?:\d\d)([^,;|\t:"]+):(?![:/])', line) for line in filled]
+    varies = len({start[1] for start in starts if start}) > 1 or len(filled) == 1
+    is_spaced = all(": " in line for line in filled)
+    return len(reading.declared.ids) > 1 and all(starts) and (varies or is_spaced)
+
+
+def _unusual_separator(lines: list[str], reading: Reading) -> str | None:
+    """The two that CleverCSV cannot find: "::", and none at all in a plain list of ids."""
+    filled = [line.strip() for line in lines if line.strip()]
+    if reading.kind == "filter":
+        marked = [line for line in filled if re.search("[,;\t|]", line)]
+        if len(marked) <= max(1, len(filled) / 2) or (find(reading.known, marked) >= 0).any():
+            return "newline"
+    return "::" if sum("::" in line for line in filled) > len(filled) / 2 else None
+
+
+def _dialect(name: str, lines: list[str], wanted: str | None, reading: Reading) -> dict[str, str]:
+    """Arguments for `csv.reader`, as far as they differ from the usual."""
     from clevercsv import Detector
 
-    lines = [line[:2000] for line in head.decode().splitlines() if line.strip()][:60]
-    marks = (
-        [wanted]
-        if wanted
-        else [m for m in "\t;|, " if 2 * sum(m in s for s in lines) >= len(lines)]
-    )
-    # Only the marks that set familiar column names apart are worth trying, if there are any.
-    sample = "\n".join(lines).encode()
-    named = [
-        m for m in marks if header.recognised_header(_Dialect(m).grid(sample), options) is not None
-    ]
-    marks = named or marks or [m for m in "\t;|, " if m.encode() in sample] or [","]
+    lines = [line[:2000].rstrip("\r\n") for line in lines if line.strip()][:60]
+    sample = "\n".join(lines)
+    present = [wanted] if wanted else [mark for mark in "\t;|, " if mark in sample] or [","]
+    common = [mark for mark in present if 2 * sum(mark in line for line in lines) >= len(lines)]
+    # Decimal commas and titles mislead CleverCSV, so a mark that gives a known header comes first.
+    named = [m for m in common if familiar_header(_grid(lines, delimiter=m), reading) is not None]
+    marks = named or common or present
     marks = [mark for mark in marks if mark != " "] or marks  # names and dates have spaces in them
-    found = Detector().detect(sample.decode(), delimiters=marks)
+    found = Detector().detect(sample, delimiters=marks)
     if not (found and found.delimiter in marks):
         if len(marks) > 1:
             answers = tuple("tab" if mark == "\t" else mark for mark in marks)
             raise ChoiceNeeded(f"What stands between the fields of {name}?", "separator", answers)
-        return _Dialect(marks[0])
-    # A database dump has apostrophes on every line, which a few titles in them do not amount to.
-    is_dump = found.quotechar == "'" and sum("'" in line for line in lines) >= 0.9 * (
-        len(lines) - 1
-    )
-    quote = "'" if is_dump else '"'
-    is_escaped = found.escapechar == "\\" and f"\\{quote}".encode() in sample
-    return _Dialect(found.delimiter, quote, "\\" if is_escaped else None)
+        return {"delimiter": marks[0]}
+    dialect = {"delimiter": found.delimiter}
+    # A database dump has apostrophes on every line, which a few titles do not amount to.
+    if found.quotechar == "'" and sum("'" in line for line in lines) >= 0.9 * (len(lines) - 1):
+        dialect["quotechar"] = "'"
+    if found.escapechar == "\\" and "\\" + dialect.get("quotechar", '"') in sample:
+        dialect["escapechar"] = "\\"
+    return dialect
 
 
-def _is_even(grid: Grid, separator: str, options: DataOptions) -> bool:
-    even, rows = header.usual_extent(grid)[1], sum(map(any, grid))
+def _is_even(grid: Grid, separator: str, reading: Reading) -> bool:
+    even, rows = usual_extent(grid)[1], sum(map(any, grid))
     if separator == " ":
         return even > 0.9 and rows > 3
-    return header.recognised_header(grid, options) is not None or (even > 0.8 and rows > 1)
+    return familiar_header(grid, reading) is not None or (even > 0.8 and rows > 1)
 
 
-def _rewritten(name: str, text: bytes, dialect: _Dialect) -> bytes:
+def _rewritten(name: str, text: bytes, dialect: dict[str, str]) -> bytes:
     plain = io.StringIO()
     try:
-        csv.writer(plain, delimiter=dialect.separator).writerows(dialect.rows(text))
+        csv.writer(plain, delimiter=dialect["delimiter"]).writerows(_rows(_stream(text), **dialect))
     except csv.Error as error:
         raise InputError(f"{name} has a quote that is never closed, or a huge field.") from error
     return plain.getvalue().encode()
 
 
-def _read_lines(name: str, text: bytes, options: DataOptions) -> Table:
-    limits.check_rows(text.count(b"\n"), name)
-    lines = pd.Series([line.decode() for line in text.splitlines()] or [""], dtype="str")
-    lines = lines.str.strip().str.replace(r'^"([^"]*)"$', r"\1", regex=True)
-    cells = Table(name, lines.to_frame().set_axis(lines.index + 1), separator=LINES)
-    return header.from_start(
-        cells, header.Start(int(np.argmax(lines != "")), options.header == "yes")
-    )
+def _lists(name: str, text: bytes, separator: str) -> pa.ListArray:
+    fields = text.count(separator.encode())
+    limits.check_rows(fields - text.count(b"\n") - 1, name)  # a line may end with a separator
+    limits.require_memory_to_read(4 * len(text) + 100 * fields, name)
+    lines = pd.Series(list(_stream(text)), dtype="str").str.strip()
+    lines = lines.mask(lines.str.match(COMMENT), "")
+    if b'"' in text:
+        return pa.array([_grid([line], delimiter=separator)[0] for line in lines], LISTS)
+    if separator == " ":
+        return compute.ascii_split_whitespace(pa.array(lines))
+    return compute.split_pattern(pa.array(lines), separator)
 
 
-def _read_rows(name: str, text: bytes, separator: str, grid: Grid, options: DataOptions) -> Table:
-    usual = header.usual_extent(grid)[0]
-    limits.check_columns(usual, name)
-    if _has_blocks(grid, options):
-        return _from_blocks(_parse(name, text, separator, max(1, usual)))
-    if usual < 2:
+def _table(name: str, text: bytes, separator: str, grid: Grid, start: Start, fewest: int) -> Table:
+    body = [row for row in grid[start.data_row :] if any(row)]
+    widths, names = Counter(map(len, body)), grid[start.row] if start.named else []
+    if fewest > 1 and usual_extent(grid)[0] < 2 and start.format == "table":
         first = next((" ".join(row)[:60] for row in grid if any(row)), "")
         raise InputError(
-            f'{name} has only one column: its first line is "{first}". '
-            "Two are needed, such as a user and an item. If it has two, give --separator. "
-            "If each line lists one user's items, use --format baskets."
+            f'{name} has only one column: its first line is "{first}". Two are needed. If it has '
+            "two, give --separator. If each line lists one user's items, use --format baskets."
         )
-    start = header.find_start(grid, options)
-    widths = Counter(len(row) for row in grid[start.row :] if any(row))
-    names = _aligned(grid[start.row], grid[start.data_row :]) if start.named else []
-    table = _parse(name, text, separator, len(names) or max(widths, key=lambda w: (widths[w], w)))
+    numbers, notes = {row[0] for row in body if row[0].isdecimal()}, []
+    is_numbered = len(numbers) == len(body) and any(row[-1] for row in body)
+    if names[:1] in (["#"], ["%"]) and {*widths} == {len(names) - 1}:  # numpy's header is a comment
+        names = names[1:]
+    elif names and {*widths} == {len(names) + 1} and is_numbered:  # as R writes a table
+        names = ["", *names]
+        notes.append(
+            f"The header of {name} is one name short, so the first field numbers the rows."
+        )
+    width = len(names) or max(widths, key=lambda size: (size > 1, widths[size], size), default=1)
+    table = _parse(name, text, separator, width)
     if names and names != grid[start.row]:
         table.rows.iloc[start.row] = names
-        if not names[0]:
-            note = f"The header of {name} is one name short, so each row's first field was taken "
-            table = replace(table, notes=(note + "as its number, as R writes it.",))
-    return header.from_start(table, start)
-
-
-def _has_blocks(grid: Grid, options: DataOptions) -> bool:
-    """Whether lines such as "Ana:" each head a block of rows."""
-    heads = [header.extent(row) == 1 and row[0].endswith(":") for row in grid if any(row)]
-    is_blocks = 1 < sum(heads) <= len(heads) / 2 and heads[0] and not heads[1]
-    return is_blocks and options.format in ("auto", "table")
-
-
-def _from_blocks(table: Table) -> Table:
-    cells = table.rows.set_axis(distinct_names([""] * len(table.columns)), axis="columns")
-    first = cells.iloc[:, 0].str.strip()
-    is_head = first.str.endswith(":") & (cells.iloc[:, 1:] == "").all(axis="columns")
-    headings = first.where(is_head).str.removesuffix(":").ffill()
-    cells.insert(0, HEADING, headings.where((cells != "").any(axis="columns")))
-    step = f'{is_head.sum():,} headings, such as "{first[is_head].iloc[0]}", were filled down.'
-    return replace(table.reshaped(cells[~is_head], step), named=False)
-
-
-def _aligned(names: list[str], rows: Grid) -> list[str]:
-    """The header, with one name above each field of the rows."""
-    rows = [row for row in rows if any(row)]
-    widths = set(map(len, rows))
-    if names[:1] in (["#"], ["%"]) and widths == {len(names) - 1}:  # numpy's header is a comment
-        return names[1:]
-    # R writes each row's number first, with no name for it. A filter leaves gaps in the numbers.
-    numbers = {row[0] for row in rows if row[0].isdecimal()}
-    if widths == {len(names) + 1} and len(numbers) == len(rows) and any(row[-1] for row in rows):
-        return ["", *names]
-    return names
+    return from_cells(table.noting(*notes), start)
 
 
 def _parse(name: str, text: bytes, separator: str, width: int) -> Table:
@@ -223,32 +197,26 @@ def _parse(name: str, text: bytes, separator: str, width: int) -> Table:
     limits.check_rows(lines - 1, name)
     limits.check_columns(width, name)
     limits.require_memory_to_read(2 * len(text) + lines * (70 + 8 * width), name)
-    quoted = b'"' in text and separator != _STAND_IN
+    is_quoted = b'"' in text and separator not in (_STAND_IN, _SEPARATORS["newline"])
     try:
-        table = _cells(name, text, separator, width, quoted)
+        table = _cells(name, text, separator, width, is_quoted)
     except (pa.ArrowInvalid, csv.Error):
         table = None
     # Where a field spans lines, either it truly does, or a stray quote has swallowed later rows.
     is_whole = table is not None and len(table.rows) >= lines
-    suspect = (
-        text[-_SAMPLE_BYTES:].splitlines()[-1].decode(errors="ignore").encode()
-        if is_whole
-        else text
-    )
-    if quoted and _line_of_open_quote(suspect, separator):
+    last = text[-_SAMPLE_BYTES:].splitlines()[-1].decode(errors="ignore").encode()
+    if is_quoted and _line_of_open_quote(last if is_whole else text, separator):
         if separator in "\t|":  # such files are often written with no quoting at all
-            return _cells(name, text, separator, width, quoted=False)
+            return _cells(name, text, separator, width, is_quoted=False)
         line = _line_of_open_quote(text, separator) or lines
-        raise InputError(
-            f'A quote (") on line {line:,} of {name} is never closed. Close or remove it.'
-        )
+        raise InputError(f'A quote (") on line {line:,} of {name} is never closed.')
     if table is None:
-        raise InputError(f"{name} has a row that is too long to be read.")
+        raise InputError(f"{name} has a line that is too long to be a row.")
     return table
 
 
 def _line_of_open_quote(text: bytes, separator: str) -> int | None:
-    reader: Any = _Dialect(separator).rows(text, strict=True)
+    reader = _rows(_stream(text), delimiter=separator, strict=True)
     while True:
         line = reader.line_num + 1
         try:
@@ -259,12 +227,17 @@ def _line_of_open_quote(text: bytes, separator: str) -> int | None:
                 return line
 
 
-def _cells(name: str, text: bytes, separator: str, width: int, quoted: bool) -> Table:
-    """Every row as `width` strings. Short rows are padded, and long ones are marked."""
-    names, odd = [str(position) for position in range(width)], dict[int, str]()
+def _cells(name: str, text: bytes, separator: str, width: int, is_quoted: bool) -> Table:
+    """Every row as `width` strings. Short rows are padded, and long ones are marked as faulty."""
+    names, odd, too_long = list(map(str, range(width))), dict[int, list[str]](), []
 
-    def set_aside(row: arrow_csv.InvalidRow) -> str:
-        odd[row.number] = row.text
+    def set_aside(line: arrow_csv.InvalidRow) -> str:
+        quoting: Any = csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE
+        row = next(csv.reader([line.text], delimiter=separator, quoting=quoting), [])
+        if any(map(str.strip, row[width:])):
+            too_long.append(line.number)
+            row[width - 1] = separator.join(row[width - 1 :]).replace(_STAND_IN, "::")
+        odd[line.number] = row[:width] + [""] * (width - len(row))
         return "skip"
 
     def read(threads: bool) -> pa.Table:
@@ -275,8 +248,8 @@ def _cells(name: str, text: bytes, separator: str, width: int, quoted: bool) -> 
             ),
             arrow_csv.ParseOptions(
                 delimiter=separator,
-                quote_char='"' if quoted else False,
-                newlines_in_values=quoted,
+                quote_char='"' if is_quoted else False,
+                newlines_in_values=is_quoted,
                 ignore_empty_lines=False,
                 invalid_row_handler=None if threads else set_aside,
             ),
@@ -287,18 +260,12 @@ def _cells(name: str, text: bytes, separator: str, width: int, quoted: bool) -> 
         parsed = read(threads=len(text) > _LONGEST_LINE)
     except pa.ArrowInvalid:  # an odd row: only a single thread knows its number
         parsed = read(threads=False)
-    if width > max(500, 50 * len(parsed)):  # pandas pays for each column, unless they are one
+    if width > max(500, 50 * len(parsed)):  # pandas pays for each column, unless they are one block
         cells = pd.DataFrame(parsed.to_pydict().values(), names, dtype=object).T
     else:
         cells = parsed.to_pandas()
-    numbers, mended, too_long = pd.RangeIndex(1, len(cells) + len(odd) + 1), [], []
-    for number, line in odd.items():
-        row = next(csv.reader([line], delimiter=separator), []) if quoted else line.split(separator)
-        if any(cell.strip() for cell in row[width:]):
-            too_long.append(number)
-            row[width - 1] = separator.join(row[width - 1 :]).replace(_STAND_IN, "::")
-        mended.append(row[:width] + [""] * (width - len(row)))
+    numbers = pd.RangeIndex(1, len(cells) + len(odd) + 1)
     if odd:
-        cells.index = numbers.delete(np.array(list(odd)) - 1)
-        cells = pd.concat([cells, pd.DataFrame(mended, list(odd), names, dtype="str")]).sort_index()
-    return Table(name, cells.set_axis(numbers), faults={TOO_MANY_FIELDS: np.array(too_long, int)})
+        mended = pd.DataFrame(list(odd.values()), list(odd), names, dtype="str")
+        cells = pd.concat([cells.set_axis(numbers.difference(list(odd))), mended]).sort_index()
+    return Table(name, cells.set_axis(numbers), faulty=too_long)

@@ -54,7 +54,7 @@ def write_table(table: pd.DataFrame, path: str | Path) -> None:
 def write_pieces(
     pieces: Iterator[pd.DataFrame], file: BinaryIO, format: str, is_ascii: bool = False
 ) -> None:
-    """Write one table as its pieces come. `is_ascii` speaks for the text of them all."""
+    """Write one table as its pieces come. If all of it `is_ascii`, a CSV needs no mark."""
     if format == "csv":
         for number, piece in enumerate(pieces):
             encoding = "utf-8" if number or is_ascii else _MARKED
@@ -109,7 +109,7 @@ def cause_of(error: OSError) -> str:
 
 @contextmanager
 def reaching(path: Path) -> Iterator[None]:
-    """Even `exists` raises, where permission is lacking or a name is too long."""
+    """Explain why a path cannot be looked at. Even `exists` raises if permission is lacking."""
     try:
         yield
     except OSError as error:
@@ -117,17 +117,17 @@ def reaching(path: Path) -> Iterator[None]:
 
 
 def csv_text(table: pd.DataFrame, header: bool = True) -> str:
-    """Joined by Arrow, which is much quicker than pandas over millions of rows."""
+    """Arrow joins the cells, as it is much quicker than pandas over millions of rows."""
     names = _csv_cells(table.columns.astype("str").to_series()).to_pylist()
     columns = [_csv_cells(column) for _, column in table.items()]
     if len(columns) == 1:  # a blank line would not be a row
         columns[0] = compute.replace_substring_regex(columns[0], "^$", '""')
     lines = compute.binary_join_element_wise(*columns, pa.scalar(",", pa.large_string()))
-    return "\n".join([*[",".join(names)] * header, *lines.to_pylist(), ""])
+    return "\n".join([*([",".join(names)] if header else []), *lines.to_pylist(), ""])
 
 
 def _csv_cells(column: pd.Series) -> pa.Array:
-    """Each distinct value is written only once."""
+    """Each distinct value is formatted only once."""
     if column.dtype == object:
         column = column.astype("str")
     codes, values = pd.factorize(column)

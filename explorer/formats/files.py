@@ -14,7 +14,7 @@ from typing import IO, Any
 from xopen import xopen
 
 from explorer.errors import InputError
-from explorer.formats.joins import parts_to_join
+from explorer.formats.names import named
 from explorer.formats.options import ChoiceNeeded, DataOptions, as_words, from_words
 from explorer.graph import limits
 
@@ -52,7 +52,7 @@ class File:
 def unpack(source: File | Path, member: str | None = None) -> tuple[list[File], File | None]:
     """The file without its compression, and an item table if a zip has one too.
 
-    A zip that keeps users and items in different tables gives those tables, to be joined.
+    A zip that has users in its orders, and items in their lines, gives all of those tables.
     """
     with _explaining(str(source) if isinstance(source, Path) else source.name):
         if isinstance(source, Path) and source.is_file():
@@ -66,6 +66,12 @@ def unpack(source: File | Path, member: str | None = None) -> tuple[list[File], 
             if not _DOCUMENTS & set(archive.namelist()):
                 return _unzip(file.name, archive, member)
     return [file], None
+
+
+def unzipped_size(file: File) -> int:
+    size = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(file.contents)).infolist())
+    limits.check_unpacked_size(size, file.name)
+    return size
 
 
 def _read(name: str, open_raw: Callable[[], IO[bytes]]) -> File:
@@ -91,12 +97,11 @@ def _unzip(
     if not names:
         raise InputError(f"{name} holds no data file.")
     items = _only_match(names, _ITEMS)
-    others = [each for each in names if each != items] or names
+    others = [each for each in names if each not in items] or names
     parts = [each for each in names if member in (each, PurePosixPath(each).name)][:1]
     if not parts and (member is None or len(names) == 1):
-        main = others[0] if len(others) == 1 else _only_match(others, _INTERACTIONS)
-        tables = others if not main and len(others) <= _MOST_TABLES else []
-        parts = [main] if main else parts_to_join({each: _header(archive, each) for each in tables})
+        parts = others if len(others) == 1 else _only_match(others, _INTERACTIONS)
+        parts = parts or _by_headers(archive, others if len(others) <= _MOST_TABLES else [])
     if not parts:
         raise ChoiceNeeded(f"Which file in {name} holds the data?", "sheet", tuple(names))
 
@@ -104,27 +109,34 @@ def _unzip(
         limits.check_unpacked_size(archive.getinfo(part).file_size, part)
         return _read(PurePosixPath(part).name, lambda: archive.open(part))
 
-    return [*map(extract, parts)], extract(items) if items and items not in parts else None
+    return [*map(extract, parts)], extract(items[0]) if items and items != parts else None
 
 
-def unzipped_size(file: File) -> int:
-    size = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(file.contents)).infolist())
-    limits.check_unpacked_size(size, file.name)
-    return size
-
-
-def _header(archive: zipfile.ZipFile, name: str) -> list[str]:
-    with archive.open(name) as stream:
-        line = stream.readline(4096).decode("utf-8-sig", errors="replace")
-    return [cell.strip('"\r\n ') for cell in re.split(r"[,;\t|]", line)]
-
-
-def _only_match(names: list[str], pattern: re.Pattern[str]) -> str | None:
+def _only_match(names: list[str], pattern: re.Pattern[str]) -> list[str]:
     """The one matching file nearest the archive's top; a `samples/` folder does not count."""
     found = [name for name in names if pattern.fullmatch(PurePosixPath(name).name)]
     top = min((name.count("/") for name in found), default=0)
     found = [name for name in found if name.count("/") == top]
-    return found[0] if len(found) == 1 else None
+    return found if len(found) == 1 else []
+
+
+def _by_headers(archive: zipfile.ZipFile, names: list[str]) -> list[str]:
+    """The only table that has both users and items, or else the orders and then their lines."""
+    headers = {}
+    for name in names:
+        with archive.open(name) as stream:
+            line = stream.readline(4096).decode("utf-8-sig", errors="replace")
+        headers[name] = tuple(cell.strip('"\r\n ') for cell in re.split(r"[,;\t|]", line))
+    users, items, keyed = (
+        {name for name in names if named(headers[name], role)} for role in ("user", "item", "order")
+    )
+    if whole := users & items:
+        return list(whole) if len(whole) == 1 else []
+    orders, lines = sorted(users & keyed), sorted(items & keyed)
+    if len(orders) != 1 or len({headers[name] for name in lines}) != 1:
+        return []
+    keys = named(headers[orders[0]], "order").keys() & set(headers[lines[0]])
+    return [*orders, *lines] if keys else []
 
 
 @contextmanager
@@ -133,9 +145,7 @@ def _explaining(name: str) -> Iterator[None]:
         yield
     except (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
         raise InputError(f"{name} is damaged or cut short: {error}.") from error
-    except RuntimeError as error:  # a password, or a compression method that Python lacks
-        raise InputError(
-            f"{name} has a password or a rare compression. Unpack it first."
-        ) from error
+    except RuntimeError as error:
+        raise InputError(f"{name} has a password or a rare compression. Unpack it.") from error
     except OSError as error:
         raise InputError(f"Cannot read {name}: {error.strerror or error}.") from error

@@ -2,78 +2,42 @@
 
 import io
 import re
-import zlib
 from dataclasses import replace
 from itertools import takewhile
-from zipfile import BadZipFile
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from explorer.errors import InputError
-from explorer.formats.detect.names import meaning, role_of
-from explorer.formats.detect.strays import TOTAL
-from explorer.formats.detect.values import BLANK, FILLERS, as_text, read_numbers
 from explorer.formats.files import File, unzipped_size
-from explorer.formats.options import DataOptions
-from explorer.formats.table import Table, with_lone_nodes
+from explorer.formats.names import named, rank, role_of
+from explorer.formats.reading import Reading
+from explorer.formats.strays import TOTAL
+from explorer.formats.table import SAMPLE_COLUMNS, Table
+from explorer.formats.values import BLANK, FILLERS, as_text, read_numbers
 from explorer.graph import limits
-from explorer.graph.ids import some_of
+from explorer.graph.ids import find, some_of
 
-_MOST_LEVELS = 21
-_MOST_FIELDS = 8
-
-
-def is_matrix(table: Table, options: DataOptions) -> bool:
-    if options.format in ("matrix", "table") or options.user_column or options.item_column:
-        return options.format == "matrix"
-    if len(table.columns) < 3 or not table.has_own_columns or table.exact:
-        return False
-    if {"user", "item"} <= set(map(role_of, table.columns)):
-        return False
-    corner, others, _ = _layout(table)
-    known = set(map(meaning, others)) - {None}  # "Rating [Dal]" and "Rating [Pie]" count once
-    known -= {meaning("visits")}  # words for counts are as likely to be items
-    if len(others) < 2 or len(known) >= len(others) / 3:
-        return False
-    sample = replace(table, rows=table.rows[[corner, *others[:200]]].head(200)).sample
-    if sample.empty:
-        return False
-    sample = _without_totals(sample)
-    cells = _cells(sample.iloc[:, 1:])
-    values = read_numbers(cells, "point" if options.decimal == "point" else "comma")
-    if np.isfinite(values).sum() <= 0.9 * cells.count():
-        return False
-    if not table.named:
-        return len(others) > 2 and bool(_cells(sample).isin(["0", "1"]).all())
-    has_gaps = ((np.nan_to_num(values) == 0) | np.isin(values, FILLERS)).mean() > 0.1
-    is_corner = corner.startswith("column ") or role_of(corner) in ("user", "item")
-    few_levels = len(np.unique(values)) <= _MOST_LEVELS
-    # A form may be answered twice.
-    is_once = sample[corner].nunique() >= (1 if len(others) < 4 else 0.8) * sample[corner].count()
-    return is_once and (has_gaps or ((is_corner or corner.lower() == "name") and few_levels))
+_MOST_LEVELS = 21  # of a scale of ratings
+_MOST_FIELDS = 8  # of a form, in front of its grid
 
 
-def read_sparse(file: File, form: str) -> Table:
-    """MatrixMarket numbers its rows and columns from 1, and scipy's own files from 0."""
+def read_matrix_market(file: File) -> Table:
     from scipy.io import mminfo, mmread
 
-    try:
-        if form == "mtx":
-            *shape, entries = mminfo(io.BytesIO(file.contents))[:3]
-            limits.check_rows(max(*shape, entries), file.name)
-            limits.require_memory_to_read(150 * entries, file.name)
-            return from_sparse(file.name, sparse.coo_array(mmread(io.BytesIO(file.contents))), 1)
-        limits.require_memory_to_read(12 * unzipped_size(file), file.name)
-        matrix = sparse.load_npz(io.BytesIO(file.contents))
-        if hasattr(matrix, "check_format"):  # scipy's own code trusts the indices
-            matrix.check_format(full_check=True)
-        return from_sparse(file.name, matrix)
-    except InputError:
-        raise
-    except (ValueError, LookupError, OverflowError, RuntimeError, BadZipFile, zlib.error) as error:
-        raise InputError(f"{file.name} is not a matrix that can be read: {error}") from error
+    *shape, entries = mminfo(io.BytesIO(file.contents))[:3]
+    limits.check_rows(max(*shape, entries), file.name)
+    limits.require_memory_to_read(150 * entries, file.name)
+    return from_sparse(file.name, sparse.coo_array(mmread(io.BytesIO(file.contents))), first=1)
+
+
+def read_npz(file: File) -> Table:
+    limits.require_memory_to_read(12 * unzipped_size(file), file.name)
+    matrix = sparse.load_npz(io.BytesIO(file.contents))
+    if hasattr(matrix, "check_format"):  # scipy's own code trusts the indices
+        matrix.check_format(full_check=True)
+    return from_sparse(file.name, matrix)
 
 
 def from_sparse(name: str, matrix: sparse.sparray, first: int = 0) -> Table:
@@ -82,89 +46,114 @@ def from_sparse(name: str, matrix: sparse.sparray, first: int = 0) -> Table:
     limits.check_rows(max(matrix.nnz, *matrix.shape), name)
     limits.require_memory_to_read(300 * sum(matrix.shape), name)
     users, items = (pd.Series(range(first, first + size)) for size in matrix.shape)
-    return Table(name, matrix_rows(matrix.tocoo(), users, items), "matrix")
+    return Table(name, _rows(matrix.tocoo(), users, items), "matrix")
 
 
-def from_matrix(table: Table, options: DataOptions) -> Table:
-    if faulty := [rows[0] for rows in table.faults.values() if len(rows)]:
-        raise InputError(f"Line {faulty[0]:,} of {table.name} has more cells than there are items.")
+def is_matrix(table: Table, reading: Reading) -> bool:
+    options, (one, other) = reading.options, reading.declared.pair
+    if options.format in ("matrix", "table") or options.column(one) or options.column(other):
+        return options.format == "matrix"
+    if len(table.columns) < 3 or reading.kind == "lists":
+        return False
+    if other == "friend":
+        return table.named and (find(reading.known, table.columns) >= 0).mean() > 0.5
+    if other == "item" and named(table.columns, "user") and named(table.columns, "item"):
+        return False
+    corner, others, fields = _layout(table, reading)
+    if len(others := others[:SAMPLE_COLUMNS]) < 2:
+        return False
+    sample = _without_totals(table.rows[[corner, *others]].head(200))
+    cells, labels = _cells(sample.iloc[:, 1:]), as_text(sample[corner])
+    values = read_numbers(cells, "point" if options.decimal == "point" else "comma")
+    if np.isfinite(values).sum() <= 0.9 * cells.count():
+        return False
+    if other == "tag":
+        return table.named and not named(fields, "tag")
+    if not table.named:
+        return len(others) > 2 and bool(_cells(sample).isin(["0", "1"]).all())
+    # "Rating [Dal]" and "Rating [Pie]" count once. Words for counts are as likely to be items.
+    familiar = {(role, rank(name, role)) for name in others if (role := role_of(name))}
+    if len(familiar - {("quantity", (2, 0))}) >= len(others) / 3:
+        return False
+    has_gaps = ((np.nan_to_num(values) == 0) | np.isin(values, FILLERS)).mean() > 0.1
+    is_corner = re.match(r"(?i)column |name$", corner) or role_of(corner) in ("user", "item")
+    is_scale = len(np.unique(values)) <= _MOST_LEVELS
+    is_once = labels.nunique() >= (1 if len(others) < 4 else 0.8) * labels.count()  # or nearly so
+    return is_once and bool(has_gaps or (is_corner and is_scale))
+
+
+def from_matrix(table: Table, reading: Reading) -> Table:
+    if table.faulty:
+        raise InputError(
+            f"Line {table.faulty[0]:,} of {table.name} has more cells than the header."
+        )
     limits.require_memory_to_read(60 * table.rows.size, table.name)
-    corner, others, fields = _layout(table)
+    corner, others, fields = _layout(table, reading)
     grid = _without_totals(table.rows[[corner, *others]])
-    if table.named and role_of(corner) == "time":  # a form without names
-        labels, grid = pd.Series(range(len(grid)), grid.index), grid.iloc[:, 1:]
+    labels, columns = pd.Series(range(len(grid)), grid.index), pd.Series(range(grid.shape[1]))
+    if table.named:
+        labels = labels if role_of(corner) == "time" else as_text(grid[corner])  # a form's time
+        grid = grid.iloc[:, 1:]
         columns = grid.columns.to_series()
-    elif table.named:
-        labels, grid = as_text(grid.iloc[:, 0]), grid.iloc[:, 1:]
-        columns = grid.columns.to_series()
-    else:
-        labels = pd.Series(range(len(grid)), grid.index)
-        columns = pd.Series(range(grid.shape[1]))
     if grid.empty:
         raise InputError(f"The matrix in {table.name} has no cells.")
     cells = _cells(grid)
-    values = read_numbers(cells, options.decimal)
+    values = read_numbers(cells, reading.options.decimal)
     if len(unread := cells[np.isnan(values)].dropna()):
         raise InputError(
             f'Line {unread.index[0]:,} of {table.name} has "{unread.iloc[0]}" where the matrix '
             "needs a number, an x or a blank."
         )
-    matrix = sparse.coo_array(np.nan_to_num(values).reshape(grid.shape, order="F"))
-    rows = matrix_rows(matrix, labels, columns)
-    sides = "users", "items"
-    if times := [name for name in fields if role_of(name) == "time"]:
+    filled = sparse.coo_array(np.nan_to_num(values).reshape(grid.shape, order="F"))
+    rows, (down, along) = _rows(filled, labels, columns), reading.declared.pair
+    if times := list(named(fields, "time"))[:1]:
         rows["time"] = table.rows[times[0]].reindex(rows.index).array
-    if role_of(corner) == "item":
-        rows, sides = rows.rename(columns={"user": "item", "item": "user"}), ("items", "users")
-    note = (
-        f"{table.name} was read as a matrix with {sides[0]} down the side and {sides[1]} along "
-        "the top. If it is a list of rows, use --format table."
-    )
-    notes = table.notes if options.format == "matrix" else (*table.notes, note)
-    if aside := [name for name in fields if name not in times[:1]]:
-        notes = (*notes, f"{some_of(aside)} in {table.name} held no numbers, and was left out.")
-    return replace(table, rows=rows, format="matrix", named=True, faults={}, notes=notes)
+    if role_of(corner) == along == "item":
+        rows, down, along = rows.rename(columns={"user": "item", "item": "user"}), along, down
+    if reading.options.format != "matrix":
+        table = table.noting(
+            f"{table.name} was read as a matrix with {down}s down the side and {along}s along "
+            "the top. If it is a list of rows, use --format table."
+        )
+    if aside := [name for name in fields if name not in times]:
+        table = table.noting(f"{some_of(aside)} in {table.name} is no part of the matrix.")
+    return replace(table, rows=rows, format="matrix", named=True)
 
 
-def matrix_rows(matrix: sparse.coo_array, users: pd.Series, items: pd.Series) -> pd.DataFrame:
-    """A row for each filled cell, and for each user or item that has none."""
+def _rows(matrix: sparse.coo_array, users: pd.Series, items: pd.Series) -> pd.DataFrame:
+    """A row for each filled cell, and one for each user or item that has none."""
     filled = np.nan_to_num(matrix.data) != 0
     down, along = matrix.row[filled], matrix.col[filled]
-    edges = pd.DataFrame(
-        {"user": users.array[down], "item": items.array[along], "rating": matrix.data[filled]},
-        users.index[down],
-    )
-    lone_users = users[np.bincount(down, minlength=len(users)) == 0].dropna()
-    lone_items = items[np.bincount(along, minlength=len(items)) == 0]
-    lone_items.index = np.zeros(len(lone_items), int)
-    lone = pd.concat([lone_users.to_frame("user"), lone_items.to_frame("item")])
-    return with_lone_nodes(edges, lone)
+    columns = {"user": users.array[down], "item": items.array[along], "rating": matrix.data[filled]}
+    lone_users = users[np.bincount(down, minlength=len(users)) == 0].dropna().to_frame("user")
+    lone_items = items[np.bincount(along, minlength=len(items)) == 0].to_frame("item")
+    lone = [lone_users, lone_items.set_axis([0] * len(lone_items))]
+    return pd.concat([pd.DataFrame(columns, users.index[down]), *filter(len, lone)])
 
 
-def _layout(table: Table) -> tuple[str, list[str], list[str]]:
+def _layout(table: Table, reading: Reading) -> tuple[str, list[str], list[str]]:
     """The column of the rows' labels, those of the cells, and those that are neither.
 
-    The labels are usually first, and now and then last. A form puts its own fields around them.
+    The labels are usually first, and now and then last. A form puts its own fields in front.
     """
     names = table.columns
+    if reading.kind == "item_links":  # a column of ticks for each tag, among any others
+        corner = [*named(names, "item"), *named(names, "id"), *names][0]
+        numbers = {n: read_numbers(table.sample(n).fillna("0"), "point") for n in names}
+        ticks = [n for n in names if n != corner and np.isin(numbers[n], (0, 1)).all()]
+        return corner, ticks, [name for name in names if name not in (corner, *ticks)]
     if role_of(names[-1]) == "user" and not (names[0].startswith("column ") or role_of(names[0])):
         return names[-1], names[:-1], []
-    if not table.named:
-        return names[0], names[1:], []
 
     def is_field(name: str) -> bool:
-        cells = _cells(table.rows[[name]].head(200)).dropna()
-        if role_of(name) in ("time", "user") and len(cells) and not cells.isin([0, 1, "1"]).any():
-            return True
-        return len(cells) > 0 and bool(np.isnan(read_numbers(cells, "point")).mean() > 0.9)
+        cells = _cells(table.head([name])).dropna()
+        is_named = role_of(name) in ("time", "user") and not cells.isin(["0", "1"]).any()
+        return len(cells) > 0 and (is_named or np.isnan(read_numbers(cells, "point")).mean() > 0.9)
 
-    front = list(takewhile(is_field, names[1:_MOST_FIELDS]))
-    fields = [names[0], *front]
-    labels = [name for name in fields if role_of(name) == "user"]
-    labels += [name for name in fields if role_of(name) != "time"]
-    if front and not (role_of(names[0]) == "time" or len(names) > 2 * len(fields) + 1):
-        return names[0], names[1:], []
-    corner = (labels or fields)[0]
+    fields = [names[0], *takewhile(is_field, names[1:_MOST_FIELDS] if table.named else ())]
+    if role_of(names[0]) != "time" and len(names) <= 2 * len(fields):
+        fields = fields[:1]
+    corner = [*named(fields, "user"), *(n for n in fields if role_of(n) != "time"), *fields][0]
     return corner, names[len(fields) :], [name for name in fields if name != corner]
 
 
@@ -182,10 +171,8 @@ def _cells(grid: pd.DataFrame) -> pd.Series:
 
 
 def _without_totals(grid: pd.DataFrame) -> pd.DataFrame:
-    labels = as_text(grid.iloc[:, 0])
-    last = labels.last_valid_index()
-    if last is not None and labels[last] == grid.columns[-1] == "All":  # pandas' margins
-        return grid.iloc[:, :-1].drop(index=last)
-    if re.fullmatch(TOTAL, grid.columns[-1]):
+    labels = as_text(grid.iloc[:, 0]).dropna().tail(1)
+    has_margins = [*labels, grid.columns[-1]] == ["All", "All"]  # as pandas writes them
+    if has_margins or re.fullmatch(TOTAL, grid.columns[-1]):
         grid = grid.iloc[:, :-1]
-    return grid.drop(index=last) if last is not None and re.fullmatch(TOTAL, labels[last]) else grid
+    return grid.drop(index=labels.index[labels.str.fullmatch(TOTAL) | has_margins])

@@ -4,7 +4,7 @@ import re
 
 from explorer.errors import InputError
 
-ERROR = re.compile(
+_ERROR = re.compile(
     r"(?i)\b(error|exception|traceback|denied|forbidden|unauthori[sz]ed|not found|expired|invalid"
     r"|timed? ?out|(log|sign) ?in|too many requests|unavailable|bad gateway|git-lfs|try again)\b"
 )
@@ -22,14 +22,15 @@ def not_data(name: str, text: str) -> InputError:
     )
 
 
-def refuse_prose(name: str, lines: list[str]) -> None:
-    """Call it only on text whose columns are uneven or few."""
+def refuse_prose(name: str, lines: list[str], is_table: bool) -> None:
+    """Text with even columns is taken for a message only if it gives an HTTP status."""
     filled = [line.strip() for line in lines if line.strip()]
-    sentences = list(filter(_is_sentence, filled))
-    punctuated = any(re.search(r"[a-z][.!?]$|[a-z]{4}[.!?] ", line) for line in sentences)
-    is_error = len(filled) < 4 or filled[0].startswith("Traceback")
-    is_error = is_error and any(ERROR.search(line) and " " in line for line in filled)
-    if is_error or (punctuated and len(sentences) >= len(filled) / 4):
+    suspects = [s for s in filled if re.match(r"[45]\d\d\b", s) or (" " in s and not is_table)]
+    sentences = list(filter(_is_sentence, suspects))
+    is_prose = any(re.search(r"[a-z][.!?]$|[a-z]{4}[.!?] ", line) for line in sentences)
+    is_short = len(filled) < 4 or filled[0].startswith("Traceback")
+    is_error = is_short and any(map(_ERROR.search, suspects))
+    if is_error or (is_prose and not is_table and len(sentences) >= len(filled) / 4):
         raise not_data(name, " ".join(filled))
 
 

@@ -4,17 +4,15 @@ import io
 from typing import Any
 
 import networkx
-import numpy as np
 import pandas as pd
 
 from explorer.errors import InputError
-from explorer.formats.detect.names import role_of
 from explorer.formats.files import File
-from explorer.formats.table import Table, with_lone_nodes
+from explorer.formats.names import role_of
+from explorer.formats.table import Table
 from explorer.formats.writers import FEATURE_PREFIX, LINK_TIME
 from explorer.graph import limits
 
-SAME_SIDE = "joins two users or two items"
 _SIDE_KEYS = ("bipartite", "type", "kind", "node_type", "side")
 _SIDES = {"0": "user", "0.0": "user", "false": "user", "1": "item", "1.0": "item", "true": "item"}
 
@@ -25,10 +23,9 @@ def read_graphml(file: File) -> Table:
         network = networkx.read_graphml(io.BytesIO(file.contents))
     except (SyntaxError, ValueError, LookupError, networkx.NetworkXError) as error:
         raise InputError(f"{file.name} is not GraphML that can be read: {error}.") from error
-    for *_, facts in network.nodes(data=True):
-        facts.update(network.graph.get("node_default", {}) | facts)
-    for *_, facts in network.edges(data=True):
-        facts.update(network.graph.get("edge_default", {}) | facts)
+    for part, entries in (("node", network.nodes), ("edge", network.edges)):
+        for *_, facts in entries(data=True):
+            facts.update(network.graph.get(f"{part}_default", {}) | facts)
     return from_network(file.name, network)
 
 
@@ -42,15 +39,13 @@ def from_network(name: str, network: networkx.Graph) -> Table:
         if sides[one] == sides[other]:
             same_side.append(position)
             ends = {"user": cells[one][sides[one]], "item": cells[other][sides[other]]}
-        kept = {key: str(value) for key, value in facts.items() if _is_edge_fact(str(key))}
-        records.append(ends | kept)
-    edges = pd.DataFrame(records) if records else pd.DataFrame(columns=["user", "item"])
-    rows = with_lone_nodes(edges, pd.DataFrame([cells[n] for n in networkx.isolates(network)]))
-    if links:
-        rows = pd.concat([rows, pd.DataFrame(links)])
-    rows.index = pd.RangeIndex(1, len(rows) + 1)
-    faults = {SAME_SIDE: np.array(same_side, int)}
-    return Table(name, rows, "graphml", faults=faults, notes=notes, exact=True)
+        kept = [key for key in facts if role_of(str(key)) in ("rating", "quantity", "time")]
+        records.append(ends | {key: str(facts[key]) for key in kept})
+    records += [*(cells[node] for node in networkx.isolates(network)), *links]
+    rows = pd.DataFrame(records, range(1, len(records) + 1))
+    rows = rows.reindex(columns=list(dict.fromkeys(["user", "item", *rows])))
+    fault = "joins two users or two items"
+    return Table(name, rows, "graphml", faulty=same_side, fault=fault, notes=notes, exact=True)
 
 
 def _without_saved_links(network: networkx.Graph) -> tuple[networkx.Graph, list[dict[str, str]]]:
@@ -59,18 +54,12 @@ def _without_saved_links(network: networkx.Graph) -> tuple[networkx.Graph, list[
     network, rows = network.copy() if marked else network, []
     for *ends, facts in marked:
         first, second = sorted(ends)  # "item:" comes before "tag:"
-        side, _, id = first.partition(":")
-        rows.append(
-            {side: id, facts["link"]: second.partition(":")[2], LINK_TIME: facts[LINK_TIME]}
-        )
+        (side, one), (kind, other) = first.split(":", 1), second.split(":", 1)
+        rows.append({side: one, facts["link"]: other, LINK_TIME: facts[LINK_TIME]})
         network.remove_edge(*ends)
-        if second.startswith("tag:") and not network.degree(second):
+        if kind == "tag" and not network.degree(second):
             network.remove_node(second)
     return network, rows
-
-
-def _is_edge_fact(key: str) -> bool:
-    return role_of(key) in ("rating", "quantity", "time")
 
 
 def _cells(node: object, side: str, facts: dict[str, Any]) -> dict[str, Any]:

@@ -15,27 +15,43 @@ EACH_ROW = "row"
 RULES = ("keep", "drop")
 LABELS = ("title", "category")
 ROLES = ("user", "item", "rating", "quantity", "returns", "time", *LABELS)
-# The kinds of file, by the roles that their columns can have.
-ROLES_OF = {
-    "data": ROLES,
-    "items": ("item", *LABELS),
-    "user_links": ("user", "friend", "time"),
-    "item_links": ("item", "tag", "time"),
-    "test": ROLES[: -len(LABELS)],
-    "lists": ("user", "item", "rank", "score", "list"),
-    "filter": ("item",),
-}
-_FOR_ANY_FILE = ("format", "encoding", "separator", "header", "sheet", "item_separator", "doubts")
-OPTIONS_OF = {
-    kind: (
-        *(f"{role}_column" for role in roles),
-        *_FOR_ANY_FILE,
-        *RULES,
-        "decimal",
-        *(["date_order"] if "time" in roles else []),
-        *(["fill_down"] if "quantity" in roles else []),
-    )
-    for kind, roles in ROLES_OF.items()
+LAYOUT = ("format", "encoding", "separator", "header", "sheet", "decimal")  # they shape the table
+
+
+@dataclass(frozen=True)
+class Kind:
+    """What a kind of file declares. In every other way, the reader treats all kinds alike."""
+
+    unit: str  # what its rows become
+    ids: tuple[str, ...]  # the roles that every row needs
+    others: tuple[str, ...] = ()
+    nodes: tuple[str, ...] = ()  # the roles whose ids should be the graph's
+
+    @property
+    def roles(self) -> tuple[str, ...]:
+        return (*self.ids, *self.others)
+
+    @property
+    def pair(self) -> tuple[str, ...]:
+        """The roles of a list's owner and of its entries."""
+        return ("user", *self.ids)[-2:]
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        own = ["date_order"] if "time" in self.roles else []
+        own += ["fill_down"] if self.unit == "edges" else []
+        columns = (f"{role}_column" for role in self.roles)
+        return (*columns, *LAYOUT, "item_separator", "doubts", *RULES, *own)
+
+
+KINDS = {
+    "data": Kind("edges", ROLES[:2], ROLES[2:]),
+    "test": Kind("edges", ROLES[:2], ("rating", "quantity", "returns", "time")),
+    "items": Kind("items", ("item",), LABELS, nodes=("item",)),
+    "user_links": Kind("friendships", ("user", "friend"), ("time",), nodes=("user", "friend")),
+    "item_links": Kind("tag links", ("item", "tag"), ("time",), nodes=("item",)),
+    "lists": Kind("entries", ("user", "item"), ("rank", "score", "list")),
+    "filter": Kind("items", ("item",), nodes=("item",)),
 }
 COMPANIONS = ("items", "user_links", "item_links", "test")
 REPEATED = (*RULES, *(f"{kind}_option" for kind in COMPANIONS))
@@ -49,7 +65,7 @@ def _choice(default: Any, meaning: str) -> Any:
 
 @dataclass(frozen=True)
 class DataOptions:
-    """What is left at None or "auto" is worked out from the file.
+    """How to read data. Whatever is left at None or "auto" is worked out from the file.
 
     A column is given by its name or its position from 1, and "none" leaves it unused.
     """
@@ -72,7 +88,7 @@ class DataOptions:
     )
     time_column: str | None = _choice(None, 'The times\' column, or "none".')
     title_column: str | None = _choice(None, "The titles' column, in DATA or the item table.")
-    category_column: str | None = _choice(None, "The categories' column, likewise.")
+    category_column: str | None = _choice(None, "The categories' column, in either of them.")
     friend_column: str | None = None
     tag_column: str | None = None
     rank_column: str | None = None
@@ -100,7 +116,7 @@ class DataOptions:
         (), 'Keep only rows with COLUMN=VALUE, or "COLUMN=ONE|OTHER". May be repeated.'
     )
     drop: tuple[str, ...] = _choice(
-        (), 'Drop rows with COLUMN=VALUE, likewise. "none" keeps even guests, totals and footers.'
+        (), 'Drop rows with COLUMN=VALUE. "none" keeps even guests, totals and footers.'
     )
     doubts: Literal["ask", "note"] = _choice(
         "ask", "Whether a graph that looks misread stops with a question, or only gets a note."
@@ -115,9 +131,9 @@ class DataOptions:
     items_option: tuple[str, ...] = _choice(
         (), "How to read --items: an option of DATA's, such as header=no. May be repeated."
     )
-    user_links_option: tuple[str, ...] = _choice((), "Likewise, such as friend-column=pal.")
-    item_links_option: tuple[str, ...] = _choice((), "Likewise, such as tag-column=genre.")
-    test_option: tuple[str, ...] = _choice((), "Likewise, where --test differs from DATA.")
+    user_links_option: tuple[str, ...] = _choice((), "The same for --user-links.")
+    item_links_option: tuple[str, ...] = _choice((), "The same for --item-links.")
+    test_option: tuple[str, ...] = _choice((), "The same for --test, where it differs from DATA.")
 
     def __post_init__(self) -> None:
         for option in fields(self):
@@ -138,9 +154,7 @@ class DataOptions:
         if self.item_separator == "":
             raise InputError('The item separator cannot be empty. To split no cell, give "none".')
         chosen_day(self.split)
-        if self.separator is not None and (
-            not self.separator or set(self.separator) & set('\r\n"')
-        ):
+        if self.separator is not None and not re.fullmatch('[^\r\n"]+', self.separator):
             raise InputError("The separator cannot be empty, a quote or a line break.")
         if self.min_rating is not None and not math.isfinite(self.min_rating):
             raise InputError(f"The minimum rating must be a number, not {self.min_rating}.")
@@ -148,10 +162,11 @@ class DataOptions:
             raise InputError(f"The minimum degree must be 0 or more, not {self.min_degree}.")
 
     def column(self, role: str) -> str | None:
-        return getattr(self, f"{role}_column")
+        choice = getattr(self, f"{role}_column")
+        return None if choice is None else str(choice)
 
     def of(self, kind: str) -> "DataOptions":
-        """The options for one of the files that these options are about."""
+        """Return the options that apply to one kind of file."""
         if kind == "data":
             return self
         shared: dict[str, Any] = {"encoding": self.encoding, "doubts": self.doubts}
@@ -159,7 +174,7 @@ class DataOptions:
             shared |= {own: getattr(self, name) for own, name in _ITEMS_OWN.items()}
             shared |= {f"{role}_column": self.column(role) for role in LABELS}
         elif kind == "test":
-            shared = {name: getattr(self, name) for name in (*OPTIONS_OF[kind], "min_rating")}
+            shared = {name: getattr(self, name) for name in (*KINDS[kind].options, "min_rating")}
         else:
             shared |= {"date_order": self.date_order, "min_degree": self.min_degree}
         return DataOptions(**shared | from_words(getattr(self, f"{kind}_option"), kind))
@@ -170,16 +185,17 @@ class DataOptions:
             defaults = {name: getattr(DataOptions, name) for name in choices}
             return replace(self, **defaults | {k: v for k, v in choices.items() if v is not None})
         own = [name for name in _ITEMS_OWN if kind == "items" and name in choices]
-        changes = {_ITEMS_OWN[name]: choices.pop(name) for name in own}
+        changes: dict[str, Any] = {_ITEMS_OWN[name]: choices.pop(name) for name in own}
         chosen = from_words(getattr(self, f"{kind}_option"), kind) | choices
-        return replace(self, **changes | {f"{kind}_option": as_words(chosen)})
+        changes[f"{kind}_option"] = as_words(chosen)
+        return replace(self, **changes)
 
-    def forgetting(self, kind: str) -> "DataOptions":
-        """These options without the choices for a companion file."""
-        return self.choosing(kind, **dict.fromkeys(OPTIONS_OF[kind]))
+    @property
+    def ruled_columns(self) -> list[str]:
+        return [column for option in RULES for column in self.rules(option)]
 
-    def rules(self, option: str) -> list[tuple[str, list[str]]]:
-        """The column and the values of each rule of "keep" or of "drop"."""
+    def rules(self, option: str) -> dict[str, list[str]]:
+        """The values that the rules of "keep" or of "drop" name, by column."""
         rules: dict[str, list[str]] = {}  # two rules on one column are alternatives
         for rule in (rule for rule in getattr(self, option) if rule != NO_COLUMN):
             column, equals, values = str(rule).partition("=")
@@ -188,7 +204,7 @@ class DataOptions:
                     f'{flag(option)} takes COLUMN=VALUE, such as event=purchase, not "{rule}".'
                 )
             rules.setdefault(column.strip(), []).extend(map(str.strip, values.split("|")))
-        return list(rules.items())
+        return rules
 
     def changed(self) -> dict[str, Any]:
         """The choices that are not at their defaults. `DataOptions(**changed)` restores them."""
@@ -224,18 +240,18 @@ def from_words(words: tuple[str, ...], kind: str) -> dict[str, Any]:
     for word in words:
         name, equals, value = word.partition("=")
         name = name.strip().lstrip("-").replace("-", "_")
-        if not equals or name not in OPTIONS_OF[kind]:
-            names = ", ".join(flag(each)[2:] for each in OPTIONS_OF[kind])
+        if not equals or name not in KINDS[kind].options:
+            names = ", ".join(flag(each)[2:] for each in KINDS[kind].options)
             raise InputError(f'{flag(kind)}-option takes NAME=VALUE, not "{word}". Names: {names}.')
         choices[name] = (*choices.get(name, ()), value) if name in RULES else value
     return choices
 
 
 def reworded(message: str, kind: str) -> str:
-    """Messages name a file's options as if it were DATA. A companion's are typed differently."""
+    """Turn "--header no" into "--items-option header=no", as it is typed for a further file."""
     if kind == "data":
         return message
-    names = "|".join(flag(name)[2:] for name in OPTIONS_OF[kind])
+    names = "|".join(flag(name)[2:] for name in KINDS[kind].options)
     mention = (
         rf'--({names})\b(?: (yes|none|no|note|table|matrix|baskets|\d+|"[^"]*"|\S+=\S+)(?!\w))?'
     )
@@ -258,7 +274,7 @@ class ChoiceNeeded(InputError):
         return f"{self.question} Choose with {flag(self.option)}: {', '.join(self.answers[:30])}."
 
     def about(self, kind: str) -> "ChoiceNeeded":
-        """The same question about a companion file, in the options that the caller has."""
+        """Return the same question about a further file, with the option that answers it."""
         question = reworded(self.question, kind)
         if kind == "items" and self.option in _ITEMS_OWN:
             return type(self)(question, _ITEMS_OWN[self.option], self.answers, kind)

@@ -1,24 +1,28 @@
-"""The reading of one file, of whatever kind: its table, its columns' roles and its rows' fate."""
+"""The record of reading one file: its table, its columns' roles, and what became of its rows."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from explorer.errors import InputError, note
-from explorer.formats.detect.values import Mask, has_value
-from explorer.formats.options import RULES, ChoiceNeeded, DataOptions, Doubt, reworded
-from explorer.formats.table import Table, distinct_names, has_text
-from explorer.graph import limits
-from explorer.graph.ids import Indices, some_of
+from explorer.formats.options import (
+    ALL_ROWS,
+    KINDS,
+    NO_COLUMN,
+    RULES,
+    DataOptions,
+    Doubt,
+    Kind,
+    reworded,
+)
+from explorer.formats.table import Table, distinct_names
+from explorer.formats.values import Mask
+from explorer.graph.ids import Indices
 
 REASON, ROW = "why dropped", "row"
-LONGEST_ID = 32_767  # characters; a spreadsheet's cell holds no more
-_PREVIEW_ROWS = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,9 +49,9 @@ class Account:
     def reasons(self) -> str:
         return "; ".join(f"{count:,}: {why}" for why, count in self.rows_dropped.items())
 
-    def examples(self, each: int = 3) -> pd.DataFrame:
-        """The first dropped rows for each reason."""
-        first = self.dropped.groupby(REASON, observed=True).head(each)
+    def examples(self) -> pd.DataFrame:
+        """The first three dropped rows for each reason."""
+        first = self.dropped.groupby(REASON, observed=True).head(3)
         return first.sort_values(REASON, kind="stable")
 
     def __str__(self) -> str:
@@ -59,19 +63,25 @@ class Account:
 
 @dataclass(eq=False, repr=False)
 class Reading:
-    """Filled in as the file is read, so that it also tells how far a refused file got."""
+    """It is filled in as the file is read, so it also tells how far a refused file got."""
 
-    kind: str  # a key of ROLES_OF
-    name: str
+    kind: str  # a key of KINDS
     options: DataOptions  # the file's own
+    known: pd.Index = field(default_factory=lambda: pd.Index([], dtype="str"))  # the graph's ids
+    expects_lists: bool = False  # it goes with adjacency lists, so it is likely to hold them too
     table: Table = field(default_factory=lambda: Table("", pd.DataFrame()))
+    name: str = ""
     preview: pd.DataFrame | None = None  # the first rows, before any were split or filled
     roles: dict[str, str] = field(default_factory=dict)  # each role's column
-    settled: dict[str, str] = field(default_factory=dict)  # other options that were worked out
+    worked_out: dict[str, str] = field(default_factory=dict)  # values of the other options
     notes: list[str] = field(default_factory=list)
     account: Account | None = None
     error: InputError | None = None
     _reasons: dict[str, bool] = field(default_factory=dict)  # and whether the caller asked for it
+
+    @property
+    def declared(self) -> Kind:
+        return KINDS[self.kind]
 
     @property
     def columns(self) -> list[str]:
@@ -80,8 +90,8 @@ class Reading:
     @property
     def choices(self) -> dict[str, str]:
         """How the file was read, by the names of the options that would change it."""
-        columns = {f"{role}_column": name for role, name in self.roles.items()}
-        return {} if self.preview is None else self.table.layout | columns | self.settled
+        roles = [role for role in self.declared.roles if role in self.roles]
+        return self.worked_out | {f"{role}_column": self.roles[role] for role in roles}
 
     @property
     def changes(self) -> list[str]:
@@ -97,17 +107,10 @@ class Reading:
         """The notes, with options as they are typed for this kind of file."""
         return [reworded(each, self.kind) for each in self.notes]
 
-    def warn(self, changes_only: bool = False) -> None:
+    def warn(self) -> None:
         """Tell a caller in Python, who has no page to look at."""
-        for text in self.changes if changes_only else self.changes + self.worded_notes:
+        for text in self.changes + self.worded_notes:
             note(text)
-
-    def begin(self, table: Table) -> None:
-        self.name, self.table = table.name, table
-        self.preview = table.sample.head(_PREVIEW_ROWS)
-        self.notes += table.notes
-        if table.rows.empty and self.kind != "filter":
-            raise InputError(f"{table.name} has no rows of data.")
 
     def doubt(self, question: str, option: str = "doubts", *answers: str) -> None:
         """Stop with this question, or note it if the caller takes the file as it is."""
@@ -116,15 +119,20 @@ class Reading:
             raise doubt
         self.notes.append(doubt.with_answers)
 
-    def ids(self, role: str) -> pd.Categorical:
-        ids = self.table.labels(self.roles[role])
-        if len(long := ids.categories[ids.categories.str.len() > LONGEST_ID]):
-            line = self.table.rows.index[np.argmax(ids == long[0])]
-            raise InputError(
-                f"The {role} on line {line:,} of {self.name} has {len(long[0]):,} characters, and "
-                f"the limit is {LONGEST_ID:,}. Check the column, and look for a stray quote."
-            )
-        return ids
+    def ignore_absent(self, *names: str, instead: str | None = None) -> None:
+        """Set these options aside where they name a column of another file that shares them."""
+        changes: dict[str, Any] = {}
+        for name in names:
+            given = getattr(self.options, name)
+            if name in RULES:
+                changes[name] = [
+                    rule
+                    for rule in given
+                    if rule == NO_COLUMN or self.table.find(rule.split("=")[0])
+                ]
+            elif given not in (None, NO_COLUMN, ALL_ROWS) and not self.table.find(given):
+                changes[name] = instead
+        self.options = replace(self.options, **changes)
 
     @cached_property
     def kept(self) -> Mask:
@@ -135,11 +143,6 @@ class Reading:
     def _dropped_for(self) -> Indices:
         return np.full(len(self.table.rows), -1, np.int16)
 
-    def skip_empty(self, suspects: Mask) -> None:
-        """An empty line is not a row. Only the suspects are looked at."""
-        if suspects.any():
-            self.kept[suspects] = has_text(self.table.rows[suspects])
-
     def drop(self, rows: Mask | Indices | pd.Series, reason: str, asked: bool = False) -> None:
         """A row is dropped for the first reason that applies to it."""
         marked = np.zeros_like(self.kept)
@@ -148,25 +151,7 @@ class Reading:
         self._dropped_for[marked & self.kept] = list(self._reasons).index(reason)
         self.kept[marked] = False
 
-    def drop_faulty(self) -> None:
-        for reason, numbers in self.table.faults.items():
-            self.drop(self.table.rows.index.isin(numbers), reason)
-
-    def drop_by_rules(self) -> None:
-        for option in RULES:
-            for wanted, values in self.options.rules(option):
-                name = self.table.require(wanted)
-                found = has_value(self.table.rows[name], values)
-                shown = " or ".join(f'"{value}"' for value in values)
-                if option == "keep":
-                    self.drop(~found, f"{name} is not {shown}", asked=True)
-                else:
-                    self.drop(found, f"{name} is {shown}", asked=True)
-                if not found.any():
-                    seen = some_of(self.table.sample[name].dropna().unique(), 8)
-                    self.notes.append(f"No row has {shown} in {name}, whose values include {seen}.")
-
-    def finish(self, count: int, unit: str = "edges") -> Account:
+    def finish(self, count: int) -> Account:
         """The rows that were kept became `count` things. The rest of them were repeats."""
         at = np.flatnonzero(self._dropped_for >= 0)
         rows = self.table.rows.iloc[at if len(at) else slice(0)]  # any take copies Arrow's columns
@@ -174,23 +159,12 @@ class Reading:
         front = pd.DataFrame({ROW: rows.index, REASON: why})
         dropped = pd.concat([front, rows.reset_index(drop=True)], axis="columns")
         dropped.columns = distinct_names(dropped.columns)
-        self.account = Account(count, int(self.kept.sum()) - count, dropped, self.table.steps, unit)
+        merged = int(self.kept.sum()) - count
+        self.account = Account(count, merged, dropped, self.table.steps, self.declared.unit)
         return self.account
 
-    @contextmanager
-    def under_way(self) -> Iterator["Reading"]:
-        """Record a refusal and word it for the caller. Afterwards, let go of the rows."""
-        try:
-            with limits.bounded(self.name):
-                yield self
-        except InputError as error:
-            self.error = copy(error)  # without its traceback, which holds the whole table
-            if self.kind == "data":
-                raise
-            if isinstance(error, ChoiceNeeded):
-                raise error.about(self.kind) from None
-            raise InputError(reworded(str(error), self.kind)) from None
-        finally:
-            self.table = replace(self.table, rows=pd.DataFrame(), items=None)
-            for name in ("kept", "_dropped_for"):
-                vars(self).pop(name, None)
+    def release(self) -> None:
+        """Let go of the rows, which may take far more memory than the graph."""
+        self.table = Table(self.name, pd.DataFrame())
+        for name in ("kept", "_dropped_for"):
+            vars(self).pop(name, None)

@@ -1,30 +1,38 @@
-"""Telling the forms of input apart, by their contents, and bringing each to a table."""
+"""Opening a source of any form as a table. The form is told from the contents."""
 
 import codecs
 import os
 import re
 import sys
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import chardet
 import pandas as pd
+import pyarrow as pa
 from scipy import sparse
 
 from explorer.errors import InputError
-from explorer.formats import adjacency, columnar, documents, matrix
-from explorer.formats.delimited import LINES, read_delimited
-from explorer.formats.detect.names import FRIEND, TAG, role_of
-from explorer.formats.detect.shapes import with_columns_stacked, with_rows_numbered
+from explorer.formats import columnar, documents, matrix
+from explorer.formats.delimited import read_delimited
 from explorer.formats.files import File, unpack
-from explorer.formats.joins import joined
+from explorer.formats.grids import from_grid
 from explorer.formats.messages import refuse_markup
-from explorer.formats.options import ChoiceNeeded, DataOptions
+from explorer.formats.names import named
+from explorer.formats.options import ChoiceNeeded, reworded
+from explorer.formats.reading import Reading
+from explorer.formats.shapes import as_pairs
 from explorer.formats.table import Table
+from explorer.formats.values import as_text
+from explorer.formats.workbooks import read_workbook
 from explorer.formats.writers import LONE_NODE
 from explorer.graph import limits
-from explorer.graph.ids import find
 
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 _UTF8_LETTER = rb"[\xc2-\xc5\xd0\xd1][\x80-\xbf]|[\xe2-\xe8][\x80-\xbf]{2}"
@@ -32,84 +40,83 @@ _SIGNS = {
     "npz": rb"(?s)PK\x03\x04.{26}\w+\.npy",
     "mtx": rb"%%MatrixMarket",
     "feather": rb"ARROW1\0",
-    "xlsx": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
     "parquet": rb"PAR1[\x00-\x1f]",
+    "xlsx": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
     "graphml": rb"(?s)(\xef\xbb\xbf)?(\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>]*>)*+<graphml",
 }
+_BINARY: dict[str, tuple[str, Callable[[File], Table]]] = {
+    "npz": ("a matrix", matrix.read_npz),
+    "mtx": ("a matrix", matrix.read_matrix_market),
+    "feather": ("a Feather file", columnar.read_feather),
+    "parquet": ("a Parquet file", columnar.read_parquet),
+}
+_DAMAGE = (ValueError, LookupError, OverflowError, RuntimeError, OSError, BadZipFile, zlib.error)
 _JSON = rb'(?:\s*+(?://|#)[^\r\n]*+)*+(?=\s*(\{\s*["}]|\[\s*([\[{\]]|"|\d+\s*[,\]])))'
-_HEADING = rf"{FRIEND}|{TAG[4:]}|^(column 1|from|to|user|member|node)"
 
 
-def name_of(source: Any) -> str:
-    if isinstance(source, File | Path | Table):
-        return source.name
-    return source if isinstance(source, str) and "\n" not in source else "the data"
-
-
-def read_table(source: Any, options: DataOptions) -> Table:
-    """The interactions in `source`, one to a row."""
-    if isinstance(source, Table):
-        return source
-    with limits.bounded(name_of(source)):
-        table = open_table(source, options)
-        if LONE_NODE in table.rows and table.format in ("table", "xlsx", "parquet"):
-            return replace(table, exact=True)  # a graph that was downloaded
-        table = with_columns_stacked(with_rows_numbered(table, options), options)
-        return matrix.from_matrix(table, options) if matrix.is_matrix(table, options) else table
-
-
-def open_with_nodes(
-    source: Any, options: DataOptions, ids: pd.Index, wanted: str = "user"
-) -> Table:
-    """For a file that joins a graph, whose ids settle whether the first row is a header."""
+@contextmanager
+def opened(source: Any, reading: Reading) -> Iterator[Reading]:
+    """Give the reading its table. Any refusal is recorded there, and worded for the caller."""
+    is_named = isinstance(source, str) and "\n" not in source
+    reading.name = source.name if isinstance(source, File | Path | Table) else "the data"
+    reading.name = source if is_named else reading.name
     try:
-        table = open_table(source, options, wanted)
-    except ChoiceNeeded as asked:
-        if asked.option != "format":
+        with limits.bounded(reading.name):
+            _begin(reading, source if isinstance(source, Table) else read_table(source, reading))
+            yield reading
+    except InputError as error:
+        reading.error = copy(error)  # without its traceback, which holds the whole table
+        if reading.kind == "data":
             raise
-        # Where names recur along the lines, they are friends, and not items in baskets.
-        options = replace(options, format="adjacency" if asked.answers[0] == "baskets" else "table")
-        table = open_table(source, options, wanted)
-    if options.header != "auto" or table.format not in ("table", "xlsx"):
-        return table
-    first = table.columns if table.named else table.sample.head(1).stack().dropna().tolist()
-    nodes = find(ids, first) >= 0
-    others = [cell for cell, is_node in zip(first, nodes, strict=True) if not is_node]
-    heads = sum(bool(role_of(cell) or re.search(_HEADING, cell)) for cell in others)
-    if table.named and nodes.any() and heads < 1 + nodes[0]:
-        return open_table(source, replace(options, header="no"), wanted)
-    if not table.named and first and not nodes.any() and heads >= min(2, len(first)):
-        return open_table(source, replace(options, header="yes"), wanted)
-    if heads and table.named:
-        return replace(table, notes=tuple(n for n in table.notes if "--header" not in n))
-    return table
+        if isinstance(error, ChoiceNeeded):
+            raise error.about(reading.kind) from None
+        raise InputError(reworded(str(error), reading.kind)) from None
+    finally:
+        reading.release()
 
 
-def open_table(source: Any, options: DataOptions, wanted: str = "user") -> Table:
-    """The source's own rows and columns. Of several sheets, the one with a `wanted` column."""
-    if isinstance(source, Table):
-        return source
+def _begin(reading: Reading, table: Table) -> None:
+    reading.name, reading.table = table.name, table
+    reading.preview = table.head(table.columns).head(50)
+    reading.notes += table.notes
+    layout = {"format": table.format, "encoding": table.encoding, "separator": table.separator}
+    if table.format in ("table", "xlsx"):
+        layout["header"] = "yes" if table.named else "no"
+    reading.worked_out |= {option: choice for option, choice in layout.items() if choice}
+    if table.rows.empty and reading.kind != "filter":
+        raise InputError(f"{table.name} has no rows of data.")
+
+
+def read_table(source: Any, reading: Reading) -> Table:
+    """The source's rows, with one pair of ids in each where the kind of file has pairs."""
     if sparse.issparse(source):
-        return replace(matrix.from_sparse("the matrix", source), exact=True)
+        return as_pairs(replace(matrix.from_sparse("the matrix", source), exact=True), reading)
     if "networkx" in sys.modules and isinstance(source, sys.modules["networkx"].Graph):
         from explorer.formats.networks import from_network
 
-        return from_network("the networkx graph", source)
+        if not len(reading.known):
+            return from_network("the networkx graph", source)
+        source = pd.DataFrame([edge[:2] for edge in source.edges], columns=["source", "target"])
     if isinstance(source, dict):
-        table = documents.from_content("the dict", source, wanted)
+        table = documents.from_content("the dict", source, reading)
     elif isinstance(source, pd.DataFrame):
         table = documents.from_frame("the DataFrame", source)
     elif hasattr(source, "__arrow_c_stream__"):
-        table = columnar.from_stream(source)
+        with _explaining("the DataFrame", "a table"):
+            table = columnar.from_arrow("the DataFrame", pa.table(source), "table")
     elif isinstance(whole := _as_file(source), Path) and os.path.isdir(whole):  # noqa: PTH112
-        table = columnar.read_parquet_folder(whole)
+        with _explaining(str(whole), "a folder of Parquet files"):
+            table = columnar.read_parquet_folder(whole)
     else:
-        files, items = unpack(whole, options.sheet)
-        table = joined(whole.name, *(_read_file(file, options, wanted) for file in files))
-        table = replace(table, items=items)
-    if options.format in ("adjacency", "baskets") and table.has_own_columns:
-        return adjacency.from_cells(table, are_baskets=options.format == "baskets")
-    return table
+        files, items = unpack(whole, reading.options.sheet)
+        table, *lines = (_read_file(file, reading) for file in files)
+        table = replace(_joined(whole.name, table, lines) if lines else table, items=items)
+    if table.exact or LONE_NODE in table.rows:  # a graph that was downloaded
+        return replace(table, exact=True)
+    if reading.options.format in ("adjacency", "baskets") and table.has_own_columns:
+        grid = table.text(table.columns).fillna("").to_numpy().tolist()
+        table = from_grid(table.name, grid or [[]], table.format, reading)
+    return as_pairs(table, reading)
 
 
 def _as_file(source: Any) -> File | Path:
@@ -127,57 +134,54 @@ def _as_file(source: Any) -> File | Path:
     )
 
 
-def _read_file(file: File, options: DataOptions, wanted: str) -> Table:
+def _read_file(file: File, reading: Reading) -> Table:
     signed = (form for form, sign in _SIGNS.items() if re.match(sign, file.contents))
-    form = options.format if options.format in _SIGNS else next(signed, None)
+    form = reading.options.format if reading.options.format in _SIGNS else next(signed, "")
     if form == "xlsx":
-        return documents.read_workbook(file, options, wanted)
+        return read_workbook(file, reading)
     if form == "graphml":
         from explorer.formats.networks import read_graphml
 
         return read_graphml(file)
-    if form is not None:
-        return (matrix.read_sparse if form in ("mtx", "npz") else columnar.read_columns)(file, form)
-    text, encoding, notes = _as_utf8(file, options.encoding)
+    if form:
+        with _explaining(file.name, _BINARY[form][0]):
+            return _BINARY[form][1](file)
+    text, encoding, notes = _as_utf8(file, reading.options.encoding)
     if fence := re.match(rb"\s*```\w*(?=[\r\n])", text):  # as copied from a chat or a README
         text = text[fence.end() :].rstrip().removesuffix(b"```")
-    if not re.search(rb"\S", text) and options.separator != LINES:
+    if not re.search(rb"\S", text):
+        if reading.kind == "filter":
+            return Table(file.name, pd.DataFrame())
         raise InputError(f"{file.name} is empty.")
     refuse_markup(file.name, text)
-    if (comments := re.match(_JSON, text)) or options.format == "json":
-        table = documents.read_json(file.name, text[comments.end() if comments else 0 :], wanted)
+    if (comments := re.match(_JSON, text)) or reading.options.format == "json":
+        table = documents.read_json(file.name, text[comments.end() if comments else 0 :], reading)
     else:
-        table = read_delimited(file.name, text, options)
-    return replace(table, encoding=encoding, notes=(*notes, *table.notes))
+        table = read_delimited(file.name, text, reading)
+    return replace(table, encoding=encoding).noting(*notes)
 
 
 def _as_utf8(file: File, given: str | None) -> tuple[bytes, str, list[str]]:
     """The text, its encoding, and notes about that."""
     contents, notes = file.contents, []
     limits.require_memory_to_read(2 * len(contents), file.name)
-    found = (
-        given
-        or chardet.detect(contents, max_bytes=len(contents) + 1, include_encodings=_ENCODINGS)[
-            "encoding"
-        ]
-    )
-    not_text = InputError(
-        f"{file.name} is not text in {given or 'UTF-8, UTF-16 or cp1252'}, nor a workbook or "
-        "Parquet. If it is text in another encoding, name that with --encoding."
-    )
+    settings = {"max_bytes": len(contents) + 1, "include_encodings": _ENCODINGS}
+    found = given or chardet.detect(contents, **settings)["encoding"]  # type: ignore[arg-type]
     try:
-        encoding = (
-            codecs.lookup(found or "utf-8").name.removesuffix("-sig").replace("ascii", "utf-8")
-        )
+        encoding = codecs.lookup(found or "utf-8").name.replace("ascii", "utf-8")
+        encoding = encoding.removesuffix("-sig")
         is_ready = encoding == "utf-8" and contents.isascii()
         errors = "backslashreplace" if encoding == "utf-8" and found else "strict"
         text = contents if is_ready else contents.decode(encoding, errors).encode()
-    except UnicodeError as error:
-        raise not_text from error
+    except UnicodeError:
+        text = None
     except LookupError as error:
         raise InputError(f'Unknown encoding "{found}". Try utf-8, utf-16 or cp1252.') from error
-    if b"\0" in text:
-        raise not_text
+    if text is None or b"\0" in text:
+        raise InputError(
+            f"{file.name} is not text in {given or 'UTF-8, UTF-16 or cp1252'}, or has NUL bytes. "
+            "If it is text in another encoding, name that with --encoding."
+        )
     if encoding == "utf-8" and len(text) > len(contents):
         notes.append(f"Bytes of {file.name} that are not UTF-8 were kept as codes, such as \\xe9.")
     if encoding == "cp1252" and not given:  # almost any bytes are valid in it
@@ -187,3 +191,33 @@ def _as_utf8(file: File, given: str | None) -> tuple[bytes, str, list[str]]:
         notes.append(f"{file.name} was read as cp1252. If its accents look wrong, use --encoding.")
     # Files that were joined end to end have a byte-order mark each.
     return text if is_ready else text.replace(codecs.BOM_UTF8, b""), encoding, notes
+
+
+def _joined(name: str, orders: Table, parts: list[Table]) -> Table:
+    """Each order line with the fields of its order. A line whose order is missing has no user."""
+    key = next(each for each in named(orders.columns, "order") if each in parts[0].columns)
+    lines, faulty, above = [], [], 0
+    for part in parts:  # row numbers run on from one part to the next
+        lines.append(part.rows.set_axis(part.rows.index + above))
+        faulty += [number + above for number in part.faulty]
+        above += part.rows.index.max()
+    rows = pd.concat(lines)
+    limits.check_rows(len(rows), name)
+    limits.require_memory_to_read(30 * len(rows) * len(orders.columns), name)
+    fields = orders.rows.set_axis(as_text(orders.rows[key])).drop(
+        columns=rows.columns, errors="ignore"
+    )
+    fields = fields[fields.index.notna() & ~fields.index.duplicated()]
+    rows = rows.assign(**{key: as_text(rows[key])}).join(fields, on=key)
+    step = f'{" and ".join(part.name for part in parts)} took users from {orders.name}, by "{key}".'
+    return replace(parts[0], name=name, rows=rows, faulty=faulty, steps=(step,))
+
+
+@contextmanager
+def _explaining(name: str, form: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (*_DAMAGE, pa.ArrowTypeError) as error:
+        raise InputError(f"{name} is not {form} that can be read: {error}") from error

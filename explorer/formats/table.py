@@ -1,27 +1,24 @@
 """The shape that every form of input is brought to."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from explorer.errors import InputError
-from explorer.formats.detect.names import plain
-from explorer.formats.detect.values import Mask, as_text, read_labels
-from explorer.formats.writers import LONE_NODE
-from explorer.graph.ids import Indices
+from explorer.formats.formulas import restore
+from explorer.formats.names import plain
+from explorer.formats.values import Mask, as_text, distinct
 
-SAMPLE_ROWS = 1000
-TELLING_COLUMNS = 200  # enough to say what kind of row a row is
-_MANY_COLUMNS = 500  # past this, going column by column is slow
-HEADING = "block heading"  # the column that is made of lines such as "Ana:"
+SAMPLE_ROWS, SAMPLE_COLUMNS = 1000, 200  # what guesses are based on
+TOO_MANY_FIELDS = "more fields than the other rows"
+MADE_FORMATS = ("adjacency", "baskets", "matrix")  # whose columns are made by the reader
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Rows as the file has them, indexed by their number in it, and how they were read."""
+    """A file's rows, indexed by their number in it, and how they were read."""
 
     name: str
     rows: pd.DataFrame
@@ -29,28 +26,21 @@ class Table:
     named: bool = True  # the file has a header
     encoding: str | None = None
     separator: str | None = None
-    faults: dict[str, Indices] = field(default_factory=dict)  # row numbers, by what is wrong
+    faulty: Sequence[int] = ()  # the numbers of rows that cannot be used
+    fault: str = TOO_MANY_FIELDS  # and the reason
     notes: tuple[str, ...] = ()
-    items: object = None  # an item table that came in the same archive
     steps: tuple[str, ...] = ()  # how the rows were split, filled or joined
+    items: object = None  # an item table that came in the same archive
     exact: bool = False  # it comes from a graph, so nothing is tidied away or doubted
+    _samples: dict[str, pd.Series] = field(default_factory=dict, init=False)
 
     @property
     def columns(self) -> list[str]:
         return list(self.rows.columns)
 
     @property
-    def layout(self) -> dict[str, str]:
-        """How the file was read, by the names of the options that would change it."""
-        layout = {"format": self.format, "encoding": self.encoding, "separator": self.separator}
-        if self.format in ("table", "xlsx"):
-            layout["header"] = "yes" if self.named else "no"
-        return {option: choice for option, choice in layout.items() if choice}
-
-    @property
     def has_own_columns(self) -> bool:
-        """Lists and matrices do not: their user and item columns were made by the reader."""
-        return self.format not in ("adjacency", "baskets", "matrix")
+        return self.format not in MADE_FORMATS
 
     def find(self, wanted: object) -> str | None:
         """The column with this name, in any letter case, or at this position from 1."""
@@ -69,41 +59,45 @@ class Table:
             raise InputError(f'{self.name} has no column "{wanted}". Its columns are: {names}.')
         return found
 
-    def labels(self, column: str) -> pd.Categorical:
-        return read_labels(self.rows[column], from_text=self.separator is not None)
+    def labels(self, name: str) -> pd.Categorical:
+        """A column as ids or titles."""
+        codes, text = distinct(self.rows[name])
+        if self.separator:  # undo the two ways in which a CSV shields text from spreadsheets
+            text = restore(text.str.replace(r'^="(.+)"$', r"\1", regex=True))
+        if not text.dropna().str.isascii().all():  # macOS writes é as e and an accent
+            text = text.str.normalize("NFC")
+        merged, labels = pd.factorize(text)
+        return pd.Categorical.from_codes(merged.astype(np.int32)[codes], labels)
 
-    @cached_property
-    def sample(self) -> pd.DataFrame:
-        """The first rows as trimmed text, with gaps for blanks and no empty row."""
-        head = self.rows.head(SAMPLE_ROWS)
-        if head.shape[1] <= _MANY_COLUMNS:
-            return pd.DataFrame({name: as_text(head[name]) for name in head}).dropna(how="all")
-        text = as_text(pd.Series(head.to_numpy(object).ravel(), dtype=object)).to_numpy(object)
-        cells = pd.DataFrame(text.reshape(head.shape), head.index, head.columns, dtype=object)
-        return cells.dropna(how="all")
+    def text(self, names: Iterable[str]) -> pd.DataFrame:
+        return pd.DataFrame({name: pd.Series(self.labels(name)).astype("str") for name in names})
+
+    def sample(self, name: str) -> pd.Series:
+        """A column's first cells as trimmed text, with gaps for blanks."""
+        if name not in self._samples:
+            self._samples[name] = as_text(self.rows[name].head(SAMPLE_ROWS))
+        return self._samples[name]
+
+    def head(self, names: Sequence[str]) -> pd.DataFrame:
+        """The samples of these columns, without empty rows."""
+        return pd.DataFrame({n: self.sample(n) for n in names[:SAMPLE_COLUMNS]}).dropna(how="all")
 
     def reshaped(self, rows: pd.DataFrame, *steps: str) -> "Table":
         return replace(self, rows=rows, steps=(*self.steps, *steps))
 
+    def noting(self, *notes: str) -> "Table":
+        return replace(self, notes=(*self.notes, *notes))
+
 
 def has_text(rows: pd.DataFrame) -> Mask:
-    """Which rows are not empty."""
-    columns = rows.iloc[:, :TELLING_COLUMNS].items()
+    columns = rows.iloc[:, :SAMPLE_COLUMNS].items()
     return np.asarray(np.any([as_text(column).notna() for _, column in columns], axis=0))
 
 
 def distinct_names(names: Iterable[object]) -> list[str]:
     """Column names as trimmed text. A blank or repeated one is told apart by its position."""
-    distinct: dict[str, None] = {}
+    found: dict[str, None] = {}
     for position, name in enumerate(names, 1):
         text = str(name).strip() or f"column {position}"
-        distinct[f"{text} ({position})" if text in distinct else text] = None
-    return list(distinct)
-
-
-def with_lone_nodes(edges: pd.DataFrame, lone: pd.DataFrame) -> pd.DataFrame:
-    """Add rows that each name just a user or an item, marked so that they are kept as nodes."""
-    if len(lone) == 0:
-        return edges
-    marks = pd.Categorical.from_codes(np.repeat([0, 1], [len(edges), len(lone)]), ["", "yes"])
-    return pd.concat([edges, lone]).assign(**{LONE_NODE: marks})
+        found[f"{text} ({position})" if text in found else text] = None
+    return list(found)

@@ -1,4 +1,4 @@
-"""What is worked out from a graph is kept while the graph lives, so that it is built once."""
+"""A cache for values that are derived from a graph, which lasts as long as the graph does."""
 
 from collections.abc import Callable, Hashable
 from functools import wraps
@@ -16,7 +16,7 @@ _MOST_VARIANTS = 3
 def per_graph(
     make: Callable[Concatenate[Graph, Given], Value],
 ) -> Callable[Concatenate[Graph, Given], Value]:
-    """Remember the latest few values for each graph. They must not hold it, or ever be changed."""
+    """Cache a graph's latest few results. A result must not refer to the graph, or be changed."""
     kept: WeakKeyDictionary[Graph, dict[Hashable, Value]] = WeakKeyDictionary()
 
     @wraps(make)

@@ -56,13 +56,13 @@ class Events:
         return per_event if self.counts is None else how.reduceat(per_event, self.starts)
 
     def take(self, rows: Indices | NDArray[np.bool_], counts: Indices | None) -> Self:
-        """These events, as edges that have `counts` of them each."""
+        """Keep only these rows. `counts` says how many of them each edge then has."""
         taken = {name: np.asarray(c, COLUMNS[name])[rows] for name, c in self.columns.items()}
         repeats = counts.astype(np.int32) if counts is not None and (counts > 1).any() else None
         return replace(self, counts=repeats, **taken)  # type: ignore[arg-type]
 
     def grouped(self, order: Indices, is_first: NDArray[np.bool_]) -> Self:
-        """Loose rows as edges. `order` sorts them by edge; `is_first` marks where each starts."""
+        """Group rows by edge. `order` sorts them so, and `is_first` marks each edge's first."""
         if is_first.all():
             return self.take(order, None)
         if self.columns:
@@ -76,7 +76,7 @@ class Events:
         return self.take(self.spread(keep), None if self.counts is None else self.counts[keep])
 
     def extended(self, more: int) -> Self:
-        """As loose rows, followed by `more` that are the newest and say nothing else."""
+        """Ungroup the rows, and append `more` with the newest time and no rating or quantity."""
         fills = {"times": 0 if self.times is None else self.times.max(initial=0)}
         columns = {
             name: np.append(column, np.full(more, fills.get(name, np.nan), column.dtype))
@@ -85,7 +85,7 @@ class Events:
         return replace(self, counts=None, **columns)  # type: ignore[arg-type]
 
     def before(self, limits: Times) -> Self:
-        """Without the repeats that came at or after each edge's limit."""
+        """Leave out the repeats that came at or after each edge's limit."""
         if self.counts is None or self.times is None:
             return self
         kept = self.times < self.spread(limits)
@@ -100,7 +100,7 @@ class Events:
         return np.append(amounts, np.float32(np.nan))[rows]
 
     def shown(self, times: Times | None) -> Any:
-        """Times as a table holds them: as dates, if that is what they are, and with gaps."""
+        """Convert times for a DataFrame: to dates if they are dates, with gaps for NO_TIME."""
         if times is None:
             return None
         if self.dated:
@@ -109,7 +109,7 @@ class Events:
         return pd.arrays.IntegerArray(times, missing) if missing.any() else times
 
     def times_in(self, column: pd.Series) -> Times | None:
-        """The reverse of `shown`. None if the column's times cannot be compared with these."""
+        """Undo `shown`. Return None if the column's times cannot be compared with these."""
         if self.times is None or column.isna().all():
             return None
         if self.dated and pd.api.types.is_datetime64_any_dtype(column):

@@ -30,7 +30,7 @@ class Planted:
     taste_names: tuple[str, ...]
     user_tastes: Floats
     item_tastes: Floats
-    popularity: Floats  # how visible each item is, whatever its merit; sums to 1
+    popularity: Floats  # how visible each item is, liked or not; sums to 1
     levels: int = 0
 
     def liking(self, users: Indices | slice = slice(None)) -> Floats:
@@ -108,7 +108,7 @@ def _draw_from_all_cells(truth: Planted, degrees: Indices, rng: np.random.Genera
 
 
 def _draw_taste_by_taste(truth: Planted, degrees: Indices, rng: np.random.Generator) -> Graph:
-    """The same law in time that follows the edges: pick a taste, then an item of that taste."""
+    """Draw from the same distribution in linear time: pick a taste, then an item of that taste."""
     offers = truth.item_tastes.T * truth.popularity
     appetites = truth.user_tastes * offers.sum(axis=1)
     appetites /= appetites.sum(axis=1, keepdims=True)

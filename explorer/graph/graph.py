@@ -89,7 +89,7 @@ class Graph(Shown):
         return replace(self, users=users, items=items, events=events)
 
     def add_edges(self, users: Indices, items: Indices) -> Self:
-        """With these rows too, as the newest. They have no rating and no quantity."""
+        """Add these rows as the newest. They have no rating and no quantity."""
         spread = self.events.spread
         return self.with_edges(
             np.concatenate([spread(self.users), users]),
@@ -123,7 +123,7 @@ class Graph(Shown):
     def linked(self, friend_weight: float, tag_weight: float) -> Self:
         """The same graph, whose links carry messages with these weights. As read, both are 0."""
         links = self.links
-        weights = friend_weight * bool(len(links.friends)), tag_weight * bool(links.n_tags)
+        weights = friend_weight if len(links.friends) else 0.0, tag_weight if links.n_tags else 0.0
         if weights == (links.friend_weight, links.tag_weight):
             return self
         other = replace(self, links=replace(links, friend_weight=weights[0], tag_weight=weights[1]))
@@ -143,7 +143,7 @@ class Graph(Shown):
 
     @cached_property
     def _timed(self) -> Self | None:
-        """None where every row has a time, so that a graph holds no reference to itself."""
+        """It is None where every row has a time, so that a graph never caches itself."""
         events = self.events
         if events.times is None or (known := events.times != NO_TIME).all():
             return None
@@ -171,7 +171,7 @@ class Graph(Shown):
         tag_kind: str | None = None,
         grow: bool = True,
     ) -> Self:
-        """With these friendships (user, user) or tags (item, tag), by id, in place of its own.
+        """Replace the friendships (user, user) or the tags (item, tag), which are given by id.
 
         A DataFrame may also have a `time` column, of the same kind as the edges' times.
         An id that the graph lacks becomes a node with no edge; unless `grow`, its link is left out.
@@ -195,7 +195,7 @@ class Graph(Shown):
         return replace(self._among(user_ids, item_ids), links=links)
 
     def with_more_tags(self, tags: pd.DataFrame, tag_kind: str | None = None) -> Self:
-        """With these rows of `item` and `tag` too, which are known from the first edge on."""
+        """Add rows of `item` and `tag`. They count as known from the first edge on."""
         own = self.tag_pairs(times=True)
         if "time" in own:
             tags = tags.assign(time=self.events.shown(np.full(len(tags), self.time_span[0])))
@@ -342,7 +342,7 @@ class Graph(Shown):
         return self.normalised_by(0.5)
 
     def normalised_by(self, exponent: float) -> sparse.csr_array:
-        """The same with w/(d_u·d_i)^exponent, where d is a node's strength."""
+        """The user-item matrix of w/(d_u·d_i)^exponent, where d is a node's strength."""
         of_users, of_items = self.strengths
         degrees = of_users[self.users] * of_items[self.items]
         return self.matrix_of(self.weights / degrees**exponent)

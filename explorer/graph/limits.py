@@ -16,15 +16,14 @@ MOST_ROWS = 50_000_000
 MOST_COLUMNS = 16_384  # as in a spreadsheet
 MOST_NESTING = 100
 
+_KEEP_LESS = "Keep only the columns that are needed, or a sample of the users."
 _CONTAINER = Path("/sys/fs/cgroup")
 
 
 def check_rows(rows: int, name: str) -> None:
     if rows > MOST_ROWS:
-        raise InputError(
-            f"{name} has more than {MOST_ROWS:,} rows, which is the limit. "
-            "Keep a sample of the users, or a shorter period."
-        )
+        advice = "Keep a sample of the users, or a shorter period."
+        raise InputError(f"{name} has more than {MOST_ROWS:,} rows, which is the limit. {advice}")
 
 
 def check_columns(columns: int, name: str) -> None:
@@ -37,22 +36,19 @@ def check_columns(columns: int, name: str) -> None:
 
 @contextmanager
 def bounded(name: str) -> Iterator[None]:
-    """Explain the two ways in which reading can run out of room that were not foreseen."""
+    """Turn running out of memory or of stack, while reading a file, into a plain refusal."""
     try:
         yield
     except MemoryError as error:
-        advice = "Keep only the columns that are needed, or a sample of the users."
-        raise InputError(f"Memory ran out while reading {name}. {advice}") from error
+        raise InputError(f"Memory ran out while reading {name}. {_KEEP_LESS}") from error
     except RecursionError as error:
         raise InputError(f"{name} is nested more than {MOST_NESTING} levels deep.") from error
 
 
 def check_unpacked_size(size: int, name: str) -> None:
     if size > MOST_UNPACKED_BYTES:
-        raise InputError(
-            f"{name} holds more than {MOST_UNPACKED_BYTES / GIGABYTE:g} GB, which is the limit. "
-            "Keep only the columns that are needed, or a sample of the users."
-        )
+        most = MOST_UNPACKED_BYTES / GIGABYTE
+        raise InputError(f"{name} holds more than {most:g} GB, which is the limit. {_KEEP_LESS}")
 
 
 def require_memory(needed: float, work: str, advice: str) -> None:
@@ -66,8 +62,7 @@ def require_memory(needed: float, work: str, advice: str) -> None:
 
 
 def require_memory_to_read(needed: float, name: str) -> None:
-    advice = "Keep only the columns that are needed, or a sample of the users."
-    require_memory(needed, f"Reading {name}", advice)
+    require_memory(needed, f"Reading {name}", _KEEP_LESS)
 
 
 def free_memory() -> int:

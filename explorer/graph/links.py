@@ -49,12 +49,12 @@ class Links:
 
     @property
     def times(self) -> dict[str, Times]:
-        """By field name, for the relations that have times."""
+        """The times of the relations that have any, by field name."""
         found = {"friend_times": self.friend_times, "tag_times": self.tag_times}
         return {name: times for name, times in found.items() if times is not None}
 
     def before(self, user_limits: Times, tag_limit: int) -> Self:
-        """The links that are known to have been made in time. All tags stay, as nodes.
+        """Keep the links that were made before these times. Every tag remains a node.
 
         A friendship must precede the limits of both its users.
         """
@@ -87,7 +87,7 @@ class Links:
         )
 
     def to_bytes(self) -> bytes:
-        """For a digest. Empty without links."""
+        """Return what a graph's digest includes of its links."""
         if not self:
             return b""
         sizes = repr((len(self.friends), len(self.tagged))).encode()

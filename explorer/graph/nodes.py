@@ -27,11 +27,11 @@ def with_link_blocks(graph: Graph, edges: sparse.csr_array) -> sparse.csr_array:
 
 
 def node_count(graph: Graph) -> int:
-    return first_tag(graph) + graph.links.n_tags * bool(graph.links.tag_weight)
+    return first_tag(graph) + (graph.links.n_tags if graph.links.tag_weight else 0)
 
 
 def first_tag(graph: Graph) -> int:
-    """Also the number of users and items, which are the nodes that have a vector of their own."""
+    """This is also the number of users and items, which have vectors of their own."""
     return graph.n_users + graph.n_items
 
 
@@ -48,7 +48,7 @@ def node_kind(graph: Graph, node: int) -> str:
 
 
 def degree(graph: Graph, node: int) -> int:
-    """A user's or an item's edges, without its links; or the items that have a tag."""
+    """Count a user's or an item's edges, without its links, or the items that have a tag."""
     if node < first_tag(graph):
         of_side = graph.user_degrees if is_user(graph, node) else graph.item_degrees
         return int(of_side[node if is_user(graph, node) else node - graph.n_users])
@@ -57,7 +57,7 @@ def degree(graph: Graph, node: int) -> int:
 
 
 def link_count(graph: Graph, node: int) -> int:
-    """A user's friends or an item's tags, as far as they carry messages."""
+    """Count a user's friends or an item's tags, if those carry messages."""
     starts = adjacency(graph).indptr
     return int(starts[node + 1] - starts[node]) - degree(graph, node)
 

@@ -1,6 +1,7 @@
 """A graph as plain data, to be stored with nothing that executes."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -36,10 +37,7 @@ def graph_to_plain(graph: Graph) -> tuple[dict[str, Any], dict[str, np.ndarray]]
 
 
 def graph_from_plain(nodes: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Graph:
-    """The graph again, with the same digest. Arrays of other names are passed over.
-
-    Raises ValueError if they do not make a graph.
-    """
+    """Rebuild the graph, with the same digest. Raise ValueError if the parts do not make one."""
     table = {c["name"]: pd.Series(c["values"], dtype=c["type"]) for c in nodes["item_table"]}
     columns = {name: arrays.get(name) for name in (*COLUMNS, "counts")}
     graph = Graph(
@@ -60,23 +58,17 @@ def graph_from_plain(nodes: Mapping[str, Any], arrays: Mapping[str, np.ndarray])
 def _links(nodes: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Links:
     if "tags" not in nodes:
         return Links()
-    tags = pd.Index(nodes["tags"], dtype="str")
-    return Links(
-        arrays["friends"],
-        arrays["tagged"],
-        tags,
-        str(nodes["tag_kind"]),
-        friend_times=arrays.get("friend_times"),
-        tag_times=arrays.get("tag_times"),
+    tags, kind = pd.Index(nodes["tags"], dtype="str"), str(nodes["tag_kind"])
+    links = Links(arrays["friends"], arrays["tagged"], tags, kind)
+    return replace(
+        links, friend_times=arrays.get("friend_times"), tag_times=arrays.get("tag_times")
     )
 
 
 def _is_sound(graph: Graph) -> bool:
     events, counts = graph.events, graph.counts
-    if any(
-        a.shape != (graph.n_edges,) or a.dtype.kind != "i"
-        for a in (graph.users, graph.items, counts)
-    ):
+    per_edge = graph.users, graph.items, counts
+    if any(each.shape != (graph.n_edges,) or each.dtype.kind != "i" for each in per_edge):
         return False
     return bool(
         graph.user_ids.is_unique

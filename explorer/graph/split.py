@@ -74,8 +74,8 @@ class Split:
 
     @cached_property
     def digest(self) -> str:
-        """Equal only for the same data, cut and tested the same way."""
-        how = self.parts.tobytes() + b"before the test" * (self.kind != "random")
+        """A fingerprint that is equal only for the same data, cut and tested the same way."""
+        how = self.parts.tobytes() + (b"" if self.kind == "random" else b"before the test")
         return hashlib.sha256(self.data.digest.encode() + how).hexdigest()[:16]
 
     def _up_to(self, part: int) -> Graph:
@@ -94,7 +94,7 @@ class Split:
 
     @property
     def shares(self) -> dict[str, float]:
-        """Of the edges that are in some part."""
+        """Each part's share of the edges that have a time."""
         counts = np.bincount(self._timed_parts, minlength=3) / len(self._timed_parts)
         return dict(zip(("train", "validation", "test"), counts.tolist(), strict=True))
 
@@ -161,7 +161,7 @@ def split_graph(
     if kind == "random" or graph.times is None:
         split = _at_random(graph, held, seed)
     elif kind == "auto" and graph.dated:
-        split = _by_date_if_it_measures(graph, held, seed)
+        split = _by_date_or_time(graph, held, seed)
     elif kind in ("auto", "time"):
         split = _by_time(graph, held, seed)
     else:
@@ -172,7 +172,7 @@ def split_graph(
 
 
 def _with_untimed_rows(split: Split, data: Graph) -> Split:
-    """A split of `data.timed` as one of `data`, with a note on what has no time."""
+    """Extend a split of `data.timed` to all of `data`, with a note on what has no time."""
     parts = split.parts
     counts: dict[str, Any] = {}
     if data.times is not None and split.data is not data:
@@ -228,7 +228,7 @@ def _by_time(graph: Graph, held: tuple[int, ...], seed: int) -> Split:
     return Split(graph, parts, "time", seed, notes=(note,) if single else ())
 
 
-def _by_date_if_it_measures(graph: Graph, held: tuple[int, ...], seed: int) -> Split:
+def _by_date_or_time(graph: Graph, held: tuple[int, ...], seed: int) -> Split:
     split = _by_date(graph, held, seed, None)
     trained = _edges_per_user(graph, split.parts == TRAIN)
     returning = min(

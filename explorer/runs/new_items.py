@@ -8,12 +8,10 @@ import torch
 from scipy import sparse
 
 from explorer.errors import InputError
-from explorer.formats.detect.columns import index_columns
-from explorer.formats.items import read_items
+from explorer.formats.items import read_facts
 from explorer.formats.options import DataOptions
 from explorer.formats.reading import Reading
-from explorer.formats.sources import name_of, open_table
-from explorer.graph.graph import Graph
+from explorer.formats.sources import opened
 from explorer.kernels.norms import unit_rows
 from explorer.kernels.propagation import Embeddings
 from explorer.kernels.ranking import top_n
@@ -48,14 +46,8 @@ def why_no_new_items(run: Run) -> str | None:
 
 def read_new_items(source: Any) -> pd.DataFrame:
     """An item table by id, from a file or a DataFrame whose first column names the items."""
-    with Reading("items", name_of(source), DataOptions(format="table")).under_way() as reading:
-        reading.begin(table := open_table(source, reading.options, "title"))
-        first = table.columns[min(len(index_columns(table)), len(table.columns) - 1)]
-        reading.options = DataOptions(item_column=first, doubts="note")
-        nodes = Graph.from_pairs([], [], also_items=table.labels(first).categories)
-        graph = read_items(reading, nodes)
-    assert graph.item_table is not None
-    return graph.item_table.set_axis(graph.item_ids)
+    with opened(source, Reading("items", DataOptions())) as reading:
+        return read_facts(reading)
 
 
 def neighbours_of_new_items(

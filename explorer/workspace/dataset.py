@@ -15,7 +15,7 @@ from explorer.graph.split import SplitKind
 
 
 def digest_of(*inputs: object) -> str:
-    """A short key for inputs whose `repr` says all about them."""
+    """Return a short hash of the inputs' `repr`."""
     return hashlib.sha256(repr(inputs).encode()).hexdigest()[:16]
 
 
@@ -65,7 +65,7 @@ class Dataset:
 
     @cached_property
     def key(self) -> str:
-        """Equal only where the same training gives the same run."""
+        """Two datasets share a key only if the same training gives the same run on both."""
         return digest_of(self.graph.digest, str(self.split), self.test and self.test.digest)
 
 

@@ -6,27 +6,25 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from explorer.datasets.catalogue import catalogue
-from explorer.datasets.load import File, Loaded, as_published, load, load_test
+from explorer.datasets.load import File, Loaded, load
 from explorer.datasets.portrait import portray, rating_histogram
 from explorer.errors import InputError
-from explorer.formats.detect.values import read_numbers
-from explorer.formats.options import EACH_ROW, NO_COLUMN, DataOptions, flag
+from explorer.formats.options import LAYOUT, NO_COLUMN, DataOptions, flag
 from explorer.formats.reading import Reading
 from explorer.formats.sources import read_table
 from explorer.formats.table import Table
+from explorer.formats.values import read_numbers
 from explorer.progress import Progress
 from explorer.workspace.dataset import Dataset, Origin
 from explorer.workspace.jobs import Job, Jobs
 from explorer.workspace.workspace import Workspace
 
 PASTED = "Pasted text"
-LAYOUT_OPTIONS = ("format", "encoding", "separator", "header", "sheet", "decimal")
-MOST_DRAFTS = 4
 
 
 @dataclass(eq=False)
 class Draft:
-    """How far reading an origin got."""
+    """The outcome of reading an origin: a dataset or an error, and each file's reading so far."""
 
     origin: Origin
     readings: dict[str, Reading] = field(default_factory=dict)  # by kind of file
@@ -45,7 +43,7 @@ class Draft:
 class Attempt:
     origin: Origin
     job: Job[Draft]
-    meanwhile: Draft | None  # the one before, so that the controls can stay
+    meanwhile: Draft | None  # the previous draft, whose controls are shown while this one is read
     is_change: bool  # if not, it only describes the graph as it stands
 
 
@@ -57,7 +55,7 @@ def name_of(origin: Origin) -> str:
 
 
 def changed(origin: Origin, kind: str = "data", /, **choices: Any) -> Origin:
-    """The same files, with other choices for one of them. What rested on a column goes with it."""
+    """Change one file's options. A filter or a split that needs a changed column is reset."""
     if kind == "data" and "rating_column" in choices:
         choices = {"min_rating": None} | choices
     if kind == "data" and choices.get("time_column") == NO_COLUMN:
@@ -68,7 +66,7 @@ def changed(origin: Origin, kind: str = "data", /, **choices: Any) -> Origin:
 def with_file(
     origin: Origin, kind: str, file: File | None, like: DataOptions | None = None
 ) -> Origin:
-    """With another file of this kind, or none. Its choices start afresh, or are those of `like`."""
+    """Replace or remove the file of this kind. Its options are reset, or taken from `like`."""
     names = [option.name for option in fields(DataOptions) if option.name.startswith(f"{kind}_")]
     if kind == "items":
         names += ["title_column", "category_column"]
@@ -93,7 +91,6 @@ class Reader:
 
     def start(self, id: str, origin: Origin) -> Attempt:
         """A graph is added, or changed, only by an attempt that works and is still the latest."""
-
         known = self._workspace.dataset(id)
         is_change = known is None or known.origin != origin
 
@@ -118,7 +115,8 @@ class Reader:
             meanwhile = meanwhile and replace(meanwhile, origin=origin)
             attempt = Attempt(origin, started, meanwhile, is_change)
             others = {other: each for other, each in self._attempts.items() if other != id}
-            for other in [key for key in others if not others[key].job.running][:-MOST_DRAFTS]:
+            # Drafts hold their files, so only one is kept for another tab's sake.
+            for other in [key for key in others if not others[key].job.running][:-1]:
                 self._jobs.discard(others.pop(other).job)
             if before and before.job is not attempt.job:
                 self._jobs.discard(before.job)
@@ -133,26 +131,27 @@ class Reader:
             self._parsed = None
 
     def _keep(self, id: str, dataset: Dataset) -> None:
+        parsed, self._parsed = self._parsed, None  # it is freed if the workspace has no room
         if (before := self._workspace.dataset(id)) is None:
             self._workspace.add_graph(dataset, id=id)
         elif before.origin != dataset.origin:
             self._workspace.edit_graph(id, lambda _: dataset)
+        self._parsed = parsed
 
     def _read(self, draft: Draft, progress: Progress) -> None:
         origin, options = draft.origin, draft.origin.options
         entry = catalogue().get(origin.source) if isinstance(origin.source, str) else None
         if isinstance(origin.source, str) and not entry:
             raise InputError(f'The catalogue has no "{origin.source}".')
-        downloading = progress.part("Downloading")
-        files = (
-            entry.fetch(lambda n, of: downloading(n / (of or 1)), self._offline) if entry else []
-        )
+        source: object = origin.source
+        companions: dict[str, Any] = origin.companions
+        if entry:
+            downloading = progress.part("Downloading")
+            source, *tests = entry.fetch(lambda n, of: downloading(n / (of or 1)), self._offline)
+            companions = {"test": tests[0] if tests else None} | companions
         progress.part(f"Reading {name_of(origin)}")(0.1)
-        source = files[0] if files else origin.source
         table = self._table(source, origin, progress)
         progress.part("Building the graph")(0.5)
-        companions = origin.companions
-        test = companions.pop("test", None)
         try:
             loaded = load(table or source, options=options, readings=draft.readings, **companions)
         finally:  # so that a filter that leaves nothing can still be eased
@@ -162,9 +161,7 @@ class Reader:
                     ratings = read_numbers(table.rows[column], options.decimal)
                     draft.ratings = rating_histogram(ratings)
         if entry:
-            loaded = as_published(loaded, entry, files)
-        if test:
-            loaded = replace(loaded, test=load_test(test, loaded))
+            loaded.readings["data"].notes.insert(0, entry.notice)
         progress.part("Measuring the graph")(0.8)
         if loaded.graph.n_edges:  # a split that cannot be made is refused here, not later
             usual = portray(loaded.graph, "auto", 0, loaded.test).split
@@ -173,13 +170,13 @@ class Reader:
         draft.dataset = _dataset(origin, loaded)
 
     def _table(self, source: object, origin: Origin, progress: Progress) -> Table | None:
-        """None if it cannot be parsed, which `load` then records with the file's reading."""
-        layout = [getattr(origin.options, name) for name in LAYOUT_OPTIONS]
-        inputs = origin.source, layout, origin.options.user_column == EACH_ROW
+        """Parse the source, or reuse its last table. On a refusal, `load` says what is wrong."""
+        shaping = (*LAYOUT, "user_column", "item_column")
+        inputs = origin.source, [getattr(origin.options, name) for name in shaping]
         if (parsed := self._parsed) is None or parsed[0] != inputs:
             self._parsed = parsed = None  # frees a large one before the next is made
             with suppress(InputError):
-                parsed = inputs, read_table(source, origin.options)
+                parsed = inputs, read_table(source, Reading("data", origin.options))
             self._parsed = None if progress.stopped else parsed
         return parsed[1] if parsed else None
 

@@ -57,18 +57,19 @@ def test_the_last_item_table_is_the_one_in_use(app, tmp_path):
     app.choose("user_column", "shop")
     for count in (2, 3, 4):
         give(table("titles.csv", titles(count).to_csv(index=False)))
-        expect(app.part("in_use")).to_contain_text(f"{count} items have titles")
+        expect(app.part("items_file")).to_contain_text(f"describes {count} of the 5 items")
     give(table("bad.csv", "id,title\nk,l\n"))
-    app.press("dismiss")
-    expect(app.part("item_table")).to_contain_text("titles.csv")
-    expect(app.part("in_use")).to_contain_text("4 items have titles")
+    expect(app.page.get_by_text("is one of the graph")).to_be_visible()
+    app.settle().press("remove_items")
+    expect(app.part("items_file")).to_contain_text("titles.csv describes 4 of")
 
     with pd.ExcelWriter(tmp_path / "titles.xlsx") as book:
         for sheet, count in (("Old", 3), ("New", 5)):
             titles(count).to_excel(book, sheet_name=sheet, index=False)
     give(tmp_path / "titles.xlsx")
     button(app, "New").click()
-    expect(app.part("in_use")).to_contain_text("5 items have titles")
+    expect(app.part("items_file")).to_contain_text("describes 5 of")
+    app.pick("file", "Interactions")
     expect(app.box("user_column")).to_have_value("shop")
 
 

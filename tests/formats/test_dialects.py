@@ -62,7 +62,7 @@ def test_random_graphs_read_back_from_random_dialects(
         text.write(line_end if "gaps" in habits else "")
     writer.writerows([["Total", "99", "99", "99"]] if "total" in habits else [])
 
-    loaded = load(text.getvalue().encode(encoding), min_rating=2.5)
+    loaded = load(text.getvalue().encode(encoding), min_rating=2.5, item_separator="none")
 
     latest = {(user, item): halves for user, item, halves, _ in sorted(rows, key=lambda r: r[3])}
     earliest = {}
@@ -225,15 +225,16 @@ def test_an_item_table_keyed_by_id(items):
     assert list(load("user,item\na,1\nb,2\n", items).graph.titles) == ["One", "Two"]
 
 
-def test_a_title_cut_at_a_bare_comma_is_noted():
-    items = "id,title,genre\n1,One,Drama\n2,Two, The,Comedy\n3,Three,Drama\n"
-    assert "such as line 3" in " ".join(load("user,item\na,1\nb,2\n", items).notes)
+def test_a_bare_comma_never_cuts_a_title():
+    edges, items = "user,item\na,1\nb,2\n", "id,title,genre\n1,One,Drama\n2,Two, The,Comedy\n"
+    assert list(load(edges, items).graph.titles) == ["One", "2"]
+    assert list(load(edges, "id,title\n1,One\n2,Two, The\n").graph.titles) == ["One", "Two, The"]
 
 
 def test_a_comma_before_three_digits_is_asked_about():
     text = "user;item;rating\na;x;1,500\na;y;3\n"
     with pytest.raises(ChoiceNeeded, match="1,500"):
-        load(text, min_rating=2)
+        load(text)
     assert load(text, min_rating=2, decimal="comma").graph.n_edges == 1
     assert load(text, min_rating=2, decimal="point").graph.n_edges == 2
 

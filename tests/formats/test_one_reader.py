@@ -7,7 +7,7 @@ import pytest
 from explorer.datasets.load import File, load
 from explorer.errors import InputError, Note
 from explorer.formats.id_lists import read_ids, read_lists
-from explorer.formats.options import ChoiceNeeded, DataOptions
+from explorer.formats.options import ChoiceNeeded
 from explorer.graph.events import NO_TIME
 
 pytestmark = pytest.mark.filterwarnings("ignore::explorer.errors.Note")
@@ -108,7 +108,7 @@ def test_the_firsts_of_twelve_months_are_asked_about():
 
 
 @pytest.mark.parametrize(
-    "text", ["soon", "2024-02-30", "2024-13-01", "yesterday", "10 Dec", "45300"]
+    "text", ["soon", "2024-02-30", "2024-13-01", "yesterday", "10 Dec", "45300", "2024-W03"]
 )
 def test_unreadable_times_stop_with_a_question(text):
     times = ("2024-03-01", text, "2024-03-02")
@@ -251,6 +251,7 @@ def test_several_friends_in_a_row(friends):
     [
         "item,Action,Comedy,Drama\np0,1,0,0\np1,0,1,1\np2,0,0,0\n",
         "item,title,Action,Comedy,Drama\np0,One,x,,\np1,Two,,x,x\n",
+        "item,year,Action,Comedy,Drama\np0,1999,1,0,0\np1,2001,0,1,1\n",
         "item,tag1,tag2\np0,Action,\np1,Comedy,Drama\n",
         'p0,Action\np1,"Comedy, Drama"\n',
         "item,genres\np0,['Action']\np1,\"['Comedy', 'Drama']\"\n",
@@ -263,9 +264,16 @@ def test_several_tags_in_a_row(tags):
     assert rows(load(PLAYS, item_links=tags).graph.tag_pairs()) == expected
 
 
-def test_links_keep_their_times():
+def test_ticks_with_no_header_are_not_tags():
+    assert question(PLAYS, item_links="p0,1,0,0\np1,0,1,1\n").option == "item_links_option"
+
+
+@pytest.mark.parametrize(
+    "friends", ["user,friend,since\nu1,u2,2024-02-01\n", "since,friend,user\n2024-02-01,u2,u1\n"]
+)
+def test_links_keep_their_times(friends):
     plays = "user,item,date\nu1,p0,2024-01-01\nu2,p0,2024-03-01\n"
-    links = load(plays, user_links="user,friend,since\nu1,u2,2024-02-01\n").graph.links
+    links = load(plays, user_links=friends).graph.links
     assert links.friend_times.tolist() == [pd.Timestamp("2024-02-01").value // 1000]
 
 
@@ -274,7 +282,6 @@ def test_a_companions_columns_can_be_chosen():
     loaded = load(PLAYS, item_links=tags, item_links_option={"tag_column": "mood"})
     assert list(loaded.graph.links.tag_ids) == ["calm"]
     assert loaded.options.words() == ["--item-links-option", "tag-column=mood"]
-    assert loaded.options.forgetting("item_links") == DataOptions()
     with pytest.raises(InputError, match="takes NAME=VALUE"):
         load(PLAYS, item_links=tags, item_links_option="colour=red")
 
@@ -302,6 +309,7 @@ def lists_in(source):
         "customer_id,prediction\na,x1 y2\nb,y2\n",
         "user,recs\na,\"[('x1', 0.9), ('y2', 0.8)]\"\nb,\"[('y2', 0.1)]\"\n",
         "user,rec_1,rec_2\na,x1,y2\nb,y2,\n",
+        "user,1,2\na,x1,y2\nb,y2,\n",
         pd.DataFrame({"user": ["a", "b"], "items": [["x1", "y2"], ["y2"]]}),
         File("a.csv", b"user,item,far\na,y2,.9\na,x1,.2\nb,y2,.1\n", ("rank-column=far",)),
     ],
@@ -345,6 +353,12 @@ def test_several_ids_on_a_line_of_a_filter(text):
         "p1",
         "p2",
     ]
+
+
+def test_a_filters_line_is_split_among_unknown_ids_but_never_within_a_known_one():
+    known = pd.Index(["p0", "p1", "Mug, blue"])
+    assert read_ids(File("a.txt", b"p0,gone,sold"), known[:2]) == ["p0", "gone", "sold"]
+    assert read_ids(File("a.txt", b"Mug, blue\np0, p1\n"), known) == ["Mug, blue", "p0", "p1"]
 
 
 def test_a_filter_with_two_columns_of_ids_is_asked_about():

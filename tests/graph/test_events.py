@@ -89,12 +89,6 @@ def test_other_numbers_give_only_an_order(times):
     assert graph.times[0] < graph.times[1]
 
 
-def test_a_doubtful_rating_is_left_out_with_a_note():
-    loaded = load('user;item;rating\na;x;"1,500"\nb;y;"2,500"\n')
-    assert loaded.graph.ratings is None
-    assert "--decimal" in loaded.notes[0]
-
-
 @pytest.mark.parametrize("written", ["1.200", "1,200"])
 def test_a_quantity_that_may_be_a_thousand_is_not_guessed(written, tmp_path):
     file = tmp_path / "orders.csv"

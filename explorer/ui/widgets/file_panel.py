@@ -11,8 +11,6 @@ from explorer.formats.exports import table_bytes
 from explorer.formats.options import (
     ALL_ROWS,
     NO_COLUMN,
-    OPTIONS_OF,
-    ROLES_OF,
     RULES,
     ChoiceNeeded,
     DataOptions,
@@ -110,7 +108,7 @@ def _account(kind: str, account: Account) -> None:
 
 
 def _roles(reading: Reading, options: DataOptions, choose: Choose) -> None:
-    roles = [f"{role}_column" for role in ROLES_OF[reading.kind]]
+    roles = [f"{role}_column" for role in reading.declared.roles]
     now = options.changed() | reading.choices
     now |= {role: name for role, name in options.changed().items() if name in reading.columns}
 
@@ -144,23 +142,23 @@ def _options(reading: Reading, options: DataOptions, choose: Choose) -> None:
         choose(**choices)
 
     for name, option in _OPTIONS.items():
-        chosen, looks = getattr(options, name), dict[str, Any](accept_new_options=True, width=164)
-        if name not in OPTIONS_OF[reading.kind]:
+        if name not in reading.declared.options or name.endswith("_column"):
             continue
+        value: Any = getattr(options, name) or "auto"
+        looks: dict[str, Any] = {
+            "accept_new_options": name in (*_SUGGESTIONS, *RULES),
+            "width": 164,
+        }
         if name in RULES:
-            widget, value = st.multiselect, list(chosen)
+            value = list(getattr(options, name))
             offered = [*value, *_likely_rules(reading), NO_COLUMN]
             looks |= {"placeholder": "column=value", "width": 336}
         elif name in _SUGGESTIONS:
-            widget, value = st.selectbox, chosen or "auto"
             offered = ["auto", *_SUGGESTIONS[name], value]
-        elif isinstance(chosen, str) and chosen in get_args(option.type):
-            widget, value, offered = st.selectbox, chosen, list(get_args(option.type))
-            looks["accept_new_options"] = False
         else:
-            continue
+            offered = list(get_args(option.type))
         control(
-            widget,
+            st.multiselect if name in RULES else st.selectbox,
             OPTION_LABELS[name],
             list(dict.fromkeys(offered)),
             key=_key(reading.kind, name),

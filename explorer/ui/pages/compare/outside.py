@@ -65,7 +65,7 @@ def show(entry: ComparisonEntry | None, rows: tuple[Row, ...], sweep: Sweep, bus
 
 
 def _show_one(entry: ComparisonEntry | None, sweep: Sweep, rows: tuple[Row, ...]) -> None:
-    """The file that was picked, or else the newest."""
+    """Show the panel of the file that was picked, or else of the newest."""
     memo, files = current().memo, [*_refused(), *reversed(files_of(rows))]
     titles = {row.file: row.title for row in reversed(rows)}
     titles |= {file: f"{file.name} (not used)" for file in _refused()}
@@ -99,7 +99,7 @@ def _show_one(entry: ComparisonEntry | None, sweep: Sweep, rows: tuple[Row, ...]
 
 
 def _choose_day() -> bool:
-    """It is the day of the data's split. Returns whether the data is still being cut at it."""
+    """Show the day of the data's split. Return whether the data is still being split at it."""
     state = current()
     dataset, reader = state.dataset, state.visitor.reader
     origin = dataset.origin

@@ -16,7 +16,7 @@ PATIENCE = 0.4  # seconds that the page waits before it shows progress
 
 
 def origin() -> Origin | None:
-    """What was last asked for, which a further choice builds on, even while it is being read."""
+    """Return the files and options last asked for. They may be refused, or still being read."""
     attempt = _attempt()
     return attempt.origin if attempt else current().dataset.origin
 
@@ -54,7 +54,7 @@ def change(kind: str = "data", /, **choices: object) -> None:
 
 @refusing()
 def add(kind: str, file: File) -> None:
-    """It goes with the data that was last asked for, or else waits for the next."""
+    """Add a file to the data that was last asked for, or keep it for the next upload."""
     if before := origin():
         current().choose("file", kind)
         _start(_id(), with_file(before, kind, file))
@@ -74,7 +74,7 @@ def remove(kind: str) -> None:
 
 @refusing()
 def undo() -> None:
-    """A change that was refused, or is still being read, is the first to go."""
+    """Undo a change that was refused or is still being read, or else the last one made."""
     state, asked = current(), origin()
     dismiss()
     if asked == state.dataset.origin:
@@ -95,7 +95,7 @@ def dismiss() -> None:
         state.visitor.reader.dismiss(state.link.pop("reading"))
 
 
-def settle() -> tuple[Draft | None, bool]:
+def follow() -> tuple[Draft | None, bool]:
     """Follow any reading, and switch to its graph if it worked.
 
     Returns the draft to show, and whether reading goes on.
@@ -137,7 +137,7 @@ def _id() -> str:
 
 
 def _attempt() -> Attempt | None:
-    """This tab's own, or else one that describes the graph in use."""
+    """Return this tab's own attempt, or else the one that read the graph in use."""
     state = current()
     reader = state.visitor.reader
     if attempt := reader.attempt(state.link.get("reading", "")):

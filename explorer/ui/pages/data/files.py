@@ -22,7 +22,7 @@ def show_refusal(shown: Draft) -> None:
     kind, origin = shown.refused, shown.origin
     assert shown.error
     show_trouble(kind, shown.error, origin.options.of(kind), partial(change, kind))
-    st.caption(f"Until this is settled, {safe(current().dataset.title)} stays in use as it was.")
+    st.caption(f"Meanwhile, {safe(current().dataset.title)} stays in use as it was.")
 
 
 def show_files(shown: Draft) -> None:
@@ -103,7 +103,7 @@ def _split(shown: Draft, graph: Graph, has_test: bool) -> None:
         why = "A per-user split lets the model see other users' futures; one date does not."
 
     def pick(kind: str) -> None:
-        """Runs belong to the split as it was asked for, so the usual one is asked for one way."""
+        """The usual split is stored as "auto", so that choosing it again finds its runs."""
         change(split="auto" if kind == shown.usual_split else kind)
 
     day = chosen_day(asked := shown.origin.options.split)

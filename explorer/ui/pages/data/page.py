@@ -21,7 +21,7 @@ def show() -> None:
         # These are always there, so that the widgets below keep their places.
         top, status = st.container(gap="xsmall", key="in_use"), st.container(gap="xsmall")
         with status:
-            shown, is_reading = draft.settle()
+            shown, is_reading = draft.follow()
             if shown and shown.error and not is_reading:
                 show_refusal(shown)
             elif shown and not is_reading:

@@ -23,7 +23,7 @@ def show_sources() -> None:
     sources = {"Upload": _upload, "Paste": _paste, "Catalogue": _catalogue}
     names = {name.lower(): name for name in sources}
     chosen = controls.switch(
-        "Source", "source", names, label_visibility="collapsed", width="stretch"
+        "Source", "source", names, label_visibility="collapsed", width="stretch", wrap=True
     )
     sources[names[chosen]]()
 

@@ -1,4 +1,4 @@
-"""The account of a file's rows, and the portrait of the graph."""
+"""The graph's sizes and charts."""
 
 import streamlit as st
 
@@ -46,7 +46,7 @@ def show_portrait() -> None:
         (items, "items", portrait.median_item_degree),
     ):
         with column:
-            st.caption(f"The median {side[:-1]} has {median:g} edge{'s' * (median != 1)}.")
+            st.caption(f"The median {side[:-1]} has {median:g} edge{'' if median == 1 else 's'}.")
             figure = degree_figure(graph, side)
             chart(figure, key=f"degrees_of_{side}", height=240, description=f"Degrees of {side}")
     with tail:

@@ -1,1 +1,0 @@
-"""All the guessing: a file's form, its header, its columns and how its values are spelled."""
