@@ -100,7 +100,7 @@ class Mapper:
         plane = principal_plane(_some(table))
         pca = plane.project(table).cpu().numpy()[rows.nodes]
         # The plane's axes are arbitrary, so it is turned or mirrored to match what was shown.
-        shown = points if self._pca is None else self._pca
+        shown = points if self._pca is None else self._pca.astype(np.float32)
         turn = orthogonal_procrustes(pca, shown, check_finite=False)[0] / _radius(pca)
         pca = self._pca = pca @ turn
         centre, axes, variance = (part.cpu() for part in plane)

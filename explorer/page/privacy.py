@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import Any
 
 import numpy as np
@@ -67,11 +67,12 @@ class Privacy:
         if self.shows_everyone:
             return flows
         graph, user, targets = flows.graph.linked(0, 0), flows.paths.user, flows.paths.targets
-        traced = _CommonFlows(
-            three_hops(graph, user, flows.items, targets), flows.grouped, flows.stored
-        )
-        kept = [item for item, also in zip(targets, traced.also.T, strict=True) if also.any()]
-        return _CommonFlows(three_hops(graph, user, flows.items, kept), flows.grouped, flows.stored)
+
+        def traced(items: list[int]) -> Flows:
+            paths = three_hops(graph, user, flows.items, items)
+            return _CommonFlows(paths, flows.grouped, flows.stored)
+
+        return traced(list(compress(targets, traced(targets).also.any(0))))
 
     def picture(self, picture: dict[str, Any], flows: Flows) -> dict[str, Any]:
         """The picture of those flows, in which people appear only as groups of five or more."""
