@@ -63,7 +63,7 @@ def drift(written: str, results: Sequence[float]) -> int:
     else:
         value, rounding = float(written), 0.5 * 10 ** -len(written.partition(".")[2])
     margin = max(NEAR, max(results) - min(results)) + rounding
-    return (value < min(results) - margin) - (value > max(results) + margin)
+    return int(value < min(results) - margin) - int(value > max(results) + margin)
 
 
 def rerun(figure: Figure) -> list[str]:
