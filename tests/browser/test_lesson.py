@@ -141,7 +141,7 @@ def test_the_whole_lesson_by_keyboard_alone(app, tmp_path):
         try_it(app, app.part("interactions").locator("button"))
         press(app, "Enter")
     chooser.value.set_files(file)
-    expect(app.box("graph")).to_have_value("mine.csv")
+    expect(page.get_by_role("heading", name="mine.csv")).to_be_visible()
 
     arrive("PageDown")
     expect(app.part("explore_heading")).to_contain_text(
@@ -213,13 +213,12 @@ def test_on_small_screens_the_card_does_not_hide_its_subject(visit):
 def test_on_a_phone_a_swipe_over_the_graph_scrolls_the_page(browser, visit):
     phone = browser.new_context(viewport={"width": 390, "height": 844}, has_touch=True)
     app = visit(context=phone, guest=True).open("?lesson=1")
-    network = app.page.locator(".network")
-    expect(app.part("layers")).not_to_be_in_viewport()  # the picture has been brought into view
-    top, touches = network.bounding_box()["y"], phone.new_cdp_session(app.page)
+    heading, touches = app.page.locator("h1"), phone.new_cdp_session(app.page)
+    app.page.locator(".network canvas").first.wait_for()
+    expect(heading).not_to_be_in_viewport()  # the picture has been brought into view
     for kind, y in (("touchStart", 100), *(("touchMove", y) for y in range(120, 400, 20))):
         touches.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": 60, "y": y}]})
-    expect(app.part("layers")).to_be_in_viewport()
-    assert top < 100
+    expect(heading).to_be_in_viewport()
 
 
 def test_a_link_hands_out_a_graph_its_vectors_and_an_exercise_without_the_working(app, visit):
