@@ -120,6 +120,8 @@ export function makeCards(diagram, view) {
       about: `${title}. ${MEANINGS[kind]}`,
     };
     const row = (at) => person(at, card);
+    const [only] = placesIn(data.middles, index);
+    if (kind === "tags" && size === 1) card.content = [data.middles[only].name, note(noun)];
     return openable(card, 2, "middles", index, { title, size, most, importance: () => 0, row });
   }
 
