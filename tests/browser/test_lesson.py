@@ -92,12 +92,11 @@ def test_the_whole_lesson_by_keyboard_alone(app, tmp_path):
 
     card = arrive("ArrowRight")
     ticks = page.locator("[data-matrix=scores] .cell", has_text="✓")
-    expect(card).to_contain_text(f"only {ticks.count()} of the 32")
-    before = ticks.count()
+    without_layers, with_three = map(int, re.findall(r"(\d+) of the 32", card.text_content()))
+    expect(ticks).to_have_count(without_layers)
     press(app, *["ArrowUp"] * 3)
     expect(page).to_have_url(re.compile("k=3"))
-    expect(ticks).not_to_have_count(before)
-    expect(card).to_contain_text(f"find {ticks.count()} of the 32")
+    expect(ticks).to_have_count(with_three)
 
     arrive("PageDown")
     try_it(app, page.locator(".player .play"))
