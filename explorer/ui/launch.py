@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import os
 import socket
 import sys
 import threading
@@ -22,7 +23,6 @@ from explorer.ui import feeds, hosting, starting
 from explorer.ui.gate import Gate, owners_token
 from explorer.ui.rerun_queue import RerunQueue
 from explorer.ui.uploads import Uploads, keep_off_the_disk
-from explorer.workspace import turns
 
 EVERY_INTERFACE = ("0.0.0.0", "::")
 _importing, _imported = threading.Lock(), threading.Event()
@@ -37,11 +37,7 @@ def main() -> None:
         st.rerun()
     from explorer.ui import frame
 
-    turns.drawing.add(threading.current_thread())
-    try:
-        frame.show()
-    finally:
-        turns.drawing.discard(threading.current_thread())
+    frame.show()
 
 
 def serve(
@@ -56,6 +52,9 @@ def serve(
     `address` is the query of the link that is printed and opened.
     """
     _check_address(host, port)
+    if not hosting.is_loopback(host):
+        # A job's threads wait for each other at every operation, which is slow on shared cores.
+        os.environ.setdefault("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 1) // 4)))
     hosting.scheduler = scheduler
     _query.update(address)
     chosen = options(host, port) | {"server.headless": not open_browser}

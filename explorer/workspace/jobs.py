@@ -165,9 +165,11 @@ class Jobs:
         if self.get(job.key) is job:
             self._jobs.pop(job.key, None)
 
-    def stop_all(self) -> None:
+    def stop_all(self, why: str | None = None) -> None:
         for job in self.under():
-            job.stop.set()
+            if job.running:
+                job.error = why
+                job.stop.set()
 
 
 @atexit.register

@@ -148,7 +148,8 @@ class LiveTraining:
         is_last, is_idle = step == total or job.stop.is_set(), began < due or step >= self._until
         self.flat_out = not is_idle
         is_wanted = self._watched or (len(own.frames) < REPLAY_FRAMES * now and not is_crowded())
-        is_on_schedule = int(CURVE_POINTS * now) > int(CURVE_POINTS * before)
+        points = CURVE_POINTS // 3 if is_crowded() else CURVE_POINTS
+        is_on_schedule = int(points * now) > int(points * before)
         if is_on_schedule if is_idle else self._watched and self._checks.is_due(VALIDATION_SHARE):
             with self._checks:
                 own.validate(taken.model)

@@ -94,7 +94,7 @@ class Selection:
 
     def note_presence(self) -> None:
         """A guest's work is deleted some time after they were last seen."""
-        self.visitor.seen = time.monotonic()
+        self.visitor.usage.seen = time.monotonic()
 
     def plan(self, layers: int | None = None, model: str | None = None) -> Plan:
         """The default recipe on this graph and seed. The model and K default to those selected."""

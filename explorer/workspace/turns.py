@@ -13,26 +13,31 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from weakref import WeakSet
 
 PLACES = max(2, os.cpu_count() or 1)
 TURN_SECONDS, BRIEF_SECONDS = 0.5, 0.2
 SMALL_SECONDS = 1.5  # a job is small until it has computed for this long
-HEAVY_SECONDS = 10  # a visitor with more recent work gives way to pages that are being drawn
+HEAVY_SECONDS = 10  # a visitor with more recent work gives way to a crowd of lighter ones
+PRESENT_SECONDS = 5  # a visitor counts towards a crowd for this long after they were seen
 MEMORY_SECONDS = 90  # the time constant with which a visitor's past work is forgotten
 # A job that has not reported for this long gives up its place, as it may be waiting for a lock
 # that a job without a place holds.
 SILENT_SECONDS = 10
 
-drawing: set[threading.Thread] = set()  # the threads that are drawing a page
+_visitors: WeakSet["Usage"] = WeakSet()
 _lock = threading.Lock()
 _working: set["Turns"] = set()
 _waiting: set["Turns"] = set()
 
 
 class Usage:
-    """The seconds that one visitor's jobs have computed of late."""
+    """When a visitor was last seen, and the seconds that their jobs have computed of late."""
 
-    _seconds = _when = 0.0
+    def __init__(self) -> None:
+        self.seen, self._seconds, self._when = time.monotonic(), 0.0, 0.0
+        with _lock:
+            _visitors.add(self)
 
     @property
     def seconds(self) -> float:
@@ -101,12 +106,18 @@ class Turns:
             _working.remove(self)
             self._has_place.clear()
             self._used += (seconds := time.monotonic() - self._began)
-            self.usage.add(seconds)
+            self.usage.add(seconds / max(1, len(_working)))  # a crowd makes every turn longer
 
     def _may_begin(self, active: list["Turns"], now: float) -> bool:
         if self._used < SMALL_SECONDS:
             return sum(job._used + now - job._began < SMALL_SECONDS for job in active) < PLACES
-        return len(active) + (len(drawing) if self.usage.seconds > HEAVY_SECONDS else 0) < PLACES
+        if self.usage.seconds > HEAVY_SECONDS:
+            present = (each for each in _visitors if now - each.seen < PRESENT_SECONDS)
+            if sum(each.seconds <= HEAVY_SECONDS for each in present) > PLACES:
+                return False
+        # A first place is not waited for while another visitor holds several.
+        holders = [job.usage for job in active]
+        return len(holders if self.usage in holders else set(holders)) < PLACES
 
 
 def _hand_out() -> None:

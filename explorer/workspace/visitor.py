@@ -1,7 +1,6 @@
 """A workspace, with the jobs that add to it and whatever else lasts only while the app runs."""
 
 import threading
-import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
@@ -36,6 +35,9 @@ LARGE_FILE_BYTES = 1_000_000
 _TIDYING_SECONDS = 3  # a tab lets go of a deleted graph only as it is drawn again
 
 
+_training_at_once = threading.Lock()
+
+
 class Visitor:
     """The owner of this machine, or one guest's browser."""
 
@@ -44,7 +46,7 @@ class Visitor:
         self.jobs = Jobs()
         self.trainings = Trainings(self.workspace, self.jobs)
         self.reader = Reader(self.workspace, self.jobs, offline=not is_owner)
-        self.seen, self.has_left = time.monotonic(), False
+        self.usage, self.has_left = self.jobs.usage, False
         self.unopened: str | None = None  # why the owner's workspace is not the one on disk
         # The runs that pages trained by themselves, by the keys of their data set and their plan.
         self._unasked: Cache[tuple[str, str], Run] = Cache()
@@ -125,7 +127,10 @@ class Visitor:
             run = computed_once((plan.dataset.id, plan.key), plan.train_in, self.jobs.usage, job)
             # A guest may name their run, so each gets a record of their own.
             return run and replace(run, record=run.record.model_copy(deep=True))
-        run = plan.train_in(job) if job else plan.train()
+        if job is None:
+            with _training_at_once:  # small trainings side by side would only fight for the GIL
+                return plan.train()
+        run = plan.train_in(job)
         return None if run.record.stopped else run
 
     def train(self, plans: Sequence[Plan], slot: str | None = None) -> Job[None]:

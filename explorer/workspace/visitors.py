@@ -4,15 +4,18 @@ import threading
 import time
 
 from explorer.errors import InputError
+from explorer.graph.limits import free_memory
 from explorer.kernels.memory import return_memory
 from explorer.locations import workspace_file
+from explorer.workspace.memory import budget, make_room
 from explorer.workspace.visitor import LARGE_FILE_BYTES, Visitor
 from explorer.workspace.workspace import Workspace
 
 IDLE_HOURS = 8  # after which a guest's workspace is dropped
 MOST_GUESTS = 500
-PEAK_PER_UPLOADED_BYTE = 10  # while a CSV is received, parsed and stored
+PEAK_PER_UPLOADED_BYTE = 12  # while a CSV is received, parsed and stored
 _SWEEP_SECONDS = 60
+_LAST_SHARE = 0.08  # of the budget, which no guest's job may run into
 
 
 class Visitors:
@@ -60,18 +63,29 @@ class Visitors:
             self._owner.workspace.store.put({})
         with self._lock:
             for token, guest in list(self._guests.items()):
-                if time.monotonic() - guest.seen > IDLE_HOURS * 3600:
+                if time.monotonic() - guest.usage.seen > IDLE_HOURS * 3600:
                     self._drop(token)
+
+    def guard_memory(self) -> None:
+        """Estimates can be wrong, so if memory is running out, stop the largest guest's jobs."""
+        guests = list(self._guests.values())
+        if guests and free_memory() < _LAST_SHARE * budget():
+            largest = max(guests, key=lambda guest: guest.workspace.size)
+            largest.release_files()
+            if largest.workspace.size > LARGE_FILE_BYTES and not make_room(_LAST_SHARE * budget()):
+                largest.jobs.stop_all("It was stopped, as the host was running out of memory.")
 
     def keep_sweeping(self) -> None:
         while True:
-            time.sleep(_SWEEP_SECONDS)
+            for _ in range(_SWEEP_SECONDS):
+                time.sleep(1)
+                self.guard_memory()
             self.sweep()
             return_memory()  # each time, as a closed tab lets go of its guest only minutes later
 
     def _drop_an_empty_guest(self) -> None:
         empty = [
-            (guest.seen, token)
+            (guest.usage.seen, token)
             for token, guest in self._guests.items()
             if not (guest.workspace.entries or any(job.running for job in guest.jobs.under()))
         ]

@@ -47,9 +47,9 @@ MOST_ENTRIES = 2_000
 MOST_VIEWS = 500
 LONGEST_NOTE = 200_000
 _GUESTS_SHARE = 0.125  # of the process's memory, that one guest may store
-_RESERVED_SHARE = 0.1  # of the process's memory, that large work leaves free for small work
+_RESERVED_SHARE = 0.25  # of the process's memory, that large work leaves free for small work
 _SMALL_BYTES = 30_000_000
-_OPEN_PER_STORED_BYTE = 3  # with the split, the adjacency and whatever else pages derive
+_OPEN_PER_STORED_BYTE = 4  # with the split, the adjacency and whatever else pages derive
 _UNDO_SHARE = 0.2  # of a workspace's room, that one graph's earlier states may take
 _VIEW = "view "
 _DELETE_SOME = "Download your work under Workspace, in the top bar, and delete some."
@@ -124,7 +124,8 @@ class Workspace:
 
     def require_memory(self, size: int) -> None:
         """The more a guest holds and asks for, the more they must leave free for the others."""
-        if not make_room(size + _SMALL_BYTES + min(size + self.size, _RESERVED_SHARE * budget())):
+        reserve = min(size + _OPEN_PER_STORED_BYTE * self.size, _RESERVED_SHARE * budget())
+        if not make_room(size + reserve + _SMALL_BYTES):
             advice = "Try less data." if size > _SMALL_BYTES else "Try again in a minute."
             if self.size > _SMALL_BYTES:
                 advice = _DELETE_SOME

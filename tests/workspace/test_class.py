@@ -122,6 +122,19 @@ def test_only_the_guest_who_holds_much_is_told_to_delete(short_of_memory):
         short_of_memory.admit_upload("large", 1000, others=0)
 
 
+def test_when_memory_runs_out_only_the_largest_guests_jobs_stop(short_of_memory, monkeypatch):
+    monkeypatch.setattr("explorer.workspace.visitors.free_memory", memory.free_memory)
+    monkeypatch.setattr("explorer.workspace.visitors.budget", lambda: 1000 * MB)
+    large, small = (
+        short_of_memory.guest(name).jobs.start(("train",), "", lambda job: job.stop.wait(SOON))
+        for name in ("large", "bystander")
+    )
+    short_of_memory.guard_memory()
+    assert large.stop.is_set() and "out of memory" in large.error
+    assert not small.stop.is_set()
+    small.stop.set()
+
+
 def test_a_refused_file_is_let_go_of_when_memory_is_needed(short_of_memory):
     file = File("numbers.parquet", bytes(2 * MB))
     job = short_of_memory.guest("bystander").reader.start("own-1", Origin(file)).job

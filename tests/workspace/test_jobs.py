@@ -138,13 +138,14 @@ def test_turns_go_to_visitors_alike_however_many_jobs_each_has(jobs, monkeypatch
     assert (taken.count(("modest", 0)), len(set(taken))) == (30, 7)
 
 
-def test_a_heavy_visitor_waits_while_pages_are_drawn_and_a_light_one_does_not(jobs, monkeypatch):
+def test_a_heavy_visitor_gives_way_to_a_crowd_and_a_light_one_does_not(jobs, monkeypatch):
     monkeypatch.setattr(turns, "SMALL_SECONDS", 0)
-    monkeypatch.setattr(turns, "drawing", set(range(turns.PLACES)))
+    monkeypatch.setattr(turns, "PRESENT_SECONDS", 1000)
+    crowd = [Jobs() for _ in range(turns.PLACES + 1)]
     jobs.usage.add(100 * turns.HEAVY_SECONDS)
-    heavy, light = (each.start(("train",), "", lambda job: "done") for each in (jobs, Jobs()))
+    heavy, light = (each.start(("train",), "", lambda job: "done") for each in (jobs, crowd[0]))
     assert light.wait(SOON) and heavy.running
-    turns.drawing.clear()
+    monkeypatch.setattr(turns, "PRESENT_SECONDS", 0)
     assert heavy.wait(SOON)
 
 

@@ -224,8 +224,8 @@ def test_a_guest_is_dropped_only_after_the_idle_time():
     visitors = Visitors()
     early, late = visitors.guest("early"), visitors.guest("late")
     job = early.jobs.start(("wait",), "", lambda job: job.stop.wait(30))
-    early.seen -= IDLE_HOURS * 3600 + 1
-    late.seen -= IDLE_HOURS * 3600 - 60
+    early.usage.seen -= IDLE_HOURS * 3600 + 1
+    late.usage.seen -= IDLE_HOURS * 3600 - 60
     visitors.sweep()
     assert visitors.guest("late") is late and visitors.guest("early") is not early
     assert job.wait(30) and job.stop.is_set()
