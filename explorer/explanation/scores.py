@@ -117,7 +117,7 @@ class Explanation(Shown):
             terms = largest_terms([*items, *friends])
         parts = [part for _, part in terms]
         total = self.by_signal[signal] if self.by_signal and signal else self.score
-        if self.by_layers is None and sums_to(parts, total):
+        if (self.by_layers is None or not self.own) and sums_to(parts, total):
             return terms
         name = f"{possessive(as_subject(user_name(self.graph, self.user)))} own vector"
         if self.by_layers is None and not signal:
@@ -168,7 +168,9 @@ def explain_score(probe: Probe, user: int, item: int, flows: Flows | None = None
     by_friend: Shares = {}
 
     if not probe.is_cold(user):  # or else popularity made the score, and it has no parts
-        if isinstance(probe.scorer, Embeddings) and vectors is not None:
+        # After a what-if, some models' scores are no longer the dot product of their vectors.
+        is_product = vectors is not None and sums_to(vectors[user] * vectors[node], score)
+        if is_product and isinstance(probe.base.scorer, Embeddings) and vectors is not None:
             by_dimension = vectors[user].astype(np.float64) * vectors[node]
             by_taste = split_by_taste(graph, vectors[graph.n_users :], vectors[user], item)
         signals = probe.signal_shares(user, item)
@@ -187,6 +189,11 @@ def explain_score(probe: Probe, user: int, item: int, flows: Flows | None = None
         if parts is not None and sums_to([*parts, *by_friend.values(), rest], score):
             by_history, own = dict(zip(history, parts.tolist(), strict=True)), rest
 
+    through_signals = {
+        name: dict(zip(history, part.tolist(), strict=True))
+        for name, (_, part) in (signals or {}).items()
+        if part.any()
+    }
     flows = flows or flows_of(probe, user, item)
     groups = None if by_history is None else flows.split(by_history)
     walks = reach_between(graph, user, item)
@@ -207,12 +214,7 @@ def explain_score(probe: Probe, user: int, item: int, flows: Flows | None = None
         by_tag=by_tag,
         by_item=by_item,
         by_signal={name: total for name, (total, _) in signals.items()} if signals else None,
-        by_signal_and_history={
-            name: dict(zip(history, parts.tolist(), strict=True))
-            for name, (_, parts) in (signals or {}).items()
-            if parts.any()
-        }
-        or None,
+        by_signal_and_history=through_signals or None,
         by_layers=by_layers,
         by_dimension=by_dimension,
         by_taste=by_taste,

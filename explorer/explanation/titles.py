@@ -43,8 +43,9 @@ def short_name(graph: Graph, node: int) -> str:
 
 
 def listing(names: Sequence[str]) -> str:
-    """Join names as in "A, B and C"."""
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    """Join names as in "A, B and C", or with semicolons if a name has a comma of its own."""
+    separator = "; " if any(", " in name for name in names) else ", "
+    return " and ".join(filter(None, [separator.join(names[:-1]), *names[-1:]]))
 
 
 def counted(count: int, noun: str) -> str:

@@ -14,7 +14,6 @@ from explorer.graph.events import NO_TIME
 from explorer.graph.graph import Graph
 from explorer.graph.ids import Indices
 from explorer.graph.nodes import YOU, first_tag
-from explorer.kernels.propagation import Embeddings
 from explorer.kernels.ranking import Scorer, score_rows
 from explorer.runs.filters import Ids, known_items
 from explorer.runs.fold_in import history_weights, items_to_take_out
@@ -51,11 +50,6 @@ class WhatIf(Probe):
         if not len(self.items):  # the list is then the popular one
             return scorer
         scores = self.base.fold_in.scores(self.stored_user, self.items)
-        if isinstance(scorer, Embeddings):
-            vector = self.base.fold_in.vector(self.stored_user, self.items)
-            if torch.allclose(scorer.items @ vector, scores, atol=1e-4):
-                rows = scorer.users[:user], vector[None], scorer.users[user + 1 :]
-                return Embeddings(torch.cat(rows), scorer.items)
 
         def score(users: Tensor) -> Tensor:
             is_changed = users == user

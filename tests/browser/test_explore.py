@@ -86,7 +86,7 @@ def test_a_what_if_and_you_are_the_subject_and_a_link_carries_them(app, visit):
     button(app, "Explain its score").click()
     expect(app.part("explore_heading")).to_contain_text("Scones")
     search.fill("chana")
-    expect(page.get_by_role("option")).to_have_text(re.compile("^Chana"))
+    expect(page.get_by_role("option")).to_have_text([re.compile("^Chana")])
     button(app, "What if Ana had not?").click()
     expect(app.part("chips")).to_contain_text("without Chana masala")
     expect(node(app, "item:Dal")).to_be_visible()

@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from explorer.explanation.layers import Probe
-from explorer.explanation.titles import short_title
+from explorer.explanation.titles import short_name, short_title
 from explorer.explanation.what_if import WhatIf
 from explorer.graph.graph import Graph
 from explorer.graph.nodes import user_name
@@ -40,7 +40,7 @@ def subject_of(probe: Probe) -> tuple[Probe, int | None]:
 
 
 def search_box(graph: Graph) -> None:
-    """Finds an item for You, a what-if or a question. `graph` has the model's own edges."""
+    """Find an item for You, a what-if or a question. `graph` has the model's own edges."""
     state = current()
     text, yours = state.memo.get("search", ""), state.items_under(YOURS)
     user = None if yours else state.user
@@ -74,15 +74,14 @@ def search_box(graph: Graph) -> None:
         state.memo["search"] = ""
 
     def row(item: int) -> dict[str, object]:
-        about = {
-            "item": item,
-            "title": graph.titles[item],
-            "users": int(graph.item_degrees[item]),
-        }
-        if user is None:
-            return about
-        name = shorten(user_name(graph, user), 14)
-        return about | {"whatIf": f"What if {name} had{' not' if item in history else ''}?"}
+        about = {"item": item, "title": graph.titles[item], "users": int(graph.item_degrees[item])}
+        if user is not None:
+            name, verb = (
+                shorten(user_name(graph, user), 14),
+                "had not" if item in history else "had",
+            )
+            about["whatIf"] = f"What if {name} {verb}?"
+        return about
 
     rows = [row(item) for item in found(text)]
     data = {
@@ -95,17 +94,16 @@ def search_box(graph: Graph) -> None:
 
 
 def subject_chips(graph: Graph, note: str = "") -> None:
-    """The items of You or of the what-if, if there are any. A click on one undoes it."""
+    """Draw a chip for each item of You or of the what-if. A click on one undoes it."""
     state = current()
     if (history := state.changed_history(graph)) is None:
         return
-    own = [] if state.is_you or state.user is None else graph.history(state.user).tolist()
-    lead = "**You like**"
+    own, lead = [], "**You like**"
     if state.user is not None and not state.is_you:
-        lead = f"**What if**, for {safe(shorten(user_name(graph, state.user)))}:"
-    kept = set(history)
+        own = graph.history(state.user).tolist()
+        lead = f"**What if**, for {safe(short_name(graph, state.user))}:"
     changes = {
-        "without": ([item for item in own if item not in kept], state.put_in),
+        "without": (np.setdiff1d(own, history).tolist(), state.put_in),
         "with": ([item for item in history if item not in own], state.take_out),
     }
     with st.container(key="chips", horizontal=True, vertical_alignment="center", gap="xxsmall"):

@@ -1,7 +1,6 @@
 """What the visitor has chosen on this page. For examples, it travels in the link."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from explorer.editor.edits import why_not_editable
 from explorer.graph.nodes import find_node
@@ -28,9 +27,10 @@ def choose(name: str, value: object | None) -> None:
     current().choose(name, value)
 
 
-def switch(label: str, name: str, options: Mapping[str, str], **looks: Any) -> str:
-    """A row of buttons for one choice. The first option is the default."""
-    return controls.switch(label, name, options, key=f"explore_{name}", **looks)
+def switch(label: str, name: str, options: Mapping[str, str]) -> str:
+    """A row of buttons whose label is for screen readers. The first option is the default."""
+    key = f"explore_{name}"
+    return controls.switch(label, name, options, key=key, label_visibility="collapsed")
 
 
 def view() -> str:
@@ -100,11 +100,11 @@ def follow(event: Event) -> None:
         choose("open", key)
         open_panel("arithmetic")
     elif kind == "centre":
-        choose("centre", key)
         choose("open", None)
         if node is not None and node < state.graph.n_users:
-            choose("centre", None)
             state.select_user(node)
+            key = None
+        choose("centre", key)
     elif kind in ("move", "tidy"):
         remember_place(event)
     elif items and max(items) < state.graph.n_items:

@@ -1,7 +1,6 @@
 """The panel for building a graph: the ripple of the last edit, typed lines, new graphs, files."""
 
 import json
-from collections.abc import Callable
 from functools import partial
 from itertools import cycle
 from typing import Any
@@ -46,7 +45,7 @@ def show_editor(scene: Scene) -> None:
     entry = workspace.entries.get(current().dataset.id)
     past, future = (entry.past, entry.future) if isinstance(entry, GraphEntry) else ((), ())
     with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
-        tool = choices.switch("Tool", "tool", TOOLS, label_visibility="collapsed")
+        tool = choices.switch("Tool", "tool", TOOLS)
         st.space("stretch")
         for name, steps, step in (("undo", past, workspace.undo), ("redo", future, workspace.redo)):
             travel = partial(editing.travel, step)
@@ -103,20 +102,17 @@ def _show_lines(graph: Graph) -> None:
 
 
 def _show_new_graphs() -> None:
-    def start(make: Callable[[], Graph | Planted], name: str) -> None:
-        if editing.begin(make, name):
-            choices.choose("view", "graph")
-
     def generated() -> Planted:
         return generate(**{name: st.session_state[f"generate_{name}"] for name in GENERATOR})
 
-    st.button("Start empty", on_click=start, args=(lambda: edits.from_lines(""), "My graph"))
+    empty = partial(edits.from_lines, "")
+    st.button("Start empty", on_click=editing.begin, args=(empty, "My graph"))
     st.caption("Or pick an example in the top bar, or draw a graph from planted tastes:")
     with st.form("generator", border=False):
         for (name, (*field, hint)), column in zip(GENERATOR.items(), cycle(st.columns(3))):
             looks: dict[str, Any] = {"help": hint, "format": "%.3f" if name == "density" else None}
             column.number_input(*field, key=f"generate_{name}", persist_state="session", **looks)
-        st.form_submit_button("Generate", on_click=start, args=(generated, "Generated"))
+        st.form_submit_button("Generate", on_click=editing.begin, args=(generated, "Generated"))
 
 
 def _show_files(graph: Graph) -> None:

@@ -74,17 +74,14 @@ def attempt(edit: Callable[[Graph], Graph]) -> bool:
     return True
 
 
-def begin(make: Callable[[], Graph | Planted], name: str) -> bool:
+@refusing()
+def begin(make: Callable[[], Graph | Planted], name: str) -> None:
     """Switch to a new graph. The one that was shown stays in the workspace."""
-    try:
-        made = make()
-        graph, tastes = (made.graph, made) if isinstance(made, Planted) else (made, None)
-        current().use(Dataset(name, graph, "built", tastes=tastes))
-    except InputError as error:
-        st.session_state.edit_refusal = str(error)
-        return False
+    made = make()
+    graph, tastes = (made.graph, made) if isinstance(made, Planted) else (made, None)
+    current().use(Dataset(name, graph, "built", tastes=tastes))
+    choices.choose("view", "graph")
     places().clear()
-    return True
 
 
 @refusing()

@@ -20,7 +20,6 @@ from explorer.recommenders.abilities import LINEAR
 from explorer.recommenders.gradient import GradientRecommender
 from explorer.recommenders.registry import card, model_class
 from explorer.runs.run import Run
-from explorer.ui.pages.explore.choices import switch
 from explorer.ui.pages.explore.results import remembered
 from explorer.ui.state import current
 from explorer.ui.widgets import controls
@@ -100,8 +99,9 @@ def input_controls(run: Run | None, layers: int) -> None:
     own = linear.layer_weights if linear else ()
     mixes = MIXES | ({"model": "As trained"} if len(set(own)) > 1 else {})
     with controls.row():
-        start = switch("Starting vectors", "start", STARTS)
-        switch("Layer weights α", "mix", mixes, disabled=bool(card(current().model).no_layers))
+        start = controls.switch("Starting vectors", "start", STARTS, key="explore_start")
+        is_fixed = not takes_any_depth(current().model)
+        controls.switch("Layer weights α", "mix", mixes, key="explore_mix", disabled=is_fixed)
     if start == "trained" and mix_kind() != "hand":
         return
     with st.container(horizontal=True):

@@ -18,7 +18,6 @@ from explorer.graph.ids import Indices
 from explorer.graph.links import USUAL_WEIGHTS
 from explorer.graph.nodes import find_node, first_tag, item_node, link_count, node_count, node_kind
 from explorer.recommenders.abilities import FOLLOWS_EDGES
-from explorer.recommenders.builtin.popularity import most_popular
 from explorer.recommenders.links import link_defaults
 from explorer.recommenders.registry import card, model_class
 from explorer.runs.run import Run
@@ -94,10 +93,9 @@ class Scene:
         if self.probe:
             return self.probe.top(self.user, LISTED)
         if self.user_is_cold:
-            (items,), (scores,) = most_popular(
-                self.graph, np.array([self.user]), LISTED, self.graph
-            )
-            return items[items >= 0], scores[items >= 0]
+            items, degrees = self.graph.item_tie_order, self.graph.item_degrees
+            items = items[np.argsort(-degrees[items], kind="stable")[:LISTED]]
+            return items, degrees[items]
         given = self.graph, self.user, FIRST_NEW_ITEMS
         walks = remembered("candidates", given, partial(reach, *given))
         nodes = walks.first_reached(FIRST_NEW_ITEMS)
@@ -155,7 +153,7 @@ class Scene:
 
     @property
     def has_flows(self) -> bool:
-        """Flows lead from a user's history to a list, so an item or a mere friend has none."""
+        """Flows start from a history, so an item has none, nor a user who has only friends."""
         if not is_large(self.stored) or self.target is None or self.user is None:
             return False
         return self.is_changed or bool(len(self.history) or not link_count(self.graph, self.user))
@@ -163,11 +161,11 @@ class Scene:
     @property
     def flows(self) -> Flows:
         """The headline, the picture and the panel share these."""
-        graph, probe, user, item = self.graph, self.probe, self.user, self.item
+        graph, probe, user, listed = self.graph, self.probe, self.user, self.top[0].tolist()
+        item = None if self.asked in listed else self.asked
         assert user is not None
 
         def trace() -> Flows:
-            listed = self.top[0].tolist()
             if probe:
                 return flows_of(probe, user, item)
             if self.is_changed and not self.is_you:

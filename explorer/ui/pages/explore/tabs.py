@@ -16,6 +16,7 @@ from explorer.ui.pages.explore import choices, inputs
 from explorer.ui.state import current
 from explorer.ui.widgets import controls
 
+Tabs = dict[str, tuple[str, bool]]  # each tab's label, and whether it has anything to say
 TOPICS = {"arithmetic": "Arithmetic", **choices.FORMS, "deep": "Too deep?", "model": "Model"}
 
 
@@ -56,20 +57,14 @@ def show_tabs(panel: str | None) -> None:
             choices.open_view(name)
 
     with st.container(horizontal=True, horizontal_alignment="distribute", key="explore_switches"):
-        _tabs("View", views, "maths" if topic else choices.view(), open_view, required=True)
+        _tabs("View", views, "maths" if topic else choices.view(), open_view)
         if topic:
-            _tabs("Panel", topics | {"edit": ("Edit", is_small)}, topic, _open_topic, required=True)
+            _tabs("Panel", topics | {"edit": ("Edit", is_small)}, topic, _open_topic)
         else:
             _tabs("Panel", panels, panel, choices.open_panel)
 
 
-def _tabs(
-    label: str,
-    tabs: dict[str, tuple[str, bool]],
-    value: str | None,
-    on_change: Callable[[Any], None],
-    required: bool = False,
-) -> None:
+def _tabs(label: str, tabs: Tabs, value: str | None, on_change: Callable[[Any], None]) -> None:
     controls.control(
         st.segmented_control,
         label,
@@ -78,7 +73,7 @@ def _tabs(
         value=value,
         on_change=on_change,
         format_func=lambda name: tabs[name][0],
-        required=required,
+        required=label == "View" or value in TOPICS,  # a second click closes any other panel
         label_visibility="collapsed",
     )
 

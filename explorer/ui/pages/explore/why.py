@@ -45,7 +45,7 @@ def show_why(scene: Scene) -> None:
     st.markdown(f"{safe(short_title(scene.graph, item))} scores **{score}**{rank}")
     present = [*splits, "paths"] if why.by_layers is None else [*splits, "layers", "paths"]
     offered = {name: label for name, (label, _) in SPLITS.items() if name in present}
-    split = choices.switch("Split by", "split", offered, label_visibility="collapsed")
+    split = choices.switch("Split by", "split", offered)
     if why.notes:
         st.caption(safe(" ".join(why.notes)))
     if split == "paths":
