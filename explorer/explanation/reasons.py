@@ -12,6 +12,7 @@ from explorer.recommenders.abilities import FOLLOWS_EDGES, SAME_FOR_ALL
 NAMED_REASONS = 2
 LONGEST_REPEATED = 28  # a longer title is not said twice
 NOTABLE_SHARE = 0.25  # of the paths' weight, for friends or tags to be mentioned
+ASIDE = 0.1  # if the history's reasons have less of it, friends and tags are told first
 
 Mark = Callable[[str], str]
 
@@ -75,12 +76,16 @@ def reason_in_words(
         people = "person" if users == 1 else "people"
         first = titles[0] if len(titles[0]) <= LONGEST_REPEATED else "the first"
         did = "did" if len(titles) == 1 else f"chose {first}"
+        is_aside = sentences and flows.reasons[:, column].sum() < ASIDE * paths.totals[column]
         words = (
-            f"{opening} {who} chose {listing(titles)}. Of the {users:,} {people} who {did}, "
+            f"{who} chose {listing(titles)}. Of the {users:,} {people} who {did}, "
             f"{also:,} ({_percent(also / users)}) also chose this, "
             f"against {_percent(everyone)} of everyone."
         )
-        sentences.insert(0, words)
+        if is_aside and opening == "Because":
+            sentences.append(f"Also, {words}")
+        else:
+            sentences.insert(0, f"{opening} {words}")
     return " ".join(sentences) or f"Its only paths double back through {who}."
 
 

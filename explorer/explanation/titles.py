@@ -17,6 +17,7 @@ _DROPPED = (
     (re.compile(r"(?<=\S)(\s+\([^()]*\))+$"), _LONGEST),
     (re.compile(r"(?<=.{8}): .*$"), _LONGEST),  # a subtitle
 )
+_LAST_ARTICLE = re.compile(r"^(.+), (The|An?)$")  # as catalogues write it, which would dangle
 
 
 def short_title(graph: Graph, item: int) -> str:
@@ -27,7 +28,7 @@ def short_title(graph: Graph, item: int) -> str:
     title = " ".join(title.split())[: 4 * _LONGEST]
     for ending, longest in _DROPPED:
         if len(title) > longest:
-            title = ending.sub("", title)
+            title = _LAST_ARTICLE.sub(r"\2 \1", ending.sub("", title))
     if len(title) <= _LONGEST:
         return title
     words = textwrap.shorten(title, _LONGEST, placeholder="…")

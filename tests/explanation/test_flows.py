@@ -176,6 +176,14 @@ def test_a_model_that_follows_no_paths_gives_its_own_reason_first():
     assert "adds most" not in explain(popular, history=["Dal"], item="Green curry").reason
 
 
+def test_a_tag_that_carries_most_of_the_weight_is_told_first():
+    graph = Graph.from_histories({"Ana": ["Ep 1"], "Ben": ["Ep 1", "Ep 2"]})
+    graph = graph.with_links([], [("Ep 1", "Jazz"), ("Ep 2", "Jazz")], tag_kind="series")
+    assert reason_in_words(trace_flows(graph.linked(0, 4), 0, [1]), 1).startswith(
+        "It shares the series “Jazz” with 1 of Ana's items. Also, Ana chose “Ep 1”."
+    )
+
+
 def test_an_item_out_of_reach_says_so():
     graph = example("chain")
     flows = trace_flows(graph, 0, list(range(graph.n_items)))
@@ -201,6 +209,7 @@ def test_the_search_for_one_pair_finds_what_the_whole_search_does():
     [
         ("The Gunslinger (The Dark Tower, #1)", "The Gunslinger"),
         ("Heat (1995)", "Heat (1995)"),
+        ("Lord of the Rings: The Two Towers, The (2002)", "The Lord of the Rings: The Two Towers"),
         (
             "Star Wars: Episode V - The Empire Strikes Back (1980)",
             "Star Wars: Episode V - The Empire Strikes Back",

@@ -1,7 +1,6 @@
 """The splits of one score. Green adds to the score, and red takes away."""
 
 from collections.abc import Mapping, Sequence
-from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -23,12 +22,12 @@ def terms_figure(
     colours: Mapping[str, str] | None = None,
     details: Mapping[str, Sequence[Term]] | None = None,
 ) -> dict[str, Any]:
-    """A bar for each term, which starts where the one above it ended, and a bar for their sum.
+    """A bar for each term, and a bar for their sum.
 
     Names stand above their bars, so that long titles fit. Pointing at a bar lists its `details`.
     """
     names, shares = [name for name, _ in terms], [share for _, share in terms]
-    starts, rows = [0, *accumulate(shares)], list(range(len(terms) + 1))
+    lengths, rows = [*shares, sum(shares)], list(range(len(terms) + 1))
     if colours:
         fills = [colours.get(name, theme.MUTED) for name in names]
     else:
@@ -37,8 +36,7 @@ def terms_figure(
         "type": "bar",
         "orientation": "h",
         "y": rows,
-        "x": [*shares, starts[-1]],
-        "base": [*starts[:-1], 0],
+        "x": lengths,
         "width": 0.3,
         "marker": {"color": [*fills, theme.SELECTED]},
         "hoverinfo": "text",
@@ -48,12 +46,11 @@ def terms_figure(
         ],
     }
     above = {"xref": "paper", "x": 0, "xanchor": "left", "yanchor": "bottom", "showarrow": False}
+    numbers = {"side": "right", "tickvals": rows, "ticktext": list(map(signed, lengths))}
+    numbers |= {"range": [len(rows) - 0.7, -0.85], "tickfont": {"size": 13, "color": theme.INK}}
     layout = {
-        "xaxis": _AXIS | {"showticklabels": False, "zeroline": True},
-        "yaxis": _AXIS
-        | {"side": "right", "range": [len(rows) - 0.7, -0.85], "tickvals": rows}
-        | {"ticktext": [signed(share) for share in [*shares, starts[-1]]]}
-        | {"tickfont": {"size": 13, "color": theme.INK}},
+        "xaxis": _AXIS | {"showticklabels": False},
+        "yaxis": _AXIS | numbers,
         "annotations": [
             above | {"y": row - 0.1, "text": theme.plain(theme.shorten(name, LONGEST_NAME))}
             for row, name in enumerate([*names, total])

@@ -58,7 +58,7 @@ def _top_heading(scene: Scene, name: str) -> tuple[str, str]:
 
 def _show_items(scene: Scene, title: str, measure: str, items: Any, scores: Any, **how: Any) -> int:
     """Draw a list under its heading, and return their height."""
-    with st.container(horizontal=True, vertical_alignment="bottom"):
+    with st.container(horizontal=True, horizontal_alignment="distribute"):
         st.markdown(f"**{safe(title)}**")
         st.caption(measure, width="content")
     how |= {"hits": scene.hidden, "selected": scene.item, "on_click": choices.ask_about}
