@@ -106,6 +106,18 @@ def test_held_out_items_are_listed_and_ticked(app):
     assert ticks
 
 
+def test_a_what_if_keeps_the_groups_before_any_training(app, monkeypatch):
+    monkeypatch.setattr("explorer.ui.trained.shown", lambda: None)
+    state = app.session_state["state"]
+    state.use_example("recipes")
+    state.select_user(int(state.graph.user_degrees.argmax()))
+    before = drawn(show(app), "flows")
+    state.take_out(before["history"][-1]["items"][-1:])
+    after = drawn(app.run(), "flows")
+    assert [g["items"] for g in after["history"]] == [g["items"] for g in before["history"]]
+    assert after["history"][-1]["out"] == 1 and any(t["rankBefore"] for t in after["targets"])
+
+
 def test_ids_with_commas_and_quotes_survive_the_address(app):
     state = app.session_state["state"]
     ids = ['a, "b"', "c\nd", "007"]

@@ -46,8 +46,8 @@ def terms_figure(
         ],
     }
     above = {"xref": "paper", "x": 0, "xanchor": "left", "yanchor": "bottom", "showarrow": False}
-    numbers = {"side": "right", "tickvals": rows, "ticktext": list(map(signed, lengths))}
-    numbers |= {"range": [len(rows) - 0.7, -0.85], "tickfont": {"size": 13, "color": theme.INK}}
+    numbers = {"side": "right", "tickvals": rows, "tickfont": {"size": 13, "color": theme.INK}}
+    numbers |= {"range": [len(rows) - 0.7, -0.85], "ticktext": list(map(signed, lengths))}
     layout = {
         "xaxis": _AXIS | {"showticklabels": False},
         "yaxis": _AXIS | numbers,

@@ -113,7 +113,7 @@ def follow(event: Event) -> None:
 
 def _follow_items(kind: str, items: list[int], event: Event) -> None:
     state = current()
-    if kind in ("with", "put_in"):
+    if kind in ("with", "put_back"):
         state.put_in(items)
     elif kind in ("without", "take_out"):
         if "chosen" in event and not state.is_you:  # it stays in view, however far it falls

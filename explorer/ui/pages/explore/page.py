@@ -126,7 +126,7 @@ def _why_nothing_moves(scene: Scene) -> str:
     if probe and probe.model.can(SAME_FOR_ALL):
         return "This model gives everyone the same list."
     if probe and probe.linear and not any(probe.linear.layer_weights[1:]):
-        if probe.fold_in.is_new(scene.stored_user):
+        if scene.is_you or probe.fold_in.is_new(scene.user):
             return "With no layers, a new history takes the mean of its items' vectors."
         return "With no layers, only retraining would move this list."
     return ""

@@ -63,10 +63,6 @@ class Scene:
         return self.graph is not self.stored
 
     @property
-    def stored_user(self) -> int | None:
-        return None if self.is_you else self.user
-
-    @property
     def history(self) -> Indices:
         return self.graph.items[:0] if self.user is None else self.graph.history(self.user)
 
@@ -97,17 +93,26 @@ class Scene:
             items = items[np.argsort(-degrees[items], kind="stable")[:LISTED]]
             return items, degrees[items]
         given = self.graph, self.user, FIRST_NEW_ITEMS
-        walks = remembered("candidates", given, partial(reach, *given))
+        walks = remembered(f"candidates {self.is_changed}", given, partial(reach, *given))
         nodes = walks.first_reached(FIRST_NEW_ITEMS)
         nodes = nodes[(nodes >= self.graph.n_users) & (nodes < first_tag(self.graph))][:LISTED]
         return nodes - self.graph.n_users, walks.weights[FIRST_NEW_ITEMS, nodes]
 
     @cached_property
+    def before(self) -> "Scene | None":
+        """The same user without the what-if, if there is one."""
+        if not self.is_changed or self.is_you:
+            return None
+        return replace(self, graph=self.stored, probe=self.probe and self.probe.base, asked=None)
+
+    @cached_property
     def ranks_before(self) -> dict[int, int]:
         """Where the listed items and the one in question stood before the what-if, from 1."""
-        if not (self.is_changed and self.probe) or self.stored_user is None or self.item is None:
+        if not self.before or self.user is None or self.item is None:
             return {}
-        ranks, items = self.probe.base.ranks(self.stored_user), [*self.top[0].tolist(), self.item]
+        if not self.probe:
+            return {item: rank for rank, item in enumerate(self.before.top[0].tolist(), start=1)}
+        ranks, items = self.probe.base.ranks(self.user), [*self.top[0].tolist(), self.item]
         return {item: int(ranks[item]) for item in items if ranks[item]}
 
     @property
@@ -135,9 +140,9 @@ class Scene:
     @cached_property
     def hidden(self) -> set[int]:
         """The user's items that the model never saw. Lists tick them."""
-        if self.stored_user is None:
+        if self.user is None or self.is_you:
             return set()
-        unseen = held_out_items(self.stored, self.known, current().dataset.test, self.stored_user)
+        unseen = held_out_items(self.stored, self.known, current().dataset.test, self.user)
         return unseen - set(self.history.tolist())
 
     @property
@@ -166,13 +171,13 @@ class Scene:
         assert user is not None
 
         def trace() -> Flows:
+            if self.before:
+                return self.before.flows.changed(graph, listed, item)
             if probe:
                 return flows_of(probe, user, item)
-            if self.is_changed and not self.is_you:
-                return trace_flows(self.stored, user, []).changed(graph, listed, item)
             return trace_flows(graph, user, listed, item, stored=self.stored)
 
-        return remembered("flows", (graph, probe, user, item), trace)
+        return remembered(f"flows {self.is_changed}", (graph, probe, user, item), trace)
 
     @property
     def network_nodes(self) -> list[int]:
