@@ -51,12 +51,12 @@ def first_screen(browser: Browser) -> float:
 
 def prepare(app: App, books: Path) -> None:
     app.open("data").upload(books / "interactions.csv", books / "items.csv")
-    set_up_training(app, steps=STEPS, penalty=PENALTY)
+    set_up_training(app, "Full speed", steps=STEPS, penalty=PENALTY)
     app.traces("train_curves")
 
 
-def set_up_training(app: App, **settings: float) -> None:
-    """At full speed. With a λ given, no trials come first."""
+def set_up_training(app: App, pace: str, **settings: float) -> None:
+    """With a λ given, no trials come first."""
     app.go("Train").press("train_settings")
     for name, value in settings.items():
         box = app.part(f"setting_{name}").get_by_role("spinbutton")
@@ -64,8 +64,7 @@ def set_up_training(app: App, **settings: float) -> None:
         box.press("Enter")
         app.settle()
     app.page.keyboard.press("Escape")
-    app.part("pace").get_by_text("Full speed").click()
-    app.settle()
+    app.pick("pace", pace)
 
 
 def watched_training(app: App) -> tuple[float, float]:
@@ -106,9 +105,9 @@ def main() -> None:
     print_table(
         ("The app", "Measured", "Target"),
         [
-            (f"Launch to the first screen, median of {LAUNCHES}", f"{launch:.1f} s", "3 s"),
+            (f"Launch to the first screen, median of {LAUNCHES}", f"{launch:.1f} s", "2 s"),
             ("Live frames a second on books, at full speed", f"{frames:.1f}", "4"),
-            ("Training speed lost to the live view", cost, "35%"),
+            ("Training speed lost to the live view", cost, "15%"),
             (f"Choosing another user meanwhile, median of {CLICKS}", click, "300 ms"),
         ],
     )

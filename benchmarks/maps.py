@@ -78,7 +78,7 @@ def live_rows(data: Path) -> Iterator[tuple[str, str]]:
     with chromium() as browser, Server() as server:
         app = App(browser, server)
         app.open("data").upload(data / "gowalla/train.txt")
-        set_up_training(app, penalty=PENALTY)
+        set_up_training(app, "Steady", penalty=PENALTY)
         seconds, frames = watched_training(app)
         yield "Seconds between live frames", f"{1 / frames:.1f}, in a training of {seconds:.0f} s"
         surface = app.map("train_map")
