@@ -29,7 +29,7 @@ def test_from_orders_to_a_verdict_on_todays_lists_and_filtered_lists(app, tmp_pa
     app.open(f"compare?{app.page.url.partition('?')[2]}&{options}").press("compare_outside")
     app.part("lists_day").get_by_role("spinbutton").first.click()
     app.page.keyboard.type(DAY.replace("-", ""))
-    app.page.get_by_text("Do the models beat").click()
+    app.page.keyboard.press("Enter")
     expect(app.part("compare_lists").get_by_role("button").first).to_be_enabled()
     app.settle()
     app.part("compare_lists").locator("input").set_input_files(tmp_path / "today.csv")

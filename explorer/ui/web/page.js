@@ -9,15 +9,13 @@ if (!window.explorerHistory) {
     addEventListener(type, note, true);
   }
 
-  // Streamlit takes a typed date only once its box loses the focus.
-  addEventListener(
-    "keydown",
-    ({ key, target }) => {
-      if (key === "Enter" && target.matches("[data-testid=stDateInputField] [role=spinbutton]"))
-        target.blur();
-    },
-    true,
-  );
+  // Streamlit takes a typed date only once the focus moves from its box to another element.
+  const enterDate = ({ key, target }) => {
+    if (key !== "Enter" || !target.matches("[data-testid=stDateInputField] [role=spinbutton]"))
+      return;
+    Object.assign(target.closest(".stElementContainer"), { tabIndex: -1 }).focus();
+  };
+  addEventListener("keydown", enterDate, true);
 
   // Streamlit adds an entry whenever the address changes, even twice for one click.
   history.pushState = (...entry) => {
