@@ -18,6 +18,7 @@ from explorer.formats.sources import opened
 from explorer.formats.writers import graph_table
 from explorer.graph.examples import EXAMPLES, example, hidden_likes
 from explorer.graph.graph import Graph
+from explorer.graph.ids import are_in
 from explorer.graph.split import Split, SplitKind
 from explorer.progress import Advance
 
@@ -185,8 +186,8 @@ def load_test(source: Any, like: Loaded) -> Graph:
         )
         test = read_edges(reading)
         ours, theirs = (like.graph.user_ids, like.graph.item_ids), (test.user_ids, test.item_ids)
-        users, items = (a.isin(b).mean() for a, b in zip(theirs, ours, strict=True))
-        swapped = sum(a.isin(b).mean() for a, b in zip(theirs, ours[::-1], strict=True))
+        users, items = (are_in(a, b).mean() for a, b in zip(theirs, ours, strict=True))
+        swapped = sum(are_in(a, b).mean() for a, b in zip(theirs, ours[::-1], strict=True))
         if (users == 0 and (items == 0 or test.n_users > 3)) or swapped > users + items + 0.2:
             reading.doubt(
                 f"Only {users:.0%} of the users of {reading.name}, and {items:.0%} of its items, "

@@ -16,7 +16,7 @@ from explorer.formats.reading import Reading
 from explorer.formats.table import has_text
 from explorer.formats.values import NUMBER, Mask, as_text, mostly
 from explorer.graph import limits
-from explorer.graph.ids import find
+from explorer.graph.ids import are_in, find
 
 MARKS = {"pipe": "|", "semicolon": ";", "newline": "\n", "tab": "\t", "comma": ","}
 MARKS |= {"slash": " / ", "space": " "}
@@ -74,7 +74,7 @@ def split_cells(reading: Reading) -> None:
     total = len(cells) + int(cells.str.count(re.escape(mark)).sum())
     limits.check_rows(total, table.name)
     limits.require_memory_to_read(total * (100 + 30 * len(table.columns)), table.name)
-    is_id = cells.isin(reading.known).to_numpy()  # such as "Mug, blue", which stays whole
+    is_id = are_in(cells, reading.known)  # such as "Mug, blue", which stays whole
     whole = cells.reset_index(drop=True)[is_id]
     parts = pd.concat([parts_of(cells.mask(is_id), mark), whole]).sort_index(kind="stable")
     parts = parts.to_frame(name)

@@ -15,6 +15,7 @@ from explorer.graph.ids import find
 Grid = list[list[str]]  # the first rows, each cell trimmed
 
 COMMENT = r"[#%]+( |$)"
+_VALUE = re.compile(f"{DATE}|{NUMBER}")
 _MOST_TITLE_ROWS = 40
 
 
@@ -209,7 +210,7 @@ def _role(cell: str, reading: Reading) -> str | None:
 
 
 def _is_value(cell: str) -> bool:
-    return len(cell) < 50 and bool(re.fullmatch(NUMBER, cell) or re.fullmatch(DATE, cell))
+    return cell.isdecimal() or (len(cell) < 50 and bool(_VALUE.fullmatch(cell)))
 
 
 def _is_numbers(row: list[str]) -> bool:

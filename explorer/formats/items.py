@@ -13,6 +13,7 @@ from explorer.formats.rows import read_ids_by_role
 from explorer.formats.values import NUMBER, Mask, read_numbers
 from explorer.formats.writers import FEATURE_PREFIX
 from explorer.graph.graph import Graph
+from explorer.graph.ids import are_in
 
 # The flags that end each line of MovieLens 100K's u.item, which has no header.
 _MOVIELENS_GENRES = (
@@ -69,7 +70,7 @@ def read_facts(reading: Reading) -> pd.DataFrame:
     text = table.text(table.columns).set_axis(pd.Index(ids).astype("str"))
     if len(reading.known):
         _check_match(reading, text.index[reading.kept])
-        reading.drop(~text.index.isin(reading.known), "not an item of the graph", asked=True)
+        reading.drop(~are_in(text.index, reading.known), "not an item of the graph", asked=True)
     # Where names do not tell, the first column of words is the title, and the next the category.
     words = [name for name in free_columns(reading) if not _is_numeric(text[name])]
     if table.named:
@@ -99,7 +100,7 @@ def read_facts(reading: Reading) -> pd.DataFrame:
 def _check_match(reading: Reading, ids: pd.Index) -> None:
     """Numbered ids overlap by chance, so that almost any file would pass for the item table."""
     name, table, known = reading.roles["item"], reading.table, reading.known
-    if not (shared := known.isin(ids).sum()):
+    if not (shared := are_in(known, ids).sum()):
         raise no_match(reading, "item", name)
     users = list(named(table.columns, "user", tiers=2))
     is_untitled = "title" not in reading.roles and (users or len(ids) > 1.25 * ids.nunique())

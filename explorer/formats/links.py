@@ -16,6 +16,7 @@ from explorer.formats.times import read_times
 from explorer.formats.values import BLANK, as_text, read_numbers
 from explorer.formats.writers import FRIEND_ROWS, LINK_TIME, TAG_PREFIX
 from explorer.graph.graph import Graph
+from explorer.graph.ids import are_in
 
 _STRENGTH = r"(?i)(trust|weight|value|sign|strength|rating|score|relevance)([ _]?value)?"
 _NO_TAG = "(no genres listed)"  # MovieLens's mark for none
@@ -27,7 +28,7 @@ def read_links(reading: Reading, graph: Graph) -> Graph:
     first, second = (pd.Series(ids).astype("str") for ids in columns)
     table, known, unused = reading.table, reading.known, unused_columns(reading)
     if other == "friend":
-        reading.drop(second.str.fullmatch(BLANK) & ~second.isin(known), "no friend")
+        reading.drop(second.str.fullmatch(BLANK) & ~are_in(second, known), "no friend")
         reading.drop(first == second, "a user linked to themselves")
     reading.drop(second == _NO_TAG, "no tag")
     for name in [n for n in unused if re.fullmatch(_STRENGTH, n)] if table.named else unused[:1]:
@@ -36,7 +37,7 @@ def read_links(reading: Reading, graph: Graph) -> Graph:
         if other == "tag" and table.named and (weights[reading.kept] < 0.2).mean() > 0.1:
             reading.doubt(f'Many rows of {table.name} have a low "{name}", but would be full tags.')
     if fewest := reading.options.min_degree:  # links must not bring back the nodes that it took out
-        inside = first.isin(known) & (second.isin(known) | (other == "tag"))
+        inside = are_in(first, known) & (are_in(second, known) | (other == "tag"))
         reading.drop(~inside, f"{one} has under {fewest} edges", asked=True)
     check = _check_friends if other == "friend" else _check_tags
     check(reading, graph, first[reading.kept], second[reading.kept])
@@ -60,7 +61,7 @@ def read_links(reading: Reading, graph: Graph) -> Graph:
 
 
 def _check_friends(reading: Reading, graph: Graph, users: pd.Series, friends: pd.Series) -> None:
-    name, strangers = reading.roles["friend"], friends[~friends.isin(graph.user_ids)].nunique()
+    name, strangers = reading.roles["friend"], friends[~are_in(friends, graph.user_ids)].nunique()
     # Beside "user_id", a column of other users would have a name that says so.
     is_bare = role_of(reading.roles["user"]) == "user" and friends.str.isdecimal().all()
     is_item = (role_of(name) == "item" or is_bare) and not role_of(name, ("user", "friend"))
@@ -82,7 +83,7 @@ def _check_tags(reading: Reading, graph: Graph, items: pd.Series, tags: pd.Serie
     if (is_odd or is_edge) and not reading.options.tag_column:
         question = f'"{name}" in {reading.name} does not look like tags. Which column holds them?'
         reading.doubt(question, "tag_column", name, *free_columns(reading))
-    if (strangers := items[~items.isin(graph.item_ids)].nunique()) > max(3, graph.n_items):
+    if (strangers := items[~are_in(items, graph.item_ids)].nunique()) > max(3, graph.n_items):
         reading.doubt(
             f"{reading.name} would add {strangers:,} items to the graph's {graph.n_items:,}, so it "
             "may belong to other data."

@@ -15,7 +15,7 @@ from explorer.formats.table import SAMPLE_COLUMNS, SAMPLE_ROWS, Table
 from explorer.formats.times import holds_times
 from explorer.formats.values import DATE, FILLERS, NUMBER, as_text, mostly, read_numbers
 from explorer.formats.writers import FEATURE_PREFIX, LONE_NODE
-from explorer.graph.ids import some_of
+from explorer.graph.ids import are_in, some_of
 
 _SMALL_NUMBER = r"-?(\d\d?|100)([.,]\d+)?([eE][-+]?0?[01])?(/\d+)?"
 _ACTION = r"(?i)\w*(like|view|click|purchase|buy|cart|add|remove|play|transaction)\w*"
@@ -67,7 +67,7 @@ def free_columns(reading: Reading, most: int | None = SAMPLE_COLUMNS) -> list[st
 def share_known(reading: Reading, name: str) -> float:
     """The share of the graph's ids that are in the column."""
     written = reading.table.labels(name).categories.str.removesuffix(".0")
-    return float(reading.known.str.removesuffix(".0").isin(written).mean())
+    return float(are_in(reading.known.str.removesuffix(".0"), written).mean())
 
 
 def no_match(reading: Reading, role: str, name: str) -> InputError:

@@ -11,7 +11,7 @@ from explorer.formats.options import NO_COLUMN
 from explorer.formats.reading import Reading
 from explorer.formats.table import SAMPLE_COLUMNS, Table
 from explorer.formats.values import DATE, NUMBER, Mask, as_text
-from explorer.graph.ids import Indices
+from explorer.graph.ids import Indices, are_in
 
 GAPS = ["NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None", r"\N"]
 _TOTAL = r"(totals?|sum|summe|gesamt(summe|ergebnis)?|ergebnis|totaal|totale)"
@@ -45,7 +45,7 @@ def drop_strays(reading: Reading, users: pd.Categorical, items: pd.Categorical) 
     """Totals, footers, guests, repeated headers and broken rows. The two columns may be any ids."""
     table, filled = reading.table, np.flatnonzero(reading.kept)
     tidies = not table.exact and NO_COLUMN not in reading.options.drop
-    if tidies:
+    if tidies and table.format != "matrix":
         reading.drop(_last_total(table, filled), "a totals row")
     if tidies and table.has_own_columns:
         reading.drop(_subtotals(users, items), "a totals row")
@@ -56,7 +56,7 @@ def drop_strays(reading: Reading, users: pd.Categorical, items: pd.Categorical) 
     reading.drop(_repeated_headers(reading, users, items), "the header again")
     for role, ids in zip(reading.declared.ids, (users, items), strict=True):
         stand_ins = _matching(ids, f"(?i){_BLANK if role in ('item', 'tag') else _NO_ONE}")
-        for label in stand_ins.difference(reading.known) if tidies else ():
+        for label in stand_ins[~are_in(stand_ins, reading.known)] if tidies else ():
             rows = ids == label
             # All of a shop's guests together are busier than one customer of that name would be.
             is_name = label == "Gast" and rows.sum() <= ids[~rows].value_counts().max()
@@ -89,7 +89,7 @@ def _matching(ids: pd.Categorical, pattern: str) -> pd.Index:
 
 
 def _cells(table: Table, position: int) -> pd.Series:
-    return as_text(table.rows.iloc[position, :SAMPLE_COLUMNS].astype(object))
+    return as_text(table.rows.iloc[position].head(SAMPLE_COLUMNS).astype(object))
 
 
 def _repeated_headers(reading: Reading, users: pd.Categorical, items: pd.Categorical) -> Indices:
@@ -131,7 +131,7 @@ def _subtotals(users: pd.Categorical, items: pd.Categorical) -> Mask:
     """Such as "Subtotal" or "Ana Total". But a firm may be called Total, and a book Sum."""
     labels = users.categories[users.categories.str.contains("(?i)tota|sum|gesamt|ergebnis")]
     whose = labels.str.replace(_TOTAL_OF, "", regex=True)
-    sure = list(labels[(whose != labels) & whose.isin(users.categories)])
+    sure = list(labels[(whose != labels) & are_in(whose, users.categories)])
     for label in labels[labels.str.fullmatch(TOTAL)]:
         own = users == label
         beside = pd.Series(items[own].dropna(), dtype="str")

@@ -15,7 +15,7 @@ from scipy import sparse
 from explorer.display import Shown
 from explorer.errors import InputError
 from explorer.graph.events import NO_TIME, Amounts, Events, Times, earliest
-from explorer.graph.ids import Indices, find, number, tie_order
+from explorer.graph.ids import Indices, are_in, find, number, tie_order
 from explorer.graph.links import Links, distinct_pairs, friendships
 from explorer.graph.order import moments
 from explorer.graph.weights import RECENT_ITEMS, Weighting, by_count, by_rating, decay
@@ -179,9 +179,9 @@ class Graph(Shown):
         of_users = _link_table(self.friend_pairs(times=True) if friends is None else friends)
         of_items = _link_table(self.tag_pairs(times=True) if tags is None else tags)
         if not grow:
-            inside = of_users["a"].isin(self.user_ids) & of_users["b"].isin(self.user_ids)
+            inside = are_in(of_users["a"], self.user_ids) & are_in(of_users["b"], self.user_ids)
             of_users = of_users[inside]
-            of_items = of_items[of_items["a"].isin(self.item_ids)]
+            of_items = of_items[are_in(of_items["a"], self.item_ids)]
         user_ids, ends = number(pd.concat([of_users["a"], of_users["b"]]), self.user_ids)
         item_ids, items = number(of_items["a"], self.item_ids)
         tag_ids, names = number(of_items["b"])

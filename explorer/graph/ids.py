@@ -6,7 +6,9 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
+from pyarrow import compute
 
 Indices = NDArray[np.integer]
 _FEW = 200  # up to here, looking ids up one by one is quicker
@@ -39,6 +41,12 @@ def find(ids: pd.Index, wanted: Iterable[object]) -> Indices:
         elif not texts[place].isascii():
             found[place] = _at(ids, unicodedata.normalize("NFC", texts[place]))
     return found
+
+
+def are_in(ids: pd.Index | pd.Series, others: pd.Index | pd.Series) -> NDArray[np.bool_]:
+    """This is `isin` for text, which pandas does one Python object at a time."""
+    text, wanted = (pa.array(each.astype("str")) for each in (ids, others))
+    return np.asarray(compute.is_in(text, wanted))
 
 
 def some_of(ids: Sequence[object], most: int = 3) -> str:
