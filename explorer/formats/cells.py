@@ -105,8 +105,9 @@ def _find_mark(reading: Reading, role: str) -> str | None:
     for word, mark in MARKS.items():  # cells that the graph lacks may be made of several ids
         parts = parts_of(cells[cells.str.contains(f'{re.escape(mark)}|^["[]')], mark)
         are_known = find(reading.known, parts.head(10_000)) >= 0
-        is_foreign = mark != " " and not reading.known.str.contains(mark, regex=False).any()
-        if (is_foreign and parts.index.has_duplicates) or are_known.sum() > 0.4 * len(are_known):
+        is_between_ids = are_known.any() or not reading.known.str.contains(mark, regex=False).any()
+        is_split = mark != " " and is_between_ids and parts.index.has_duplicates
+        if is_split or are_known.sum() > 0.4 * len(are_known):
             return word
     return None
 

@@ -31,7 +31,6 @@ class Draft:
     dataset: Dataset | None = None
     error: InputError | None = None
     ratings: dict[float, int] = field(default_factory=dict)  # the number of rows at each
-    usual_split: str | None = None  # what `auto` comes to
 
     @property
     def refused(self) -> str:
@@ -164,9 +163,8 @@ class Reader:
             loaded.readings["data"].notes.insert(0, entry.notice)
         progress.part("Measuring the graph")(0.8)
         if loaded.graph.n_edges:  # a split that cannot be made is refused here, not later
-            usual = portray(loaded.graph, "auto", 0, loaded.test).split
-            draft.usual_split = usual.kind if usual else None
-            portray(loaded.graph, options.split, 0, loaded.test)
+            for split in ("auto", options.split):  # the page shows both, from the cache
+                portray(loaded.graph, split, 0, loaded.test)
         draft.dataset = _dataset(origin, loaded)
 
     def _table(self, source: object, origin: Origin, progress: Progress) -> Table | None:

@@ -357,7 +357,7 @@ def test_several_ids_on_a_line_of_a_filter(text):
 
 def test_a_filters_line_is_split_among_unknown_ids_but_never_within_a_known_one():
     known = pd.Index(["p0", "p1", "Mug, blue"])
-    assert read_ids(File("a.txt", b"p0,gone,sold"), known[:2]) == ["p0", "gone", "sold"]
+    assert read_ids(File("a.txt", b"p0,gone,sold"), known) == ["p0", "gone", "sold"]
     assert read_ids(File("a.txt", b"Mug, blue\np0, p1\n"), known) == ["Mug, blue", "p0", "p1"]
 
 

@@ -4,17 +4,16 @@ from functools import partial
 
 import streamlit as st
 
-from explorer.datasets.portrait import SPLIT_NAMES
+from explorer.datasets.portrait import SPLIT_NAMES, portray
 from explorer.formats.links import tag_sources
 from explorer.formats.options import NO_COLUMN
-from explorer.graph.graph import Graph
 from explorer.graph.split_kinds import chosen_day
 from explorer.ui.pages.data import draft
 from explorer.ui.pages.data.draft import change
-from explorer.ui.state import current
 from explorer.ui.widgets.controls import control, day_control, select, switch
 from explorer.ui.widgets.file_panel import show_file, show_trouble
 from explorer.ui.widgets.text import FILE_LABELS, OPTION_LABELS, safe
+from explorer.workspace.dataset import Dataset
 from explorer.workspace.reading import Draft, name_of
 
 
@@ -22,7 +21,7 @@ def show_refusal(shown: Draft) -> None:
     kind, origin = shown.refused, shown.origin
     assert shown.error
     show_trouble(kind, shown.error, origin.options.of(kind), partial(change, kind))
-    st.caption(f"Meanwhile, {safe(current().dataset.title)} stays in use as it was.")
+    st.caption("Meanwhile, the graph in use stays as it was.")
 
 
 def show_files(shown: Draft) -> None:
@@ -48,7 +47,7 @@ def show_choices(shown: Draft) -> None:
     options, dataset = shown.origin.options, shown.dataset or draft.in_use()
     with st.container(horizontal=True):
         if dataset:
-            _split(shown, dataset.graph, has_test=dataset.test is not None)
+            _split(dataset, options.split)
         if dataset or options.min_degree:
             control(
                 st.number_input,
@@ -93,7 +92,10 @@ def _lowest_rating(ratings: dict[float, int], chosen: float | None) -> None:
     )
 
 
-def _split(shown: Draft, graph: Graph, has_test: bool) -> None:
+def _split(dataset: Dataset, asked: str) -> None:
+    graph, has_test = dataset.graph, dataset.test is not None
+    summary = portray(graph, "auto", 0, dataset.test).split if graph.n_edges else None
+    usual = summary.kind if summary else None
     if has_test:
         kinds, why = ["published"], "This graph comes with its own test edges."
     elif graph.times is None:
@@ -104,10 +106,10 @@ def _split(shown: Draft, graph: Graph, has_test: bool) -> None:
 
     def pick(kind: str) -> None:
         """The usual split is stored as "auto", so that choosing it again finds its runs."""
-        change(split="auto" if kind == shown.usual_split else kind)
+        change(split="auto" if kind == usual else kind)
 
-    day = chosen_day(asked := shown.origin.options.split)
-    kind = "date" if day else shown.usual_split if asked == "auto" else asked
+    day = chosen_day(asked)
+    kind = "date" if day else usual if asked == "auto" else asked
     select(
         OPTION_LABELS["split"],
         {kind: SPLIT_NAMES[kind].capitalize() for kind in kinds},
