@@ -67,7 +67,7 @@ def test_the_last_item_table_is_the_one_in_use(app, tmp_path):
         for sheet, count in (("Old", 3), ("New", 5)):
             titles(count).to_excel(book, sheet_name=sheet, index=False)
     give(tmp_path / "titles.xlsx")
-    button(app, "New").click()
+    button(app, "Sheet: New").click()
     expect(app.part("items_file")).to_contain_text("describes 5 of")
     app.pick("file", "Interactions")
     expect(app.box("user_column")).to_have_value("shop")

@@ -157,8 +157,9 @@ def _options(reading: Reading, options: DataOptions, choose: Choose) -> None:
             offered = ["auto", *_SUGGESTIONS[name], value]
         else:
             offered = list(get_args(option.type))
+        widget: Any = st.multiselect if name in RULES else st.selectbox
         control(
-            st.multiselect if name in RULES else st.selectbox,
+            widget,
             OPTION_LABELS[name],
             list(dict.fromkeys(offered)),
             key=_key(reading.kind, name),
