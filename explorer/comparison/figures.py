@@ -41,7 +41,8 @@ def depth_figure(comparison: Findings) -> dict[str, Any]:
         text, top = f"{depths[k].recall:.4f}", depths[k].recall + gain.high - gain.difference
         if k == best:
             text = f"<b>{text}<br>{gain.text()}</b>"
-        labels.append(_label(text, k, top, gain.sign if k == best else 0, yanchor="bottom"))
+        anchor = {"yanchor": "bottom", "xanchor": "center" if k else "right"}
+        labels.append(_label(text, k, top, gain.sign if k == best else 0, **anchor))
     base = depths[0].recall
     return _figure(
         [curve],

@@ -49,7 +49,7 @@ def rank_lines(
         for place, item in enumerate(items[:MOST_LINES].tolist())
     ]
     climb, fall = (int((moves[items] == sign).sum()) for sign in (1, -1))
-    note = f"From K=0 to K={chosen}, {climb:,} up and {fall:,} down. The top {n} is shaded."
+    note = f"From K=0 to K={chosen}, {climb:,} up and {fall:,} down."
     if len(items) > MOST_LINES:
         note += f" The best {MOST_LINES} are drawn."
     heights = [log10(n / 2), log10(n + 1), *(y for line in lines for _, y in line["points"])]

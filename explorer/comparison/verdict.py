@@ -149,7 +149,8 @@ def _best_rival(comparison: Findings, best: Result) -> tuple[Result | None, Resu
         against = comparison.counterpart(result) if candidate.links else best
         if against and result.recall > max(against.recall, best.recall):
             found.append((result, against, candidate.links))
-    return max(found, key=lambda each: each[0].recall, default=(None, best, ""))
+    # Validation picks among them, as it does for the advice, so that the two name the same model.
+    return max(found, key=lambda each: each[0].validation(), default=(None, best, ""))
 
 
 def _about_rival(rival: Result, against: Result, links: str, gain: Gain) -> str:
