@@ -21,7 +21,7 @@ from explorer.runs.repeats import Repeats
 from explorer.runs.scoring import Edges
 from explorer.training.metrics import TOP, evaluate, halves, sample_users, users_to_score
 
-FIXED_TEST = "a test that others can have been kept from: --test FILE, or --split with a day"
+FIXED_TEST = "a test that you fix yourself: --test FILE, or --split with a day"
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +48,7 @@ class Bench:
 
     @property
     def is_fixed(self) -> bool:
-        """Whether the user chose the test, so that others can have been kept from it."""
+        """Whether the user chose the test, and so could keep it from the outside lists."""
         return bool(self.later or chosen_day(self.split.asked))
 
     @cached_property
@@ -56,7 +56,7 @@ class Bench:
         return Edges(self.split.data, self.split, self.later)
 
     def prepare(self) -> None:
-        """Work out what all fits share, before their threads would each do so."""
+        """Cache what all trainings share, so that their threads do not each compute it."""
         _ = halves(self.split.validation), self.edges.test, self.users, self.edges.digest
 
     @property
@@ -105,7 +105,7 @@ class Bench:
 
 
 def held_out_of(before: Graph, after: Graph, allow_repeats: bool) -> HeldOut:
-    """With repeats, a pair that is on both sides is one to be found."""
+    """With `allow_repeats`, a pair that is in both graphs counts as a test edge too."""
     held_out = hold_out(before, after)
     if allow_repeats:
         nothing_known = before.keep_edges(np.zeros(before.n_edges, bool))

@@ -46,7 +46,7 @@ def evaluate(
         and `missing_users`.
     """
     cuts = cut_offs(at)
-    before, after = map(_graph, (train, test))
+    before, after = _graph(train), _graph(test)
     held_out = held_out_of(before, after, allow_repeats)
     row, *others = _rows("The table", lists, held_out, held_out.users, after, cuts, allow_repeats)
     if others:
@@ -66,7 +66,7 @@ def _graph(data: Any) -> Graph:
 
 
 def outside_rows(lists: Any, bench: Bench, at: tuple[int, ...]) -> tuple[Row, ...]:
-    """A row for each of one source, several, or a mapping from titles to sources."""
+    """Score one source of lists, or several, or a mapping from titles to sources."""
     if not isinstance(lists, Mapping):
         lists = _titled(lists if isinstance(lists, list | tuple) else [lists])
     if lists and not bench.is_fixed:
@@ -134,14 +134,15 @@ def _scored(
             "its own figures, and are left out of any gain over it."
         )
     lengths = np.unique(users, return_counts=True)[1]
-    usual = median_high(lengths.tolist())  # so that a few odd lists do not set the cut-off
+    usual = median_high(lengths.tolist())  # A few odd lists must not set the cut-off.
     if short := int((lengths < min(usual, max(at))).sum()):
         notes.append(f"{title} has shorter lists than its usual {usual} for {short:,} test users.")
     if strange := listed[items < 0].unique().tolist():
         notes.append(f"{title} offers items that the data lacks, which miss: {some_of(strange)}.")
-    skipped = pd.DataFrame({"user": users, "item": items}).duplicated().to_numpy() & (items >= 0)
+    pairs = pd.MultiIndex.from_arrays([users, items])
+    skipped = pairs.duplicated() & (items >= 0)
     if not allow_repeats:
-        owned = np.isin(_keys(users, items), _keys(known.users, known.items))
+        owned = pairs.isin(pd.MultiIndex.from_arrays([known.users, known.items]))
         skipped = skipped | owned
         if owned.any():
             notes.append(
@@ -164,7 +165,7 @@ def _scored(
 
 
 def _with_new_items(held_out: HeldOut, after: Graph, listed: pd.Index) -> HeldOut:
-    """Test items that training never saw are beyond our models, but other lists may find them."""
+    """Add the listed test items that training never saw, since outside lists can find them."""
     targets, warm = held_out.targets, held_out.known.item_ids[held_out.known.item_degrees > 0]
     named = find(after.item_ids, listed)
     new = after.item_ids[np.unique(named[named >= 0])].difference(warm)
@@ -180,7 +181,3 @@ def _with_new_items(held_out: HeldOut, after: Graph, listed: pd.Index) -> HeldOu
 
 def _indices(ids: pd.Index, column: pd.Series) -> Indices:
     return find(ids, column.cat.categories)[column.cat.codes]
-
-
-def _keys(users: Indices, items: Indices) -> Indices:
-    return (users.astype(np.int64) << 32) + items

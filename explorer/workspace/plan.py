@@ -86,7 +86,7 @@ def plan_key(dataset: Dataset, run: Run) -> str:
 
 
 def counting_steps(job: Job[Any], title: str) -> Progress:
-    """The job's progress, which names the step of a whole training and holds on to no model."""
+    """Report a training's steps to the job, without keeping a reference to its model."""
 
     def listener(doing: str, share: float | None, taken: Step | None) -> None:
         if taken and taken.total and taken.phase in ("train", "refit"):

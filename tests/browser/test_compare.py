@@ -72,7 +72,8 @@ def test_from_an_upload_to_a_verdict_lists_and_a_run_that_is_found_again(visit, 
     later = visit(guest=False).open("workspace")
     later.part("things").get_by_role("button", name="Open").click()
     expect(later.part("graph").get_by_role("combobox")).to_have_value("shop.csv (saved)")
-    shown = later.settle().titles("top")
+    later.settle().open(f"?{later.page.url.partition('?')[2]}&view=graph")
+    shown = later.titles("top")
     assert shown == lists["title"][: len(shown)].tolist()
 
     row = later.go("Workspace").page.locator("[class*=st-key-kept_run]")

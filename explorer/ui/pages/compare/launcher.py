@@ -14,7 +14,6 @@ from explorer.comparison.request import Sweep
 from explorer.comparison.verdict import CAVEAT, matches, method, verdict_of
 from explorer.graph.split import why_not_split
 from explorer.recommenders.plugins import plugin_of
-from explorer.runs.run import Run
 from explorer.theme import shorten
 from explorer.ui import hosting, navigation, trained
 from explorer.ui.pages.compare import options, outside
@@ -91,7 +90,7 @@ def show(race: Race | None, running: bool) -> tuple[Comparison | None, Race | No
         elif (kept and kept.results) or (own_race and not own_race.job.error):
             st.info("Stopped before two depths had a result, so there is no verdict.")
         elif not kept:
-            st.info("Compare trains every depth on this graph, and says whether depth helps.")
+            st.info("Press Compare to train every depth on this graph.")
         else:
             for note in (text for row in kept.outside for text in row.notes_at(kept.sweep.at)):
                 st.caption(in_app_words(note, where=""))
@@ -151,6 +150,7 @@ def _start(
     """Runs that are kept are used again, unless this very comparison is asked for once more."""
     state = current()
     lists = outside.files_of(shown.outside) if shown else []
+    # A run that Explore made unasked is trained again, or its depth would be missing from the race.
     runs = [run for run in trained.runs() if state.visitor.entry(run)]
     if shown and shown.results:
         runs += [result.run for result in shown.results.values()]
@@ -173,7 +173,8 @@ def _verdict(comparison: Comparison, is_live: bool) -> None:
     doubt = "" if comparison.complete else "Stopped early, so not the final word. "
     if is_live:
         doubt = "" if comparison.depth_is_final else "So far: "
-    if any(_has_changed(result.run) for result in comparison.asked):
+    plugins = {it.run: plugin_of(it.run.settings.model) for it in comparison.asked}
+    if any(now and now.digest != run.record.plugin_digest for run, now in plugins.items()):
         doubt += "The plug-in has been edited since. "
     box = _BOXES[0 if doubt else [*gains, verdict.gain][0].sign]
     box("  \n".join([f"{doubt}**{first}**", *rest]))
@@ -190,13 +191,8 @@ def _method(comparison: Comparison) -> None:
         st.markdown("\n".join("- " + in_app_words(note, where="") for note in verdict.notes))
 
 
-def _has_changed(run: Run) -> bool:
-    plugin = plugin_of(run.settings.model)
-    return bool(plugin and plugin.digest != run.record.plugin_digest)
-
-
 def _as_viewed(comparison: Comparison) -> Comparison:
-    """With the cut-off and the base that the visitor chose. Neither needs a new training."""
+    """Apply the cut-off and the base that the visitor chose. Neither needs a new training."""
     state, titles = current(), [row.title for row in comparison.rows]
     at, against = int(state.choice("cutoff", CUT_OFFS)), state.link.get("runs.against")
     sweep = replace(comparison.sweep, at=(at,), against=against if against in titles else None)
