@@ -21,6 +21,8 @@ from explorer.ui.widgets.controls import control
 from explorer.ui.widgets.map import Panel, show_maps
 from explorer.workspace.race import FINAL_FIT, FRAMES, Moment, Race
 
+MAP_SECONDS = 0.7  # between two pairs of maps, which cost the training far more than lists do
+
 Pair = tuple[Map | None, Map | None]
 
 
@@ -52,7 +54,8 @@ def show(lineup: Lineup, race: Race, replayed: Moment | None) -> Callable[[], di
     if "race_maps" not in memo or memo["race_maps"].race is not race:
         memo["race_maps"] = _Maps(race, graph)
     maps, lists = memo["race_maps"], Lists(lineup, chosen)
-    drawn: list[Snapshot] = []
+    last_listed = last_mapped = None  # the frames that the feed sent last
+    maps_due = time.monotonic() + MAP_SECONDS
 
     def frame(moment: Moment, pair: Pair) -> tuple[dict[str, Any], dict[str, Any], list[Panel]]:
         shown = {k: lane.frame_at(moment) for k, lane in race.lanes.items() if lane.frames}
@@ -65,14 +68,19 @@ def show(lineup: Lineup, race: Race, replayed: Moment | None) -> Callable[[], di
         return lists.data(list(columns.values())), curve_lines(curves, chosen, race.steps), panels
 
     def news() -> dict[str, Any]:
+        nonlocal last_listed, last_mapped, maps_due
         race.last_watched, moment = time.monotonic(), race.moment
         shown = [lane.frame_at(moment) for lane in race.lanes.values() if lane.frames]
-        if shown == drawn:
+        moves_maps = shown != last_mapped and time.monotonic() >= maps_due
+        if shown == last_listed and not moves_maps:
             return {}
-        drawn[:] = shown
-        listed, curves, panels = frame(moment, maps.follow(moment, chosen))
-        mapped = map_data(panels) | {"hurried": True}
-        return {"depth_lists": listed, "depth_curves": curves, "depths_map": mapped}
+        pair = maps.follow(moment, chosen) if moves_maps else maps.last
+        listed, curves, panels = frame(moment, pair)
+        found, last_listed = {"depth_lists": listed, "depth_curves": curves}, shown
+        if moves_maps:
+            found["depths_map"] = map_data(panels) | {"hurried": True}
+            last_mapped, maps_due = shown, time.monotonic() + MAP_SECONDS
+        return found
 
     # Live maps are left to the feed, so that the page does not wait for them.
     pair = maps.replayed(replayed, chosen) if replayed else maps.last

@@ -8,6 +8,7 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from explorer.graph.held_out import HeldOut
 from explorer.graph.split import why_not_split
 from explorer.ui import feeds
 from explorer.ui.pages.compare import depths, gains, launcher, live, views
@@ -18,7 +19,7 @@ from explorer.ui.widgets.subject import subject_chips
 from explorer.ui.widgets.text import showing_errors
 from explorer.workspace.race import Race
 
-FRAME_SECONDS = 0.3
+FRAME_SECONDS = 0.2
 VIEWS = {
     "depths": "Depths",
     "depth": "Verdict",
@@ -95,6 +96,14 @@ def _chosen_view(shown: Lineup) -> str:
     )
 
 
+def _choose_a_tested_user(test: HeldOut) -> None:
+    """After a split by date, the user who is shown at first may have no held-out item to rank."""
+    state, counts = current(), test.targets.user_degrees
+    users = test.returning_users[counts[test.returning_users] > 0]
+    if state.user not in users and len(users):
+        state.select_user(int(users[counts[users].argsort()[len(users) // 2]]))
+
+
 def _show_depths(shown: Lineup, switches: DeltaGenerator) -> Callable[[], dict[str, Any]] | None:
     """Show the race or its replay, or else the finished runs. A live race returns its feed."""
     state, race, chosen = current(), shown.race, shown.depth_among(shown.depths)
@@ -103,6 +112,8 @@ def _show_depths(shown: Lineup, switches: DeltaGenerator) -> Callable[[], dict[s
         if not (is_on or why_not_split(state.graph)):
             st.container(width=760).markdown(_WHAT_HAPPENS)
         return None
+    if state.user_id is None and not state.is_you and shown.comparison:
+        _choose_a_tested_user(shown.comparison.bench.test)
     with switches:
         st.space("stretch")
         moment = live.replay_control(race) if race and replay and not is_on else None
