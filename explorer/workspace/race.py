@@ -16,7 +16,7 @@ from explorer.workspace.jobs import Job
 
 FINAL_FIT = 1000  # the number of the fit that follows all the trials
 FRAMES, TRIAL_FRAMES = 16, 4
-SCORED_FRAMES = {1: (1, 2, 4), FINAL_FIT: (2, 4, 7, 11, 16)}  # by fit; they make the curves
+SCORED_FRAMES = {1: (2, 4), FINAL_FIT: (2, 4, 7, 11, 16)}  # by fit; they make the curves
 MOST_BYTES = 200_000_000  # of all the depths' frames
 LEAST_SECONDS = 2.5  # for a final fit that is watched, or a small graph's would be over in a flash
 WATCHED_SECONDS = 1.5  # after the last request for a frame

@@ -76,7 +76,8 @@ def show(lineup: Lineup, race: Race, replayed: Moment | None) -> Callable[[], di
             return {}
         pair = maps.follow(moment, chosen) if moves_maps else maps.last
         listed, curves, panels = frame(moment, pair)
-        found, last_listed = {"depth_lists": listed, "depth_curves": curves}, shown
+        found = {"depth_lists": listed | {"hurried": True}, "depth_curves": curves}
+        last_listed = shown
         if moves_maps:
             found["depths_map"] = map_data(panels) | {"hurried": True}
             last_mapped, maps_due = shown, time.monotonic() + MAP_SECONDS

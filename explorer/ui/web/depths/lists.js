@@ -16,7 +16,7 @@ export default function (host) {
     return Object.assign(section, { list, view: topList(list) });
   }
 
-  function draw({ lead, history, columns, chosen }) {
+  function draw({ lead, history, columns, chosen, hurried }) {
     about.replaceChildren(html("b", {}, lead), " ", history);
     about.title = history;
     while (row.children.length > columns.length) row.lastChild.remove();
@@ -29,7 +29,7 @@ export default function (host) {
       heading.ariaPressed = layers === chosen;
       heading.disabled = !layers;
       heading.onclick = () => host.send({ layers });
-      section.list.data = { ...list, empty: "No list yet.", clickable: true };
+      section.list.data = { ...list, hurried, empty: "No list yet.", clickable: true };
       section.view.draw();
     });
   }
