@@ -112,8 +112,9 @@ def method(comparison: Findings) -> str:
     said.append("Settings and K were chosen on validation edges.")
     if bench.before is not bench.split.train:
         said.append("Each model was then fitted again on all edges before the test.")
-    recipe, steps = sweep.recipe and f"recipe {sweep.recipe}", sweep.steps
-    if asked := ", ".join(filter(None, [recipe, *sweep.set, steps and _count(steps, "step")])):
+    recipe = f"recipe {sweep.recipe}" if sweep.recipe else ""
+    steps = _count(sweep.steps, "step") if sweep.steps else ""
+    if asked := ", ".join(filter(None, [recipe, *sweep.set, steps])):
         said.append(f"As asked: {asked}.")
     said.append(f"All items were ranked for {sample}{tested:,} test users.")
     if sweep.allow_repeats:

@@ -74,7 +74,8 @@ def test_from_an_upload_to_a_verdict_lists_and_a_run_that_is_found_again(visit, 
     expect(later.part("graph").get_by_role("combobox")).to_have_value("shop.csv (saved)")
     later.settle().open(f"?{later.page.url.partition('?')[2]}&view=graph")
     shown = later.titles("top")
-    assert shown == lists["title"][: len(shown)].tolist()
+    theirs = lists[lists["user"] == later.box("user").input_value()]
+    assert shown == theirs["title"].tolist()[: len(shown)]
 
     row = later.go("Workspace").page.locator("[class*=st-key-kept_run]")
     row.get_by_role("button", name="Rename or delete").click()
