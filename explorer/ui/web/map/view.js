@@ -18,8 +18,9 @@ import { toolbar } from "./toolbar.js";
 
 const GLIDE = { least: 260, usual: 700, most: 1500 }; // milliseconds
 const HOP = 1500;
-// Where painting would slow a training: the time between paints, and that of a glide.
-const HURRIED = { paint: 80, glide: 500 };
+// Where painting would slow a training: the time between paints, that of a glide, and how far apart
+// frames must be to glide at all.
+const HURRIED = { paint: 80, glide: 500, apart: 2000 };
 const FEW_CORES = 4;
 const MOST_SCALE = 40_000;
 
@@ -126,7 +127,7 @@ export class MapView {
     this.element.dataset.frames = Number(this.element.dataset.frames ?? 0) + 1;
     const still =
       matchMedia("(prefers-reduced-motion: reduce)").matches ||
-      (this.data.hurried && since < HURRIED.glide);
+      (this.data.hurried && since < HURRIED.apart);
     this.glide = 0;
     this.animate("glide", still || !this.panels[0].from ? 0 : time, (share) => {
       this.glide = live ? share : share * share * (3 - 2 * share);
