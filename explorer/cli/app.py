@@ -2,8 +2,8 @@
 
 import os
 import signal
-import sys
 import threading
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -33,7 +33,7 @@ def app(
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Open no browser.")] = False,
     device: Device = "auto",
     scheduler: Scheduler = None,
-    until_input_ends: Annotated[bool, typer.Option("--until-input-ends", hidden=True)] = False,
+    parent: Annotated[int | None, typer.Option(hidden=True)] = None,
 ) -> None:
     """Open the app in a browser, on DATA if it is given."""
     from explorer.ui.launch import serve
@@ -47,12 +47,13 @@ def app(
     if items and not data:
         raise InputError("--items goes with DATA.")
     address = _address_of(data, items, host) if data else {}
-    if until_input_ends:  # as `explorer.app` asks
-        threading.Thread(target=_stop_when_input_ends, daemon=True).start()
+    if parent:
+        threading.Thread(target=_end_with, args=[parent], daemon=True).start()
     serve(host, port, not no_browser, scheduler, address)
 
 
 def _address_of(data: str, items: str | None, host: str) -> dict[str, str]:
+    from explorer.formats.options import ChoiceNeeded
     from explorer.runs.storage import MANIFEST, open_run
     from explorer.ui.hosting import is_loopback
     from explorer.ui.opening import add_to_workspace
@@ -60,9 +61,16 @@ def _address_of(data: str, items: str | None, host: str) -> dict[str, str]:
     if not is_loopback(host):
         raise InputError("With --host, every visitor has an empty workspace, so leave out DATA.")
     is_run = (typed_path(data) / MANIFEST).is_file()
-    return add_to_workspace(open_run(typed_path(data)) if is_run else data, items)
+    try:
+        return add_to_workspace(open_run(typed_path(data)) if is_run else data, items)
+    except ChoiceNeeded as error:
+        raise InputError(f"{error} In the app, choose by uploading it under Data.") from error
 
 
-def _stop_when_input_ends() -> None:
-    os.read(sys.stdin.fileno(), 1)
-    signal.raise_signal(signal.SIGINT)
+def _end_with(parent: int) -> None:
+    """An app from `explorer.app` must not outlive its caller, even one that is killed."""
+    import psutil
+
+    with suppress(psutil.NoSuchProcess):
+        psutil.Process(parent).wait()
+    signal.raise_signal(signal.SIGTERM)

@@ -1,14 +1,15 @@
 """Starting the app on some data or a run, from the command or from Python."""
 
 import atexit
+import os
 import subprocess
 import sys
-import threading
 import webbrowser
 from contextlib import suppress
 from dataclasses import dataclass, field
 from html import escape
 from pathlib import Path
+from threading import Thread
 from typing import Any
 from urllib.parse import urlencode
 
@@ -34,8 +35,7 @@ class App:
     process: subprocess.Popen[str] = field(repr=False)
 
     def stop(self) -> None:
-        assert self.process.stdin
-        self.process.stdin.close()
+        self.process.terminate()
         self.process.wait()
 
     def _repr_html_(self) -> str:
@@ -57,15 +57,15 @@ def app(
         open_browser: Whether to open the app in a browser.
     """
     address = {} if data is None else add_to_workspace(data, items)
-    words = [sys.executable, "-m", "explorer", "app", "--no-browser", "--until-input-ends"]
+    words = [sys.executable, "-m", "explorer", "app", "--no-browser", "--parent", str(os.getpid())]
     if port:
         words += ["--port", str(port)]
     if isinstance(data, Run) and (plugin := plugin_of(data.settings.model)):
         words += ["--plugin", plugin.file]
-    # In a session of its own, the app outlasts a notebook's interrupt. It ends when its input
-    # closes, which also happens if this process is killed.
-    pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
-    process = subprocess.Popen(words, **pipes, encoding="utf-8", start_new_session=True)
+    # In a session of its own, the app outlasts a notebook's interrupt.
+    process = subprocess.Popen(
+        words, stderr=subprocess.PIPE, encoding="utf-8", start_new_session=True
+    )
     url = _announced_url(process)
     if address:
         url += ("&" if "?" in url else "/?") + urlencode(address)
@@ -78,7 +78,7 @@ def app(
 
 def add_to_workspace(data: Any, items: Any = None) -> dict[str, str]:
     """Keep the data or the run, unless it is there already. Returns the address that shows it."""
-    if isinstance(data, str) and data in EXAMPLES and not (items or Path(data).is_file()):
+    if isinstance(data, str) and data in EXAMPLES and items is None and not _is_file(data):
         return {"graph": data}
     workspace = Workspace(workspace_file())
     if isinstance(data, Run):
@@ -93,13 +93,17 @@ def add_to_workspace(data: Any, items: Any = None) -> dict[str, str]:
 def _dataset(data: Any, items: Any) -> Dataset:
     loaded = data if isinstance(data, Loaded) else load(data, items)
     origin, words = None, []
-    files = [each for each in (data, items) if each is not None]
-    if all(isinstance(each, str | Path) and Path(each).is_file() for each in files):
+    if _is_file(data) and (items is None or _is_file(items)):
         # With its files, the Data page can read it again under other choices.
         origin = Origin(File.open(data), items and File.open(items))
         words = [str(data), "--items", str(items)] if items else [str(data)]
     split = loaded.options.split
     return Dataset(loaded.name, loaded.graph, "upload", split, loaded.test, tuple(words), origin)
+
+
+def _is_file(source: object) -> bool:
+    # The source may be a table as text, on whose length `Path.is_file` would raise.
+    return isinstance(source, str | Path) and os.path.isfile(source)  # noqa: PTH113
 
 
 def _announced_url(process: subprocess.Popen[str]) -> str:
@@ -108,9 +112,7 @@ def _announced_url(process: subprocess.Popen[str]) -> str:
     said = []
     for line in process.stderr:
         if line.startswith(_ANNOUNCEMENT):
-            relay = threading.Thread(target=sys.stderr.writelines, args=[process.stderr])
-            relay.daemon = True
-            relay.start()
+            Thread(target=sys.stderr.writelines, args=[process.stderr], daemon=True).start()
             return line.removeprefix(_ANNOUNCEMENT).split()[0]
         said.append(line)
     raise InputError(f"The app did not start. {''.join(said).strip()}")
