@@ -147,6 +147,8 @@ def _run_findings(run: Run, privacy: Privacy) -> dict[str, Any]:
     elif test:
         recall = test[f"recall@{TOP}"]
         verdict = f"A user's top {TOP} holds {recall:.1%} of their held-out items, on average."
+        if run.data.n_items <= 2 * TOP:
+            verdict = f"With only {run.data.n_items} items, a top {TOP} says little about a model."
         scores = (
             f"{run.record.test_title} Recall@{TOP} is {recall:.4f} and NDCG@{TOP} is "
             f"{test[f'ndcg@{TOP}']:.4f}, over {test.get('scored_users', test['users']):,} users."
