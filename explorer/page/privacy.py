@@ -72,7 +72,7 @@ class Privacy:
             paths = three_hops(graph, user, flows.items, items)
             return _CommonFlows(paths, flows.grouped, flows.stored)
 
-        return traced(list(compress(targets, traced(targets).also.any(0))))
+        return traced(list(compress(targets, traced(targets).also.sum(0))))
 
     def picture(self, picture: dict[str, Any], flows: Flows) -> dict[str, Any]:
         """The picture of those flows, in which people appear only as groups of five or more."""
