@@ -134,7 +134,7 @@ def test_the_whole_lesson_by_keyboard_alone(app, tmp_path):
     arrive("PageDown")
 
     arrive("PageDown")
-    pairs = (f"Guest {n},Dish {(n * step) % 31}" for n in range(60) for step in (1, 2, 5))
+    pairs = (f"Guest {n},Dish {(n + step) % 31}" for n in range(60) for step in (1, 2, 5))
     (file := tmp_path / "mine.csv").write_text("\n".join(["user,item", *pairs]))
     with page.expect_file_chooser() as chooser:
         try_it(app, app.part("interactions").locator("button"))
