@@ -1,5 +1,7 @@
 """The lesson's card and presenter mode. Both live in the address, as `step` and `present`."""
 
+import threading
+
 import streamlit as st
 
 from explorer.lesson.steps import LARGER, OWN, PARTY, STEPS
@@ -8,6 +10,9 @@ from explorer.ui.navigation import page
 from explorer.ui.state import current
 from explorer.ui.widgets.components import Event, mount
 from explorer.workspace.selection import whole_number
+
+# A step's words may need a training, which a class that arrives together must not repeat.
+_wording = threading.Lock()
 
 
 def step() -> int:
@@ -47,7 +52,9 @@ def show(shown: st.Page) -> None:
     }
     if number:
         it = STEPS[number - 1]
-        data |= {"words": [*map(pieces, it.words())], "control": it.control, "subject": it.subject}
+        with _wording:
+            words = it.words()
+        data |= {"words": [*map(pieces, words)], "control": it.control, "subject": it.subject}
     with st.container(key="teaching", width="content"):
         mount("lesson/lesson.js", data, key="lesson", on_event=_choose)
 
