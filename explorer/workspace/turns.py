@@ -56,6 +56,7 @@ class Turns:
     _has_place: threading.Event = field(default_factory=threading.Event)
     _began: float = field(default_factory=time.monotonic)  # when its latest turn began
     _used: float = 0.0  # the seconds of its earlier turns
+    _is_extra: bool = False  # whether its turn is outside the places
 
     @property
     def is_waiting(self) -> bool:
@@ -80,13 +81,16 @@ class Turns:
 
     @contextmanager
     def resting(self) -> Iterator[None]:
-        """Give up the place for a pause. A paced job, which works in brief spells, then goes on."""
+        """Give up the place for a pause.
+
+        A paced job works in brief spells, so it goes on without queueing, and takes nobody's place.
+        """
         is_brief = time.monotonic() - self._began < BRIEF_SECONDS
         self.leave()
         yield
         if is_brief:
             with _lock:
-                self._begin_turn()
+                self._begin_turn(is_extra=True)
         self.take()
 
     def leave(self) -> None:
@@ -95,10 +99,10 @@ class Turns:
             _waiting.discard(self)
             _hand_out()
 
-    def _begin_turn(self) -> None:
+    def _begin_turn(self, is_extra: bool = False) -> None:
         _waiting.discard(self)
         _working.add(self)
-        self._began = time.monotonic()
+        self._began, self._is_extra = time.monotonic(), is_extra
         self._has_place.set()
 
     def _end_turn(self) -> None:
@@ -123,7 +127,9 @@ class Turns:
 def _hand_out() -> None:
     while _waiting:
         now = time.monotonic()
-        active = [job for job in _working if now - job._began < SILENT_SECONDS]
+        active = [
+            job for job in _working if not job._is_extra and now - job._began < SILENT_SECONDS
+        ]
         held = Counter(job.usage for job in active)
         if not (ready := [job for job in _waiting if job._may_begin(active, now)]):
             return

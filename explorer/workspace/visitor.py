@@ -34,7 +34,6 @@ _BYTES_PER_RUN = 1_000_000  # its Python objects, and what pages derive from it
 LARGE_FILE_BYTES = 1_000_000
 _TIDYING_SECONDS = 3  # a tab lets go of a deleted graph only as it is drawn again
 
-
 _training_at_once = threading.Lock()
 
 

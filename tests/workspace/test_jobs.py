@@ -103,6 +103,23 @@ def test_jobs_wait_for_a_place_which_a_resting_job_gives_up(jobs, monkeypatch):
     assert first.wait(SOON)
 
 
+def test_a_paced_job_takes_nobodys_place(jobs, monkeypatch):
+    for name, value in {"PLACES": 1, "BRIEF_SECONDS": 1000, "SILENT_SECONDS": 1000}.items():
+        monkeypatch.setattr(turns, name, value)
+    monkeypatch.setattr(turns, "SMALL_SECONDS", 0)
+    resumed = threading.Event()
+
+    def rest_then_work(job):
+        with job.resting():
+            pass
+        resumed.set()
+        job.stop.wait(10 * SOON)
+
+    jobs.start(("paced",), "", rest_then_work)
+    assert resumed.wait(SOON)
+    assert Jobs().start(("other",), "", lambda job: "done").wait(SOON)
+
+
 def endless(job, reports):
     while not job.stop.is_set():
         reports.append(job.key)
