@@ -52,7 +52,8 @@ def test_train(card):
     app = visit("supper-club", "train")
     app.session_state["state"].choose("pace", "Full speed")
     app.button(key="play").click()
-    assert any("Pretend card" in part.proto.json for part in finished(app).get("bidi_component"))
+    said = " ".join(part.value for part in (*finished(app).markdown, *app.caption))
+    assert "Trained in" in said and "on the Pretend card." in said
 
 
 def test_compare(card):
