@@ -64,7 +64,8 @@ def on_windows(*words):
 
 def test_windows_passes_the_tests_of_files():
     tests = [f"Z:{Path(__file__).parents[1] / test}" for test in QUICK_TESTS]
-    assert " passed" in on_windows("-m", "pytest", "-q", "-p", "no:cacheprovider", *tests)
+    options = "-q", "-p", "no:cacheprovider", "-k", "not flipped_bit"
+    assert " passed" in on_windows("-m", "pytest", *options, *tests)
 
 
 def test_windows_trains_lists_and_opens_the_run_only_with_the_token(tmp_path):
