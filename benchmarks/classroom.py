@@ -101,7 +101,8 @@ def classroom(size: int, file: bytes | None) -> Iterator[tuple[list[Guest], psut
 def peak(server: Server) -> int:
     """The most memory that the server has held, in MB. Only Linux tells it."""
     with open(f"/proc/{server.process.pid}/status") as status:  # noqa: PTH123
-        return next(int(line.split()[1]) for line in status if line.startswith("VmHWM")) // 1000
+        kibibytes = next(int(line.split()[1]) for line in status if line.startswith("VmHWM"))
+    return kibibytes * 1024 // 10**6
 
 
 def longest_wait(guests: list[Guest], action: Action) -> float:
