@@ -45,6 +45,7 @@ _feeds: WeakValueDictionary[str, _Feed] = WeakValueDictionary()
 def begin_run(on_poll: Callable[[], object]) -> None:
     """Start a new feed, so that a browser that has yet to draw this run gets no news."""
     _feeds.pop(_feed().token, None)
+    _feed().sources.clear()  # Streamlit keeps the old feed, which must not hold a deleted graph
     st.session_state.feed = _Feed(on_poll=on_poll)
 
 
@@ -82,7 +83,7 @@ def _feed() -> _Feed:
 
 
 def _gather(sources: list[Source]) -> News:
-    gathered = {}
+    gathered: dict[str, dict[str, Any]] = {}
     for source in sources:
         if (news := source.news()) is None:
             return None
