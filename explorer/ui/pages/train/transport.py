@@ -36,7 +36,7 @@ def buttons(plan: Plan, training: LiveTraining | None, has_ended: bool) -> None:
     else:
         _button("Play", "play_arrow", lambda: start(math.inf).play(), is_empty, type="primary")
     _button("Step", "skip_next", live.step if live else partial(start, 1), is_empty)
-    _button("Stop", "stop", lambda: live and live.stop(), live is None)
+    _button("Stop", "stop", lambda: live.stop() if live else None, live is None)
     _button("Reset", "replay", partial(trainings.reset, plan), not (training or has_ended))
     controls.control(
         st.segmented_control,
