@@ -123,8 +123,15 @@ def _for_everyone(
 ) -> None:
     """Each piece of the table is passed on as it is made, so that memory does not grow with it."""
     from explorer.cluster import executor_for
-    from explorer.formats.exports import check_table, csv_text, format_of, write_pieces, writing
-    from explorer.formats.parquet_folder import check_folder_destination, write_partitions
+    from explorer.formats.exports import (
+        check_folder_destination,
+        check_table,
+        csv_text,
+        format_of,
+        write_partitions,
+        write_pieces,
+        writing,
+    )
     from explorer.runs.serving import everyones_lists, is_ascii
     from explorer.runs.storage import open_run
     from explorer.runs.workers import Workers

@@ -65,9 +65,8 @@ def from_arrow(name: str, packed: pa.Table, format: str) -> Table:
             packed = packed.set_column(place, field.name, packed[place].cast(kind))
     # Whole numbers beside a gap would become floats, and lose their last digits. So would lists.
     nested = [field.name for field in packed.schema if pa.types.is_nested(field.type)]
-    frame = packed.drop_columns(nested).to_pandas(
-        types_mapper={pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}.get
-    )
+    whole = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
+    frame = packed.drop_columns(nested).to_pandas(types_mapper=whole.get)
     for column in nested:
         cells = packed[column].to_pylist()
         frame[column] = pd.Series(cells, frame.index if len(frame) else None, dtype=object)

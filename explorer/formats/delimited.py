@@ -178,13 +178,9 @@ def _table(name: str, text: bytes, separator: str, grid: Grid, start: Start, few
         )
     numbers, notes = {row[0] for row in body if row[0].isdecimal()}, []
     is_numbered = len(numbers) == len(body) and any(row[-1] for row in body)
-    if names[:1] in (["#"], ["%"]) and {*widths} == {len(names) - 1}:  # numpy's header is a comment
-        names = names[1:]
-    elif names and {*widths} == {len(names) + 1} and is_numbered:  # as R writes a table
+    if names and {*widths} == {len(names) + 1} and is_numbered:  # as R writes a table
         names = ["", *names]
-        notes.append(
-            f"The header of {name} is one name short, so the first field numbers the rows."
-        )
+        notes.append(f"The header of {name} is one name short, so its rows start with numbers.")
     width = len(names) or max(widths, key=lambda size: (size > 1, widths[size], size), default=1)
     table = _parse(name, text, separator, width)
     if names and names != grid[start.row]:

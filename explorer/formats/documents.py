@@ -112,9 +112,7 @@ def from_content(name: str, content: Any, reading: Reading) -> Table:
     if _holds(content, str) and reading.kind == "filter":
         return from_frame(name, pd.DataFrame({"item": content}), "json")
     if _holds(content, list):
-        grid = [
-            ["" if cell is None else cell_text(cell).strip() for cell in row] for row in content
-        ]
+        grid = [["" if c is None else cell_text(c).strip() for c in row] for row in content]
         return from_grid(name, grid, "json", reading)
     raise InputError(f'{name} holds no records such as {{"user": "Ana", "item": "Dal"}}.')
 

@@ -10,7 +10,7 @@ from explorer.formats.options import NO_COLUMN
 from explorer.formats.reading import Reading
 from explorer.formats.roles import free_columns
 from explorer.formats.strays import GAPS
-from explorer.formats.values import DATE, FILLERS, as_text, distinct, mostly, read_numbers
+from explorer.formats.values import DATE, FILLERS, distinct, mostly, read_numbers
 from explorer.formats.writers import FEATURE_PREFIX
 from explorer.graph.graph import Graph
 
@@ -45,8 +45,6 @@ def unused_columns(reading: Reading) -> list[str]:
 
 def check_edges(reading: Reading, graph: Graph, users: pd.Categorical) -> None:
     """Whether the graph looks like people and the things that they chose."""
-    if named([name := reading.roles["item"]], "friend", tiers=1):
-        reading.notes.append(f'If "{name}" holds other users, give this file with --user-links.')
     check_removals(reading)
     _check_returns(reading)
     _check_fillers(reading, graph)
@@ -196,9 +194,7 @@ def _check_density(reading: Reading, graph: Graph) -> None:
     table, fewest = reading.table, min(graph.n_users, graph.n_items)
     is_table = table.has_own_columns and reading.options.format == "auto"
     if is_table and fewest >= max(4, 0.99 * graph.n_edges) and _is_guess(reading, "item"):
-        question = (
-            f"Next to no user or item appears twice in {table.name}. Which column is the item?"
-        )
+        question = f"Next to no id appears twice in {table.name}. Which column is the item?"
         reading.doubt(question, "item_column", *unused_columns(reading))
     full = max(6 if table.format == "matrix" else 9, graph.n_users * graph.n_items)
     if graph.n_edges < full or reading.options.min_degree or fewest == 1:
@@ -208,10 +204,6 @@ def _check_density(reading: Reading, graph: Graph) -> None:
     if (ratings := graph.events.ratings) is not None:
         ends = pd.Series(ratings[np.isin(ratings, (np.nanmin(ratings), np.nanmax(ratings)))])
         answers = [f"{reading.roles['rating']}={value:g}" for value in ends.value_counts().index]
-    for name in unused_columns(reading):
-        if len(values := table.sample(name).fillna("").unique()) == 2:
-            answers += [f"{name}={value}" for value in sorted(values)]
-    if answers:
         question += " Does one value mean not chosen? To keep only high ratings, use --min-rating."
     reading.doubt(question, "drop", *answers)
 
@@ -225,9 +217,7 @@ def _check_guests(reading: Reading, users: pd.Categorical) -> None:
     counts = np.bincount(users.codes[reading.kept], minlength=len(users.categories))
     code = suspects[counts[suspects].argmax()]
     label, own = users.categories[code], (users.codes == code) & reading.kept
-    rivals = [
-        n for n in named(table.columns, "user", 3) if as_text(table.rows[n][own]).nunique() > 1
-    ]
+    rivals = [n for n in named(table.columns, "user", 3) if table.rows[n][own].nunique() > 1]
     # Users that are numbered from 0 may well be in the order of their activity.
     is_counted = label == "0" and users.categories.isin(["1", "2"]).sum() == 2
     usual = np.delete(counts, code).max(initial=0)

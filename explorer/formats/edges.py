@@ -1,6 +1,7 @@
 """Interactions: an edge follows its net quantity and its latest rating."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ from scipy import sparse
 
 from explorer.errors import InputError
 from explorer.formats.doubts import check_edges
-from explorer.formats.items import with_facts_from_rows
+from explorer.formats.items import with_labels
 from explorer.formats.names import named, role_of
 from explorer.formats.reading import Reading
 from explorer.formats.rows import lone_nodes, read_ids_by_role
@@ -37,10 +38,8 @@ def read_edges(reading: Reading) -> Graph:
         raise InputError(f"No edge is left: every row of {reading.name} was dropped ({reasons}).")
     times = None if timing.times is None else timing.times[kept]
     times = times if times is not None and (times != NO_TIME).any() else None
-    dated = timing.dated and times is not None
-    events = Events(
-        times, _unless_ticks(ratings, kept), _unless_ticks(quantities, kept), dated=dated
-    )
+    events = Events(times, _unless_ticks(ratings, kept), _unless_ticks(quantities, kept))
+    events = replace(events, dated=timing.dated and times is not None)
     del timing, ratings, quantities
     pa.default_memory_pool().release_unused()  # numpy cannot reuse what Arrow has freed
     with ThreadPoolExecutor(2) as threads:
@@ -53,7 +52,7 @@ def read_edges(reading: Reading) -> Graph:
     note_odd_ids(reading, graph.user_ids, "user")
     note_odd_ids(reading, graph.item_ids, "item")
     reading.finish(graph.n_edges)
-    return with_facts_from_rows(graph, reading, items, (kept | lone) & (items.codes >= 0))
+    return with_labels(graph, reading, items, (kept | lone) & (items.codes >= 0))
 
 
 def _numbered(ids: pd.Categorical, kept: Mask, lone: Mask) -> tuple[pd.Index, Indices]:
@@ -68,10 +67,8 @@ def _numbered(ids: pd.Categorical, kept: Mask, lone: Mask) -> tuple[pd.Index, In
 def _amounts(reading: Reading, role: str) -> Floats | None:
     if role not in reading.roles:
         return None
-    name = reading.roles[role]
-    amounts = read_numbers(
-        reading.table.rows[name], reading.options.decimal, counts=role != "rating"
-    )
+    name, decimal = reading.roles[role], reading.options.decimal
+    amounts = read_numbers(reading.table.rows[name], decimal, counts=role != "rating")
     if role != "returns" and (count := (np.isnan(amounts) & reading.kept).sum()):
         fate = "count as 1" if role == "quantity" else "have no rating"
         if not reading.table.exact and (role == "quantity" or reading.options.min_rating is None):

@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
@@ -18,6 +18,7 @@ from explorer.formats.formulas import defuse
 
 TABLE_FORMATS = ("csv", "xlsx", "parquet")
 MOST_SHEET_ROWS = 1_048_575  # below the header
+COMPLETE = "_SUCCESS"  # as Spark and Hadoop mark a finished folder
 _MARKED = "utf-8-sig"  # Excel takes a file for UTF-8 only if it opens with a byte-order mark
 
 
@@ -30,10 +31,8 @@ def check_table(format: str, rows: int = 0) -> None:
     if format not in TABLE_FORMATS:
         raise InputError(f'Tables are written as .csv, .xlsx or .parquet, not as ".{format}".')
     if format == "xlsx" and rows > MOST_SHEET_ROWS:
-        raise InputError(
-            f"A sheet holds {MOST_SHEET_ROWS:,} rows, and this table has {rows:,}. "
-            "Write CSV or Parquet instead."
-        )
+        advice = "Write CSV or Parquet instead."
+        raise InputError(f"A sheet holds {MOST_SHEET_ROWS:,} rows, and this has {rows:,}. {advice}")
 
 
 def table_bytes(table: pd.DataFrame, format: str = "csv") -> bytes:
@@ -98,6 +97,41 @@ def writing(path: str | Path, private: bool = False) -> Iterator[BinaryIO]:
             draft.replace(target)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {cause_of(error)}") from error
+
+
+def check_folder_destination(folder: Path) -> None:
+    """Refuse a place that holds anything but an earlier export."""
+    with reaching(folder):
+        if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+            return
+        is_export = (folder / COMPLETE).is_file() and all(
+            path.name == COMPLETE or path.match("part-*.parquet") for path in folder.iterdir()
+        )
+    if not is_export:
+        raise InputError(f"{folder} exists and is not an earlier export. Choose a new folder.")
+
+
+def write_partitions(partitions: Iterable[tuple[int, pd.DataFrame]], folder: str | Path) -> int:
+    """Write a folder of Parquet files, whole or not at all. Return the number of rows."""
+    folder, rows = Path(folder).resolve(), 0
+    check_folder_destination(folder)
+    with draft_in(folder.parent) as draft, draft_in(folder.parent) as earlier:
+        try:
+            draft.mkdir(parents=True)
+            for number, table in partitions:
+                write_file(table_bytes(table, "parquet"), draft / f"part-{number:05}.parquet")
+                rows += len(table)
+            write_file(b"", draft / COMPLETE)
+            check_folder_destination(folder)
+            if folder.exists():
+                folder.rename(earlier)
+            draft.rename(folder)
+        except OSError as error:
+            raise InputError(f"Cannot write {folder}: {error.strerror}.") from error
+        finally:
+            if earlier.exists() and not folder.exists():
+                earlier.rename(folder)
+    return rows
 
 
 def cause_of(error: OSError) -> str:

@@ -49,7 +49,10 @@ class File:
         return replace(self, choices=as_words(from_words(self.choices, "lists") | choices))
 
 
-def unpack(source: File | Path, member: str | None = None) -> tuple[list[File], File | None]:
+Unpacked = tuple[list[File], File | None]
+
+
+def unpack(source: File | Path, member: str | None = None) -> Unpacked:
     """The file without its compression, and an item table if a zip has one too.
 
     A zip that has users in its orders, and items in their lines, gives all of those tables.
@@ -90,9 +93,7 @@ def _read(name: str, open_raw: Callable[[], IO[bytes]]) -> File:
     return File(re.sub(r"\.(gz|bz2|xz|zst)$", "", name), contents)
 
 
-def _unzip(
-    name: str, archive: zipfile.ZipFile, member: str | None
-) -> tuple[list[File], File | None]:
+def _unzip(name: str, archive: zipfile.ZipFile, member: str | None) -> Unpacked:
     names = [each for each in archive.namelist() if not _NOT_DATA.search(each)]
     if not names:
         raise InputError(f"{name} holds no data file.")
@@ -127,9 +128,8 @@ def _by_headers(archive: zipfile.ZipFile, names: list[str]) -> list[str]:
         with archive.open(name) as stream:
             line = stream.readline(4096).decode("utf-8-sig", errors="replace")
         headers[name] = tuple(cell.strip('"\r\n ') for cell in re.split(r"[,;\t|]", line))
-    users, items, keyed = (
-        {name for name in names if named(headers[name], role)} for role in ("user", "item", "order")
-    )
+    roles = "user", "item", "order"
+    users, items, keyed = ({n for n in names if named(headers[n], role)} for role in roles)
     if whole := users & items:
         return list(whole) if len(whole) == 1 else []
     orders, lines = sorted(users & keyed), sorted(items & keyed)

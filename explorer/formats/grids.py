@@ -52,7 +52,7 @@ def from_lists(name: str, lines: pa.ListArray, start: Start) -> Table:
     line_of = np.asarray(compute.list_parent_indices(lines))
     filled, steps = (cells != "").to_numpy(), []
     if start.format == "baskets":
-        kept = filled
+        kept, items = filled, cells.array[filled]
         users, distinct = pd.factorize(line_of[kept])
         steps.append(f"Each of {len(distinct):,} lines was taken as one user, numbered from 0.")
     else:
@@ -61,10 +61,10 @@ def from_lists(name: str, lines: pa.ListArray, start: Start) -> Table:
         sizes = np.bincount(line_of[filled], minlength=len(lines))
         kept = filled & (~is_user | (sizes[line_of] == 1))
         users = pd.Categorical.from_codes(codes[is_user.cumsum() - 1][kept], distinct)
-        cells = cells.mask(is_user)
-    rows = pd.DataFrame(
-        {"user": users, "item": cells.array[kept]}, line_of[kept] + start.data_row + 1
-    )
+        items = cells.array[kept]
+        if (is_lone := is_user[kept]).any():
+            items[is_lone] = None
+    rows = pd.DataFrame({"user": users, "item": items}, line_of[kept] + start.data_row + 1)
     notes = (start.note,) if start.note else ()
     return Table(name, rows, start.format, steps=tuple(steps), notes=notes)
 

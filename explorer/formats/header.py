@@ -46,13 +46,11 @@ def usual_extent(grid: Grid) -> tuple[int, float]:
 
 def familiar_header(grid: Grid, reading: Reading) -> int | None:
     """The row in which most cells, and at least two, are names that columns are known to have."""
-    chosen = {str(reading.options.column(role) or "").lower() for role in reading.declared.roles}
+    chosen = {(reading.options.column(role) or "").lower(): role for role in reading.declared.roles}
 
     def count(row: list[str]) -> int:
         cells = [] if any(map(_is_value, row)) else filter(None, row[:SAMPLE_COLUMNS])
-        roles = {
-            _role(cell, reading) or (cell if cell.lower() in chosen else None) for cell in cells
-        }
+        roles = {_role(cell, reading) or chosen.get(cell.lower()) for cell in cells}
         return len(roles - {None}) + ({"user", "item"} <= roles)
 
     counts = [count(row) for row in grid[:_MOST_TITLE_ROWS]]
@@ -190,18 +188,13 @@ def _is_data(row: list[str], body: Grid, reading: Reading) -> bool:
 
 def _columns(row: list[str], body: Grid) -> list[tuple[str, list[str]]]:
     """Each of the row's first cells, with the filled cells below it."""
-    return [
-        (cell, [below[at] for below in body if at < len(below) and below[at]])
-        for at, cell in enumerate(row[:50])
-        if cell
-    ]
+    filled = ((at, cell) for at, cell in enumerate(row[:50]) if cell)
+    return [(cell, [r[at] for r in body if at < len(r) and r[at]]) for at, cell in filled]
 
 
 def _text_above_values(row: list[str], body: Grid) -> bool:
-    return any(
-        not _is_value(cell) and sum(map(_is_value, below)) > 0.8 * len(below)
-        for cell, below in _columns(row, body[:50])
-    )
+    columns = (below for cell, below in _columns(row, body[:50]) if not _is_value(cell))
+    return any(sum(map(_is_value, below)) > 0.8 * len(below) for below in columns)
 
 
 def _role(cell: str, reading: Reading) -> str | None:

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from explorer.formats.names import TYPE, named, plain, role_of
+from explorer.formats.names import TYPE, named, role_of
 from explorer.formats.options import LABELS, ChoiceNeeded
 from explorer.formats.reading import Reading
 from explorer.formats.roles import free_columns, no_match
@@ -23,9 +23,7 @@ _MOVIELENS_GENRES = (
 _SORTS_OF_ITEM = ("movie|film|anime", "book|isbn", "artist", "song|track", "recipe|dish", "game")
 
 
-def with_facts_from_rows(
-    graph: Graph, reading: Reading, items: pd.Categorical, rows: Mask
-) -> Graph:
+def with_labels(graph: Graph, reading: Reading, items: pd.Categorical, rows: Mask) -> Graph:
     """Each item gets its commonest value in the marked rows, so their order does not matter."""
     columns = {role: reading.roles[role] for role in LABELS if role in reading.roles}
     for name in reading.table.columns:
@@ -35,9 +33,8 @@ def with_facts_from_rows(
     for fact, name in columns.items():
         values = reading.table.labels(name)
         values = values.reorder_categories(values.categories.sort_values())
-        pairs = pd.DataFrame({"item": items.codes, "value": values.codes})[
-            rows & (values.codes >= 0)
-        ]
+        pairs = pd.DataFrame({"item": items.codes[rows], "value": values.codes[rows]})
+        pairs = pairs[pairs["value"] >= 0]
         counts = pairs.groupby(["item", "value"]).size().sort_values(ascending=False, kind="stable")
         best = counts.reset_index().drop_duplicates("item")
         text = pd.Series(values.categories[best["value"]], items.categories[best["item"]], "str")
@@ -53,9 +50,8 @@ def read_items(reading: Reading, graph: Graph) -> Graph:
         found += ": " + " and ".join(f'{id} is "{title[:60]}"' for id, title in titles.items())
     reading.notes.append(found + ".")
     if graph.item_table is not None:
-        facts = facts.reindex(graph.item_ids).combine_first(
-            graph.item_table.set_axis(graph.item_ids)
-        )
+        earlier = graph.item_table.set_axis(graph.item_ids)
+        facts = facts.reindex(graph.item_ids).combine_first(earlier)
     return graph.with_item_table(facts)
 
 
@@ -74,9 +70,7 @@ def read_facts(reading: Reading) -> pd.DataFrame:
     # Where names do not tell, the first column of words is the title, and the next the category.
     words = [name for name in free_columns(reading) if not _is_numeric(text[name])]
     if table.named:
-        words = [n for n in words if role_of(n) == "item" or (len(words) == 1 and not role_of(n))][
-            :1
-        ]
+        words = [*named(words, "item"), *(n for n in words if words == [n] and not role_of(n))][:1]
     for role, name in zip(LABELS, words, strict=False):
         if role not in roles and not reading.options.column(role):
             roles[role] = name
@@ -107,19 +101,19 @@ def _check_match(reading: Reading, ids: pd.Index) -> None:
     if is_untitled or (name in users and not reading.options.item_column):
         sign = f'a column of users, "{users[0]}"' if users else "several rows for an item"
         reading.doubt(f"{table.name} does not look like a table of items: it has {sign}.")
-    ours, theirs = (
-        {sort for sort in _SORTS_OF_ITEM if re.search(sort, plain(str(each)))}
-        for each in (known.name, name)
-    )
-    is_other = (ours and theirs and not ours & theirs) or 2 * shared < min(
-        len(known), ids.nunique()
-    )
+    ours, theirs = (_sorts(str(each)) for each in (known.name, name))
+    is_rare = 2 * shared < min(len(known), ids.nunique())
+    is_other = is_rare or (ours and theirs and not ours & theirs)
     if is_other and not reading.options.item_column:
         question = (
             f'{table.name} may belong to other data: its ids are called "{name}", and {shared:,} '
             f'of its {ids.nunique():,} are among the {len(known):,} in "{known.name}".'
         )
         reading.doubt(question, "item_column", name)
+
+
+def _sorts(column: str) -> set[str]:
+    return {sort for sort in _SORTS_OF_ITEM if re.search(sort, column.lower())}
 
 
 def _is_numeric(text: pd.Series) -> bool:

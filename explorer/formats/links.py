@@ -46,9 +46,7 @@ def read_links(reading: Reading, graph: Graph) -> Graph:
     if graph.times is not None and (timing := read_times(reading)).dated == graph.dated:
         pairs = pairs if timing.times is None else pairs.assign(time=timing.times)
     elif name := reading.roles.pop("time", ""):
-        reading.notes.append(
-            f'"{name}" in {table.name} was not used: the edges have no such times.'
-        )
+        reading.notes.append(f'"{name}" in {table.name} was not used: no edge has such a time.')
     if other == "friend":
         linked = graph.with_links(friends=pairs[reading.kept])
         reading.finish(len(linked.links.friends))

@@ -84,9 +84,7 @@ def is_matrix(table: Table, reading: Reading) -> bool:
 
 def from_matrix(table: Table, reading: Reading) -> Table:
     if table.faulty:
-        raise InputError(
-            f"Line {table.faulty[0]:,} of {table.name} has more cells than the header."
-        )
+        raise InputError(f"Line {table.faulty[0]:,} of {table.name} has too many cells.")
     limits.require_memory_to_read(60 * table.rows.size, table.name)
     corner, others, fields = _layout(table, reading)
     grid = _without_totals(table.rows[[corner, *others]])

@@ -86,11 +86,8 @@ def _sides(name: str, network: networkx.Graph) -> tuple[dict[Any, str], tuple[st
             f"The nodes of {name} do not fall into two sides. "
             'Give each a "bipartite" attribute: 0 for users, 1 for items.'
         )
-    sides, undirected = {}, network.to_undirected(as_view=True)
-    for first in [*(source for source, *_ in network.edges), *network]:
-        if first not in sides:
-            hops = networkx.single_source_shortest_path_length(undirected, first)
-            sides |= {node: ("user", "item")[count % 2] for node, count in hops.items()}
+    colours = networkx.bipartite.color(network)  # 1 for the first node of each component
+    sides = {node: "user" if colour else "item" for node, colour in colours.items()}
     note = (
         f'{name} does not say which nodes are users, so the side of "{next(iter(sides))}" was '
         "taken. To swap the sides, use --user-column item --item-column user."

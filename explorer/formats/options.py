@@ -56,6 +56,7 @@ KINDS = {
 COMPANIONS = ("items", "user_links", "item_links", "test")
 REPEATED = (*RULES, *(f"{kind}_option" for kind in COMPANIONS))
 ONLY_FOR_COMPANIONS = tuple(f"{role}_column" for role in ("friend", "tag", "rank", "score", "list"))
+_VALUES = "yes|none|no|note|table|matrix|baskets"  # that messages give after an option
 _ITEMS_OWN = {"item_column": "items_id_column", "sheet": "items_sheet"}
 
 
@@ -77,15 +78,11 @@ class DataOptions:
     separator: str | None = _choice(None, 'Between fields: a character, "::", "tab" or "space".')
     header: Literal["auto", "yes", "no"] = _choice("auto", "Whether a row names the columns.")
     sheet: str | None = _choice(None, "The workbook's sheet, or the file inside a zip.")
-    user_column: str | None = _choice(
-        None, 'The users\' column: its name, its position from 1, or "row".'
-    )
+    user_column: str | None = _choice(None, 'The users\' column: a name, a position, or "row".')
     item_column: str | None = _choice(None, "The items' column.")
     rating_column: str | None = _choice(None, 'The ratings\' column, or "none".')
     quantity_column: str | None = _choice(None, 'The quantities\' column, or "none".')
-    returns_column: str | None = _choice(
-        None, 'A column that marks returns: a quantity sent back, an amount below 0, or "none".'
-    )
+    returns_column: str | None = _choice(None, 'The column of returns or refunds, or "none".')
     time_column: str | None = _choice(None, 'The times\' column, or "none".')
     title_column: str | None = _choice(None, "The titles' column, in DATA or the item table.")
     category_column: str | None = _choice(None, "The categories' column, in either of them.")
@@ -95,32 +92,20 @@ class DataOptions:
     score_column: str | None = None
     list_column: str | None = None
     items_id_column: str | None = _choice(None, "The ids' column in the item table.")
-    tags_from: str | None = _choice(
-        None, "A column of the item table, such as category, whose values become tags."
-    )
+    tags_from: str | None = _choice(None, "The item table's column whose values become tags.")
     items_sheet: str | None = _choice(None, "The item table's sheet, or its file inside a zip.")
     date_order: Literal[
         "auto", "day-first", "month-first", "year-first", "month-year", "month-day"
     ] = _choice("auto", "How to read a date such as 01/02/2024, or such as Jan-05.")
-    decimal: Literal["auto", "point", "comma"] = _choice(
-        "auto", "The decimal mark in a number such as 1,234."
-    )
-    item_separator: str | None = _choice(
-        None, 'Between several items in one cell: a mark such as "|" or "comma", or "none".'
-    )
+    decimal: Literal["auto", "point", "comma"] = _choice("auto", "The decimal mark in numbers.")
+    item_separator: str | None = _choice(None, 'Between items in a cell: "|", "comma" or "none".')
     fill_down: str | None = _choice(
         None,
         'Give a blank user the one above, within this column\'s groups, "all" rows, or "none".',
     )
-    keep: tuple[str, ...] = _choice(
-        (), 'Keep only rows with COLUMN=VALUE, or "COLUMN=ONE|OTHER". May be repeated.'
-    )
-    drop: tuple[str, ...] = _choice(
-        (), 'Drop rows with COLUMN=VALUE. "none" keeps even guests, totals and footers.'
-    )
-    doubts: Literal["ask", "note"] = _choice(
-        "ask", "Whether a graph that looks misread stops with a question, or only gets a note."
-    )
+    keep: tuple[str, ...] = _choice((), 'Keep only rows with COLUMN=VALUE, or "COLUMN=ONE|OTHER".')
+    drop: tuple[str, ...] = _choice((), 'Drop rows with COLUMN=VALUE. "none" keeps even totals.')
+    doubts: Literal["ask", "note"] = _choice("ask", "What to do if the result looks misread.")
     min_rating: float | None = _choice(None, "Drop rows rated below this.")
     min_degree: int = _choice(0, "Keep only users and items with at least this many edges.")
     split: str = _choice(
@@ -128,9 +113,7 @@ class DataOptions:
         "Hold out all from a day such as 2011-11-09 on, or the newest tenth (date), each user's "
         "newest edges (time), or any (random). auto takes the first that the data supports.",
     )
-    items_option: tuple[str, ...] = _choice(
-        (), "How to read --items: an option of DATA's, such as header=no. May be repeated."
-    )
+    items_option: tuple[str, ...] = _choice((), "How to read --items, such as header=no.")
     user_links_option: tuple[str, ...] = _choice((), "The same for --user-links.")
     item_links_option: tuple[str, ...] = _choice((), "The same for --item-links.")
     test_option: tuple[str, ...] = _choice((), "The same for --test, where it differs from DATA.")
@@ -139,10 +122,8 @@ class DataOptions:
         for option in fields(self):
             value, allowed = getattr(self, option.name), get_args(option.type)
             if get_origin(option.type) is Literal and value not in allowed:
-                raise InputError(
-                    f'Unknown {option.name.replace("_", " ")} "{value}". '
-                    f"Choose from {', '.join(allowed)}."
-                )
+                name = option.name.replace("_", " ")
+                raise InputError(f'Unknown {name} "{value}". Choose from {", ".join(allowed)}.')
         for name in REPEATED:
             given = getattr(self, name) or ()
             given = as_words(given) if isinstance(given, Mapping) else given
@@ -200,9 +181,7 @@ class DataOptions:
         for rule in (rule for rule in getattr(self, option) if rule != NO_COLUMN):
             column, equals, values = str(rule).partition("=")
             if not (column.strip() and equals):
-                raise InputError(
-                    f'{flag(option)} takes COLUMN=VALUE, such as event=purchase, not "{rule}".'
-                )
+                raise InputError(f'{flag(option)} takes COLUMN=VALUE, not "{rule}".')
             rules.setdefault(column.strip(), []).extend(map(str.strip, values.split("|")))
         return rules
 
@@ -252,9 +231,7 @@ def reworded(message: str, kind: str) -> str:
     if kind == "data":
         return message
     names = "|".join(flag(name)[2:] for name in KINDS[kind].options)
-    mention = (
-        rf'--({names})\b(?: (yes|none|no|note|table|matrix|baskets|\d+|"[^"]*"|\S+=\S+)(?!\w))?'
-    )
+    mention = rf'--({names})\b(?: ({_VALUES}|\d+|"[^"]*"|\S+=\S+)(?!\w))?'
     return re.sub(mention, lambda m: f"{flag(kind)}-option {m[1]}={m[2] or '…'}", message)
 
 

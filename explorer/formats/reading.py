@@ -8,16 +8,7 @@ import numpy as np
 import pandas as pd
 
 from explorer.errors import InputError, note
-from explorer.formats.options import (
-    ALL_ROWS,
-    KINDS,
-    NO_COLUMN,
-    RULES,
-    DataOptions,
-    Doubt,
-    Kind,
-    reworded,
-)
+from explorer.formats.options import KINDS, NO_COLUMN, RULES, DataOptions, Doubt, Kind, reworded
 from explorer.formats.table import Table, distinct_names
 from explorer.formats.values import Mask
 from explorer.graph.ids import Indices
@@ -122,15 +113,12 @@ class Reading:
     def ignore_absent(self, *names: str, instead: str | None = None) -> None:
         """Set these options aside where they name a column of another file that shares them."""
         changes: dict[str, Any] = {}
+        find = self.table.find
         for name in names:
             given = getattr(self.options, name)
             if name in RULES:
-                changes[name] = [
-                    rule
-                    for rule in given
-                    if rule == NO_COLUMN or self.table.find(rule.split("=")[0])
-                ]
-            elif given not in (None, NO_COLUMN, ALL_ROWS) and not self.table.find(given):
+                changes[name] = [r for r in given if "=" not in r or find(r.split("=")[0])]
+            elif given not in (None, NO_COLUMN, "all") and not find(given):
                 changes[name] = instead
         self.options = replace(self.options, **changes)
 

@@ -116,9 +116,7 @@ def _take_by_name(reading: Reading, role: str) -> None:
     own = [n for n in table.columns if not n.startswith(FEATURE_PREFIX) or n.endswith(":token")]
     ranks, item = named(own, role), plain(roles.get("item", "?"))
     if role == "title":  # "product" beside "product_id"
-        ranks |= {
-            n: at for n, at in named(own, "item").items() if at[1] and item.startswith(plain(n))
-        }
+        ranks |= {n: r for n, r in named(own, "item").items() if r[1] and item.startswith(plain(n))}
     # An item table's ids may be its titles.
     used = [] if reading.kind == "items" and rank(roles["item"], role) else roles.values()
     found = [n for n in ranks if n not in used and _fits(reading, role, n, ranks[n][0])]
@@ -131,17 +129,13 @@ def _take_by_name(reading: Reading, role: str) -> None:
         if tied := [n for n in tied if ranks[n] == ranks[best] or n in unlike]:
             if "user" not in roles and role == "item":
                 _require_users(reading, best)
-            # A product comes before its variants.
-            raise _which(
-                table, role, sorted([best, *tied], key=lambda n: "parent" not in n.lower())
-            )
+            parent_first = sorted([best, *tied], key=lambda name: "parent" not in name.lower())
+            raise _which(table, role, parent_first)
         others = [name for name in unlike if ranks[name][0] < 2]
     else:
         others = [name for name in others if role == "time" and ranks[name] == ranks[best]]
     if others:
-        reading.notes.append(
-            f'"{best}" was taken as the {role}, though "{others[0]}" could be too.'
-        )
+        reading.notes.append(f'"{best}" was taken as the {role}, but "{others[0]}" could be too.')
     roles[role] = best
 
 
@@ -166,9 +160,7 @@ def _without_empty(reading: Reading, role: str, found: list[str]) -> list[str]:
     if role not in _LEAST_FILLED or len(rivals) < 2 or table.exact:
         return found
     starts = range(0, len(table.rows), max(50, len(table.rows) // 20))
-    some = pd.concat(
-        [table.rows.iloc[start : start + 50] for start in starts]
-    )  # slices copy nothing
+    some = pd.concat([table.rows.iloc[at : at + 50] for at in starts])  # slices copy nothing
     filled = {name: as_text(some[name]).count() for name in rivals}
     empty = [name for name in found if filled[name] < _LEAST_FILLED[role] * max(filled.values())]
     if empty and role != "time":
@@ -199,11 +191,6 @@ def _mend_for_edges(reading: Reading, open_roles: list[str]) -> None:
     is_bare = "title" in open_roles and len(words_of(roles["title"])) == 1
     if is_bare and (is_headline or (varying.empty and has_reviews)):
         del roles["title"]
-    elif (item.isna() & title.notna()).any():
-        reading.notes.append(
-            f'Some rows have a "{title.name}" but no "{item.name}". To keep them, choose the '
-            "former with --item-column."
-        )
 
 
 def _require_users(reading: Reading, item_column: str) -> None:
@@ -252,12 +239,6 @@ def _take_by_place(reading: Reading, open_roles: list[str]) -> None:
         said = ", ".join(f'"{name}" as the {role}' for role, name in guessed.items())
         why = "has unfamiliar column names" if table.named else "has no header"
         reading.notes.append(f"{table.name} {why}, so it was read with {said}.")
-    is_counting = (
-        min(len(first), len(free)) > 2 and (np.diff(read_numbers(first, "point")) == 1).all()
-    )
-    if is_counting and guessed.get("user") == first.name and not table.named:
-        advice = "If it is an index, use --user-column 2 --item-column 3."
-        reading.notes.append(f'"{first.name}" counts the rows, so each user has one. {advice}')
 
 
 def _are_counts(reading: Reading) -> bool:

@@ -52,9 +52,8 @@ def _with_columns_stacked(table: Table, reading: Reading) -> Table:
     if options.format in ("table", "matrix") or str(options.column(other)) in table.columns:
         return table
     # Bare numbers are a list's ranks, but a matrix's items.
-    series = _numbered_series(
-        [n for n in table.columns if reading.kind == "lists" or not n.isdecimal()]
-    )
+    names = [name for name in table.columns if reading.kind == "lists" or not name.isdecimal()]
+    series = _numbered_series(names)
     numbered = {name for names in series.values() for name in names.values()}
     rest = [name for name in table.columns if name not in numbered]
     listing = [stem for stem in series if role_of(stem, (other, "title"))]
@@ -103,8 +102,5 @@ def _stacked(table: Table, groups: list[dict[str, str]]) -> Table:
         part = shared.assign(**{new: as_text(table.rows[old]).array for new, old in group.items()})
         parts.append(part.dropna(subset=list(group), how="all") if parts else part)
     first, last = (next(iter(group.values())) for group in (groups[0], groups[-1]))
-    step = (
-        f'{len(groups):,} columns, from "{first}" to "{last}", were read as rows. '
-        "To keep them apart, use --format table."
-    )
+    step = f'The columns "{first}" to "{last}" were read as rows. If not so, use --format table.'
     return table.reshaped(pd.concat(parts).sort_index(kind="stable"), step)

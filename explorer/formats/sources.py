@@ -204,9 +204,8 @@ def _joined(name: str, orders: Table, parts: list[Table]) -> Table:
     rows = pd.concat(lines)
     limits.check_rows(len(rows), name)
     limits.require_memory_to_read(30 * len(rows) * len(orders.columns), name)
-    fields = orders.rows.set_axis(as_text(orders.rows[key])).drop(
-        columns=rows.columns, errors="ignore"
-    )
+    fields = orders.rows.set_axis(as_text(orders.rows[key]))
+    fields = fields[[name for name in orders.columns if name not in rows]]
     fields = fields[fields.index.notna() & ~fields.index.duplicated()]
     rows = rows.assign(**{key: as_text(rows[key])}).join(fields, on=key)
     step = f'{" and ".join(part.name for part in parts)} took users from {orders.name}, by "{key}".'

@@ -31,7 +31,6 @@ _FOOTER = (
     r"|total\b|\w+ed (by|on|at)\b|.*:$)"
 )
 _PAGE = r"(?i)(page|seite|página) \d+( ?(of|von|de|/) ?\d+)?"
-_INVISIBLE = "[\u00ad\u200b-\u200f\u202a-\u202e\u2060]"
 _ODD_IDS = {
     "|".join(map(re.escape, GAPS)): '"{}" was read as one {}. If it marks a gap, use --drop.',
     r"\d[.,]\d+[eE]\+\d\d": 'A spreadsheet may have rounded ids such as "{}", and merged {}s.',
@@ -52,7 +51,8 @@ def drop_strays(reading: Reading, users: pd.Categorical, items: pd.Categorical) 
         reading.drop(_footer(table, users, items, filled), "a footer")
         if 1 < len(pages := _matching(users, _PAGE)) <= len(users) / 3:
             reading.drop(users.isin(pages), "a footer")
-    reading.drop(table.rows.index.isin(table.faulty), table.fault)
+    if table.faulty:
+        reading.drop(table.rows.index.isin(table.faulty), table.fault)
     reading.drop(_repeated_headers(reading, users, items), "the header again")
     for role, ids in zip(reading.declared.ids, (users, items), strict=True):
         stand_ins = _matching(ids, f"(?i){_BLANK if role in ('item', 'tag') else _NO_ONE}")
@@ -74,14 +74,9 @@ def note_odd_ids(reading: Reading, ids: pd.Index, role: str) -> None:
         if len(odd := ids[ids.str.fullmatch(pattern)]):
             reading.notes.append(message.format(odd[0][:60], role))
     plain = ids.str.lower().str.removesuffix(".0")
-    if not plain.str.isascii().all():
-        plain = plain.str.normalize("NFKC").str.replace("’", "'")
-        plain = plain.str.replace(_INVISIBLE, "", regex=True)
     if len(twins := plain[plain.duplicated()]):
         one, other, *_ = ids[plain == twins[0]]
-        reading.notes.append(
-            f'"{one}" and "{other}" are written differently, so they are two {role}s.'
-        )
+        reading.notes.append(f'"{one}" and "{other}" differ, so they are two {role}s.')
 
 
 def _matching(ids: pd.Categorical, pattern: str) -> pd.Index:
@@ -97,9 +92,8 @@ def _repeated_headers(reading: Reading, users: pd.Categorical, items: pd.Categor
     table, found = reading.table, []
     names = {name.lower() for name in table.columns}
     names |= {role + end for role in reading.declared.ids for end in ("", "id", "_id", " id")}
-    one, other = (
-        i.isin(i.categories[i.categories.str.lower().isin(names)]) for i in (users, items)
-    )
+    one, other = (ids.categories.str.lower().isin(names) for ids in (users, items))
+    one, other = np.append(one, False)[users.codes], np.append(other, False)[items.codes]
     for position in np.flatnonzero(one & other)[:_MOST_HEADERS]:
         cells = _cells(table, position).dropna()
         if all(
@@ -135,11 +129,10 @@ def _subtotals(users: pd.Categorical, items: pd.Categorical) -> Mask:
     for label in labels[labels.str.fullmatch(TOTAL)]:
         own = users == label
         beside = pd.Series(items[own].dropna(), dtype="str")
-        are_items = beside.isin(items[~own].dropna().unique()) & (beside.str.len() > 3)
+        is_item = beside.isin(items[~own].dropna().unique()) & (beside.str.len() > 3)
+        are_items = len(beside) > 0 and is_item.all()
         are_figures = beside.str.fullmatch(rf"{NUMBER}( \w+)?").all()
-        if re.fullmatch(_SURELY_TOTAL, label) or (
-            are_figures and not (len(beside) and are_items.all())
-        ):
+        if re.fullmatch(_SURELY_TOTAL, label) or (are_figures and not are_items):
             sure.append(label)
     found = users.isin(sure) if sure else np.zeros(len(users), bool)
     if len(labels := _matching(items, TOTAL)):
@@ -157,15 +150,9 @@ def _footer(table: Table, users: pd.Categorical, items: pd.Categorical, filled: 
     for at in tail[::-1] if len(filled) > 1 else ():
         if any(ids.codes[at] >= 0 and ids.codes[at] in ids.codes[:at] for ids in (users, items)):
             break
-        cells, sample = _cells(table, at), table.head(table.columns)
-        above = sample.head(max(1, (sample.index < table.rows.index[tail[0]]).sum()))
-        has_gaps = (cells.isna() & above.notna().all()).any()
-        are_numbers = (
-            above.apply(lambda column: column.str.fullmatch(NUMBER)).sum() == above.count()
-        )
-        changes_kind = (
-            are_numbers & above.notna().any() & ~cells.fillna("0").str.fullmatch(NUMBER)
-        ).any()
+        cells, first = _cells(table, at), _cells(table, filled[0])
+        has_gaps = (cells.isna() & first.notna()).any()
+        changes_kind = (first.str.fullmatch(NUMBER) > cells.fillna("0").str.fullmatch(NUMBER)).any()
         is_dated = items.codes[at] >= 0 and bool(re.fullmatch(DATE, items[at]))
         gaps = filled[1:][np.diff(filled) > 1]  # the rows that follow an empty line
         is_set_off = len(gaps) > 0 and tail[0] < gaps[0] <= at

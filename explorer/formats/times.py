@@ -74,9 +74,7 @@ def read_times(reading: Reading) -> Events:
             zero_days = np.array(_ZERO_DAYS, "datetime64[D]").astype(int)
             times[early[np.isin(times[early] // DAY, zero_days)]] = NO_TIME
     if (blanks := np.count_nonzero(times == NO_TIME) - len(bad)) and not reading.table.exact:
-        reading.notes.append(
-            f"{blanks:,} row(s) have a blank or a placeholder in {where}, and so no time."
-        )
+        reading.notes.append(f"{blanks:,} row(s) have a gap in {where}, and so no time.")
     if not kept.all():
         times, known = np.full(len(kept), NO_TIME), times
         times[kept] = known
@@ -89,9 +87,8 @@ def _whole_time(table: Table, name: str) -> pd.Series:
     if name in parts.values() and not table.sample(name).str.fullmatch(DATE).any():
         text = {part: as_text(table.rows[column]).str.zfill(2) for part, column in parts.items()}
         day, hour, minute = text.get("day", "01"), text.get("hour", "00"), text.get("minute", "00")
-        return (text["year"] + "-" + text["month"] + "-" + day + " " + hour + ":" + minute).rename(
-            name
-        )
+        days = text["year"] + "-" + text["month"] + "-" + day
+        return (days + " " + hour + ":" + minute).rename(name)
     for other in named(table.columns, "time"):
         if other != name and mostly(table.sample(other), r"\d\d?:\d\d[\d:. APMapm]*"):
             dates = as_text(table.rows[name]).str.removesuffix(" 00:00:00")
@@ -171,11 +168,8 @@ def _months_and_numbers(text: pd.Series, date_order: str) -> tuple[Times, bool]:
     serial = (12 * years + months).dropna()
     is_run = 2 * serial.nunique() > np.ptp(serial) + 1 > 1
     is_recent = numbers.min() > 12 and years.max() <= date.today().year
-    if (
-        date_order == "auto"
-        and not (is_run and is_recent)
-        and numbers.dropna().between(1, 31).all()
-    ):
+    could_be_days = numbers.dropna().between(1, 31).all() and not (is_run and is_recent)
+    if date_order == "auto" and could_be_days:
         question = f'In "{text.dropna().iloc[0]}" ({text.name}), is the number a year or a day?'
         raise ChoiceNeeded(question, "date_order", ("month-year", "month-day"))
     return _microseconds(pd.to_datetime({"year": years, "month": months, "day": 1})), True
@@ -218,9 +212,8 @@ def _numeric_days(text: pd.Series, date_order: str) -> Times:
     """Dates such as 01/02/2024. One order of day and month holds for the whole column."""
     plain, days = text.str.replace(_THREE_NUMBERS, r"\1/\2/\3", regex=True), {}
     for order, form in _ORDERS.items():
-        long, short = (
-            pd.to_datetime(plain, format=f, errors="coerce") for f in (form, form.lower())
-        )
+        long = pd.to_datetime(plain, format=form, errors="coerce")
+        short = pd.to_datetime(plain, format=form.lower(), errors="coerce")
         days[order] = _microseconds(long.fillna(short))
     if date_order in days:
         return days[date_order]

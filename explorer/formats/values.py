@@ -102,9 +102,6 @@ def _decimal_mark(text: pd.Series, counts: bool) -> str:
         return "comma"
     unclear = text[either & (text.str.contains(",") | counts & ~text.str.endswith(".000"))]
     if len(unclear) and not sure.str.contains(r"\d\.\d|,\d{3},").any():
-        mark = "comma" if "," in unclear.iloc[0] else "point"
-        question = (
-            f'What is the decimal mark, given the {mark} in "{unclear.iloc[0]}" ({text.name})?'
-        )
+        question = f'"{unclear.iloc[0]}" ({text.name}) reads two ways. What is the decimal mark?'
         raise ChoiceNeeded(question, "decimal", ("comma", "point"))
     return "point"

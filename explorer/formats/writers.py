@@ -21,12 +21,8 @@ def graph_table(graph: Graph) -> pd.DataFrame:
     spread = graph.events.spread
     users = np.concatenate([spread(graph.users), lone_users, np.full(len(lone_items), -1)])
     items = np.concatenate([spread(graph.items), np.full(len(lone_users), -1), lone_items])
-    table = pd.DataFrame(
-        {
-            "user": _at(graph.user_ids.to_series(), users),
-            "item": _at(graph.item_ids.to_series(), items),
-        }
-    )
+    ends = {"user": _at(graph.user_ids, users), "item": _at(graph.item_ids, items)}
+    table = pd.DataFrame(ends)
     for name, column in _event_columns(graph).items():
         table[name] = column
     for name, column in _item_columns(graph).items():
@@ -96,11 +92,10 @@ def _event_columns(graph: Graph) -> pd.DataFrame:
 def _item_columns(graph: Graph) -> pd.DataFrame:
     if graph.item_table is None:
         return pd.DataFrame(index=range(graph.n_items))
-    return graph.item_table.rename(
-        columns=lambda name: name if name in ("title", "category") else f"{FEATURE_PREFIX}{name}"
-    )
+    features = [name for name in graph.item_table if name not in ("title", "category")]
+    return graph.item_table.rename(columns={name: f"{FEATURE_PREFIX}{name}" for name in features})
 
 
-def _at(column: pd.Series, positions: np.ndarray) -> pd.Series:
+def _at(column: pd.Series | pd.Index, positions: np.ndarray) -> pd.Series:
     """The column's values at these positions, and a gap at each -1."""
     return pd.Series(column.array.take(positions, allow_fill=True))

@@ -15,7 +15,7 @@ from scipy import sparse
 
 from explorer.datasets.load import load
 from explorer.errors import InputError
-from explorer.formats.parquet_folder import write_partitions
+from explorer.formats.exports import write_partitions
 from tests.formats.test_real_exports import PAIRS, by_pair, pairs
 
 

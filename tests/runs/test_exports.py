@@ -9,8 +9,7 @@ import pytest
 import torch
 
 from explorer.errors import InputError
-from explorer.formats.exports import table_bytes
-from explorer.formats.parquet_folder import write_partitions
+from explorer.formats.exports import table_bytes, write_partitions
 from explorer.graph.examples import example
 from explorer.graph.graph import Graph
 from explorer.recommenders.ranking import rank

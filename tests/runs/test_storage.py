@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from explorer.errors import InputError
-from explorer.formats.parquet_folder import write_partitions
+from explorer.formats.exports import write_partitions
 from explorer.graph.examples import example
 from explorer.runs.make import train
 from explorer.runs.serving import recommend
