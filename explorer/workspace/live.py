@@ -25,7 +25,7 @@ MOST_REPLAYS = 3  # of trainings that have ended
 CURVE_POINTS = 24
 REPLAY_FRAMES = 44  # kept even when nobody is watching, as time allows
 # The most time that a training with none to spare gives to frames, and to extra validations.
-FRAME_SHARE, FULL_SPEED_FRAME_SHARE, VALIDATION_SHARE = 0.3, 0.07, 0.01
+FRAME_SHARE, VALIDATION_SHARE = 0.25, 0.01
 
 Phase = Literal["playing", "stepping", "paused", "stopping", "ended"]
 
@@ -153,7 +153,7 @@ class LiveTraining:
         if is_on_schedule if is_idle else self._watched and self._checks.is_due(VALIDATION_SHARE):
             with self._checks:
                 own.validate(taken.model)
-        if is_last or (is_wanted and (is_idle or self._has_time_for_a_frame())):
+        if is_last or (is_wanted and (is_idle or self._frames.is_due(FRAME_SHARE))):
             self._watched = False
             with self._frames:
                 own.capture(taken.model, step)
@@ -174,14 +174,12 @@ class LiveTraining:
             is_shown = is_long and self.seconds > 0.3
         else:  # the map goes on from the trial before, and would dissolve in this one's first steps
             is_shown = self.recording is self._trial or step > total / 8
-        if is_shown and self._until == math.inf and self._watched and self._has_time_for_a_frame():
+        is_wanted = is_shown and self._until == math.inf and self._watched
+        if is_wanted and self._frames.is_due(FRAME_SHARE):
             with self._frames:
                 self._trial.capture(taken.model, step)
                 self._trial.validate(taken.model)
             self.recording, self._watched = self._trial, False
-
-    def _has_time_for_a_frame(self) -> bool:
-        return self._frames.is_due(FRAME_SHARE if PACES[self.pace] else FULL_SPEED_FRAME_SHARE)
 
     def _rest(self, job: Job[Run], due: float, shown: Step | None = None) -> None:
         """Wait until the next step is due. During a pause, record a frame of the `shown` step."""

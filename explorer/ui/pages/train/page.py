@@ -18,10 +18,10 @@ from explorer.ui.widgets import controls
 from explorer.ui.widgets.components import mount
 from explorer.ui.widgets.run_actions import keep_and_export
 from explorer.ui.widgets.text import safe
-from explorer.workspace.live import PACES, LiveTraining, ending, preview
+from explorer.workspace.live import LiveTraining, ending, preview
 from explorer.workspace.plan import Plan
 
-POLL_SECONDS, FULL_SPEED_POLL_SECONDS = 0.23, 0.5
+POLL_SECONDS = 0.23
 MOST_NOTICES = 3
 MOST_PREVIEW_EDGES = 300_000
 
@@ -133,7 +133,7 @@ def _follow(training: LiveTraining, stage: tuple, line: DeltaGenerator) -> None:
         views = recording and _show_last_frame(plan, recording)
         source.news = news
         if phase != "paused":
-            source.seconds = POLL_SECONDS if PACES[training.pace] else FULL_SPEED_POLL_SECONDS
+            source.seconds = POLL_SECONDS
 
 
 def _replay(training: LiveTraining, run: Run | None, line: DeltaGenerator) -> None:
