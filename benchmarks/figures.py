@@ -197,26 +197,26 @@ def leak(seed: int) -> list[float]:
 BOTH = ["Recall@20", "NDCG@20"]
 SPLITS = ["retail", "tweets", "movies", "lastfm"]
 TABLES = [
-    Table("defaults", "models.md", "| Model | Books", ["Books", "Recipes"], of_defaults),
-    Table("ratings", "models.md", "| Test RMSE", ["`gcmc`", "`graphrec`", "Biases"], of_ratings),
-    Table("links", "links.md", "| Test users", ["LightGCN with links"], of_links),
+    Table("defaults", "benchmarks.md", "| Model | Books", ["Books", "Recipes"], of_defaults),
+    Table("ratings", "benchmarks.md", "| Test RMSE", ["`gcmc`", "`graphrec`", "Biases"], of_ratings),
+    Table("links", "benchmarks.md", "| Test users", ["LightGCN with links"], of_links),
     Table("splits", "benchmarks.md", "| Model | retail", SPLITS, of_fixed_split),
     Table("search", "benchmarks.md", "| Data | Default", ["Default", "Best of 60"], of_search),
     Table("recipes", "benchmarks.md", "| Recipe | Recall@20", BOTH, of_recipe),
     Table("wide", "benchmarks.md", "| Recipe | Model", BOTH, of_recipe),
-    Table("published", "models.md", "| Model | Data | Ours", ["Ours"], of_published),
+    Table("published", "benchmarks.md", "| Model | Data | Ours", ["Ours"], of_published),
 ]
 SENTENCES = [
     Sentence(
         "new books",
-        "models.md",
+        "benchmarks.md",
         r"(\d+%) of each one's ten nearest .*? chance is (\d+%).*? year, (\d+%) do",
         new_books,
     ),
     Sentence(
         "beauty", "benchmarks.md", r"\| The blend, with defaults \| (\S+) \| (\S+) \|", next_item
     ),
-    Sentence("shop lists", "lists.md", r"Recall@20 is (0\.\d+) against (0\.\d+)", shop_lists),
+    Sentence("shop lists", "analyst.md", r"Recall@20 is (0\.\d+) against (0\.\d+)", shop_lists),
     Sentence(
         "leak",
         "benchmarks.md",

@@ -1,6 +1,6 @@
-"""Record the README's animation from the real app: python -m docs.record_demo
+"""Record the manual's pictures from the real app: python -m docs.record_demo
 
-It takes a training step by step, so the pictures do not depend on the machine's speed.
+The race is taken from its replay, so the pictures do not depend on the machine's speed.
 """
 
 import io
@@ -11,52 +11,76 @@ from playwright.sync_api import expect
 
 from tests.browser.driver import App, running_app
 
-OUT = Path(__file__).with_name("demo.webp")
+DOCS = Path(__file__).parent
 SIZE = (1200, 675)
-SMOOTH_UNTIL = 12  # the steps in which the islands form get in-betweens
-STEPS_AT_ONCE = 8  # after those
-HOPS, FRAMES_PER_HOP = 3, 7
-LAST_STEP = "plot => Math.round(plot.layout.xaxis.range[1] / 1.02)"
 
-Frame = tuple[Image.Image, int]  # and its milliseconds
+Frame = tuple[Image.Image, int]  # a picture, and the milliseconds for which it is shown
 
 
-def still(app: App, milliseconds: int, **state: float) -> Frame:
-    """The page, with its map's animation held at `state`."""
-    app.part("train_map").locator(".map").evaluate(
-        "({ map }, state) => { map.animations.clear(); Object.assign(map, state).paint(); }", state
-    )
-    app.page.mouse.move(0, 0)
+def screenshot(app: App) -> Image.Image:
+    picture = Image.open(io.BytesIO(app.settle().page.screenshot())).convert("RGB")
+    return picture.resize(SIZE, Image.Resampling.LANCZOS)
+
+
+def at_rest(app: App) -> Image.Image:
+    """Take a screenshot in which nothing is pointed at or focused."""
+    app.settle().page.mouse.move(0, 0)
     app.page.evaluate("document.activeElement.blur()")
-    picture = Image.open(io.BytesIO(app.page.screenshot())).convert("RGB")
-    return picture.resize(SIZE, Image.Resampling.LANCZOS), milliseconds
+    return screenshot(app)
+
+
+def keep(picture: Image.Image, name: str) -> Image.Image:
+    picture.save(DOCS / f"{name}.webp", quality=82)
+    return picture
+
+
+def hops(app: App) -> None:
+    app.open().titles("top")
+    keep(at_rest(app), "hops")
+
+
+def race(app: App) -> list[Frame]:
+    app.open("compare?graph=recipes").part("compare_method").wait_for()
+    app.settle().map("depths_map")
+    finished = keep(at_rest(app), "depths")
+    replay, frames, key = app.part("race_replay"), [], "Home"
+    while True:
+        shown = app.address.get("runs.replay")
+        replay.get_by_role("slider").press(key)
+        app.page.wait_for_function(
+            "(shown) => new URLSearchParams(location.search).get('runs.replay') !== shown",
+            arg=shown,
+        )
+        if app.settle().address.get("runs.replay", "end") == "end":
+            break
+        app.map("depths_map")
+        frames.append((at_rest(app), 260))
+        key = "ArrowRight"
+    # Some viewers show only the first frame, so that is the end of the race.
+    return [(frames[-1][0], 1200), *frames, (finished, 2400)]
+
+
+def flows(app: App) -> list[Frame]:
+    app.go("Explore")
+    groups = app.page.locator('.flows .card[data-column="1"]')
+    groups.first.wait_for()
+    frames = [(keep(at_rest(app), "flows"), 2400)]
+    for group in groups.all()[:3]:
+        group.hover()
+        frames.append((screenshot(app), 900))
+    groups.first.get_by_role("button", name="What if not?").click()
+    expect(app.page.locator(".flows .out").first).to_be_visible()
+    return [*frames, (keep(at_rest(app), "what-if"), 2400)]
 
 
 def main() -> None:
-    with running_app(theme="dark") as app:
+    with running_app() as app:
         app.page.emulate_media(reduced_motion="reduce")
-        app.open("train?graph=recipes").traces("train_curves")
-        frames, status, step = [still(app, 900)], app.part("status"), 0
-        total = app.part("train_curves").locator(".live-chart").evaluate(LAST_STEP)
-        while step + STEPS_AT_ONCE < total:
-            for _ in range(1 if step < SMOOTH_UNTIL else STEPS_AT_ONCE):
-                step += 1
-                app.press("step")
-                expect(status).to_contain_text(f"Paused at step {step} ")
-            app.settle().map("train_map")
-            shares = (0.34, 0.67, 1) if step <= SMOOTH_UNTIL else (0.5, 1)
-            frames += [still(app, 90, glide=share) for share in shares]
-        app.press("play")
-        status.get_by_role("slider").wait_for()
-        surface = app.settle().map("train_map")
-        frames = [still(app, 1200), *frames, still(app, 1800)]  # a viewer may show only the first
-        surface.get_by_label("Colour by").select_option("hops")
-        expect(surface).to_contain_text("Hop 3")
-        for moment in range(1, HOPS * FRAMES_PER_HOP + 1):
-            frames.append(still(app, 130, hopTime=moment / FRAMES_PER_HOP))
-        frames.append(still(app, 1800))
-    (first, *rest), durations = zip(*frames, strict=True)
-    first.save(OUT, save_all=True, append_images=rest, duration=durations, quality=58, method=5)
+        hops(app)
+        (first, *rest), durations = zip(*race(app), *flows(app), strict=True)
+    first.save(
+        DOCS / "demo.webp", save_all=True, append_images=rest, duration=durations, quality=66
+    )
 
 
 if __name__ == "__main__":

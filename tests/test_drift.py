@@ -28,7 +28,7 @@ def test_a_wrong_figure_in_the_docs_is_flagged(tmp_path, monkeypatch, capsys):
     asked = ["defaults: Popularity: Recipes"]
     assert drift.main(asked) == 0
     monkeypatch.setattr(drift, "DOCS", shutil.copytree(drift.DOCS, tmp_path / "docs"))
-    page = drift.DOCS / "models.md"
+    page = drift.DOCS / "benchmarks.md"
     row = r"(\| Popularity \| [\d.]+ \| [\d.]+ \|) [\d.]+"
     page.write_text(re.sub(row, r"\1 0.900", page.read_text("utf-8")), "utf-8")
     assert drift.main(asked) == 1
