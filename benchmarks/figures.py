@@ -198,7 +198,9 @@ BOTH = ["Recall@20", "NDCG@20"]
 SPLITS = ["retail", "tweets", "movies", "lastfm"]
 TABLES = [
     Table("defaults", "benchmarks.md", "| Model | Books", ["Books", "Recipes"], of_defaults),
-    Table("ratings", "benchmarks.md", "| Test RMSE", ["`gcmc`", "`graphrec`", "Biases"], of_ratings),
+    Table(
+        "ratings", "benchmarks.md", "| Test RMSE", ["`gcmc`", "`graphrec`", "Biases"], of_ratings
+    ),
     Table("links", "benchmarks.md", "| Test users", ["LightGCN with links"], of_links),
     Table("splits", "benchmarks.md", "| Model | retail", SPLITS, of_fixed_split),
     Table("search", "benchmarks.md", "| Data | Default", ["Default", "Best of 60"], of_search),
