@@ -25,7 +25,7 @@ from explorer.graph.ids import find
 
 _SEPARATORS = {r"\t": "\t", "tab": "\t", "space": " ", "newline": "\x1e"}  # no line holds the last
 _STAND_IN = "\x1f"  # for a separator of several characters, as parsers take just one
-_SAMPLE_BYTES = 2**18
+_SAMPLE_BYTES = 2**16
 _LONGEST_LINE = 2**24
 
 

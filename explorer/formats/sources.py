@@ -165,12 +165,16 @@ def _as_utf8(file: File, given: str | None) -> tuple[bytes, str, list[str]]:
     """The text, its encoding, and notes about that."""
     contents, notes = file.contents, []
     limits.require_memory_to_read(2 * len(contents), file.name)
-    settings = {"max_bytes": len(contents) + 1, "include_encodings": _ENCODINGS}
+    is_ascii = contents.isascii()  # If so, its start says as much as all of it would.
+    settings = {
+        "max_bytes": 4096 if is_ascii else len(contents) + 1,
+        "include_encodings": _ENCODINGS,
+    }
     found = given or chardet.detect(contents, **settings)["encoding"]  # type: ignore[arg-type]
     try:
         encoding = codecs.lookup(found or "utf-8").name.replace("ascii", "utf-8")
         encoding = encoding.removesuffix("-sig")
-        is_ready = encoding == "utf-8" and contents.isascii()
+        is_ready = encoding == "utf-8" and is_ascii
         errors = "backslashreplace" if encoding == "utf-8" and found else "strict"
         text = contents if is_ready else contents.decode(encoding, errors).encode()
     except UnicodeError:

@@ -186,6 +186,13 @@ def _with_untimed_rows(split: Split, data: Graph) -> Split:
             f"{untimed} have no time, so they are neither scored nor trained on before a score. "
             "A refit learns from them.",
         )
+    links = data.links
+    for name, pairs, times in (
+        ("friendships", links.friends, links.friend_times),
+        ("tags", links.tagged, links.tag_times),
+    ):
+        if split.kind != "random" and len(pairs) and times is None:
+            notes += (f"The {name} have no times, so all of them count as known before the test.",)
     return replace(split, data=data, parts=parts, notes=notes)
 
 

@@ -98,7 +98,9 @@ def test_links_are_cut_with_the_split(kind):
 def test_links_without_times_are_known_throughout():
     graph = linked().with_links([("2", "3")])
     graph = graph.with_more_tags(pd.DataFrame({"item": ["1"], "tag": ["genre"]}))
-    train = split_graph(graph, "date").train
+    split = split_graph(graph, "date")
+    train = split.train
+    assert split.notes[-1].startswith("The friendships have no times")
     assert len(train.links.friends) == 1
     assert train.tag_pairs()["tag"].tolist() == ["old", "genre"]
 
