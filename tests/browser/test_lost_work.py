@@ -4,7 +4,6 @@ import re
 
 from playwright.sync_api import expect
 
-from explorer.comparison.verdict import CAVEAT
 from explorer.graph.generator import generate
 from tests.browser.driver import Server
 from tests.browser.test_explore import button, type_lines
@@ -30,8 +29,7 @@ def cell(app, user, item):
 def test_the_owners_work_outlasts_a_crash_and_travels_as_one_file(visit, tmp_path):
     with Server() as server:
         app = visit(server).open(f"data?{QUICK}").upload(SHOP).go("Compare")
-        app.press("compare_start")
-        expect(app.part("verdict")).to_contain_text(CAVEAT)
+        app.part("compare_method").wait_for()  # So small a graph is compared unasked.
         verdict = app.settle().part("verdict").inner_text()
         app.go("Train").press("play")
         outcome, listed = app.part("outcome").inner_text(), app.settle().titles("train_list")

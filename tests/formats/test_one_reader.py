@@ -132,9 +132,13 @@ def test_a_change_made_unasked_is_a_note_in_python():
         assert "Guest" in load(PLAYS + "Guest,p0\n").notes[0]
 
 
-def test_a_stray_byte_in_utf8_is_asked_about():
+def test_a_stray_byte_does_not_spoil_utf8():
     text = "user,item\na,Crème\nb,Crème\n".encode() + b"b,Caf\xe9\n"
-    assert "Crème" in answered(text).graph.item_ids
+    try:
+        loaded = load(text)
+    except ChoiceNeeded:  # Some versions of chardet take the text for cp1252, and then we ask.
+        loaded = answered(text)
+    assert "Crème" in loaded.graph.item_ids
 
 
 def test_an_absurd_id_is_refused():

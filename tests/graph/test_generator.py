@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from explorer.datasets import generator
 from explorer.errors import InputError
+from explorer.graph import generator
 from explorer.graph.examples import EXAMPLES, example, planted
 from explorer.graph.generator import generate
 from explorer.graph.graph import Graph

@@ -39,7 +39,8 @@ def test_a_browser_gives_the_lesson_and_trains_on_a_file(name, tmp_path):
         tab.find(".st-key-account")
         tab.settle().click("Train").settle().click("Full speed").settle().click("Play")
         tab.until(lambda: "Trained in" in tab.find(".st-key-outcome").text)
-        tab.until(lambda: NAME in tab.find(".top-row .title").text)
+        # WebKit's driver reports no `text` for an element that could be cut off with an ellipsis.
+        tab.until(lambda: NAME in tab.find(".top-row .title").get_attribute("textContent"))
         tab.find(".map[data-frames]")
         assert not tab.faults and "Traceback" not in server.log
 

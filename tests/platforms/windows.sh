@@ -27,4 +27,5 @@ fi
 export WINEPATH="Z:$base/python;Z:$base/python/Library/bin"
 export PYTHONPATH="Z:$base/site-packages;Z:$root"
 cd "$WINEPREFIX/drive_c" # from Z:, the app would see Linux's /proc
-exec wine "$base/python/python.exe" "$@"
+# Python under Wine cannot take a file as a standard stream, so it is given pipes.
+exec wine "$base/python/python.exe" "$@" </dev/null > >(cat) 2> >(cat >&2)

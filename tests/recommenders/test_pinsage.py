@@ -102,7 +102,7 @@ def test_hard_negatives_start_at_none_grow_and_are_never_the_users_own(sampler):
     queries = model.batches.edges.own_items(users, 1, model.generator)
     assert model.negatives.hard(users, queries, 0) is None
     for progress, count in ((0.25, 1), (0.9, 4)):
-        model.batches.follow_curriculum(progress, model.rank)
+        model.enter_stage(progress)
         hard = model.negatives.hard(users, queries, progress)
         assert hard.shape == (graph.n_users, count)
     rows, places = torch.nonzero(hard != NO_ITEM).T
