@@ -37,7 +37,7 @@ def link_of(app, key, *switches):
 
 def test_on_the_first_screen_layers_turn_a_wrong_answer_into_right_ones(app):
     page = app.open().page
-    ticks = app.part("top").locator(".top-row:nth-child(-n + 2) .hit")
+    ticks = app.part("top").locator(".top-row:nth-child(-n + 2) .hit:not(:empty)")
     expect(ticks).to_have_count(2)
     expect(app.part("explore_heading")).to_contain_text(re.compile(r"Ana chose \w+, as did"))
     expect(app.part("found")).to_contain_text(re.compile("K=3 finds 3. of the 32"))

@@ -16,7 +16,7 @@ def test_upload_propagate_switch_models_and_watch_it_learn(app, real_data):
     app.open().go("Data")
     app.upload(books / "interactions.csv", books / "items.csv").go("Explore")
     app.choose("user", reader)
-    expect(page.get_by_role("heading", name=f"What reaches {reader}?")).to_be_visible()
+    expect(page.get_by_role("heading", name=f"Why is user {reader} offered")).to_be_visible()
     assert "user=" not in page.url
     for layer in (1, 2):
         page.get_by_role("button", name=f"Layer {layer}", exact=True).click()
@@ -27,10 +27,10 @@ def test_upload_propagate_switch_models_and_watch_it_learn(app, real_data):
     expect(app.part("run_note")).to_have_count(0)  # LightGCN has trained by itself
     app.choose("model", "MF")
     expect(app.part("layers")).to_contain_text("does not apply")
-    expect(app.part("run_note")).to_contain_text("Showing LightGCN")
+    expect(app.part("run_note")).to_contain_text("MF is not trained")
     app.press("run_train")
     expect(app.part("run_note")).to_have_count(0)
-    by_mf = app.settle().titles("top")
+    by_mf = app.settle().pick("explore_panel", "Top 5").titles("top")
     app.choose("model", "LightGCN")
     app.set_layers(2)
     expect(app.part("run_note")).to_have_count(0)
@@ -59,4 +59,5 @@ def test_upload_propagate_switch_models_and_watch_it_learn(app, real_data):
     app.press("explore_run")
     by_lightgcn = app.settle().titles("top")
     assert by_lightgcn != by_mf
-    assert set(by_lightgcn) <= set(titles) - own
+    unticked = app.part("top").locator(".top-row:has(.hit:empty) .title").all_text_contents()
+    assert set(unticked) == set(by_lightgcn) - own

@@ -7,7 +7,7 @@ import socket
 import threading
 from dataclasses import replace
 from pathlib import Path
-from threading import Event, Timer
+from threading import Event, Thread
 
 import pandas as pd
 import psutil
@@ -149,12 +149,13 @@ def test_cancelling_stops_the_workers_too(executor, graph):
     stop = Event()
     endless = replace(SWEEP, steps=10**7)
 
-    def stop_soon_after_a_result(so_far):
-        if so_far.results:
-            Timer(0.3, stop.set).start()
+    def stop_once_a_worker_is_busy():
+        while not any(executor.client.processing().values()) and not stop.wait(0.05):
+            pass
+        stop.set()
 
-    part = compare(graph, endless, executor=executor, stop=stop, report=stop_soon_after_a_result)
-    assert [each.model for each in part.results] == ["popularity"]
+    Thread(target=stop_once_a_worker_is_busy, daemon=True).start()
+    assert not compare(graph, endless, executor=executor, stop=stop).complete
     # This would wait for ever behind the endless fits.
     assert compare(graph, replace(SWEEP, trials=1, seeds=1), executor=executor).complete
 

@@ -3,6 +3,7 @@
 const BUTTONS = ".stButton button, .stDownloadButton button";
 const nextTask = () => new Promise((resolve) => setTimeout(resolve));
 
+const mounted = Promise.withResolvers(); // A press can come before this component is drawn.
 let host;
 let justTyped = false;
 let isReplaying = false;
@@ -18,15 +19,14 @@ function replay(button) {
   isReplaying = false;
 }
 
-// A box sends its text when it loses the focus. A press must follow in a request of its own, and a
-// download, which makes no request, must wait until the page has been drawn from that text.
+// A box sends its text when it loses the focus. A press in the same moment, and any download, waits
+// until the page has been drawn from that text.
 function holdPress(event) {
   const button = event.target.closest(BUTTONS);
   const isDownload = button?.closest(".stDownloadButton");
   if (!button || isReplaying || !(justTyped || isDownload)) return;
   event.stopPropagation();
-  if (isDownload) host.afterRerun(() => replay(button));
-  else nextTask().then(() => replay(button));
+  mounted.promise.then(() => host.afterRerun(() => replay(button)));
 }
 
 addEventListener("click", holdPress, true);
@@ -39,5 +39,6 @@ addEventListener("focusout", async ({ target }) => {
 
 export default function (given) {
   host = given;
+  mounted.resolve();
   return { draw() {} };
 }

@@ -24,7 +24,7 @@ from explorer.workspace.dataset import Dataset
 _MODELS = {name: card(name).title for name in ("popularity", "mf", "lightgcn")}
 _ROUNDS = {str(count): str(count) for count in (3, 5, 10, 20, 50)}
 _SHARES = {str(tenths / 10): f"{tenths}0%" for tenths in range(1, 11)}
-_DASHES = {"solid": "——", "dot": "····", "dash": "– –"}
+_DASHES = {"solid": "——", "dot": "•••", "dash": "– –"}
 _MEASURES = {
     "gini": (
         "Concentration (Gini)",
