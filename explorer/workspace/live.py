@@ -13,6 +13,7 @@ import torch
 from explorer.maps.replay import Replay
 from explorer.progress import Progress
 from explorer.runs.run import Run
+from explorer.training.executor import use_threads
 from explorer.training.loop import Step, following_steps
 from explorer.training.metrics import halves
 from explorer.workspace.jobs import Job, Jobs, is_crowded
@@ -23,6 +24,7 @@ PACES = {"Slow": 60.0, "Steady": 15.0, "Full speed": 0.0}  # the least seconds f
 UNSEEN_SECONDS = 1.5  # a trial that takes less is not worth a restart of the map
 MOST_REPLAYS = 3  # of trainings that have ended
 CURVE_POINTS = 24
+SHORT_STEP_EDGES = 400_000
 REPLAY_FRAMES = 44  # kept even when nobody is watching, as time allows
 # The most time that a training with none to spare gives to frames, and to extra validations.
 FRAME_SHARE, VALIDATION_SHARE = 0.25, 0.01
@@ -107,6 +109,10 @@ class LiveTraining:
         self._changed.set()
 
     def _work(self, job: Job[Run]) -> Run:
+        # In a short step, all threads stall whenever the browser takes a core, so it is left one.
+        if self.plan.dataset.graph.n_edges < SHORT_STEP_EDGES:
+            cores = torch.get_num_threads()
+            use_threads(max(1, cores - 1), cores)
         self._step_began = time.monotonic()
         run = self.plan.train(Progress(partial(self._hear, job), job.stop))
         self.aside = None
