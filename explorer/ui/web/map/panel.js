@@ -23,7 +23,7 @@ export class Panel {
   constructor(view) {
     this.view = view;
     this.glow = html("canvas");
-    this.canvas = html("canvas", { role: "img" });
+    this.canvas = html("canvas", { role: "img", "aria-label": "A map, not drawn yet" });
     this.pen = this.canvas.getContext("2d", { willReadFrequently: true });
     this.tip = html("div", { class: "map-tip", hidden: true });
     this.waiting = html("p", { class: "map-waiting" }, "Finding neighbours…");
