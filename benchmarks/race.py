@@ -36,7 +36,7 @@ def main() -> None:
     with chromium() as browser, Server() as server:
         app = App(browser, server)
         app.open("data").upload(books / "interactions.csv", books / "items.csv").go("Compare")
-        app.page.get_by_text("Takes about").wait_for()
+        app.page.get_by_text("Press Compare").wait_for()
         seconds = app.page.evaluate(TIME_THE_RACE, [shown for shown, _ in MILESTONES.values()])
     graph = load(books / "interactions.csv").graph
     began = time.perf_counter()

@@ -24,7 +24,6 @@ PICTURES = (
     "spectrum",
     "towers",
 )
-WORK = ("user pairs", "item pairs", "item inverse")
 _PUBLISHED = ("data", "recall", "ndcg", "source", "recipe")
 
 Table = dict[str, Any]
@@ -46,7 +45,6 @@ class Card:
     compared_with_times: bool = False  # part of every comparison on data that has times
     yardstick: str | None = None  # the kind of baseline that it is, such as "personal"
     special_case_of: str | None = None  # the model whose sweep over K already holds this one
-    work: list[str] = field(default_factory=list)  # what a closed form's time grows with
 
     picture: str | None = None  # one of PICTURES
     picture_words: str = ""  # what a vote is, or how two vectors meet
@@ -73,7 +71,6 @@ class Card:
                     _require_known(rule, ["scale", *SIZES, "least", "most"], f"{where}, {name}")
         for entry in self.published:
             _require_known(entry, _PUBLISHED, f"{where}, published")
-        _require_known(self.work, WORK, f"{where}, work")
         _require_known(filter(None, [self.picture]), PICTURES, f"{where}, picture")
 
 

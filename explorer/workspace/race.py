@@ -53,6 +53,7 @@ class Race:
         self.steps = 0  # of the longest fit so far
         self.is_paused, self._seconds_paused = False, 0.0
         self.last_watched = self._final_fit_began = -math.inf  # by time.monotonic
+        self._first_step = math.inf
         self.has_begun = threading.Event()  # is set once there is a `so_far`
         self._moved, self._reporting = threading.Condition(), threading.Lock()
 
@@ -61,6 +62,11 @@ class Race:
         """Whether some depth has yet to finish its first seed."""
         finished = self.so_far.depths if self.so_far else {}
         return self.job.running and len(finished) < len(self.lanes)
+
+    @property
+    def seconds(self) -> float:
+        """How long the depths have been training, without pauses."""
+        return max(0.0, time.monotonic() - self._first_step - self._seconds_paused)
 
     @property
     def moment(self) -> Moment:
@@ -104,6 +110,7 @@ class Race:
         before, moment = lane.moment, _moment_of(step, lane.moment)
         if moment == before:
             return
+        self._first_step = min(self._first_step, time.monotonic())
         self._record(lane, moment, step)
         with self._moved:  # A shallow depth would otherwise be far ahead, and look the better.
             lane.moment, lane.is_raced = moment, True

@@ -213,9 +213,6 @@ class Visitor:
                 )
 
         self.workspace.require_room()
-        for estimate in self.jobs.under("estimate", dataset.key):
-            if estimate.running:
-                self.jobs.discard(estimate)
         with self._lock:
             # Frames are large, so those of the races that have ended make way.
             going = {key: each for key, each in self._races.items() if each.job.running}

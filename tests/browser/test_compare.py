@@ -87,6 +87,7 @@ def test_from_an_upload_to_a_verdict_lists_and_a_run_that_is_found_again(visit, 
 def test_a_race_is_paused_stopped_and_replayed_and_its_runs_are_kept(app):
     app.open("compare?graph=recipes&deepest=2&seeds=20").part("compare_pause").wait_for()
     expect(app.part("depth_curves")).to_contain_text("K=2")
+    expect(app.part("compare_status")).to_contain_text("The depths need about")
     app.press("compare_pause")
     expect(app.part("compare_status")).to_contain_text("Paused")
     app.press("compare_play")

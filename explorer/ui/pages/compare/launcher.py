@@ -1,5 +1,6 @@
 """Starting a comparison, following it, and stating its verdict."""
 
+import math
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -7,9 +8,7 @@ from typing import Any
 import streamlit as st
 
 from explorer.cluster import executor_for
-from explorer.comparison.bench import Bench
 from explorer.comparison.comparison import Comparison
-from explorer.comparison.estimate import about, estimate_seconds
 from explorer.comparison.request import Sweep
 from explorer.comparison.verdict import CAVEAT, matches, method, verdict_of
 from explorer.graph.split import why_not_split
@@ -25,7 +24,6 @@ from explorer.ui.widgets.controls import select
 from explorer.ui.widgets.page_download import page_download
 from explorer.ui.widgets.text import action, in_app_words, refusing, safe, showing_errors
 from explorer.workspace.entries import ComparisonEntry
-from explorer.workspace.jobs import Job
 from explorer.workspace.race import Race
 
 _BOXES = {1: st.success, -1: st.warning, 0: st.info}
@@ -68,10 +66,7 @@ def show(race: Race | None, running: bool) -> tuple[Comparison | None, Race | No
             _start_button(sweep, kept, entry)
         options.show(sweep)
         outside.show(entry, kept.outside if kept else (), sweep, running)
-        if running or (kept and kept.results and kept.sweep == sweep):
-            st.space("stretch")
-        else:
-            _estimate(sweep)
+        st.space("stretch")
         if judged and not is_live:
             _method(judged)
             _report(judged)
@@ -99,7 +94,17 @@ def show(race: Race | None, running: bool) -> tuple[Comparison | None, Race | No
 
 def status(race: Race) -> dict[str, Any]:
     doing, share = race.status()
-    return {"lines": [("", f"Paused. {doing}" if race.is_paused else doing)], "share": share}
+    if race.is_paused:
+        doing = f"Paused. {doing}"
+    elif race.is_on and 0.05 < share < 1:
+        doing += f". The depths need about {_roughly(race.seconds * (1 - share) / share)} more."
+    return {"lines": [("", doing)], "share": share}
+
+
+def _roughly(seconds: float) -> str:
+    if seconds < 90:
+        return f"{5 * math.ceil(seconds / 5)} s"
+    return f"{seconds / 60:.0f} minutes" if seconds < 90 * 60 else f"{seconds / 3600:.1f} hours"
 
 
 def _transport(race: Race) -> None:
@@ -216,27 +221,3 @@ def _report(comparison: Comparison) -> None:
     inputs = comparison.sweep, comparison.seconds, rows
     with st.popover("Report", icon=":material/download:"):
         page_download(comparison, "comparison.html", key="compare_report", inputs=inputs)
-
-
-def _estimate(sweep: Sweep) -> None:
-    state = current()
-    dataset = state.dataset
-
-    def work(job: Job[float]) -> float:
-        bench = Bench.of(dataset.graph, dataset.split, dataset.test, sweep)
-        return estimate_seconds(bench, sweep, job.stop)
-
-    key = "estimate", dataset.key, repr(sweep)
-    timing = state.jobs.get(key)
-    if timing is None or timing.stop.is_set():
-        with refusing():
-            title = f"Timing a comparison on {dataset.title}"
-            timing = state.jobs.start(key, title, work, slot=f"estimate {id(state)}")
-    if timing and timing.running:
-        job.watch(timing)
-        st.caption("Timing a few steps, to estimate how long it takes…")
-    elif timing and timing.result is not None:
-        where = " on this machine alone; it runs on the cluster" if hosting.scheduler else ""
-        st.caption(f"Takes {about(timing.result)}{where}.")
-    else:
-        st.caption(safe(timing.error or "") if timing else "")
