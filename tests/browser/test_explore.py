@@ -65,7 +65,6 @@ def test_the_first_screen_explains_a_recommendation(app):
     expect(lit_edges(app)).to_have_count(5)
     node(app, "item:Pancakes").hover()
     expect(lit_edges(app)).to_have_count(3)
-    expect(page.locator(".popularity .lit")).to_have_text("Pancakes5")
     page.mouse.move(*middle(page.locator('[data-edge="item:Chana masala|user:Ben"]')))
     expect(page.get_by_role("tooltip")).to_contain_text("1/√(3·4) = 0.2887")
 
@@ -277,7 +276,7 @@ def test_a_large_graph_names_the_tastes_and_old_addresses_open_their_views(app):
     expect(app.part("explore_answer")).to_contain_text("Training edges only")
     expect(app.part("explore_view")).not_to_contain_text("Graph")
     expect(app.open("?graph=recipes&view=matrix&matrix=blocks").part("diagram")).to_be_visible()
-    expect(page.get_by_role("radio", name="Block adjacency")).to_be_checked()
+    expect(page.get_by_role("radio", name="Edges and walks")).to_be_checked()
     app.open("?graph=chain&view=depths")
     expect(page).to_have_url(re.compile(r"/compare\?graph=chain"))
 

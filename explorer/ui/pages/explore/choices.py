@@ -18,7 +18,6 @@ EDITABLE_VIEWS = ("graph", "matrix")
 FORMS = {  # of the matrix view
     "walks": "Edges and walks",
     "twins": "Graph and R",
-    "blocks": "Block adjacency",
     "factors": "R ≈ UVᵀ",
 }
 

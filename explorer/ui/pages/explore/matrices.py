@@ -1,4 +1,4 @@
-"""The Matrix view, in four forms: powers by one block or whole, R beside the graph, and R ≈ UVᵀ."""
+"""The graph as matrices: R with the powers of Ã, R beside the graph, and R ≈ UVᵀ."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from explorer.explanation.hidden import score_marks
 from explorer.explanation.hops import power_block
 from explorer.explanation.neighbourhood import clustered, neighbourhood
 from explorer.graph.ids import Indices
-from explorer.graph.nodes import adjacency, first_tag, is_user, node_count
+from explorer.graph.nodes import adjacency, first_tag, is_user
 from explorer.recommenders.registry import card
 from explorer.ui.pages.explore import choices, views
 from explorer.ui.pages.explore.scene import HEIGHT, Scene
@@ -19,67 +19,56 @@ from explorer.ui.widgets.network import EdgeStyle, NodeStyle, network
 from explorer.ui.widgets.text import safe
 
 MOST_SIDE = 24
-MOST_IN_BLOCKS = 36
 MOST_UNGROUPED = 20  # so few nodes are easier to find by name
 NODES_PER_HOP = 7
 DIMENSIONS_SHOWN = 8
 
 
 def show_matrix(scene: Scene) -> None:
-    graph = scene.graph
-    form = choices.matrix_form()
-    users, items, tags = _drawn(scene, form)
+    graph, nodes = scene.graph, _drawn(scene)
+    users, items = nodes[nodes < graph.n_users], nodes[nodes >= graph.n_users]
     if not (len(users) and len(items)):
         st.info("A matrix needs at least one user and one item.")
         return
-    view: dict[str, Any] = {
+    view = {
         "users": [scene.describe(node) for node in users.tolist()],
         "items": [scene.describe(node) for node in items.tolist()],
+        "edges": graph.matrix[users][:, items - graph.n_users].toarray().tolist(),
+        "centre": scene.describe(scene.centre or 0),
     }
-    if form in ("factors", "twins"):
-        view["edges"] = graph.matrix[users][:, items - graph.n_users].toarray().tolist()
-        view["centre"] = scene.describe(scene.centre or 0)
-        (_show_factors if form == "factors" else _show_twins)(scene, users, items, view)
-        return
-    if form == "blocks":
-        view["tags"] = [scene.describe(node) for node in tags.tolist()]
-    nodes = np.concatenate([users, items, tags] if form == "blocks" else [users, items])
-    powers = power_block(graph, nodes, max(1, scene.layers))
-    linked = graph.links.carry_messages
-    if form == "blocks":
-        view |= {"view": "blocks", "powers": powers.round(5).tolist()}
-        part = "Odd powers join users to items; even ones join nodes of one kind."
-        if linked:
-            part = "Friendships fill the users' own block, and tags have rows of their own."
-    else:
-        assert scene.centre is not None
-        of_users, of_items = slice(len(users)), slice(len(users), None)
-        own = of_users if is_user(graph, scene.centre) else of_items
-        view |= {"view": "matrix", "weights": powers[1, of_users, of_items].tolist()}
-        view["powers"] = [
-            (power[of_users, of_items] if hop % 2 or (hop and linked) else power[own, own]).tolist()
-            for hop, power in enumerate(powers)
-        ]
-        part = "Only one block is drawn: the rest mirrors it, or is zero."
-        if linked:
-            part = "Walks may take friendships and tags, which Block adjacency shows."
-    if len(nodes) < node_count(graph):
+    forms = {"walks": _show_walks, "twins": _show_twins, "factors": _show_factors}
+    forms[choices.matrix_form()](scene, users, items, view)
+
+
+def _drawn(scene: Scene) -> Indices:
+    """All users and items of a small graph, or else those near the selection."""
+    graph = scene.graph
+    nodes = np.arange(first_tag(graph))
+    if max(graph.n_users, graph.n_items) > MOST_SIDE:
+        return np.intersect1d(nodes, neighbourhood(scene.walks, scene.wanted, NODES_PER_HOP).nodes)
+    if len(nodes) > MOST_UNGROUPED and not choices.is_editing():
+        return clustered(graph, nodes)
+    return nodes
+
+
+def _show_walks(scene: Scene, users: Indices, items: Indices, view: dict[str, Any]) -> None:
+    """Without links, odd powers join users to items, and even ones join nodes of one kind."""
+    graph, linked = scene.graph, scene.graph.links.carry_messages
+    powers = power_block(graph, np.concatenate([users, items]), max(1, scene.layers))
+    of_users, of_items = slice(len(users)), slice(len(users), None)
+    own = of_users if is_user(graph, scene.centre or 0) else of_items
+    view |= {"view": "matrix", "weights": powers[1, of_users, of_items].tolist()}
+    view["powers"] = [
+        (power[of_users, of_items] if hop % 2 or (hop and linked) else power[own, own]).tolist()
+        for hop, power in enumerate(powers)
+    ]
+    part = "Only one block is drawn: the rest mirrors it, or is zero."
+    if len(users) + len(items) < first_tag(graph):
         part = f"Drawn: {len(users)} of {graph.n_users:,} users, "
         part += f"{len(items)} of {graph.n_items:,} items."
+    elif linked:
+        part = "Walks may also take friendships and tags."
     views.play(scene, view | {"part": part})
-
-
-def _drawn(scene: Scene, form: str) -> list[Indices]:
-    """The users, items and tags to draw: all of a small graph, or those near the selection."""
-    graph = scene.graph
-    nodes: Indices = np.arange(node_count(graph))
-    too_many = form == "blocks" and len(nodes) > MOST_IN_BLOCKS
-    if too_many or max(graph.n_users, graph.n_items) > MOST_SIDE:
-        nodes = np.sort(neighbourhood(scene.walks, scene.wanted, NODES_PER_HOP).nodes)
-    elif len(nodes) > MOST_UNGROUPED and not choices.is_editing():
-        nodes = clustered(graph, nodes)
-    kinds = np.searchsorted([graph.n_users, first_tag(graph)], nodes, side="right")
-    return [nodes[kinds == kind] for kind in range(3)]
 
 
 def _show_twins(scene: Scene, users: Indices, items: Indices, view: dict[str, Any]) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from explorer.explanation.figures.flows import flows_picture
-from explorer.explanation.hops import FIRST_NEW_ITEMS, UNREACHED, reach
+from explorer.explanation.hops import FIRST_NEW_ITEMS, reach
 from explorer.explanation.neighbourhood import neighbourhood
 from explorer.graph.nodes import first_tag, node_key, node_kind
 from explorer.recommenders.registry import card
@@ -17,7 +17,6 @@ from explorer.ui.widgets.diagram import describe, diagram
 from explorer.ui.widgets.network import EdgeStyle, NodeStyle, network_view
 
 PER_COLUMN = 9
-POPULARITY_BARS = 13
 PATHS_LIT = 6
 
 
@@ -70,8 +69,7 @@ def _show_nodes(scene: Scene) -> None:
     edges = [(node_key(graph, a), node_key(graph, b), weight) for a, b, weight in drawn.edges]
     is_whole = all(len(column["nodes"]) == column["count"] for column in columns)
     numbers = is_whole and current().dataset.test is None
-    view = {"view": "hops", "columns": columns, "edges": edges, "numbers": numbers}
-    play(scene, view | {"popularity": _popularity(scene, drawn.nodes)})
+    play(scene, {"view": "hops", "columns": columns, "edges": edges, "numbers": numbers})
 
 
 def _kind_of(scene: Scene, nodes: np.ndarray) -> str:
@@ -116,17 +114,3 @@ def play(scene: Scene, view: dict[str, Any], height: int = HEIGHT) -> None:
         "still": "Raise K to see messages pass." if scene.has_depth else "",
     }
     diagram(shared | view, key="diagram", height=height, on_event=editing.follow)
-
-
-def _popularity(scene: Scene, drawn: list[int]) -> list[dict[str, Any]]:
-    """Bars for the most popular items, the user's list and the other drawn items."""
-    graph = scene.graph
-    popular = np.argsort(-graph.item_degrees, kind="stable")[:POPULARITY_BARS] + graph.n_users
-    near = [node for node in (*scene.wanted, *drawn) if node_kind(graph, node) == "item"]
-    nodes = list(dict.fromkeys([*popular[:3].tolist(), *near, *popular.tolist()]))[:POPULARITY_BARS]
-    hops = scene.walks.distances[nodes].tolist()
-    bars = [
-        scene.describe(node) | {"hop": None if hop == UNREACHED else hop}
-        for node, hop in zip(nodes, hops, strict=True)
-    ]
-    return sorted(bars, key=lambda bar: -bar["degree"])

@@ -31,10 +31,6 @@ FIXED = {
         "Who chose what, and where does it lead?",
         "Weighing R's edges gives Ã, and each power of Ã follows them one hop further.",
     ),
-    "blocks": (
-        "What does the whole graph look like as a matrix?",
-        "Every node has both a row and a column.",
-    ),
     "factors": (
         "How are the blanks filled in?",
         "Each score is a row of U times a column of Vᵀ. Point at one to see them.",

@@ -9,7 +9,7 @@ import { snapshot } from "../snapshot.js";
 import { arithmeticView } from "./arithmetic.js";
 import { flowsView } from "./flows.js";
 import { hopsView } from "./hops.js";
-import { blocksView, edgesView, factorsView, matrixView } from "./matrix.js";
+import { edgesView, factorsView, matrixView } from "./matrix.js";
 import { networkView } from "./network.js";
 import { makePlayer } from "./player.js";
 import { makePopups } from "./popups.js";
@@ -21,7 +21,6 @@ const VIEWS = {
   graph: networkView,
   matrix: matrixView,
   edges: edgesView,
-  blocks: blocksView,
   factors: factorsView,
   flow: wiringView,
   arithmetic: arithmeticView,

@@ -18,7 +18,7 @@ function written({ value }) {
 // `rows` and `columns` are nodes, or else have only a name and a `short` one. The callbacks get a
 // cell: {row, column, value, r, c}. `signed` values are green or red, whoever is selected.
 export function heatMap(diagram, matrix) {
-  const { id, title, subtitle, rows, columns, values, describe, signed, marksOnly } = matrix;
+  const { id, title, subtitle, rows, columns, values, describe, signed } = matrix;
   const { content = written, look, onClick, onPoint } = matrix;
   const most = Math.max(1e-12, ...values.flat().map(Math.abs));
   const isChosen = (node) => node.key === diagram.data.centre.key;
@@ -47,14 +47,13 @@ export function heatMap(diagram, matrix) {
   }
 
   function heading(node, side) {
-    const parts = marksOnly && side === "top" ? 1 : 2;
-    const label = node.kind ? named(node).slice(0, parts) : node.short;
+    const label = node.kind ? named(node).slice(0, 2) : node.short;
     const look = `line ${side} ${isChosen(node) ? "strong" : "faint"}`;
     return html("span", { class: look, title: node.name }, label);
   }
 
   const longest = (nodes) => Math.max(...nodes.map((node) => (node.short ?? node.name).length));
-  const isUpright = marksOnly || (longest(columns) <= 3 && columns.length <= 8);
+  const isUpright = longest(columns) <= 3 && columns.length <= 8;
   const side = Math.min(13, longest(rows)) + (rows[0].kind ? 4 : 1);
   const style = `--rows: ${rows.length}; --columns: ${columns.length}; --side: ${side}ch`;
   const grid = html(

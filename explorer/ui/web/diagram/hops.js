@@ -27,24 +27,15 @@ const MEANINGS = [null, "what they chose", "who else chose that", "what else tho
 export function hopsView(diagram) {
   const board = makeBoard("hops");
   const { element, canvas, columns } = board;
-  const popularity = html("aside", { class: "popularity", "aria-label": "Popularity" });
   const numbers = html("input", { type: "checkbox", onchange: () => draw(diagram.data) });
-  element.append(popularity);
-  let [nodes, edges, bars] = [new Map(), [], []];
+  let [nodes, edges] = [new Map(), []];
   let pointed = null;
   let numbersByDefault = null;
-
-  // Pointing at it lights the node's paths, and a click opens the node's menu.
-  function nodeButton(node, tip, attributes, ...content) {
-    const onclick = (event) => openNodeMenu(diagram, event.currentTarget, node);
-    const pointing = diagram.pointing([node.name, ...tip], (on) => light(on ? node.key : null));
-    return html("button", { ...attributes, onclick, ...pointing }, content);
-  }
 
   function chip(node) {
     const { centre, target } = diagram.data;
     const [paths, weight] = [counted(node.paths, "path"), decimal(node.weight)];
-    const tip = [neighbours(node)];
+    const tip = [node.name, neighbours(node)];
     if (node.hop) {
       tip.push(`first reaches ${centre.name} at layer ${node.hop}`);
       tip.push(`along ${paths}, of total weight ${weight}`);
@@ -53,8 +44,14 @@ export function hopsView(diagram) {
     const rank = node.rank && html("span", { class: "rank" }, `#${node.rank}`);
     const title = html("span", { class: "line" }, named(node), rank);
     const figures = node.hop > 0 && numbers.checked && html("small", {}, `${weight} · ${paths}`);
-    const attributes = { class: look, name: node.key, "data-node": node.key };
-    return nodeButton(node, tip, attributes, title, figures);
+    const attributes = {
+      class: look,
+      name: node.key,
+      "data-node": node.key,
+      onclick: (event) => openNodeMenu(diagram, event.currentTarget, node),
+      ...diagram.pointing(tip, (on) => light(on ? node.key : null)),
+    };
+    return html("button", attributes, title, figures);
   }
 
   function column({ nodes: members, count, kind }, hop, all) {
@@ -69,35 +66,14 @@ export function hopsView(diagram) {
     return drawn;
   }
 
-  // An item's number of users, as a bar that fills in once the item is within reach.
-  function bar(item, _, all) {
-    const where = item.hop === null ? "beyond the hops shown" : `at hop ${item.hop}`;
-    const width = (100 * item.degree) / Math.max(1, ...all.map((each) => each.degree));
-    const row = nodeButton(
-      item,
-      [`${counted(item.degree, "user")}, ${where}`],
-      { name: `bar ${item.key}` },
-      html("span", { class: "name" }, item.name),
-      html("span", {}, item.degree.toLocaleString("en")),
-      html("span", { class: "bar", style: `width: ${width}%` }),
-    );
-    return { ...item, row };
-  }
-
   function build(data) {
     const all = data.columns.flatMap((each) => each.nodes);
     nodes = new Map(all.map((node) => [node.key, { ...node, chip: chip(node) }]));
     edges = data.edges.map(([a, b, weight]) => ({ near: nodes.get(a), far: nodes.get(b), weight }));
-    bars = data.popularity.map(bar);
     columns.replaceChildren(...data.columns.map(column));
     columns.style.setProperty("--columns", data.columns.length);
     element.classList.toggle("many", data.columns.length >= MANY);
     element.classList.toggle("crowded", edges.length > MANY_EDGES);
-    popularity.replaceChildren(
-      html("header", {}, html("b", {}, "Popularity"), html("small", {}, "users per item")),
-      ...bars.map((each) => each.row),
-      html("small", {}, "Filled: within reach"),
-    );
     pointed = null;
     drawWires();
   }
@@ -109,8 +85,6 @@ export function hopsView(diagram) {
   }
 
   function drawWires() {
-    const needed = diagram.data.columns.length < MANY ? 800 : 1100;
-    popularity.hidden = !numbers.checked || !bars.length || element.offsetWidth < needed;
     const plain = edges.filter((edge) => !linkKind(edge.near, edge.far));
     const scale = (edges.length > MANY_EDGES ? 3.5 : 6) / Math.max(...plain.map((e) => e.weight));
     for (const edge of edges) {
@@ -158,7 +132,6 @@ export function hopsView(diagram) {
     for (const edge of edges.toReversed()) if (onPath.has(edge.far)) onPath.add(edge.near);
     for (const edge of edges) edge.wire.classList.toggle("lit", onPath.has(edge.far));
     for (const node of nodes.values()) node.chip.classList.toggle("lit", onPath.has(node));
-    for (const item of bars) item.row.classList.toggle("lit", item.key === (key ?? data.target));
     const lit = edges.filter((edge) => onPath.has(edge.far));
     canvas.append(...lit.map((edge) => edge.wire)); // This puts them on top of the others.
     const hasRoom = lit.length <= FEW_EDGES && (pointed || edges.length <= MANY_EDGES);
@@ -167,11 +140,10 @@ export function hopsView(diagram) {
   }
 
   function showLayer() {
-    const isBeyond = ({ hop }) => hop === null || hop > diagram.layer;
+    const isBeyond = ({ hop }) => hop > diagram.layer;
     board.markHops(diagram.layer);
     for (const node of nodes.values()) node.chip.classList.toggle("beyond", isBeyond(node));
     for (const edge of edges) edge.wire.classList.toggle("beyond", isBeyond(edge.far));
-    for (const item of bars) item.row.classList.toggle("beyond", isBeyond(item));
     light(pointed);
   }
 

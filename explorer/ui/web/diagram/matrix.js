@@ -1,4 +1,4 @@
-// The graph as matrices: R alone; R, Ã and Ãᵏ by their one telling block; A and Ãᵏ whole; R ≈ UVᵀ.
+// The graph as matrices: R alone; R, Ã and Ãᵏ; and R ≈ UVᵀ.
 
 import { counted, decimal, html, weightFormula } from "../dom.js";
 import { heatMap, leastWidth } from "./heat_map.js";
@@ -80,21 +80,6 @@ export function matrixView(diagram) {
     return [edges, weighted, last];
   });
 }
-
-export const blocksView = (diagram) =>
-  matrices(diagram, "blocks", ({ users, items, tags, linked, powers }) => {
-    const nodes = [...users, ...items, ...tags];
-    const look = ({ row, column }) => (row.kind === column.kind ? "alike" : "");
-    const whole = { rows: nodes, columns: nodes, marksOnly: true, look };
-    const subtitle = linked
-      ? "friendships at the top left, R beside them, and tags last"
-      : "R at the top right, Rᵀ at the bottom left, and zeros between nodes of one kind";
-    const values = powers[1].map((row) => row.map(Math.sign));
-    return [
-      { ...EDGES, ...whole, title: "A", subtitle, values },
-      { ...walks(diagram), ...whole },
-    ];
-  });
 
 export const factorsView = (diagram) =>
   matrices(diagram, "factors", (data, element) => {
