@@ -103,7 +103,7 @@ def scoring_with(monkeypatch, scores):
         name = "broken"
 
         def scorer(self):
-            return lambda users: scores(len(users), self.graph.n_items)
+            return lambda users: scores(len(users), self.graph.n_items).to(self.device)
 
     monkeypatch.setitem(MODELS, "broken", None)  # so that it is forgotten afterwards
     del MODELS["broken"]

@@ -93,7 +93,7 @@ def test_the_score_splits_over_the_same_groups(run):
     assert list(why.by_group) == [group["name"] for group in groups]
     assert sum(group["size"] for group in groups) == GRAPH.user_degrees[USER]
     edges = normalised(GRAPH.matrix)
-    users, items = (half.detach().numpy() for half in run.model.start)
+    users, items = (half.numpy(force=True) for half in run.model.start)
     layers = [items, edges.T @ users, edges.T @ edges @ items, edges.T @ edges @ edges.T @ users]
     shares = edges[USER] * (sum(layers[:3]) @ sum(layers)[why.item]) / 16
     expected = [shares[members].sum() for members in why.traced.grouped]

@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+import torch
 
 from explorer.cli import main
 from explorer.explanation.hops import reach
@@ -46,7 +47,7 @@ def test_every_split_sums_to_the_score_that_is_served(model):
 
 def test_each_part_follows_its_dense_formula(run):
     why, item = explain(run, "Ana", "Laksa"), find_node(SUPPER, "item:Laksa")
-    edges, start = adjacency(SUPPER).toarray(), np.vstack([h.detach() for h in run.model.start])
+    edges, start = adjacency(SUPPER).toarray(), torch.cat(run.model.start).numpy(force=True)
     layers = [np.linalg.matrix_power(edges, k) @ start / 4 for k in range(4)]
     expected = [[a[0] @ b[item] for b in layers] for a in layers]
     assert why.by_layers == pytest.approx(np.array(expected), abs=1e-5)

@@ -92,7 +92,7 @@ def test_every_item_column_is_a_colouring_in_which_gaps_have_no_value():
 def test_scores_and_recall_colour_by_the_models_own_figures():
     run = train(example("noise"), refit=False, steps=3)
     model, held_out = run.model, run.split.validation
-    graph, vectors = model.graph, model.embeddings()
+    graph, vectors = model.graph, model.embeddings().map(lambda half: half.cpu())
     codes = by_scores(graph, vectors, CPU, 3)["codes"][graph.n_users :].astype(int)
     assert (np.diff(codes[(vectors.items @ vectors.users[3]).argsort()]) >= 0).all()
     codes, scores = by_recall(graph, vectors, CPU, held_out)["codes"], evaluate(model, held_out)

@@ -135,11 +135,12 @@ def test_a_closed_form_model_may_have_layers():
         name = "walks"
 
         def weights(self):
-            edges = torch.as_tensor(self.graph.normalised.toarray()).float()
+            edges = torch.as_tensor(self.graph.normalised.toarray(), device=self.device).float()
             return torch.linalg.matrix_power(edges.T @ edges, self.settings.layers)
 
         def scorer(self):
-            scores = torch.as_tensor(self.graph.matrix.toarray()).float() @ self.weights()
+            edges = torch.as_tensor(self.graph.matrix.toarray(), device=self.device).float()
+            scores = edges @ self.weights()
             return lambda users: scores[users]
 
         def score_history(self, items):
