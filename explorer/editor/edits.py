@@ -1,16 +1,19 @@
-"""Building a graph by hand. Nodes are named by their keys, such as `user:Ana` or `tag:Jazz`."""
+"""Building a graph by hand, by clicks or by typed lines.
+
+An edit takes a graph apart into a set of parts, changes that set, and builds a graph from it. A
+part is one node or two joined nodes. Nodes are named by keys, such as `user:Ana` or `tag:Jazz`.
+"""
 
 import csv
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from typing import Generic, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from explorer.errors import InputError
-from explorer.graph.events import Events
 from explorer.graph.graph import Graph
 from explorer.graph.nodes import first_tag
 
@@ -22,7 +25,9 @@ UNDO_DEPTH = 100
 _WIDE_GAP = re.compile(r"(?<![,:\s])(?:\s{2,}|\t)(?=[^\s,:]+:)")
 _TIGHT_HISTORIES = re.compile(r"[^\s,:]+:\S*(\s+[^\s,:]+:\S*)+")
 _FRIENDS = re.compile(r'("(?:[^"]|"")*"\s*|[^:"~]*)~((?:"[^"]*"|[^:"])*)')
+
 State = TypeVar("State")
+Part = tuple[str, ...]
 
 
 def why_not_editable(graph: Graph) -> str | None:
@@ -37,72 +42,40 @@ def node_keys(graph: Graph) -> set[str]:
 
 
 def add_node(graph: Graph, kind: str, name: str) -> Graph:
-    draft = _Draft.of(graph)
-    draft.names[kind].append(_free_name(graph, kind, name))
-    return draft.build()
+    return _build(_parts(graph) | {(_free_key(graph, kind, name),)}, graph)
 
 
 def rename_node(graph: Graph, key: str, name: str) -> Graph:
-    kind, old = _parts(graph, key)
+    kind, old = _kind_and_name(graph, key)
     if name.strip() == old:
         return graph
-    new, draft = _free_name(graph, kind, name), _Draft.of(graph)
-    if kind != "tag":
-        draft.names[kind] = [new if each == old else each for each in draft.names[kind]]
-        draft.pairs[kind] = draft.pairs[kind].replace(old, new)
-    if kind == "user":
-        draft.friends = draft.friends.replace(old, new)
-    else:
-        draft.tags[kind] = draft.tags[kind].replace(old, new)
-    if kind == "item" and draft.table is not None:
-        draft.table = draft.table.rename(index={old: new})
-        if "title" in draft.table:
-            draft.table.loc[new, "title"] = new
-    return draft.build()
+    return _build(_parts(graph), graph, {key: _free_key(graph, kind, name)})
 
 
 def delete_node(graph: Graph, key: str) -> Graph:
-    (kind, name), draft = _parts(graph, key), _Draft.of(graph)
-    if kind == "tag":
-        return replace(draft, tags=draft.tags[draft.tags[kind] != name]).build()
-    draft.names[kind].remove(name)
-    draft.pairs = draft.pairs[draft.pairs[kind] != name]
-    return draft.build()
+    _kind_and_name(graph, key)
+    return _build({part for part in _parts(graph) if key not in part}, graph)
 
 
 def toggle_edge(graph: Graph, key: str, other_key: str) -> Graph:
     """Join a user and an item, two users, or an item and a tag; or part them if they are joined."""
-    (kind, name), (other_kind, other) = sorted([_parts(graph, key), _parts(graph, other_key)])
-    draft = _Draft.of(graph)
-
-    def toggled(pairs: pd.DataFrame, *pair: str) -> pd.DataFrame:
-        either = pd.concat([pairs, pd.DataFrame([pair], columns=pairs.columns)])
-        return either.drop_duplicates(keep=False)
-
-    match kind, other_kind:
-        case "item", "user":
-            return draft.with_pairs(toggled(graph.pairs(), other, name)).build()
-        case "user", "user":
-            pair = sorted([name, other], key=graph.user_index)
-            return replace(draft, friends=toggled(draft.friends, *pair)).build()
-        case "item", "tag":
-            return replace(draft, tags=toggled(draft.tags, name, other)).build()
-        case "item", "item":
-            titles = graph.titles[graph.item_ids.get_indexer([name, other])]
-            raise InputError(
-                f"{' and '.join(titles)} are both items. Items are linked only through the users "
-                "or the tags that they share."
-            )
-    raise InputError("A tag can be joined only to an item.")
+    kinds, names = zip(*(_kind_and_name(graph, each) for each in (key, other_key)), strict=True)
+    if kinds == ("item", "item"):
+        titles = graph.titles[graph.item_ids.get_indexer(sorted(names))]
+        raise InputError(
+            f"{' and '.join(titles)} are both items. Items are linked only through the users "
+            "or the tags that they share."
+        )
+    if "tag" in kinds and "item" not in kinds:
+        raise InputError("A tag can be joined only to an item.")
+    return _build(_parts(graph) ^ {_pair(key, other_key)}, graph)
 
 
 def add_tag(graph: Graph, key: str, name: str) -> Graph:
     """Give an item a tag, which may be new."""
-    (kind, item), draft = _parts(graph, key), _Draft.of(graph)
-    if kind != "item":
+    if _kind_and_name(graph, key)[0] != "item":
         raise InputError("A tag can be joined only to an item.")
-    tagged = pd.DataFrame({"item": [item], "tag": [_checked(name)]})
-    return replace(draft, tags=pd.concat([draft.tags, tagged])).build()
+    return _build(_parts(graph) | {_pair(key, f"tag:{_checked(name)}")}, graph)
 
 
 def to_lines(graph: Graph) -> str:
@@ -123,35 +96,26 @@ def to_lines(graph: Graph) -> str:
     return "\n".join(lines)
 
 
-def from_lines(text: str, like: Graph | None = None) -> Graph:
-    """Read what `to_lines` writes. What `like` also has keeps its titles, features and times."""
+def from_lines(text: str, like: Graph | None = None, base: str | None = None) -> Graph:
+    """Read what `to_lines` writes. What `like` also has keeps its titles, features and times.
+
+    If the typing began from the lines `base`, the edits that `like` has had since then are kept.
+    """
     if len(text) > LONGEST_TEXT:
         raise InputError(f"Type at most {LONGEST_TEXT:,} characters. The Data page reads files.")
-    lines = {number: line.strip() for number, line in enumerate(text.splitlines(), start=1)}
-    friends, tags = _take_links(lines)
-    histories = [
-        _read_history(part.strip(), number)
-        for number, line in lines.items()
-        for part in _histories_on(line)
-        if part.strip()
-    ]
-    names = {
-        "user": [user for user, _ in histories if user] + [*friends.to_numpy().flat],
-        "item": [item for _, items in histories for item in items] + [*tags["item"]],
-    }
-    before = _Draft.of(like or Graph.from_histories({}))
+    like = like or Graph.from_histories({})
+    typed, now = _read_lines(text), _parts(like)
+    before = now if base is None or base == to_lines(like) else _read_lines(base)
     # Numbers are often ids on both sides, but a user's name among the items is a slip.
-    shared = {*names["user"]} & {*names["item"]} - (
-        {*before.names["user"]} & {*before.names["item"]}
-    )
-    if slips := sorted(name for name in shared if not name.isdecimal()):
-        raise InputError(
-            f"{slips[0]} is a user, and so cannot be an item too. For a friendship, write a line "
-            "such as Ana ~ Ben."
-        )
-    rows = [(user, item) for user, items in histories for item in items if user]
-    pairs = pd.DataFrame(rows, columns=["user", "item"], dtype="str")
-    return replace(before, names=names, friends=friends, tags=tags).with_pairs(pairs).build()
+    for name in sorted(_shared_names(typed) - _shared_names(before)):
+        if not name.isdecimal():
+            raise InputError(
+                f"{name} is a user, and so cannot be an item too. For a friendship, write a line "
+                "such as Ana ~ Ben."
+            )
+    # A node that either side has deleted takes its edges along, unless they were newly typed.
+    kept = now - (before - typed)
+    return _build({part for part in kept if kept >= _with_ends({part})} | (typed - before), like)
 
 
 @dataclass(frozen=True)
@@ -176,49 +140,61 @@ class History(Generic[State]):
         return type(self)(self.future[0], (*self.past, self.present), self.future[1:])
 
 
-@dataclass
-class _Draft:
-    """A graph by ids, in a form that is easy to change."""
-
-    names: dict[str, list[str]]
-    pairs: pd.DataFrame  # a row per event, with its place in `events`
-    events: Events
-    table: pd.DataFrame | None
-    friends: pd.DataFrame
-    tags: pd.DataFrame
-    tag_kind: str
-
-    @classmethod
-    def of(cls, graph: Graph) -> Self:
-        pairs = graph.pairs().iloc[graph.events.spread(np.arange(graph.n_edges))]
-        pairs = pairs.assign(event=np.arange(len(pairs)))
-        table = None if graph.item_table is None else graph.item_table.set_axis(graph.item_ids)
-        names = {"user": list(graph.user_ids), "item": list(graph.item_ids)}
-        events = graph.events.extended(1)
-        links = graph.friend_pairs(), graph.tag_pairs(), graph.links.tag_kind
-        return cls(names, pairs, events, table, *links)
-
-    def with_pairs(self, pairs: pd.DataFrame) -> Self:
-        """Replace the edges. One that stays keeps its events, and a new one is the newest."""
-        pairs = pairs.drop_duplicates().merge(self.pairs, how="left")
-        return replace(self, pairs=pairs.fillna({"event": -1}))
-
-    def build(self) -> Graph:
-        graph = Graph.from_pairs(
-            self.pairs["user"],
-            self.pairs["item"],
-            self.events.take(self.pairs["event"].to_numpy(int), None),
-            also_users=self.names["user"],
-            also_items=self.names["item"],
-        )
-        if len(self.friends) or len(self.tags):
-            graph = graph.with_links(self.friends, self.tags, tag_kind=self.tag_kind, grow=False)
-        if reason := why_not_editable(graph):
-            raise InputError(reason)
-        return graph if self.table is None else graph.with_item_table(self.table)
+def _pair(key: str, other_key: str) -> Part:
+    return min(key, other_key), max(key, other_key)
 
 
-def _parts(graph: Graph, key: str) -> tuple[str, str]:
+def _with_ends(parts: set[Part]) -> set[Part]:
+    return parts | {(key,) for part in parts for key in part}
+
+
+def _parts(graph: Graph) -> set[Part]:
+    pairs = [(f"user:{user}", f"item:{item}") for user, item in graph.pairs().to_numpy()]
+    pairs += [(f"user:{one}", f"user:{other}") for one, other in graph.friend_pairs().to_numpy()]
+    pairs += [(f"item:{item}", f"tag:{tag}") for item, tag in graph.tag_pairs().to_numpy()]
+    return {_pair(*pair) for pair in pairs} | {(key,) for key in node_keys(graph)}
+
+
+def _names(parts: Iterable[Part], *kinds: str) -> pd.DataFrame:
+    """The names in the parts that have just these kinds, with a numbered column for each kind."""
+    split = (zip(*(key.split(":", 1) for key in part), strict=True) for part in parts)
+    rows = [names for found, names in split if found == kinds]
+    return pd.DataFrame(rows, columns=range(len(kinds)), dtype="str")
+
+
+def _build(parts: set[Part], like: Graph, renamed: Mapping[str, str] = {}) -> Graph:
+    """An edge that `like` also has keeps its events, and a new one is the newest."""
+
+    def now_called(kind: str, names: Iterable[str]) -> list[str]:
+        return [renamed.get(key := f"{kind}:{name}", key).partition(":")[2] for name in names]
+
+    parts = _with_ends({tuple(renamed.get(key, key) for key in part) for part in parts})
+    before = like.pairs().iloc[like.events.spread(np.arange(like.n_edges))]
+    events = {0: now_called("item", before["item"]), 1: now_called("user", before["user"])}
+    rows = _names(parts, "item", "user").merge(
+        pd.DataFrame(events, dtype="str").reset_index(), how="left"
+    )
+    graph = Graph.from_pairs(
+        rows[1],
+        rows[0],
+        like.events.extended(1).take(rows["index"].fillna(-1).to_numpy(int), None),
+        also_users=_names(parts, "user")[0],
+        also_items=_names(parts, "item")[0],
+    )
+    friends, tags = _names(parts, "user", "user"), _names(parts, "item", "tag")
+    if len(friends) or len(tags):
+        graph = graph.with_links(friends, tags, tag_kind=like.links.tag_kind)
+    if reason := why_not_editable(graph):
+        raise InputError(reason)
+    if like.item_table is None:
+        return graph
+    table = like.item_table.set_axis(now_called("item", like.item_ids))
+    if "title" in table:
+        table["title"] = table["title"].where(table.index == like.item_ids, table.index)
+    return graph.with_item_table(table)
+
+
+def _kind_and_name(graph: Graph, key: str) -> tuple[str, str]:
     kind, _, name = key.partition(":")
     if key not in node_keys(graph):
         raise InputError(f'There is no {kind} "{name}" in this graph.')
@@ -231,11 +207,14 @@ def _checked(name: str) -> str:
     return name
 
 
-def _free_name(graph: Graph, kind: str, name: str) -> str:
-    name = _checked(name)
-    if f"{kind}:{name}" in node_keys(graph):
-        raise InputError(f'The {kind} "{name}" is already in this graph.')
-    return name
+def _free_key(graph: Graph, kind: str, name: str) -> str:
+    if (key := f"{kind}:{_checked(name)}") in node_keys(graph):
+        raise InputError(f'The {kind} "{name.strip()}" is already in this graph.')
+    return key
+
+
+def _shared_names(parts: set[Part]) -> set[str]:
+    return {*_names(parts, "user")[0]} & {*_names(parts, "item")[0]}
 
 
 def _joined(names: Iterable[str]) -> str:
@@ -245,21 +224,21 @@ def _joined(names: Iterable[str]) -> str:
     )
 
 
-def _take_links(lines: dict[int, str]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Take the lines of friendships and of tags out of `lines`, and return their pairs."""
-    friends, tags = [], []
-    for number, line in list(lines.items()):
+def _read_lines(text: str) -> set[Part]:
+    parts: set[Part] = set()
+    for number, line in enumerate(map(str.strip, text.splitlines()), start=1):
         if line.startswith("#"):
-            tag, items = _read_history(lines.pop(number)[1:], number)
-            tags += [(item, _checked(tag)) for item in items]
+            tag, items = _read_history(line[1:], number)
+            parts |= {_pair(f"item:{item}", f"tag:{_checked(tag)}") for item in items}
         elif match := _FRIENDS.fullmatch(line):
             user, others = _read_history(":".join(match.groups()), number)
-            friends += [(_checked(user), other) for other in others]
-            del lines[number]
-    return (
-        pd.DataFrame(friends, columns=["user", "friend"], dtype="str"),
-        pd.DataFrame(tags, columns=["item", "tag"], dtype="str"),
-    )
+            parts |= {_pair(f"user:{_checked(user)}", f"user:{other}") for other in others}
+        elif line:
+            for history in _histories_on(line):
+                user, items = _read_history(history.strip(), number)
+                owner = (f"user:{user}",) if user else ()
+                parts |= {owner, *((f"item:{item}", *owner) for item in items)}
+    return _with_ends(parts - {()})
 
 
 def _histories_on(line: str) -> list[str]:

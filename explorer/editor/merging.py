@@ -1,27 +1,9 @@
-"""Carrying typed lines, typed vectors and hidden likes over to a graph that has been edited."""
+"""Carrying typed vectors and hidden likes over to a graph that has been edited."""
 
-from explorer.editor.edits import from_lines, node_keys, to_lines
+from explorer.editor.edits import node_keys
 from explorer.editor.typed import nodes_called
 from explorer.graph.graph import Graph
 from explorer.graph.nodes import find_node, node_key
-
-
-def merged(base: str, text: str, graph: Graph) -> Graph:
-    """`graph`, with the changes that lead from the lines `base` to the lines `text`."""
-    if base == to_lines(graph):
-        return from_lines(text, graph)
-    versions = [_parts(each) for each in (from_lines(base, graph), from_lines(text, graph), graph)]
-    users, items, pairs, friends, tags = (
-        now - (before - typed) | (typed - before)
-        for before, typed, now in zip(*versions, strict=True)
-    )
-    # An edge that was typed brings its ends back; any other goes with them.
-    was, typed = versions[0][2], versions[1][2]
-    pairs = {(u, i) for u, i in pairs if (u in users and i in items) or (u, i) in typed - was}
-    both = Graph.from_pairs(
-        [user for user, _ in pairs], [item for _, item in pairs], also_users=users, also_items=items
-    )
-    return from_lines(to_lines(both.with_links(friends, tags, grow=False)), graph)
 
 
 def renamed(before: Graph, after: Graph) -> dict[str, str]:
@@ -57,8 +39,3 @@ def carried_likes(test: Graph, before: Graph, after: Graph) -> Graph | None:
     if len(likes.merge(after.pairs())) == len(likes):
         return None
     return Graph.from_pairs(likes["user"], likes["item"])
-
-
-def _parts(graph: Graph) -> tuple[set, ...]:
-    tables = graph.pairs(), graph.friend_pairs(), graph.tag_pairs()
-    return set(graph.user_ids), set(graph.item_ids), *({*map(tuple, t.to_numpy())} for t in tables)

@@ -11,7 +11,6 @@ from explorer.editor.edits import (
     to_lines,
     toggle_edge,
 )
-from explorer.editor.merging import merged
 from explorer.graph.events import Events
 from explorer.graph.examples import example
 from explorer.graph.graph import Graph
@@ -117,5 +116,5 @@ def test_lines_and_links_in_an_address_hold_friends_and_tags(linked):
 
 def test_typed_links_join_those_made_meanwhile(linked):
     base, now = to_lines(linked), add_tag(linked, "item:Pho", "hot")
-    both = merged(base, base + "\nAbe ~ Ben", now)
+    both = from_lines(base + "\nAbe ~ Ben", now, base)
     assert (len(both.links.friends), both.links.n_tags) == (3, 3)

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 from explorer.comparison.verdict import verdict_of
-from explorer.editor import edits, merging
+from explorer.editor import edits
 from explorer.errors import InputError
 from explorer.formats.files import File
 from explorer.graph.examples import example
@@ -303,5 +303,5 @@ def test_an_address_restores_the_view_without_showing_own_data_or_growing_long()
 
 def test_typed_lines_add_to_edits_that_were_made_since():
     since = edits.from_lines("a: x, z\nb: y")
-    merged = merging.merged("a: x\nb: y\nc: y", "a: x, y\nc: y\nd: x", since)
+    merged = edits.from_lines("a: x, y\nc: y\nd: x", since, base="a: x\nb: y\nc: y")
     assert edits.to_lines(merged) == "a: x, y, z\nd: x"

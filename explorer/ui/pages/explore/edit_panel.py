@@ -8,7 +8,7 @@ from typing import Any
 import streamlit as st
 
 from explorer.datasets.load import load
-from explorer.editor import edits, merging
+from explorer.editor import edits
 from explorer.editor.ripple import Ripple
 from explorer.explanation.flows import LISTED
 from explorer.explanation.layers import Probe
@@ -81,7 +81,7 @@ def _show_lines(graph: Graph) -> None:
     def use_lines() -> None:
         keep(st.session_state.lines)
         typed = {"base": lines, "text": lines} | unsent()
-        if editing.attempt(lambda now: merging.merged(typed["base"], typed["text"], now)):
+        if editing.attempt(lambda now: edits.from_lines(typed["text"], now, typed["base"])):
             keep(None)
             choices.choose("tool", "ripple" if editing.last_change() else "lines")
 
