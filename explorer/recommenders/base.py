@@ -1,5 +1,6 @@
 """The base class of every model."""
 
+from inspect import get_annotations
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -27,12 +28,17 @@ class Recommender(nn.Module):
     """
 
     name: ClassVar[str]
-    card: ClassVar[Card]
-    settings_class: ClassVar[type[Settings]] = Settings
+    card: ClassVar[Card]  # `register` completes it, and reads a built-in model's from `models/`
+    settings_class: ClassVar[type[Settings]] = Settings  # or annotate `settings` with the class
     abilities: ClassVar[tuple[Ability, ...]] = ()  # in addition to those that it inherits
     tunes: ClassVar[tuple[str, ...]] = ()  # A comparison tunes the first of these that is above 0.
     metric: ClassVar[Literal["recall", "rmse"]] = "recall"  # what tuning tries to improve
     progress: Progress = SILENT  # The training loop sets this while `prepare` runs.
+
+    def __init_subclass__(cls) -> None:
+        annotated = get_annotations(cls).get("settings")
+        if isinstance(annotated, type) and "settings_class" not in vars(cls):
+            cls.settings_class = annotated
 
     def __init__(self, graph: Graph, settings: Settings, device: torch.device) -> None:
         super().__init__()
@@ -82,6 +88,10 @@ class Recommender(nn.Module):
     def equation(self) -> str:
         """Return the model's equation in LaTeX, as its settings make it."""
         return self.card.equation
+
+    def floats(self, values: np.ndarray) -> Tensor:
+        """Put an array on the model's device, in the precision of its weights."""
+        return torch.as_tensor(values, dtype=torch.float32, device=self.device)
 
     def parameter_count(self) -> int:
         return sum(parameter.numel() for parameter in self.parameters())

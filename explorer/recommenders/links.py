@@ -159,7 +159,7 @@ class WithLinks(LinearRecommender):
         )
         if all(side.all() for side in own):
             return ()
-        return tuple(torch.as_tensor(side[:, None], device=self.device).float() for side in own)
+        return tuple(self.floats(side[:, None]) for side in own)
 
 
 def _with_hidden_users(split: Split) -> tuple[Graph, HeldOut]:

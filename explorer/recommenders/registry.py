@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from importlib import import_module
 from inspect import cleandoc, isfunction
 from typing import Any, TypeVar
 
@@ -9,23 +10,7 @@ from explorer.errors import InputError
 from explorer.graph.graph import Graph
 from explorer.recommenders.abilities import Ability
 from explorer.recommenders.base import Recommender, why_unsuited
-from explorer.recommenders.builtin.blend import Blend
-from explorer.recommenders.builtin.ease import EASE
-from explorer.recommenders.builtin.filter import Filter
-from explorer.recommenders.builtin.gcmc import GCMC
-from explorer.recommenders.builtin.graphrec import GraphRec
-from explorer.recommenders.builtin.itemknn import ItemKNN
-from explorer.recommenders.builtin.lightgcn import LightGCN
-from explorer.recommenders.builtin.mf import MF
-from explorer.recommenders.builtin.ncf import NCF
-from explorer.recommenders.builtin.ngcf import NGCF
-from explorer.recommenders.builtin.pinsage import PinSage
-from explorer.recommenders.builtin.popularity import Popularity
-from explorer.recommenders.builtin.sgl import SGL
-from explorer.recommenders.builtin.simgcl import SimGCL
-from explorer.recommenders.builtin.trending import Trending
-from explorer.recommenders.builtin.userknn import UserKNN
-from explorer.recommenders.cards import Card
+from explorer.recommenders.cards import Card, read_card
 from explorer.recommenders.gradient import GradientRecommender
 
 DEFAULT_MODEL = "lightgcn"
@@ -98,8 +83,7 @@ def _description(kind: type[Recommender]) -> str:
 
 
 def _completed_card(kind: type[Recommender]) -> Card:
-    bases: list[Any] = [each for each in kind.__mro__[1:] if each in MODELS.values()]
-    parent = next(iter(bases), None)
+    parent: Any = next((each for each in kind.__mro__[1:] if each in MODELS.values()), None)
     given = vars(kind).get("card") or Card(no_layers=parent.card.no_layers if parent else None)
     title = given.title or kind.__name__
     extends = given.extends or (parent.name if parent else None)
@@ -131,22 +115,15 @@ def _completed_card(kind: type[Recommender]) -> Card:
     )
 
 
-for _kind in (
-    Popularity,
-    Trending,
-    UserKNN,
-    ItemKNN,
-    EASE,
-    Filter,
-    MF,
-    NCF,
-    NGCF,
-    LightGCN,
-    SGL,
-    SimGCL,
-    PinSage,
-    Blend,
-    GCMC,
-    GraphRec,
-):
-    register(_kind)
+def _register_builtin(*names: str) -> None:
+    """Each has its class in `builtin/NAME.py`, and its card in `models/NAME.toml`."""
+    for name in names:
+        defined = vars(import_module(f"explorer.recommenders.builtin.{name}")).values()
+        kind = next(each for each in defined if getattr(each, "name", None) == name)
+        kind.card = read_card(f"{name}.toml")
+        register(kind)
+
+
+_register_builtin("popularity", "trending", "userknn", "itemknn", "ease", "filter")  # closed forms
+_register_builtin("mf", "ncf", "ngcf", "lightgcn", "sgl", "simgcl", "pinsage", "blend")  # trained
+_register_builtin("gcmc", "graphrec")  # These predict ratings.

@@ -6,8 +6,8 @@ from explorer.datasets.portrait import portray
 from explorer.graph.events import DAY, NO_TIME, Events
 from explorer.graph.graph import Graph
 from explorer.graph.split import split_graph, why_not_split
+from explorer.recommenders.builtin.trending import lift
 from explorer.recommenders.shared.sequences import transitions
-from explorer.recommenders.shared.trend import lift
 from explorer.runs.make import train
 from explorer.runs.repeats import Repeats
 from explorer.runs.storage import open_run, save_run

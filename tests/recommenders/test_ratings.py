@@ -57,7 +57,7 @@ def test_graphrec_attends_to_rated_items_and_to_friends():
 
     def taste(user):
         items = STARS[user].nonzero()[:, 0]
-        sent = model._of_items(items, STARS[user, items].long() // 2)
+        sent = model.from_items(model.item_vectors, items, STARS[user, items].long() // 2)
         return attended(model.over_items, sent, model.user_vectors[user])
 
     friends = torch.stack([taste(1)[1], taste(2)[1]])
@@ -75,7 +75,8 @@ def test_a_hidden_rating_sends_nothing(name):
     model = explorer.train(SMALL, name, steps=3, device="cpu").model
     without = SMALL.keep_edges(np.arange(5) != 0)
     twin = type(model)(without, model.settings, model.device).eval()
-    twin.mean, twin.spread = model.mean, model.spread
+    if name == "graphrec":  # It standardises ratings by their mean, which the twin's lack moves.
+        twin.from_items._scale = twin.from_users._scale = model.from_items._scale
     twin.load_state_dict(model.state_dict())
     hidden = model.encode(torch.tensor([0.0, 1, 1, 1, 1]))
     torch.testing.assert_close(hidden, twin.encode(twin.all_shown))

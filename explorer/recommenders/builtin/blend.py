@@ -22,7 +22,7 @@ from explorer.kernels.sparse import SparseRows
 from explorer.progress import Progress
 from explorer.recommenders.abilities import CAPTURED, SIGNALS
 from explorer.recommenders.builtin.lightgcn import LightGCN, LightGCNSettings
-from explorer.recommenders.cards import read_card
+from explorer.recommenders.builtin.trending import lift, recent_sales
 from explorer.recommenders.search import evaluator_for
 from explorer.recommenders.shared import blending
 from explorer.recommenders.shared.blending import blended, weights_of
@@ -36,7 +36,6 @@ from explorer.recommenders.shared.signals import (
     spread_of,
 )
 from explorer.recommenders.shared.spectrum import Spectrum
-from explorer.recommenders.shared.trend import lift, recent_sales
 
 
 class BlendSettings(blending.BlendingSettings, LightGCNSettings):
@@ -69,14 +68,12 @@ class BlendSettings(blending.BlendingSettings, LightGCNSettings):
 
 class Blend(LightGCN):
     name = "blend"
-    card = read_card("blend.toml")
     abilities = (CAPTURED, SIGNALS)
-    settings_class = BlendSettings
     settings: BlendSettings
 
     def __init__(self, graph: Graph, settings: BlendSettings, device: torch.device) -> None:
         super().__init__(graph, settings, device)
-        self.spectrum = Spectrum(graph, settings, device)
+        self.spectrum = Spectrum(graph, settings.decomposition, device)
         self.joined = False  # The other signals join LightGCN after its last step.
         self._in_use: dict[str, Signal] = {}
 
@@ -170,7 +167,7 @@ class Blend(LightGCN):
 
     def _own_signal(self) -> Signal:
         final, sent, exponent = self.embeddings(), self.sent(), self.settings.degree_exponent
-        degrees = torch.as_tensor(self.graph.strengths[1] + 1, device=self.device).float()
+        degrees = self.floats(self.graph.strengths[1] + 1)
         towards = sent * degrees[:, None] ** -exponent if self.settings.layers else final.items
         return Signal(
             lambda users: row_products(final.items, final.users[users]).T,

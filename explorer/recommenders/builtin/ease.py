@@ -22,7 +22,6 @@ from explorer.kernels.sparse import SparseRows, dense_on
 from explorer.progress import Progress
 from explorer.recommenders.abilities import NEEDS_ONLY_HISTORY
 from explorer.recommenders.base import Recommender
-from explorer.recommenders.cards import read_card
 from explorer.recommenders.settings import Settings
 
 MOST_ITEMS = 20_000  # Beyond this, the inverse takes a CPU minutes.
@@ -39,9 +38,7 @@ class EASESettings(Settings):
 
 class EASE(Recommender):
     name = "ease"
-    card = read_card("ease.toml")
     tunes = ("penalty",)
-    settings_class = EASESettings
     settings: EASESettings
     abilities = (NEEDS_ONLY_HISTORY,)
 

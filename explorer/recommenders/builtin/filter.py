@@ -16,7 +16,6 @@ from explorer.kernels.ranking import Scorer
 from explorer.progress import Progress
 from explorer.recommenders.abilities import NEEDS_ONLY_HISTORY
 from explorer.recommenders.base import Recommender
-from explorer.recommenders.cards import read_card
 from explorer.recommenders.search import Metric, evaluator_for, search_grids
 from explorer.recommenders.settings import Settings
 from explorer.recommenders.shared.signals import in_blocks
@@ -31,14 +30,12 @@ class FilterSettings(SpectrumSettings, Settings):
 
 class Filter(Recommender):
     name = "filter"
-    card = read_card("filter.toml")
     abilities = (NEEDS_ONLY_HISTORY,)
-    settings_class = FilterSettings
     settings: FilterSettings
 
     def __init__(self, graph: Graph, settings: FilterSettings, device: torch.device) -> None:
         super().__init__(graph, settings, device)
-        self.spectrum = Spectrum(graph, settings, device)
+        self.spectrum = Spectrum(graph, settings.decomposition, device)
 
     @classmethod
     def memory_needed(cls, graph: Graph, settings: FilterSettings) -> float:

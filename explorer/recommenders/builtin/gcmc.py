@@ -19,7 +19,6 @@ from torch.nn.functional import cross_entropy, pad
 from explorer.graph.graph import Graph
 from explorer.kernels.propagation import Adjacency, Embeddings
 from explorer.kernels.sums import add_rows
-from explorer.recommenders.cards import read_card
 from explorer.recommenders.shared.dense import Dense
 from explorer.recommenders.shared.ratings import MOST_LEVELS, RatingRecommender, RatingSettings
 
@@ -33,8 +32,6 @@ class GCMCSettings(RatingSettings):
 
 class GCMC(RatingRecommender):
     name = "gcmc"
-    card = read_card("gcmc.toml")
-    settings_class = GCMCSettings
     settings: GCMCSettings
 
     def __init__(self, graph: Graph, settings: GCMCSettings, device: torch.device) -> None:
@@ -52,9 +49,6 @@ class GCMC(RatingRecommender):
         per_node = 56 * max(settings.hidden, MOST_LEVELS)
         per_edge = 200 + 40 * settings.dimensions * settings.hidden_share
         return per_node * (graph.n_users + graph.n_items) + per_edge * graph.n_edges
-
-    def own_vectors(self) -> list[Tensor]:
-        return [self.user_steps, self.item_steps]
 
     def sent(self) -> Embeddings:
         """Return W_r x for every node and level."""

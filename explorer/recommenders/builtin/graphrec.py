@@ -7,8 +7,6 @@ Each attention has one more entry, of value zero, so a node with few ratings sta
 g and the MLP each gain a product term: q_a times the rating, and the two sides' dot product.
 """
 
-from functools import cached_property
-
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import mse_loss
@@ -16,11 +14,11 @@ from torch.nn.functional import mse_loss
 from explorer.graph.graph import Graph
 from explorer.kernels.propagation import Embeddings
 from explorer.kernels.sums import sum_rows, take_rows
-from explorer.recommenders.cards import read_card
 from explorer.recommenders.shared.dense import Dense
 from explorer.recommenders.shared.ratings import RatingRecommender, RatingSettings
 
 _SHARPEST = 4.0  # a bound on the logits, so that no maximum need be subtracted
+Shown = Tensor | float  # a column that is 0 for each hidden message, or 1 if none is hidden
 
 
 class Attention(nn.Module):
@@ -31,12 +29,12 @@ class Attention(nn.Module):
         self.of_message = Dense(model, width, width, bias=False)
         self.of_receiver, self.logit = Dense(model, width, width), Dense(model, width, 1)
 
-    def weights(self, messages: Tensor, receivers: Tensor, to: Tensor, shown: Tensor) -> Tensor:
+    def weights(self, messages: Tensor, receivers: Tensor, to: Tensor, shown: Shown = 1) -> Tensor:
         hidden = (self.of_message(messages) + take_rows(self.of_receiver(receivers), to)).relu_()
-        wanted = ((self.logit(hidden) / _SHARPEST).tanh() * _SHARPEST).exp() * shown[:, None]
+        wanted = ((self.logit(hidden) / _SHARPEST).tanh() * _SHARPEST).exp() * shown
         return wanted / take_rows(1 + sum_rows(wanted, to, len(receivers)), to)
 
-    def forward(self, messages: Tensor, receivers: Tensor, to: Tensor, shown: Tensor) -> Tensor:
+    def forward(self, messages: Tensor, receivers: Tensor, to: Tensor, shown: Shown = 1) -> Tensor:
         weights = self.weights(messages, receivers, to, shown)
         return sum_rows(weights * messages, to, len(receivers))
 
@@ -50,19 +48,17 @@ class Opinions(nn.Module):
         self.of_rating = Dense(model, 1, width)
         self.level_vectors = model.random_weights(len(model.scale), width, scale=0.01)
         self.output = Dense(model, width, width)
+        self._scale = (model.scale[:, None] - model.mean) / model.spread
 
-    def forward(self, nodes: Tensor, senders: Tensor, levels: Tensor, scale: Tensor) -> Tensor:
-        by_level = self.of_rating(scale[:, None]) + self.level_vectors
+    def forward(self, nodes: Tensor, senders: Tensor, levels: Tensor) -> Tensor:
+        rating = take_rows(self.of_rating(self._scale) + self.level_vectors, levels)
         node = take_rows(self.of_node(nodes), senders)
         # The product says "likes this" or "dislikes this", which sums alone are slow to learn.
-        return (
-            self.output((node + take_rows(by_level, levels)).relu_()) + node * scale[levels, None]
-        )
+        return self.output((node + rating).relu_()) + node * self._scale[levels]
 
 
 class GraphRec(RatingRecommender):
     name = "graphrec"
-    card = read_card("graphrec.toml")
 
     def __init__(self, graph: Graph, settings: RatingSettings, device: torch.device) -> None:
         super().__init__(graph, settings, device)
@@ -70,32 +66,30 @@ class GraphRec(RatingRecommender):
         self.user_vectors = self.random_weights(graph.n_users + 1, width, scale=scale)
         self.item_vectors = self.random_weights(graph.n_items + 1, width, scale=scale)
         self.from_items, self.from_users = Opinions(self, width), Opinions(self, width)
-        self.over_items, self.over_users, self.over_friends = (
-            Attention(self, width) for _ in range(3)
-        )
+        self.over_items, self.over_users = Attention(self, width), Attention(self, width)
+        self.over_friends = Attention(self, width)
         self.of_user, self.of_item = Dense(self, 2 * width, width), Dense(self, width, width)
         self.of_pair = Dense(self, width, width)
         self.output = Dense(self, width, 1)
+        ends = graph.friend_matrix.nonzero()
+        self._follower, self._friend = (torch.as_tensor(end, device=device).long() for end in ends)
 
     @classmethod
     def memory_needed(cls, graph: Graph, settings: RatingSettings) -> float:
         return (graph.n_users + graph.n_items + graph.n_edges) * (200 + 80 * settings.dimensions)
 
-    def own_vectors(self) -> list[Tensor]:
-        return [self.user_vectors, self.item_vectors]
-
     def encode(self, shown: Tensor) -> Embeddings:
         users, items, levels, _ = self.rated
-        tastes = self.over_items(self._of_items(items, levels), self.user_vectors, users, shown)
-        follower, friend, everyone = self._friendships
-        social = self.over_friends(take_rows(tastes, friend), self.user_vectors, follower, everyone)
-        raters = self.over_users(self._of_users(users, levels), self.item_vectors, items, shown)
+        p, q = self.user_vectors, self.item_vectors
+        tastes = self.over_items(self.from_items(q, items, levels), p, users, shown[:, None])
+        social = self.over_friends(take_rows(tastes, self._friend), p, self._follower)
+        raters = self.over_users(self.from_users(p, users, levels), q, items, shown[:, None])
         return Embeddings(self.of_user(torch.cat([tastes, social], 1)), self.of_item(raters))
 
     def encode_history(self, items: Tensor) -> Tensor:
         first = torch.zeros_like(items)
-        liked = self._of_items(items, first + len(self.scale) - 1)
-        taste = self.over_items(liked, self.user_vectors[-1:], first, first + 1)
+        liked = self.from_items(self.item_vectors, items, first + len(self.scale) - 1)
+        taste = self.over_items(liked, self.user_vectors[-1:], first)
         return self.of_user(torch.cat([taste, torch.zeros_like(taste)], 1))
 
     def decode(self, users: Tensor, items: Tensor) -> Tensor:
@@ -108,35 +102,17 @@ class GraphRec(RatingRecommender):
     @torch.no_grad()
     def attention_at(self, node: int) -> tuple[dict[int, float], dict[int, float]]:
         """Return the attention α on each rated neighbour of a node, and β on each friend."""
-        (users, items, levels, _), shown = self.rated, self.all_shown
+        users, items, levels, _ = self.rated
+        p, q = self.user_vectors, self.item_vectors
         edges, senders = self.edges_at(node)
         if node >= self.graph.n_users:
-            sent = self._of_users(users[edges], levels[edges])
-            alphas = self.over_users.weights(sent, self.item_vectors, items[edges], shown[edges])
-            return _by_node(senders, alphas), {}
-        heard = self._of_items(items, levels), self.user_vectors, users, shown
-        follower, friend, everyone = self._friendships
-        tastes = self.over_items(*heard)[friend]
-        betas = self.over_friends.weights(tastes, self.user_vectors, follower, everyone)
-        own = follower == node
+            sent = self.from_users(p, users[edges], levels[edges])
+            return _by_node(senders, self.over_users.weights(sent, q, items[edges])), {}
+        heard = self.from_items(q, items, levels), p, users
         alphas = self.over_items.weights(*heard)[edges]
-        return _by_node(senders, alphas), _by_node(friend[own], betas[own])
-
-    def _of_users(self, users: Tensor, levels: Tensor) -> Tensor:
-        return self.from_users(self.user_vectors, users, levels, self._standard_scale)
-
-    def _of_items(self, items: Tensor, levels: Tensor) -> Tensor:
-        return self.from_items(self.item_vectors, items, levels, self._standard_scale)
-
-    @property
-    def _standard_scale(self) -> Tensor:
-        return (self.scale - self.mean) / self.spread
-
-    @cached_property
-    def _friendships(self) -> tuple[Tensor, Tensor, Tensor]:
-        ends = self.graph.friend_matrix.nonzero()
-        follower, friend = (torch.as_tensor(e, dtype=torch.int64, device=self.device) for e in ends)
-        return follower, friend, torch.ones(len(friend), device=self.device)
+        betas = self.over_friends.weights(self.over_items(*heard)[self._friend], p, self._follower)
+        own = self._follower == node
+        return _by_node(senders, alphas), _by_node(self._friend[own], betas[own])
 
 
 def _by_node(nodes: Tensor, weights: Tensor) -> dict[int, float]:

@@ -12,8 +12,7 @@ from torch import Tensor
 from explorer.graph.graph import Graph
 from explorer.kernels.ranking import Scorer
 from explorer.recommenders.abilities import NEEDS_ONLY_HISTORY
-from explorer.recommenders.cards import read_card
-from explorer.recommenders.shared.knn import KNN, KNNSettings
+from explorer.recommenders.shared.knn import KNN, KNNSettings, product_scorer
 
 
 class ItemKNNSettings(KNNSettings):
@@ -22,9 +21,7 @@ class ItemKNNSettings(KNNSettings):
 
 class ItemKNN(KNN):
     name = "itemknn"
-    card = read_card("itemknn.toml")
     abilities = (NEEDS_ONLY_HISTORY,)
-    settings_class = ItemKNNSettings
     settings: ItemKNNSettings
 
     @staticmethod
@@ -32,21 +29,21 @@ class ItemKNN(KNN):
         return graph.matrix.T.tocsr()
 
     def scorer(self) -> Scorer:
-        votes = self.product_scorer(self.graph.matrix, self._weights().T.tocsr())
+        votes = product_scorer(self.graph.matrix, self._weights().T.tocsr())
         offsets = self._offsets()
         return lambda users: votes(users).add_(offsets)
 
     def score_history(self, items: Tensor) -> Tensor:
-        return self.on_device(self._weights()[:, items.cpu().numpy()].sum(1)) + self._offsets()
+        return self.floats(self._weights()[:, items.cpu().numpy()].sum(1)) + self._offsets()
 
     def history_shares(self, user: int, item: int) -> Tensor | None:
         if self.settings.centred:
             return None
-        return self.on_device(self._weights()[[item]].toarray()[0, self.graph.history(user)])
+        return self.floats(self._weights()[[item]].toarray()[0, self.graph.history(user)])
 
     def _offsets(self) -> Tensor:
         means = self.graph.item_degrees / self.graph.n_users * self.settings.centred
-        return self.on_device(means - self._weights() @ means)
+        return self.floats(means - self._weights() @ means)
 
     def _weights(self) -> sparse.csr_array:
         cosines = self.similarity()

@@ -12,10 +12,8 @@ import torch
 
 from explorer.kernels.propagation import Embeddings, Nodes
 from explorer.recommenders.abilities import CAPTURED, LINEAR, LINKS, Ability
-from explorer.recommenders.cards import read_card
 from explorer.recommenders.linear import LinearRecommender
 from explorer.recommenders.links import LinkSettings, WithLinks
-from explorer.recommenders.settings import Settings
 
 
 class LayerRule(LinearRecommender):
@@ -40,7 +38,5 @@ class LightGCN(WithLinks, LayerRule):
     """The layer rule above, with friendships and tags where the graph has them."""
 
     name = "lightgcn"
-    card = read_card("lightgcn.toml")
     abilities: ClassVar[tuple[Ability, ...]] = (LINEAR, LINKS, CAPTURED)
-    settings_class: ClassVar[type[Settings]] = LightGCNSettings
     settings: LightGCNSettings

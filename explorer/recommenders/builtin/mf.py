@@ -11,7 +11,6 @@ from pydantic import Field
 
 from explorer.recommenders.abilities import CAPTURED
 from explorer.recommenders.builtin.lightgcn import LightGCN, LightGCNSettings
-from explorer.recommenders.cards import read_card
 
 
 class MFSettings(LightGCNSettings):
@@ -20,6 +19,5 @@ class MFSettings(LightGCNSettings):
 
 class MF(LightGCN):
     name = "mf"
-    card = read_card("mf.toml")
     abilities = (CAPTURED,)
-    settings_class = MFSettings
+    settings: MFSettings

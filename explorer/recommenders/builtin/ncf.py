@@ -19,7 +19,6 @@ from explorer.kernels.ranking import Scorer
 from explorer.kernels.strategy import strategy
 from explorer.kernels.sums import take_rows
 from explorer.recommenders.abilities import CAPTURED
-from explorer.recommenders.cards import read_card
 from explorer.recommenders.gradient import GradientRecommender
 from explorer.recommenders.shared.batches import Batches
 from explorer.recommenders.shared.dense import Dense, DenseSettings
@@ -36,9 +35,7 @@ class NCF(GradientRecommender):
     """A node's row holds both of its vectors: p then p′, or q then q′."""
 
     name = "ncf"
-    card = read_card("ncf.toml")
     abilities = (CAPTURED,)
-    settings_class = NCFSettings
     settings: NCFSettings
 
     def __init__(self, graph: Graph, settings: NCFSettings, device: torch.device) -> None:
@@ -59,10 +56,8 @@ class NCF(GradientRecommender):
 
     @classmethod
     def memory_needed(cls, graph: Graph, settings: NCFSettings) -> float:
-        pairs = (
-            (settings.batch_size or graph.n_users) * settings.positives * (1 + settings.negatives)
-        )
-        rows = pairs + graph.n_users + graph.n_items
+        positives = (settings.batch_size or graph.n_users) * settings.positives
+        rows = positives * (1 + settings.negatives) + graph.n_users + graph.n_items
         return super().memory_needed(graph, settings) + 32 * rows * settings.tower_width
 
     def forward(self, users: Tensor, items: Tensor) -> Tensor:
@@ -103,7 +98,7 @@ class NCF(GradientRecommender):
         """
         theirs = self.graph.matrix[:, items.cpu().numpy()]
         weights = theirs @ (1 / theirs.sum(0).clip(1)) / len(items)
-        row = torch.as_tensor(weights, dtype=torch.float32, device=self.device) @ self.user_vectors
+        row = self.floats(weights) @ self.user_vectors
         return self._all_items(*self._sides(row[None]), items.new_zeros(1))[0]
 
     def _sides(self, user_rows: Tensor) -> tuple[Embeddings, Embeddings]:

@@ -16,7 +16,6 @@ from explorer.kernels.noise import random_rows
 from explorer.kernels.norms import unit_rows
 from explorer.kernels.propagation import Embeddings, Nodes, rows_of
 from explorer.recommenders.abilities import CAPTURED
-from explorer.recommenders.cards import read_card
 from explorer.recommenders.embedding import EmbeddingRecommender
 from explorer.recommenders.settings import EmbeddingSettings
 from explorer.recommenders.shared.dense import Dense, DenseSettings
@@ -34,9 +33,7 @@ class NGCFSettings(EmbeddingSettings, DenseSettings):
 
 class NGCF(EmbeddingRecommender):
     name = "ngcf"
-    card = read_card("ngcf.toml")
     abilities = (CAPTURED,)
-    settings_class = NGCFSettings
     settings: NGCFSettings
 
     def __init__(self, graph: Graph, settings: NGCFSettings, device: torch.device) -> None:

@@ -26,7 +26,6 @@ from explorer.kernels.sums import take_rows
 from explorer.recommenders.abilities import NEEDS_ONLY_HISTORY, NEW_ITEMS
 from explorer.recommenders.builtin.pinsage_layers import Convolution, Head
 from explorer.recommenders.builtin.pinsage_negatives import SharedNegatives
-from explorer.recommenders.cards import read_card
 from explorer.recommenders.gradient import GradientRecommender
 from explorer.recommenders.shared.batches import Batches
 from explorer.recommenders.shared.dense import DenseSettings
@@ -54,16 +53,19 @@ class PinSageSettings(DenseSettings):
 
 class PinSage(GradientRecommender):
     name = "pinsage"
-    card = read_card("pinsage.toml")
     tunes = ("penalty", "neighbours")
-    settings_class = PinSageSettings
     settings: PinSageSettings
     abilities = (NEEDS_ONLY_HISTORY, NEW_ITEMS)
 
     def __init__(self, graph: Graph, settings: PinSageSettings, device: torch.device) -> None:
         super().__init__(graph, settings, device)
         width, scale = settings.hidden, settings.start_scale
-        self.features = ItemFeatures(self._item_table)
+        table = graph.item_table
+        table = pd.DataFrame(index=range(graph.n_items)) if table is None else table
+        self.features = ItemFeatures(table)
+        self._feature_rows = SparseRows.of(self.features.of(table), device)
+        logs = np.log1p(graph.item_degrees)[:, None]
+        self._log_degrees = self.floats(logs / logs.max())
         self.walks = Walks(
             graph, settings.walks, settings.walk_length, settings.restart, settings.seed
         )
@@ -72,10 +74,9 @@ class PinSage(GradientRecommender):
         self.visits = nn.Buffer(torch.zeros(shape, device=device))
         self.feature_vectors = self.random_weights(len(self.features), width, scale=scale)
         self.degree_vector = self.random_weights(width, scale=scale)
-        has_ids = settings.ids or not len(self.features)
-        self.id_vectors = (
-            self.random_weights(graph.n_items, width, scale=scale) if has_ids else None
-        )
+        self.id_vectors = None
+        if settings.ids or not len(self.features):
+            self.id_vectors = self.random_weights(graph.n_items, width, scale=scale)
         self.convolutions = nn.ModuleList(Convolution(self, width) for _ in range(settings.layers))
         self.head = Head(self, width, settings.dimensions)
 
@@ -117,8 +118,7 @@ class PinSage(GradientRecommender):
         return Embeddings(self._recent_items @ items, items)
 
     def feature_columns(self) -> list[str]:
-        columns = [*self.features.text_columns, *self.features.number_columns]
-        return columns if len(self.features) else []
+        return [*self.features.text_columns, *self.features.number_columns]
 
     @torch.no_grad()
     def embed_new(self, items: pd.DataFrame) -> Tensor:
@@ -174,20 +174,6 @@ class PinSage(GradientRecommender):
     def _kept(self, like: Tensor) -> Tensor:
         hidden = self.settings.masking if len(self.features) else 0
         return torch.rand(like.shape, device=self.device, generator=self.generator) >= hidden
-
-    @property
-    def _item_table(self) -> pd.DataFrame:
-        table = self.graph.item_table
-        return pd.DataFrame(index=range(self.graph.n_items)) if table is None else table
-
-    @cached_property
-    def _feature_rows(self) -> SparseRows:
-        return SparseRows.of(self.features.of(self._item_table), self.device)
-
-    @cached_property
-    def _log_degrees(self) -> Tensor:
-        logs = np.log1p(self.graph.item_degrees)[:, None]
-        return torch.as_tensor(logs / logs.max(), dtype=torch.float32, device=self.device)
 
     @cached_property
     def _recent_items(self) -> SparseRows:

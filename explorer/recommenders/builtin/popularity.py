@@ -5,7 +5,6 @@
 
 from typing import ClassVar
 
-import torch
 from torch import Tensor
 
 from explorer.graph.graph import Graph
@@ -13,7 +12,6 @@ from explorer.graph.ids import Indices
 from explorer.kernels.ranking import Ranking, Scorer, top_n_of_shared_scores
 from explorer.recommenders.abilities import NEEDS_ONLY_HISTORY, SAME_FOR_ALL, Ability
 from explorer.recommenders.base import Recommender
-from explorer.recommenders.cards import read_card
 
 
 def most_popular(graph: Graph, users: Indices, n: int, known: Graph) -> Ranking:
@@ -22,15 +20,11 @@ def most_popular(graph: Graph, users: Indices, n: int, known: Graph) -> Ranking:
 
 class Popularity(Recommender):
     name = "popularity"
-    card = read_card("popularity.toml")
     abilities: ClassVar[tuple[Ability, ...]] = (NEEDS_ONLY_HISTORY, SAME_FOR_ALL)
 
     def scorer(self) -> Scorer:
-        degrees = self._degrees()
-        return lambda users: degrees.expand(len(users), -1)
+        scores = self.floats(self.score_newcomer())
+        return lambda users: scores.expand(len(users), -1)
 
     def score_history(self, items: Tensor) -> Tensor:
-        return self._degrees()
-
-    def _degrees(self) -> Tensor:
-        return torch.as_tensor(self.score_newcomer(), dtype=torch.float32, device=self.device)
+        return self.floats(self.score_newcomer())

@@ -16,7 +16,6 @@ from torch import Tensor
 
 from explorer.kernels.propagation import Adjacency, Embeddings
 from explorer.recommenders.abilities import CAPTURED
-from explorer.recommenders.cards import read_card
 from explorer.recommenders.shared.contrast import Contrastive, ContrastSettings
 
 
@@ -29,9 +28,7 @@ class SGLSettings(ContrastSettings):
 
 class SGL(Contrastive):
     name = "sgl"
-    card = read_card("sgl.toml")
     abilities = (CAPTURED,)
-    settings_class = SGLSettings
     settings: SGLSettings
 
     _epoch = -1

@@ -13,7 +13,6 @@ from explorer.kernels.noise import random_rows
 from explorer.kernels.norms import unit_rows
 from explorer.kernels.propagation import Embeddings
 from explorer.recommenders.abilities import CAPTURED
-from explorer.recommenders.cards import read_card
 from explorer.recommenders.shared.contrast import Contrastive, ContrastSettings
 
 
@@ -23,9 +22,7 @@ class SimGCLSettings(ContrastSettings):
 
 class SimGCL(Contrastive):
     name = "simgcl"
-    card = read_card("simgcl.toml")
     abilities = (CAPTURED,)
-    settings_class = SimGCLSettings
     settings: SimGCLSettings
 
     @property

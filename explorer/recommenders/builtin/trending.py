@@ -2,19 +2,20 @@
 
     ŷ_ui = Σ_{edges e of i} exp(−s_e / w)
 
-s_e is the share of all edges that are newer than e.
+s_e is the share of all edges that are newer than e. As age is counted in edges and not in days,
+a slow season still has recent sales.
 """
 
 import numpy as np
-import torch
 from pydantic import Field
 
+from explorer.graph.derived import per_graph
 from explorer.graph.graph import Graph
 from explorer.recommenders.abilities import NEEDS_TIMES
 from explorer.recommenders.builtin.popularity import Popularity
-from explorer.recommenders.cards import read_card
 from explorer.recommenders.settings import Settings
-from explorer.recommenders.shared.trend import recent_sales
+
+_PRIOR = 5  # Each item is given this many edges of average age, so one new edge is no trend.
 
 
 class TrendingSettings(Settings):
@@ -23,15 +24,30 @@ class TrendingSettings(Settings):
 
 class Trending(Popularity):
     name = "trending"
-    card = read_card("trending.toml")
     tunes = ("window",)
     abilities = (NEEDS_TIMES,)
-    settings_class = TrendingSettings
     settings: TrendingSettings
 
-    def __init__(self, graph: Graph, settings: TrendingSettings, device: torch.device) -> None:
-        super().__init__(graph, settings, device)
-        self._sales = recent_sales(graph, settings.window)
-
     def score_newcomer(self) -> np.ndarray:
-        return self._sales
+        return recent_sales(self.graph, self.settings.window)
+
+
+@per_graph
+def recent_sales(graph: Graph, window: float) -> np.ndarray:
+    graph = graph.timed
+    weights = np.exp(-_shares_newer(graph) / window)
+    return np.bincount(graph.items, weights, graph.n_items).astype(np.float32)
+
+
+def lift(graph: Graph, window: float) -> np.ndarray:
+    """How much more of an item's edges are recent than is usual: above 1 for what is rising."""
+    sales, graph = recent_sales(graph, window), graph.timed
+    usual = sales.sum() / graph.n_edges
+    return ((sales / usual + _PRIOR) / (graph.item_degrees + _PRIOR)).astype(np.float32)
+
+
+@per_graph
+def _shares_newer(graph: Graph) -> np.ndarray:
+    assert graph.last_times is not None
+    _, moments, counts = np.unique(graph.last_times, return_inverse=True, return_counts=True)
+    return 1 - counts.cumsum()[moments] / graph.n_edges

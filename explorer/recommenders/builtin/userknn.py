@@ -10,13 +10,11 @@ from torch import Tensor
 from explorer.graph.graph import Graph
 from explorer.kernels.ranking import Scorer
 from explorer.recommenders.abilities import NEEDS_ONLY_HISTORY
-from explorer.recommenders.cards import read_card
-from explorer.recommenders.shared.knn import KNN, highest, unit_length
+from explorer.recommenders.shared.knn import KNN, highest, product_scorer, unit_length
 
 
 class UserKNN(KNN):
     name = "userknn"
-    card = read_card("userknn.toml")
     abilities = (NEEDS_ONLY_HISTORY,)
 
     @staticmethod
@@ -24,13 +22,13 @@ class UserKNN(KNN):
         return graph.matrix
 
     def scorer(self) -> Scorer:
-        return self.product_scorer(self.similarity(), self.graph.matrix)
+        return product_scorer(self.similarity(), self.graph.matrix)
 
     def score_history(self, items: Tensor) -> Tensor:
         matrix = self.graph.matrix
         cosines = unit_length(matrix)[:, items.cpu().numpy()].sum(1) / np.sqrt(len(items))
         nearest = highest(cosines, self.settings.neighbours)
-        return self.on_device(cosines[nearest] @ matrix[nearest])
+        return self.floats(cosines[nearest] @ matrix[nearest])
 
     def history_shares(self, user: int, item: int) -> Tensor:
         """A neighbour's cosine is a sum of equal parts, one for each item that the two share."""
@@ -38,4 +36,4 @@ class UserKNN(KNN):
         nearest = self.neighbours[user][self.similarities[user] > 0].cpu().numpy()
         theirs = self.graph.matrix[nearest]
         has_item = theirs[:, [item]].toarray()[:, 0]
-        return self.on_device(has_item @ unit_length(theirs)[:, history] / np.sqrt(len(history)))
+        return self.floats(has_item @ unit_length(theirs)[:, history] / np.sqrt(len(history)))

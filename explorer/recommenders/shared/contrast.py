@@ -83,7 +83,5 @@ class Contrastive(LightGCN):
     @cached_property
     def _chances(self) -> list[Tensor]:
         rate = self.settings.contrast_edges / self.graph.n_edges
-        return [
-            torch.as_tensor(-np.expm1(-rate * degrees), dtype=torch.float32, device=self.device)
-            for degrees in (self.graph.user_degrees, self.graph.item_degrees)
-        ]
+        sides = self.graph.user_degrees, self.graph.item_degrees
+        return [self.floats(-np.expm1(-rate * degrees)) for degrees in sides]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import ClassVar
 
 import numpy as np
 import torch
@@ -27,7 +26,6 @@ class KNNSettings(Settings):
 class KNN(Recommender):
     """The sparse products run on the CPU, whatever the device; ranking runs on the device."""
 
-    settings_class: ClassVar[type[Settings]] = KNNSettings
     settings: KNNSettings
     tunes = ("neighbours",)
 
@@ -51,9 +49,8 @@ class KNN(Recommender):
     def prepare(self) -> None:
         needed = self.memory_needed(self.graph, self.settings)
         require_memory(needed, "Finding the neighbours", "Lower the number of neighbours.")
-        neighbours, similarities = nearest_rows(
-            self.rows(self.graph), self.neighbours.shape[1], self.progress
-        )
+        rows, count = self.rows(self.graph), self.neighbours.shape[1]
+        neighbours, similarities = nearest_rows(rows, count, self.progress)
         self.neighbours.copy_(torch.from_numpy(neighbours))
         self.similarities.copy_(torch.from_numpy(similarities))
 
@@ -65,13 +62,9 @@ class KNN(Recommender):
         columns = self.neighbours.cpu().numpy()[kept]
         return sparse.csr_array((values[kept], columns, starts), (len(values), len(values)))
 
-    def product_scorer(
-        self, left: sparse.csr_array, right: sparse.csr_array
-    ) -> Callable[[Tensor], Tensor]:
-        return lambda users: dense_on(self.device, left[users.cpu().numpy()] @ right)
 
-    def on_device(self, values: np.ndarray) -> Tensor:
-        return torch.as_tensor(values, dtype=torch.float32, device=self.device)
+def product_scorer(left: sparse.csr_array, right: sparse.csr_array) -> Callable[[Tensor], Tensor]:
+    return lambda rows: dense_on(rows.device, left[rows.cpu().numpy()] @ right)
 
 
 def nearest_rows(

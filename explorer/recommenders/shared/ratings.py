@@ -5,7 +5,6 @@ hidden ones. A rating is thus never among the messages that predict it, in train
 """
 
 from collections.abc import Hashable
-from functools import cached_property
 from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
@@ -20,7 +19,7 @@ from explorer.kernels.strategy import strategy
 from explorer.kernels.sums import take_rows
 from explorer.recommenders.abilities import RATINGS, Ability
 from explorer.recommenders.gradient import GradientRecommender
-from explorer.recommenders.settings import Settings, StepSettings
+from explorer.recommenders.settings import StepSettings
 from explorer.recommenders.shared.dense import DenseRate
 
 MOST_LEVELS = 11
@@ -52,9 +51,11 @@ class RatedEdges(NamedTuple):
 
 
 class RatingRecommender(GradientRecommender):
-    """A subclass says how nodes are encoded, and how a pair's two rows give a rating."""
+    """A subclass says how nodes are encoded, and how a pair's two rows give a rating.
 
-    settings_class: ClassVar[type[Settings]] = RatingSettings
+    The penalty holds down its own parameters, which are the nodes' vectors, and not its layers'.
+    """
+
     settings: RatingSettings  # type: ignore[assignment]
     abilities: ClassVar[tuple[Ability, ...]] = (RATINGS,)
     metric = "rmse"
@@ -65,13 +66,13 @@ class RatingRecommender(GradientRecommender):
         self.is_rated = ~np.isnan(graph.ratings)
         ratings = graph.ratings[self.is_rated]
         self.levels = rating_levels(ratings, settings.levels_by)
-        means = np.bincount(self.levels, ratings) / np.bincount(self.levels)
-        self.scale = torch.as_tensor(means, dtype=torch.float32, device=device)
+        self.scale = self.floats(np.bincount(self.levels, ratings) / np.bincount(self.levels))
         self.lowest, self.highest = float(ratings.min()), float(ratings.max())
         self.mean, self.spread = float(ratings.mean()), float(ratings.std()) or 1.0
         ends = (graph.users[self.is_rated], graph.items[self.is_rated], self.levels)
         users, items, levels = (torch.as_tensor(each, device=device).long() for each in ends)
-        self.rated = RatedEdges(users, items, levels, torch.as_tensor(ratings).float().to(device))
+        self.rated = RatedEdges(users, items, levels, self.floats(ratings))
+        self.all_shown = torch.ones(len(ratings), device=device)
 
     def encode(self, shown: Tensor) -> Embeddings:
         """Encode each node from the `shown` edges. A last row stands for an unknown node."""
@@ -89,10 +90,6 @@ class RatingRecommender(GradientRecommender):
         """The mean loss on these rated edges, from the rows of their two ends."""
         raise NotImplementedError
 
-    def own_vectors(self) -> list[Tensor]:
-        """The parameters that belong to single nodes, which the penalty holds down."""
-        raise NotImplementedError
-
     def edges_at(self, node: int) -> tuple[Tensor, Tensor]:
         """A node's rated edges, and the nodes at their other ends. Items come after users."""
         users, items = self.rated.users, self.rated.items + self.graph.n_users
@@ -108,17 +105,11 @@ class RatingRecommender(GradientRecommender):
         order = torch.randperm(count, device=self.device, generator=self.generator)
         hidden = order[: max(1, round(self.settings.hidden_share * count))]
         users, items = self.encode(self.all_shown.index_fill(0, hidden, 0))
-        loss = self.rating_loss(
-            take_rows(users, self.rated.users[hidden]),
-            take_rows(items, self.rated.items[hidden]),
-            hidden,
-        )
-        squares = sum(vectors.square().sum() for vectors in self.own_vectors())
+        users = take_rows(users, self.rated.users[hidden])
+        items = take_rows(items, self.rated.items[hidden])
+        loss = self.rating_loss(users, items, hidden)
+        squares = sum(vectors.square().sum() for vectors in self.parameters(recurse=False))
         return loss + self.settings.penalty / count * squares
-
-    @cached_property
-    def all_shown(self) -> Tensor:
-        return torch.ones(len(self.levels), device=self.device)
 
     @torch.no_grad()
     def predict(self, users: np.ndarray, items: np.ndarray) -> np.ndarray:

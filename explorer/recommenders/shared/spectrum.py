@@ -10,7 +10,7 @@ c·λ, which takes two sparse products and no inverse:
 """
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import lru_cache
 
 import numpy as np
 import torch
@@ -29,6 +29,8 @@ _ROUNDS = 3
 _PROBES = 16
 _KEPT = 3
 
+Decomposition = tuple[float, float, int]  # a, b and the number of patterns, which decide V and λ
+
 
 class SpectrumSettings(BaseModel):
     user_damping: float = Field(ge=0, le=1, description="a: a user counts as degree^−a")
@@ -37,6 +39,10 @@ class SpectrumSettings(BaseModel):
     popularity: float = Field(ge=-1, le=1, description="p: scores are multiplied by degree^p")
     patterns: int = Field(ge=0, le=4096, description="How many of the strongest are kept exactly")
     recent: float = Field(ge=0, description="h: an item with h newer ones counts a third; 0 is off")
+
+    @property
+    def decomposition(self) -> Decomposition:
+        return self.user_damping, self.item_damping, self.patterns
 
 
 # The dampings are tuned last, since each new pair of them takes a new decomposition.
@@ -52,22 +58,18 @@ SPECTRUM_GRID: dict[str, tuple[float, ...]] = {
 class Spectrum(nn.Module):
     """G's strongest eigenvectors, which `fit` finds. Any ridge can then be applied for free."""
 
-    vectors: Tensor  # V, a row per item
-    values: Tensor  # λ, strongest first
-    rest: Tensor  # the typical eigenvalue among the others
-
-    def __init__(self, graph: Graph, settings: SpectrumSettings, device: torch.device) -> None:
+    def __init__(self, graph: Graph, key: Decomposition, device: torch.device) -> None:
         super().__init__()
-        self.graph, self.device, self.key = graph, device, self.key_of(settings)
-        count = min(settings.patterns, graph.n_users, graph.n_items)
-        self.register_buffer("vectors", torch.zeros(graph.n_items, count, device=device))
-        self.register_buffer("values", torch.zeros(count, device=device))
-        self.register_buffer("rest", torch.zeros((), device=device))
-
-    @staticmethod
-    def key_of(settings: SpectrumSettings) -> tuple[float, float, int]:
-        """The settings that the decomposition depends on."""
-        return settings.user_damping, settings.item_damping, settings.patterns
+        self.graph, self.device, self.key = graph, device, key
+        a, b, patterns = key
+        count = min(patterns, graph.n_users, graph.n_items)
+        self.vectors = nn.Buffer(torch.zeros(graph.n_items, count, device=device))  # V
+        self.values = nn.Buffer(torch.zeros(count, device=device))  # λ, strongest first
+        self.rest = nn.Buffer(torch.zeros((), device=device))  # typical of the other eigenvalues
+        by_user = _normalised(graph, a, b)
+        self._by_item = by_user.T.tocsr()
+        self._products = SparseRows.of(by_user, device), SparseRows.of(self._by_item, device)
+        self._diagonal = torch.as_tensor(by_user.power(2).sum(0), device=device).float()
 
     @staticmethod
     def memory_needed(graph: Graph, settings: SpectrumSettings) -> float:
@@ -94,18 +96,12 @@ class Spectrum(nn.Module):
 
     def variants(self) -> Callable[[SpectrumSettings], "Spectrum"]:
         """Return a function from settings to their fitted spectrum. It caches the last few."""
-        kept = {self.key: self}
 
-        def spectrum_for(settings: SpectrumSettings) -> Spectrum:
-            key = self.key_of(settings)
-            if key not in kept:
-                kept[key] = Spectrum(self.graph, settings, self.device).fit()
-            kept[key] = kept.pop(key)  # It is now the most recently used.
-            if len(kept) > _KEPT:
-                del kept[next(iter(kept))]
-            return kept[key]
+        @lru_cache(_KEPT)
+        def fitted(key: Decomposition) -> Spectrum:
+            return self if key == self.key else Spectrum(self.graph, key, self.device).fit()
 
-        return spectrum_for
+        return lambda settings: fitted(settings.decomposition)
 
     def signal(self, settings: SpectrumSettings) -> Signal:
         """r D_i^−b B D_i^(b+p), where B is F with each column divided by 1 − F_ii, as in EASE."""
@@ -130,22 +126,10 @@ class Spectrum(nn.Module):
 
         return from_walk(spread, self.graph, settings.recent)
 
-    @cached_property
-    def _matrix(self) -> sparse.csr_array:
-        graph, (a, b, _) = self.graph, self.key
-        users, items = graph.user_degrees[graph.users], graph.item_degrees[graph.items]
-        weights = users ** -float(a) * items ** -float(b)
-        weights *= np.sqrt(np.count_nonzero(graph.item_degrees) / np.square(weights).sum())
-        return graph.matrix_of(weights.astype(np.float32))
 
-    @cached_property
-    def _by_item(self) -> sparse.csr_array:
-        return self._matrix.T.tocsr()
-
-    @cached_property
-    def _products(self) -> tuple[SparseRows, SparseRows]:
-        return SparseRows.of(self._matrix, self.device), SparseRows.of(self._by_item, self.device)
-
-    @cached_property
-    def _diagonal(self) -> Tensor:
-        return torch.as_tensor(self._matrix.power(2).sum(0), device=self.device).float()
+def _normalised(graph: Graph, a: float, b: float) -> sparse.csr_array:
+    """Return the matrix N."""
+    users, items = graph.user_degrees[graph.users], graph.item_degrees[graph.items]
+    weights = users ** -float(a) * items ** -float(b)
+    weights *= np.sqrt(np.count_nonzero(graph.item_degrees) / np.square(weights).sum())
+    return graph.matrix_of(weights.astype(np.float32))
