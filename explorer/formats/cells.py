@@ -72,8 +72,7 @@ def split_cells(reading: Reading) -> None:
         return
     cells, mark = as_text(table.rows[name]), MARKS.get(word, word)
     total = len(cells) + int(cells.str.count(re.escape(mark)).sum())
-    limits.check_rows(total, table.name)
-    limits.require_memory_to_read(total * (100 + 30 * len(table.columns)), table.name)
+    limits.check(table.name, rows=total, memory=total * (100 + 30 * len(table.columns)))
     is_id = are_in(cells, reading.known)  # such as "Mug, blue", which stays whole
     whole = cells.reset_index(drop=True)[is_id]
     parts = pd.concat([parts_of(cells.mask(is_id), mark), whole]).sort_index(kind="stable")

@@ -40,19 +40,16 @@ def read_feather(file: File) -> Table:
     rows = size = 0
     for number in range(source.num_record_batches):  # its sizes are known only once unpacked
         batches.append(batch := source.get_batch(number))
-        limits.check_rows(rows := rows + batch.num_rows, file.name)
-        limits.check_unpacked_size(size := size + batch.nbytes, file.name)
-        limits.require_memory_to_read(size + 70 * rows, file.name)
+        rows, size = rows + batch.num_rows, size + batch.nbytes
+        limits.check(file.name, rows, unpacked=size, memory=size + 70 * rows)
     return from_arrow(file.name, pa.Table.from_batches(batches, source.schema), "feather")
 
 
 def _check_size(name: str, files: list["pa.parquet.FileMetaData"]) -> None:
     rows, columns = sum(each.num_rows for each in files), files[0].num_columns
-    limits.check_rows(rows, name)
-    limits.check_columns(columns, name)
     groups = (each.row_group(group) for each in files for group in range(each.num_row_groups))
-    limits.check_unpacked_size(size := sum(group.total_byte_size for group in groups), name)
-    limits.require_memory_to_read(2 * size + rows * (70 + 16 * columns), name)
+    size = sum(group.total_byte_size for group in groups)
+    limits.check(name, rows, columns, size, memory=2 * size + rows * (70 + 16 * columns))
 
 
 def from_arrow(name: str, packed: pa.Table, format: str) -> Table:

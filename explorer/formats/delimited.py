@@ -156,8 +156,8 @@ def _rewritten(name: str, text: bytes, dialect: dict[str, str]) -> bytes:
 
 def _lists(name: str, text: bytes, separator: str) -> pa.ListArray:
     fields = text.count(separator.encode())
-    limits.check_rows(fields - text.count(b"\n") - 1, name)  # a line may end with a separator
-    limits.require_memory_to_read(4 * len(text) + 100 * fields, name)
+    limits.check(name, rows=fields - text.count(b"\n") - 1)  # a line may end with a separator
+    limits.check(name, memory=4 * len(text) + 100 * fields)
     lines = pd.Series(list(_stream(text)), dtype="str").str.strip()
     lines = lines.mask(lines.str.match(COMMENT), "")
     if b'"' in text:
@@ -190,9 +190,7 @@ def _table(name: str, text: bytes, separator: str, grid: Grid, start: Start, few
 
 def _parse(name: str, text: bytes, separator: str, width: int) -> Table:
     lines = (text.count(b"\n") or text.count(b"\r")) + (not text.endswith((b"\n", b"\r")))
-    limits.check_rows(lines - 1, name)
-    limits.check_columns(width, name)
-    limits.require_memory_to_read(2 * len(text) + lines * (70 + 8 * width), name)
+    limits.check(name, lines - 1, width, memory=2 * len(text) + lines * (70 + 8 * width))
     is_quoted = b'"' in text and separator not in (_STAND_IN, _SEPARATORS["newline"])
     try:
         table = _cells(name, text, separator, width, is_quoted)

@@ -22,8 +22,7 @@ _COMPLAINT = re.compile(r"(?i)errors?|(error_?)?message|msg|detail|status_?(code
 
 def from_frame(name: str, frame: pd.DataFrame, format: str = "table") -> Table:
     """A DataFrame's index counts as columns where it holds more than row numbers."""
-    limits.check_rows(len(frame), name)
-    limits.check_columns(frame.shape[1], name)
+    limits.check(name, rows=len(frame), columns=frame.shape[1])
     has_pairs = all(named(map(str, frame.columns), role) for role in ("user", "item"))
     if any(frame.index.names) or not (has_pairs or pd.api.types.is_integer_dtype(frame.index)):
         labels = [level or "" for level in frame.index.names]
@@ -72,8 +71,7 @@ def read_json(name: str, text: bytes, reading: Reading) -> Table:
     # A value with a key belongs to a record, and one without is a row or a part of one.
     is_table = re.match(rb"\s*\[\s*\[", text)
     entries = text.count(b"[") if is_table else max(text.count(b"{"), values - text.count(b":"))
-    limits.check_rows(entries - 1, name)
-    limits.require_memory_to_read(4 * len(text) + 150 * values, name)
+    limits.check(name, rows=entries - 1, memory=4 * len(text) + 150 * values)
     # Numbers stay text, so that an id such as 1e5, or one of 19 digits, is kept as written.
     decoder = json.JSONDecoder(
         parse_int=str,
@@ -106,7 +104,7 @@ def from_content(name: str, content: Any, reading: Reading) -> Table:
     if isinstance(content, dict):
         return _from_mapping(name, {str(key): value for key, value in content.items()}, reading)
     if _holds(content, dict):
-        limits.check_columns(len(set().union(*content)), name)
+        limits.check(name, columns=len(set().union(*content)))
         is_nested = any(isinstance(value, dict) for value in content[0].values())
         return from_frame(name, (pd.json_normalize if is_nested else pd.DataFrame)(content), "json")
     if _holds(content, str) and reading.kind == "filter":

@@ -59,7 +59,7 @@ def unpack(source: File | Path, member: str | None = None) -> Unpacked:
     """
     with _explaining(str(source) if isinstance(source, Path) else source.name):
         if isinstance(source, Path) and source.is_file():
-            limits.check_unpacked_size(source.stat().st_size, source.name)
+            limits.check(source.name, unpacked=source.stat().st_size)
             file = _read(source.name, lambda: source.open("rb"))
         else:  # a pipe can be read only once
             packed = source.read_bytes() if isinstance(source, Path) else source.contents
@@ -73,7 +73,7 @@ def unpack(source: File | Path, member: str | None = None) -> Unpacked:
 
 def unzipped_size(file: File) -> int:
     size = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(file.contents)).infolist())
-    limits.check_unpacked_size(size, file.name)
+    limits.check(file.name, unpacked=size)
     return size
 
 
@@ -83,11 +83,11 @@ def _read(name: str, open_raw: Callable[[], IO[bytes]]) -> File:
         contents = stream.read(_SURELY_FITS)
         size, lines = len(contents), contents.count(b"\n") if len(contents) == _SURELY_FITS else 0
         while chunk := stream.read(_CHUNK):
-            limits.check_unpacked_size(size := size + len(chunk), name)
-            limits.check_rows((lines := lines + chunk.count(b"\n")) - 1, name)
-    limits.check_unpacked_size(size, name)
+            size, lines = size + len(chunk), lines + chunk.count(b"\n")
+            limits.check(name, rows=lines - 1, unpacked=size)
+    limits.check(name, unpacked=size)
     if size > len(contents):
-        limits.require_memory_to_read(2 * size, name)
+        limits.check(name, memory=2 * size)
         with open_raw() as raw, xopen(raw, "rb", threads=0) as stream:
             contents = stream.read(size)
     return File(re.sub(r"\.(gz|bz2|xz|zst)$", "", name), contents)
@@ -107,7 +107,7 @@ def _unzip(name: str, archive: zipfile.ZipFile, member: str | None) -> Unpacked:
         raise ChoiceNeeded(f"Which file in {name} holds the data?", "sheet", tuple(names))
 
     def extract(part: str) -> File:
-        limits.check_unpacked_size(archive.getinfo(part).file_size, part)
+        limits.check(part, unpacked=archive.getinfo(part).file_size)
         return _read(PurePosixPath(part).name, lambda: archive.open(part))
 
     return [*map(extract, parts)], extract(items[0]) if items and items != parts else None

@@ -18,7 +18,7 @@ LISTS = pa.list_(pa.large_string())
 
 
 def from_grid(name: str, grid: Grid, format: str, reading: Reading) -> Table:
-    limits.check_columns(max(map(len, grid)), name)
+    limits.check(name, columns=max(map(len, grid)))
     start = find_start(name, grid[:SAMPLE_ROWS], reading)
     if start.format in MADE_FORMATS:
         return from_lists(name, pa.array(grid, LISTS), start)

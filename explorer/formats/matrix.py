@@ -27,13 +27,12 @@ def read_matrix_market(file: File) -> Table:
     from scipy.io import mminfo, mmread
 
     *shape, entries = mminfo(io.BytesIO(file.contents))[:3]
-    limits.check_rows(max(*shape, entries), file.name)
-    limits.require_memory_to_read(150 * entries, file.name)
+    limits.check(file.name, rows=max(*shape, entries), memory=150 * entries)
     return from_sparse(file.name, sparse.coo_array(mmread(io.BytesIO(file.contents))), first=1)
 
 
 def read_npz(file: File) -> Table:
-    limits.require_memory_to_read(12 * unzipped_size(file), file.name)
+    limits.check(file.name, memory=12 * unzipped_size(file))
     matrix = sparse.load_npz(io.BytesIO(file.contents))
     if hasattr(matrix, "check_format"):  # scipy's own code trusts the indices
         matrix.check_format(full_check=True)
@@ -43,8 +42,7 @@ def read_npz(file: File) -> Table:
 def from_sparse(name: str, matrix: sparse.sparray, first: int = 0) -> Table:
     if matrix.ndim != 2 or matrix.dtype.kind == "c":
         raise InputError(f"{name} must have two dimensions, and real numbers.")
-    limits.check_rows(max(matrix.nnz, *matrix.shape), name)
-    limits.require_memory_to_read(300 * sum(matrix.shape), name)
+    limits.check(name, rows=max(matrix.nnz, *matrix.shape), memory=300 * sum(matrix.shape))
     users, items = (pd.Series(range(first, first + size)) for size in matrix.shape)
     return Table(name, _rows(matrix.tocoo(), users, items), "matrix")
 
@@ -85,7 +83,7 @@ def is_matrix(table: Table, reading: Reading) -> bool:
 def from_matrix(table: Table, reading: Reading) -> Table:
     if table.faulty:
         raise InputError(f"Line {table.faulty[0]:,} of {table.name} has too many cells.")
-    limits.require_memory_to_read(60 * table.rows.size, table.name)
+    limits.check(table.name, memory=60 * table.rows.size)
     corner, others, fields = _layout(table, reading)
     grid = _without_totals(table.rows[[corner, *others]])
     labels, columns = pd.Series(range(len(grid)), grid.index), pd.Series(range(grid.shape[1]))

@@ -1,9 +1,8 @@
 """GraphML files and networkx graphs."""
 
 import io
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import networkx
 import pandas as pd
 
 from explorer.errors import InputError
@@ -13,23 +12,28 @@ from explorer.formats.table import Table
 from explorer.formats.writers import FEATURE_PREFIX, LINK_TIME
 from explorer.graph import limits
 
+if TYPE_CHECKING:
+    from networkx import Graph as Network
+
 _SIDE_KEYS = ("bipartite", "type", "kind", "node_type", "side")
 _SIDES = {"0": "user", "0.0": "user", "false": "user", "1": "item", "1.0": "item", "true": "item"}
 
 
 def read_graphml(file: File) -> Table:
-    limits.require_memory_to_read(25 * len(file.contents), file.name)
+    import networkx
+
+    limits.check(file.name, memory=25 * len(file.contents))
     try:
         network = networkx.read_graphml(io.BytesIO(file.contents))
-    except (SyntaxError, ValueError, LookupError, networkx.NetworkXError) as error:
-        raise InputError(f"{file.name} is not GraphML that can be read: {error}.") from error
+    except (SyntaxError, networkx.NetworkXError) as error:
+        raise ValueError(error) from error
     for part, entries in (("node", network.nodes), ("edge", network.edges)):
         for *_, facts in entries(data=True):
             facts.update(network.graph.get(f"{part}_default", {}) | facts)
     return from_network(file.name, network)
 
 
-def from_network(name: str, network: networkx.Graph) -> Table:
+def from_network(name: str, network: "Network") -> Table:
     network, links = _without_saved_links(network)
     sides, notes = _sides(name, network)
     cells = {node: _cells(node, side, network.nodes[node]) for node, side in sides.items()}
@@ -41,14 +45,14 @@ def from_network(name: str, network: networkx.Graph) -> Table:
             ends = {"user": cells[one][sides[one]], "item": cells[other][sides[other]]}
         kept = [key for key in facts if role_of(str(key)) in ("rating", "quantity", "time")]
         records.append(ends | {key: str(facts[key]) for key in kept})
-    records += [*(cells[node] for node in networkx.isolates(network)), *links]
+    records += [*(cells[node] for node, degree in network.degree if not degree), *links]
     rows = pd.DataFrame(records, range(1, len(records) + 1))
     rows = rows.reindex(columns=list(dict.fromkeys(["user", "item", *rows])))
     fault = "joins two users or two items"
     return Table(name, rows, "graphml", faulty=same_side, fault=fault, notes=notes, exact=True)
 
 
-def _without_saved_links(network: networkx.Graph) -> tuple[networkx.Graph, list[dict[str, str]]]:
+def _without_saved_links(network: "Network") -> tuple["Network", list[dict[str, str]]]:
     """The network without the links that `graphml_bytes` wrote, and their rows."""
     marked = [edge for edge in network.edges(data=True) if {"link", LINK_TIME} <= edge[2].keys()]
     network, rows = network.copy() if marked else network, []
@@ -74,8 +78,10 @@ def _cells(node: object, side: str, facts: dict[str, Any]) -> dict[str, Any]:
     return cells
 
 
-def _sides(name: str, network: networkx.Graph) -> tuple[dict[Any, str], tuple[str, ...]]:
+def _sides(name: str, network: "Network") -> tuple[dict[Any, str], tuple[str, ...]]:
     """Each node's side, "user" or "item", and a note where that was a guess."""
+    import networkx
+
     for key in _SIDE_KEYS:
         marks = {node: str(mark).lower() for node, mark in network.nodes(data=key)}
         sides = {node: _SIDES.get(mark) or role_of(mark) or "" for node, mark in marks.items()}

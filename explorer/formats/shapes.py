@@ -96,7 +96,7 @@ def _lists_ids(cells: pd.DataFrame) -> bool:
 def _stacked(table: Table, groups: list[dict[str, str]]) -> Table:
     """Each group maps the new columns' names to its own."""
     shared = table.rows.drop(columns=[name for group in groups for name in group.values()])
-    limits.require_memory_to_read(40 * len(groups) * (shared.size + len(shared)), table.name)
+    limits.check(table.name, memory=40 * len(groups) * (shared.size + len(shared)))
     parts: list[pd.DataFrame] = []
     for group in groups:
         part = shared.assign(**{new: as_text(table.rows[old]).array for new, old in group.items()})

@@ -19,7 +19,7 @@ import pyarrow as pa
 from scipy import sparse
 
 from explorer.errors import InputError
-from explorer.formats import columnar, documents, matrix
+from explorer.formats import columnar, documents, matrix, networks
 from explorer.formats.delimited import read_delimited
 from explorer.formats.files import File, unpack
 from explorer.formats.grids import from_grid
@@ -36,7 +36,7 @@ from explorer.graph import limits
 
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 _UTF8_LETTER = rb"[\xc2-\xc5\xd0\xd1][\x80-\xbf]|[\xe2-\xe8][\x80-\xbf]{2}"
-_SIGNS = {
+_SIGNS = {  # how each format begins
     "npz": rb"(?s)PK\x03\x04.{26}\w+\.npy",
     "mtx": rb"%%MatrixMarket",
     "feather": rb"ARROW1\0",
@@ -44,11 +44,12 @@ _SIGNS = {
     "xlsx": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
     "graphml": rb"(?s)(\xef\xbb\xbf)?(\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>]*>)*+<graphml",
 }
-_BINARY: dict[str, tuple[str, Callable[[File], Table]]] = {
+_READERS: dict[str, tuple[str, Callable[[File], Table]]] = {
     "npz": ("a matrix", matrix.read_npz),
     "mtx": ("a matrix", matrix.read_matrix_market),
     "feather": ("a Feather file", columnar.read_feather),
     "parquet": ("a Parquet file", columnar.read_parquet),
+    "graphml": ("GraphML", networks.read_graphml),
 }
 _DAMAGE = (ValueError, LookupError, OverflowError, RuntimeError, OSError, BadZipFile, zlib.error)
 _JSON = rb'(?:\s*+(?://|#)[^\r\n]*+)*+(?=\s*(\{\s*["}]|\[\s*([\[{\]]|"|\d+\s*[,\]])))'
@@ -92,10 +93,8 @@ def read_table(source: Any, reading: Reading) -> Table:
     if sparse.issparse(source):
         return as_pairs(replace(matrix.from_sparse("the matrix", source), exact=True), reading)
     if "networkx" in sys.modules and isinstance(source, sys.modules["networkx"].Graph):
-        from explorer.formats.networks import from_network
-
         if not len(reading.known):
-            return from_network("the networkx graph", source)
+            return networks.from_network("the networkx graph", source)
         source = pd.DataFrame([edge[:2] for edge in source.edges], columns=["source", "target"])
     if isinstance(source, dict):
         table = documents.from_content("the dict", source, reading)
@@ -139,13 +138,9 @@ def _read_file(file: File, reading: Reading) -> Table:
     form = reading.options.format if reading.options.format in _SIGNS else next(signed, "")
     if form == "xlsx":
         return read_workbook(file, reading)
-    if form == "graphml":
-        from explorer.formats.networks import read_graphml
-
-        return read_graphml(file)
     if form:
-        with _explaining(file.name, _BINARY[form][0]):
-            return _BINARY[form][1](file)
+        with _explaining(file.name, _READERS[form][0]):
+            return _READERS[form][1](file)
     text, encoding, notes = _as_utf8(file, reading.options.encoding)
     if fence := re.match(rb"\s*```\w*(?=[\r\n])", text):  # as copied from a chat or a README
         text = text[fence.end() :].rstrip().removesuffix(b"```")
@@ -164,7 +159,7 @@ def _read_file(file: File, reading: Reading) -> Table:
 def _as_utf8(file: File, given: str | None) -> tuple[bytes, str, list[str]]:
     """The text, its encoding, and notes about that."""
     contents, notes = file.contents, []
-    limits.require_memory_to_read(2 * len(contents), file.name)
+    limits.check(file.name, memory=2 * len(contents))
     is_ascii = contents.isascii()  # If so, its start says as much as all of it would.
     settings = {
         "max_bytes": 4096 if is_ascii else len(contents) + 1,
@@ -206,8 +201,7 @@ def _joined(name: str, orders: Table, parts: list[Table]) -> Table:
         faulty += [number + above for number in part.faulty]
         above += part.rows.index.max()
     rows = pd.concat(lines)
-    limits.check_rows(len(rows), name)
-    limits.require_memory_to_read(30 * len(rows) * len(orders.columns), name)
+    limits.check(name, rows=len(rows), memory=30 * len(rows) * len(orders.columns))
     fields = orders.rows.set_axis(as_text(orders.rows[key]))
     fields = fields[[name for name in orders.columns if name not in rows]]
     fields = fields[fields.index.notna() & ~fields.index.duplicated()]
@@ -220,7 +214,7 @@ def _joined(name: str, orders: Table, parts: list[Table]) -> Table:
 def _explaining(name: str, form: str) -> Iterator[None]:
     try:
         yield
-    except InputError:
+    except (InputError, RecursionError):
         raise
     except (*_DAMAGE, pa.ArrowTypeError) as error:
         raise InputError(f"{name} is not {form} that can be read: {error}") from error

@@ -20,18 +20,21 @@ _KEEP_LESS = "Keep only the columns that are needed, or a sample of the users."
 _CONTAINER = Path("/sys/fs/cgroup")
 
 
-def check_rows(rows: int, name: str) -> None:
+def check(name: str, rows: int = 0, columns: int = 0, unpacked: int = 0, memory: int = 0) -> None:
+    """Refuse a file that passes a limit, or needs more bytes of `memory` than are free."""
+    if unpacked > MOST_UNPACKED_BYTES:
+        most = MOST_UNPACKED_BYTES / GIGABYTE
+        raise InputError(f"{name} holds more than {most:g} GB, which is the limit. {_KEEP_LESS}")
     if rows > MOST_ROWS:
         advice = "Keep a sample of the users, or a shorter period."
         raise InputError(f"{name} has more than {MOST_ROWS:,} rows, which is the limit. {advice}")
-
-
-def check_columns(columns: int, name: str) -> None:
     if columns > MOST_COLUMNS:
         raise InputError(
             f"{name} has {columns:,} columns, and the limit is {MOST_COLUMNS:,}. "
             "Give each pair of a user and an item a row of its own."
         )
+    if memory:
+        require_memory(memory, f"Reading {name}", _KEEP_LESS)
 
 
 @contextmanager
@@ -45,12 +48,6 @@ def bounded(name: str) -> Iterator[None]:
         raise InputError(f"{name} is nested more than {MOST_NESTING} levels deep.") from error
 
 
-def check_unpacked_size(size: int, name: str) -> None:
-    if size > MOST_UNPACKED_BYTES:
-        most = MOST_UNPACKED_BYTES / GIGABYTE
-        raise InputError(f"{name} holds more than {most:g} GB, which is the limit. {_KEEP_LESS}")
-
-
 def require_memory(needed: float, work: str, advice: str) -> None:
     """Refuse `work`, such as "Reading a.csv", unless `needed` more bytes of memory are free."""
     free = free_memory()
@@ -59,10 +56,6 @@ def require_memory(needed: float, work: str, advice: str) -> None:
             f"{work} needs about {needed / GIGABYTE:.1f} GB of memory, "
             f"and {free / GIGABYTE:.1f} GB is free. {advice}"
         )
-
-
-def require_memory_to_read(needed: float, name: str) -> None:
-    require_memory(needed, f"Reading {name}", _KEEP_LESS)
 
 
 def free_memory() -> int:

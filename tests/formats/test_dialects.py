@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from explorer.datasets.load import File, load
@@ -26,7 +26,8 @@ DATES = [
 ]
 ids = st.text("abcXYZ0127 éñß€,;|\"'.-", min_size=1, max_size=6).map(str.strip).filter(bool)
 ids = ids.filter(lambda text: not text.startswith("'")) | st.sampled_from(["007", "7", "NA", "1e5"])
-rows = st.lists(st.tuples(ids, ids, st.integers(1, 10), st.integers(0, 9000)), max_size=25)
+users = ids.filter(lambda text: text.strip("-."))  # a dash alone stands for a guest
+rows = st.lists(st.tuples(users, ids, st.integers(1, 10), st.integers(0, 9000)), max_size=25)
 
 
 def pairs(loaded):
@@ -48,6 +49,7 @@ def pairs(loaded):
 def test_random_graphs_read_back_from_random_dialects(
     rows, separator, encoding, line_end, quoting, case, dates, order, habits
 ):
+    assume(sum(user == "NA" for user, *_ in rows) < 2)  # more are rightly asked about, as guests
     rows = [("Zoë", "Crème brûlée", 10, 0), *rows]  # its date is the 13th, which settles the order
     pad = " " if "spaces" in habits and separator != " " else ""
     text = io.StringIO()
