@@ -25,6 +25,10 @@ class Gain:
         return self.base + self.difference
 
     @property
+    def margin(self) -> float:
+        return self.high - self.difference
+
+    @property
     def sign(self) -> int:
         """1 for a clear gain, -1 for a clear loss, and 0 where the interval holds zero."""
         return (self.low > 0) - (self.high < 0)

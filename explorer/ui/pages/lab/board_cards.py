@@ -13,7 +13,8 @@ from explorer.graph.graph import Graph
 from explorer.graph.nodes import user_name
 from explorer.lab import plain
 from explorer.lab.equations import equations, gap_to_tuned
-from explorer.lab.negatives import negatives_figure, negatives_of
+from explorer.lab.figures import negatives_figure
+from explorer.lab.negatives import negatives_of
 from explorer.lab.partitions import infer
 from explorer.ui import trained
 from explorer.ui.pages.lab.card import Card, show_finding

@@ -13,7 +13,7 @@ from explorer.graph.graph import Graph
 from explorer.graph.nodes import degree, node_count, node_key, node_name
 from explorer.lab import exercises
 from explorer.lab.bpr_step import LEARNING_RATE, Step, Triple, step_questions, take_step
-from explorer.lab.figures.bpr_step import step_figure
+from explorer.lab.figures import step_figure
 from explorer.lab.marking import written
 from explorer.ui.pages.lab.answering import answer_sheet, given_vectors
 from explorer.ui.pages.lab.card import Card

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from explorer.charts import Spec
 from explorer.graph.examples import EXAMPLES
-from explorer.lab.figures.lines import Spec
 from explorer.lab.results import Direction, Result
 from explorer.progress import Progress
 from explorer.ui.pages.lab.card import show_finding

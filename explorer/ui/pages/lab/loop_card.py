@@ -5,8 +5,7 @@ import streamlit as st
 from explorer.graph.graph import Graph
 from explorer.graph.split import why_not_split
 from explorer.lab.feedback import Plan, Simulation, simulate
-from explorer.lab.figures.causal import causal_figure
-from explorer.lab.figures.feedback import START, lorenz_figure, rounds_figure, strokes
+from explorer.lab.figures import START, arm_strokes, causal_figure, lorenz_figure, rounds_figure
 from explorer.lab.findings import result_of, with_result
 from explorer.lab.policies import EXPLORING, POLICIES
 from explorer.lab.results import Result
@@ -100,7 +99,7 @@ def _settings() -> Plan:
 def _draw(simulation: Simulation) -> None:
     keys = (
         f':color[**{_DASHES[dash]}**]{{foreground="{colour}"}} {name}'.replace(" ", "&nbsp;")
-        for name, colour, dash in (*strokes(simulation.plan).values(), START)
+        for name, colour, dash, _ in (*arm_strokes(simulation.plan).values(), START)
     )
     st.container(key="lab_legend").markdown(" &emsp; ".join(keys))
     columns = st.container(key="lab_charts").columns(4)

@@ -4,10 +4,12 @@ from functools import partial
 
 import streamlit as st
 
+from explorer import theme
+from explorer.charts import Stroke
 from explorer.graph.graph import Graph
 from explorer.graph.split import why_not_split
 from explorer.lab.clues import Clue
-from explorer.lab.figures.trial import clue_figure, steps_figure, strokes
+from explorer.lab.figures import clue_figure, steps_figure
 from explorer.lab.mistakes import MISTAKES, Training
 from explorer.lab.results import Result, Scores
 from explorer.lab.trials import run_trial
@@ -59,7 +61,8 @@ def _draw(trainings: tuple[Training, Training], clue: Clue, result: Result) -> N
         _scores(":green[**Sound:**]", trainings[0], result.sides[0].scores, clue)
     with right.container(border=True, key="lab_changed"):
         _scores(":red[**Changed:**]", trainings[1], result.sides[1].scores, clue)
-    sides = dict(zip(strokes(*trainings), result.sides, strict=True))
+    strokes = Stroke(trainings[0].label, theme.GOOD), Stroke(trainings[1].label, theme.BAD, "dot")
+    sides = dict(zip(strokes, result.sides, strict=True))
     left, middle, right = st.container(key="lab_charts").columns(3)
     with left:
         losses = steps_figure({stroke: side.losses for stroke, side in sides.items()})
