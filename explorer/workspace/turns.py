@@ -26,7 +26,7 @@ MEMORY_SECONDS = 90  # the time constant with which a visitor's past work is for
 SILENT_SECONDS = 10
 
 _visitors: WeakSet["Usage"] = WeakSet()
-_lock = threading.Lock()
+_lock, _extra_place = threading.Lock(), threading.Lock()
 _working: set["Turns"] = set()
 _waiting: set["Turns"] = set()
 
@@ -56,7 +56,7 @@ class Turns:
     _has_place: threading.Event = field(default_factory=threading.Event)
     _began: float = field(default_factory=time.monotonic)  # when its latest turn began
     _used: float = 0.0  # the seconds of its earlier turns
-    _is_extra: bool = False  # whether its turn is outside the places
+    _is_extra: bool = False  # whether it holds the extra place
 
     @property
     def is_waiting(self) -> bool:
@@ -83,12 +83,13 @@ class Turns:
     def resting(self) -> Iterator[None]:
         """Give up the place for a pause.
 
-        A paced job works in brief spells, so it goes on without queueing, and takes nobody's place.
+        Paced jobs work in brief spells, and share one extra place, so they hold up no other job.
+        Thirty spells at once would lose most of their time to Python's lock.
         """
         is_brief = time.monotonic() - self._began < BRIEF_SECONDS
         self.leave()
         yield
-        if is_brief:
+        if is_brief and _extra_place.acquire(timeout=2 * TURN_SECONDS):
             with _lock:
                 self._begin_turn(is_extra=True)
         self.take()
@@ -109,6 +110,8 @@ class Turns:
         if self in _working:
             _working.remove(self)
             self._has_place.clear()
+            if self._is_extra:
+                _extra_place.release()
             self._used += (seconds := time.monotonic() - self._began)
             self.usage.add(seconds / max(1, len(_working)))  # a crowd makes every turn longer
 
