@@ -11,6 +11,7 @@ import typer
 
 from explorer.cli.options import with_parameters
 from explorer.formats.options import ONLY_FOR_COMPANIONS, REPEATED, DataOptions
+from explorer.graph.ids import counted
 from explorer.progress import progress_bar
 
 if TYPE_CHECKING:
@@ -85,9 +86,7 @@ def _tell(reading: "Reading", rows: bool) -> None:
     lines = reading.worded_notes
     if rows and (account := reading.account) and reading.kind == "data":
         lines += account.steps
-        lines += [
-            f"{count:,} row(s) dropped: {why}." for why, count in account.rows_dropped.items()
-        ]
+        lines += [f"{counted(n, 'row')} dropped: {why}." for why, n in account.rows_dropped.items()]
     elif rows:
         lines += [*reading.changes, f"{reading.name}: {reading.account}."]
     for line in lines:

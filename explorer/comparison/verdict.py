@@ -8,7 +8,7 @@ from explorer.comparison.intervals import Gain
 from explorer.comparison.people import Tally, tally
 from explorer.comparison.results import Findings, Result, Row, best_of, fair_cut_off
 from explorer.display import Shown
-from explorer.graph.ids import some_of
+from explorer.graph.ids import counted, some_of
 from explorer.recommenders.registry import DEFAULT_MODEL, card
 from explorer.runs.scoring import FLAT_SCORES
 from explorer.training.tune import spoken
@@ -105,15 +105,15 @@ def method(comparison: Findings) -> str:
             "validation."
         )
     tuned = next((result.tuned for result in comparison.depths.values()), "penalty")
-    tuning = f"up to {_count(sweep.trials, 'trial')} of {spoken(tuned)}" if tuned else "no tuning"
+    tuning = f"up to {counted(sweep.trials, 'trial')} of {spoken(tuned)}" if tuned else "no tuning"
     said = [held_out, f"Each depth had the same start, and {tuning}."]
     who = "Each" if sweep.seeds else "The rows that the verdict compares"
-    said.append(f"{who} had {_count(comparison.seeds, 'seed')}.")
+    said.append(f"{who} had {counted(comparison.seeds, 'seed')}.")
     said.append("Settings and K were chosen on validation edges.")
     if bench.before is not bench.split.train:
         said.append("Each model was then fitted again on all edges before the test.")
     recipe = f"recipe {sweep.recipe}" if sweep.recipe else ""
-    steps = _count(sweep.steps, "step") if sweep.steps else ""
+    steps = counted(sweep.steps, "step") if sweep.steps else ""
     if asked := ", ".join(filter(None, [recipe, *sweep.set, steps])):
         said.append(f"As asked: {asked}.")
     said.append(f"All items were ranked for {sample}{tested:,} test users.")
@@ -169,7 +169,7 @@ def _notes(comparison: Findings) -> list[str]:
     results, seeds, notes = comparison.results.values(), comparison.seeds, []
     if not comparison.complete:
         depths = ", ".join(map(str, comparison.depths))
-        notes.append(f"Stopped early: this rests on K = {depths} and {_count(seeds, 'seed')}.")
+        notes.append(f"Stopped early: this rests on K = {depths} and {counted(seeds, 'seed')}.")
     if seeds == 1:
         notes.append("With one seed, the interval leaves out the luck of training.")
     if improving := [result.title for result in results if result.still_improving]:
@@ -179,7 +179,3 @@ def _notes(comparison: Findings) -> list[str]:
     notes += [f"{each.title} {FLAT_SCORES}" for each in results if each.run.record.flat_scores]
     notes += [text for row in comparison.outside for text in row.notes_at(comparison.sweep.at)]
     return notes + [f"{each.title} is left out. {why}" for each, why in comparison.skipped.items()]
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

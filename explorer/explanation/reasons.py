@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from explorer.explanation.flows import LISTED, Flows
 from explorer.explanation.layers import Probe
-from explorer.explanation.titles import counted, listing, possessive, short_title, who_has
+from explorer.explanation.titles import listing, possessive, short_title, who_has
+from explorer.graph.ids import counted
 from explorer.graph.nodes import node_name, user_name
 from explorer.kernels.propagation import Embeddings
 from explorer.recommenders.abilities import FOLLOWS_EDGES, SAME_FOR_ALL

@@ -14,10 +14,11 @@ from explorer.explanation.hops import FARTHEST_SOUGHT, Walk, reach_between
 from explorer.explanation.layers import Floats, Probe, sums_to
 from explorer.explanation.reasons import headline
 from explorer.explanation.tastes import split_by_taste
-from explorer.explanation.titles import as_subject, counted, possessive, short_title, who_has
+from explorer.explanation.titles import as_subject, possessive, short_title, who_has
 from explorer.explanation.what_if import what_if
 from explorer.graph.events import date_text
 from explorer.graph.graph import Graph
+from explorer.graph.ids import counted
 from explorer.graph.nodes import item_node, node_kind, node_name, user_name
 from explorer.kernels.propagation import Embeddings
 from explorer.runs.filters import Ids

@@ -49,10 +49,6 @@ def listing(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [separator.join(names[:-1]), *names[-1:]]))
 
 
-def counted(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
-
-
 def signed(value: float, places: int = 4) -> str:
     return f"{value:+z.{places}f}".replace("-", "−")
 

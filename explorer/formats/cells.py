@@ -16,7 +16,7 @@ from explorer.formats.reading import Reading
 from explorer.formats.table import has_text
 from explorer.formats.values import NUMBER, Mask, as_text, mostly
 from explorer.graph import limits
-from explorer.graph.ids import are_in, find
+from explorer.graph.ids import are_in, counted, find
 
 MARKS = {"pipe": "|", "semicolon": ";", "newline": "\n", "tab": "\t", "comma": ","}
 MARKS |= {"slash": " / ", "space": " "}
@@ -88,7 +88,7 @@ def split_cells(reading: Reading) -> None:
     rows = table.rows.iloc[parts.index].assign(**{each: parts[each].array for each in parts})
     shown = {sign: word for word, sign in MARKS.items()}.get(mark, f'"{mark}"')
     step = (
-        f'{(counts > 1).sum():,} cell(s) of "{name}" were split at each {shown}, '
+        f'"{name}" was split at each {shown} in {counted((counts > 1).sum(), "cell")}, '
         f"into {counts[counts > 1].sum():,} rows."
     )
     reading.table, reading.worked_out["item_separator"] = table.reshaped(rows, step), word
@@ -187,7 +187,7 @@ def fill_down(reading: Reading) -> None:
         filled = text.groupby(starts.cumsum()).ffill().where(is_row)
         if count := filled.count() - text.count():
             rows[name] = filled.array
-            steps.append(f'{count:,} blank(s) in "{name}" were filled from the row above{scope}.')
+            steps.append(f'"{name}" had {counted(count, "blank")}, filled from above{scope}.')
     if steps:
         reading.table, reading.worked_out["fill_down"] = table.reshaped(rows, *steps), within
 

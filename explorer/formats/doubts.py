@@ -13,6 +13,7 @@ from explorer.formats.strays import GAPS
 from explorer.formats.values import DATE, FILLERS, distinct, mostly, read_numbers
 from explorer.formats.writers import FEATURE_PREFIX
 from explorer.graph.graph import Graph
+from explorer.graph.ids import counted
 
 _STAND_INS = ["0", "0.0", "-1", "-", "?", "00000000-0000-0000-0000-000000000000", *GAPS]
 _REMOVAL = (
@@ -116,7 +117,7 @@ def _check_returns(reading: Reading) -> None:
         if 0 < marked.sum() < 0.9 * reading.kept.sum():
             question = (
                 f'"{name}" in {table.name} is {"not" if is_refund else "below"} 0 in '
-                f"{marked.sum():,} row(s). Are those returns? They would otherwise count as likes."
+                f"{counted(marked.sum(), 'row')}. Are those returns? If not, they count as likes."
             )
             option = "quantity_column" if is_quantity else "returns_column"
             reading.doubt(question, option, name, NO_COLUMN)
@@ -130,7 +131,7 @@ def _check_fillers(reading: Reading, graph: Graph) -> None:
         rest = np.abs(ratings[(ratings != filler) & ~np.isnan(ratings)])
         if len(rest) and 1.5 * rest.max() < abs(filler):
             question = (
-                f"{(ratings == filler).sum():,} rating(s) in {reading.name} are {filler:g}, "
+                f"{reading.name} has {counted((ratings == filler).sum(), 'rating')} of {filler:g}, "
                 "far from all others. Does that mean not rated?"
             )
             reading.doubt(question, "drop", f"{reading.roles['rating']}={filler:g}")

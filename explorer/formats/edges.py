@@ -19,7 +19,7 @@ from explorer.formats.times import read_times
 from explorer.formats.values import Floats, Mask, read_numbers
 from explorer.graph.events import NO_TIME, Amounts, Events, Times
 from explorer.graph.graph import Graph
-from explorer.graph.ids import Indices, number
+from explorer.graph.ids import Indices, counted, number
 
 Rows = tuple[Indices, Indices, Times | None]  # each row's user, item and time
 
@@ -70,9 +70,9 @@ def _amounts(reading: Reading, role: str) -> Floats | None:
     name, decimal = reading.roles[role], reading.options.decimal
     amounts = read_numbers(reading.table.rows[name], decimal, counts=role != "rating")
     if role != "returns" and (count := (np.isnan(amounts) & reading.kept).sum()):
-        fate = "count as 1" if role == "quantity" else "have no rating"
+        fate = "so 1 is assumed" if role == "quantity" else "and so no rating"
         if not reading.table.exact and (role == "quantity" or reading.options.min_rating is None):
-            reading.notes.append(f'{count:,} row(s) have no number in "{name}", and {fate}.')
+            reading.notes.append(f'{counted(count, "row")} had no number in "{name}", {fate}.')
     return amounts
 
 

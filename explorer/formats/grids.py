@@ -12,6 +12,7 @@ from explorer.formats.header import Grid, Start, find_start
 from explorer.formats.reading import Reading
 from explorer.formats.table import MADE_FORMATS, SAMPLE_ROWS, Table, distinct_names
 from explorer.graph import limits
+from explorer.graph.ids import counted
 
 HEADING = "block heading"  # the column that is made of lines such as "Ana:"
 LISTS = pa.list_(pa.large_string())
@@ -38,7 +39,9 @@ def from_cells(table: Table, start: Start) -> Table:
     faulty = [number for number in table.faulty if number > first]
     table = replace(table, rows=rows, named=start.named, faulty=faulty)
     if titles := [text for row in top[: start.row] if (text := " ".join(row).strip())]:
-        skipped = f'{len(titles)} line(s) above the table were skipped, from "{titles[0][:60]}".'
+        skipped = (
+            f'Skipped {counted(len(titles), "line")} above the table, from "{titles[0][:60]}".'
+        )
         table = table.noting(skipped)
     if start.format == "blocks":
         return _from_blocks(table)

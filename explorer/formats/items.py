@@ -13,7 +13,7 @@ from explorer.formats.rows import read_ids_by_role
 from explorer.formats.values import NUMBER, Mask, read_numbers
 from explorer.formats.writers import FEATURE_PREFIX
 from explorer.graph.graph import Graph
-from explorer.graph.ids import are_in
+from explorer.graph.ids import are_in, counted
 
 # The flags that end each line of MovieLens 100K's u.item, which has no header.
 _MOVIELENS_GENRES = (
@@ -78,7 +78,7 @@ def read_facts(reading: Reading) -> pd.DataFrame:
         reading.drop(table.rows.index.isin(table.faulty), table.fault)
     text = text[reading.kept]
     if repeats := text.drop_duplicates().index.duplicated().sum():
-        reading.notes.append(f"{repeats:,} row(s) of {table.name} repeat an id. The first counts.")
+        reading.notes.append(f"{table.name} repeats {counted(repeats, 'id')}. The first counts.")
     text = text[~text.index.duplicated()]
     reading.finish(len(text))
     facts = pd.DataFrame({role: text[roles[role]] for role in LABELS if role in roles}, text.index)

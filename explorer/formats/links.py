@@ -16,7 +16,7 @@ from explorer.formats.times import read_times
 from explorer.formats.values import BLANK, as_text, read_numbers
 from explorer.formats.writers import FRIEND_ROWS, LINK_TIME, TAG_PREFIX
 from explorer.graph.graph import Graph
-from explorer.graph.ids import are_in
+from explorer.graph.ids import are_in, counted
 
 _STRENGTH = r"(?i)(trust|weight|value|sign|strength|rating|score|relevance)([ _]?value)?"
 _NO_TAG = "(no genres listed)"  # MovieLens's mark for none
@@ -54,7 +54,7 @@ def read_links(reading: Reading, graph: Graph) -> Graph:
         linked = graph.with_links(tags=pairs[reading.kept], tag_kind=_kind(reading.roles["tag"]))
         reading.finish(len(linked.links.tagged))
     if added := linked.n_users + linked.n_items - graph.n_users - graph.n_items:
-        reading.notes.append(f"{added:,} {one}(s) of {table.name} have links but no edge.")
+        reading.notes.append(f"{counted(added, one)} of {table.name} had links but no edge.")
     return linked
 
 

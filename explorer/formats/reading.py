@@ -11,7 +11,7 @@ from explorer.errors import InputError, note
 from explorer.formats.options import KINDS, NO_COLUMN, RULES, DataOptions, Doubt, Kind, reworded
 from explorer.formats.table import Table, distinct_names
 from explorer.formats.values import Mask
-from explorer.graph.ids import Indices
+from explorer.graph.ids import Indices, counted
 
 REASON, ROW = "why dropped", "row"
 
@@ -90,7 +90,7 @@ class Reading:
         account = self.account or Account(0)
         where = "" if self.kind == "data" else f" of {self.name}"
         unasked = {why: n for why, n in account.rows_dropped.items() if not self._reasons[why]}
-        dropped = (f"{count:,} row(s){where} dropped: {why}." for why, count in unasked.items())
+        dropped = (f"{counted(n, 'row')}{where} dropped: {why}." for why, n in unasked.items())
         return [reworded(change, self.kind) for change in (*account.steps, *dropped)]
 
     @property

@@ -15,6 +15,7 @@ from explorer.formats.reading import Reading
 from explorer.formats.table import Table
 from explorer.formats.values import BLANK, DATE, MONTH, as_text, distinct, mostly, read_numbers
 from explorer.graph.events import DAY, NO_TIME, SECOND, Events, Times
+from explorer.graph.ids import counted
 
 _TIME_NUMBER = (
     r"(19|20)\d\d(0[1-9]|1[012])[0-3]\d"  # 20240131, or a Unix time however it is written
@@ -62,9 +63,9 @@ def read_times(reading: Reading) -> Events:
     failed = as_text(column[times == NO_TIME] if NO_TIME in times else column[:0]).dropna()
     if len(bad := failed[~_are_placeholders(failed)]):
         question = (
-            f'{len(bad):,} row(s) have no readable time in {where}, such as "{bad.iloc[0][:60]}" '
-            f"on line {bad.index[0]:,}. Correct them, or leave the column out. Taken as they are, "
-            "those rows have no time."
+            f"{counted(len(bad), 'row')} had no readable time in {where}, such as "
+            f'"{bad.iloc[0][:60]}" on line {bad.index[0]:,}. Correct them, or leave the column '
+            "out. Taken as they are, those rows have no time."
         )
         reading.doubt(question, "time_column", NO_COLUMN)
     if dated:
@@ -74,7 +75,7 @@ def read_times(reading: Reading) -> Events:
             zero_days = np.array(_ZERO_DAYS, "datetime64[D]").astype(int)
             times[early[np.isin(times[early] // DAY, zero_days)]] = NO_TIME
     if (blanks := np.count_nonzero(times == NO_TIME) - len(bad)) and not reading.table.exact:
-        reading.notes.append(f"{blanks:,} row(s) have a gap in {where}, and so no time.")
+        reading.notes.append(f"{counted(blanks, 'row')} had a gap in {where}, and so no time.")
     if not kept.all():
         times, known = np.full(len(kept), NO_TIME), times
         times[kept] = known

@@ -55,6 +55,10 @@ def some_of(ids: Sequence[object], most: int = 3) -> str:
     return ", ".join(f'"{each}"' for each in ids[:most]) + rest
 
 
+def counted(count: int | np.integer, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
 def tie_order(ids: pd.Index) -> Indices:
     """Indices sorted by a fixed hash of the id. It breaks ties, as ids often follow popularity."""
     return np.argsort(pd.util.hash_array(ids.to_numpy(object), categorize=False), kind="stable")

@@ -17,7 +17,7 @@ from explorer.errors import InputError
 from explorer.graph.events import DAY, NEVER, NO_TIME, Times, date_text
 from explorer.graph.graph import Graph
 from explorer.graph.held_out import HeldOut, hold_out
-from explorer.graph.ids import Indices
+from explorer.graph.ids import Indices, counted
 from explorer.graph.order import moments
 from explorer.graph.split_kinds import SplitKind, chosen_day
 
@@ -178,12 +178,12 @@ def _with_untimed_rows(split: Split, data: Graph) -> Split:
     if data.times is not None and split.data is not data:
         parts = np.full(data.n_edges, UNTIMED, np.int8)
         parts[data.times != NO_TIME] = split.parts
-        counts["row(s)"] = np.count_nonzero(data.events.times == NO_TIME)
-    counts["link(s)"] = sum(np.count_nonzero(each == NO_TIME) for each in data.links.times.values())
+        counts["row"] = np.count_nonzero(data.events.times == NO_TIME)
+    counts["link"] = sum(np.count_nonzero(each == NO_TIME) for each in data.links.times.values())
     notes = split.notes
-    if untimed := " and ".join(f"{count:,} {what}" for what, count in counts.items() if count):
+    if untimed := " and ".join(counted(count, what) for what, count in counts.items() if count):
         notes += (
-            f"{untimed} have no time, so they are neither scored nor trained on before a score. "
+            f"{untimed} had no time. Those are neither scored nor trained on before a score. "
             "A refit learns from them.",
         )
     links = data.links
@@ -231,7 +231,7 @@ def _by_time(graph: Graph, held: tuple[int, ...], seed: int) -> Split:
         lent = ~validated & (np.random.default_rng(seed).random(graph.n_users) < 0.5)
         parts[(parts == TEST) & lent[graph.users]] = VALIDATION
     single = np.count_nonzero((quotas > 0) & ~cut)
-    note = f"{single:,} user(s) have all their edges at one moment, so none of theirs is held out."
+    note = f"{counted(single, 'user')} had all their edges at one moment, so none is held out."
     return Split(graph, parts, "time", seed, notes=(note,) if single else ())
 
 
@@ -243,7 +243,7 @@ def _by_date_or_time(graph: Graph, held: tuple[int, ...], seed: int) -> Split:
     )
     if returning >= min(FEWEST_RETURNING, graph.n_users / 2):
         return split
-    why = f"A cut at one date would leave {returning:,} returning user(s), too few to measure."
+    why = f"A cut at one date would leave {counted(returning, 'returning user')}, too few to score."
     split = _by_time(graph, held, seed)
     return replace(split, notes=(why, *split.notes))
 

@@ -12,6 +12,7 @@ from explorer.display import Shown
 from explorer.errors import InputError
 from explorer.graph.generator import Floats, Planted
 from explorer.graph.graph import Graph
+from explorer.graph.ids import counted
 from explorer.kernels.ranking import NO_ITEM
 from explorer.lab import clicks
 from explorer.lab.policies import EXPLORING, POLICIES, adapted, explored, with_quota
@@ -113,7 +114,7 @@ class Simulation(Shown):
         return [
             f"Simulation from a Gini of {self.start_gini:.3f}",
             *(
-                f"{arm.model}, {arm.policy}: {rounds[-1].gini:.3f} after {len(rounds)} round(s)"
+                f"{', '.join(arm)}: {rounds[-1].gini:.3f} after {counted(len(rounds), 'round')}"
                 for arm, rounds in self.rounds.items()
                 if rounds
             ),

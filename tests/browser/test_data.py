@@ -28,7 +28,7 @@ def test_a_shops_file_is_asked_about_accounted_for_and_outlasts_a_reload(app):
     app.page.get_by_role("button", name="day-first").press("Enter")
     expect(app.part("account")).to_contain_text("4 rows read = 3 edges + 0 merged repeats + 1 d")
     expect(app.part("in_use")).to_contain_text("**shop**.csv")
-    expect(app.page.get_by_text("above the table were skipped")).to_contain_text("**x**")
+    expect(app.page.get_by_text("above the table, from")).to_contain_text("**x**")
     expect(app.page.get_by_text("Reading options")).to_contain_text("utf-16")
 
     app.reload().press("dropped")

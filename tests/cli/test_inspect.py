@@ -17,7 +17,7 @@ def test_json_and_the_written_rows(inspect, tmp_path):
     outputs = ["--edges", "e.csv", "--dropped", "d.csv"]
     status, out, err = inspect("a.csv", *options.words(), *outputs, "--json")
     result = json.loads(out)
-    assert status == 0 and "1 row(s) dropped: no user" in err
+    assert status == 0 and "1 row dropped: no user" in err
     assert [result[key] for key in ("users", "items", "edges", "rows_read")] == [2, 2, 2, 5]
     assert (result["rows_merged"], result["rows_dropped"]) == (
         1,

@@ -60,7 +60,7 @@ def test_every_row_of_links_is_accounted_for():
     links = loaded.readings["user_links"]
     assert rows(loaded.graph.friend_pairs()) == [["1", "2"], ["1", "4"]]
     assert (links.account.rows_read, links.account.rows_merged) == (5, 1)
-    assert "1 user(s) of the pasted text have links but no edge." in links.notes
+    assert "1 user of the pasted text had links but no edge." in links.notes
     assert links.account.rows_dropped == {"no user": 1, "a user linked to themselves": 1}
     assert "5 rows read = 2 friendships + 1 merged repeats + 2 dropped" in str(loaded)
 

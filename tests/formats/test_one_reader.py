@@ -128,7 +128,7 @@ def test_ids_in_a_named_column_are_taken_as_given():
 
 
 def test_a_change_made_unasked_is_a_note_in_python():
-    with pytest.warns(Note, match='1 row.s. dropped: "Guest" is not one user'):
+    with pytest.warns(Note, match='1 row dropped: "Guest" is not one user'):
         assert "Guest" in load(PLAYS + "Guest,p0\n").notes[0]
 
 

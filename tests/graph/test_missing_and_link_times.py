@@ -55,7 +55,7 @@ def test_a_split_is_that_of_the_file_without_its_untimed_rows(kind):
         )
         assert ours.rated.ratings.tolist() == theirs.rated.ratings.tolist()
     assert split.shares == clean.shares
-    assert split.notes[-1].startswith("600 row(s) have no time")
+    assert split.notes[-1].startswith("600 rows had no time")
     assert portray(shop(), kind).split.train == clean.train.n_edges
 
 
@@ -92,7 +92,7 @@ def test_links_are_cut_with_the_split(kind):
         assert graph.friend_pairs()["user"].tolist() == (["0", "2", "6"] if later else ["0", "6"])
         assert graph.tag_pairs()["tag"].tolist() == (["old", "new"] if later else ["old"])
     assert len(split.data.links.friends) == 4
-    assert "600 row(s) and 2 link(s)" in split.notes[-1]
+    assert "600 rows and 2 links" in split.notes[-1]
 
 
 def test_links_without_times_are_known_throughout():

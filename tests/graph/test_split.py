@@ -68,7 +68,7 @@ def test_users_of_one_moment_keep_their_edges():
     graph = load(pd.concat([orders(), once])).graph
     split = split_graph(graph, "time")
     assert not split.parts[graph.user_ids[graph.users].str.len() == 4].any()
-    assert split.notes[0].startswith("50 user(s) have all their edges at one moment")
+    assert split.notes[0].startswith("50 users had all their edges at one moment")
 
 
 def test_too_few_moments_give_a_random_split_and_say_why():
@@ -88,7 +88,7 @@ def test_auto_cuts_at_a_date_unless_too_few_users_return():
     rows["date"] += pd.to_timedelta(rows["user"] * 100, "D")  # each comes after the last has left
     split = split_graph(load(rows).graph)
     assert split.kind == "time"
-    assert "too few to measure" in split.notes[0]
+    assert "too few to score" in split.notes[0]
 
 
 @pytest.mark.parametrize("kind", ["date", "time"])

@@ -2,7 +2,8 @@
 
 from explorer.explanation.paths import overlap_note, paths_summary
 from explorer.explanation.reasons import headline, reason_in_words
-from explorer.explanation.titles import counted, possessive, short_name, who_has
+from explorer.explanation.titles import possessive, short_name, who_has
+from explorer.graph.ids import counted
 from explorer.graph.nodes import degree, link_count, node_count
 from explorer.recommenders.links import link_defaults
 from explorer.recommenders.registry import card, model_class
