@@ -46,12 +46,11 @@ class Gain:
         return f"{'beats' if self.sign > 0 else 'trails'} {title} by {self.size}"
 
     def text(self, signed: bool = True) -> str:
-        """Such as "+6% (+4% to +8%)". Against a base of 0 no share exists, so it is absolute."""
-        values = (self.difference, self.low, self.high)
-        if self.base:
-            values = (values[0] / self.base, values[1] / self.base, values[2] / self.base)
-        smallest = min(abs(value) or 1 for value in values)
-        digits = f".{(smallest < 0.02) + (smallest < 0.0005)}%" if self.base else ".3f"
+        """Such as "+6% (+4% to +8%)". Against a tiny base, the gain is given in absolute terms."""
+        is_share = abs(self.difference) < 10 * self.base
+        values = np.divide([self.difference, self.low, self.high], self.base if is_share else 1)
+        smallest = float(min(abs(value) or 1 for value in values))
+        digits = f".{(smallest < 0.02) + (smallest < 0.0005)}%" if is_share else ".3f"
         middle, low, high = (format(value, f"+{digits}" if signed else digits) for value in values)
         return f"{middle} ({low} to {high})".replace("-", "−")
 

@@ -39,10 +39,8 @@ def from_cells(table: Table, start: Start) -> Table:
     faulty = [number for number in table.faulty if number > first]
     table = replace(table, rows=rows, named=start.named, faulty=faulty)
     if titles := [text for row in top[: start.row] if (text := " ".join(row).strip())]:
-        skipped = (
-            f'Skipped {counted(len(titles), "line")} above the table, from "{titles[0][:60]}".'
-        )
-        table = table.noting(skipped)
+        lines = counted(len(titles), "line")
+        table = table.noting(f'Skipped {lines} above the table, from "{titles[0][:60]}".')
     if start.format == "blocks":
         return _from_blocks(table)
     return table.noting(start.note) if start.note else table

@@ -71,7 +71,7 @@ def rounds_figure(simulation: Simulation, measure: str) -> Spec:
         values += [getattr(each, measure) for each in simulation.rounds[arm]]
         traces.append(line(stroke, range(first, first + len(values)), values))
     x = {"range": [first - 0.2, last + 0.2], "dtick": -(-last // 5)}
-    scales: dict[str, Spec] = {"gini": {}, "satisfaction": _FROM_ZERO}
+    scales: Spec = {"gini": {"minallowed": 0, "maxallowed": 1}, "satisfaction": _FROM_ZERO}
     return _small_chart(traces, "Round", x, scales.get(measure, _SHARE))
 
 
@@ -115,7 +115,7 @@ def causal_figure(simulation: Simulation, arm: Arm) -> Spec:
         notes += arrow(start, end, colour), label(sign, at, colour, 18, bgcolor=theme.PAPER)
     for (name, at), value in zip(_CAUSES.items(), values, strict=True):
         notes.append(label(f"<b>{name}</b><br>{value}", at, bordercolor=theme.MUTED, borderpad=3))
-    hidden = {"range": [0, 100], "visible": False}
+    hidden = {"range": [-4, 104], "visible": False}
     return figure([], hidden, hidden, annotations=notes, margin=dict.fromkeys("lrtb", 0))
 
 

@@ -123,7 +123,7 @@ class App:
     def open(self, path=""):
         """Load a path such as `train?graph=chain`."""
         self.page.goto(f"{self.server.url}/{path}")
-        self.page.locator(".st-key-top_bar").wait_for()
+        self.page.locator(".st-key-top_bar").wait_for(state="attached")
         return self.settle()
 
     def settle(self):
@@ -140,7 +140,7 @@ class App:
 
     def reload(self):
         self.page.reload()
-        self.page.locator(".st-key-top_bar").wait_for()
+        self.page.locator(".st-key-top_bar").wait_for(state="attached")
         return self.settle()
 
     @contextmanager

@@ -94,6 +94,7 @@ def test_the_whole_lesson_by_keyboard_alone(app, tmp_path):
     ticks = page.locator("[data-matrix=scores] .cell", has_text="✓")
     without_layers, with_three = map(int, re.findall(r"(\d+) of the 32", card.text_content()))
     expect(ticks).to_have_count(without_layers)
+    expect(page.locator("[data-matrix=scores]")).to_be_in_viewport(ratio=0.99)
     press(app, *["ArrowUp"] * 3)
     expect(page).to_have_url(re.compile("k=3"))
     expect(ticks).to_have_count(with_three)

@@ -42,3 +42,4 @@ def test_a_gain_reads_as_a_share_of_the_base():
     assert Gain(0.5, 0.03, 0.02, 0.04).text(signed=False) == "6% (4% to 8%)"
     assert Gain(0.5, 0.005, -0.002, 0.012).text() == "+1.0% (−0.4% to +2.4%)"
     assert Gain(0.0, 0.02, 0.01, 0.03).text() == "+0.020 (+0.010 to +0.030)"
+    assert Gain(0.002, 0.08, 0.07, 0.09).text() == "+0.080 (+0.070 to +0.090)"

@@ -3,7 +3,7 @@
 import { html, named } from "../dom.js";
 import { onArrows } from "./keyboard.js";
 
-const NARROWEST_COLUMN = 14; // In pixels. Any narrower, and the columns' names would overlap.
+const NARROWEST_COLUMN = 13; // In pixels. Any narrower, and the columns' names would overlap.
 
 export const leastWidth = (columns) => Math.max(150, NARROWEST_COLUMN * columns.length + 70);
 
@@ -67,6 +67,6 @@ export function heatMap(diagram, matrix) {
     ]),
   );
   const caption = html("figcaption", {}, html("b", {}, title), subtitle);
-  const attributes = { "data-matrix": id, style: `min-width: ${leastWidth(columns)}px` };
-  return html("figure", attributes, caption, grid);
+  const least = rows[0].kind ? leastWidth(columns) : NARROWEST_COLUMN * columns.length + 8;
+  return html("figure", { "data-matrix": id, style: `min-width: ${least}px` }, caption, grid);
 }
