@@ -101,10 +101,11 @@ def pages(graph: Graph, folder: Path) -> Timings:
             app.settle()
 
         yield "Upload", timed(lambda: app.upload(folder / "edges.csv"))
-        for title in ("Explore", "Train", "Lab", "Compare"):
+        for title in ("Explore", "Train", "Lab"):
             yield title, timed(partial(app.go, title))
         saved = app.go("Workspace").page.locator("[class*=st-key-open_run] button")
-        yield "Opening a run", timed(lambda: (saved.click(), app.titles("top"), app.settle()))
+        flows = app.page.locator(".flows .card").first
+        yield "Opening a run", timed(lambda: (saved.click(), flows.wait_for(), app.settle()))
         for key, label in (
             ("explore_panel", "Why this item?"),
             ("explore_view", "Map"),
@@ -113,6 +114,7 @@ def pages(graph: Graph, folder: Path) -> Timings:
             ("explore_panel", "Too deep?"),
         ):
             yield label, timed(partial(choose, key, label))
+        yield "Compare", timed(partial(app.go, "Compare"))  # last, as it may start to train
         app.check()
 
 
