@@ -17,7 +17,7 @@ from explorer.errors import InputError
 from explorer.graph.events import NO_TIME, Amounts, Events, Times, earliest
 from explorer.graph.ids import Indices, are_in, find, number, tie_order
 from explorer.graph.links import Links, distinct_pairs, friendships
-from explorer.graph.order import moments
+from explorer.graph.order import moments, sort_in_place
 from explorer.graph.weights import RECENT_ITEMS, Weighting, by_count, by_rating, decay
 
 IdPairs: TypeAlias = pd.DataFrame | Iterable[tuple[object, object]]
@@ -76,7 +76,7 @@ class Graph(Shown):
         keys = np.asarray(users, np.int64) * self.n_items
         keys += np.asarray(items, np.int32)
         if events.columns:
-            order = _sort_in_place(keys)
+            order = sort_in_place(keys)
         else:
             keys.sort()
             order = keys[:0]
@@ -444,21 +444,6 @@ def _link_table(pairs: IdPairs) -> pd.DataFrame:
     table = pairs if isinstance(pairs, pd.DataFrame) else pd.DataFrame(list(pairs), columns=[0, 1])
     ends = table.iloc[:, :2].astype("str").set_axis(["a", "b"], axis="columns")
     return ends.assign(time=table["time"].array if "time" in table.columns[2:] else None)
-
-
-def _sort_in_place(keys: NDArray[np.int64]) -> Indices:
-    """Return the order. Keys that carry their row in spare bits sort faster than argsort does."""
-    bits = len(keys).bit_length()
-    if int(keys.max(initial=0)).bit_length() + bits > 63:
-        order = np.argsort(keys)
-        keys[:] = keys[order]
-        return order
-    keys <<= bits
-    keys += np.arange(len(keys), dtype=np.int32)
-    keys.sort()
-    order = keys & (2**bits - 1)
-    keys >>= bits
-    return order
 
 
 def _index(ids: pd.Index, wanted: object, kind: str) -> int:

@@ -18,7 +18,7 @@ from explorer.graph.events import DAY, NEVER, NO_TIME, Times, date_text
 from explorer.graph.graph import Graph
 from explorer.graph.held_out import HeldOut, hold_out
 from explorer.graph.ids import Indices, counted
-from explorer.graph.order import moments
+from explorer.graph.order import grouped_by_user, moments
 from explorer.graph.split_kinds import SplitKind, chosen_day
 
 __all__ = ["HeldOut", "Split", "SplitKind", "hold_out", "split_graph", "why_not_split"]
@@ -197,8 +197,7 @@ def _with_untimed_rows(split: Split, data: Graph) -> Split:
 
 
 def _at_random(graph: Graph, held: tuple[int, ...], seed: int) -> Split:
-    order = np.random.default_rng(seed).permutation(graph.n_edges)
-    order = order[np.argsort(graph.users[order], kind="stable")]
+    order = grouped_by_user(graph.users, np.random.default_rng(seed).permutation(graph.n_edges))
     later_edges = graph.matrix.indptr[graph.users + 1] - 1 - np.arange(graph.n_edges)
     quotas = _quotas(graph)[graph.users]
     parts = np.full(graph.n_edges, TRAIN, np.int8)
