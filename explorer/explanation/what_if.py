@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from weakref import WeakValueDictionary
 
 import numpy as np
 import torch
@@ -18,6 +19,9 @@ from explorer.kernels.ranking import Scorer, score_rows
 from explorer.runs.filters import Ids, known_items
 from explorer.runs.fold_in import history_weights, items_to_take_out
 
+# The depths of a comparison share their graph, and so can share one changed copy of it.
+_copies: WeakValueDictionary[tuple[Graph, int | None, bytes], Graph] = WeakValueDictionary()
+
 
 class WhatIf(Probe):
     """`graph` is a copy in which `user` has `items`. You are its last user.
@@ -30,7 +34,8 @@ class WhatIf(Probe):
         super().__init__(base.model)
         self._base, self.stored_user, self.items = base, user, np.asarray(items, np.int32)
         self.user = base.graph.n_users if user is None else user
-        self.graph = with_history(base.graph, user, self.items)
+        key = base.graph, user, self.items.tobytes()
+        self.graph = _copies[key] = _copies.get(key) or with_history(base.graph, user, self.items)
         self.known = self.graph if user is None else base.known
 
     @property
