@@ -53,8 +53,8 @@ def require_memory(needed: float, work: str, advice: str) -> None:
     free = free_memory()
     if needed > free:
         raise InputError(
-            f"{work} needs about {needed / GIGABYTE:.1f} GB of memory, "
-            f"and {free / GIGABYTE:.1f} GB is free. {advice}"
+            f"{work} needs about {needed / GIGABYTE:.2f} GB of memory, "
+            f"and {free / GIGABYTE:.2f} GB is free. {advice}"
         )
 
 

@@ -14,8 +14,8 @@ from explorer.workspace.workspace import Workspace
 IDLE_HOURS = 8  # after which a guest's workspace is dropped
 MOST_GUESTS = 500
 PEAK_PER_UPLOADED_BYTE = 12  # while a CSV is received, parsed and stored
-_SWEEP_SECONDS = 60
-_LAST_SHARE = 0.08  # of the budget, which no guest's job may run into
+_SWEEP_SECONDS, _GUARDS_A_SECOND = 60, 4
+_LAST_SHARE = 0.15  # of the budget, which no guest's job may run into
 
 
 class Visitors:
@@ -77,8 +77,8 @@ class Visitors:
 
     def keep_sweeping(self) -> None:
         while True:
-            for _ in range(_SWEEP_SECONDS):
-                time.sleep(1)
+            for _ in range(_SWEEP_SECONDS * _GUARDS_A_SECOND):
+                time.sleep(1 / _GUARDS_A_SECOND)
                 self.guard_memory()
             self.sweep()
             return_memory()  # each time, as a closed tab lets go of its guest only minutes later
