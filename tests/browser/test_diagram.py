@@ -12,6 +12,7 @@ SPILLING = """parts => parts
 
 def test_flows_fit_a_phone_and_a_group_opens_by_keyboard(visit):
     page = visit(size=(390, 844)).open("?graph=recipes").page
+    expect(page.get_by_role("heading", name="Why is")).to_be_visible()  # once it is trained
     group = page.locator(".flows [aria-expanded]").first
     group.press("Enter")
     expect(group).to_have_attribute("aria-expanded", "true")

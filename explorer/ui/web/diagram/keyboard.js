@@ -19,4 +19,6 @@ export function keepingFocus(parent, redraw) {
   focused.onblur = null; // The handler must not run on a half-drawn view.
   redraw();
   focusNamed(parent, focused.name);
+  // If that control has gone, the focus at least stays in this view.
+  if (!parent.matches(":focus-within")) parent.querySelector("button")?.focus();
 }
