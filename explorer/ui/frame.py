@@ -23,7 +23,8 @@ def show() -> None:
     unseen = st.container(key="unseen")
     with unseen:
         st.html(f"<style>{source(WEB / 'app.css')}</style>")
-        st.html(f"<script>{source(WEB / 'page.js')}</script>", unsafe_allow_javascript=True)
+        scripts = source(WEB / "page.js") + source(WEB / "hold.js")
+        st.html(f"<script>{scripts}</script>", unsafe_allow_javascript=True)
     with showing_errors():
         feeds.begin_run(on_poll=state.current().note_presence)
         job.note_ended()

@@ -30,6 +30,18 @@ def test_a_download_uses_what_was_just_typed(app):
     expect(app.part("export_top").locator("input")).to_have_value("2")
 
 
+def test_a_download_uses_what_was_typed_before_the_pages_modules_arrived(app):
+    delayed = []
+    app.page.route("**/presses.js", lambda route: delayed.append(route))
+    app.open("lab?graph=chain&card=homework").part("seed").locator("input").fill("7")
+    with app.page.expect_download() as download:
+        app.press("lab_homework")
+        while not delayed:
+            app.page.wait_for_timeout(20)
+        delayed.pop().continue_()
+    assert download.value.suggested_filename == "homework-seed-7.zip"
+
+
 def test_a_button_uses_what_was_typed_in_the_same_moment(app):
     app.open("train?graph=recipes").press("train_settings")
     app.part("setting_steps").locator("input").fill("77")
