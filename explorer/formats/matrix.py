@@ -28,7 +28,8 @@ def read_matrix_market(file: File) -> Table:
 
     *shape, entries = mminfo(io.BytesIO(file.contents))[:3]
     limits.check(file.name, rows=max(*shape, entries), memory=150 * entries)
-    return from_sparse(file.name, sparse.coo_array(mmread(io.BytesIO(file.contents))), first=1)
+    matrix = mmread(io.BytesIO(file.contents), spmatrix=False)
+    return from_sparse(file.name, sparse.coo_array(matrix), first=1)
 
 
 def read_npz(file: File) -> Table:

@@ -4,9 +4,10 @@ import hashlib
 import sys
 import traceback
 from dataclasses import dataclass, field
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from importlib.util import module_from_spec
 from pathlib import Path
 from threading import Lock
-from types import ModuleType
 
 from explorer.errors import InputError, note
 from explorer.recommenders.registry import MODELS
@@ -37,7 +38,8 @@ class Plugin:
         if _loaded.get(self.module) == self:
             return
         before, earlier = dict(MODELS), sys.modules.get(self.module)
-        module = sys.modules[self.module] = ModuleType(self.module)
+        spec = ModuleSpec(self.module, SourceFileLoader(self.module, self.file))
+        module = sys.modules[self.module] = module_from_spec(spec)
         module.__file__ = self.file
         try:
             exec(compile(self.source, self.file, "exec", dont_inherit=True), vars(module))

@@ -145,7 +145,8 @@ def test_turns_go_to_visitors_alike_however_many_jobs_each_has(jobs, monkeypatch
     for number in range(6):
         jobs.start(("greedy", number), "", lambda job: endless(job, reports))
     modest.start(("modest", 0), "", lambda job: endless(job, reports))
-    while len(set(reports)) < 7:
+    # The visitor who came later gets every turn until they have caught up.
+    while len(set(reports)) < 7 or modest.usage.seconds < jobs.usage.seconds - 1:
         time.sleep(0.01)
     start = len(reports)
     while len(reports) < start + 60:
